@@ -1,0 +1,21 @@
+/*
+ * The allocation: the masks in force when `visshim run` started, which no later mask may exceed.
+ * The record is `1;host=H;job=J;NAME=list;...`, where 1 is the version of the format.
+ */
+#pragma once
+
+#include "core/arena.h"
+#include "core/vendor.h"
+
+#define ALLOCATION_VARIABLE "VISSHIM_ALLOCATION"
+
+/** The record of every vendor's masks in @p environment; NULL if none is set. */
+const char *allocation_record(struct arena *arena, char *const *environment,
+                              const struct machine *machine);
+
+/**
+ * Gives the recorded masks, as an environment. Returns 0; -ENOENT without a record; -ESTALE if it
+ * was made on another host, or in another scheduler job or step; -EINVAL if it is malformed.
+ */
+int allocation_read(struct arena *arena, char *const *environment, const struct machine *machine,
+                    char *const **masks);

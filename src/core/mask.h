@@ -1,0 +1,67 @@
+/* The grammar of a mask: what people type, what it means, and its one clean spelling. */
+#pragma once
+
+#include <stdbool.h>
+
+#include "core/arena.h"
+
+enum {
+    MASK_TEXT_LIMIT = 64 * 1024,
+    MASK_ENTRY_LIMIT = 1024,
+};
+
+enum mask_flaw {
+    MASK_MISSPELT = 1 << 0,  /**< Its meaning is certain, but runtimes would misread it. */
+    MASK_REPEATS = 1 << 1,   /**< It names a device twice. */
+    MASK_CUT_SHORT = 1 << 2, /**< It has a bad entry; only those before it count. */
+    MASK_TOO_LONG = 1 << 3,  /**< It is over a limit, and has no entries. */
+};
+
+struct mask_entry {
+    int index;        /**< -1 for a name. */
+    const char *name; /**< A UUID or a group, which only the runtime can resolve; else NULL. */
+};
+
+/** `{0}` is no mask. */
+struct mask {
+    bool limits; /**< False for an unset variable and for `all`: every device is visible. */
+    bool has_names;
+    int count;
+    const struct mask_entry *entries; /**< In logical order. */
+    unsigned flaws;                   /**< A set of enum mask_flaw. */
+    const char *typed;                /**< NULL if the variable is unset. */
+    const char *bad_entry;            /**< With MASK_CUT_SHORT. */
+};
+
+/** Reads @p typed, which may be NULL. @p group_prefix is the vendor's, or NULL. */
+struct mask mask_parse(struct arena *arena, const char *typed, const char *group_prefix);
+
+/** The spelling that every runtime reads alike: `4,6`, `-1` for no device, NULL for no mask. */
+const char *mask_text(struct arena *arena, const struct mask *mask);
+
+/** The mask `0,1,...,count-1`. */
+struct mask mask_first(struct arena *arena, int count);
+
+/** The same entries in ascending order. */
+struct mask mask_sorted(struct arena *arena, const struct mask *mask);
+
+/** What @p upper picks from the devices that @p lower leaves, up to its first entry past them. */
+struct mask mask_compose(struct arena *arena, const struct mask *lower, const struct mask *upper);
+
+/** Whether both list the same entries in the same order, or both are no mask. */
+bool mask_equal(const struct mask *one, const struct mask *other);
+
+enum mask_relation {
+    MASK_INSIDE,
+    MASK_OUTSIDE,
+    MASK_INCOMPARABLE, /**< Names stand against indices. */
+};
+
+/** Whether every device that @p inner shows is shown by @p outer too. */
+enum mask_relation mask_compare(const struct mask *inner, const struct mask *outer);
+
+/** The logical index of @p physical, or -ENOENT if the mask hides that device. */
+int mask_to_logical(const struct mask *mask, int physical);
+
+/** The physical index of @p logical; -EINVAL outside the mask, -ENODATA if the entry is a name. */
+int mask_to_physical(const struct mask *mask, int logical);

@@ -1,0 +1,56 @@
+/* Step 3: the runtime has counted its devices. Did it obey the mask, and who renumbers? */
+#pragma once
+
+#include "core/settlement.h"
+
+/** What the runtime said under the settlement's view. */
+struct answer {
+    const struct api *api;
+    const char *function; /**< The call that gave the error: the count or the initialisation. */
+    int error;            /**< The vendor's code; 0 for success. */
+    int count;
+    /** The runtime read the real environment, so a mask could not be hidden from it. */
+    bool missed_view;
+};
+
+enum numbering_state {
+    NUMBERING_NATIVE,     /**< The runtime's ordinals are the logical ones. */
+    NUMBERING_TRANSLATED, /**< visshim maps them. */
+    NUMBERING_REFUSED,
+    NUMBERING_BROKEN, /**< The runtime failed; its error stands. */
+};
+
+struct numbering {
+    enum numbering_state state;
+    int count;         /**< Logical devices. */
+    int runtime_count; /**< Devices as the runtime counts them. */
+    /** When translated: the runtime's ordinal of each logical device, and the reverse (or -1). */
+    const int *ordinals;
+    const int *logicals;
+    /** The settlement's findings, then those that the count revealed. */
+    struct finding *findings;
+};
+
+/** @p answer may be NULL if the settlement refuses. Returns 0 or -ENOMEM. */
+int numbering_make(struct arena *arena, const struct settlement *settlement,
+                   const struct answer *answer, struct numbering *numbering);
+
+/** The runtime's ordinal for @p logical. One past the end stays so, and a negative one as it is. */
+static inline int numbering_to_ordinal(const struct numbering *numbering, int logical)
+{
+    if (numbering->state != NUMBERING_TRANSLATED || logical < 0)
+        return logical;
+    return logical < numbering->count ? numbering->ordinals[logical] : numbering->runtime_count;
+}
+
+/** The logical index of the runtime's @p ordinal, or -1 if that is no visible device. */
+static inline int numbering_to_logical(const struct numbering *numbering, int ordinal)
+{
+    if (ordinal < 0 || ordinal >= numbering->runtime_count)
+        return -1;
+    return numbering->state == NUMBERING_TRANSLATED ? numbering->logicals[ordinal] : ordinal;
+}
+
+/** The physical index of @p logical; -EINVAL out of range, -ENODATA if the mask gives a name. */
+int numbering_to_physical(const struct settlement *settlement, const struct numbering *numbering,
+                          int logical);

@@ -1,0 +1,20 @@
+/* Step 1: the repairs made to the real environment before main, while no vendor is known. */
+#pragma once
+
+#include "core/environment.h"
+#include "core/vendor.h"
+
+/**
+ * The edits that VISSHIM_MODE=enforce makes to @p environment; none in another mode. Repairing the
+ * result again gives none. A repair leaves a note, VISSHIM_REPAIRED_<variable>, from which
+ * settlement_make() names it in this process and in its children. Returns 0 or -ENOMEM.
+ */
+int repair_environment(struct arena *arena, char *const *environment, const struct machine *machine,
+                       struct edit **edits);
+
+#define REPAIR_NOTE_PREFIX "VISSHIM_REPAIRED_"
+
+/** Whether @p name holds what a repair wrote. If so, @p typed receives its earlier value or NULL.
+ */
+bool repair_recall(struct arena *arena, char *const *environment, const char *name,
+                   const char **typed);

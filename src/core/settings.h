@@ -1,0 +1,53 @@
+/* The VISSHIM_* variables. In each enum the default comes first. */
+#pragma once
+
+#include "core/finding.h"
+#include "registry/registry.h"
+
+enum mode {
+    MODE_ENFORCE,
+    MODE_STRICT,
+    MODE_WARN,
+    MODE_OFF,
+};
+
+enum device_policy {
+    DEVICE_AUTO,
+    DEVICE_RANK,
+    DEVICE_FOLLOW,
+    DEVICE_OFF,
+    DEVICE_INDEX,
+};
+
+enum log_level {
+    LOG_WARN,
+    LOG_QUIET,
+    LOG_INFO,
+    LOG_DEBUG,
+};
+
+struct settings {
+    enum mode mode;
+    enum device_policy device;
+    int device_number;         /**< The logical index, or the local rank. */
+    const char *rank_variable; /**< Where the rank came from. */
+    bool always_renumber;
+    enum log_level log;
+    const char *log_file; /**< With %p and %h still in it; NULL for stderr. */
+    /** From VISSHIM_VENDOR: NULL if unset, &unknown_vendor for a name not in the registry. */
+    const struct vendor *vendor;
+    const char *vendor_name; /**< As typed. */
+};
+
+/** Reads every setting. A bad value keeps the default and adds to @p findings, if not NULL. */
+struct settings settings_read(struct arena *arena, char *const *environment,
+                              struct finding **findings);
+
+/** VISSHIM_MODE alone, for start-up. */
+enum mode settings_mode(char *const *environment);
+
+/** Whether the mode lets visshim change what a runtime does. */
+static inline bool settings_act(const struct settings *settings)
+{
+    return settings->mode == MODE_ENFORCE || settings->mode == MODE_STRICT;
+}

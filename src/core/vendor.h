@@ -1,0 +1,64 @@
+/* Questions about the registry, and about which vendor a machine or a library belongs to. */
+#pragma once
+
+#include <stdint.h>
+
+#include "registry/registry.h"
+
+enum {
+    HOST_NAME_SIZE = 65,
+};
+
+/** The few facts of a machine that the core may need. It asks only when they matter. */
+struct machine {
+    void (*host_name)(char name[HOST_NAME_SIZE]);
+    bool (*has_node)(const char *path);
+    /** If set, the machine has this vendor's devices and no others; has_node is not asked. */
+    const struct vendor *assumed;
+};
+
+/** The vendor of that name, in any letter case; NULL if there is none. */
+const struct vendor *vendor_find(const char *name);
+
+/** The vendor whose name is a likely correction of @p name, or NULL. */
+const struct vendor *vendor_nearest(const char *name);
+
+/** The vendor's bit in a set of vendors; 0 for unknown_vendor. */
+uint32_t vendor_bit(const struct vendor *vendor);
+
+/** The variable to recommend. */
+const char *vendor_variable(const struct vendor *vendor);
+
+/** Whether @p name is one of the vendor's aliases or its lower variable. */
+bool vendor_reads(const struct vendor *vendor, const char *name);
+
+bool vendor_offers(const struct vendor *vendor, const struct api *api);
+
+bool vendor_has_devices(const struct vendor *vendor, const struct machine *machine);
+
+/** The vendors whose markers occur in @p path, which may also be a soname. */
+uint32_t vendors_marked_in(const char *path);
+
+struct evidence {
+    uint32_t own;    /**< Vendors marked in the library's own real path, soname or needs. */
+    uint32_t nearby; /**< Vendors marked in the other libraries of the process. */
+    char *const *environment;
+    const struct machine *machine;
+};
+
+/**
+ * Whose library of @p api this is. VISSHIM_VENDOR overrules the evidence where several vendors
+ * offer the interface, so the result may be &unknown_vendor. If @p reason is not NULL, it receives
+ * a phrase such as "its path".
+ */
+const struct vendor *vendor_identify(const struct api *api, const struct evidence *evidence,
+                                     const char **reason);
+
+/**
+ * The row of @p symbol: the one of that name, else of the name less its stream suffix (`_ptsz`,
+ * `_ptds`, `_spt`), else less its version (`_v2`, `_V3`, `R0600`) too. Never NULL.
+ */
+const struct function *api_function(const struct api *api, const char *symbol);
+
+/** Whether @p symbol has one of the interface's prefixes. */
+bool api_claims(const struct api *api, const char *symbol);

@@ -1,0 +1,31 @@
+source_includes = include_directories('.')
+
+subdir('registry')
+subdir('core')
+
+# The shim is loaded into musl programs too, so what goes into it may use none of glibc's
+# checking functions.
+guest_arguments = [
+  '-U_FORTIFY_SOURCE',
+  '-fno-stack-protector',
+  '-ffunction-sections',
+  '-fdata-sections',
+]
+
+core_library = static_library(
+  'visshim-core',
+  registry_sources,
+  core_sources,
+  'host/machine.c',
+  c_args: guest_arguments,
+  include_directories: source_includes,
+  gnu_symbol_visibility: 'hidden',
+  pic: true,
+)
+core_dependency = declare_dependency(link_with: core_library, include_directories: source_includes)
+
+subdir('shim')
+subdir('probe')
+subdir('api')
+subdir('cli')
+subdir('python')

@@ -1,0 +1,12 @@
+# Each name has a file NAME.c that defines NAME_vendor.
+vendors = [
+  'amd',
+]
+
+registry_sources = files('hip_api.c', 'registry.c')
+entries = []
+foreach vendor : vendors
+  registry_sources += files(vendor + '.c')
+  entries += 'VENDOR(@0@)'.format(vendor)
+endforeach
+configure_file(output: 'vendor_list.h', configuration: {'VENDORS': ' '.join(entries)})
