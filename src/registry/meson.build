@@ -3,7 +3,7 @@ vendors = [
   'amd',
 ]
 
-registry_sources = files('hip_api.c', 'registry.c')
+registry_sources = files('cuda_driver_api.c', 'cuda_runtime_api.c', 'hip_api.c', 'registry.c')
 entries = []
 foreach vendor : vendors
   registry_sources += files(vendor + '.c')
