@@ -1,0 +1,1 @@
+probe_dependency = declare_dependency(dependencies: core_dependency)

@@ -1,0 +1,48 @@
+/* A vendor's runtime, opened in this process. Devices go by the runtime's own ordinals. */
+#pragma once
+
+#include "core/numbering.h"
+
+enum {
+    DEVICE_NAME_SIZE = 256,
+    DEVICE_PCI_ADDRESS_SIZE = 32,
+    DEVICE_UUID_SIZE = 48,
+};
+
+/** Printable ASCII. A text is empty where the runtime has no function that gives it. */
+struct device {
+    char name[DEVICE_NAME_SIZE];
+    char pci_address[DEVICE_PCI_ADDRESS_SIZE]; /**< `0000:03:00.0` */
+    char uuid[DEVICE_UUID_SIZE];               /**< `GPU-...`, as a mask would name it. */
+};
+
+/** The outcome of some calls: the vendor's code, 0 for success, and the function that gave it. */
+struct fault {
+    int error;
+    const char *function;
+};
+
+struct runtime {
+    const struct api *api;
+    const char *path;
+    void *library;
+};
+
+/**
+ * Finds the vendor's runtime, preferring one that is loaded already, and loads it for good. It
+ * calls nothing in it. Returns 0; -ENOENT if none is installed; or -ELIBBAD if the file at
+ * `runtime->path` cannot be used, with the reason in @p detail.
+ */
+int runtime_open(struct arena *arena, const struct vendor *vendor, struct runtime *runtime,
+                 const char **detail);
+
+/** The runtime's function @p name. NULL if it has none, or if @p name is NULL. */
+void *runtime_function(const struct runtime *runtime, const char *name);
+
+/** Initialises the runtime if need be, and counts its devices. */
+struct answer runtime_count(const struct runtime *runtime);
+
+struct fault runtime_describe(const struct runtime *runtime, int ordinal, struct device *device);
+
+/** The runtime's words for @p error, or NULL. */
+const char *runtime_error_text(const struct runtime *runtime, int error);
