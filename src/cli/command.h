@@ -1,0 +1,71 @@
+/* A command of `visshim`, and what it is given. A new one is a file and a row of main.c's table. */
+#pragma once
+
+#include "core/text.h"
+#include "registry/registry.h"
+
+enum {
+    STATUS_FINDINGS = 1,
+    STATUS_TROUBLE = 2,
+    FLAG_LIMIT = 12,
+};
+
+struct flag {
+    const char *name;     /**< Without its dashes. */
+    const char *argument; /**< What the help calls its value; NULL if it takes none. */
+    const char *help;     /**< Wrapped when it is printed. */
+};
+
+struct invocation {
+    const struct command *command;
+    struct arena *arena;
+    /** By the flag's index: NULL if absent, "" for one that takes no value. The last one wins. */
+    const char *values[FLAG_LIMIT];
+    /** What is left of the arguments, then NULL. */
+    char **operands;
+};
+
+enum operands {
+    OPERANDS_NONE,
+    OPERANDS_ONE,
+    OPERANDS_COMMAND, /**< One or more; whatever follows the first is not a flag of ours. */
+};
+
+struct command {
+    const char *name;
+    const char *summary;     /**< One short line, for `visshim --help`. */
+    const char *description; /**< Paragraphs, parted by "\n\n" and wrapped when printed. */
+    const char *examples;    /**< Lines for a shell, each ending in "\n". */
+    struct flag flags[FLAG_LIMIT];
+    enum operands operands;
+    const char *operand_name; /**< FILE, COMMAND */
+    /** The exit status for bad usage, a failed write to stdout and a lack of memory. */
+    int trouble_status;
+    int (*main)(const struct invocation *invocation);
+};
+
+/* The commands, each defined in the file of its name. */
+extern const struct command run_command;
+extern const struct command env_command;
+extern const struct command doctor_command;
+extern const struct command list_command;
+extern const struct command inspect_command;
+extern const struct command platform_command;
+
+/** Reads @p arguments, which follow the command's name, and runs it. Returns the exit status. */
+int command_run(const struct command *command, char **arguments);
+
+/** Prints `visshim COMMAND: text` on stderr and returns the command's trouble_status. */
+int command_fail(const struct invocation *invocation, const char *format, ...) PRINTF_LIKE(2);
+
+/** The vendor called @p name. If there is none, says so, with the nearest name, and gives NULL. */
+const struct vendor *command_vendor(const struct invocation *invocation, const char *name);
+
+/** Finds the name that a mistyped word was meant to be. Start from `{.typed = word}`. */
+struct guess {
+    const char *typed;
+    const char *nearest; /**< NULL while no name is close. */
+    int distance;
+};
+
+void guess_consider(struct guess *guess, const char *name);

@@ -1,0 +1,21 @@
+/* JSON for scripts, valid whatever bytes go in. */
+#pragma once
+
+#include <jansson.h>
+
+#include "core/finding.h"
+
+/**
+ * From here on jansson takes its memory from @p arena, so nothing needs json_decref(), and a
+ * failed allocation fails the command. Call it before any other JSON function.
+ */
+void json_use_arena(struct arena *arena);
+
+/** A string in which U+FFFD stands for each byte that is not UTF-8; null for NULL. */
+json_t *json_text(const char *text);
+
+/** An array of objects with `code`, `message`, `fix` and `refuses`. */
+json_t *json_findings(const struct finding *findings);
+
+/** Prints @p value, indented, on stdout. */
+void json_print(const json_t *value);

@@ -1,0 +1,73 @@
+#include "cli/output.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "core/text.h"
+
+void output_item(const char *label, int indent, const char *text)
+{
+    int column = (int)strlen(label);
+
+    fputs(label, stdout);
+    if (column > 0 && column >= indent) {
+        putchar('\n');
+        column = 0;
+    }
+    while (*text) {
+        int blanks = (int)strspn(text, " ");
+        int length = (int)strcspn(text + blanks, " \n");
+
+        if (*text == '\n' || (column > indent && column + blanks + length > OUTPUT_WIDTH)) {
+            putchar('\n');
+            column = 0;
+            text += *text == '\n' ? 1 : blanks;
+            continue;
+        }
+        int padding = column < indent ? indent - column : 0;
+        printf("%*s%.*s", padding, "", blanks + length, text);
+        column += padding + blanks + length;
+        text += blanks + length;
+    }
+    if (column > 0)
+        putchar('\n');
+}
+
+void output_heading(const char *text)
+{
+    const char *no_colour = getenv("NO_COLOR");
+    bool plain = (no_colour && *no_colour) || text_equal(getenv("TERM"), "dumb");
+
+    if (!plain && isatty(STDOUT_FILENO))
+        printf("\033[1m%s\033[0m\n", text);
+    else
+        puts(text);
+}
+
+void output_findings(const struct finding *findings)
+{
+    for (const struct finding *finding = findings; finding; finding = finding->next) {
+        fprintf(stderr, "visshim: %s: %s\n", finding_name(finding->code), finding->message);
+        if (finding->fix && *finding->fix)
+            fprintf(stderr, "  fix: %s\n", finding->fix);
+    }
+}
+
+int output_version(void)
+{
+    puts("visshim " VISSHIM_VERSION);
+    return 0;
+}
+
+bool output_finish(void)
+{
+    int error = fflush(stdout) == 0 ? 0 : errno;
+
+    if (!error && !ferror(stdout))
+        return true;
+    fprintf(stderr, "visshim: cannot write to standard output%s%s\n", error ? ": " : "",
+            error ? strerror(error) : "");
+    return false;
+}

@@ -1,0 +1,29 @@
+/* Text for people: results on stdout, findings on stderr. Escape a user's text before it is here.
+ */
+#pragma once
+
+#include <stdio.h>
+
+#include "core/finding.h"
+
+enum {
+    OUTPUT_WIDTH = 80,
+};
+
+/**
+ * Prints @p label, then @p text from column @p indent, wrapped at blanks. A newline in the text is
+ * kept. A label that reaches the indent gets a line of its own.
+ */
+void output_item(const char *label, int indent, const char *text);
+
+/** Prints a line, in bold on a terminal unless NO_COLOR is set. */
+void output_heading(const char *text);
+
+/** Writes each finding to stderr: `visshim: code: message`, then `  fix: line`. */
+void output_findings(const struct finding *findings);
+
+/** Prints the name and version. Returns 0. */
+int output_version(void);
+
+/** Flushes stdout. If any write to it has failed, says so and returns false. */
+bool output_finish(void);
