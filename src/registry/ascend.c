@@ -1,0 +1,29 @@
+#include "registry/rows.h"
+
+extern const struct api ascend_acl_api;
+extern const struct api ascend_rt_api;
+
+const struct vendor ascend_vendor = {
+    .name = "ascend",
+    .variables = {{.name = "ASCEND_RT_VISIBLE_DEVICES"},
+                  {.name = "NPU_VISIBLE_DEVICES", .kind = VARIABLE_LAUNCHERS}},
+    .container_variables = {"ASCEND_VISIBLE_DEVICES"},
+    .default_device_variable = "ASCEND_DEVICE_ID",
+    .mask_must_ascend = true,
+    .apis = {&ascend_acl_api, &ascend_rt_api},
+    .root_variable = "ASCEND_HOME_PATH",
+    .control_nodes = {"/dev/davinci_manager"},
+    .device_nodes = "/dev/davinci[0-9]*",
+    .install_roots = {"/usr/local/Ascend/ascend-toolkit/latest", "/usr/local/Ascend/cann"},
+    .management_tool = "npu-smi",
+    .framework = {.device_name = "ASCEND",
+                  .device_type = "npu",
+                  .dispatch_key = "PrivateUse1",
+                  .communication_backend = "hccl",
+                  RAY_RESOURCE("NPU", "ASCEND_RT_VISIBLE_DEVICES"),
+                  .vllm_workers = {"vllm_ascend.worker.worker_v1.NPUWorker",
+                                   "vllm_ascend.worker.worker.NPUWorker"},
+                  .custom_variables = COMMON_VARIABLES,
+                  .vllm_variables =
+                      "TASK_QUEUE_ENABLE=1 VLLM_ASCEND_ENABLE_NZ=0 PYTORCH_NPU_ALLOC_CONF="},
+};

@@ -1,0 +1,51 @@
+#include "registry/rows.h"
+
+static const struct function functions[] = {
+    CALL("cnrtGetErrorName", INERT),
+    CALL("cnrtGetErrorStr", INERT),
+    CALL("cnrtGetLibVersion", PASSIVE),
+    CALL("cnrtDriverGetVersion", PASSIVE),
+    CALL("cnrtGetLastError", TAKE_ERROR),
+    CALL("cnrtPeekAtLastError", PEEK_ERROR),
+    CALL("cnrtGetDeviceProperties", QUERY, TAKES(1)),
+    CALL("cnrtDeviceGetAttribute", QUERY, TAKES(2)),
+    CALL("cnrtDeviceGetPCIBusId", QUERY, TAKES(2)),
+    CALL("cnrtDeviceGetByPCIBusId", QUERY, FINDS(0)),
+    CALL("cnrtGetPeerAccessibility", QUERY, TAKES(1), TAKES(2)),
+    CALL("cnrtMemcpyPeer", USES, TAKES(1), TAKES(3)),
+    CALL("cnrtMemcpyPeerAsync", USES, TAKES(1), TAKES(3)),
+    NO_MORE_CALLS,
+};
+
+static const struct api cnrt_api = {
+    .name = "CNRT",
+    .prefixes = {"cnrt"},
+    .libraries = {"libcnrt.so", "libcnrt.so.7", "libcnrt.so.6"},
+    .count_function = "cnrtGetDeviceCount",
+    .set_function = "cnrtSetDevice",
+    .get_function = "cnrtGetDevice",
+    .companion_symbol = "cnInit",
+    .describe = {.pci_address = "cnrtDeviceGetPCIBusId",
+                 .properties = "cnrtGetDeviceProperties",
+                 .error_text = "cnrtGetErrorStr"},
+    .functions = functions,
+    .invalid_device = 100005,
+    .no_device = 100004,
+};
+
+const struct vendor cambricon_vendor = {
+    .name = "cambricon",
+    .variables = {{.name = "CN_VISIBLE_DEVICES"}, {.name = "MLU_VISIBLE_DEVICES", .primary = true}},
+    .container_variables = {"CAMBRICON_VISIBLE_DEVICES"},
+    .apis = {&cnrt_api},
+    .control_nodes = {"/dev/cambricon_ctl"},
+    .device_nodes = "/dev/cambricon_dev[0-9]*",
+    .install_roots = {"/usr/local/neuware"},
+    .management_tool = "cnmon",
+    .framework = {.device_name = "CAMBRICON",
+                  .device_type = "mlu",
+                  .dispatch_key = "PrivateUse1",
+                  .communication_backend = "cncl",
+                  RAY_RESOURCE("GPU", "MLU_VISIBLE_DEVICES"),
+                  .custom_variables = COMMON_VARIABLES},
+};

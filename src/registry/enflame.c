@@ -1,0 +1,33 @@
+#include "registry/rows.h"
+
+static const struct function functions[] = {
+    CUDA_LIKE_CALLS("tops"),
+    CALL("topsSetDeviceAndResourceReservation", SET_DEVICE, TAKES(0)),
+    NO_MORE_CALLS,
+};
+
+static const struct api tops_api = {
+    .name = "TOPS runtime",
+    CUDA_LIKE_API("tops"),
+    .libraries = {"libtopsrt.so", "libtopsrt.so.1"},
+    .init_function = "topsInit",
+    .selection_is_free = true,
+    .functions = functions,
+};
+
+const struct vendor enflame_vendor = {
+    .name = "enflame",
+    .variables = {{.name = "TOPS_VISIBLE_DEVICES"}},
+    .container_variables = {"ENFLAME_VISIBLE_DEVICES", "TENCENT_VISIBLE_DEVICES"},
+    .look_alikes = {"GCU_VISIBLE_DEVICES"},
+    .apis = {&tops_api},
+    .control_nodes = {"/dev/gcuctl"},
+    .device_nodes = "/dev/gcu[0-9]*",
+    .install_roots = {"/opt/tops"},
+    .management_tool = "efsmi",
+    .framework = {.device_name = "ENFLAME",
+                  .device_type = "gcu",
+                  .dispatch_key = "PrivateUse1",
+                  .communication_backend = "eccl",
+                  .custom_variables = COMMON_VARIABLES},
+};

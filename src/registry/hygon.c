@@ -1,0 +1,15 @@
+#include "registry/rows.h"
+
+const struct vendor hygon_vendor = {
+    .name = "hygon",
+    .variables = {{.name = "HIP_VISIBLE_DEVICES"}},
+    .container_variables = {"DCU_VISIBLE_DEVICES", "HYGON_VISIBLE_DEVICES"},
+    .apis = {&hip_api, &cuda_runtime_api},
+    .path_markers = {"libgalaxyhip.so", "/opt/dtk/", "/opt/dtk-", "/opt/hyhal/"},
+    /* It has /dev/kfd too, which would not tell it from AMD. */
+    .control_nodes = {"/dev/mkfd"},
+    .device_nodes = "/dev/dri/renderD*",
+    .install_roots = {"/opt/dtk", "/opt/hyhal"},
+    .management_tool = "hy-smi",
+    .framework = {.device_name = "HYGON", TORCH_CUDA, .custom_variables = COMMON_VARIABLES},
+};

@@ -1,0 +1,20 @@
+#include "registry/rows.h"
+
+const struct vendor iluvatar_vendor = {
+    .name = "iluvatar",
+    .variables = {{.name = "ILUVATAR_VISIBLE_DEVICES", .kind = VARIABLE_LAUNCHERS},
+                  {.name = "CUDA_VISIBLE_DEVICES"}},
+    .container_variables = {"IX_VISIBLE_DEVICES"},
+    .apis = {&cuda_driver_api, &cuda_runtime_api},
+    .path_markers = {"libixthunk.so", "/local/corex/", "/local/corex-", "/corex/lib64/"},
+    .root_variable = "COREX_ROOT",
+    .control_nodes = {"/dev/itrctl", "/dev/iluvatar0"},
+    .device_nodes = "/dev/iluvatar[0-9]*",
+    .install_roots = {"/usr/local/corex"},
+    .management_tool = "ixsmi",
+    .framework = {.device_name = "ILUVATAR",
+                  TORCH_CUDA,
+                  .communication_backend = "nccl",
+                  RAY_RESOURCE("GPU", "CUDA_VISIBLE_DEVICES"),
+                  .custom_variables = COMMON_VARIABLES},
+};

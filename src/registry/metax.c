@@ -1,0 +1,48 @@
+#include "registry/rows.h"
+
+static const struct function mc_functions[] = {
+    CUDA_LIKE_CALLS("mc"),
+    NO_MORE_CALLS,
+};
+
+static const struct api mc_api = {
+    .name = "MACA runtime",
+    CUDA_LIKE_API("mc"),
+    .libraries = {"libmcruntime.so"},
+    .init_function = "mcInit",
+    .functions = mc_functions,
+};
+
+/* The headers of its CUDA ports rename each cudaX to wcudaX, which calls mcX. */
+static const struct function wcuda_functions[] = {
+    CUDA_LIKE_CALLS("wcuda"),
+    NO_MORE_CALLS,
+};
+
+static const struct api wcuda_api = {
+    .name = "MACA CUDA bridge",
+    CUDA_LIKE_API("wcuda"),
+    .libraries = {"libruntime_cu.so"},
+    .functions = wcuda_functions,
+};
+
+const struct vendor metax_vendor = {
+    .name = "metax",
+    .variables = {{.name = "MACA_VISIBLE_DEVICES"},
+                  {.name = "CUDA_VISIBLE_DEVICES", .kind = VARIABLE_UNPROVEN}},
+    .look_alikes = {"METAX_VISIBLE_DEVICES"},
+    .order_variable = "MACA_DEVICE_ORDER",
+    .group_prefix = "S",
+    .apis = {&mc_api, &wcuda_api, &cuda_runtime_api},
+    .path_markers = {"libmcruntime.so", "libruntime_cu.so", "libsymbol_cu.so", "/opt/maca/"},
+    .root_variable = "MACA_PATH",
+    .control_nodes = {"/dev/mxcd"},
+    .device_nodes = "/dev/dri/renderD*",
+    .install_roots = {"/opt/maca"},
+    .management_tool = "mx-smi",
+    .framework = {.device_name = "METAX",
+                  TORCH_CUDA,
+                  .communication_backend = "nccl",
+                  RAY_RESOURCE("GPU", "CUDA_VISIBLE_DEVICES"),
+                  .custom_variables = COMMON_VARIABLES},
+};

@@ -1,0 +1,32 @@
+#include "registry/rows.h"
+
+static const struct function functions[] = {
+    CUDA_LIKE_CALLS("musa"),
+    NO_MORE_CALLS,
+};
+
+static const struct api musa_api = {
+    .name = "MUSA runtime",
+    CUDA_LIKE_API("musa"),
+    .libraries = {"libmusart.so", "libmusart.so.5", "libmusart.so.4"},
+    .companion_symbol = "muInit",
+    .functions = functions,
+};
+
+const struct vendor mthreads_vendor = {
+    .name = "mthreads",
+    .variables = {{.name = "MUSA_VISIBLE_DEVICES"}},
+    .container_variables = {"MTHREADS_VISIBLE_DEVICES"},
+    .order_variable = "MUSA_DEVICE_ORDER",
+    .apis = {&musa_api},
+    .control_nodes = {"/dev/mtgpu.0"},
+    .device_nodes = "/dev/mtgpu.[0-9]*",
+    .install_roots = {"/usr/local/musa"},
+    .management_tool = "mthreads-gmi",
+    .framework = {.device_name = "MTHREADS",
+                  .device_type = "musa",
+                  .dispatch_key = "MUSA",
+                  .communication_backend = "mccl",
+                  RAY_RESOURCE("GPU", "MUSA_VISIBLE_DEVICES"),
+                  .custom_variables = COMMON_VARIABLES},
+};

@@ -1,0 +1,97 @@
+/* Shorthand for the entries of the registry. */
+#pragma once
+
+#include "registry/registry.h"
+
+/** A function, its role, and the arguments that carry ordinals. */
+#define CALL(symbol, kind, ...)                                            \
+    {                                                                      \
+        .name = {symbol}, .role = ROLE_##kind, .ordinals = { __VA_ARGS__ } \
+    }
+
+/** The row that ends a table. */
+#define NO_MORE_CALLS CALL("", USES)
+
+/**
+ * The rows of an interface that copies the CUDA or HIP runtime under the prefix @p p. No vendor has
+ * all of them, and a row for an absent function does nothing.
+ */
+// clang-format off
+#define CUDA_LIKE_CALLS(p)                                              \
+    CALL(p "GetErrorName", INERT),                                      \
+    CALL(p "GetErrorString", INERT),                                    \
+    CALL(p "CreateChannelDesc", INERT),                                 \
+    CALL(p "ApiName", INERT),                                           \
+    CALL(p "KernelNameRef", INERT),                                     \
+    CALL(p "KernelNameRefByPtr", INERT),                                \
+    CALL(p "DriverGetVersion", PASSIVE),                                \
+    CALL(p "RuntimeGetVersion", PASSIVE),                               \
+    CALL(p "GetExportTable", PASSIVE),                                  \
+    CALL(p "GetDriverEntryPoint", PASSIVE),                             \
+    CALL(p "GetDriverEntryPointByVersion", PASSIVE),                    \
+    CALL(p "GetProcAddress", LOOKUP),                                   \
+    CALL(p "GetLastError", TAKE_ERROR),                                 \
+    CALL(p "PeekAtLastError", PEEK_ERROR),                              \
+    CALL(p "GetDeviceProperties", QUERY, TAKES(1)),                     \
+    CALL(p "ChooseDevice", QUERY, GIVES(0)),                            \
+    CALL(p "InitDevice", QUERY, TAKES(0)),                              \
+    CALL(p "DeviceGet", QUERY, GIVES(0), TAKES(1)),                     \
+    CALL(p "DeviceGetAttribute", QUERY, TAKES(2)),                      \
+    CALL(p "DeviceGetName", QUERY, TAKES(2)),                           \
+    CALL(p "DeviceGetUuid", QUERY, TAKES(1)),                           \
+    CALL(p "DeviceTotalMem", QUERY, TAKES(1)),                          \
+    CALL(p "DeviceComputeCapability", QUERY, TAKES(2)),                 \
+    CALL(p "DeviceGetPCIBusId", QUERY, TAKES(2)),                       \
+    CALL(p "DeviceGetByPCIBusId", QUERY, FINDS(0)),                     \
+    CALL(p "DeviceGetP2PAttribute", QUERY, TAKES(2), TAKES(3)),         \
+    CALL(p "DeviceCanAccessPeer", QUERY, TAKES(1), TAKES(2)),           \
+    CALL(p "DeviceEnablePeerAccess", USES, TAKES(0)),                   \
+    CALL(p "DeviceDisablePeerAccess", USES, TAKES(0)),                  \
+    CALL(p "DeviceGetDefaultMemPool", QUERY, TAKES(1)),                 \
+    CALL(p "DeviceGetMemPool", QUERY, TAKES(1)),                        \
+    CALL(p "DeviceSetMemPool", QUERY, TAKES(0)),                        \
+    CALL(p "DeviceGraphMemTrim", QUERY, TAKES(0)),                      \
+    CALL(p "DeviceGetGraphMemAttribute", QUERY, TAKES(0)),              \
+    CALL(p "DeviceSetGraphMemAttribute", QUERY, TAKES(0)),              \
+    CALL(p "DevicePrimaryCtxRetain", QUERY, TAKES(1)),                  \
+    CALL(p "DevicePrimaryCtxRelease", QUERY, TAKES(0)),                 \
+    CALL(p "DevicePrimaryCtxReset", QUERY, TAKES(0)),                   \
+    CALL(p "DevicePrimaryCtxGetState", QUERY, TAKES(0)),                \
+    CALL(p "DevicePrimaryCtxSetFlags", QUERY, TAKES(0)),                \
+    CALL(p "CtxCreate", SET_CONTEXT, TAKES(2)),                         \
+    CALL(p "CtxSetCurrent", SET_CONTEXT),                               \
+    CALL(p "CtxPushCurrent", SET_CONTEXT),                              \
+    CALL(p "CtxPopCurrent", SET_CONTEXT),                               \
+    CALL(p "CtxGetCurrent", GET_CONTEXT),                               \
+    CALL(p "CtxGetDevice", GET_CONTEXT, GIVES(0)),                      \
+    CALL(p "StreamGetDevice", USES, GIVES(1)),                          \
+    CALL(p "MemcpyPeer", USES, TAKES(1), TAKES(3)),                     \
+    CALL(p "MemcpyPeerAsync", USES, TAKES(1), TAKES(3)),                \
+    CALL(p "MemPrefetchAsync", USES, TAKES(2)),                         \
+    CALL(p "MemAdvise", USES, TAKES(3))
+// clang-format on
+
+/** The fields that the same interfaces have in common. */
+#define CUDA_LIKE_API(p)                                                                  \
+    .prefixes = {p}, .count_function = p "GetDeviceCount", .set_function = p "SetDevice", \
+    .get_function = p "GetDevice",                                                        \
+    .describe = {.pci_address = p "DeviceGetPCIBusId",                                    \
+                 .properties = p "GetDeviceProperties",                                   \
+                 .error_text = p "GetErrorString"},                                       \
+    .invalid_device = 101, .no_device = 100
+
+/** How Ray hands out devices of a vendor whose mask it writes to @p variable. */
+#define RAY_RESOURCE(key, variable)                      \
+    .ray_device_key = (key), .ray_variable = (variable), \
+    .ray_noset = "RAY_EXPERIMENTAL_NOSET_" variable
+
+/** The custom variables of every platform. */
+#define COMMON_VARIABLES                                                       \
+    "RAY_get_check_signal_interval_milliseconds=1 RAY_CGRAPH_get_timeout=600 " \
+    "TORCH_EXTENSIONS_DIR="
+
+/** What PyTorch calls a device that it drives as if it were NVIDIA's. */
+#define TORCH_CUDA .device_type = "cuda", .dispatch_key = "CUDA"
+
+#define VLLM_GPU_WORKERS \
+    .vllm_workers = {"vllm.v1.worker.gpu_worker.Worker", "vllm.worker.worker.Worker"}

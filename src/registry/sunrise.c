@@ -1,0 +1,31 @@
+#include "registry/rows.h"
+
+static const struct function functions[] = {
+    CUDA_LIKE_CALLS("tang"),
+    NO_MORE_CALLS,
+};
+
+static const struct api tang_api = {
+    .name = "TANG runtime",
+    CUDA_LIKE_API("tang"),
+    .libraries = {"libtangrt_shared.so"},
+    .companion_symbol = "taInit",
+    .selection_is_free = true,
+    .functions = functions,
+};
+
+const struct vendor sunrise_vendor = {
+    .name = "sunrise",
+    .variables = {{.name = "TANG_VISIBLE_DEVICES"}},
+    .look_alikes = {"SUNRISE_VISIBLE_DEVICES", "PTPU_VISIBLE_DEVICES"},
+    .apis = {&tang_api},
+    .control_nodes = {"/dev/ptpuctrl"},
+    .device_nodes = "/dev/ptpu[0-9]*",
+    .install_roots = {"/usr/local/tangrt"},
+    .management_tool = "pt_smi",
+    .framework = {.device_name = "SUNRISE",
+                  .device_type = "ptpu",
+                  .dispatch_key = "PrivateUse1",
+                  .communication_backend = "pccl",
+                  .custom_variables = COMMON_VARIABLES},
+};

@@ -1,0 +1,33 @@
+#include "registry/rows.h"
+
+static const struct function functions[] = {
+    CUDA_LIKE_CALLS("hggc"),
+    NO_MORE_CALLS,
+};
+
+static const struct api hggc_api = {
+    .name = "HGGC runtime",
+    CUDA_LIKE_API("hggc"),
+    .libraries = {"libhggcrt1.so", "libhggcrt.13.0.so", "libhggcrt.12.0.so"},
+    .companion_symbol = "hgInit",
+    .functions = functions,
+};
+
+const struct vendor thead_vendor = {
+    .name = "thead",
+    .variables = {{.name = "CUDA_VISIBLE_DEVICES"},
+                  {.name = "HGGC_VISIBLE_DEVICES", .kind = VARIABLE_UNPROVEN}},
+    .container_variables = {"NVIDIA_VISIBLE_DEVICES"},
+    .look_alikes = {"PPU_VISIBLE_DEVICES"},
+    .apis = {&hggc_api, &cuda_driver_api, &cuda_runtime_api},
+    .path_markers = {"/PPU_SDK/", "libhggcrt", "libhggc.so"},
+    .root_variable = "PPU_SDK",
+    .control_nodes = {"/dev/alixpu", "/dev/alixpu_ctl"},
+    .device_nodes = "/dev/alixpu_ppu[0-9]*",
+    .install_roots = {"/usr/local/PPU_SDK", "/usr/local/PPU_SDK/CUDA_SDK"},
+    .management_tool = "ppu-smi",
+    .framework = {.device_name = "THEAD",
+                  TORCH_CUDA,
+                  .communication_backend = "nccl",
+                  .custom_variables = COMMON_VARIABLES},
+};

@@ -1,0 +1,44 @@
+#include "registry/rows.h"
+
+static const struct function functions[] = {
+    CALL("txGetErrorName", INERT),
+    CALL("txGetErrorString", INERT),
+    CALL("txDriverGetVersion", PASSIVE),
+    CALL("txRuntimeGetVersion", PASSIVE),
+    CALL("txGetLastError", TAKE_ERROR),
+    CALL("txPeekAtLastError", PEEK_ERROR),
+    CALL("txGetDeviceList", QUERY),
+    CALL("txGetDeviceProperty", QUERY, TAKES(0)),
+    CALL("txGetDeviceByPCIBusId", QUERY, FINDS(0)),
+    NO_MORE_CALLS,
+};
+
+static const struct api tx_api = {
+    .name = "TX runtime",
+    .prefixes = {"tx"},
+    .libraries = {"libhpgr.so"},
+    .count_function = "txGetDeviceCount",
+    .set_function = "txSetDevice",
+    .get_function = "txGetDevice",
+    .describe = {.error_text = "txGetErrorString"},
+    .functions = functions,
+    /* Only ranges are public. These begin the generic errors and those of device discovery. */
+    .invalid_device = 0x46000001,
+    .no_device = 0x43000001,
+};
+
+const struct vendor tsingmicro_vendor = {
+    .name = "tsingmicro",
+    .variables = {{.name = "TXDA_VISIBLE_DEVICES"}},
+    .container_variables = {"TSINGMICRO_VISIBLE_DEVICES"},
+    .look_alikes = {"TSM_VISIBLE_DEVICES"},
+    .apis = {&tx_api},
+    .control_nodes = {"/dev/accel_drv_mgr"},
+    .install_roots = {"/usr/local/kuiper"},
+    .management_tool = "tsm_smi",
+    .framework = {.device_name = "TSINGMICRO",
+                  .device_type = "txda",
+                  .dispatch_key = "PrivateUse1",
+                  .communication_backend = "tccl",
+                  .custom_variables = COMMON_VARIABLES},
+};
