@@ -1,0 +1,193 @@
+/* The steps that call HIP. */
+#include <hip/hip_runtime_api.h>
+#include <pthread.h>
+#include <semaphore.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "job.h"
+#include "sim.h"
+
+#pragma weak sim_gpu_holding
+
+/* HIP deprecates its context functions, but programs call them. */
+#pragma GCC diagnostic ignored "-Wdeprecated-declarations"
+
+#define UNUSED __attribute__((unused))
+
+static int number_in(const char *text)
+{
+    char *end;
+    long number = strtol(text, &end, 10);
+
+    job_require(end != text && !*end, "not a number:", text);
+    return (int)number;
+}
+
+/** Reports @p error if it is one. */
+static bool failed(const char *key, hipError_t error)
+{
+    if (error != hipSuccess)
+        job_report(key, "error %d", error);
+    return error != hipSuccess;
+}
+
+static void report_status(const char *key, hipError_t error)
+{
+    if (!failed(key, error))
+        job_report(key, "ok");
+}
+
+static void report_answer(const char *key, hipError_t (*ask)(int *))
+{
+    int answer = -1;
+
+    if (!failed(key, ask(&answer)))
+        job_report(key, "%d", answer);
+}
+
+static void count_devices(const char *key, UNUSED const char *argument)
+{
+    report_answer(key, hipGetDeviceCount);
+}
+
+static void get_device(const char *key, UNUSED const char *argument)
+{
+    report_answer(key, hipGetDevice);
+}
+
+static void get_version(const char *key, UNUSED const char *argument)
+{
+    report_answer(key, hipRuntimeGetVersion);
+}
+
+static void list_devices(const char *key, UNUSED const char *argument)
+{
+    char list[SIM_GPU_LIMIT * sizeof "63,"] = "";
+    int count;
+
+    if (failed(key, hipGetDeviceCount(&count)))
+        return;
+    for (int logical = 0, length = 0; logical < count && logical < SIM_GPU_LIMIT; logical++) {
+        char address[32];
+
+        if (failed(key, hipDeviceGetPCIBusId(address, sizeof address, logical)))
+            return;
+        long bus = strtol(address + strlen("0000:"), NULL, 16);
+        length += snprintf(list + length, sizeof list - length, "%s%ld", logical ? "," : "",
+                           bus - SIM_FIRST_BUS);
+    }
+    job_report(key, "%s", list);
+}
+
+static void allocate(const char *key, UNUSED const char *argument)
+{
+    void *memory;
+
+    job_require(sim_gpu_holding != NULL, "the simulator must be preloaded for", key);
+    if (!failed(key, hipMalloc(&memory, 4096)))
+        job_report(key, "%d", sim_gpu_holding(memory));
+}
+
+static void *allocate_for(void *key)
+{
+    allocate(key, "");
+    return NULL;
+}
+
+static void allocate_on_worker(const char *key, UNUSED const char *argument)
+{
+    pthread_t thread;
+
+    job_require(pthread_create(&thread, NULL, allocate_for, (void *)key) == 0, "no thread for",
+                key);
+    pthread_join(thread, NULL);
+}
+
+static void set_device(const char *key, const char *logical)
+{
+    report_status(key, hipSetDevice(number_in(logical)));
+}
+
+static void select_context(const char *key, const char *logical, hipError_t (*select)(hipCtx_t))
+{
+    hipCtx_t context;
+
+    if (!failed(key, hipCtxCreate(&context, 0, number_in(logical))))
+        report_status(key, select(context));
+}
+
+static void set_context(const char *key, const char *logical)
+{
+    select_context(key, logical, hipCtxSetCurrent);
+}
+
+static void push_context(const char *key, const char *logical)
+{
+    select_context(key, logical, hipCtxPushCurrent);
+}
+
+static void initialise(const char *key, UNUSED const char *argument)
+{
+    report_status(key, hipInit(0));
+}
+
+static void synchronise(const char *key, UNUSED const char *argument)
+{
+    report_status(key, hipDeviceSynchronize());
+}
+
+static void name_error(const char *key, UNUSED const char *argument)
+{
+    job_report(key, "%s", hipGetErrorName(hipErrorInvalidDevice));
+}
+
+static void take_last_error(const char *key, UNUSED const char *argument)
+{
+    job_report(key, "%d", hipGetLastError());
+}
+
+static void peek_at_last_error(const char *key, UNUSED const char *argument)
+{
+    job_report(key, "%d", hipPeekAtLastError());
+}
+
+static sem_t callback_finished;
+
+static void on_stream_reached(UNUSED hipStream_t stream, UNUSED hipError_t status, void *block)
+{
+    job_run(block);
+    sem_post(&callback_finished);
+}
+
+/* A simulated queue does not wait at barriers, so synchronising the stream would not do. */
+static void in_callback(struct block *block)
+{
+    hipStream_t stream;
+
+    sem_init(&callback_finished, 0, 0);
+    job_require(hipStreamCreate(&stream) == hipSuccess &&
+                    hipStreamAddCallback(stream, on_stream_reached, block, 0) == hipSuccess,
+                "no stream for", "callback");
+    sem_wait(&callback_finished);
+}
+
+const struct step hip_steps[] = {
+    {"count", .run = count_devices},
+    {"devices", .run = list_devices},
+    {"get", .run = get_device},
+    {"alloc", .run = allocate},
+    {"worker", .run = allocate_on_worker},
+    {"set", .run = set_device},
+    {"context", .run = set_context},
+    {"push", .run = push_context},
+    {"init", .run = initialise},
+    {"sync", .run = synchronise},
+    {"version", .run = get_version},
+    {"error-name", .run = name_error},
+    {"last-error", .run = take_last_error},
+    {"peek-error", .run = peek_at_last_error},
+    {"callback", .run_block = in_callback},
+    {0},
+};

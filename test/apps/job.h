@@ -1,0 +1,36 @@
+/* The parts of hip-job. Its steps are described in hip_job.c. */
+#pragma once
+
+#include <stdbool.h>
+
+/** A run of command-line words. */
+struct block {
+    char **begin;
+    char **end;
+};
+
+/** A step has a function of one kind or the other. An entry without a name ends a table. */
+struct step {
+    const char *name;
+    /** @p argument is the text after the colon, or empty. */
+    void (*run)(const char *key, const char *argument);
+    /** Runs @p block somewhere else, and waits for it. */
+    void (*run_block)(struct block *block);
+};
+
+extern const struct step hip_steps[];
+extern const struct step place_steps[];
+
+void job_run(const struct block *block);
+
+/** Prints one `key=value` line. */
+void job_report(const char *key, const char *format, ...) __attribute__((format(printf, 2, 3)));
+
+/** Ends the process with status 2. */
+_Noreturn void job_fail(const char *complaint, const char *subject);
+
+static inline void job_require(bool holds, const char *complaint, const char *subject)
+{
+    if (!holds)
+        job_fail(complaint, subject);
+}

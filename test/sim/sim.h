@@ -1,0 +1,24 @@
+/*
+ * Simulated AMD GPUs. Preloaded, this library imitates the kernel's amdkfd interface inside the
+ * process, so that AMD's unmodified ROCr and HIP libraries find gfx900 cards.
+ *
+ *   SIM_GPUS     how many, 0 to 64; 8 if unset
+ *   SIM_REFUSED  GPUs whose render node gives EPERM, as in a container: "1,3"
+ *   SIM_DRIVER   "broken": opening /dev/kfd gives EIO; "hung": it never returns;
+ *                "absent": the machine has no /dev/kfd
+ *
+ * GPU n is on PCI bus 0x10 + n and has n + 1 GiB. The two hexadecimal digits of 0x10 + n, eight
+ * times over, are its UUID.
+ *
+ * Limits: kernels, copies and barriers complete at once without executing, memory cannot be shared
+ * between processes, and the files exist only for the libc functions in files.c and directories.c.
+ */
+#pragma once
+
+enum {
+    SIM_GPU_LIMIT = 64,
+    SIM_FIRST_BUS = 0x10,
+};
+
+/** The GPU on which the driver allocated @p address, or -1. It calls no runtime. */
+int sim_gpu_holding(const void *address);
