@@ -1,1 +1,19 @@
-probe_dependency = declare_dependency(dependencies: core_dependency)
+# Before glibc 2.34 the loader's functions are in a library of their own.
+loader_dependency = cc.find_library('dl', required: false)
+
+probe_library = static_library(
+  'visshim-probe',
+  'detect.c',
+  'file.c',
+  'locate.c',
+  'probe.c',
+  'runtime.c',
+  'survey.c',
+  dependencies: [core_dependency, loader_dependency],
+  gnu_symbol_visibility: 'hidden',
+  pic: true,
+)
+probe_dependency = declare_dependency(
+  link_with: probe_library,
+  dependencies: [core_dependency, loader_dependency],
+)

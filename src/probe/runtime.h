@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/numbering.h"
+#include "probe/locate.h"
 
 enum {
     DEVICE_NAME_SIZE = 256,
@@ -29,12 +30,11 @@ struct runtime {
 };
 
 /**
- * Finds the vendor's runtime, preferring one that is loaded already, and loads it for good. It
- * calls nothing in it. Returns 0; -ENOENT if none is installed; or -ELIBBAD if the file at
- * `runtime->path` cannot be used, with the reason in @p detail.
+ * Loads the library at @p location for good, and calls nothing in it. Returns 0; -ENOENT if the
+ * vendor has none installed; or -ELIBBAD. With either error it adds the cause to @p findings.
  */
-int runtime_open(struct arena *arena, const struct vendor *vendor, struct runtime *runtime,
-                 const char **detail);
+int runtime_open(struct arena *arena, const struct vendor *vendor, struct location location,
+                 struct runtime *runtime, struct finding **findings);
 
 /** The runtime's function @p name. NULL if it has none, or if @p name is NULL. */
 void *runtime_function(const struct runtime *runtime, const char *name);
@@ -44,5 +44,15 @@ struct answer runtime_count(const struct runtime *runtime);
 
 struct fault runtime_describe(const struct runtime *runtime, int ordinal, struct device *device);
 
-/** The runtime's words for @p error, or NULL. */
-const char *runtime_error_text(const struct runtime *runtime, int error);
+/** `hipSetDevice gave error 101 (hipErrorInvalidDevice)` */
+const char *runtime_fault_text(struct arena *arena, const struct runtime *runtime,
+                               struct fault fault);
+
+/** Whether @p answer is a count, or "no device". */
+static inline bool answer_is_sound(const struct answer *answer)
+{
+    return answer->error == 0 || answer->error == answer->api->no_device;
+}
+
+/** The fix for a runtime that fails. */
+const char *runtime_fix(struct arena *arena, const struct vendor *vendor);

@@ -1,0 +1,254 @@
+#include "probe/locate.h"
+
+#include <dlfcn.h>
+#include <elf.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <link.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "core/text.h"
+#include "host/machine.h"
+#include "probe/file.h"
+
+#define SYSTEM_DIRECTORIES "/usr/local/lib:/usr/lib64:/lib64:/usr/lib:/lib"
+
+struct loaded_library {
+    const char *path;
+    struct loaded_library *next;
+};
+
+/* Only takes notes: dlopen() must not be called under the lock that dl_iterate_phdr() holds. */
+static int note_library(struct dl_phdr_info *library, size_t size, void *data)
+{
+    struct locator *locator = data;
+    struct loaded_library *note;
+
+    (void)size;
+    if (!strchr(library->dlpi_name, '/') || !(note = arena_alloc(locator->arena, sizeof(*note))))
+        return 0;
+    note->path = text_copy(locator->arena, library->dlpi_name, strlen(library->dlpi_name));
+    note->next = locator->loaded;
+    locator->loaded = note;
+    locator->marked |= vendors_marked_in(note->path);
+    return 0;
+}
+
+struct locator locator_make(struct arena *arena)
+{
+    struct locator locator = {.arena = arena};
+
+    dl_iterate_phdr(note_library, &locator);
+    locator.cache = file_read(arena, "/etc/ld.so.cache", &locator.cache_size);
+    return locator;
+}
+
+bool library_offers(void *handle, const struct api *api)
+{
+    return dlsym(handle, api->count_function) &&
+           dlsym(handle, api->set_function ? api->set_function : api->init_function);
+}
+
+/* Wheels add a hash before the suffix: libcudart-d0da41ae.so.11.0. */
+static bool has_usual_name(const char *path, const struct api *api)
+{
+    const char *file = strrchr(path, '/') + 1;
+
+    FOR_EACH (name, api->libraries) {
+        size_t stem = strcspn(*name, ".");
+
+        if (strncmp(file, *name, stem) == 0 && (file[stem] == '.' || file[stem] == '-'))
+            return true;
+    }
+    return false;
+}
+
+enum likeness {
+    LIKENESS_NONE,
+    LIKENESS_REACHES, /* It may merely need the runtime. */
+    LIKENESS_IS,
+};
+
+/* Under the shim the address is a stub's, and only the name can tell the runtime from its user. */
+static enum likeness loaded_likeness(const char *path, const struct api *api)
+{
+    void *handle = dlopen(path, RTLD_LAZY | RTLD_NOLOAD);
+    enum likeness likeness = LIKENESS_NONE;
+    Dl_info owner;
+
+    if (handle && library_offers(handle, api)) {
+        bool defines =
+            dladdr(dlsym(handle, api->count_function), &owner) && text_equal(owner.dli_fname, path);
+
+        likeness = defines || has_usual_name(path, api) ? LIKENESS_IS : LIKENESS_REACHES;
+    }
+    if (handle)
+        dlclose(handle);
+    return likeness;
+}
+
+/* The list runs from the last loaded to the first, which wins as it does in the loader. */
+static const char *find_loaded(const struct locator *locator, const struct api *api)
+{
+    enum likeness best = LIKENESS_REACHES;
+    const char *path = NULL;
+
+    for (const struct loaded_library *library = locator->loaded; library; library = library->next) {
+        enum likeness likeness = loaded_likeness(library->path, api);
+
+        if (likeness >= best) {
+            best = likeness;
+            path = library->path;
+        }
+    }
+    dlerror();
+    return path;
+}
+
+/* The loader passes over the 32-bit twin of a library, but stops at a damaged file. */
+static bool is_candidate(const char *path)
+{
+    unsigned char identity[EI_NIDENT] = {0};
+    int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+
+    if (descriptor < 0)
+        return access(path, F_OK) == 0;
+    bool is_elf = read(descriptor, identity, sizeof(identity)) == sizeof(identity) &&
+                  memcmp(identity, ELFMAG, SELFMAG) == 0;
+    close(descriptor);
+    return !is_elf || identity[EI_CLASS] == (sizeof(void *) == 8 ? ELFCLASS64 : ELFCLASS32);
+}
+
+/* Looks in each of the colon-separated @p directories, with @p below added to it. */
+static const char *find_in(struct arena *arena, const char *directories, const char *below,
+                           const struct api *api)
+{
+    while (directories && *directories) {
+        int length = (int)strcspn(directories, ":;");
+
+        FOR_EACH (name, api->libraries) {
+            char path[PATH_MAX];
+            int size = snprintf(path, sizeof(path), "%.*s%s/%s", length, directories, below, *name);
+
+            if (length > 0 && size > 0 && size < PATH_MAX && is_candidate(path))
+                return text_copy(arena, path, (size_t)size);
+        }
+        directories += length + (directories[length] != '\0');
+    }
+    return NULL;
+}
+
+static const char *find_below(struct arena *arena, const char *root, const struct api *api)
+{
+    const char *path = find_in(arena, root, "/lib64", api);
+
+    return path ? path : find_in(arena, root, "/lib", api);
+}
+
+static const char *find_in_roots(struct arena *arena, const struct vendor *vendor,
+                                 const struct api *api)
+{
+    const char *path = NULL;
+
+    if (vendor->root_variable)
+        path = find_below(arena, secure_getenv(vendor->root_variable), api);
+    FOR_EACH (root, vendor->install_roots)
+        path = path ? path : find_below(arena, *root, api);
+    return path;
+}
+
+/* Every format of the cache ends in a table of whole paths, so its index need not be parsed. */
+const char *locate_in_cache(const struct locator *locator, const char *name)
+{
+    if (!locator->cache)
+        return NULL;
+
+    const char *end = locator->cache + locator->cache_size;
+    const char *ending = text_format(locator->arena, "/%s", name);
+
+    for (const char *at = locator->cache;
+         (at = memmem(at, (size_t)(end - at), ending, strlen(ending) + 1)); at++) {
+        const char *before = memrchr(locator->cache, '\0', (size_t)(at - locator->cache));
+
+        if (before && before[1] == '/' && is_candidate(before + 1))
+            return before + 1;
+    }
+    return NULL;
+}
+
+static const char *find_in_system(const struct locator *locator, const struct api *api)
+{
+    const char *path = NULL;
+
+    FOR_EACH (name, api->libraries)
+        path = path ? path : locate_in_cache(locator, *name);
+    return path ? path : find_in(locator->arena, SYSTEM_DIRECTORIES, "", api);
+}
+
+static bool belongs(const struct locator *locator, const struct vendor *vendor,
+                    const struct api *api, const char *path)
+{
+    char real_path[PATH_MAX];
+    struct evidence evidence = {
+        .own = vendors_marked_in(path),
+        .nearby = locator->marked,
+        .machine = &this_machine,
+    };
+
+    if (realpath(path, real_path))
+        evidence.own |= vendors_marked_in(real_path);
+    return vendor_identify(api, &evidence, NULL) == vendor;
+}
+
+static struct location locate_api(const struct locator *locator, const struct vendor *vendor,
+                                  const struct api *api, bool named)
+{
+    const struct location found[] = {
+        {PLACE_LOADED, api, find_loaded(locator, api)},
+        {PLACE_ON_PATH, api, find_in(locator->arena, secure_getenv("LD_LIBRARY_PATH"), "", api)},
+        {PLACE_INSTALLED, api, find_in_system(locator, api)},
+        {PLACE_INSTALLED, api, find_in_roots(locator->arena, vendor, api)},
+    };
+    struct location borrowed = {0};
+
+    for (const struct location *at = found; at < found + LENGTH(found); at++) {
+        if (!at->path)
+            continue;
+        if (belongs(locator, vendor, api, at->path) || (named && at->place >= PLACE_ON_PATH))
+            return *at;
+        /* Another vendor's toolkit is no runtime for one that only imitates it on the side. */
+        if (named && api == vendor->apis[0] && !borrowed.path)
+            borrowed = *at;
+    }
+    return borrowed;
+}
+
+static struct location locate(const struct locator *locator, const struct vendor *vendor,
+                              bool named)
+{
+    struct location best = {0};
+
+    FOR_EACH (api, vendor->apis) {
+        struct location location = locate_api(locator, vendor, *api, named);
+
+        if (location.place > best.place)
+            best = location;
+    }
+    return best;
+}
+
+struct location locate_own(const struct locator *locator, const struct vendor *vendor)
+{
+    return locate(locator, vendor, false);
+}
+
+struct location locate_named(const struct locator *locator, const struct vendor *vendor)
+{
+    /* A vendor that nobody knows reads CUDA's variable, and so offers CUDA's interfaces. */
+    static const struct vendor imitator = {.apis = {&cuda_runtime_api, &cuda_driver_api}};
+
+    return locate(locator, vendor->apis[0] ? vendor : &imitator, true);
+}

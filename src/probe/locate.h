@@ -1,0 +1,42 @@
+/* Finding a vendor's runtime library without loading it. */
+#pragma once
+
+#include "core/arena.h"
+#include "core/vendor.h"
+
+/** Where a library was found, least preferred first. */
+enum place {
+    PLACE_NOWHERE,
+    PLACE_INSTALLED, /**< In the loader's cache, a system directory or the vendor's root. */
+    PLACE_ON_PATH,   /**< In LD_LIBRARY_PATH. */
+    PLACE_LOADED,
+};
+
+struct location {
+    enum place place;
+    const struct api *api;
+    const char *path;
+};
+
+/** What every search needs: read once, since detection searches for each vendor. */
+struct locator {
+    struct arena *arena;
+    struct loaded_library *loaded;
+    uint32_t marked; /**< The vendors marked in the paths of the loaded libraries. */
+    const char *cache;
+    size_t cache_size;
+};
+
+struct locator locator_make(struct arena *arena);
+
+/** The best library that the evidence gives to @p vendor rather than to another. */
+struct location locate_own(const struct locator *locator, const struct vendor *vendor);
+
+/** The same for a vendor that the user has named, which overrules the evidence. */
+struct location locate_named(const struct locator *locator, const struct vendor *vendor);
+
+/** The path that the loader's cache holds for the soname @p name, or NULL. */
+const char *locate_in_cache(const struct locator *locator, const char *name);
+
+/** Whether the library behind a dlopen() handle, or one that it needs, offers @p api. */
+bool library_offers(void *handle, const struct api *api);

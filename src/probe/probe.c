@@ -1,0 +1,233 @@
+#include "probe/probe.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/wait.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "core/text.h"
+
+enum {
+    REPORT_TEXT_SIZE = 2048,
+    POLL_NANOSECONDS = 1000 * 1000,
+    /* A process stuck in a driver ignores even SIGKILL, and is left behind after this long. */
+    KILL_PATIENCE_MS = 1000,
+};
+
+/* Shared with the child. The pointers in it are to constants, which both have at one address. */
+struct report {
+    const char *stage;
+    bool finished;
+    enum probe_outcome outcome;
+    struct answer answer;
+    enum finding_code code;
+    char message[REPORT_TEXT_SIZE];
+    char fix[REPORT_TEXT_SIZE];
+    struct device devices[MASK_ENTRY_LIMIT];
+};
+
+static void take(struct arena *arena, struct edit **edits, char *const *environment,
+                 const char *name)
+{
+    if (name)
+        edits_set(arena, edits, name, environment_get(environment, name));
+}
+
+/* The request may come from a file or another process, and must not choose what gets loaded. */
+static char **child_environment(struct arena *arena, char *const *masks)
+{
+    struct edit *edits = NULL;
+
+    FOR_EACH_VENDOR (vendor) {
+        FOR_EACH_VARIABLE (variable, vendor)
+            take(arena, &edits, masks, variable->name);
+        take(arena, &edits, masks, vendor->lower_variable);
+        take(arena, &edits, masks, vendor->order_variable);
+    }
+    edits_set(arena, &edits, "VISSHIM_MODE", "off");
+    return environment_edit(arena, environ, edits);
+}
+
+static enum probe_outcome describe_all(struct arena *arena, const struct runtime *runtime,
+                                       struct report *report, const char **cause)
+{
+    if (report->answer.count > MASK_ENTRY_LIMIT) {
+        *cause = text_format(arena, "%s gave %d devices, and the limit is %d",
+                             report->answer.function, report->answer.count, MASK_ENTRY_LIMIT);
+        return PROBE_UNREADABLE;
+    }
+    for (int ordinal = 0; ordinal < report->answer.count; ordinal++) {
+        struct fault fault = runtime_describe(runtime, ordinal, &report->devices[ordinal]);
+
+        if (fault.error) {
+            *cause = text_format(arena, "the runtime's device %d cannot be read: %s", ordinal,
+                                 runtime_fault_text(arena, runtime, fault));
+            return PROBE_UNREADABLE;
+        }
+    }
+    return PROBE_ANSWERED;
+}
+
+static enum probe_outcome ask(struct arena *arena, const struct probe_request *request,
+                              struct location location, struct report *report,
+                              struct finding **failure)
+{
+    enum probe_outcome outcome = PROBE_ANSWERED;
+    struct runtime runtime;
+    const char *cause = NULL;
+
+    report->stage = "loading";
+    int status = runtime_open(arena, request->vendor, location, &runtime, failure);
+    if (status < 0)
+        return status == -ENOENT ? PROBE_NO_RUNTIME : PROBE_UNLOADABLE;
+
+    report->stage = "counting its devices";
+    report->answer = runtime_count(&runtime);
+    if (!answer_is_sound(&report->answer)) {
+        struct fault fault = {report->answer.error, report->answer.function};
+
+        cause = text_format(arena, "%s, so no device can be used",
+                            runtime_fault_text(arena, &runtime, fault));
+        outcome = PROBE_FAILED;
+    } else if (request->describe) {
+        report->stage = "describing a device";
+        outcome = describe_all(arena, &runtime, report, &cause);
+    }
+    if (cause)
+        findings_add(arena, failure, FINDING_RUNTIME_ERROR, cause,
+                     runtime_fix(arena, request->vendor));
+    return outcome;
+}
+
+static void isolate(void)
+{
+    int null = open("/dev/null", O_RDWR);
+
+    for (int stream = STDIN_FILENO; null >= 0 && stream <= STDERR_FILENO; stream++)
+        dup2(null, stream);
+    setrlimit(RLIMIT_CORE, &(struct rlimit){0});
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+}
+
+static _Noreturn void run_child(struct arena *arena, const struct probe_request *request,
+                                struct location location, struct report *report)
+{
+    struct finding *failure = NULL;
+
+    isolate();
+    report->outcome = ask(arena, request, location, report, &failure);
+    if (failure) {
+        report->code = failure->code;
+        snprintf(report->message, sizeof(report->message), "%s", failure->message);
+        snprintf(report->fix, sizeof(report->fix), "%s", failure->fix);
+    }
+    report->finished = true;
+    _exit(0);
+}
+
+static long long now_ms(void)
+{
+    struct timespec now;
+
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return now.tv_sec * 1000LL + now.tv_nsec / 1000000;
+}
+
+/* Where SIGCHLD is ignored, the child's end shows as ECHILD and @p status stays as it was. */
+static bool await_end(pid_t child, int timeout_ms, int *status)
+{
+    long long deadline = now_ms() + timeout_ms;
+
+    while (waitpid(child, status, WNOHANG) == 0) {
+        if (now_ms() >= deadline)
+            return false;
+        nanosleep(&(struct timespec){.tv_nsec = POLL_NANOSECONDS}, NULL);
+    }
+    return true;
+}
+
+static void take_report(struct arena *arena, const struct report *report, bool described,
+                        struct probe *probe)
+{
+    probe->outcome = report->outcome;
+    probe->answer = report->answer;
+    if (probe->outcome != PROBE_ANSWERED) {
+        findings_add(arena, &probe->failure, report->code,
+                     text_format(arena, "%s", report->message),
+                     text_format(arena, "%s", report->fix));
+    } else if (described && probe->answer.count > 0) {
+        size_t size = (size_t)probe->answer.count * sizeof(struct device);
+        struct device *devices = arena_alloc(arena, size);
+
+        probe->devices = devices ? memcpy(devices, report->devices, size) : NULL;
+    }
+}
+
+static const char *death_text(struct arena *arena, int status)
+{
+    if (WIFSIGNALED(status))
+        return text_format(arena, "crashed with signal %d (%s)", WTERMSIG(status),
+                           strsignal(WTERMSIG(status)));
+    return "ended the process";
+}
+
+static void await_report(struct arena *arena, const struct probe_request *request, pid_t child,
+                         const struct report *report, struct probe *probe)
+{
+    int status = 0;
+    bool ended = await_end(child, request->timeout_ms, &status);
+
+    if (!ended) {
+        kill(child, SIGKILL);
+        await_end(child, KILL_PATIENCE_MS, &status);
+    }
+    if (report->finished) {
+        take_report(arena, report, request->describe, probe);
+        return;
+    }
+    const char *fate =
+        ended ? death_text(arena, status)
+              : text_format(arena, "gave no answer in %g s", request->timeout_ms / 1000.0);
+
+    probe->outcome = ended ? PROBE_CRASHED : PROBE_HUNG;
+    findings_add(arena, &probe->failure, ended ? FINDING_RUNTIME_CRASHED : FINDING_RUNTIME_HUNG,
+                 text_format(arena, "the %s runtime %s while %s; a program would %s too",
+                             request->vendor->name, fate, report->stage, ended ? "die" : "hang"),
+                 runtime_fix(arena, request->vendor));
+}
+
+int probe_runtime(struct arena *arena, const struct probe_request *request, struct probe *probe)
+{
+    struct locator locator = locator_make(arena);
+    struct location location = locate_named(&locator, request->vendor);
+    char **environment = child_environment(arena, request->environment);
+
+    *probe = (struct probe){.library = location.path};
+    if (arena_status(arena) < 0)
+        return -ENOMEM;
+
+    struct report *report =
+        mmap(NULL, sizeof(*report), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    if (report == MAP_FAILED)
+        return -errno;
+    report->stage = "starting";
+
+    pid_t child = fork();
+    int status = child < 0 ? -errno : 0;
+
+    if (child == 0) {
+        environ = environment;
+        run_child(arena, request, location, report);
+    }
+    if (child > 0)
+        await_report(arena, request, child, report, probe);
+    munmap(report, sizeof(*report));
+    return status < 0 ? status : arena_status(arena);
+}
