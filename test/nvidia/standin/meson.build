@@ -1,0 +1,50 @@
+# Programs that no sanitizer built load these, so they are built without one.
+cuda_standin_options = ['b_sanitize=none']
+cuda_standin_dependencies = [dependency('threads'), cc.find_library('dl')]
+
+standin_libcuda = shared_library(
+  'cuda',
+  ['contexts.c', 'devices.c', 'gpus.c', 'lookup.c', 'work.c'],
+  soversion: '1',
+  link_args: '-Wl,-Bsymbolic',
+  dependencies: cuda_standin_dependencies,
+  override_options: cuda_standin_options,
+)
+
+shared_library(
+  'nvidia-ml',
+  ['gpus.c', 'nvml.c'],
+  soversion: '1',
+  link_args: '-Wl,-Bsymbolic',
+  override_options: cuda_standin_options,
+)
+
+cudart_arguments = {
+  'sources': 'runtime.c',
+  'link_args': '-Wl,--default-symver',
+  'dependencies': cuda_standin_dependencies,
+  'override_options': cuda_standin_options,
+}
+
+standin_cudart = shared_library(
+  'cudart',
+  soversion: '13',
+  c_args: '-DCUDART_MAJOR=13',
+  kwargs: cudart_arguments,
+)
+
+# libcudart.so.12, spelled so because two targets cannot share a name.
+shared_library(
+  'cudart.so',
+  name_suffix: '12',
+  c_args: '-DCUDART_MAJOR=12',
+  kwargs: cudart_arguments,
+)
+
+standin_cudart_static = static_library(
+  'cudart_static',
+  'runtime.c',
+  c_args: '-DCUDART_MAJOR=13',
+  dependencies: cuda_standin_dependencies,
+  override_options: cuda_standin_options,
+)
