@@ -3,16 +3,33 @@
 
 #include <stdint.h>
 
+#include "core/arena.h"
 #include "core/numbering.h"
 
 enum {
     TRANSLATION_SCRATCH_SIZE = 512,
 };
 
-/** One call in progress. Set `arguments`, and leave the rest to translate_in(). */
+typedef int (*query_function)(uintptr_t, uintptr_t, uintptr_t, uintptr_t, uintptr_t, uintptr_t);
+
+/** One call in progress. Set `arguments` and `target`, and leave the rest to translate_in(). */
 struct translation {
     uintptr_t arguments[FUNCTION_ARGUMENT_LIMIT];
+    /**
+     * The runtime's own function. A few attributes are a device or a NUMA node, and only a second
+     * query tells which. If this is NULL, they count as devices.
+     */
+    query_function target;
+
+    uintptr_t originals[FUNCTION_ORDINAL_LIMIT]; /**< The pointers that copies stand in for. */
+    struct arena arena; /**< Copies that do not fit in the scratch. */
+    size_t scratch_used;
+    _Alignas(uintptr_t) char scratch[TRANSLATION_SCRATCH_SIZE];
 };
+
+/** The row for one library, given the first @p function of its name. */
+const struct function *translate_revision(const struct function *function,
+    bool (*defines)(const void *library, const char *symbol), const void *library);
 
 /**
  * Turns logical indices into the runtime's ordinals. The caller's memory is never written: a
@@ -24,7 +41,8 @@ int translate_in(struct translation *call, const struct function *function,
 
 /**
  * After the call: turns the ordinals that it gave, and @p result if that is one, into logical
- * indices. Returns 0, or -ENODEV if the call found a hidden device and must fail.
+ * indices. @p result is what the function returned; after an error the outputs are left alone.
+ * Returns 0, -ENODEV if the call found a hidden device and must fail, or -ENOMEM.
  */
 int translate_out(struct translation *call, const struct function *function,
                   const struct numbering *numbering, intptr_t *result);
