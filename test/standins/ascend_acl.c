@@ -1,0 +1,64 @@
+/*
+ * AscendCL, over libruntime.so. Older releases are one library. Newer ones are two, and the build
+ * makes both from this file: with IMPLEMENTS the names end in Impl, and with FORWARDS each function
+ * calls that one.
+ */
+#include <stdatomic.h>
+#include <stddef.h>
+
+#include "ascend_rt.h"
+
+#if defined(FORWARDS)
+#define DEFINE(type, name, parameters, arguments, result) \
+    type name##Impl parameters;                           \
+    type name parameters                                  \
+    {                                                     \
+        return name##Impl arguments;                      \
+    }
+#elif defined(IMPLEMENTS)
+#define DEFINE(type, name, parameters, arguments, result) \
+    type name##Impl parameters                            \
+    {                                                     \
+        return result;                                    \
+    }
+#else
+#define DEFINE(type, name, parameters, arguments, result) \
+    type name parameters                                  \
+    {                                                     \
+        return result;                                    \
+    }
+#endif
+
+#ifndef FORWARDS
+enum {
+    INITIALISED_ALREADY = 100002,
+};
+
+static atomic_int initialisations;
+#endif
+
+// clang-format off
+DEFINE(int, aclInit, (const char *path), (path),
+       ((void)path, initialisations++ ? INITIALISED_ALREADY : 0))
+DEFINE(int, aclrtGetDeviceCount, (uint32_t *count), (count), rtGetDeviceCount((int32_t *)count))
+DEFINE(int, aclrtSetDevice, (int32_t ordinal), (ordinal), rtSetDevice(ordinal))
+DEFINE(int, aclrtGetDevice, (int32_t *ordinal), (ordinal), rtGetDevice(ordinal))
+DEFINE(int, aclrtResetDevice, (int32_t ordinal), (ordinal), rtDeviceReset(ordinal))
+DEFINE(int, aclrtResetDeviceForce, (int32_t ordinal), (ordinal), rtDeviceResetForce(ordinal))
+DEFINE(int, aclrtCreateContext, (struct context **context, int32_t ordinal), (context, ordinal),
+       rtCtxCreate(context, 0, ordinal))
+DEFINE(int, aclrtGetCurrentContext, (struct context **context), (context), rtCtxGetCurrent(context))
+DEFINE(int, aclrtSetCurrentContext, (struct context *context), (context), rtCtxSetCurrent(context))
+DEFINE(int, aclrtMalloc, (void **memory, size_t size, int policy), (memory, size, policy),
+       ((void)policy, rtMalloc(memory, size)))
+DEFINE(const char *, aclrtGetSocName, (void), (), "Ascend stand-in")
+
+#if defined(FORWARDS) || defined(IMPLEMENTS)
+DEFINE(int, aclrtDeviceGetUuid, (int32_t ordinal, char *uuid), (ordinal, uuid),
+       rtGetDeviceUuid(ordinal, uuid))
+DEFINE(int, aclrtDeviceGetPCIBusId, (int32_t ordinal, char *address, int32_t size),
+       (ordinal, address, size), rtDeviceGetPCIBusId(ordinal, address, size))
+DEFINE(int, aclrtDeviceGetByPCIBusId, (const char *address, int32_t *ordinal), (address, ordinal),
+       rtDeviceGetByPCIBusId(address, ordinal))
+#endif
+// clang-format on

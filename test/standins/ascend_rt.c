@@ -1,0 +1,152 @@
+/* Ascend's libruntime.so: a thread starts with no context, and each set-device is a reference. */
+#include "ascend_rt.h"
+
+#include <stdatomic.h>
+
+#include "devices.h"
+
+enum {
+    NO_CONTEXT = 107002,
+    NOT_SET = 507033,
+    CREATED_LIMIT = 16,
+};
+
+char *mmSysGetEnv(const char *name);
+
+const struct traits traits = {
+    .variables = {"ASCEND_RT_VISIBLE_DEVICES"},
+    .read_variable = mmSysGetEnv,
+    .invalid_device = 107001,
+    .no_device = 207004,
+    .broken = 507899,
+    .must_ascend = true,
+};
+
+/* It is gone, for every thread that has it current, once its references are. */
+struct context {
+    atomic_int physical;
+    atomic_int references;
+};
+
+static struct context primaries[DEVICE_LIMIT];
+static struct context created[CREATED_LIMIT];
+static atomic_int created_count;
+static _Thread_local struct context *current;
+
+static int enter(struct context *context, int physical)
+{
+    context->physical = physical;
+    context->references++;
+    current = context;
+    return 0;
+}
+
+static int check_context(void)
+{
+    int error = devices_start();
+    return error || (current && current->references > 0) ? error : NO_CONTEXT;
+}
+
+int rtGetDeviceCount(int32_t *count)
+{
+    return devices_count(count);
+}
+
+int rtSetDevice(int32_t ordinal)
+{
+    int physical = 0;
+    int error = devices_physical(ordinal, &physical);
+    return error ? error : enter(&primaries[physical], physical);
+}
+
+int rtGetDevice(int32_t *ordinal)
+{
+    int error = check_context();
+    if (!error)
+        *ordinal = devices_ordinal(current->physical);
+    return error;
+}
+
+static int release(int ordinal, bool all)
+{
+    int physical = 0;
+    int error = devices_physical(ordinal, &physical);
+    if (error)
+        return error;
+    atomic_int *references = &primaries[physical].references;
+    int held = *references;
+    while (held > 0 && !atomic_compare_exchange_weak(references, &held, all ? 0 : held - 1))
+        continue;
+    return held > 0 ? 0 : NOT_SET;
+}
+
+int rtDeviceReset(int32_t ordinal)
+{
+    return release(ordinal, false);
+}
+
+int rtDeviceResetForce(int32_t ordinal)
+{
+    return release(ordinal, true);
+}
+
+int rtCtxCreate(struct context **context, uint32_t flags, int32_t ordinal)
+{
+    (void)flags;
+    int physical = 0;
+    int error = devices_physical(ordinal, &physical);
+    if (error)
+        return error;
+    int slot = created_count++;
+    if (slot >= CREATED_LIMIT)
+        return traits.broken;
+    *context = &created[slot];
+    return enter(*context, physical);
+}
+
+int rtCtxGetCurrent(struct context **context)
+{
+    int error = check_context();
+    if (!error)
+        *context = current;
+    return error;
+}
+
+int rtCtxSetCurrent(struct context *context)
+{
+    if (!context || context->references == 0)
+        return NO_CONTEXT;
+    current = context;
+    return 0;
+}
+
+int rtMalloc(void **memory, uint64_t size)
+{
+    (void)size;
+    int error = check_context();
+    if (!error)
+        *memory = devices_memory(current->physical);
+    return error;
+}
+
+int rtGetDeviceUuid(int32_t ordinal, char *uuid)
+{
+    return devices_uuid(ordinal, uuid);
+}
+
+int rtDeviceGetPCIBusId(int32_t ordinal, char *address, int32_t size)
+{
+    return devices_address(ordinal, address, size);
+}
+
+int rtDeviceGetByPCIBusId(const char *address, int32_t *ordinal)
+{
+    return devices_find(address, ordinal);
+}
+
+/* For tests: the references that set-device holds to @p physical. */
+int standin_references(int *count, int physical)
+{
+    *count = primaries[physical].references;
+    return 0;
+}

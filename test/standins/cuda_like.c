@@ -1,0 +1,107 @@
+/*
+ * A runtime with CUDA's calls under the prefix PREFIX. The build defines that, TRAITS, and
+ * READ_VARIABLE where a driver library reads the mask. With BARE it has only three functions.
+ */
+#include <stdlib.h>
+
+#include "devices.h"
+
+#define API(name) JOIN(PREFIX, name)
+
+#ifdef READ_VARIABLE
+char *READ_VARIABLE(const char *name);
+#else
+#define READ_VARIABLE getenv
+#endif
+
+#ifndef CODES
+#define CODES .invalid_device = 101, .no_device = 100, .broken = 999
+#endif
+
+#ifndef ERROR_TEXT
+#define ERROR_TEXT GetErrorString
+#endif
+
+const struct traits traits = {TRAITS, CODES, .read_variable = READ_VARIABLE};
+
+static _Thread_local int last_error;
+
+static int noted(int error)
+{
+    if (error)
+        last_error = error;
+    return error;
+}
+
+int API(GetDeviceCount)(int *count)
+{
+    *count = 0;
+    return noted(devices_count(count));
+}
+
+int API(SetDevice)(int ordinal)
+{
+    return noted(devices_select(ordinal));
+}
+
+int API(Malloc)(void **memory, size_t size)
+{
+    (void)size;
+    return noted(devices_allocate(memory));
+}
+
+#ifndef BARE
+
+int API(GetDevice)(int *ordinal)
+{
+    return noted(devices_current(ordinal));
+}
+
+int API(GetDeviceProperties)(char name[NAME_SIZE], int ordinal)
+{
+    return noted(devices_name(ordinal, name, NAME_SIZE));
+}
+
+int API(DeviceGetPCIBusId)(char *address, int size, int ordinal)
+{
+    return noted(devices_address(ordinal, address, size));
+}
+
+int API(DeviceGetByPCIBusId)(int *ordinal, const char *address)
+{
+    return noted(devices_find(address, ordinal));
+}
+
+int API(GetLastError)(void)
+{
+    int error = last_error;
+    last_error = 0;
+    return error;
+}
+
+int API(PeekAtLastError)(void)
+{
+    return last_error;
+}
+
+const char *API(ERROR_TEXT)(int error)
+{
+    return devices_error_text(error);
+}
+
+#endif
+
+#ifdef HIP_LIKE
+
+int API(Init)(unsigned flags)
+{
+    (void)flags;
+    return noted(devices_start());
+}
+
+int API(DeviceGetName)(char *name, int size, int ordinal)
+{
+    return noted(devices_name(ordinal, name, size));
+}
+
+#endif

@@ -1,0 +1,50 @@
+/* TsingMicro's runtime. Its error codes are invented, within the ranges that are public. */
+#include <stdint.h>
+#include <stdlib.h>
+
+#include "devices.h"
+
+const struct traits traits = {
+    .model = "TsingMicro stand-in",
+    .variables = {"TXDA_VISIBLE_DEVICES"},
+    .read_variable = getenv,
+    .invalid_device = 0x46000001,
+    .no_device = 0x43000001,
+    .broken = 0x43000003,
+};
+
+int txGetDeviceCount(uint32_t *count)
+{
+    return devices_count((int *)count);
+}
+
+int txSetDevice(uint32_t ordinal)
+{
+    return devices_select((int)ordinal);
+}
+
+int txGetDevice(uint32_t *ordinal)
+{
+    return devices_current((int *)ordinal);
+}
+
+int txMalloc(void **memory, uint64_t size)
+{
+    (void)size;
+    return devices_allocate(memory);
+}
+
+int txGetDeviceProperty(uint32_t ordinal, char name[NAME_SIZE])
+{
+    return devices_name((int)ordinal, name, NAME_SIZE);
+}
+
+int txGetDeviceByPCIBusId(uint32_t *ordinal, const char *address)
+{
+    return devices_find(address, (int *)ordinal);
+}
+
+const char *txGetErrorString(int error)
+{
+    return devices_error_text(error);
+}
