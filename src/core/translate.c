@@ -44,7 +44,8 @@ static struct structures structures_in(const uintptr_t *arguments, const struct 
     }
 }
 
-_Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ && sizeof(uintptr_t) == sizeof(struct location),
+_Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ &&
+                   sizeof(uintptr_t) == sizeof(struct location),
                "a value begins at the first byte of its register, and a location fills one");
 
 static bool is_input(const struct ordinal *ordinal)
@@ -54,7 +55,8 @@ static bool is_input(const struct ordinal *ordinal)
 }
 
 const struct function *translate_revision(const struct function *function,
-    bool (*defines)(const void *library, const char *symbol), const void *library)
+                                          bool (*defines)(const void *library, const char *symbol),
+                                          const void *library)
 {
     while (function->revised_by[0] && defines(library, function->revised_by))
         function++;
@@ -104,7 +106,8 @@ int translate_in(struct translation *call, const struct function *function,
         if (ordinal->carrier == CARRIES_VALUE)
             *argument = (uintptr_t)numbering_to_ordinal(numbering, (int)*argument);
         else if (ordinal->carrier == CARRIES_LOCATION)
-            status = structures_rewrite(structures_in(call->arguments, ordinal), numbering, TO_RUNTIME);
+            status =
+                structures_rewrite(structures_in(call->arguments, ordinal), numbering, TO_RUNTIME);
         else if (ordinal->carrier == CARRIES_INPUT)
             status = copy_input(call, ordinal, numbering);
         if (status < 0) {
@@ -172,7 +175,8 @@ static void show_attribute(const struct translation *call, const struct ordinal 
 {
     const struct attribute *attribute = registry_attributes;
 
-    while (attribute->family && (attribute->family != ordinal->shape || attribute->number != number))
+    while (attribute->family &&
+           (attribute->family != ordinal->shape || attribute->number != number))
         attribute++;
     if (!attribute->family || !buffer || size < sizeof(int))
         return;
@@ -205,7 +209,8 @@ static void show_attributes(const struct translation *call, const struct ordinal
         show_attribute(call, ordinal, numbering, numbers[i], buffers[i], sized ? sizes[i] : size);
 }
 
-static int show_result(const struct ordinal *ordinal, const struct numbering *numbering, int *result)
+static int show_result(const struct ordinal *ordinal, const struct numbering *numbering,
+                       int *result)
 {
     if (!result)
         return 0;
@@ -267,7 +272,8 @@ bool translate_find_stray(const uintptr_t *arguments, const struct function *fun
 {
     for (size_t i = 0, length = length_of(function); i < length; i++) {
         const struct ordinal *ordinal = &function->ordinals[i];
-        int highest = is_input(ordinal) ? structures_highest(structures_in(arguments, ordinal)) : -1;
+        int highest =
+            is_input(ordinal) ? structures_highest(structures_in(arguments, ordinal)) : -1;
 
         if (highest >= 0 && highest >= count) {
             *logical = highest;

@@ -22,14 +22,15 @@ struct translation {
     query_function target;
 
     uintptr_t originals[FUNCTION_ORDINAL_LIMIT]; /**< The pointers that copies stand in for. */
-    struct arena arena; /**< Copies that do not fit in the scratch. */
+    struct arena arena;                          /**< Copies that do not fit in the scratch. */
     size_t scratch_used;
     _Alignas(uintptr_t) char scratch[TRANSLATION_SCRATCH_SIZE];
 };
 
 /** The row for one library, given the first @p function of its name. */
 const struct function *translate_revision(const struct function *function,
-    bool (*defines)(const void *library, const char *symbol), const void *library);
+                                          bool (*defines)(const void *library, const char *symbol),
+                                          const void *library);
 
 /**
  * Turns logical indices into the runtime's ordinals. The caller's memory is never written: a

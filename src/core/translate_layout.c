@@ -25,10 +25,8 @@ union value {
 };
 
 static const uint8_t field_sizes[] = {
-    [FIELD_ORDINAL] = sizeof(int),
-    [FIELD_LOCATION] = sizeof(struct location),
-    [FIELD_DEVICE_BITS] = sizeof(uint32_t),
-    [FIELD_ACCESS_LIST] = sizeof(struct access_list),
+    [FIELD_ORDINAL] = sizeof(int),          [FIELD_LOCATION] = sizeof(struct location),
+    [FIELD_DEVICE_BITS] = sizeof(uint32_t), [FIELD_ACCESS_LIST] = sizeof(struct access_list),
     [FIELD_NEW_ADDRESS] = sizeof(void *),
 };
 

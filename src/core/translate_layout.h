@@ -16,7 +16,8 @@ enum direction {
     TO_PROGRAM,
 };
 
-/** The logical index of @p ordinal, or @p if_hidden. A negative ordinal names no device and stays. */
+/** The logical index of @p ordinal, or @p if_hidden. A negative ordinal names no device and stays.
+ */
 static inline int ordinal_shown(const struct numbering *numbering, int ordinal, int if_hidden)
 {
     if (ordinal < 0)

@@ -34,15 +34,15 @@ enum role {
 /** How an argument carries ordinals. */
 enum carrier {
     CARRIES_NOTHING,
-    CARRIES_VALUE,  /**< An `int`. A negative one stands for the host or for no device. */
-    CARRIES_RESULT, /**< An `int *` that receives an ordinal; a hidden device reads as 0. */
-    CARRIES_FOUND,  /**< The same, but a hidden device fails the call. */
+    CARRIES_VALUE,      /**< An `int`. A negative one stands for the host or for no device. */
+    CARRIES_RESULT,     /**< An `int *` that receives an ordinal; a hidden device reads as 0. */
+    CARRIES_FOUND,      /**< The same, but a hidden device fails the call. */
     CARRIES_FOUND_LIST, /**< An `int *` that receives a list; hidden devices are left out. */
-    CARRIES_RETURN, /**< No argument: the function returns an ordinal, and no error code. */
-    CARRIES_LOCATION, /**< A LAYOUT_LOCATION by value, which fills one register. */
-    CARRIES_INPUT, /**< A pointer to structures that the runtime reads. */
-    CARRIES_OUTPUT, /**< A pointer to a structure that the runtime fills. */
-    CARRIES_ATTRIBUTE, /**< A buffer for an attribute, or an array of buffers for several. */
+    CARRIES_RETURN,     /**< No argument: the function returns an ordinal, and no error code. */
+    CARRIES_LOCATION,   /**< A LAYOUT_LOCATION by value, which fills one register. */
+    CARRIES_INPUT,      /**< A pointer to structures that the runtime reads. */
+    CARRIES_OUTPUT,     /**< A pointer to a structure that the runtime fills. */
+    CARRIES_ATTRIBUTE,  /**< A buffer for an attribute, or an array of buffers for several. */
 };
 
 enum {
@@ -52,10 +52,10 @@ enum {
 struct ordinal {
     uint8_t carrier;  /**< An enum carrier. */
     uint8_t argument; /**< Counted from 0. */
-    uint8_t shape; /**< An enum layout_name; for CARRIES_ATTRIBUTE, an enum attribute_family. */
+    uint8_t shape;    /**< An enum layout_name; for CARRIES_ATTRIBUTE, an enum attribute_family. */
     /* Other arguments that the carrier needs, or NO_ARGUMENT. */
-    uint8_t count; /**< The number of structures or attributes, or a pointer that receives it. */
-    uint8_t size; /**< The room in the buffer: bytes for an attribute, entries for a list. */
+    uint8_t count;    /**< The number of structures or attributes, or a pointer that receives it. */
+    uint8_t size;     /**< The room in the buffer: bytes for an attribute, entries for a list. */
     uint8_t selector; /**< Which attribute is asked for. */
 };
 
@@ -73,8 +73,8 @@ struct function {
     uint8_t argument_count; /**< Needed only above six, where arguments reach the stack. */
     struct ordinal ordinals[FUNCTION_ORDINAL_LIMIT];
     /**
-     * For a function that changed and kept its name: in a library that defines this symbol, the next
-     * row replaces this one. See translate_revision().
+     * For a function that changed and kept its name: in a library that defines this symbol, the
+     * next row replaces this one. See translate_revision().
      */
     char revised_by[FUNCTION_MARKER_SIZE];
 };
@@ -91,12 +91,31 @@ struct function {
     {                                                 \
         .carrier = CARRIES_FOUND, .argument = (index) \
     }
-#define FINDS_LIST(index, found, room) {.carrier = CARRIES_FOUND_LIST, .argument = (index), .count = (found), .size = (room)}
-#define RETURNS_ORDINAL {.carrier = CARRIES_RETURN}
-#define TAKES_LOCATION(index) {.carrier = CARRIES_LOCATION, .argument = (index)}
-#define READS_MANY(index, layout, length) {.carrier = CARRIES_INPUT, .argument = (index), .shape = LAYOUT_##layout, .count = (length)}
+#define FINDS_LIST(index, found, room)                                                       \
+    {                                                                                        \
+        .carrier = CARRIES_FOUND_LIST, .argument = (index), .count = (found), .size = (room) \
+    }
+#define RETURNS_ORDINAL           \
+    {                             \
+        .carrier = CARRIES_RETURN \
+    }
+#define TAKES_LOCATION(index)                            \
+    {                                                    \
+        .carrier = CARRIES_LOCATION, .argument = (index) \
+    }
+#define READS_MANY(index, layout, length)                                                          \
+    {                                                                                              \
+        .carrier = CARRIES_INPUT, .argument = (index), .shape = LAYOUT_##layout, .count = (length) \
+    }
 #define READS(index, layout) READS_MANY(index, layout, NO_ARGUMENT)
-#define FILLS(index, layout) {.carrier = CARRIES_OUTPUT, .argument = (index), .shape = LAYOUT_##layout}
+#define FILLS(index, layout)                                                     \
+    {                                                                            \
+        .carrier = CARRIES_OUTPUT, .argument = (index), .shape = LAYOUT_##layout \
+    }
 /** With a @p length, the arguments @p index, @p which and @p bytes are arrays of that length. */
-#define ANSWERS_MANY(index, family, which, bytes, length) {.carrier = CARRIES_ATTRIBUTE, .argument = (index), .shape = ATTRIBUTES_OF_##family, .selector = (which), .size = (bytes), .count = (length)}
+#define ANSWERS_MANY(index, family, which, bytes, length)                                   \
+    {                                                                                       \
+        .carrier = CARRIES_ATTRIBUTE, .argument = (index), .shape = ATTRIBUTES_OF_##family, \
+        .selector = (which), .size = (bytes), .count = (length)                             \
+    }
 #define ANSWERS(index, family, which, bytes) ANSWERS_MANY(index, family, which, bytes, NO_ARGUMENT)

@@ -7,8 +7,14 @@ enum {
     RESOURCE_IS_QUEUE_CONFIGURATION = 1000,
 };
 
-#define AT(what, where) {.kind = FIELD_##what, .offset = (where)}
-#define TAGGED(what, where, value, value_at) {.kind = FIELD_##what, .offset = (where), .tag = (value), .tag_offset = (value_at)}
+#define AT(what, where)                         \
+    {                                           \
+        .kind = FIELD_##what, .offset = (where) \
+    }
+#define TAGGED(what, where, value, value_at)                                              \
+    {                                                                                     \
+        .kind = FIELD_##what, .offset = (where), .tag = (value), .tag_offset = (value_at) \
+    }
 
 /* For 64-bit Linux. test/ordinals compares every figure with the vendors' headers. */
 const struct layout registry_layouts[LAYOUT_COUNT] = {
@@ -21,21 +27,26 @@ const struct layout registry_layouts[LAYOUT_COUNT] = {
     [LAYOUT_POINTER_ATTRIBUTES] = {0, {AT(ORDINAL, 4)}},
     [LAYOUT_PEER_COPY] = {168, {AT(ORDINAL, 64), AT(ORDINAL, 136)}},
     [LAYOUT_COPY_ATTRIBUTES] = {24, {AT(LOCATION, 4), AT(LOCATION, 12)}},
-    [LAYOUT_BATCH_COPY] = {112, {TAGGED(LOCATION, 32, OPERAND_IS_POINTER, 0), TAGGED(LOCATION, 72, OPERAND_IS_POINTER, 40)}},
+    [LAYOUT_BATCH_COPY] = {112,
+                           {TAGGED(LOCATION, 32, OPERAND_IS_POINTER, 0),
+                            TAGGED(LOCATION, 72, OPERAND_IS_POINTER, 40)}},
     [LAYOUT_ALLOCATION_NODE] = {120, {AT(LOCATION, 8), AT(ACCESS_LIST, 88), AT(NEW_ADDRESS, 112)}},
-    [LAYOUT_GRAPH_NODE] = {256, {TAGGED(LOCATION, 24, NODE_ALLOCATES, 0), TAGGED(ACCESS_LIST, 104, NODE_ALLOCATES, 0), TAGGED(NEW_ADDRESS, 128, NODE_ALLOCATES, 0)}},
+    [LAYOUT_GRAPH_NODE] = {256,
+                           {TAGGED(LOCATION, 24, NODE_ALLOCATES, 0),
+                            TAGGED(ACCESS_LIST, 104, NODE_ALLOCATES, 0),
+                            TAGGED(NEW_ADDRESS, 128, NODE_ALLOCATES, 0)}},
     [LAYOUT_RESOURCE] = {144, {TAGGED(ORDINAL, 96, RESOURCE_IS_QUEUE_CONFIGURATION, 0)}},
     [LAYOUT_ARRAY_MAP] = {96, {AT(DEVICE_BITS, 80)}},
     [LAYOUT_HIP_ARRAY_MAP] = {152, {AT(DEVICE_BITS, 136)}},
 };
 
 const struct attribute registry_attributes[] = {
-    {.family = ATTRIBUTES_OF_POINTER, .number = 9}, /* device ordinal */
-    {.family = ATTRIBUTES_OF_RANGE, .number = 2}, /* preferred location */
-    {.family = ATTRIBUTES_OF_RANGE, .number = 3, .is_list = true}, /* accessed by */
-    {.family = ATTRIBUTES_OF_RANGE, .number = 4}, /* last prefetch location */
-    {.family = ATTRIBUTES_OF_RANGE, .number = 6, .type_number = 5}, /* preferred location id */
-    {.family = ATTRIBUTES_OF_RANGE, .number = 8, .type_number = 7}, /* last prefetch location id */
+    {.family = ATTRIBUTES_OF_POINTER, .number = 9},                  /* device ordinal */
+    {.family = ATTRIBUTES_OF_RANGE, .number = 2},                    /* preferred location */
+    {.family = ATTRIBUTES_OF_RANGE, .number = 3, .is_list = true},   /* accessed by */
+    {.family = ATTRIBUTES_OF_RANGE, .number = 4},                    /* last prefetch location */
+    {.family = ATTRIBUTES_OF_RANGE, .number = 6, .type_number = 5},  /* preferred location id */
+    {.family = ATTRIBUTES_OF_RANGE, .number = 8, .type_number = 7},  /* last prefetch location id */
     {.family = ATTRIBUTES_OF_POOL, .number = 11, .type_number = 12}, /* location id */
     {.family = 0},
 };

@@ -15,7 +15,7 @@ vendors = [
   'tsingmicro',
 ]
 
-registry_sources = files('cuda_driver_api.c', 'cuda_runtime_api.c', 'hip_api.c', 'registry.c')
+registry_sources = files('cuda_driver_api.c', 'cuda_runtime_api.c', 'hip_api.c', 'layout.c', 'registry.c')
 registry_sources += files('ascend_acl_api.c', 'ascend_rt_api.c')
 entries = []
 foreach vendor : vendors
