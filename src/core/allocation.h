@@ -19,3 +19,6 @@ const char *allocation_record(struct arena *arena, char *const *environment,
  */
 int allocation_read(struct arena *arena, char *const *environment, const struct machine *machine,
                     char *const **masks);
+
+/** Whether a scheduler has started this process, so that its mask is a grant and no mere wish. */
+bool allocation_in_job(char *const *environment);

@@ -16,6 +16,14 @@ const char *environment_get(char *const *environment, const char *name);
 /** The value in @p entry if that is `name=value`, else NULL. */
 const char *entry_value(const char *entry, const char *name);
 
+/** The name in @p entry. */
+const char *entry_name(struct arena *arena, const char *entry);
+
+/** Whether @p entry sets a variable that some vendor reads as a mask. */
+bool entry_is_mask(const char *entry);
+
+size_t environment_length(char *const *environment);
+
 /** Appends an edit, or replaces the one of that name. The strings are not copied. */
 void edits_set(struct arena *arena, struct edit **edits, const char *name, const char *value);
 

@@ -28,3 +28,14 @@ bool layers_alias_replaces(const struct mask *alias, const struct mask *own);
 /** The variables in force, for a message: `HIP_VISIBLE_DEVICES="4,6"`. NULL if there are none. */
 const char *layers_describe(struct arena *arena, const struct vendor *vendor,
                             const struct layers *layers);
+
+/** The name of the variable that decides: the winner, else the lower one, else the primary. */
+const char *layers_variable(const struct vendor *vendor, const struct layers *layers);
+
+/** A shell line that sets every alias in use to @p upper. */
+const char *layers_export_upper(struct arena *arena, const struct vendor *vendor,
+                                const struct layers *layers, const struct mask *upper);
+
+/** A shell line that makes the physical @p devices visible, through the variables in use. */
+const char *layers_export_devices(struct arena *arena, const struct vendor *vendor,
+                                  const struct layers *layers, const struct mask *devices);

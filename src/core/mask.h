@@ -42,6 +42,12 @@ const char *mask_text(struct arena *arena, const struct mask *mask);
 /** The mask `0,1,...,count-1`. */
 struct mask mask_first(struct arena *arena, int count);
 
+/** The first @p count entries of @p mask, which has as many. */
+struct mask mask_head(const struct mask *mask, int count);
+
+/** Whether the typed text is to be replaced by mask_text(). A bad one is left for its owner. */
+bool mask_is_repairable(const struct mask *mask);
+
 /** The same entries in ascending order. */
 struct mask mask_sorted(struct arena *arena, const struct mask *mask);
 

@@ -12,6 +12,10 @@
 int repair_environment(struct arena *arena, char *const *environment, const struct machine *machine,
                        struct edit **edits);
 
+/** The same, for a caller that already has the environment_masks() of @p environment. */
+int repair_masks(struct arena *arena, char *const *environment, char *const *masks,
+                 const struct machine *machine, struct edit **edits);
+
 #define REPAIR_NOTE_PREFIX "VISSHIM_REPAIRED_"
 
 /** Whether @p name holds what a repair wrote. If so, @p typed receives its earlier value or NULL.

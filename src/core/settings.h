@@ -46,6 +46,9 @@ struct settings settings_read(struct arena *arena, char *const *environment,
 /** VISSHIM_MODE alone, for start-up. */
 enum mode settings_mode(char *const *environment);
 
+/** VISSHIM_VENDOR alone, as in struct settings. */
+const struct vendor *settings_vendor(char *const *environment);
+
 /** Whether the mode lets visshim change what a runtime does. */
 static inline bool settings_act(const struct settings *settings)
 {

@@ -1,0 +1,126 @@
+#include "core/allocation.h"
+
+#include <errno.h>
+
+#include "core/environment.h"
+#include "core/mask.h"
+#include "core/text.h"
+
+#define FORMAT "1;"
+
+static const char job_variables[][16] = {
+    "SLURM_JOB_ID", "SLURM_STEP_ID", "PBS_JOBID", "LSB_JOBID", "FLUX_JOB_ID",
+};
+
+bool allocation_in_job(char *const *environment)
+{
+    for (size_t i = 0; i < LENGTH(job_variables); i++) {
+        const char *value = environment_get(environment, job_variables[i]);
+
+        if (value && *value)
+            return true;
+    }
+    return false;
+}
+
+/* A copy that holds nothing which the record, a shell or an env file would take for syntax. */
+static const char *as_word(struct arena *arena, const char *text)
+{
+    char *word = (char *)text_copy(arena, text, HOST_NAME_SIZE);
+
+    for (char *c = word; *c; c++)
+        if (!is_digit(*c) && !is_letter(*c) && *c != '-' && *c != '.')
+            *c = '_';
+    return word;
+}
+
+/* The part of the record that says where it holds. */
+static const char *scope_of(struct arena *arena, char *const *environment,
+                            const struct machine *machine)
+{
+    char host[HOST_NAME_SIZE];
+    const char *job = "";
+
+    machine->host_name(host);
+    for (size_t i = 0; i < LENGTH(job_variables); i++) {
+        const char *value = environment_get(environment, job_variables[i]);
+
+        if (value && *value)
+            job = text_join(arena, job, *job ? "." : "", as_word(arena, value));
+    }
+    return text_join(arena, text_join(arena, FORMAT "host=", as_word(arena, host), ";job="), job,
+                     "");
+}
+
+static void add_mask(struct arena *arena, struct edit **masks, char *const *environment,
+                     const struct vendor *vendor, const char *name)
+{
+    struct mask mask = mask_parse(arena, environment_get(environment, name), vendor->group_prefix);
+
+    if (mask.limits && !(mask.flaws & MASK_CUT_SHORT && edits_find(*masks, name)))
+        edits_set(arena, masks, name, mask_text(arena, &mask));
+}
+
+const char *allocation_record(struct arena *arena, char *const *environment,
+                              const struct machine *machine)
+{
+    struct edit *masks = NULL;
+
+    FOR_EACH_VENDOR (vendor) {
+        FOR_EACH_VARIABLE (variable, vendor)
+            add_mask(arena, &masks, environment, vendor, variable->name);
+        if (vendor->lower_variable)
+            add_mask(arena, &masks, environment, vendor, vendor->lower_variable);
+    }
+    if (!masks)
+        return NULL;
+
+    const char *record = scope_of(arena, environment, machine);
+    for (; masks; masks = masks->next)
+        record = text_join(arena, record, text_join(arena, ";", masks->name, "="), masks->value);
+    return record;
+}
+
+/* The end of the field that @p field is in; NULL stays NULL. */
+static const char *field_end(const char *field)
+{
+    while (field && *field && *field != ';')
+        field++;
+    return field;
+}
+
+int allocation_read(struct arena *arena, char *const *environment, const struct machine *machine,
+                    char *const **masks)
+{
+    const char *record = environment_get(environment, ALLOCATION_VARIABLE);
+
+    if (!record || !*record)
+        return -ENOENT;
+
+    const char *host_end = field_end(text_after(record, FORMAT "host="));
+    const char *rest = host_end ? field_end(text_after(host_end, ";job=")) : NULL;
+    if (!rest || !*rest)
+        return -EINVAL;
+
+    size_t count = 0;
+    for (const char *c = rest; *c; c++)
+        count += *c == ';';
+
+    char **entries = arena_alloc(arena, (count + 1) * sizeof *entries);
+    if (!entries)
+        return -ENOMEM;
+
+    const char *end = rest;
+    for (size_t i = 0; i < count; i++) {
+        const char *field = end + 1;
+
+        end = field_end(field);
+        entries[i] = (char *)text_copy(arena, field, (size_t)(end - field));
+        if (text_equal(entry_name(arena, entries[i]), entries[i]))
+            return arena->failed ? -ENOMEM : -EINVAL;
+    }
+    if (text_after(record, scope_of(arena, environment, machine)) != rest)
+        return -ESTALE;
+    *masks = entries;
+    return 0;
+}

@@ -1,0 +1,74 @@
+#include "core/choice.h"
+
+#include "core/text.h"
+
+static void preset_by_rank(struct arena *arena, const struct settings *settings, int count,
+                           struct chooser *chooser, struct finding **findings)
+{
+    int rank = settings->device_number;
+
+    chooser->source = text_format(arena, "%s=\"%d\"", settings->rank_variable, rank);
+    if (count < 1)
+        return;
+    chooser->preset = rank % count;
+    /* With one device the launcher has most likely given each rank its own. */
+    if (rank >= count && count > 1)
+        findings_add(arena, findings, FINDING_SHARED_DEVICE,
+                     text_format(arena,
+                                 "%s is past the %d visible devices, so this rank shares device %d "
+                                 "with rank %d",
+                                 chooser->source, count, chooser->preset, chooser->preset),
+                     text_format(arena, "start at most %d ranks on each node", count));
+}
+
+static void preset_by_vendor(struct arena *arena, const struct situation *situation,
+                             struct chooser *chooser, struct finding **findings)
+{
+    const char *name = situation->vendor->default_device_variable;
+    const char *typed = name ? environment_get(situation->environment, name) : NULL;
+
+    if (!typed || text_means(typed, ""))
+        return;
+
+    int logical = text_to_index(typed);
+    chooser->source = text_assignment(arena, name, typed);
+    if (logical >= 0)
+        chooser->preset = logical;
+    else
+        findings_add(
+            arena, findings, FINDING_BAD_SETTING,
+            text_join(arena, chooser->source, " is not one logical index, so it has no effect", ""),
+            text_format(arena, "export %s=0  # a list belongs in %s", name,
+                        vendor_variable(situation->vendor)));
+}
+
+struct chooser chooser_make(struct arena *arena, const struct settlement *settlement, int count,
+                            struct finding **findings)
+{
+    const struct settings *settings = &settlement->settings;
+    struct chooser chooser = {
+        .policy = settings->mode == MODE_OFF ? DEVICE_OFF : settings->device,
+        .preset = CHOICE_NONE,
+    };
+
+    if (chooser.policy == DEVICE_INDEX) {
+        chooser.preset = settings->device_number;
+        chooser.source = text_format(arena, "VISSHIM_DEVICE=\"%d\"", chooser.preset);
+    } else if (chooser.policy == DEVICE_RANK) {
+        preset_by_rank(arena, settings, count, &chooser, findings);
+    } else if (chooser.policy != DEVICE_OFF) {
+        preset_by_vendor(arena, &settlement->situation, &chooser, findings);
+    }
+    return chooser;
+}
+
+int choose_device(const struct chooser *chooser, struct play play, bool is_main_thread)
+{
+    int inferred = CHOICE_NONE;
+
+    if (chooser->policy == DEVICE_AUTO)
+        inferred = play.in_play;
+    else if (chooser->policy == DEVICE_FOLLOW)
+        inferred = play.main_latest;
+    return is_main_thread || inferred == CHOICE_NONE ? chooser->preset : inferred;
+}

@@ -1,0 +1,123 @@
+#include "core/layers.h"
+
+#include "core/environment.h"
+#include "core/text.h"
+#include "core/vendor.h"
+
+bool layers_doubled(const struct mask *lower, const struct mask *upper)
+{
+    if (!mask_equal(lower, upper))
+        return false;
+    for (int logical = 0; logical < upper->count; logical++)
+        if (upper->entries[logical].index != logical)
+            return true;
+    return false;
+}
+
+bool layers_alias_replaces(const struct mask *alias, const struct mask *own)
+{
+    return alias->limits && !mask_equal(alias, own) && mask_compare(alias, own) == MASK_INSIDE;
+}
+
+static const struct mask *alias_of(const struct vendor *vendor, const struct layers *layers,
+                                   const struct variable *variable)
+{
+    static const struct mask unset;
+
+    return variable ? &layers->aliases[variable - vendor->variables] : &unset;
+}
+
+static const struct variable *first_set(const struct vendor *vendor, const struct layers *layers,
+                                        enum variable_kind kind)
+{
+    FOR_EACH_VARIABLE (variable, vendor)
+        if (variable->kind == kind && alias_of(vendor, layers, variable)->limits)
+            return variable;
+    return NULL;
+}
+
+static const struct variable *find_winner(const struct vendor *vendor, const struct layers *layers)
+{
+    const struct variable *own = first_set(vendor, layers, VARIABLE_READ);
+    const struct variable *launchers = first_set(vendor, layers, VARIABLE_LAUNCHERS);
+
+    if (layers_alias_replaces(alias_of(vendor, layers, launchers), alias_of(vendor, layers, own)))
+        return launchers;
+    return own ? own : first_set(vendor, layers, VARIABLE_UNPROVEN);
+}
+
+struct layers layers_read(struct arena *arena, const struct vendor *vendor,
+                          char *const *environment)
+{
+    struct layers layers = {0};
+
+    FOR_EACH_VARIABLE (variable, vendor)
+        layers.aliases[variable - vendor->variables] =
+            mask_parse(arena, environment_get(environment, variable->name), vendor->group_prefix);
+    if (vendor->lower_variable)
+        layers.lower = mask_parse(arena, environment_get(environment, vendor->lower_variable),
+                                  vendor->group_prefix);
+
+    layers.winner = find_winner(vendor, &layers);
+    layers.upper = *alias_of(vendor, &layers, layers.winner);
+    if (layers_doubled(&layers.lower, &layers.upper))
+        layers.upper = mask_first(arena, layers.lower.count);
+    layers.devices = mask_compose(arena, &layers.lower, &layers.upper);
+    return layers;
+}
+
+const char *layers_describe(struct arena *arena, const struct vendor *vendor,
+                            const struct layers *layers)
+{
+    const char *upper = NULL;
+
+    if (layers->winner)
+        upper = text_assignment(arena, layers->winner->name,
+                                alias_of(vendor, layers, layers->winner)->typed);
+    if (!layers->lower.limits)
+        return upper;
+
+    const char *lower = text_assignment(arena, vendor->lower_variable, layers->lower.typed);
+    return upper ? text_join(arena, upper, " over ", lower) : lower;
+}
+
+const char *layers_variable(const struct vendor *vendor, const struct layers *layers)
+{
+    if (layers->winner)
+        return layers->winner->name;
+    return layers->lower.limits ? vendor->lower_variable : vendor_variable(vendor);
+}
+
+static const char *add_assignment(struct arena *arena, const char *line, const char *name,
+                                  const struct mask *mask)
+{
+    return text_format(arena, "%s %s=%s", line, name, mask_text(arena, mask));
+}
+
+static const char *add_aliases(struct arena *arena, const char *line, const struct vendor *vendor,
+                               const struct layers *layers, const struct mask *upper)
+{
+    FOR_EACH_VARIABLE (variable, vendor)
+        if (alias_of(vendor, layers, variable)->limits)
+            line = add_assignment(arena, line, variable->name, upper);
+    return line;
+}
+
+const char *layers_export_upper(struct arena *arena, const struct vendor *vendor,
+                                const struct layers *layers, const struct mask *upper)
+{
+    if (!layers->winner)
+        return add_assignment(arena, "export", vendor_variable(vendor), upper);
+    return add_aliases(arena, "export", vendor, layers, upper);
+}
+
+const char *layers_export_devices(struct arena *arena, const struct vendor *vendor,
+                                  const struct layers *layers, const struct mask *devices)
+{
+    if (!layers->lower.limits)
+        return layers_export_upper(arena, vendor, layers, devices);
+
+    struct mask all = mask_first(arena, devices->count);
+    return add_aliases(arena, add_assignment(arena, "export", vendor->lower_variable, devices),
+                       vendor, layers, &all);
+}

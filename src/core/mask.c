@@ -1,0 +1,182 @@
+#include "core/mask.h"
+
+#include <errno.h>
+
+#include "core/text.h"
+
+static char *put_number(char *out, int number)
+{
+    int scale = 1;
+
+    while (number / scale >= 10)
+        scale *= 10;
+    for (; scale; scale /= 10)
+        *out++ = (char)('0' + number / scale % 10);
+    return out;
+}
+
+const char *mask_text(struct arena *arena, const struct mask *mask)
+{
+    size_t size = 0;
+
+    if (!mask->limits)
+        return NULL;
+    for (int i = 0; i < mask->count; i++)
+        size +=
+            mask->entries[i].name ? text_length(mask->entries[i].name) + 1 : sizeof "2147483647";
+
+    char *text = size ? arena_alloc(arena, size) : NULL;
+    if (!text)
+        return "-1";
+
+    char *out = text;
+    for (int i = 0; i < mask->count; i++) {
+        const struct mask_entry *entry = &mask->entries[i];
+
+        if (i)
+            *out++ = ',';
+        out = entry->name ? text_put(out, entry->name) : put_number(out, entry->index);
+    }
+    return text;
+}
+
+static struct mask mask_of(const struct mask_entry *entries, int count)
+{
+    struct mask mask = {.limits = true, .entries = entries, .count = count};
+
+    for (int i = 0; i < count; i++)
+        mask.has_names |= entries[i].name != NULL;
+    return mask;
+}
+
+static struct mask_entry *entries_new(struct arena *arena, int count)
+{
+    return arena_alloc(arena, (size_t)count * sizeof(struct mask_entry));
+}
+
+struct mask mask_first(struct arena *arena, int count)
+{
+    struct mask_entry *entries = entries_new(arena, count);
+    int made = 0;
+
+    for (; entries && made < count; made++)
+        entries[made].index = made;
+    return mask_of(entries, made);
+}
+
+struct mask mask_head(const struct mask *mask, int count)
+{
+    return mask_of(mask->entries, count);
+}
+
+bool mask_is_repairable(const struct mask *mask)
+{
+    return mask->flaws && !(mask->flaws & (MASK_CUT_SHORT | MASK_TOO_LONG));
+}
+
+struct mask mask_sorted(struct arena *arena, const struct mask *mask)
+{
+    if (!mask->limits)
+        return *mask;
+
+    struct mask_entry *entries = entries_new(arena, mask->count);
+    int made = 0;
+
+    for (; entries && made < mask->count; made++) {
+        int place = made;
+
+        for (; place && entries[place - 1].index > mask->entries[made].index; place--)
+            entries[place] = entries[place - 1];
+        entries[place] = mask->entries[made];
+    }
+    return mask_of(entries, made);
+}
+
+struct mask mask_compose(struct arena *arena, const struct mask *lower, const struct mask *upper)
+{
+    if (!lower->limits)
+        return *upper;
+    if (!upper->limits)
+        return *lower;
+
+    struct mask_entry *entries = entries_new(arena, upper->count);
+    int made = 0;
+
+    for (; entries && made < upper->count && upper->entries[made].index < lower->count; made++) {
+        const struct mask_entry *entry = &upper->entries[made];
+
+        entries[made] = entry->name ? *entry : lower->entries[entry->index];
+    }
+    return mask_of(entries, made);
+}
+
+bool mask_equal(const struct mask *one, const struct mask *other)
+{
+    if (one->limits != other->limits || one->count != other->count)
+        return false;
+    for (int i = 0; i < one->count; i++)
+        if (one->entries[i].index != other->entries[i].index ||
+            !text_equal(one->entries[i].name, other->entries[i].name))
+            return false;
+    return true;
+}
+
+/* Runtimes accept any unique beginning of a UUID. */
+static bool same_name(const char *one, const char *other)
+{
+    return text_after_any_case(one, other) || text_after_any_case(other, one);
+}
+
+static enum mask_relation entry_compare(const struct mask_entry *entry, const struct mask *outer)
+{
+    enum mask_relation relation = MASK_OUTSIDE;
+
+    for (int i = 0; i < outer->count; i++) {
+        const struct mask_entry *candidate = &outer->entries[i];
+
+        if (!entry->name != !candidate->name)
+            relation = MASK_INCOMPARABLE;
+        else if (entry->name ? same_name(entry->name, candidate->name)
+                             : entry->index == candidate->index)
+            return MASK_INSIDE;
+    }
+    return relation;
+}
+
+enum mask_relation mask_compare(const struct mask *inner, const struct mask *outer)
+{
+    enum mask_relation whole = MASK_INSIDE;
+
+    if (!outer->limits)
+        return MASK_INSIDE;
+    if (!inner->limits)
+        return MASK_OUTSIDE;
+    for (int i = 0; i < inner->count && whole != MASK_OUTSIDE; i++) {
+        enum mask_relation relation = entry_compare(&inner->entries[i], outer);
+
+        if (relation != MASK_INSIDE)
+            whole = relation;
+    }
+    return whole;
+}
+
+int mask_to_logical(const struct mask *mask, int physical)
+{
+    if (physical < 0)
+        return -ENOENT;
+    if (!mask->limits)
+        return physical;
+    for (int logical = 0; logical < mask->count; logical++)
+        if (mask->entries[logical].index == physical)
+            return logical;
+    return -ENOENT;
+}
+
+int mask_to_physical(const struct mask *mask, int logical)
+{
+    if (logical < 0 || (mask->limits && logical >= mask->count))
+        return -EINVAL;
+    if (!mask->limits)
+        return logical;
+    return mask->entries[logical].name ? -ENODATA : mask->entries[logical].index;
+}

@@ -1,0 +1,264 @@
+/* From what people type to a list of devices. */
+#include "core/mask.h"
+#include "core/text.h"
+#include "registry/registry.h"
+
+/* What keyboards, chat programs and editors put in place of ASCII. */
+static const struct {
+    char utf8[4];
+    char ascii;
+} look_alikes[] = {
+    {"\xef\xbc\x8c", ','}, /* full-width comma */
+    {"\xe3\x80\x81", ','}, /* ideographic comma */
+    {"\xef\xbc\x9b", ','}, /* full-width semicolon */
+    {"\xc2\xa0", ' '},     /* no-break space */
+    {"\xe3\x80\x80", ' '}, /* ideographic space */
+    {"\xef\xbb\xbf", '"'}, /* byte-order mark: it may wrap an entry, but never splits one */
+    {"\xe2\x80\x8b", '"'}, /* zero-width space, likewise */
+    {"\xe2\x80\x98", '"'}, /* left single quote */
+    {"\xe2\x80\x99", '"'}, /* right single quote */
+    {"\xe2\x80\x9c", '"'}, /* left double quote */
+    {"\xe2\x80\x9d", '"'}, /* right double quote */
+    {"\xe2\x80\x93", '-'}, /* en dash */
+};
+
+struct parser {
+    struct mask mask;
+    struct mask_entry *entries;
+    const char *group_prefix;
+    int listed; /* Entries seen, repeats included. */
+    int largest;
+};
+
+static bool is_separator(char c)
+{
+    return c == ',' || c == ';';
+}
+
+static bool is_wrapper(char c)
+{
+    return c == '"' || c == '\'' || c == '[' || c == ']' || c == '(' || c == ')';
+}
+
+/* The ASCII that the character at *text stands for; moves past it. */
+static char read_character(const char **text)
+{
+    const char *digit = text_after(*text, "\xef\xbc");
+
+    if (digit && (unsigned char)*digit >= 0x90 && (unsigned char)*digit <= 0x99) {
+        *text = digit + 1;
+        return (char)('0' + (unsigned char)*digit - 0x90);
+    }
+    for (size_t i = 0; i < LENGTH(look_alikes); i++) {
+        const char *rest = text_after(*text, look_alikes[i].utf8);
+
+        if (rest) {
+            *text = rest;
+            return look_alikes[i].ascii;
+        }
+    }
+    return *(*text)++;
+}
+
+static void copy_as_ascii(char *out, const char *typed)
+{
+    while (*typed) {
+        if ((unsigned char)*typed < 0x80)
+            *out++ = *typed++;
+        else
+            *out++ = read_character(&typed);
+    }
+}
+
+/* Whether @p text holds nothing but what may follow the last entry. */
+static bool is_tail(const char *text)
+{
+    while (is_blank(*text) || is_wrapper(*text) || is_separator(*text))
+        text++;
+    return !*text;
+}
+
+/* Cuts the next entry out of *text, without its wrappers, and moves past its separator. */
+static const char *cut_entry(char **text)
+{
+    char *start = *text;
+
+    while (is_blank(*start) || is_wrapper(*start))
+        start++;
+
+    char *end = start;
+    while (*end && !is_blank(*end) && !is_separator(*end))
+        end++;
+
+    char *next = end;
+    while (is_blank(*next) || is_wrapper(*next))
+        next++;
+    *text = is_separator(*next) ? next + 1 : next;
+
+    while (end > start && is_wrapper(end[-1]))
+        end--;
+    *end = '\0';
+    return start;
+}
+
+static void add_entry(struct parser *parser, struct mask_entry entry)
+{
+    if (++parser->listed > MASK_ENTRY_LIMIT) {
+        parser->mask.flaws |= MASK_TOO_LONG;
+        return;
+    }
+    for (int i = 0; entry.index <= parser->largest && i < parser->mask.count; i++) {
+        if (parser->entries[i].index == entry.index &&
+            text_equal(parser->entries[i].name, entry.name)) {
+            parser->mask.flaws |= MASK_REPEATS;
+            return;
+        }
+    }
+    if (entry.index > parser->largest)
+        parser->largest = entry.index;
+    parser->mask.has_names |= entry.name != NULL;
+    parser->entries[parser->mask.count++] = entry;
+}
+
+/* Adds an index or a range. Returns false if @p entry is neither. */
+static bool add_indices(struct parser *parser, const char *entry)
+{
+    const char *rest = *entry == '+' ? entry + 1 : entry;
+    bool plain = rest == entry && (entry[0] != '0' || !entry[1]);
+    int first = text_read_number(&rest);
+    int last = first;
+
+    if (*rest == '-') {
+        rest++;
+        last = text_read_number(&rest);
+        plain = false;
+    }
+    if (first < 0 || last < first || *rest)
+        return false;
+    if (!plain)
+        parser->mask.flaws |= MASK_MISSPELT;
+    for (int step = 0; step <= last - first && parser->listed <= MASK_ENTRY_LIMIT; step++)
+        add_entry(parser, (struct mask_entry){.index = first + step});
+    return true;
+}
+
+static bool is_bare_uuid(const char *entry)
+{
+    static const char shape[] = "xxxxxxxx-xxxx-xxxx-xxxx-xxxxxxxxxxxx";
+
+    for (size_t i = 0; i < sizeof shape; i++)
+        if (shape[i] == 'x' ? !is_digit(entry[i]) && !is_letter(entry[i]) : entry[i] != shape[i])
+            return false;
+    return true;
+}
+
+static bool is_name(const char *entry, const char *group_prefix)
+{
+    const char *rest = group_prefix ? text_after(entry, group_prefix) : NULL;
+
+    if (rest && text_read_number(&rest) >= 0 && !*rest)
+        return true;
+
+    rest = text_after_any_case(entry, "GPU-");
+    if (!rest)
+        rest = text_after_any_case(entry, "MIG-");
+    if (!rest || !*rest)
+        return is_bare_uuid(entry);
+    while (is_digit(*rest) || is_letter(*rest) || *rest == '-' || *rest == '/')
+        rest++;
+    return !*rest;
+}
+
+static bool is_word(const char *entry, const char *word)
+{
+    const char *rest = text_after_any_case(entry, word);
+
+    return rest && !*rest;
+}
+
+/* Reads the words that stand for a whole mask. Returns false if @p entry is none of them. */
+static bool read_word(struct mask *mask, const char *entry)
+{
+    if (is_word(entry, "all")) {
+        mask->limits = false;
+        mask->flaws = MASK_MISSPELT;
+        return true;
+    }
+    return is_word(entry, "none") || is_word(entry, "void") || is_word(entry, "NoDevFiles");
+}
+
+static void read_entries(struct parser *parser, char *text)
+{
+    struct mask *mask = &parser->mask;
+    /* How far the typed text has been the entries and single commas; NULL once it is not. */
+    const char *plain = mask->typed;
+
+    do {
+        const char *entry = cut_entry(&text);
+
+        if (plain && parser->listed)
+            plain = text_after(plain, ",");
+        if (plain)
+            plain = text_after(plain, entry);
+
+        if (text_equal(entry, "-1")) {
+            if (!plain && parser->listed)
+                mask->flaws |= MASK_MISSPELT;
+            return;
+        }
+        if (add_indices(parser, entry))
+            continue;
+        if (!parser->listed && is_tail(text) && read_word(mask, entry))
+            return;
+        if (!is_name(entry, parser->group_prefix)) {
+            mask->flaws |= MASK_CUT_SHORT;
+            mask->bad_entry = entry;
+            return;
+        }
+        add_entry(parser, (struct mask_entry){.index = -1, .name = entry});
+    } while (!(mask->flaws & MASK_TOO_LONG) && !is_tail(text));
+
+    if (!plain || *plain)
+        mask->flaws |= MASK_MISSPELT;
+}
+
+static bool is_all_blank(const char *text)
+{
+    while (is_blank(*text))
+        text++;
+    return !*text;
+}
+
+struct mask mask_parse(struct arena *arena, const char *typed, const char *group_prefix)
+{
+    const struct mask too_long = {.limits = true, .flaws = MASK_TOO_LONG, .typed = typed};
+    struct parser parser = {
+        .mask = {.limits = typed != NULL, .typed = typed},
+        .group_prefix = group_prefix,
+        .largest = -1,
+    };
+    size_t length = 0;
+    bool has_range = false;
+
+    if (!typed || is_all_blank(typed))
+        return parser.mask;
+    for (; typed[length]; length++) {
+        if (length == MASK_TEXT_LIMIT)
+            return too_long;
+        has_range |= typed[length] == '-' || (unsigned char)typed[length] >= 0x80;
+    }
+
+    size_t capacity = has_range || length > MASK_ENTRY_LIMIT ? MASK_ENTRY_LIMIT : length;
+    char *text = arena_alloc(arena, length + 1);
+    parser.entries = arena_alloc(arena, capacity * sizeof *parser.entries);
+    if (!text || !parser.entries)
+        return parser.mask;
+    parser.mask.entries = parser.entries;
+
+    copy_as_ascii(text, typed);
+    if (is_tail(text))
+        parser.mask.flaws = MASK_MISSPELT; /* HIP takes an empty pair of quotes for no mask. */
+    else
+        read_entries(&parser, text);
+    return parser.mask.flaws & MASK_TOO_LONG ? too_long : parser.mask;
+}
