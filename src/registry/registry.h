@@ -144,10 +144,9 @@ extern const struct api hip_api;
 extern const struct api cuda_runtime_api;
 extern const struct api cuda_driver_api;
 
-#define FOR_EACH_VENDOR(vendor) \
-    for (const struct vendor *const *at_ = registry_vendors, *(vendor); ((vendor) = *at_); at_++)
+#define FOR_EACH_VENDOR(item) \
+    for (const struct vendor *const *at_ = registry_vendors, *(item); ((item) = *at_); at_++)
 
-#define FOR_EACH_VARIABLE(variable, vendor)                                            \
-    for (const struct variable *(variable) = (vendor)->variables;                      \
-         (variable) < (vendor)->variables + VENDOR_VARIABLE_LIMIT && (variable)->name; \
-         (variable)++)
+#define FOR_EACH_VARIABLE(item, vendor)                       \
+    for (const struct variable *(item) = (vendor)->variables; \
+         (item) < (vendor)->variables + VENDOR_VARIABLE_LIMIT && (item)->name; (item)++)
