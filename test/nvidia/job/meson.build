@@ -1,0 +1,14 @@
+cuda_job_arguments = {
+  'sources': ['routes.c', 'steps.c', '../../apps/hip_job.c', '../../apps/places.c'],
+  'include_directories': include_directories('../../apps'),
+  'dependencies': [cuda_standin_dependencies, dependency('openmp')],
+}
+
+executable('cuda-job', link_with: standin_cudart, kwargs: cuda_job_arguments)
+executable('cuda-job-static', link_with: standin_cudart_static, kwargs: cuda_job_arguments)
+executable(
+  'cuda-job-linked',
+  c_args: '-DLINKED_DRIVER',
+  link_with: [standin_cudart, standin_libcuda],
+  kwargs: cuda_job_arguments,
+)

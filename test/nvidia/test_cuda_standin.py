@@ -1,0 +1,24 @@
+"""The stand-in driver follows NVIDIA's mask grammar; the other tests rest on that."""
+
+import pytest
+
+from nvidia.cuda_job import SHARED
+from nvidia.cuda_standin import run_on_cuda, uuid
+
+NONE = "error 100"
+GRAMMAR = {
+    NONE: ["", "-1", "4", ",0", "all", "NoDevFiles", '"0,1"', "[0,1]", "0,0", "0,1,2,1", "GPU-1"],
+    "2,1": ["2,1", f"{uuid(2)},GPU-11", "GPU-12,GPU-11,GPU-99,GPU-10"],
+    "0,2": ["0,2,-1,1"],
+    "1,2": [" 1, 2", "1 ,2", "1gpu2,2ampere"],
+    "1": ["1,5,0", "+1", "01", "1 2", "1;2", "1.5", "GPU-11,2", "1,GPU-12"],
+    "0": ["0-3", "0x1", "0,", "0,,1", "0,-1,0"],
+    "3": ["3,two,1"],
+}
+
+
+@pytest.mark.parametrize("devices", GRAMMAR)
+def test_the_stand_in_reads_a_mask_as_documented(devices):
+    for mask in GRAMMAR[devices]:
+        result = run_on_cuda([SHARED, "devices"], {"CUDA_VISIBLE_DEVICES": mask}, gpus=4)
+        assert result.values["devices"] == devices, mask
