@@ -252,3 +252,14 @@ struct location locate_named(const struct locator *locator, const struct vendor 
 
     return locate(locator, vendor->apis[0] ? vendor : &imitator, true);
 }
+
+bool locate_is_loaded(const struct locator *locator, const struct vendor *vendor)
+{
+    FOR_EACH (api, vendor->apis) {
+        const char *path = find_loaded(locator, *api);
+
+        if (path && belongs(locator, vendor, *api, path))
+            return true;
+    }
+    return false;
+}

@@ -35,6 +35,9 @@ struct location locate_own(const struct locator *locator, const struct vendor *v
 /** The same for a vendor that the user has named, which overrules the evidence. */
 struct location locate_named(const struct locator *locator, const struct vendor *vendor);
 
+/** Whether locate_own() would give PLACE_LOADED. */
+bool locate_is_loaded(const struct locator *locator, const struct vendor *vendor);
+
 /** The path that the loader's cache holds for the soname @p name, or NULL. */
 const char *locate_in_cache(const struct locator *locator, const char *name);
 

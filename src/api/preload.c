@@ -1,0 +1,42 @@
+#include "api/preload.h"
+
+#include <dlfcn.h>
+#include <errno.h>
+
+#include "core/text.h"
+#include "shim/preload.h"
+#include "visshim.h"
+
+/* NULL without the shim. A lookup by name would leave an error for the program's dlerror(). */
+#pragma weak visshim_preload_finding
+
+int visshim_preload_active(void)
+{
+    return visshim_preload_finding != NULL;
+}
+
+/* The shim's stubs are in its own file, or in memory that belongs to no file. */
+bool preload_has_hooked(void *function)
+{
+    Dl_info shim;
+    Dl_info owner;
+
+    return visshim_preload_active() && dladdr((void *)visshim_preload_finding, &shim) &&
+           (!dladdr(function, &owner) || owner.dli_fbase == shim.dli_fbase);
+}
+
+int preload_finding(int index, const char **code, const char **message, const char **fix)
+{
+    return visshim_preload_active() ? visshim_preload_finding(index, code, message, fix) : -ENOENT;
+}
+
+bool preload_has_found(enum finding_code code)
+{
+    const char *name;
+    const char *unused;
+
+    for (int index = 0; preload_finding(index, &name, &unused, &unused) == 0; index++)
+        if (text_equal(name, finding_name(code)))
+            return true;
+    return false;
+}

@@ -1,0 +1,150 @@
+/* Carrying a choice of device from thread to thread. */
+#include <errno.h>
+#include <stdatomic.h>
+#include <stdlib.h>
+
+#include "api/session.h"
+#include "visshim.h"
+
+struct visshim_state {
+    /* Set-device and the ordinal, or else set-context and the device's primary context. */
+    int (*select)(uintptr_t target);
+    uintptr_t target;
+    const char *select_name;
+    /* Only where each selection takes a reference, so that a needless one must be avoided. */
+    int (*get_device)(int *ordinal);
+    int (*release)(int ordinal);
+    atomic_ulong references;
+
+    struct session *session;
+    int logical;
+    int ordinal;
+};
+
+static int fail(const visshim_state *state, int error)
+{
+    return session_fail(state->session, state->logical, (struct fault){error, state->select_name});
+}
+
+static int select_counted(visshim_state *state, bool even_if_there)
+{
+    /* The shim may move a thread that has only ever asked, so the first call always selects. */
+    static __thread bool has_selected;
+    int current = -1;
+
+    if (has_selected && !even_if_there && state->get_device(&current) == 0 &&
+        current == state->ordinal)
+        return 0;
+
+    int error = state->select(state->target);
+    if (error)
+        return fail(state, error);
+    has_selected = true;
+    state->references++;
+    return 0;
+}
+
+int visshim_state_bind(visshim_state *state)
+{
+    if (!state)
+        return -EINVAL;
+    if (state->get_device)
+        return select_counted(state, false);
+
+    int error = state->select(state->target);
+    return error ? fail(state, error) : 0;
+}
+
+static void *release_function(const struct runtime *runtime)
+{
+    void *function = NULL;
+
+    for (const struct function *row = runtime->api->functions; !function && row->name[0]; row++)
+        if (row->role == ROLE_RELEASE)
+            function = runtime_function(runtime, row->name);
+    return function;
+}
+
+static int take_device(visshim_state *state, const struct runtime *runtime)
+{
+    state->select_name = runtime->api->set_function;
+    state->select = runtime_function(runtime, state->select_name);
+    state->target = (uintptr_t)state->ordinal;
+    if (runtime->api->selection_is_counted) {
+        state->get_device = runtime_function(runtime, runtime->api->get_function);
+        state->release = release_function(runtime);
+    }
+    /* A reference of its own keeps the device alive when another state is freed. */
+    return state->get_device ? select_counted(state, true) : visshim_state_bind(state);
+}
+
+/* The primary context is the one that a static or shared CUDA runtime uses too. */
+static int take_primary_context(visshim_state *state, const struct runtime *runtime)
+{
+    const struct context_calls *calls = runtime->api->contexts;
+    int (*retain)(uintptr_t *, int) = runtime_function(runtime, calls->primary_retain);
+
+    state->select_name = calls->set_current;
+    state->select = runtime_function(runtime, state->select_name);
+    state->release = runtime_function(runtime, calls->primary_release);
+    if (!retain || !state->select)
+        return -ELIBBAD;
+
+    struct fault fault = {retain(&state->target, state->ordinal), calls->primary_retain};
+    if (fault.error)
+        return session_fail(state->session, state->logical, fault);
+    state->references = 1;
+    return visshim_state_bind(state);
+}
+
+int visshim_state_new(visshim_state **state, visshim_platform *platform, int index)
+{
+    if (!state)
+        return -EINVAL;
+    *state = NULL;
+
+    int count = visshim_device_count(platform);
+    if (count <= 0)
+        return count < 0 ? count : -ENODEV;
+
+    struct session *session = platform->session;
+    if (index < -1 || index >= count) {
+        session_note_bad_index(session, __func__, index);
+        return -EINVAL;
+    }
+
+    visshim_state *made = calloc(1, sizeof(*made));
+    if (!made)
+        return -ENOMEM;
+    made->session = session;
+    made->logical = index < 0 ? 0 : index;
+    made->ordinal = numbering_to_ordinal(&session->numbering, made->logical);
+
+    int status = session->runtime.api->set_function ? take_device(made, &session->runtime)
+                                                    : take_primary_context(made, &session->runtime);
+    if (status < 0)
+        visshim_state_free(made);
+    else
+        *state = made;
+    return status;
+}
+
+void visshim_state_free(visshim_state *state)
+{
+    if (!state)
+        return;
+    for (unsigned long left = state->references; state->release && left > 0; left--)
+        if (state->release(state->ordinal) != 0)
+            break;
+    free(state);
+}
+
+int visshim_state_index(const visshim_state *state)
+{
+    return state ? state->logical : -EINVAL;
+}
+
+int visshim_state_ordinal(const visshim_state *state)
+{
+    return state ? state->ordinal : -EINVAL;
+}
