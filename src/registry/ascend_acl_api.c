@@ -92,6 +92,11 @@ static const struct function functions[] = {
     CALL("aclrtGetMemUsageInfo", USES, TAKES(0)),
     CALL("aclrtMemImportFromShareableHandle", USES, TAKES(1)),
     CALL("aclrtMemP2PMap", USES, TAKES(2)),
+    CALL("aclrtMemManagedAdvise", USES, TAKES_LOCATION(3)),
+    CALL("aclrtMemManagedPrefetchAsync", USES, TAKES_LOCATION(2)),
+    {.name = "aclrtMemManagedPrefetchBatchAsync",
+     .argument_count = 8,
+     .ordinals = {READS_MANY(3, LOCATION, 5)}},
     NO_MORE_CALLS,
 };
 

@@ -14,6 +14,7 @@ static const struct function functions[] = {
     CALL("cnrtGetPeerAccessibility", QUERY, TAKES(1), TAKES(2)),
     CALL("cnrtMemcpyPeer", USES, TAKES(1), TAKES(3)),
     CALL("cnrtMemcpyPeerAsync", USES, TAKES(1), TAKES(3)),
+    CALL("cnrtPointerGetAttributes", QUERY, FILLS(0, POINTER_ATTRIBUTES)),
     NO_MORE_CALLS,
 };
 

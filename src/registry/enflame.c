@@ -3,6 +3,12 @@
 static const struct function functions[] = {
     CUDA_LIKE_CALLS("tops"),
     CALL("topsSetDeviceAndResourceReservation", SET_DEVICE, TAKES(0)),
+    CALL("topsDeviceEnablePeerAccessRegion", USES, TAKES(0)),
+    CALL("topsDeviceDisablePeerAccessRegion", USES, TAKES(0)),
+    {.name = "topsMemcpyPeerExt", .argument_count = 7, .ordinals = {TAKES(1), TAKES(3)}},
+    {.name = "topsMemcpyPeerExtAsync", .argument_count = 8, .ordinals = {TAKES(1), TAKES(3)}},
+    CALL("topsPointerGetAttribute", QUERY, ANSWERS(0, POINTER, 1, NO_ARGUMENT)),
+    CALL("topsDrvPointerGetAttributes", QUERY, ANSWERS_MANY(2, POINTER, 1, NO_ARGUMENT, 0)),
     NO_MORE_CALLS,
 };
 

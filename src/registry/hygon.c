@@ -6,6 +6,7 @@ const struct vendor hygon_vendor = {
     .container_variables = {"DCU_VISIBLE_DEVICES", "HYGON_VISIBLE_DEVICES"},
     .apis = {&hip_api, &cuda_runtime_api},
     .path_markers = {"libgalaxyhip.so", "/opt/dtk/", "/opt/dtk-", "/opt/hyhal/"},
+    .root_variable = "DTKROOT",
     /* It has /dev/kfd too, which would not tell it from AMD. */
     .control_nodes = {"/dev/mkfd"},
     .device_nodes = "/dev/dri/renderD*",

@@ -17,58 +17,62 @@
  * all of them, and a row for an absent function does nothing.
  */
 // clang-format off
-#define CUDA_LIKE_CALLS(p)                                              \
-    CALL(p "GetErrorName", INERT),                                      \
-    CALL(p "GetErrorString", INERT),                                    \
-    CALL(p "CreateChannelDesc", INERT),                                 \
-    CALL(p "ApiName", INERT),                                           \
-    CALL(p "KernelNameRef", INERT),                                     \
-    CALL(p "KernelNameRefByPtr", INERT),                                \
-    CALL(p "DriverGetVersion", PASSIVE),                                \
-    CALL(p "RuntimeGetVersion", PASSIVE),                               \
-    CALL(p "GetExportTable", PASSIVE),                                  \
-    CALL(p "GetDriverEntryPoint", PASSIVE),                             \
-    CALL(p "GetDriverEntryPointByVersion", PASSIVE),                    \
-    CALL(p "GetProcAddress", LOOKUP),                                   \
-    CALL(p "GetLastError", TAKE_ERROR),                                 \
-    CALL(p "PeekAtLastError", PEEK_ERROR),                              \
-    CALL(p "GetDeviceProperties", QUERY, TAKES(1)),                     \
-    CALL(p "ChooseDevice", QUERY, GIVES(0)),                            \
-    CALL(p "InitDevice", QUERY, TAKES(0)),                              \
-    CALL(p "DeviceGet", QUERY, GIVES(0), TAKES(1)),                     \
-    CALL(p "DeviceGetAttribute", QUERY, TAKES(2)),                      \
-    CALL(p "DeviceGetName", QUERY, TAKES(2)),                           \
-    CALL(p "DeviceGetUuid", QUERY, TAKES(1)),                           \
-    CALL(p "DeviceTotalMem", QUERY, TAKES(1)),                          \
-    CALL(p "DeviceComputeCapability", QUERY, TAKES(2)),                 \
-    CALL(p "DeviceGetPCIBusId", QUERY, TAKES(2)),                       \
-    CALL(p "DeviceGetByPCIBusId", QUERY, FINDS(0)),                     \
-    CALL(p "DeviceGetP2PAttribute", QUERY, TAKES(2), TAKES(3)),         \
-    CALL(p "DeviceCanAccessPeer", QUERY, TAKES(1), TAKES(2)),           \
-    CALL(p "DeviceEnablePeerAccess", USES, TAKES(0)),                   \
-    CALL(p "DeviceDisablePeerAccess", USES, TAKES(0)),                  \
-    CALL(p "DeviceGetDefaultMemPool", QUERY, TAKES(1)),                 \
-    CALL(p "DeviceGetMemPool", QUERY, TAKES(1)),                        \
-    CALL(p "DeviceSetMemPool", QUERY, TAKES(0)),                        \
-    CALL(p "DeviceGraphMemTrim", QUERY, TAKES(0)),                      \
-    CALL(p "DeviceGetGraphMemAttribute", QUERY, TAKES(0)),              \
-    CALL(p "DeviceSetGraphMemAttribute", QUERY, TAKES(0)),              \
-    CALL(p "DevicePrimaryCtxRetain", QUERY, TAKES(1)),                  \
-    CALL(p "DevicePrimaryCtxRelease", QUERY, TAKES(0)),                 \
-    CALL(p "DevicePrimaryCtxReset", QUERY, TAKES(0)),                   \
-    CALL(p "DevicePrimaryCtxGetState", QUERY, TAKES(0)),                \
-    CALL(p "DevicePrimaryCtxSetFlags", QUERY, TAKES(0)),                \
-    CALL(p "CtxCreate", SET_CONTEXT, TAKES(2)),                         \
-    CALL(p "CtxSetCurrent", SET_CONTEXT),                               \
-    CALL(p "CtxPushCurrent", SET_CONTEXT),                              \
-    CALL(p "CtxPopCurrent", SET_CONTEXT),                               \
-    CALL(p "CtxGetCurrent", GET_CONTEXT),                               \
-    CALL(p "CtxGetDevice", GET_CONTEXT, GIVES(0)),                      \
-    CALL(p "StreamGetDevice", USES, GIVES(1)),                          \
-    CALL(p "MemcpyPeer", USES, TAKES(1), TAKES(3)),                     \
-    CALL(p "MemcpyPeerAsync", USES, TAKES(1), TAKES(3)),                \
-    CALL(p "MemPrefetchAsync", USES, TAKES(2)),                         \
-    CALL(p "MemAdvise", USES, TAKES(3))
+#define CUDA_LIKE_CALLS(p)                                                 \
+    CALL(p "GetErrorName", INERT),                                         \
+    CALL(p "GetErrorString", INERT),                                       \
+    CALL(p "CreateChannelDesc", INERT),                                    \
+    CALL(p "ApiName", INERT),                                              \
+    CALL(p "KernelNameRef", INERT),                                        \
+    CALL(p "KernelNameRefByPtr", INERT),                                   \
+    CALL(p "DriverGetVersion", PASSIVE),                                   \
+    CALL(p "RuntimeGetVersion", PASSIVE),                                  \
+    CALL(p "GetExportTable", PASSIVE),                                     \
+    CALL(p "GetDriverEntryPoint", PASSIVE),                                \
+    CALL(p "GetDriverEntryPointByVersion", PASSIVE),                       \
+    CALL(p "GetProcAddress", LOOKUP),                                      \
+    CALL(p "GetLastError", TAKE_ERROR),                                    \
+    CALL(p "PeekAtLastError", PEEK_ERROR),                                 \
+    CALL(p "GetDeviceProperties", QUERY, TAKES(1)),                        \
+    CALL(p "ChooseDevice", QUERY, GIVES(0)),                               \
+    CALL(p "SetValidDevices", SET_CONTEXT, READS_MANY(0, ORDINAL, 1)),     \
+    CALL(p "InitDevice", QUERY, TAKES(0)),                                 \
+    CALL(p "DeviceGet", QUERY, GIVES(0), TAKES(1)),                        \
+    CALL(p "DeviceGetAttribute", QUERY, TAKES(2)),                         \
+    CALL(p "DeviceGetName", QUERY, TAKES(2)),                              \
+    CALL(p "DeviceGetUuid", QUERY, TAKES(1)),                              \
+    CALL(p "DeviceTotalMem", QUERY, TAKES(1)),                             \
+    CALL(p "DeviceComputeCapability", QUERY, TAKES(2)),                    \
+    CALL(p "DeviceGetPCIBusId", QUERY, TAKES(2)),                          \
+    CALL(p "DeviceGetByPCIBusId", QUERY, FINDS(0)),                        \
+    CALL(p "DeviceGetP2PAttribute", QUERY, TAKES(2), TAKES(3)),            \
+    CALL(p "DeviceCanAccessPeer", QUERY, TAKES(1), TAKES(2)),              \
+    CALL(p "DeviceEnablePeerAccess", USES, TAKES(0)),                      \
+    CALL(p "DeviceDisablePeerAccess", USES, TAKES(0)),                     \
+    CALL(p "DeviceGetDefaultMemPool", QUERY, TAKES(1)),                    \
+    CALL(p "DeviceGetMemPool", QUERY, TAKES(1)),                           \
+    CALL(p "DeviceSetMemPool", QUERY, TAKES(0)),                           \
+    CALL(p "DeviceGraphMemTrim", QUERY, TAKES(0)),                         \
+    CALL(p "DeviceGetGraphMemAttribute", QUERY, TAKES(0)),                 \
+    CALL(p "DeviceSetGraphMemAttribute", QUERY, TAKES(0)),                 \
+    CALL(p "DevicePrimaryCtxRetain", QUERY, TAKES(1)),                     \
+    CALL(p "DevicePrimaryCtxRelease", QUERY, TAKES(0)),                    \
+    CALL(p "DevicePrimaryCtxReset", QUERY, TAKES(0)),                      \
+    CALL(p "DevicePrimaryCtxGetState", QUERY, TAKES(0)),                   \
+    CALL(p "DevicePrimaryCtxSetFlags", QUERY, TAKES(0)),                   \
+    CALL(p "CtxCreate", SET_CONTEXT, TAKES(2)),                            \
+    CALL(p "CtxSetCurrent", SET_CONTEXT),                                  \
+    CALL(p "CtxPushCurrent", SET_CONTEXT),                                 \
+    CALL(p "CtxPopCurrent", SET_CONTEXT),                                  \
+    CALL(p "CtxGetCurrent", GET_CONTEXT),                                  \
+    CALL(p "CtxGetDevice", GET_CONTEXT, GIVES(0)),                         \
+    CALL(p "StreamGetDevice", USES, GIVES(1)),                             \
+    CALL(p "MemcpyPeer", USES, TAKES(1), TAKES(3)),                        \
+    CALL(p "MemcpyPeerAsync", USES, TAKES(1), TAKES(3)),                   \
+    CALL(p "MemPrefetchAsync", USES, TAKES(2)),                            \
+    CALL(p "MemPrefetchAsync_v2", USES, TAKES_LOCATION(2)),                \
+    CALL(p "MemAdvise", USES, TAKES(3)),                                   \
+    CALL(p "MemAdvise_v2", USES, TAKES_LOCATION(3)),                       \
+    CALL(p "PointerGetAttributes", QUERY, FILLS(0, POINTER_ATTRIBUTES))
 // clang-format on
 
 /** The fields that the same interfaces have in common. */

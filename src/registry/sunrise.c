@@ -2,6 +2,7 @@
 
 static const struct function functions[] = {
     CUDA_LIKE_CALLS("tang"),
+    CALL("tangDeviceGetPeerPointer", USES, TAKES(0)),
     NO_MORE_CALLS,
 };
 
