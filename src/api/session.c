@@ -74,7 +74,7 @@ static int settle(struct session *session, char *const *first_masks, uint32_t ne
 }
 
 /* A library may read its variable as it loads. The shim, though, must see what the user set. */
-static int load_and_count(struct session *session, struct location location, struct answer *answer)
+static int load_and_count(struct session *session, struct site location, struct answer *answer)
 {
     struct arena *arena = &session->arena;
     struct runtime *runtime = &session->runtime;
@@ -165,7 +165,7 @@ static int start(struct session *session, struct arena *scratch)
 {
     struct arena *arena = &session->arena;
     struct locator locator = locator_make(scratch);
-    struct location location = locate_named(&locator, session->vendor);
+    struct site location = locate_named(&locator, session->vendor);
     bool was_loaded = location.place == PLACE_LOADED;
     char **first_masks = process_repair(arena, process_first_masks(arena));
     struct answer answer = {0};

@@ -37,7 +37,7 @@ static struct detection weigh(const struct locator *locator, const struct vendor
         [PLACE_LOADED] = {DETECTED_LOADED, "is loaded"},
     };
     struct arena *arena = locator->arena;
-    struct location runtime = locate_own(locator, vendor);
+    struct site runtime = locate_own(locator, vendor);
     struct detection detection = {.vendor = vendor, .basis = places[runtime.place].basis};
 
     if (vendor_has_devices(vendor, &this_machine) && !has_derivative_here(vendor)) {

@@ -203,18 +203,18 @@ static bool belongs(const struct locator *locator, const struct vendor *vendor,
     return vendor_identify(api, &evidence, NULL) == vendor;
 }
 
-static struct location locate_api(const struct locator *locator, const struct vendor *vendor,
-                                  const struct api *api, bool named)
+static struct site locate_api(const struct locator *locator, const struct vendor *vendor,
+                              const struct api *api, bool named)
 {
-    const struct location found[] = {
+    const struct site found[] = {
         {PLACE_LOADED, api, find_loaded(locator, api)},
         {PLACE_ON_PATH, api, find_in(locator->arena, secure_getenv("LD_LIBRARY_PATH"), "", api)},
         {PLACE_INSTALLED, api, find_in_system(locator, api)},
         {PLACE_INSTALLED, api, find_in_roots(locator->arena, vendor, api)},
     };
-    struct location borrowed = {0};
+    struct site borrowed = {0};
 
-    for (const struct location *at = found; at < found + LENGTH(found); at++) {
+    for (const struct site *at = found; at < found + LENGTH(found); at++) {
         if (!at->path)
             continue;
         if (belongs(locator, vendor, api, at->path) || (named && at->place >= PLACE_ON_PATH))
@@ -226,13 +226,12 @@ static struct location locate_api(const struct locator *locator, const struct ve
     return borrowed;
 }
 
-static struct location locate(const struct locator *locator, const struct vendor *vendor,
-                              bool named)
+static struct site locate(const struct locator *locator, const struct vendor *vendor, bool named)
 {
-    struct location best = {0};
+    struct site best = {0};
 
     FOR_EACH (api, vendor->apis) {
-        struct location location = locate_api(locator, vendor, *api, named);
+        struct site location = locate_api(locator, vendor, *api, named);
 
         if (location.place > best.place)
             best = location;
@@ -240,12 +239,12 @@ static struct location locate(const struct locator *locator, const struct vendor
     return best;
 }
 
-struct location locate_own(const struct locator *locator, const struct vendor *vendor)
+struct site locate_own(const struct locator *locator, const struct vendor *vendor)
 {
     return locate(locator, vendor, false);
 }
 
-struct location locate_named(const struct locator *locator, const struct vendor *vendor)
+struct site locate_named(const struct locator *locator, const struct vendor *vendor)
 {
     /* A vendor that nobody knows reads CUDA's variable, and so offers CUDA's interfaces. */
     static const struct vendor imitator = {.apis = {&cuda_runtime_api, &cuda_driver_api}};

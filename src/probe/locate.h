@@ -12,7 +12,7 @@ enum place {
     PLACE_LOADED,
 };
 
-struct location {
+struct site {
     enum place place;
     const struct api *api;
     const char *path;
@@ -30,10 +30,10 @@ struct locator {
 struct locator locator_make(struct arena *arena);
 
 /** The best library that the evidence gives to @p vendor rather than to another. */
-struct location locate_own(const struct locator *locator, const struct vendor *vendor);
+struct site locate_own(const struct locator *locator, const struct vendor *vendor);
 
 /** The same for a vendor that the user has named, which overrules the evidence. */
-struct location locate_named(const struct locator *locator, const struct vendor *vendor);
+struct site locate_named(const struct locator *locator, const struct vendor *vendor);
 
 /** Whether locate_own() would give PLACE_LOADED. */
 bool locate_is_loaded(const struct locator *locator, const struct vendor *vendor);

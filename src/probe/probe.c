@@ -76,8 +76,7 @@ static enum probe_outcome describe_all(struct arena *arena, const struct runtime
 }
 
 static enum probe_outcome ask(struct arena *arena, const struct probe_request *request,
-                              struct location location, struct report *report,
-                              struct finding **failure)
+                              struct site location, struct report *report, struct finding **failure)
 {
     enum probe_outcome outcome = PROBE_ANSWERED;
     struct runtime runtime;
@@ -117,7 +116,7 @@ static void isolate(void)
 }
 
 static _Noreturn void run_child(struct arena *arena, const struct probe_request *request,
-                                struct location location, struct report *report)
+                                struct site location, struct report *report)
 {
     struct finding *failure = NULL;
 
@@ -206,7 +205,7 @@ static void await_report(struct arena *arena, const struct probe_request *reques
 int probe_runtime(struct arena *arena, const struct probe_request *request, struct probe *probe)
 {
     struct locator locator = locator_make(arena);
-    struct location location = locate_named(&locator, request->vendor);
+    struct site location = locate_named(&locator, request->vendor);
     char **environment = child_environment(arena, request->environment);
 
     *probe = (struct probe){.library = location.path};

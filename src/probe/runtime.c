@@ -35,7 +35,7 @@ static int report_absence(struct arena *arena, const struct vendor *vendor,
     return -ENOENT;
 }
 
-int runtime_open(struct arena *arena, const struct vendor *vendor, struct location location,
+int runtime_open(struct arena *arena, const struct vendor *vendor, struct site location,
                  struct runtime *runtime, struct finding **findings)
 {
     *runtime = (struct runtime){.api = location.api, .path = location.path};

@@ -33,7 +33,7 @@ struct runtime {
  * Loads the library at @p location for good, and calls nothing in it. Returns 0; -ENOENT if the
  * vendor has none installed; or -ELIBBAD. With either error it adds the cause to @p findings.
  */
-int runtime_open(struct arena *arena, const struct vendor *vendor, struct location location,
+int runtime_open(struct arena *arena, const struct vendor *vendor, struct site location,
                  struct runtime *runtime, struct finding **findings);
 
 /** The runtime's function @p name. NULL if it has none, or if @p name is NULL. */

@@ -24,3 +24,14 @@ const struct vendor unknown_vendor = {
                                        " HGGC_ENABLE_KERNEL_COPY=0 NCCL_PF_U2MM_HOST=0",
                   .vllm_variables = "PYTORCH_CUDA_ALLOC_CONF="},
 };
+
+const struct vendor cpu_vendor = {
+    .name = "cpu",
+    .framework = {.device_name = "CPU",
+                  .device_type = "cpu",
+                  .dispatch_key = "CPU",
+                  .communication_backend = "gloo",
+                  .ray_device_key = "CPU",
+                  .custom_variables = COMMON_VARIABLES,
+                  .vllm_variables = "PYTORCH_CUDA_ALLOC_CONF="},
+};

@@ -139,6 +139,9 @@ extern const struct vendor *const registry_vendors[];
 /** Stands for any name that is not in the registry: it reads CUDA_VISIBLE_DEVICES. */
 extern const struct vendor unknown_vendor;
 
+/** Stands for a machine with no accelerator: it has a framework entry, and nothing else. */
+extern const struct vendor cpu_vendor;
+
 /* Interfaces that several vendors offer. */
 extern const struct api hip_api;
 extern const struct api cuda_runtime_api;
