@@ -1,0 +1,152 @@
+/*
+ * faults FAULT before|after: breaks something in this process, before or after it loads the
+ * runtime, then selects device 1 and prints where a worker lands.
+ */
+#include <errno.h>
+#include <fcntl.h>
+#include <linux/filter.h>
+#include <linux/seccomp.h>
+#include <signal.h>
+#include <stddef.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "scenario.h"
+
+static void nothing(void)
+{
+}
+
+static void close_stderr(void)
+{
+    close(STDERR_FILENO);
+}
+
+static void break_pipe(void)
+{
+    int ends[2];
+
+    require(pipe(ends) == 0, "pipe");
+    close(ends[0]);
+    dup2(ends[1], STDERR_FILENO);
+    signal(SIGPIPE, SIG_DFL);
+}
+
+static void fill_pipe(void)
+{
+    static const char page[4096];
+    int ends[2];
+
+    require(pipe2(ends, O_NONBLOCK) == 0, "pipe");
+    while (write(ends[1], page, sizeof page) > 0)
+        continue;
+    dup2(ends[1], STDERR_FILENO);
+}
+
+static void limit_file_size(void)
+{
+    require(setrlimit(RLIMIT_FSIZE, &(struct rlimit){0, 0}) == 0, "setrlimit");
+    signal(SIGXFSZ, SIG_DFL);
+}
+
+static void limit_descriptors(void)
+{
+    require(setrlimit(RLIMIT_NOFILE, &(struct rlimit){0, 0}) == 0, "setrlimit");
+}
+
+/** Makes @p call fail with @p error whenever the bits @p of its @p argument equal @p value. */
+static void refuse(unsigned call, unsigned argument, unsigned of, unsigned value, unsigned error)
+{
+    struct sock_filter steps[] = {
+        BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
+        BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, call, 0, 4),
+        BPF_STMT(BPF_LD | BPF_W | BPF_ABS,
+                 offsetof(struct seccomp_data, args) + argument * sizeof(__u64)),
+        BPF_STMT(BPF_ALU | BPF_AND | BPF_K, of),
+        BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, value, 0, 1),
+        BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ERRNO | error),
+        BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
+    };
+    const struct sock_fprog filter = {sizeof steps / sizeof *steps, steps};
+
+    require(prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0, "prctl");
+    require(prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &filter) == 0, "seccomp");
+}
+
+static void refuse_writable(void)
+{
+    refuse(SYS_mprotect, 2, PROT_WRITE, PROT_WRITE, EACCES);
+}
+
+/* What systemd's MemoryDenyWriteExecute does. */
+static void refuse_executable(void)
+{
+    refuse(SYS_mprotect, 2, PROT_EXEC, PROT_EXEC, EPERM);
+    refuse(SYS_mmap, 2, PROT_WRITE | PROT_EXEC, PROT_WRITE | PROT_EXEC, EPERM);
+}
+
+/* The loader's own mappings are fixed or of files, and its heap can grow by brk. */
+static void refuse_memory(void)
+{
+    refuse(SYS_mmap, 3, MAP_ANONYMOUS | MAP_FIXED, MAP_ANONYMOUS, ENOMEM);
+}
+
+static void clear_environment(void)
+{
+    clearenv();
+}
+
+static void replace_environment(void)
+{
+    static char *own[] = {"no equals sign", "=", "", "HIP_VISIBLE_DEVICES=4,6", NULL};
+
+    environ = own;
+}
+
+static void *nobody(void *unused)
+{
+    return unused;
+}
+
+int main(int argc, char **argv)
+{
+    static const struct scenario faults[] = {
+        {"nothing", nothing},
+        {"closed-stderr", close_stderr},
+        {"broken-pipe", break_pipe},
+        {"full-pipe", fill_pipe},
+        {"file-size-limit", limit_file_size},
+        {"no-descriptors", limit_descriptors},
+        {"no-writable-pages", refuse_writable},
+        {"no-executable-pages", refuse_executable},
+        {"no-memory", refuse_memory},
+        {"clearenv", clear_environment},
+        {"own-environ", replace_environment},
+        {NULL, NULL},
+    };
+    sigset_t pending;
+    sigset_t blocked;
+
+    require(argc == 3, "usage: faults FAULT before|after");
+    const bool before = strcmp(argv[2], "before") == 0;
+
+    /* glibc keeps this thread's stack, so the worker needs neither mmap nor mprotect. */
+    thread_finish(thread_start(nobody, NULL));
+
+    require(!before || scenario_run(faults, argv + 1) == 0, "the fault");
+    const struct hip hip = hip_open(RUNTIME);
+    require(before || scenario_run(faults, argv + 1) == 0, "the fault");
+    select_and_report(&hip);
+
+    sigpending(&pending);
+    sigprocmask(SIG_BLOCK, NULL, &blocked);
+    printf("signals=%d\n", sigismember(&pending, SIGPIPE) + sigismember(&blocked, SIGPIPE) +
+                               sigismember(&pending, SIGXFSZ) + sigismember(&blocked, SIGXFSZ));
+    return 0;
+}

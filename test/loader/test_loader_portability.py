@@ -1,0 +1,91 @@
+"""The release shim, on the oldest and the newest glibc and on aarch64."""
+
+import configparser
+import functools
+import re
+import subprocess
+from dataclasses import replace
+from pathlib import Path
+
+import pytest
+
+from harness import ROOT, conda_env
+from loader_platform import (
+    PROCESSOR_FLAGS,
+    Platform,
+    build_programs,
+    exported_symbols,
+    needed_libraries,
+    require,
+    rows,
+)
+from loader_scenarios import ARGUMENTS, SCENARIOS
+from loader_stress import STRESSES
+
+pytestmark = pytest.mark.slow
+
+ARCHITECTURES = ["x86_64", "aarch64"]
+NEWEST_GLIBC = "2.39"
+
+
+@functools.cache
+def release(arch, factory):
+    """The release shim and the programs on glibc 2.17, without an emulator."""
+    require("micromamba", f"{arch}-linux-gnu-gcc")
+    folder = factory.mktemp(f"release-{arch}")
+    subprocess.run([ROOT / "tools/build-release-shim", arch, folder], check=True)
+    toolchain = configparser.ConfigParser()
+    toolchain.read(folder / "toolchain.ini")
+    return Platform(
+        programs=build_programs(folder, "--cross-file", folder / "toolchain.ini"),
+        shim=folder / "libvisshim.so",
+        features=PROCESSOR_FLAGS | {"own-dlopen"},
+        libc=Path(toolchain["constants"]["root"].strip("'")) / "lib64",
+    )
+
+
+def emulated(platform, *emulator):
+    require(emulator[0])
+    return replace(platform, emulator=emulator, features=frozenset({"own-dlopen"}))
+
+
+@pytest.fixture(
+    scope="module",
+    params=["x86_64-2.17", f"x86_64-{NEWEST_GLIBC}", "aarch64-2.17", "aarch64-debian"],
+)
+def platform(request, tmp_path_factory):
+    arch, glibc = request.param.split("-")
+    found = release(arch, tmp_path_factory)
+    if glibc == NEWEST_GLIBC:
+        specification = f"sysroot_linux-64={glibc}"
+        prefix = conda_env("newest-glibc", specification, env={"CONDA_OVERRIDE_GLIBC": glibc})
+        found = replace(found, libc=prefix / "x86_64-conda-linux-gnu/sysroot/lib64")
+    if glibc == "debian":
+        found = replace(found, libc=Path("/usr/aarch64-linux-gnu/lib"))
+    return emulated(found, "qemu-aarch64") if arch == "aarch64" else found
+
+
+@pytest.mark.parametrize("arch", ARCHITECTURES)
+def test_the_release_shim_needs_glibc_2_17_alone(arch, tmp_path_factory):
+    shim = release(arch, tmp_path_factory).shim
+    listing = subprocess.check_output(["readelf", "--version-info", shim], text=True)
+    versions = re.findall(r"Name: GLIBC_(\S+)", listing)
+    assert max([int(part) for part in version.split(".")] for version in versions) <= [2, 17]
+    assert needed_libraries(shim) == ["libc.so.6"]
+    assert exported_symbols(shim) == exported_symbols(Platform().shim)
+
+
+@pytest.mark.parametrize("scenario", rows(SCENARIOS))
+def test_the_scenario_holds_with_the_release_shim(platform, scenario, tmp_path):
+    platform.check(scenario, tmp_path)
+
+
+@pytest.mark.parametrize("scenario", rows(stress for stress in STRESSES if "reload" in stress.name))
+def test_reloading_holds_with_the_release_shim(platform, scenario, tmp_path):
+    platform.check(scenario, tmp_path)
+
+
+@pytest.mark.parametrize("scenario", rows(row for row in ARGUMENTS if not row.needs))
+def test_arguments_survive_on_a_processor_without_xsave(scenario, tmp_path_factory, tmp_path):
+    platform = emulated(release("x86_64", tmp_path_factory), "qemu-x86_64", "-cpu", "Nehalem")
+    platform.check(scenario, tmp_path)

@@ -1,0 +1,41 @@
+"""Under races every allocation still lands on the right device, and ThreadSanitizer is silent."""
+
+import pytest
+
+from harness import ROOT
+from loader_platform import Platform, build_programs, meson, rows
+from loader_scenarios import DEVICE_1, MASK
+from loader_stress import STRESSES
+
+pytestmark = pytest.mark.slow
+
+
+@pytest.fixture(scope="module")
+def thread_sanitizer(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("thread-sanitizer")
+    alone = ["-Dcli=disabled", "-Dapi=false", "-Dpython=disabled", "-Dman=disabled"]
+    meson(ROOT, folder / "shim", "-Db_sanitize=thread", *alone)
+    sanitize = ["-Dc_args=-fsanitize=thread", "-Dc_link_args=-fsanitize=thread"]
+    return Platform(
+        programs=build_programs(folder, *sanitize),
+        shim=folder / "shim/src/shim/libvisshim.so",
+        env={"TSAN_OPTIONS": "halt_on_error=1:atexit_sleep_ms=0"},
+    )
+
+
+@pytest.mark.parametrize("stress", rows(STRESSES))
+def test_every_allocation_lands_right(stress, tmp_path):
+    Platform().check(stress, tmp_path)
+
+
+@pytest.mark.parametrize("stress", rows(STRESSES))
+def test_thread_sanitizer_finds_no_race(thread_sanitizer, stress, tmp_path):
+    thread_sanitizer.check(stress, tmp_path)
+
+
+def test_a_thread_may_load_runtimes_while_the_program_is_starting():
+    platform = Platform()
+    assert platform.run("early-thread", MASK).stdout == "4" * 20
+    for _ in range(150):
+        result = platform.run("early-thread", {**MASK, **DEVICE_1}, ["shim"])
+        assert (result.status, result.stdout, result.stderr) == (0, "6" * 20, "")

@@ -1,0 +1,242 @@
+/* The toy's devices. As in HIP, the mask is read once and a new thread starts on device 0. */
+#include <pthread.h>
+#include <stdbool.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "hip.h"
+
+#define MASK_VARIABLE "HIP_VISIBLE_DEVICES"
+
+enum {
+    DEVICE_LIMIT = 64,
+};
+
+static pthread_once_t started = PTHREAD_ONCE_INIT;
+static int visible[DEVICE_LIMIT];
+static int visible_count;
+static void (*interruption)(void);
+
+/* Initial-exec, since the other models allocate and lock on a thread's first access. */
+static __thread struct {
+    int logical;
+    int last_error;
+} thread __attribute__((tls_model("initial-exec")));
+
+/* An allocation is the address of its device's cell, which also tells which copy made it. */
+static char cells[DEVICE_LIMIT];
+
+static bool setting_is(const char *name, const char *value)
+{
+    const char *text = getenv(name);
+
+    return text && strcmp(text, value) == 0;
+}
+
+static const char *read_mask(void)
+{
+    if (setting_is("TOY_READS_BY", "nothing"))
+        return NULL;
+    if (setting_is("TOY_READS_BY", "secure_getenv"))
+        return secure_getenv(MASK_VARIABLE);
+    if (!setting_is("TOY_READS_BY", "environ"))
+        return getenv(MASK_VARIABLE);
+
+    for (char **entry = environ; *entry; entry++)
+        if (strncmp(*entry, MASK_VARIABLE "=", sizeof MASK_VARIABLE) == 0)
+            return *entry + sizeof MASK_VARIABLE;
+    return NULL;
+}
+
+/* A real runtime may use any vector register, so what the shim did not save is lost. */
+static void clobber_vectors(void)
+{
+#ifdef __x86_64__
+    if (__builtin_cpu_supports("avx"))
+        __asm__ volatile("vzeroall" ::
+                             : "xmm0", "xmm1", "xmm2", "xmm3", "xmm4", "xmm5", "xmm6", "xmm7",
+                               "xmm8", "xmm9", "xmm10", "xmm11", "xmm12", "xmm13", "xmm14",
+                               "xmm15");
+    __asm__ volatile(".irp n,0,1,2,3,4,5,6,7\n pxor %%xmm\\n, %%xmm\\n\n .endr" ::
+                         : "xmm0", "xmm1", "xmm2", "xmm3", "xmm4", "xmm5", "xmm6", "xmm7");
+#else
+    __asm__ volatile(".irp n,0,1,2,3,4,5,6,7\n movi v\\n\\().16b, #0\n .endr\n mov x8, #0" ::
+                         : "v0", "v1", "v2", "v3", "v4", "v5", "v6", "v7", "x8");
+#endif
+}
+
+static void interrupt(void)
+{
+    if (interruption)
+        interruption();
+    clobber_vectors();
+}
+
+static void find_devices(void)
+{
+    const char *devices = getenv("TOY_DEVICES");
+    const long total = devices ? strtol(devices, NULL, 10) : 8;
+    const char *mask = read_mask();
+
+    interrupt();
+    for (visible_count = 0; visible_count < total && visible_count < DEVICE_LIMIT;) {
+        long physical = visible_count;
+
+        if (mask) {
+            char *end = NULL;
+
+            physical = strtol(mask, &end, 10);
+            if (*mask < '0' || *mask > '9' || physical >= total || (*end && *end != ','))
+                return;
+            mask = *end ? end + 1 : end;
+        }
+        visible[visible_count++] = (int)physical;
+    }
+}
+
+static int fail(int error)
+{
+    thread.last_error = error;
+    return error;
+}
+
+static int check(int logical)
+{
+    pthread_once(&started, find_devices);
+    if (visible_count == 0)
+        return fail(HIP_NO_DEVICE);
+    return logical >= 0 && logical < visible_count ? 0 : fail(HIP_INVALID_DEVICE);
+}
+
+__attribute__((constructor)) static void construct(void)
+{
+    if (setting_is("TOY_STARTS_IN", "constructor"))
+        check(0);
+}
+
+int toy_physical(void)
+{
+    return check(0) ? -1 : visible[thread.logical];
+}
+
+void toy_interrupt_with(void (*visit)(void))
+{
+    interruption = visit;
+}
+
+int hipInit(unsigned flags)
+{
+    return flags ? fail(HIP_INVALID_VALUE) : check(0);
+}
+
+int hipRuntimeGetVersion(int *version)
+{
+    if (setting_is("TOY_STARTS_IN", "version"))
+        check(0);
+    *version = 1;
+    return 0;
+}
+
+int hipGetDeviceCount(int *count)
+{
+    const int error = check(0);
+
+    *count = visible_count;
+    return error;
+}
+
+int hipSetDevice(int logical)
+{
+    const int error = check(logical);
+
+    interrupt();
+    if (!error)
+        thread.logical = logical;
+    return error;
+}
+
+int hipGetDevice(int *logical)
+{
+    *logical = thread.logical;
+    return check(0);
+}
+
+int hipGetLastError(void)
+{
+    const int error = thread.last_error;
+
+    thread.last_error = 0;
+    return error;
+}
+
+int hipPeekAtLastError(void)
+{
+    return thread.last_error;
+}
+
+int hipDeviceGetPCIBusId(char *address, int size, int logical)
+{
+    const int error = check(logical);
+
+    if (!error)
+        snprintf(address, (size_t)size, "0000:%02x:00.0", TOY_FIRST_BUS + visible[logical]);
+    return error;
+}
+
+/* A call to itself through the loader, as real HIP makes. */
+int hipDeviceGetName(char *name, int size, int logical)
+{
+    return hipDeviceGetPCIBusId(name, size, logical);
+}
+
+int hipMalloc(void **memory, size_t size)
+{
+    *memory = &cells[thread.logical];
+    return size ? check(0) : fail(HIP_INVALID_VALUE);
+}
+
+int hipFree(void *memory)
+{
+    (void)memory;
+    return check(0);
+}
+
+int hipPointerGetAttributes(struct hip_attributes *attributes, const void *memory)
+{
+    for (int logical = 0; logical < visible_count; logical++) {
+        if (memory == &cells[logical]) {
+            attributes->device = logical;
+            return 0;
+        }
+    }
+    return fail(HIP_INVALID_VALUE);
+}
+
+/* Answers with the toy's own idea of the address, as drivers with a private table do. */
+int hipGetProcAddress(const char *name, void **function, int version, unsigned long flags,
+                      int *status)
+{
+    static const struct {
+        const char *name;
+        void *function;
+    } table[] = {
+        {"hipGetProcAddress", (void *)hipGetProcAddress},
+        {"hipSetDevice", (void *)hipSetDevice},
+        {"hipMalloc", (void *)hipMalloc},
+        {"hipPointerGetAttributes", (void *)hipPointerGetAttributes},
+        {"hipDeviceGetPCIBusId", (void *)hipDeviceGetPCIBusId},
+    };
+
+    (void)version;
+    (void)flags;
+    (void)status;
+    for (size_t i = 0; i < sizeof table / sizeof *table; i++) {
+        if (strcmp(name, table[i].name) == 0) {
+            *function = table[i].function;
+            return 0;
+        }
+    }
+    return fail(HIP_NOT_FOUND);
+}
