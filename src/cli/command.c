@@ -1,6 +1,7 @@
 /* Flags are read here rather than by getopt_long, whose abbreviations each new flag would break. */
 #include "cli/command.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 #include "cli/output.h"
@@ -12,6 +13,7 @@
 
 enum {
     FLAG_HELP_COLUMN = 22,
+    SECONDS_LIMIT = 24 * 60 * 60,
     PROCEED = -1,
 };
 
@@ -59,6 +61,24 @@ const struct vendor *command_vendor(const struct invocation *invocation, const c
     command_fail(invocation, "unknown vendor \"%s\"; use one of %s", text_escape(arena, name),
                  names);
     return NULL;
+}
+
+int command_seconds(const struct invocation *invocation, int flag, int *milliseconds)
+{
+    const char *typed = invocation->values[flag];
+    char *end;
+
+    if (!typed)
+        return 0;
+
+    double seconds = strtod(typed, &end);
+    if (!(seconds >= 0.001 && seconds <= SECONDS_LIMIT) ||
+        !(text_means(end, "") || text_means(end, "s")))
+        return command_fail(invocation, "--%s takes seconds, above 0 and up to %d, not \"%s\"",
+                            invocation->command->flags[flag].name, SECONDS_LIMIT,
+                            text_escape(invocation->arena, typed));
+    *milliseconds = (int)(seconds * 1000);
+    return 0;
 }
 
 static void print_flag(struct arena *arena, const struct flag *flag)

@@ -61,6 +61,10 @@ int command_fail(const struct invocation *invocation, const char *format, ...) P
 /** The vendor called @p name. If there is none, says so, with the nearest name, and gives NULL. */
 const struct vendor *command_vendor(const struct invocation *invocation, const char *name);
 
+/** Reads the value of @p flag as a duration, if it is there.
+ * Returns 0, or an exit status once it has said why. */
+int command_seconds(const struct invocation *invocation, int flag, int *milliseconds);
+
 /** Finds the name that a mistyped word was meant to be. Start from `{.typed = word}`. */
 struct guess {
     const char *typed;

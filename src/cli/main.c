@@ -5,6 +5,9 @@
 
 /* `visshim --help` keeps this order. */
 static const struct command *const commands[] = {
+    &doctor_command,
+    &list_command,
+    &inspect_command,
     NULL,
 };
 

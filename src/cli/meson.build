@@ -1,19 +1,54 @@
 jansson = dependency('jansson', required: get_option('cli'))
 libelf = dependency('libelf', required: get_option('cli'))
-if not (jansson.found() and libelf.found()) or core_sources.length() < 5
+if not (jansson.found() and libelf.found())
   subdir_done()
 endif
 
+if import('fs').exists('../../docs/findings.md')
+explanations = custom_target(
+  output: 'explanations.inc',
+  input: ['../../docs/man/findings.py', '../../docs/findings.md'],
+  command: [find_program('python3'), '@INPUT0@', 'c', '@INPUT1@'],
+  capture: true,
+)
+else
+explanations = custom_target(output: 'explanations.inc', command: ['echo', '{"-", ""}, {"--", ""},'], capture: true)
+endif
+
+# These read untrusted bytes and nothing else, so that a fuzzer can link them.
+envfile_sources = files('encoding.c', 'envfile.c', 'shellword.c')
+binary_sources = files('binary.c')
+
 cli_sources = files(
+  'assumed.c',
+  'checkup.c',
   'command.c',
+  'devices.c',
+  'doctor.c',
+  'explain.c',
+  'inspect.c',
+  'inspection.c',
   'json.c',
+  'library.c',
+  'list.c',
   'main.c',
+  'narrowing.c',
+  'needs.c',
+  'nodes.c',
+  'order.c',
   'output.c',
+  'process.c',
+  'report.c',
+  'slurp.c',
+  'subject.c',
 )
 
 visshim_program = executable(
   'visshim',
   cli_sources,
-  dependencies: [core_dependency, get_variable('probe_dependency', []), jansson, libelf],
+  envfile_sources,
+  binary_sources,
+  explanations,
+  dependencies: [probe_dependency, jansson, libelf],
   install: true,
 )

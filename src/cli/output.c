@@ -46,6 +46,21 @@ void output_heading(const char *text)
         puts(text);
 }
 
+void output_verdict(const struct finding *findings)
+{
+    putchar('\n');
+    output_heading(findings ? "Findings" : "No findings.");
+    for (const struct finding *finding = findings; finding; finding = finding->next) {
+        printf("  %s%s\n", finding_name(finding->code),
+               finding->refuses ? " (every device is refused)" : "");
+        output_item("", 4, finding->message);
+        if (finding->fix && *finding->fix)
+            printf("    Fix:  %s\n", finding->fix);
+    }
+    if (findings)
+        printf("\nFor more: visshim doctor --explain %s\n", finding_name(findings->code));
+}
+
 void output_findings(const struct finding *findings)
 {
     for (const struct finding *finding = findings; finding; finding = finding->next) {

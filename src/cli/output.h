@@ -19,6 +19,9 @@ void output_item(const char *label, int indent, const char *text);
 /** Prints a line, in bold on a terminal unless NO_COLOR is set. */
 void output_heading(const char *text);
 
+/** Prints findings that are a command's result: on stdout and wrapped, each fix on one line. */
+void output_verdict(const struct finding *findings);
+
 /** Writes each finding to stderr: `visshim: code: message`, then `  fix: line`. */
 void output_findings(const struct finding *findings);
 

@@ -1,0 +1,267 @@
+#include "cli/binary.h"
+
+#include <errno.h>
+#include <gelf.h>
+#include <limits.h>
+#include <string.h>
+
+#include "core/text.h"
+
+#define LOAD_CALLBACK "__gmon_start__"
+
+struct reader {
+    struct arena *arena;
+    struct binary *binary;
+    const char *bytes;
+    size_t size;
+    Elf *elf;
+    bool is_dynamic;
+};
+
+struct table {
+    Elf_Data *data; /* NULL if the file has no such section. */
+    size_t strings;
+};
+
+/* Each read_ function returns NULL, or the problem. */
+static const char cut_short[] = "it is cut short; copy or download it again";
+static const char damaged[] = "its ELF tables are damaged";
+
+static bool fits(const struct reader *reader, uint64_t offset, uint64_t size)
+{
+    return offset <= reader->size && size <= reader->size - offset;
+}
+
+static void add_api(const struct api *list[BINARY_API_LIMIT], const struct api *api)
+{
+    for (int i = 0; i < BINARY_API_LIMIT && list[i] != api; i++) {
+        if (!list[i]) {
+            list[i] = api;
+            return;
+        }
+    }
+}
+
+static const char *read_header(struct reader *reader)
+{
+    GElf_Ehdr header;
+
+    if (!gelf_getehdr(reader->elf, &header))
+        return reader->size < sizeof(header) ? cut_short : damaged;
+    if (header.e_type != ET_EXEC && header.e_type != ET_DYN)
+        return "it is an ELF file, but neither a program nor a shared library";
+    if (!fits(reader, header.e_phoff, (uint64_t)header.e_phnum * header.e_phentsize) ||
+        !fits(reader, header.e_shoff, (uint64_t)header.e_shnum * header.e_shentsize))
+        return cut_short;
+
+    reader->binary->machine = header.e_machine;
+    reader->binary->is_64_bit = header.e_ident[EI_CLASS] == ELFCLASS64;
+    reader->binary->is_big_endian = header.e_ident[EI_DATA] == ELFDATA2MSB;
+    reader->binary->is_program = header.e_type == ET_EXEC;
+    return NULL;
+}
+
+static const char *read_segments(struct reader *reader)
+{
+    size_t count;
+
+    if (elf_getphdrnum(reader->elf, &count) < 0 || count == 0 || count > INT_MAX)
+        return damaged;
+    for (int i = 0; i < (int)count; i++) {
+        GElf_Phdr segment;
+
+        if (!gelf_getphdr(reader->elf, i, &segment))
+            return damaged;
+        if (!fits(reader, segment.p_offset, segment.p_filesz))
+            return cut_short;
+        reader->is_dynamic |= segment.p_type == PT_DYNAMIC;
+        if (segment.p_type == PT_INTERP && !reader->binary->interpreter) {
+            const char *path = reader->bytes + segment.p_offset;
+
+            reader->binary->interpreter =
+                text_copy(reader->arena, path, strnlen(path, segment.p_filesz));
+        }
+    }
+    return NULL;
+}
+
+/* The first section of @p type, and of @p name unless that is NULL. */
+static struct table find_table(const struct reader *reader, GElf_Word type, const char *name)
+{
+    size_t names = 0;
+    GElf_Shdr header;
+
+    elf_getshdrstrndx(reader->elf, &names);
+    for (Elf_Scn *section = NULL; (section = elf_nextscn(reader->elf, section));) {
+        if (gelf_getshdr(section, &header) && header.sh_type == type &&
+            (!name || text_equal(name, elf_strptr(reader->elf, names, header.sh_name))))
+            return (struct table){elf_getdata(section, NULL), header.sh_link};
+    }
+    return (struct table){0};
+}
+
+static const char *read_dynamic(struct reader *reader, struct table table)
+{
+    struct binary *binary = reader->binary;
+    size_t needs = 0;
+    GElf_Dyn entry;
+
+    for (int i = 0; gelf_getdyn(table.data, i, &entry) && entry.d_tag != DT_NULL; i++) {
+        const char **field = entry.d_tag == DT_SONAME    ? &binary->soname
+                             : entry.d_tag == DT_RPATH   ? &binary->rpath
+                             : entry.d_tag == DT_RUNPATH ? &binary->runpath
+                             : entry.d_tag == DT_NEEDED  ? &binary->needed[needs++]
+                                                         : NULL;
+
+        binary->is_program |= entry.d_tag == DT_FLAGS_1 && (entry.d_un.d_val & DF_1_PIE);
+        if (!field || *field)
+            continue;
+        if (needs > BINARY_NEED_LIMIT)
+            return "it needs over 1,024 libraries";
+
+        const char *text = elf_strptr(reader->elf, table.strings, entry.d_un.d_val);
+        if (!text || (entry.d_tag == DT_NEEDED && strnlen(text, PATH_MAX) == PATH_MAX))
+            return damaged;
+        *field = text_copy(reader->arena, text, strlen(text));
+    }
+    /* Older linkers do not mark a position-independent program. */
+    binary->is_program |= binary->interpreter && !binary->soname;
+    return NULL;
+}
+
+static bool defines(const char *const *defined, const char *name)
+{
+    while (*defined && !text_equal(*defined, name))
+        defined++;
+    return *defined != NULL;
+}
+
+static bool offers(const char *const *defined, const struct api *api)
+{
+    return defines(defined, api->count_function) &&
+           defines(defined, api->set_function ? api->set_function : api->init_function);
+}
+
+static void read_symbols(struct reader *reader, struct table table)
+{
+    struct binary *binary = reader->binary;
+    size_t most = table.data ? table.data->d_size / sizeof(Elf32_Sym) : 0;
+    const char **defined = arena_alloc(reader->arena, (most + 1) * sizeof(*defined));
+    size_t count = 0;
+    GElf_Sym symbol;
+
+    if (!defined)
+        return;
+    for (int i = 1; gelf_getsym(table.data, i, &symbol); i++) {
+        const char *name = elf_strptr(reader->elf, table.strings, symbol.st_name);
+
+        if (symbol.st_shndx == SHN_UNDEF)
+            binary->has_load_callback |= text_equal(name, LOAD_CALLBACK);
+        else if (name && !text_after(name, "_Z"))
+            defined[count++] = name;
+    }
+    binary->takes_load_callback = defines(defined, LOAD_CALLBACK);
+    binary->is_shim = defines(defined, "visshim_preload_finding");
+    FOR_EACH_VENDOR (vendor)
+        FOR_EACH (api, vendor->apis)
+            if (offers(defined, *api))
+                add_api(binary->offers, *api);
+}
+
+static bool holds_string(const Elf_Data *data, const char *text)
+{
+    return data->d_buf && memmem(data->d_buf, data->d_size, text, strlen(text) + 1);
+}
+
+static void read_constants(struct reader *reader)
+{
+    struct binary *binary = reader->binary;
+    const Elf_Data *constants = find_table(reader, SHT_PROGBITS, ".rodata").data;
+
+    if (!constants)
+        return;
+
+    /* Stripping leaves cudart's error strings. The two halves keep this one out of visshim. */
+    const char *marker = text_format(reader->arena, "%s %s", "CUDA driver version is insufficient",
+                                     "for CUDA runtime version");
+    FOR_EACH_VENDOR (vendor)
+        FOR_EACH (api, vendor->apis)
+            FOR_EACH (name, (*api)->libraries)
+                if (holds_string(constants, *name))
+                    add_api(binary->names, *api);
+    binary->embeds_cudart = !binary->offers[0] && holds_string(constants, marker) &&
+                            holds_string(constants, "libcuda.so.1");
+}
+
+static const char *read_file(struct reader *reader, enum binary_depth depth)
+{
+    const char *problem = read_header(reader);
+
+    if (problem || (problem = read_segments(reader)))
+        return problem;
+    if (reader->is_dynamic) {
+        struct table dynamic = find_table(reader, SHT_DYNAMIC, NULL);
+
+        if (!dynamic.data)
+            return "its section table is stripped or damaged";
+        if ((problem = read_dynamic(reader, dynamic)))
+            return problem;
+        if (depth >= BINARY_SYMBOLS)
+            read_symbols(reader, find_table(reader, SHT_DYNSYM, NULL));
+    }
+    if (depth == BINARY_CONSTANTS)
+        read_constants(reader);
+    return NULL;
+}
+
+static const char *other_format(const char *bytes, size_t size)
+{
+    if (size == 0)
+        return "it is empty";
+    if (size >= 2 && memcmp(bytes, "#!", 2) == 0)
+        return "it is a script, not an ELF file; inspect the program or library that it runs";
+    if (size < SELFMAG || memcmp(bytes, ELFMAG, SELFMAG) != 0)
+        return "it is not an ELF file; give a program or a shared library";
+    return size < sizeof(Elf32_Ehdr) ? cut_short : NULL;
+}
+
+int binary_read(struct arena *arena, char *bytes, size_t size, enum binary_depth depth,
+                struct binary *binary, const char **problem)
+{
+    struct reader reader = {.arena = arena, .binary = binary, .bytes = bytes, .size = size};
+
+    *binary = (struct binary){0};
+    binary->needed = arena_alloc(arena, (BINARY_NEED_LIMIT + 1) * sizeof(*binary->needed));
+    *problem = binary->needed ? other_format(bytes, size) : "there is no memory to read it";
+    if (!*problem) {
+        elf_version(EV_CURRENT);
+        reader.elf = elf_memory(bytes, size);
+        *problem = read_file(&reader, depth);
+        elf_end(reader.elf);
+    }
+    if (arena_status(arena) < 0)
+        return -ENOMEM;
+    return *problem ? -ENOEXEC : 0;
+}
+
+bool binary_same_architecture(const struct binary *one, const struct binary *other)
+{
+    return one->machine == other->machine && one->is_64_bit == other->is_64_bit &&
+           one->is_big_endian == other->is_big_endian;
+}
+
+const char *binary_architecture(struct arena *arena, const struct binary *binary)
+{
+    static const struct {
+        int machine;
+        const char *name;
+    } names[] = {
+        {EM_X86_64, "x86-64"}, {EM_AARCH64, "aarch64"}, {EM_386, "i386"},  {EM_ARM, "arm"},
+        {EM_PPC64, "ppc64"},   {EM_RISCV, "riscv"},     {EM_S390, "s390"},
+    };
+
+    for (size_t i = 0; i < LENGTH(names); i++)
+        if (names[i].machine == binary->machine)
+            return names[i].name;
+    return text_format(arena, "ELF machine %d", binary->machine);
+}

@@ -1,0 +1,56 @@
+/* What an ELF program or library says of itself. Pure: it reads bytes, and runs nothing. */
+#pragma once
+
+#include "core/arena.h"
+#include "registry/registry.h"
+
+enum {
+    BINARY_API_LIMIT = 8,
+    BINARY_NEED_LIMIT = 1024,
+};
+
+/** Lists of interfaces end at their first NULL, or when they are full. No text is escaped. */
+struct binary {
+    int machine; /**< An EM_ value. */
+    bool is_64_bit;
+    bool is_big_endian;
+    bool is_program;
+    const char *interpreter; /**< NULL in a static program and in most libraries. */
+
+    const char *soname;
+    const char *rpath;
+    const char *runpath;
+    const char **needed; /**< Ends with NULL. */
+
+    /* With BINARY_SYMBOLS. */
+    /** It calls __gmon_start__ when it is loaded, which is how the shim learns of it. */
+    bool has_load_callback;
+    /** It defines that function, as a program built with -pg does. */
+    bool takes_load_callback;
+    bool is_shim;
+
+    const struct api *offers[BINARY_API_LIMIT]; /**< It is a runtime of these. */
+
+    /* With BINARY_CONSTANTS. */
+    bool embeds_cudart;
+    const struct api *names[BINARY_API_LIMIT]; /**< It holds a file name of these, for dlopen. */
+};
+
+enum binary_depth {
+    BINARY_HEADERS, /**< As far as `needed`. */
+    BINARY_SYMBOLS,
+    BINARY_CONSTANTS, /**< Search its read-only data too. */
+};
+
+/**
+ * Libelf may write to @p bytes; the result does not point into them. Returns 0, -ENOMEM, or
+ * -ENOEXEC with a phrase such as "it is cut short" in @p problem.
+ */
+int binary_read(struct arena *arena, char *bytes, size_t size, enum binary_depth depth,
+                struct binary *binary, const char **problem);
+
+/** Whether one process could hold both. */
+bool binary_same_architecture(const struct binary *one, const struct binary *other);
+
+/** `x86-64`, `aarch64`; a number for a rare one. */
+const char *binary_architecture(struct arena *arena, const struct binary *binary);
