@@ -3,7 +3,6 @@
  * allocation, and `failed=COUNT` if any failed.
  */
 #include <dlfcn.h>
-#include <errno.h>
 #include <sched.h>
 #include <signal.h>
 #include <stdatomic.h>
@@ -236,11 +235,8 @@ static void signals(void)
 
 static void allocate_on_signal(int number)
 {
-    const int error = errno;
-
     (void)number;
     record(landing(&hip)); // NOLINT(bugprone-signal-handler,cert-sig30-c): the toy allows it
-    errno = error;
 }
 
 static void raise_once_a_thread(void)
