@@ -124,6 +124,12 @@ static int ask_unmasked(const struct examiner *examiner)
             arena, &checkup->findings, failure->code,
             text_format(arena, "%s%s", examiner->view ? "with no mask, " : "", failure->message),
             failure->fix);
+    if (!failure && checkup->unmasked.answer.count == 0 &&
+        !findings_find(checkup->findings, FINDING_NO_DEVICE))
+        findings_add(arena, &checkup->findings, FINDING_NO_DEVICE,
+                     "the runtime has no device even with no mask, so a program fails or falls "
+                     "back to the CPU; a container or a job must be given its devices",
+                     runtime_fix(arena, vendor));
     return status;
 }
 
@@ -194,6 +200,22 @@ static int ask_without_shim(const struct examiner *examiner)
     return 0;
 }
 
+/* Where the shim can only point to doctor, doctor must say more. */
+static void sharpen(struct arena *arena, struct checkup *checkup)
+{
+    const struct finding *failure = checkup->survey.probe.failure;
+
+    for (struct finding *finding = checkup->findings; finding; finding = finding->next) {
+        if (!text_after(finding->fix, "visshim doctor"))
+            continue;
+        if (failure && failure->code == finding->code)
+            finding->message = failure->message;
+        finding->fix = finding->code == FINDING_MASK_IGNORED
+                           ? "visshim run -- COMMAND  # the mask holds only with the shim"
+                           : runtime_fix(arena, checkup->survey.settlement.situation.vendor);
+    }
+}
+
 static void choose(struct arena *arena, struct checkup *checkup)
 {
     const struct settlement *settlement = &checkup->survey.settlement;
@@ -233,6 +255,7 @@ int checkup_make(struct arena *arena, const struct question *question, struct ch
     checkup_add_findings(arena, checkup, survey->numbering.findings);
     if (survey->numbering.count > 0)
         choose(arena, checkup);
+    sharpen(arena, checkup);
 
     if ((status = ask_unmasked(&examiner)) < 0)
         return status;

@@ -95,8 +95,9 @@ static const char *describe_without_shim(struct arena *arena, const struct check
                        list ? ": physical " : "", list ? list : "");
 }
 
-static void print_devices(struct arena *arena, const struct checkup *checkup)
+static void print_devices(struct arena *arena, const struct report *report)
 {
+    const struct checkup *checkup = &report->checkup;
     enum numbering_state state = checkup->survey.numbering.state;
     const struct chooser *chooser = &checkup->chooser;
 
@@ -115,7 +116,7 @@ static void print_devices(struct arena *arena, const struct checkup *checkup)
                                 chooser->preset, chooser->source));
     if (checkup->differs_without_shim) {
         putchar('\n');
-        output_heading("Without the shim");
+        output_heading(report->subject.is_shimmed ? "Without the shim" : "Without the shim, as now");
         output_item("", 2, describe_without_shim(arena, checkup));
     }
 }
@@ -125,7 +126,7 @@ void report_print_text(struct arena *arena, const struct report *report)
     print_summary(arena, report);
     print_lines(arena, "What narrows the devices", report->layers);
     if (report->question.request.vendor)
-        print_devices(arena, &report->checkup);
+        print_devices(arena, report);
     print_lines(arena, "Notes", report->subject.notes);
     output_verdict(report->checkup.findings);
 }

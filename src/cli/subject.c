@@ -45,9 +45,12 @@ static void report_remarks(const struct invocation *invocation, const char *name
                                   remark->line));
             continue;
         }
-        command_fail(invocation, "%s, line %d: %s \"%s\": %s", name, remark->line,
-                     remark->kind == REMARK_FATAL ? "cannot read" : "skipped",
-                     text_escape(arena, remark->text), remark->reason);
+        /* A line that does not matter is not shown, since it may be part of a secret. */
+        if (remark->kind == REMARK_SKIPPED)
+            command_fail(invocation, "%s: skipped line %d: %s", name, remark->line, remark->reason);
+        else
+            command_fail(invocation, "%s: cannot read line %d, \"%s\": %s", name, remark->line,
+                         text_escape(arena, remark->text), remark->reason);
         unsaid--;
     }
     if (unsaid > 0)
@@ -80,6 +83,8 @@ int subject_from_file(const struct invocation *invocation, const char *path,
     if (file.totals[REMARK_FATAL] || (file.totals[REMARK_SKIPPED] && !file.environment[0]))
         return command_fail(invocation, "write each variable as NAME=value, or save the output "
                                         "of env in the job");
+    if (!file.environment[0])
+        lines_add(arena, &subject->notes, "", "The file sets no variable.");
     return 0;
 }
 
