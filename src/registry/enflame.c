@@ -9,6 +9,9 @@ static const struct function functions[] = {
     {.name = "topsMemcpyPeerExtAsync", .argument_count = 8, .ordinals = {TAKES(1), TAKES(3)}},
     CALL("topsPointerGetAttribute", QUERY, ANSWERS(0, POINTER, 1, NO_ARGUMENT)),
     CALL("topsDrvPointerGetAttributes", QUERY, ANSWERS_MANY(2, POINTER, 1, NO_ARGUMENT, 0)),
+    CALL("topsMemPoolCreate", QUERY, READS(1, POOL)),
+    CALL("topsMemPoolSetAccess", QUERY, READS_MANY(1, ACCESS, 2)),
+    CALL("topsMemPoolGetAccess", QUERY, READS(2, LOCATION)),
     NO_MORE_CALLS,
 };
 

@@ -15,6 +15,7 @@ enum {
     {                                                                                     \
         .kind = FIELD_##what, .offset = (where), .tag = (value), .tag_offset = (value_at) \
     }
+#define ACL_LOCATION_AT(where) TAGGED(ORDINAL, where, LOCATION_IS_DEVICE, (where) + 4)
 
 /* For 64-bit Linux. test/ordinals compares every figure with the vendors' headers. */
 const struct layout registry_layouts[LAYOUT_COUNT] = {
@@ -38,6 +39,13 @@ const struct layout registry_layouts[LAYOUT_COUNT] = {
     [LAYOUT_RESOURCE] = {144, {TAGGED(ORDINAL, 96, RESOURCE_IS_QUEUE_CONFIGURATION, 0)}},
     [LAYOUT_ARRAY_MAP] = {96, {AT(DEVICE_BITS, 80)}},
     [LAYOUT_HIP_ARRAY_MAP] = {152, {AT(DEVICE_BITS, 136)}},
+
+    /* From CANN's acl_rt.h, which no test can install. */
+    [LAYOUT_ACL_LOCATION] = {8, {ACL_LOCATION_AT(0)}},
+    [LAYOUT_ACL_ACCESS] = {24, {ACL_LOCATION_AT(4)}},
+    [LAYOUT_ACL_POOL] = {56, {ACL_LOCATION_AT(8)}},
+    [LAYOUT_ACL_ALLOCATION] = {32, {ACL_LOCATION_AT(12)}},
+    [LAYOUT_ACL_COPY_ATTRIBUTES] = {32, {ACL_LOCATION_AT(0), ACL_LOCATION_AT(8)}},
 };
 
 const struct attribute registry_attributes[] = {

@@ -19,21 +19,26 @@ struct location {
 
 /** The names in the comments are the CUDA runtime's. The driver and HIP have their like. */
 enum layout_name {
-    LAYOUT_ORDINAL,            /**< An `int`. */
-    LAYOUT_LOCATION,           /**< cudaMemLocation */
-    LAYOUT_ACCESS,             /**< cudaMemAccessDesc */
-    LAYOUT_POOL,               /**< cudaMemPoolProps */
-    LAYOUT_ALLOCATION,         /**< CUmemAllocationProp */
-    LAYOUT_EARLY_ALLOCATION,   /**< hipMemAllocationProp before HIP 5.3 */
-    LAYOUT_POINTER_ATTRIBUTES, /**< cudaPointerAttributes */
-    LAYOUT_PEER_COPY,          /**< cudaMemcpy3DPeerParms */
-    LAYOUT_COPY_ATTRIBUTES,    /**< cudaMemcpyAttributes */
-    LAYOUT_BATCH_COPY,         /**< cudaMemcpy3DBatchOp */
-    LAYOUT_ALLOCATION_NODE,    /**< cudaMemAllocNodeParams */
-    LAYOUT_GRAPH_NODE,         /**< cudaGraphNodeParams */
-    LAYOUT_RESOURCE,           /**< cudaDevResource */
-    LAYOUT_ARRAY_MAP,          /**< CUarrayMapInfo */
-    LAYOUT_HIP_ARRAY_MAP,      /**< hipArrayMapInfo */
+    LAYOUT_ORDINAL,             /**< An `int`. */
+    LAYOUT_LOCATION,            /**< cudaMemLocation */
+    LAYOUT_ACCESS,              /**< cudaMemAccessDesc */
+    LAYOUT_POOL,                /**< cudaMemPoolProps */
+    LAYOUT_ALLOCATION,          /**< CUmemAllocationProp */
+    LAYOUT_EARLY_ALLOCATION,    /**< hipMemAllocationProp before HIP 5.3 */
+    LAYOUT_POINTER_ATTRIBUTES,  /**< cudaPointerAttributes */
+    LAYOUT_PEER_COPY,           /**< cudaMemcpy3DPeerParms */
+    LAYOUT_COPY_ATTRIBUTES,     /**< cudaMemcpyAttributes */
+    LAYOUT_BATCH_COPY,          /**< cudaMemcpy3DBatchOp */
+    LAYOUT_ALLOCATION_NODE,     /**< cudaMemAllocNodeParams */
+    LAYOUT_GRAPH_NODE,          /**< cudaGraphNodeParams */
+    LAYOUT_RESOURCE,            /**< cudaDevResource */
+    LAYOUT_ARRAY_MAP,           /**< CUarrayMapInfo */
+    LAYOUT_HIP_ARRAY_MAP,       /**< hipArrayMapInfo */
+    LAYOUT_ACL_LOCATION,        /**< aclrtMemLocation, in which the ordinal precedes the type */
+    LAYOUT_ACL_ACCESS,          /**< aclrtMemAccessDesc */
+    LAYOUT_ACL_POOL,            /**< aclrtMemPoolProps */
+    LAYOUT_ACL_ALLOCATION,      /**< aclrtPhysicalMemProp */
+    LAYOUT_ACL_COPY_ATTRIBUTES, /**< aclrtMemcpyBatchAttr */
     LAYOUT_COUNT,
 };
 

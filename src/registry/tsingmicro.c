@@ -31,7 +31,6 @@ const struct vendor tsingmicro_vendor = {
     .name = "tsingmicro",
     .variables = {{.name = "TXDA_VISIBLE_DEVICES"}},
     .container_variables = {"TSINGMICRO_VISIBLE_DEVICES"},
-    .look_alikes = {"TSM_VISIBLE_DEVICES"},
     .apis = {&tx_api},
     .control_nodes = {"/dev/accel_drv_mgr"},
     .install_roots = {"/usr/local/kuiper"},
