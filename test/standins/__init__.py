@@ -43,19 +43,20 @@ def _root():
 
 
 def _calls(prefix, **others):
-    """What each verb calls in an interface like CUDA's. None removes a verb."""
-    calls = {
+    """What each verb calls in an interface like CUDA's."""
+    return {
         "count": f"{prefix}GetDeviceCount(&)",
         "select": f"{prefix}SetDevice({{}})",
         "current": f"{prefix}GetDevice(&)",
         "allocate": f"{prefix}Malloc(@,16)",
+        "hold": f"{prefix}Malloc(>,16)",
+        "owner": f"{prefix}PointerGetAttributes(&1,<)",
         "name": f"{prefix}GetDeviceProperties($,{{}})",
         "address": f"{prefix}DeviceGetPCIBusId($,32,{{}})",
         "find": f"{prefix}DeviceGetByPCIBusId(&,{{}})",
         "last_error": f"{prefix}GetLastError()",
         "text": f"*{prefix}GetErrorString({{}})",
     } | others
-    return {verb: call for verb, call in calls.items() if call}
 
 
 def _only(calls, verbs):
@@ -141,7 +142,12 @@ _ACL = {
     "references": "standin_references(&,{})",
     "text": "*aclrtGetSocName()",
 }
-_ACL_PCI = {"address": "aclrtDeviceGetPCIBusId({},$,32)", "find": "aclrtDeviceGetByPCIBusId({},&)"}
+_NEW_ACL = _ACL | {
+    "address": "aclrtDeviceGetPCIBusId({},$,32)",
+    "find": "aclrtDeviceGetByPCIBusId({},&)",
+    "hold": "aclrtMalloc(>,16,0)",
+    "owner": "aclrtPointerGetAttributes(<,&)",
+}
 _RT = _only(_calls("rt"), "count select current allocate") | {
     "reset": "rtDeviceReset({})",
     "force_reset": "rtDeviceResetForce({})",
@@ -157,6 +163,7 @@ _XPU = {
     "select": "xpu_set_device({})",
     "current": "xpu_current_device(&)",
     "allocate": "xpu_malloc(@,16,0)",
+    "listed": "xpu_device_list(&{})",
     "physical": "xpu_device_get_attr(&,1,{})",
     "text": "*xpu_strerror({})",
 }
@@ -166,7 +173,7 @@ _TX = _calls("tx", name="txGetDeviceProperty({},$)", find="txGetDeviceByPCIBusId
 #: The main interface of each vendor, by the vendor's name.
 STANDINS = {standin.vendor: standin for standin in [
     Standin("ascend", "ASCEND_RT_VISIBLE_DEVICES", "usr/local/Ascend/cann/lib64", "libacl_rt.so",
-            _ACL | _ACL_PCI, 107001, 207004, 507899),
+            _NEW_ACL, 107001, 207004, 507899),
     Standin("cambricon", "MLU_VISIBLE_DEVICES", "usr/local/neuware/lib64", "libcnrt.so",
             _calls("cnrt", text="*cnrtGetErrorStr({})"), 100005, 100004, 999991),
     Standin("enflame", "TOPS_VISIBLE_DEVICES", "opt/tops/lib", "libtopsrt.so.1", _calls("tops")),

@@ -60,5 +60,7 @@ DEFINE(int, aclrtDeviceGetPCIBusId, (int32_t ordinal, char *address, int32_t siz
        (ordinal, address, size), rtDeviceGetPCIBusId(ordinal, address, size))
 DEFINE(int, aclrtDeviceGetByPCIBusId, (const char *address, int32_t *ordinal), (address, ordinal),
        rtDeviceGetByPCIBusId(address, ordinal))
+DEFINE(int, aclrtPointerGetAttributes, (const void *memory, struct memory_location *location),
+       (memory, location), rtsPointerGetAttributes(memory, location))
 #endif
 // clang-format on

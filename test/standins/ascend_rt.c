@@ -6,6 +6,7 @@
 #include "devices.h"
 
 enum {
+    ON_DEVICE = 1,
     NO_CONTEXT = 107002,
     NOT_SET = 507033,
     CREATED_LIMIT = 16,
@@ -127,6 +128,12 @@ int rtMalloc(void **memory, uint64_t size)
     if (!error)
         *memory = devices_memory(current->physical);
     return error;
+}
+
+int rtsPointerGetAttributes(const void *memory, struct memory_location *location)
+{
+    *location = (struct memory_location){devices_owner(memory), ON_DEVICE};
+    return 0;
 }
 
 int rtGetDeviceUuid(int32_t ordinal, char *uuid)

@@ -52,6 +52,15 @@ int API(Malloc)(void **memory, size_t size)
 
 #ifndef BARE
 
+enum {
+    DEVICE_MEMORY = 2,
+};
+
+struct pointer_attributes {
+    int type;
+    int ordinal;
+};
+
 int API(GetDevice)(int *ordinal)
 {
     return noted(devices_current(ordinal));
@@ -70,6 +79,12 @@ int API(DeviceGetPCIBusId)(char *address, int size, int ordinal)
 int API(DeviceGetByPCIBusId)(int *ordinal, const char *address)
 {
     return noted(devices_find(address, ordinal));
+}
+
+int API(PointerGetAttributes)(struct pointer_attributes *attributes, const void *memory)
+{
+    *attributes = (struct pointer_attributes){DEVICE_MEMORY, devices_owner(memory)};
+    return 0;
 }
 
 int API(GetLastError)(void)

@@ -199,6 +199,11 @@ void *devices_memory(int physical)
     return &machine.memory[physical];
 }
 
+int devices_owner(const void *memory)
+{
+    return devices_ordinal(*(const int *)memory);
+}
+
 int devices_select(int ordinal)
 {
     int physical;

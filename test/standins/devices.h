@@ -57,6 +57,9 @@ int devices_find(const char *address, int *ordinal);
 /** Memory on @p physical: it holds that index as an int, so that its owner can report it. */
 void *devices_memory(int physical);
 
+/** The ordinal of the device that @p memory is on. */
+int devices_owner(const void *memory);
+
 /* CUDA's rule for threads: each has its own current device, which starts as 0. */
 int devices_select(int ordinal);
 int devices_current(int *ordinal);

@@ -9,7 +9,7 @@
  *
  * An argument is a number, text, or one of these:
  *
- *   &   receives an int, which is the output
+ *   &   receives an int, which is the output; &N receives several, and the output is number N
  *   @   receives memory; the output is the physical device that it is on
  *   $   receives text, which is the output
  *   >   receives a handle, and < passes the latest one back
@@ -57,8 +57,9 @@ static function *find(const char *name)
 
 struct output {
     char kind;
+    long position;
     union {
-        int number;
+        int numbers[64];
         int *memory;
         char text[4096];
     };
@@ -68,6 +69,7 @@ static intptr_t argument_for(const char *word, struct output *output)
 {
     if (strchr("&@$", *word)) {
         output->kind = *word;
+        output->position = strtol(word + 1, NULL, 10);
         return (intptr_t)output->text;
     }
     if (*word == '>' || *word == '<')
@@ -96,7 +98,7 @@ static void call(char *step)
     else if ((int)(intptr_t)result)
         printf("%s=error %d\n", key, (int)(intptr_t)result);
     else if (output.kind == '&')
-        printf("%s=%d\n", key, output.number);
+        printf("%s=%d\n", key, output.numbers[output.position]);
     else if (output.kind == '@')
         printf("%s=%d\n", key, *output.memory);
     else

@@ -17,6 +17,15 @@ int xpu_device_count(int *count)
     return devices_count(count);
 }
 
+int xpu_device_list(int *ordinals)
+{
+    int count = 0;
+    int error = devices_count(&count);
+    for (int ordinal = 0; ordinal < count; ordinal++)
+        ordinals[ordinal] = ordinal;
+    return error;
+}
+
 int xpu_set_device(int ordinal)
 {
     return devices_select(ordinal);
