@@ -1,0 +1,27 @@
+criterion_dependency = dependency('criterion')
+
+test(
+  'core',
+  executable(
+    'test-core',
+    'process.c',
+    'support.c',
+    'test_allocation.c',
+    'test_arena.c',
+    'test_choice.c',
+    'test_environment.c',
+    'test_finding.c',
+    'test_incident.c',
+    'test_mask.c',
+    'test_mask_algebra.c',
+    'test_numbering.c',
+    'test_properties.c',
+    'test_repair.c',
+    'test_settings.c',
+    'test_settlement.c',
+    'test_text.c',
+    'test_vendor.c',
+    dependencies: [core_dependency, criterion_dependency],
+  ),
+  timeout: 120,
+)

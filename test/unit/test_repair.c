@@ -1,0 +1,119 @@
+/* The repairs to the real environment, before any vendor is known. */
+#include "core/repair.h"
+#include "process.h"
+
+Test(repair, a_certain_meaning_is_written_cleanly_in_any_vendors_variable)
+{
+    static const char *const rows[][2] = {
+        {" 4, 6", "4,6"}, {"0-3", "0,1,2,3"}, {"4,4,6", "4,6"}, {"ALL", NULL}, {"[6, 4]", "6,4"}};
+
+    FOR_EACH_VENDOR (vendor) {
+        const char *name = vendor_variable(vendor);
+
+        FOR_EACH_ROW (row, rows) {
+            char *const *after = repaired(with(NULL, name, (*row)[0]), &bare_machine);
+            const char *typed = NULL;
+
+            EXPECT_TEXT(environment_get(after, name), (*row)[1], name);
+            cr_expect(repair_recall(arena, after, name, &typed), "%s=%s", name, (*row)[0]);
+            EXPECT_TEXT(typed, (*row)[0], name);
+        }
+    }
+}
+
+Test(repair, everything_else_is_left_as_typed)
+{
+    static char *const rows[][ROW_VARIABLES] = {
+        {NULL},
+        {HIP "=6,4"},
+        {HIP "="},
+        {HIP "=-1"},
+        {HIP "=none"},
+        {HIP "=NoDevFiles"},
+        {HIP "=4,-1,6"},
+        {HIP "=4, two, 6"},
+        {HIP "=3-1"},
+        {HIP "=0-5000"},
+        {HIP "=GPU-1a"},
+        {ASCEND "=6,4"},
+        {"MACA_VISIBLE_DEVICES=S0"},
+        {"NVIDIA_VISIBLE_DEVICES=all"},
+        {"ASCEND_VISIBLE_DEVICES=0-3"},
+        {HIP "=0-3", "VISSHIM_MODE=strict"},
+        {HIP "=0-3", "VISSHIM_MODE=warn"},
+        {HIP "=0-3", "VISSHIM_MODE=off"},
+    };
+
+    FOR_EACH_ROW (row, rows)
+        EXPECT_TEXT(entries_of(repaired(*row, &amd_machine)), entries_of(*row), "a repair");
+}
+
+Test(repair, a_launchers_alias_is_copied_where_the_real_variable_is_unset_or_contains_it)
+{
+    static const struct {
+        char *environment[ROW_VARIABLES];
+        const char *value;
+    } rows[] = {
+        {{NPU "=4,6"}, "4,6"},
+        {{NPU "=4-5"}, "4,5"},
+        {{NPU "=6", ASCEND "=4,6"}, "6"},
+        {{NPU "=6", ASCEND "=all"}, "6"},
+        {{NPU "=5,6", ASCEND "=4,6"}, "4,6"},
+        {{NPU "=6", ASCEND "="}, ""},
+        {{NPU "=all", ASCEND "=4"}, "4"},
+    };
+
+    FOR_EACH_ROW (row, rows)
+        EXPECT_TEXT(environment_get(repaired(row->environment, &bare_machine), ASCEND), row->value,
+                    entries_of(row->environment));
+}
+
+Test(repair, a_doubled_list_is_undone_only_where_no_nvidia_job_could_mean_it)
+{
+    static const struct {
+        const struct machine *machine;
+        const char *value;
+    } rows[] = {
+        {&amd_machine, "0,1"},
+        {&nvidia_machine, "2,3"},
+        {&mixed_machine, "2,3"},
+        {&bare_machine, "2,3"},
+    };
+
+    FOR_EACH_ROW (row, rows) {
+        char *const *after = repaired(ENVIRONMENT(ROCR "=2,3", CUDA "=2,3"), row->machine);
+        const char *subject = text_format(arena, "row %td", row - rows);
+
+        EXPECT_TEXT(environment_get(after, CUDA), row->value, subject);
+        EXPECT_TEXT(environment_get(after, ROCR), "2,3", subject);
+    }
+}
+
+Test(repair, a_note_is_void_once_the_variable_has_changed)
+{
+    char *const *after = repaired(ENVIRONMENT(HIP "=0-3"), &bare_machine);
+    const char *typed;
+
+    cr_expect_not(repair_recall(arena, with(after, HIP, "2"), HIP, &typed));
+    cr_expect_not(repair_recall(arena, with(after, HIP, NULL), HIP, &typed));
+    cr_expect_not(repair_recall(arena, after, CUDA, &typed));
+}
+
+Test(repair, a_damaged_note_changes_no_device)
+{
+    static const char *const notes[] = {"", "=", ";", "4", "4,6", "\033[2J", "99999999999:x"};
+
+    FOR_EACH_ROW (note, notes) {
+        char *const *environment = with(ENVIRONMENT(HIP "=4,6"), REPAIR_NOTE_PREFIX HIP, *note);
+
+        EXPECT_TEXT(RUN(.environment = environment)->devices, "4,6", *note);
+    }
+}
+
+Test(repair, a_child_names_its_parents_repair)
+{
+    char *const *inherited = repaired(ENVIRONMENT(HIP "=0-3"), &bare_machine);
+
+    expect_mention(RUN(.environment = inherited)->numbering.findings, FINDING_MASK_SPELLING,
+                   HIP "=\"0-3\"");
+}
