@@ -33,116 +33,195 @@
  *   fork [ ... ]     in a forked child
  *   spawn [ ... ]    in a child that executes hip-job anew
  */
-#include <stdarg.h>
+#include <hip/hip_runtime_api.h>
+#include <pthread.h>
+#include <semaphore.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "job.h"
+#include "sim.h"
 
-void job_report(const char *key, const char *format, ...)
+#pragma weak sim_gpu_holding
+
+/* HIP deprecates its context functions, but programs call them. */
+#pragma GCC diagnostic ignored "-Wdeprecated-declarations"
+
+#define UNUSED __attribute__((unused))
+
+static int number_in(const char *text)
 {
-    char *value;
-    va_list arguments;
+    char *end;
+    long number = strtol(text, &end, 10);
 
-    va_start(arguments, format);
-    job_require(vasprintf(&value, format, arguments) >= 0, "no memory for", key);
-    va_end(arguments);
-    dprintf(STDOUT_FILENO, "%s=%s\n", key, value);
-    free(value);
+    job_require(end != text && !*end, "not a number:", text);
+    return (int)number;
 }
 
-void job_fail(const char *complaint, const char *subject)
+/** Reports @p error if it is one. */
+static bool failed(const char *key, hipError_t error)
 {
-    dprintf(STDERR_FILENO, "hip-job: %s %s\n", complaint, subject);
-    _exit(2);
+    if (error != hipSuccess)
+        job_report(key, "error %d", error);
+    return error != hipSuccess;
 }
 
-static void get_variable(const char *key, const char *name)
+static void report_status(const char *key, hipError_t error)
 {
-    const char *value = getenv(name);
-
-    job_report(key, "%s", value ? value : "unset");
+    if (!failed(key, error))
+        job_report(key, "ok");
 }
 
-static void set_variable(const char *key, const char *assignment)
+static void report_answer(const char *key, hipError_t (*ask)(int *))
 {
-    job_require(strchr(assignment, '=') && putenv((char *)assignment) == 0,
-                "expected NAME=VALUE after", key);
+    int answer = -1;
+
+    if (!failed(key, ask(&answer)))
+        job_report(key, "%d", answer);
 }
 
-static void unset_variable(const char *key, const char *name)
+static void count_devices(const char *key, UNUSED const char *argument)
 {
-    job_require(unsetenv(name) == 0, "expected NAME after", key);
+    report_answer(key, hipGetDeviceCount);
 }
 
-static void wait_for_line(const char *key, const char *argument)
+static void get_device(const char *key, UNUSED const char *argument)
 {
-    char letter;
-
-    (void)key;
-    (void)argument;
-    while (read(STDIN_FILENO, &letter, 1) == 1 && letter != '\n')
-        continue;
+    report_answer(key, hipGetDevice);
 }
 
-static const struct step process_steps[] = {
-    {"getenv", .run = get_variable},
-    {"setenv", .run = set_variable},
-    {"unsetenv", .run = unset_variable},
-    {"wait", .run = wait_for_line},
+static void get_version(const char *key, UNUSED const char *argument)
+{
+    report_answer(key, hipRuntimeGetVersion);
+}
+
+static void list_devices(const char *key, UNUSED const char *argument)
+{
+    char list[SIM_GPU_LIMIT * sizeof "63,"] = "";
+    int count;
+
+    if (failed(key, hipGetDeviceCount(&count)))
+        return;
+    for (int logical = 0, length = 0; logical < count && logical < SIM_GPU_LIMIT; logical++) {
+        char address[32];
+
+        if (failed(key, hipDeviceGetPCIBusId(address, sizeof address, logical)))
+            return;
+        long bus = strtol(address + strlen("0000:"), NULL, 16);
+        length += snprintf(list + length, sizeof list - length, "%s%ld", logical ? "," : "",
+                           bus - SIM_FIRST_BUS);
+    }
+    job_report(key, "%s", list);
+}
+
+static void allocate(const char *key, UNUSED const char *argument)
+{
+    void *memory;
+
+    job_require(sim_gpu_holding != NULL, "the simulator must be preloaded for", key);
+    if (!failed(key, hipMalloc(&memory, 4096)))
+        job_report(key, "%d", sim_gpu_holding(memory));
+}
+
+static void *allocate_for(void *key)
+{
+    allocate(key, "");
+    return NULL;
+}
+
+static void allocate_on_worker(const char *key, UNUSED const char *argument)
+{
+    pthread_t thread;
+
+    job_require(pthread_create(&thread, NULL, allocate_for, (void *)key) == 0, "no thread for",
+                key);
+    pthread_join(thread, NULL);
+}
+
+static void set_device(const char *key, const char *logical)
+{
+    report_status(key, hipSetDevice(number_in(logical)));
+}
+
+static void select_context(const char *key, const char *logical, hipError_t (*select)(hipCtx_t))
+{
+    hipCtx_t context;
+
+    if (!failed(key, hipCtxCreate(&context, 0, number_in(logical))))
+        report_status(key, select(context));
+}
+
+static void set_context(const char *key, const char *logical)
+{
+    select_context(key, logical, hipCtxSetCurrent);
+}
+
+static void push_context(const char *key, const char *logical)
+{
+    select_context(key, logical, hipCtxPushCurrent);
+}
+
+static void initialise(const char *key, UNUSED const char *argument)
+{
+    report_status(key, hipInit(0));
+}
+
+static void synchronise(const char *key, UNUSED const char *argument)
+{
+    report_status(key, hipDeviceSynchronize());
+}
+
+static void name_error(const char *key, UNUSED const char *argument)
+{
+    job_report(key, "%s", hipGetErrorName(hipErrorInvalidDevice));
+}
+
+static void take_last_error(const char *key, UNUSED const char *argument)
+{
+    job_report(key, "%d", hipGetLastError());
+}
+
+static void peek_at_last_error(const char *key, UNUSED const char *argument)
+{
+    job_report(key, "%d", hipPeekAtLastError());
+}
+
+static sem_t callback_finished;
+
+static void on_stream_reached(UNUSED hipStream_t stream, UNUSED hipError_t status, void *block)
+{
+    job_run(block);
+    sem_post(&callback_finished);
+}
+
+/* A simulated queue does not wait at barriers, so synchronising the stream would not do. */
+static void in_callback(struct block *block)
+{
+    hipStream_t stream;
+
+    sem_init(&callback_finished, 0, 0);
+    job_require(hipStreamCreate(&stream) == hipSuccess &&
+                    hipStreamAddCallback(stream, on_stream_reached, block, 0) == hipSuccess,
+                "no stream for", "callback");
+    sem_wait(&callback_finished);
+}
+
+const struct step runtime_steps[] = {
+    {"count", .run = count_devices},
+    {"devices", .run = list_devices},
+    {"get", .run = get_device},
+    {"alloc", .run = allocate},
+    {"worker", .run = allocate_on_worker},
+    {"set", .run = set_device},
+    {"context", .run = set_context},
+    {"push", .run = push_context},
+    {"init", .run = initialise},
+    {"sync", .run = synchronise},
+    {"version", .run = get_version},
+    {"error-name", .run = name_error},
+    {"last-error", .run = take_last_error},
+    {"peek-error", .run = peek_at_last_error},
+    {"callback", .run_block = in_callback},
     {0},
 };
-
-static const struct step *find_step(const char *name, size_t length)
-{
-    static const struct step *const tables[] = {hip_steps, place_steps, process_steps, NULL};
-
-    for (const struct step *const *table = tables; *table; table++)
-        for (const struct step *step = *table; step->name; step++)
-            if (strlen(step->name) == length && strncmp(step->name, name, length) == 0)
-                return step;
-    job_fail("no such step:", name);
-}
-
-/** The words inside the brackets that follow @p word. */
-static struct block find_block(char **word, char **end)
-{
-    char **close = word + 1;
-
-    job_require(close < end && strcmp(*close, "[") == 0, "expected [ after", *word);
-    for (int depth = 1; depth > 0;) {
-        job_require(++close < end, "no ] closes", *word);
-        depth += (strcmp(*close, "[") == 0) - (strcmp(*close, "]") == 0);
-    }
-    return (struct block){word + 2, close};
-}
-
-void job_run(const struct block *block)
-{
-    for (char **word = block->begin; word < block->end; word++) {
-        int key_length = (int)strcspn(*word, "=:");
-        const char *name = (*word)[key_length] == '=' ? *word + key_length + 1 : *word;
-        size_t name_length = strcspn(name, ":");
-        const struct step *step = find_step(name, name_length);
-
-        if (step->run) {
-            char key[64];
-
-            snprintf(key, sizeof key, "%.*s", key_length, *word);
-            step->run(key, name + name_length + (name[name_length] == ':'));
-        } else {
-            struct block inner = find_block(word, block->end);
-
-            step->run_block(&inner);
-            word = inner.end;
-        }
-    }
-}
-
-int main(int count, char **words)
-{
-    job_run(&(struct block){words + 1, words + count});
-    return 0;
-}

@@ -1,4 +1,4 @@
-/* The parts of hip-job. Its steps are described in hip_job.c. */
+/* A program that does what its arguments say. The steps are described in hip_job.c. */
 #pragma once
 
 #include <stdbool.h>
@@ -18,7 +18,7 @@ struct step {
     void (*run_block)(struct block *block);
 };
 
-extern const struct step hip_steps[];
+extern const struct step runtime_steps[];
 extern const struct step place_steps[];
 
 void job_run(const struct block *block);

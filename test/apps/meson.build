@@ -6,10 +6,13 @@ hip_dependency = declare_dependency(
   include_directories: sim_includes,
 )
 
-executable(
-  'hip-job',
-  'hip_job.c',
-  'hip_steps.c',
-  'places.c',
-  dependencies: [hip_dependency, dependency('threads'), dependency('openmp')],
+# The interpreter. A program adds its runtime_steps.
+job_dependency = declare_dependency(
+  sources: files('job.c', 'places.c'),
+  include_directories: '.',
+  dependencies: [dependency('threads'), dependency('openmp')],
 )
+
+executable('hip-job', 'hip_job.c', dependencies: [hip_dependency, job_dependency])
+
+shared_library('broken-hip', 'broken_hip.c', dependencies: hip_dependency)

@@ -1,4 +1,5 @@
 /* The steps that run a block on another thread or in another process. */
+#include <errno.h>
 #include <omp.h>
 #include <pthread.h>
 #include <semaphore.h>
@@ -104,7 +105,7 @@ static void in_spawned_child(struct block *block)
 
     if (child == 0) {
         /* The brackets make room for the program's name and the final NULL. */
-        block->begin[-1] = "hip-job";
+        block->begin[-1] = program_invocation_name;
         *block->end = NULL;
         execv("/proc/self/exe", block->begin - 1);
         job_fail("cannot execute", "itself");

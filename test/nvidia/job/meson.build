@@ -1,7 +1,6 @@
 cuda_job_arguments = {
-  'sources': ['routes.c', 'steps.c', '../../apps/hip_job.c', '../../apps/places.c'],
-  'include_directories': include_directories('../../apps'),
-  'dependencies': [cuda_standin_dependencies, dependency('openmp')],
+  'sources': ['routes.c', 'steps.c'],
+  'dependencies': [cuda_standin_dependencies, job_dependency],
 }
 
 executable('cuda-job', link_with: standin_cudart, kwargs: cuda_job_arguments)

@@ -206,7 +206,7 @@ STEP(created)
     report_set(key, WITNESS(standin_cuda_created_contexts, ));
 }
 
-const struct step hip_steps[] = {
+const struct step runtime_steps[] = {
     {"count", .run = count},
     {"devices", .run = devices},
     {"get", .run = get},
