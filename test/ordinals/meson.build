@@ -1,0 +1,22 @@
+executable(
+  'registry-dump',
+  'registry_dump.c',
+  dependencies: [core_dependency, dependency('jansson')],
+)
+
+test(
+  'translate',
+  executable(
+    'test-translate',
+    'test_translate.c',
+    dependencies: [core_dependency, dependency('criterion')],
+  ),
+)
+
+# Its probes look up what the installed header lacks, and call the deprecated context functions.
+executable(
+  'hip-ordinals',
+  'hip_ordinals.c',
+  c_args: '-Wno-deprecated-declarations',
+  dependencies: [hip_dependency, dependency('dl')],
+)
