@@ -92,6 +92,26 @@ static int copy_input(struct translation *call, const struct ordinal *ordinal,
     return structures_rewrite(input, numbering, TO_RUNTIME);
 }
 
+/** The program's list has room for the visible devices only, and the runtime would overrun it. */
+static int lend_list(struct translation *call, const struct ordinal *ordinal,
+                     const struct numbering *numbering)
+{
+    bool sized = ordinal->size != NO_ARGUMENT;
+
+    if (!call->arguments[ordinal->argument] ||
+        (sized && count_in(call->arguments, ordinal->size) < (size_t)numbering->count))
+        return 0;
+
+    char *list = reserve(call, (size_t)numbering->runtime_count * sizeof(int));
+
+    if (!list)
+        return -ENOMEM;
+    call->arguments[ordinal->argument] = (uintptr_t)list;
+    if (sized)
+        call->arguments[ordinal->size] = (uintptr_t)numbering->runtime_count;
+    return 0;
+}
+
 int translate_in(struct translation *call, const struct function *function,
                  const struct numbering *numbering)
 {
@@ -110,6 +130,8 @@ int translate_in(struct translation *call, const struct function *function,
                 structures_rewrite(structures_in(call->arguments, ordinal), numbering, TO_RUNTIME);
         else if (ordinal->carrier == CARRIES_INPUT)
             status = copy_input(call, ordinal, numbering);
+        else if (ordinal->carrier == CARRIES_ALL)
+            status = lend_list(call, ordinal, numbering);
         if (status < 0) {
             arena_release(&call->arena);
             return status;
@@ -146,6 +168,16 @@ static void show_found_list(const struct translation *call, const struct ordinal
     size_t written = *found < room ? *found : room;
 
     *found -= (unsigned)(written - show_list(numbering, list, written));
+}
+
+static void show_all(const struct translation *call, const struct ordinal *ordinal,
+                     const struct numbering *numbering, int *list)
+{
+    size_t room =
+        ordinal->size == NO_ARGUMENT ? SIZE_MAX : count_in(call->arguments, ordinal->size);
+
+    for (int logical = 0; list && logical < numbering->count && (size_t)logical < room; logical++)
+        list[logical] = logical;
 }
 
 /** Repeats the call, asking for attribute @p number alone. */
@@ -234,6 +266,9 @@ static int show_output(const struct translation *call, const struct ordinal *ord
         return show_result(ordinal, numbering, pointer_in(original));
     case CARRIES_FOUND_LIST:
         show_found_list(call, ordinal, numbering);
+        return 0;
+    case CARRIES_ALL:
+        show_all(call, ordinal, numbering, pointer_in(original));
         return 0;
     case CARRIES_INPUT:
         structures_write_back(structures_in(call->arguments, ordinal), pointer_in(original));

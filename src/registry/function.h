@@ -38,6 +38,7 @@ enum carrier {
     CARRIES_RESULT,     /**< An `int *` that receives an ordinal; a hidden device reads as 0. */
     CARRIES_FOUND,      /**< The same, but a hidden device fails the call. */
     CARRIES_FOUND_LIST, /**< An `int *` that receives a list; hidden devices are left out. */
+    CARRIES_ALL,        /**< An `int *` that receives the ordinal of every device. */
     CARRIES_RETURN,     /**< No argument: the function returns an ordinal, and no error code. */
     CARRIES_LOCATION,   /**< A LAYOUT_LOCATION by value, which fills one register. */
     CARRIES_INPUT,      /**< A pointer to structures that the runtime reads. */
@@ -94,6 +95,11 @@ struct function {
 #define FINDS_LIST(index, found, room)                                                       \
     {                                                                                        \
         .carrier = CARRIES_FOUND_LIST, .argument = (index), .count = (found), .size = (room) \
+    }
+/** Where @p room is NO_ARGUMENT, the program has sized the list by the count of devices. */
+#define LISTS_ALL(index, room)                                      \
+    {                                                               \
+        .carrier = CARRIES_ALL, .argument = (index), .size = (room) \
     }
 #define RETURNS_ORDINAL           \
     {                             \

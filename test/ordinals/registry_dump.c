@@ -11,9 +11,10 @@
 #include "core/vendor.h"
 
 static const char *const carriers[] = {
-    [CARRIES_VALUE] = "value",     [CARRIES_RESULT] = "result", [CARRIES_FOUND] = "result",
-    [CARRIES_FOUND_LIST] = "list", [CARRIES_RETURN] = "return", [CARRIES_LOCATION] = "location",
-    [CARRIES_INPUT] = "input",     [CARRIES_OUTPUT] = "output", [CARRIES_ATTRIBUTE] = "attribute",
+    [CARRIES_VALUE] = "value",         [CARRIES_RESULT] = "result", [CARRIES_FOUND] = "result",
+    [CARRIES_FOUND_LIST] = "list",     [CARRIES_ALL] = "all",       [CARRIES_RETURN] = "return",
+    [CARRIES_LOCATION] = "location",   [CARRIES_INPUT] = "input",   [CARRIES_OUTPUT] = "output",
+    [CARRIES_ATTRIBUTE] = "attribute",
 };
 
 static const char *const field_kinds[] = {

@@ -317,6 +317,32 @@ Test(translate, a_found_list_loses_its_hidden_devices)
     ASSERT_INTS(devices, 2, 0, NO_DEVICE_ORDINAL, 77);
 }
 
+Test(translate, a_list_of_all_devices_does_not_overrun_the_programs_buffer)
+{
+    static const struct function unsized = {.ordinals = {LISTS_ALL(0, NO_ARGUMENT)}};
+    static const struct function sized = {.ordinals = {LISTS_ALL(0, 1)}};
+    static const struct {
+        const struct function *row;
+        int room, written, shown[4];
+    } cases[] = {
+        {&unsized, 8, 8, {0, 1, 2, 77}},
+        {&sized, 3, 8, {0, 1, 2, 77}},
+        {&sized, 2, 2, {0, 1, 77, 77}},
+    };
+
+    for (size_t i = 0; i < LENGTH(cases); i++) {
+        int list[] = {77, 77, 77, 77};
+
+        row = cases[i].row;
+        call = (struct translation){.arguments = {P(list), cases[i].room}};
+        cr_assert_eq(translate_in(&call, row, &numbering), 0);
+        cr_assert_eq((int)call.arguments[1], cases[i].written);
+        memset(seen(0), 0x55, cases[i].written * sizeof(int));
+        cr_assert_eq(leave(0), 0);
+        cr_assert_arr_eq(list, cases[i].shown, sizeof(list));
+    }
+}
+
 Test(translate, only_attributes_that_are_ordinals_map)
 {
     const int attributes[] = {1, 2, 3, 4};
