@@ -1,6 +1,7 @@
 """Where the programs of this folder run: on this machine, another glibc or another processor."""
 
 import itertools
+import os
 import re
 import shlex
 import shutil
@@ -15,7 +16,7 @@ from loader_scenarios import MASK
 
 HERE = Path(__file__).resolve().parent
 PROGRAMS = BUILD / "test/loader"
-PROCESSOR_FLAGS = frozenset(Path("/proc/cpuinfo").read_text().split())
+PROCESSOR = frozenset([os.uname().machine, *Path("/proc/cpuinfo").read_text().split()])
 
 
 def rows(table):
@@ -31,7 +32,7 @@ def parse(text):
 class Platform:
     programs: Path = PROGRAMS
     shim: Path = SHIM
-    features: frozenset[str] = PROCESSOR_FLAGS | (set() if SANITIZED else {"own-dlopen"})
+    features: frozenset[str] = PROCESSOR | (set() if SANITIZED else {"own-dlopen"})
     libc: Path | None = None
     """The folder of a glibc, whose loader then starts each program."""
     emulator: tuple[str, ...] = ()
@@ -65,10 +66,14 @@ class Platform:
             pytest.skip(f"no linker for {scenario.toy}")
         (folder / "libamdhip64.so").symlink_to(self.programs / scenario.toy)
 
-        others = [name for name in scenario.preloads if name != "shim"]
+        others = [name for name in scenario.preloads if not name.startswith("shim")]
+        everything = [
+            shutil.copy(self.shim, folder) if name == "shim-copy" else name
+            for name in scenario.preloads
+        ]
         for preloads, output, findings in (
             (others, scenario.without, ()),
-            (scenario.preloads, scenario.shimmed, scenario.findings),
+            (everything, scenario.shimmed, scenario.findings),
         ):
             env = {**MASK, **scenario.env}
             result = self.run(scenario.command, env, preloads, folder, hip, cwd=folder)

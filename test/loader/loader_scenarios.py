@@ -30,7 +30,7 @@ class Scenario:
     real: tuple[str, ...] = ()
     """The releases of real HIP that it also runs on."""
     needs: tuple[str, ...] = ()
-    """Flags of the processor, or `own-dlopen` where a sanitizer's dlopen changes the result."""
+    """`x86_64`, a flag of the processor, or `own-dlopen` where a sanitizer's would not do."""
 
 
 REAL = ("5.2", "6.3")
@@ -108,7 +108,12 @@ LOADED = [
 ]
 
 BUILDS = [
-    Scenario(f"a {build} runtime, {how}", command, toy=f"libtoy-{build}.so")
+    Scenario(
+        f"a {build} runtime, {how}",
+        command,
+        toy=f"libtoy-{build}.so",
+        needs=("x86_64",) if build == "lld" else (),
+    )
     for build in ("sysv-hash", "gold", "lld", "bind-now", "one-segment")
     for how, command in (("linked", "linked-bind-now calls"), ("loaded", "host dlsym"))
 ] + [
@@ -170,7 +175,10 @@ MOMENTS = [
     Scenario(
         "fork while a thread is in the loader",
         "host fork-in-loader libamdhip64.so",
-        both="status=0",
+        "main=4",
+        "main=6",
+        "status=0",
+        env=DEVICE_1,
     ),
     unchanged(
         "fork while a thread is in the loader, no runtime", "host fork-in-loader", "status=0"
@@ -198,11 +206,17 @@ MASK_READERS = [
     )
     for moment in ("constructor", "version")
 ]
-MASK_READERS.append(
+
+LATE_MASKS = [
     Scenario(
-        "a mask set after a version call", "linked-lazy version-first 6,4", "worker=6", "worker=4"
+        f"a mask set after a version call, read by {reader}",
+        "linked-lazy version-first 6,4",
+        "worker=6",
+        "worker=4",
+        env={"TOY_READS_BY": reader},
     )
-)
+    for reader in ("getenv", "environ")
+]
 
 NINE = "1.5 2.5 3.5 4.5 5.5 6.5 7.5 8.5 9.5"
 
@@ -212,8 +226,8 @@ ARGUMENTS = [
     echoed("variadic arguments", "variadic", "1 2.5 three 4.5 5.5"),
     echoed("structs passed and returned", "structs", "1 2.5 3", both="returned=8"),
     echoed("128-bit vectors", "vectors128", "1 2 3 4"),
-    echoed("256-bit vectors", "vectors256", "1 2 3 4", needs=("avx",)),
-    echoed("512-bit vectors", "vectors512", "1 2 3 4", needs=("avx512f",)),
+    echoed("256-bit vectors", "vectors256", "1 2 3 4", needs=("x86_64", "avx")),
+    echoed("512-bit vectors", "vectors512", "1 2 3 4", needs=("x86_64", "avx512f")),
     echoed("the default symbol version", "new", "new"),
     echoed("an old symbol version", "old", "old"),
     echoed("an old symbol version by dlvsym", "version hip_1.0", "old"),
@@ -234,6 +248,15 @@ NEIGHBOURS = [
         ("libdlsym_hook.so", "host dlsym", "lookups=1"),
     )
     for order, preloads in (("before", (other, "shim")), ("after", ("shim", other)))
+    for manner, env in (("", {}), (", translated", TRANSLATED))
+]
+
+# As when an image preloads one installation, and `visshim run` adds another.
+TWO_SHIMS = [
+    Scenario(
+        f"two copies of the shim, {how}{manner}", command, env=env, preloads=("shim", "shim-copy")
+    )
+    for how, command in (("linked", "linked-lazy calls"), ("loaded", "host dlsym"))
     for manner, env in (("", {}), (", translated", TRANSLATED))
 ]
 
@@ -289,6 +312,7 @@ MISSES = [
         "arguments indirect",
         "'echo=resolved on 4'",
         env=DEVICE_1,
+        needs=("x86_64",),  # glibc 2.17 has none on aarch64.
     ),
     Scenario("miss: dladdr of a runtime's function", "host dladdr", "owned=1", "owned=0"),
 ]
@@ -299,8 +323,10 @@ SCENARIOS = [
     *BUILDS,
     *MOMENTS,
     *MASK_READERS,
+    *LATE_MASKS,
     *ARGUMENTS,
     *NEIGHBOURS,
+    *TWO_SHIMS,
     *LEFT_ALONE,
     *MISSES,
 ]

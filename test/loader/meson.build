@@ -24,7 +24,7 @@ toy_variants = {
   'toy-no-start-files': ['-nostartfiles'],
 }
 foreach linker : ['gold', 'lld']
-  if cc.has_link_argument('-fuse-ld=' + linker)
+  if cc.has_multi_link_arguments('-fuse-ld=' + linker, '-Wl,--allow-shlib-undefined')
     toy_variants += {'toy-' + linker: ['-fuse-ld=' + linker]}
   endif
 endforeach
@@ -74,7 +74,7 @@ foreach name, flags : {
   'no-plt': {'c_args': '-fno-plt'},
   'data': {'c_args': '-DTAKES_ADDRESSES', 'pie': true},
   'no-pie': {'c_args': ['-DTAKES_ADDRESSES', '-fno-pie'], 'link_args': '-no-pie'},
-  'profiled': {'c_args': '-pg', 'link_args': '-pg'},
+  'profiled': {'c_args': '-pg', 'link_args': ['-pg', '-no-pie']},
 }
   executable('linked-' + name, linked_sources, link_with: toy, kwargs: scenario_settings + flags)
 endforeach
@@ -93,7 +93,7 @@ foreach name, settings : {
   'linked-indirectly': {'sources': 'programs/linked_main.c', 'link_with': plugin},
   'early-thread': {'sources': 'programs/linked_main.c', 'link_with': early_thread},
   'host': {'sources': 'programs/host.c', 'build_rpath': '$ORIGIN'},
-  'host-profiled': {'sources': 'programs/host.c', 'c_args': '-pg', 'link_args': '-pg'},
+  'host-profiled': {'sources': 'programs/host.c', 'c_args': '-pg', 'link_args': ['-pg', '-no-pie']},
   # The lazy resolver of an old glibc loses wide vectors by itself.
   'arguments': {'sources': 'programs/arguments.c', 'link_with': toy, 'link_args': '-Wl,-z,now'},
   'canary': {'sources': 'programs/canary.c', 'export_dynamic': true},

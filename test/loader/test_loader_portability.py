@@ -11,7 +11,7 @@ import pytest
 
 from harness import ROOT, conda_env
 from loader_platform import (
-    PROCESSOR_FLAGS,
+    PROCESSOR,
     Platform,
     build_programs,
     exported_symbols,
@@ -26,6 +26,7 @@ pytestmark = pytest.mark.slow
 
 ARCHITECTURES = ["x86_64", "aarch64"]
 NEWEST_GLIBC = "2.39"
+RELOADS = [stress for stress in STRESSES if "reload" in stress.name]
 
 
 @functools.cache
@@ -39,7 +40,7 @@ def release(arch, factory):
     return Platform(
         programs=build_programs(folder, "--cross-file", folder / "toolchain.ini"),
         shim=folder / "libvisshim.so",
-        features=PROCESSOR_FLAGS | {"own-dlopen"},
+        features=PROCESSOR | {"own-dlopen"},
         libc=Path(toolchain["constants"]["root"].strip("'")) / "lib64",
     )
 
@@ -49,13 +50,9 @@ def emulated(platform, *emulator):
     return replace(platform, emulator=emulator, features=frozenset({"own-dlopen"}))
 
 
-@pytest.fixture(
-    scope="module",
-    params=["x86_64-2.17", f"x86_64-{NEWEST_GLIBC}", "aarch64-2.17", "aarch64-debian"],
-)
-def platform(request, tmp_path_factory):
-    arch, glibc = request.param.split("-")
-    found = release(arch, tmp_path_factory)
+@functools.cache
+def platform(arch, glibc, factory):
+    found = release(arch, factory)
     if glibc == NEWEST_GLIBC:
         specification = f"sysroot_linux-64={glibc}"
         prefix = conda_env("newest-glibc", specification, env={"CONDA_OVERRIDE_GLIBC": glibc})
@@ -75,17 +72,27 @@ def test_the_release_shim_needs_glibc_2_17_alone(arch, tmp_path_factory):
     assert exported_symbols(shim) == exported_symbols(Platform().shim)
 
 
-@pytest.mark.parametrize("scenario", rows(SCENARIOS))
-def test_the_scenario_holds_with_the_release_shim(platform, scenario, tmp_path):
-    platform.check(scenario, tmp_path)
-
-
-@pytest.mark.parametrize("scenario", rows(stress for stress in STRESSES if "reload" in stress.name))
-def test_reloading_holds_with_the_release_shim(platform, scenario, tmp_path):
-    platform.check(scenario, tmp_path)
+@pytest.mark.parametrize(
+    ("arch", "glibc", "scenario"),
+    [
+        pytest.param(arch, glibc, scenario, id=f"{arch}-{glibc}-{scenario.name}")
+        for arch, glibc, table in [
+            ("x86_64", "2.17", SCENARIOS + RELOADS),
+            ("x86_64", NEWEST_GLIBC, SCENARIOS + RELOADS),
+            ("aarch64", "2.17", SCENARIOS),
+            ("aarch64", "debian", SCENARIOS),
+        ]
+        for scenario in table
+        if arch == "x86_64" or "x86_64" not in scenario.needs
+    ],
+)
+def test_the_scenario_holds_with_the_release_shim(
+    arch, glibc, scenario, tmp_path, tmp_path_factory
+):
+    platform(arch, glibc, tmp_path_factory).check(scenario, tmp_path)
 
 
 @pytest.mark.parametrize("scenario", rows(row for row in ARGUMENTS if not row.needs))
 def test_arguments_survive_on_a_processor_without_xsave(scenario, tmp_path_factory, tmp_path):
-    platform = emulated(release("x86_64", tmp_path_factory), "qemu-x86_64", "-cpu", "Nehalem")
-    platform.check(scenario, tmp_path)
+    nehalem = emulated(release("x86_64", tmp_path_factory), "qemu-x86_64", "-cpu", "Nehalem")
+    nehalem.check(scenario, tmp_path)

@@ -191,7 +191,7 @@ static struct hip inherited;
 static int use_inherited(void)
 {
     if (inherited.allocate)
-        select_and_report(&inherited);
+        printf("main=%d\n", landing(&inherited));
     return 0;
 }
 
