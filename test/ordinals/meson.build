@@ -17,6 +17,8 @@ test(
 executable(
   'hip-ordinals',
   'hip_ordinals.c',
+  'hip_probe_devices.c',
+  'hip_probe_memory.c',
   c_args: '-Wno-deprecated-declarations',
   dependencies: [hip_dependency, dependency('dl')],
 )
