@@ -40,12 +40,14 @@ const struct layout registry_layouts[LAYOUT_COUNT] = {
     [LAYOUT_ARRAY_MAP] = {96, {AT(DEVICE_BITS, 80)}},
     [LAYOUT_HIP_ARRAY_MAP] = {152, {AT(DEVICE_BITS, 136)}},
 
-    /* From CANN's acl_rt.h, which no test can install. */
+    /* From CANN's headers, which no test can install. */
     [LAYOUT_ACL_LOCATION] = {8, {ACL_LOCATION_AT(0)}},
     [LAYOUT_ACL_ACCESS] = {24, {ACL_LOCATION_AT(4)}},
     [LAYOUT_ACL_POOL] = {56, {ACL_LOCATION_AT(8)}},
     [LAYOUT_ACL_ALLOCATION] = {32, {ACL_LOCATION_AT(12)}},
     [LAYOUT_ACL_COPY_ATTRIBUTES] = {32, {ACL_LOCATION_AT(0), ACL_LOCATION_AT(8)}},
+    [LAYOUT_RT_ALLOCATION] = {32, {AT(LOCATION, 0)}},
+    [LAYOUT_RT_POINTER] = {16, {AT(ORDINAL, 8)}},
 };
 
 const struct attribute registry_attributes[] = {

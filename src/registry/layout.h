@@ -39,6 +39,8 @@ enum layout_name {
     LAYOUT_ACL_POOL,            /**< aclrtMemPoolProps */
     LAYOUT_ACL_ALLOCATION,      /**< aclrtPhysicalMemProp */
     LAYOUT_ACL_COPY_ATTRIBUTES, /**< aclrtMemcpyBatchAttr */
+    LAYOUT_RT_ALLOCATION,       /**< Ascend's rtDrvMemProp_t */
+    LAYOUT_RT_POINTER,          /**< Ascend's rtPointerAttributes_t */
     LAYOUT_COUNT,
 };
 

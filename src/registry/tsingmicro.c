@@ -10,6 +10,7 @@ static const struct function functions[] = {
     CALL("txGetDeviceList", QUERY),
     CALL("txGetDeviceProperty", QUERY, TAKES(0)),
     CALL("txGetDeviceByPCIBusId", QUERY, FINDS(0)),
+    CALL("txGetDeviceAllTileInfo", QUERY, TAKES(0)),
     NO_MORE_CALLS,
 };
 
