@@ -39,12 +39,17 @@ static const char *real_path(const char *path)
     return strncmp(path, "/dev/nvidia", strlen("/dev/nvidia")) == 0 ? missing_node : path;
 }
 
-/** The errno with which the driver turns down an open of @p path, or 0. */
-static int refusal(const char *path)
+static bool is_refused(const char *path)
 {
     long gpu = render_node_gpu(path);
 
-    if (gpu >= 0 && gpu < simulation()->gpus && simulation()->refused >> gpu & 1)
+    return gpu >= 0 && gpu < simulation()->gpus && simulation()->refused >> gpu & 1;
+}
+
+/** The errno with which the driver turns down an open of @p path, or 0. */
+static int refusal(const char *path)
+{
+    if (is_refused(path))
         return EPERM;
     if (strcmp(path, CONTROL_NODE) != 0)
         return 0;
@@ -76,6 +81,10 @@ EXPORT int open64(const char *path, int flags, ...) __attribute__((alias("open")
 
 EXPORT int access(const char *path, int mode)
 {
+    if (mode & (R_OK | W_OK) && is_refused(path)) {
+        errno = EPERM;
+        return -1;
+    }
     return (int)syscall(SYS_faccessat, AT_FDCWD, real_path(path), mode);
 }
 
