@@ -9,6 +9,10 @@
 #include "host/machine.h"
 #include "probe/file.h"
 
+enum {
+    ENVIRONMENT_LIMIT = 16 * 1024 * 1024,
+};
+
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static int cancel_state;
 
@@ -45,12 +49,13 @@ void process_unlock(void)
 char **process_first_masks(struct arena *arena)
 {
     struct arena scratch = {0};
-    size_t size = 0;
-    char *text = file_read(&scratch, "/proc/self/environ", &size);
-    char **entries = text ? arena_alloc(&scratch, (size + 1) * sizeof(*entries)) : NULL;
+    struct contents text;
+    char **entries = NULL;
 
-    for (size_t at = 0, count = 0; entries && at < size; at += strlen(text + at) + 1)
-        entries[count++] = text + at;
+    if (file_read(&scratch, "/proc/self/environ", ENVIRONMENT_LIMIT, &text) == 0)
+        entries = arena_alloc(&scratch, (text.size + 1) * sizeof(*entries));
+    for (size_t at = 0, count = 0; entries && at < text.size; at += strlen(text.bytes + at) + 1)
+        entries[count++] = text.bytes + at;
 
     char **masks = environment_masks(arena, entries);
     arena_release(&scratch);

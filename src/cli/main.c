@@ -8,7 +8,7 @@ static const struct command *const commands[] = {
     &doctor_command,
     &list_command,
     &inspect_command,
-    NULL,
+    &platform_command,
 };
 
 enum {

@@ -37,6 +37,7 @@ cli_sources = files(
   'nodes.c',
   'order.c',
   'output.c',
+  'platform.c',
   'process.c',
   'report.c',
   'slurp.c',

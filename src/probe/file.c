@@ -3,42 +3,49 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 enum {
-    FIRST_CAPACITY = 64 * 1024,
+    FIRST_CAPACITY = 4096,
 };
 
-static char *read_all(struct arena *arena, int descriptor, size_t *size)
+int slurp_descriptor(struct arena *arena, int file, size_t limit, struct contents *contents)
 {
-    size_t capacity = FIRST_CAPACITY;
-    char *bytes = arena_alloc(arena, capacity + 1);
+    struct stat status;
+    size_t capacity = 0;
 
-    for (*size = 0; bytes;) {
-        ssize_t got = read(descriptor, bytes + *size, capacity - *size);
+    *contents = (struct contents){0};
+    if (fstat(file, &status) == 0 && S_ISREG(status.st_mode) && (size_t)status.st_size > limit)
+        return -EFBIG;
+    while (contents->size <= limit) {
+        if (contents->size == capacity) {
+            capacity = capacity ? capacity * 2 : FIRST_CAPACITY;
 
-        if (got == 0)
-            return bytes;
-        if (got < 0 && errno != EINTR)
-            return NULL;
-        if (got > 0)
-            *size += (size_t)got;
-        if (*size == capacity) {
-            char *larger = arena_alloc(arena, (capacity *= 4) + 1);
-
-            bytes = larger ? memcpy(larger, bytes, *size) : NULL;
+            char *larger = arena_alloc(arena, capacity + 1);
+            if (!larger)
+                return -ENOMEM;
+            if (contents->bytes)
+                memcpy(larger, contents->bytes, contents->size);
+            contents->bytes = larger;
         }
+
+        size_t room = (capacity <= limit ? capacity : limit + 1) - contents->size;
+        ssize_t length = read(file, contents->bytes + contents->size, room);
+        if (length <= 0)
+            return length < 0 ? -errno : 0;
+        contents->size += (size_t)length;
     }
-    return NULL;
+    return -EFBIG;
 }
 
-char *file_read(struct arena *arena, const char *path, size_t *size)
+int file_read(struct arena *arena, const char *path, size_t limit, struct contents *contents)
 {
-    int descriptor = open(path, O_RDONLY | O_CLOEXEC);
+    int file = open(path, O_RDONLY | O_CLOEXEC);
+    if (file < 0)
+        return -errno;
 
-    if (descriptor < 0)
-        return NULL;
-    char *bytes = read_all(arena, descriptor, size);
-    close(descriptor);
-    return bytes;
+    int result = slurp_descriptor(arena, file, limit, contents);
+    close(file);
+    return result;
 }

@@ -1,6 +1,14 @@
+/* Reading all of a file, a pipe or a /proc entry. */
 #pragma once
 
 #include "core/arena.h"
 
-/** The file's bytes, with a NUL after them; NULL if it cannot be read. Works under /proc too. */
-char *file_read(struct arena *arena, const char *path, size_t *size);
+struct contents {
+    char *bytes; /**< A NUL follows them. */
+    size_t size;
+};
+
+/** Returns 0; -EFBIG as soon as it is over @p limit; or another errno. */
+int file_read(struct arena *arena, const char *path, size_t limit, struct contents *contents);
+
+int slurp_descriptor(struct arena *arena, int file, size_t limit, struct contents *contents);

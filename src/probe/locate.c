@@ -10,11 +10,15 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "core/environment.h"
 #include "core/text.h"
 #include "host/machine.h"
-#include "probe/file.h"
 
 #define SYSTEM_DIRECTORIES "/usr/local/lib:/usr/lib64:/lib64:/usr/lib:/lib"
+
+enum {
+    CACHE_LIMIT = 64 * 1024 * 1024,
+};
 
 struct loaded_library {
     const char *path;
@@ -42,7 +46,10 @@ struct locator locator_make(struct arena *arena)
     struct locator locator = {.arena = arena};
 
     dl_iterate_phdr(note_library, &locator);
-    locator.cache = file_read(arena, "/etc/ld.so.cache", &locator.cache_size);
+    if (file_read(arena, "/etc/ld.so.cache", CACHE_LIMIT, &locator.cache) < 0)
+        locator.cache = (struct contents){0};
+    locator.environment =
+        environment_edit(arena, environ, &(struct edit){.name = "VISSHIM_VENDOR"});
     return locator;
 }
 
@@ -163,15 +170,17 @@ static const char *find_in_roots(struct arena *arena, const struct vendor *vendo
 /* Every format of the cache ends in a table of whole paths, so its index need not be parsed. */
 const char *locate_in_cache(const struct locator *locator, const char *name)
 {
-    if (!locator->cache)
+    const char *cache = locator->cache.bytes;
+
+    if (!cache)
         return NULL;
 
-    const char *end = locator->cache + locator->cache_size;
+    const char *end = cache + locator->cache.size;
     const char *ending = text_format(locator->arena, "/%s", name);
 
-    for (const char *at = locator->cache;
-         (at = memmem(at, (size_t)(end - at), ending, strlen(ending) + 1)); at++) {
-        const char *before = memrchr(locator->cache, '\0', (size_t)(at - locator->cache));
+    for (const char *at = cache; (at = memmem(at, (size_t)(end - at), ending, strlen(ending) + 1));
+         at++) {
+        const char *before = memrchr(cache, '\0', (size_t)(at - cache));
 
         if (before && before[1] == '/' && is_candidate(before + 1))
             return before + 1;
@@ -195,6 +204,7 @@ static bool belongs(const struct locator *locator, const struct vendor *vendor,
     struct evidence evidence = {
         .own = vendors_marked_in(path),
         .nearby = locator->marked,
+        .environment = locator->environment,
         .machine = &this_machine,
     };
 

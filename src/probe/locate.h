@@ -3,6 +3,7 @@
 
 #include "core/arena.h"
 #include "core/vendor.h"
+#include "probe/file.h"
 
 /** Where a library was found, least preferred first. */
 enum place {
@@ -23,8 +24,8 @@ struct locator {
     struct arena *arena;
     struct loaded_library *loaded;
     uint32_t marked; /**< The vendors marked in the paths of the loaded libraries. */
-    const char *cache;
-    size_t cache_size;
+    struct contents cache;
+    char **environment; /**< Less VISSHIM_VENDOR, which would drown the evidence. */
 };
 
 struct locator locator_make(struct arena *arena);

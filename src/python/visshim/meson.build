@@ -1,0 +1,22 @@
+package_files = ['__init__.py', '_api.py', '_library.py', '_platform.py', 'py.typed']
+package_directory = python.get_install_dir(subdir: 'visshim')
+
+python.install_sources(package_files, subdir: 'visshim')
+
+# With these copies, the package can be imported from the build tree.
+foreach file : package_files
+  import('fs').copyfile(file)
+endforeach
+
+# The library's directory need not be one that the loader searches.
+if not get_option('wheel')
+  configure_file(
+    input: 'installed-in.txt.in',
+    output: 'installed-in.txt',
+    configuration: {
+      'PACKAGE': get_option('prefix') / package_directory,
+      'LIBRARY': get_option('prefix') / get_option('libdir'),
+    },
+    install_dir: package_directory,
+  )
+endif
