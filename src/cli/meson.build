@@ -50,6 +50,6 @@ visshim_program = executable(
   envfile_sources,
   binary_sources,
   explanations,
-  dependencies: [probe_dependency, jansson, libelf],
+  dependencies: [api_static_dependency, probe_dependency, jansson, libelf],
   install: true,
 )
