@@ -10,7 +10,7 @@ enum {
     FIRST_CAPACITY = 4096,
 };
 
-int slurp_descriptor(struct arena *arena, int file, size_t limit, struct contents *contents)
+int file_read_descriptor(struct arena *arena, int file, size_t limit, struct contents *contents)
 {
     struct stat status;
     size_t capacity = 0;
@@ -45,7 +45,7 @@ int file_read(struct arena *arena, const char *path, size_t limit, struct conten
     if (file < 0)
         return -errno;
 
-    int result = slurp_descriptor(arena, file, limit, contents);
+    int result = file_read_descriptor(arena, file, limit, contents);
     close(file);
     return result;
 }

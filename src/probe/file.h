@@ -11,4 +11,4 @@ struct contents {
 /** Returns 0; -EFBIG as soon as it is over @p limit; or another errno. */
 int file_read(struct arena *arena, const char *path, size_t limit, struct contents *contents);
 
-int slurp_descriptor(struct arena *arena, int file, size_t limit, struct contents *contents);
+int file_read_descriptor(struct arena *arena, int file, size_t limit, struct contents *contents);
