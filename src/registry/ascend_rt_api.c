@@ -74,7 +74,7 @@ static const struct function functions[] = {
 
     CALL("rtSetDefaultDeviceId", QUERY, TAKES(0)),
     CALL("rtsSetDefaultDeviceId", QUERY, TAKES(0)),
-    CALL("rtGetDeviceIDs", QUERY),
+    CALL("rtGetDeviceIDs", QUERY, LISTS_ALL(0, 1)),
     CALL("rtGetDeviceInfo", QUERY, TAKES(0)),
     CALL("rtsDeviceGetInfo", QUERY, TAKES(0)),
     CALL("rtGetDeviceCapability", QUERY, TAKES(0)),

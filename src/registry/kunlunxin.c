@@ -8,7 +8,7 @@ static const struct function functions[] = {
     CALL("xpu_get_runtime_commit", PASSIVE),
     CALL("xpu_create_sd_func", PASSIVE),
     CALL("xpu_create_cl_func", PASSIVE),
-    CALL("xpu_device_list", QUERY),
+    CALL("xpu_device_list", QUERY, LISTS_ALL(0, NO_ARGUMENT)),
     CALL("xpu_device_get_attr", QUERY, TAKES(2)),
     CALL("xpu_get_ccix_peer_id", QUERY, TAKES(0), FINDS(2)),
     CALL("xpu_memcpy_peer", USES, TAKES(0), TAKES(2)),
