@@ -66,7 +66,8 @@ static void check_obedience(const struct diagnosis *diagnosis, const struct answ
     const struct settlement *settlement = diagnosis->settlement;
     const struct vendor *vendor = settlement->situation.vendor;
     const struct layers *layers = &settlement->layers;
-    bool hidden = settlement->hides_mask && !answer->missed_view;
+    bool hidden =
+        settlement->hides_mask && (!answer->missed_view || numbering->count > layers->upper.count);
     const struct mask *list;
 
     if (shows_more(vendor, &layers->lower, numbering->count)) {

@@ -150,6 +150,7 @@ static const struct function functions[] = {
 static const struct context_calls contexts = {
     .set_current = "cuCtxSetCurrent",
     .push_current = "cuCtxPushCurrent_v2",
+    .get_device = "cuCtxGetDevice",
     .primary_retain = "cuDevicePrimaryCtxRetain",
     .primary_release = "cuDevicePrimaryCtxRelease_v2",
     .primary_state = "cuDevicePrimaryCtxGetState",

@@ -16,6 +16,7 @@
 struct context_calls {
     const char *set_current;     /**< `(void *context)` */
     const char *push_current;    /**< The same; used where set_current is absent. */
+    const char *get_device;      /**< `(int *ordinal)`, of the current context. */
     const char *primary_retain;  /**< `(void **context, int ordinal)` */
     const char *primary_release; /**< `(int ordinal)` */
     const char *primary_state;   /**< `(int ordinal, unsigned *flags, int *active)` */

@@ -1,0 +1,259 @@
+#include "shim/adopt.h"
+
+#include <string.h>
+
+#include "core/vendor.h"
+#include "shim/patch.h"
+#include "shim/report.h"
+#include "shim/thread.h"
+#include "shim/view.h"
+
+enum {
+    SIGN_LIMIT = 64,
+    EARLY_LIMIT = 8,
+};
+
+/* A function that gives a library away. File names do not: wheels and vendors change them. */
+struct sign {
+    struct symbol_key key;
+    const struct api *api;
+};
+
+static struct sign signs[SIGN_LIMIT];
+static size_t sign_count;
+
+static struct object early_objects[EARLY_LIMIT];
+static size_t early_count;
+
+static void add_sign(const struct api *api, const char *name)
+{
+    if (name && sign_count < SIGN_LIMIT)
+        signs[sign_count++] = (struct sign){symbol_key(name), api};
+}
+
+static void collect_signs(void)
+{
+    FOR_EACH_VENDOR (vendor) {
+        FOR_EACH (api, vendor->apis) {
+            size_t known = 0;
+
+            while (known < sign_count && signs[known].api != *api)
+                known++;
+            if (known < sign_count)
+                continue;
+            add_sign(*api, (*api)->count_function);
+            add_sign(*api, (*api)->companion_symbol);
+        }
+    }
+}
+
+static bool is_companion_sign(const struct sign *sign)
+{
+    return sign->key.name == sign->api->companion_symbol;
+}
+
+static struct library *library_of(const struct object *object)
+{
+    return library_at((uintptr_t)object->dynamic);
+}
+
+/* The symbol of @p sign, if the object bears the sign and that symbol is not hooked. */
+static const ElfW(Sym) * find_sign(const struct object *object, const struct sign *sign)
+{
+    const ElfW(Sym) *symbol = object_find_function(object, sign->key, NULL);
+    const struct api *api = sign->api;
+
+    if (!symbol || hook_of_stub(symbol_address(object, symbol)))
+        return NULL;
+    if (is_companion_sign(sign))
+        return library_of(object) ? NULL : symbol;
+
+    const char *second = api->set_function ? api->set_function : api->init_function;
+    return object_find_function(object, symbol_key(second), NULL) ? symbol : NULL;
+}
+
+bool adopt_is_due(const struct object *object)
+{
+    if (!sign_count)
+        collect_signs();
+    for (size_t i = 0; i < sign_count; i++)
+        if (find_sign(object, &signs[i]))
+            return true;
+    return false;
+}
+
+bool adopt_holds(const struct library *library, const struct object *object)
+{
+    size_t index = (size_t)(library->key_symbol - library->object.symbols);
+
+    if (object->symbols != library->object.symbols || object->dynamic != library->object.dynamic ||
+        index >= object_symbol_count(object))
+        return false;
+    return library->abandoned || hook_of_stub(symbol_address(object, &object->symbols[index]));
+}
+
+void adopt_note_early(size_t position, const struct object *object)
+{
+    if (position >= early_count && early_count < EARLY_LIMIT)
+        early_objects[early_count++] = *object;
+}
+
+/* Half a translation would be worse than none. */
+static void abandon(struct library *library, const char *cause)
+{
+    if (atomic_exchange(&library->abandoned, true))
+        return;
+    view_abandon(library);
+    report_not_hooked(library->object.path, cause);
+}
+
+#define PAGES_REFUSED "the system refused to make its symbol tables writable"
+
+static void hook_symbols(struct library *library)
+{
+    const struct object *object = &library->object;
+    struct patch patch = {.object = object};
+    size_t count = object_symbol_count(object);
+
+    for (ElfW(Sym) *symbol = object->symbols; symbol < object->symbols + count; symbol++) {
+        uintptr_t real = symbol_address(object, symbol);
+
+        if (!symbol_is_function(symbol) || hook_of_stub(real))
+            continue;
+        if (library->is_companion ? symbol != library->key_symbol
+                                  : !api_claims(library->api, symbol_name(object, symbol)))
+            continue;
+
+        const struct hook *hook = hook_new(library, real, symbol_name(object, symbol));
+        if (!hook) {
+            abandon(library, "the runtimes of this process have too many functions");
+            break;
+        }
+        patch_word(&patch, &symbol->st_value, hook_stub(hook) - object->base);
+        library->hook_count++;
+    }
+    if (patch_finish(&patch))
+        abandon(library, PAGES_REFUSED);
+}
+
+static void adopt_by_signs(const struct object *object, bool as_companion)
+{
+    for (size_t i = 0; i < sign_count; i++) {
+        const struct sign *sign = &signs[i];
+        const ElfW(Sym) *symbol =
+            is_companion_sign(sign) == as_companion ? find_sign(object, sign) : NULL;
+
+        if (!symbol)
+            continue;
+
+        struct library *library = library_add(object, sign->api, as_companion);
+        if (!library) {
+            report_not_hooked(object->path, "this process has too many runtime libraries");
+            return;
+        }
+        library->key_symbol = symbol;
+        hook_symbols(library);
+    }
+}
+
+void adopt_symbols(const struct object *object)
+{
+    if (library_of(object))
+        return;
+    adopt_by_signs(object, false);
+    adopt_by_signs(object, true);
+}
+
+/* The hook of the function that the loader found for @p name at @p real. */
+static const struct hook *find_hook(const struct object *object, const char *name, uintptr_t real)
+{
+    struct symbol_key key = symbol_key(name);
+    const ElfW(Sym) *symbol = NULL;
+
+    while ((symbol = object_find_function(object, key, symbol))) {
+        const struct hook *hook = hook_of_stub(symbol_address(object, symbol));
+
+        if (hook && hook->real == real)
+            return hook;
+    }
+    return NULL;
+}
+
+static void repoint_slot(const struct slot *slot, void *context)
+{
+    struct patch *patch = context;
+    const struct library *library = library_at(slot->value);
+    const struct hook *hook =
+        library ? find_hook(&library->object, symbol_name(patch->object, slot->symbol), slot->value)
+                : NULL;
+
+    if (hook)
+        patch_word(patch, slot->place, hook_stub(hook));
+}
+
+/* A profiler that is preloaded to watch the runtime's calls must go on seeing them. */
+static bool is_interposed(struct symbol_key key)
+{
+    for (size_t i = 0; i < early_count; i++)
+        if (object_find_function(&early_objects[i], key, NULL) && !library_of(&early_objects[i]))
+            return true;
+    return false;
+}
+
+/* The hook that the loader will bind a lazy slot to, where there can be no doubt. */
+static const struct hook *foresee_hook(const struct object *object, const ElfW(Sym) * wanted)
+{
+    struct symbol_key key = symbol_key(symbol_name(object, wanted));
+    const ElfW(Sym) *found = symbol_is_function(wanted) ? wanted : NULL;
+    const struct hook *hook = found ? hook_of_stub(symbol_address(object, found)) : NULL;
+
+    FOR_EACH_LIBRARY(library)
+    {
+        const ElfW(Sym) *symbol = NULL;
+
+        while (found != wanted && (symbol = object_find_function(&library->object, key, symbol))) {
+            if (found && found != symbol)
+                return NULL;
+            found = symbol;
+            hook = hook_of_stub(symbol_address(&library->object, symbol));
+        }
+    }
+    return hook && !is_interposed(key) ? hook : NULL;
+}
+
+static void pin_slot(const struct slot *slot, void *context)
+{
+    struct patch *patch = context;
+    struct library *library = library_of(patch->object);
+    const struct hook *hook = hook_of_stub(slot->value);
+    uintptr_t value = 0;
+
+    if (slot->symbol->st_shndx == SHN_UNDEF) {
+        const char *name = symbol_name(patch->object, slot->symbol);
+
+        value =
+            strcmp(name, "pthread_create") == 0 ? thread_creator() : view_stand_in(library, name);
+    }
+    /* Until it is bound, a lazy slot leads back into its own object. */
+    if (!value && !hook && slot->may_be_lazy && library_contains(library, slot->value))
+        hook = foresee_hook(patch->object, slot->symbol);
+    if (hook)
+        value = hook->real;
+    if (value && value != slot->value)
+        patch_word(patch, slot->place, value);
+}
+
+void adopt_slots(const struct object *object)
+{
+    const struct library *own = library_of(object);
+    struct patch patch = {.object = object};
+
+    if (own && own->abandoned)
+        return;
+    object_each_slot(object, own ? pin_slot : repoint_slot, &patch);
+    if (patch_finish(&patch) == 0)
+        return;
+    FOR_EACH_LIBRARY(library)
+    if (!library->started)
+        abandon(library, PAGES_REFUSED);
+}

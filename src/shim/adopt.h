@@ -1,0 +1,22 @@
+/* Recognising a runtime library, and leading every path to its functions through stubs. */
+#pragma once
+
+#include "shim/library.h"
+
+/** Whether @p object is, or works for, a runtime that is not hooked. */
+bool adopt_is_due(const struct object *object);
+
+/** Points the object's symbols at stubs, so that the loader hands those out from now on. */
+void adopt_symbols(const struct object *object);
+
+/**
+ * Mends the slots that the loader has filled already. Those of a runtime library are pinned to the
+ * real functions, and lead to its private view of the environment. All others lead to stubs.
+ */
+void adopt_slots(const struct object *object);
+
+/** Notes the start-up object at @p position in the loader's list; the preloads are the first. */
+void adopt_note_early(size_t position, const struct object *object);
+
+/** Whether @p library is still @p object, and not a fresh copy at the same address. */
+bool adopt_holds(const struct library *library, const struct object *object);

@@ -1,0 +1,291 @@
+/* Every call that a stub could not simply pass on. */
+#include <string.h>
+
+#include "core/translate.h"
+#include "shim/bind.h"
+#include "shim/lookup.h"
+#include "shim/notice.h"
+#include "shim/route.h"
+
+typedef intptr_t (*short_function)(uintptr_t, uintptr_t, uintptr_t, uintptr_t, uintptr_t,
+                                   uintptr_t);
+typedef intptr_t (*long_function)(uintptr_t, uintptr_t, uintptr_t, uintptr_t, uintptr_t, uintptr_t,
+                                  uintptr_t, uintptr_t, uintptr_t, uintptr_t, uintptr_t, uintptr_t);
+
+/* The program's arguments, where its call left them. */
+struct frame {
+    uintptr_t *registers;
+    const uintptr_t *stack;
+};
+
+/* What call_enter() is to do: jump to the real function, or return the frame's first word. */
+enum outcome {
+    JUMP,
+    RETURN,
+};
+
+static enum outcome give(const struct frame *frame, intptr_t result)
+{
+    frame->registers[0] = (uintptr_t)result;
+    return RETURN;
+}
+
+static enum outcome fail(const struct call *call, const struct frame *frame, int error)
+{
+    if (translate_returns_ordinal(call->function))
+        return give(frame, -1);
+    /* Many programs use the count without looking at the error. */
+    if (call->function->role == ROLE_COUNT && frame->registers[0])
+        *(int *)frame->registers[0] = 0;
+    return give(frame, thread_fail(call->library, error));
+}
+
+static void gather(const struct frame *frame, size_t count, uintptr_t *arguments)
+{
+    memcpy(arguments, frame->registers, REGISTER_ARGUMENTS * sizeof *arguments);
+    for (size_t i = REGISTER_ARGUMENTS; count > 6 && i < FUNCTION_ARGUMENT_LIMIT; i++)
+        arguments[i] = i < count ? frame->stack[i - REGISTER_ARGUMENTS] : 0;
+}
+
+static intptr_t invoke(const struct call *call, size_t count, const uintptr_t *a)
+{
+    if (count <= 6)
+        return ((short_function)call->hook->real)(a[0], a[1], a[2], a[3], a[4], a[5]);
+    return ((long_function)call->hook->real)(a[0], a[1], a[2], a[3], a[4], a[5], a[6], a[7], a[8],
+                                             a[9], a[10], a[11]);
+}
+
+static intptr_t invoke_as_given(const struct call *call, const struct frame *frame)
+{
+    uintptr_t arguments[FUNCTION_ARGUMENT_LIMIT];
+
+    gather(frame, call->function->argument_count, arguments);
+    return invoke(call, call->function->argument_count, arguments);
+}
+
+static intptr_t invoke_translated(const struct call *call, const struct frame *frame)
+{
+    const struct numbering *numbering = &call->started->numbering;
+    const struct function *function = call->function;
+    struct translation translation;
+
+    translation.target = (query_function)call->hook->real;
+    gather(frame, function->argument_count, translation.arguments);
+    if (translate_in(&translation, function, numbering) != 0)
+        return thread_fail(call->library, call->api->invalid_device);
+
+    intptr_t result = invoke(call, function->argument_count, translation.arguments);
+    if (translate_out(&translation, function, numbering, &result) != 0)
+        return thread_fail(call->library, call->api->invalid_device);
+    return result;
+}
+
+static void explain_failure(const struct call *call, const struct frame *frame, int error)
+{
+    uintptr_t arguments[FUNCTION_ARGUMENT_LIMIT];
+    int count = call->started->numbering.count;
+    int logical = (int)frame->registers[0];
+
+    gather(frame, call->function->argument_count, arguments);
+    if (translate_find_stray(arguments, call->function, count, &logical) ||
+        (call->function->role == ROLE_SET_DEVICE && logical < 0 &&
+         error == call->api->invalid_device))
+        notice_bad_ordinal(call, logical);
+}
+
+static void note_success(const struct call *call, const struct frame *frame)
+{
+    uintptr_t first = frame->registers[0];
+
+    switch (call->function->role) {
+    case ROLE_COUNT:
+        if (first && call->started->numbering.state == NUMBERING_TRANSLATED)
+            *(int *)first = call->started->numbering.count;
+        break;
+    case ROLE_SET_DEVICE:
+        if ((int)first >= 0)
+            bind_note_selection(call, (int)first);
+        break;
+    case ROLE_SET_CONTEXT:
+        bind_note_context(call);
+        break;
+    case ROLE_RELEASE:
+    case ROLE_RESET:
+        bind_note_release(call, (int)first);
+        break;
+    default:
+        break;
+    }
+}
+
+static enum outcome supervise(const struct call *call, const struct frame *frame)
+{
+    enum role role = call->function->role;
+
+    if (role == ROLE_COUNT || role == ROLE_SET_DEVICE || role == ROLE_SET_CONTEXT)
+        notice_late_mask(call);
+
+    intptr_t result = call->started->numbering.state == NUMBERING_TRANSLATED
+                          ? invoke_translated(call, frame)
+                          : invoke_as_given(call, frame);
+    if ((int)result == 0)
+        note_success(call, frame);
+    else if (!translate_returns_ordinal(call->function))
+        explain_failure(call, frame, (int)result);
+    return give(frame, result);
+}
+
+/* The error with which the shim fails this call before the runtime sees it, or 0. */
+static int verdict(const struct call *call, enum need need)
+{
+    const struct numbering *numbering = &call->started->numbering;
+
+    if (numbering->count)
+        return 0;
+    if (numbering->state == NUMBERING_REFUSED)
+        return call->api->invalid_device;
+    if (numbering->state == NUMBERING_TRANSLATED)
+        return call->api->no_device;
+    return need == NEEDS_DEVICE && call->api->crashes_without_device &&
+                   settings_act(&call->started->settlement->settings)
+               ? call->api->no_device
+               : 0;
+}
+
+static enum outcome enter_started(const struct call *call, const struct frame *frame)
+{
+    struct binding *binding = thread_binding(call->library);
+    enum need need = route_need(call->function);
+    uint32_t epoch = hook_epoch;
+
+    if (binding->cells[need] != epoch) {
+        int error = verdict(call, need);
+
+        if (call->started->runtime->is_inherited)
+            notice_forked(call);
+        if (!error && need != NEEDS_START && call->started->numbering.count)
+            error = bind_thread(call, need);
+        if (error)
+            return fail(call, frame, error);
+        if (need == NEEDS_CHOICE && binding->standing == THREAD_PROMISED && frame->registers[0]) {
+            *(int *)frame->registers[0] = binding->logical >= 0 ? binding->logical : 0;
+            return give(frame, 0);
+        }
+        if (need == NEEDS_START || binding->standing != THREAD_PROMISED)
+            binding->cells[need] = epoch;
+    }
+    if (!route_is_open(call->hook))
+        route_open(call, &binding->cells[need]);
+    return route_is_supervised(call) ? supervise(call, frame) : JUMP;
+}
+
+/* An explicit initialisation comes before the count. Any other call would initialise anyway. */
+static enum outcome enter_unstarted(struct call *call, const struct frame *frame)
+{
+    const struct settled *settled = runtime_prepare(call->library);
+
+    if (!settled)
+        return JUMP;
+    if (settled->settlement.settings.mode == MODE_OFF) {
+        route_past(call->hook);
+        return JUMP;
+    }
+    if (call->function->role != ROLE_INIT || findings_refuse(settled->settlement.findings)) {
+        runtime_start(call, settled, 0);
+        return call->started ? enter_started(call, frame) : JUMP;
+    }
+
+    intptr_t result = invoke_as_given(call, frame);
+    runtime_start(call, settled, (int)result);
+
+    int error = call->started ? verdict(call, NEEDS_START) : 0;
+    return error ? fail(call, frame, error) : give(frame, result);
+}
+
+/* These start nothing, but the runtime may read its mask in them. */
+static intptr_t invoke_passive(const struct call *call, const struct frame *frame)
+{
+    if (call->started)
+        return invoke_as_given(call, frame);
+    runtime_prepare(call->library);
+
+    intptr_t result = invoke_as_given(call, frame);
+    runtime_note_passive(call);
+    return result;
+}
+
+static enum outcome enter_last_error(const struct call *call, const struct frame *frame)
+{
+    struct binding *binding = thread_binding(call->library);
+    const struct started *started = call->started;
+    /* A refused runtime may never have been initialised, and this call would do that. */
+    bool is_refused = started && started->numbering.state == NUMBERING_REFUSED;
+    int error = is_refused ? 0 : (int)invoke_passive(call, frame);
+
+    if (!error)
+        error = binding->error;
+    if (call->function->role == ROLE_TAKE_ERROR)
+        binding->error = 0;
+    if (started && !is_refused && !binding->error) {
+        binding->cells[NEEDS_TRUTH] = hook_epoch;
+        hook_direct(call->hook, &binding->cells[NEEDS_TRUTH], call->hook->real);
+    }
+    return give(frame, error);
+}
+
+static enum outcome enter(struct call *call, const struct frame *frame)
+{
+    switch (call->function->role) {
+    case ROLE_INERT:
+        route_past(call->hook);
+        return JUMP;
+    case ROLE_PASSIVE:
+        if (!call->started)
+            return give(frame, invoke_passive(call, frame));
+        route_past(call->hook);
+        return JUMP;
+    case ROLE_LOOKUP: {
+        intptr_t result = invoke_passive(call, frame);
+
+        if ((int)result == 0)
+            lookup_wrap((const char *)frame->registers[0], (uintptr_t *)frame->registers[1]);
+        return give(frame, result);
+    }
+    case ROLE_TAKE_ERROR:
+    case ROLE_PEEK_ERROR:
+        return enter_last_error(call, frame);
+    default:
+        return call->started ? enter_started(call, frame) : enter_unstarted(call, frame);
+    }
+}
+
+uintptr_t call_enter(struct hook *hook, uintptr_t *registers, const uintptr_t *stack,
+                     const void *caller)
+{
+    struct library *library = hook->library;
+
+    /* A runtime's calls to itself carry its own ordinals, and its own idea of the device. */
+    if (thread.is_inside || !library || library_at((uintptr_t)caller))
+        return hook->real;
+    if (library->abandoned) {
+        route_past(hook);
+        return hook->real;
+    }
+
+    thread.is_inside = true;
+
+    struct call call = {
+        .hook = hook,
+        .library = library,
+        .api = library->api,
+        .function = hook->function,
+        .started = library->started,
+        .caller = caller,
+    };
+    if (!call.function)
+        call.function = route_classify(hook, library_row(library, hook->name));
+
+    enum outcome outcome = enter(&call, &(struct frame){registers, stack});
+    thread.is_inside = false;
+    return outcome == JUMP ? hook->real : 0;
+}

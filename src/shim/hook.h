@@ -1,0 +1,87 @@
+/*
+ * Hooks and their stubs. Stub number N belongs to hook number N, and does this:
+ *
+ *     jump to (this thread's word at hook->cell == hook_epoch ? hook->target : hook->miss)
+ *
+ * A thread that is ready for a kind of call stores the epoch in that kind's cell. Advancing the
+ * epoch sends every thread through call_enter() once more.
+ */
+#pragma once
+
+#define HOOK_LIMIT 4096
+#define HOOK_SIZE 64
+#define HOOK_CELL 0
+#define HOOK_TARGET 8
+#define HOOK_MISS 16
+#define HOOK_REAL 24
+#define HOOK_COUNT 32
+
+#if defined(__x86_64__)
+#define STUB_SIZE 32
+#define REGISTER_ARGUMENTS 6
+#elif defined(__aarch64__)
+#define STUB_SIZE 16
+#define REGISTER_ARGUMENTS 8
+#else
+#error "the shim has stubs for x86-64 and aarch64 only"
+#endif
+
+#define GATE_LIMIT 6
+#define GATE_SIZE 32
+
+#ifndef __ASSEMBLER__
+
+#include <stdatomic.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+struct hook {
+    _Atomic intptr_t cell; /**< An offset from the thread pointer. */
+    _Atomic uintptr_t target;
+    _Atomic uintptr_t miss;
+    uintptr_t real;
+    _Atomic uint32_t count; /**< What a gate compares the ordinal with. */
+    _Atomic bool taken;
+    struct library *_Atomic library;         /**< NULL until the hook is filled in. */
+    const struct function *_Atomic function; /**< NULL until the first call. */
+    const char *name;
+};
+
+extern _Atomic uint32_t hook_epoch;
+
+/* Entry points in assembly, which expect the hook in a scratch register. */
+
+/** Calls call_enter(), and keeps every argument register. */
+extern const char enter_keeping_all[];
+/** The same, for a function that takes only integers and pointers. */
+extern const char enter_keeping_integers[];
+/** Gate N jumps to the real function if argument N is below `count`, and enters otherwise. */
+extern const char hook_gates[GATE_LIMIT][GATE_SIZE];
+
+/**
+ * Where a stub leads when it cannot jump on. Returns the address to jump to with the arguments in
+ * @p registers; or 0, to return `registers[0]` to the caller.
+ */
+uintptr_t call_enter(struct hook *hook, uintptr_t *registers, const uintptr_t *stack,
+                     const void *caller);
+
+/** A hook that enters on every call; NULL if none is left. @p name must last as long as it. */
+struct hook *hook_new(struct library *library, uintptr_t real, const char *name);
+
+/** Frees the hooks of a library that is gone. */
+void hooks_free(const struct library *library);
+
+uintptr_t hook_stub(const struct hook *hook);
+
+/** The hook whose stub is at @p address, or NULL. */
+struct hook *hook_of_stub(uintptr_t address);
+
+/** A hook of the function at @p real, or NULL. */
+struct hook *hook_of_real(uintptr_t real);
+
+/** From now on, threads whose @p cell is current jump to @p target. */
+void hook_direct(struct hook *hook, const uint32_t *cell, uintptr_t target);
+
+void hook_epoch_advance(void);
+
+#endif

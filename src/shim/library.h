@@ -1,0 +1,82 @@
+/*
+ * The runtime libraries in this process. Only the load callback adds and removes them, under the
+ * loader's lock; any thread may read the table.
+ */
+#pragma once
+
+#include <stdatomic.h>
+
+#include "registry/registry.h"
+#include "shim/hook.h"
+#include "shim/object.h"
+
+#define LIBRARY_LIMIT 32
+
+/** One interface of one loaded object. */
+struct library {
+    /** Set once the rest is filled in. It is never the same for two libraries. */
+    _Atomic uint32_t generation;
+    _Atomic uintptr_t start;
+    _Atomic uintptr_t size;
+    const struct api *_Atomic api;
+    struct object object;
+    const ElfW(Sym) * key_symbol; /**< One that was pointed at a stub: a reload undoes that. */
+    int hook_count;
+    /** It has none of the interface's functions, but works for a library that has. */
+    bool is_companion;
+    _Atomic bool reads_environ;
+    /** It could be hooked only in part, so all of its calls go through untouched. */
+    _Atomic bool abandoned;
+
+    /** What its `environ` slot points to. */
+    char **_Atomic view;
+    const struct settled *_Atomic settled;
+    const struct started *_Atomic started;
+    _Atomic int failure; /**< The error that last kept it from starting, or 0. */
+};
+
+extern struct library libraries[LIBRARY_LIMIT];
+extern _Atomic size_t libraries_used; /**< No entry from here on has ever been in use. */
+
+/** The vendors whose markers are in the path of some object of this process. */
+extern _Atomic uint32_t libraries_nearby;
+
+#define FOR_EACH_LIBRARY(item) \
+    for (struct library * (item) = library_next(NULL); (item); (item) = library_next(item))
+
+/** The library in use after @p previous, or the first; NULL at the end. */
+static inline struct library *library_next(struct library *previous)
+{
+    for (size_t i = previous ? (size_t)(previous - libraries) + 1 : 0; i < libraries_used; i++)
+        if (libraries[i].generation)
+            return &libraries[i];
+    return NULL;
+}
+
+static inline bool library_contains(const struct library *library, uintptr_t address)
+{
+    return address - library->start < library->size;
+}
+
+/** The library that holds @p address, or NULL. */
+static inline struct library *library_at(uintptr_t address)
+{
+    for (size_t i = 0; i < libraries_used; i++)
+        if (library_contains(&libraries[i], address))
+            return &libraries[i];
+    return NULL;
+}
+
+/** NULL if the table is full. */
+struct library *library_add(const struct object *object, const struct api *api, bool is_companion);
+
+void library_remove(struct library *library);
+
+/** The address of the real function of that name; 0 if there is none, or @p name is NULL. */
+uintptr_t library_function(const struct library *library, const char *name);
+
+/** The row that describes @p name in this version of the library. */
+const struct function *library_row(const struct library *library, const char *name);
+
+/** The vendors whose markers are in the library's real path, its soname or its needs. */
+uint32_t library_marks(const struct library *library);

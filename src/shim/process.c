@@ -1,0 +1,108 @@
+/* The shim's life in a process: start-up, loads, fork and exit. Most processes run nothing else. */
+#include "shim/process.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/auxv.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "core/repair.h"
+#include "core/settings.h"
+#include "host/machine.h"
+#include "shim/environ.h"
+#include "shim/export.h"
+#include "shim/runtime.h"
+#include "shim/scan.h"
+#include "shim/thread.h"
+
+/* pthread_atfork() would need libpthread before glibc 2.28. This is what it calls; musl lacks it.
+ */
+extern int __register_atfork(void (*prepare)(void), void (*parent)(void), void (*child)(void),
+                             void *owner) __attribute__((weak));
+
+struct process process;
+
+static enum {
+    NOT_STARTED,
+    ACTIVE,
+    DORMANT
+} state;
+
+static void after_fork(void)
+{
+    process.is_forked = true;
+    thread.is_main = true;
+    runtimes_note_fork();
+}
+
+static void repair_before_main(struct arena *arena, char **masks)
+{
+    struct edit *edits;
+
+    process.started_with = masks;
+    if (repair_masks(arena, environ, masks, &this_machine, &edits) != 0 || !edits)
+        return;
+
+    char **repaired = environment_edit(arena, masks, edits);
+    if (repaired && environ_install(arena, edits) == 0)
+        process.started_with = repaired;
+}
+
+static void start(void)
+{
+    static struct arena arena;
+    int saved_errno = errno;
+
+    state = DORMANT;
+    if (!getauxval(AT_SECURE)) {
+        char **masks = environment_masks(&arena, environ);
+
+        if (settings_mode(masks) != MODE_OFF) {
+            state = ACTIVE;
+            thread.is_main = true;
+            process.lacks_stderr = syscall(SYS_fcntl, STDERR_FILENO, F_GETFD) < 0;
+            if (__register_atfork)
+                __register_atfork(NULL, NULL, after_fork, NULL);
+            repair_before_main(&arena, masks);
+            scan_at_start();
+        }
+    }
+    errno = saved_errno;
+}
+
+/*
+ * The start-up code of nearly every library calls this weak symbol, once the library is relocated
+ * and before its constructors run. A preload's own constructor would be too late: those of the
+ * libraries that the program links come first.
+ */
+EXPORT void __gmon_start__(void);
+void __gmon_start__(void)
+{
+    /* Until libc has set `environ` it is not ready, and no runtime can be either. */
+    if (state == NOT_STARTED && environ)
+        start();
+    else if (state == ACTIVE)
+        scan_after_load(__builtin_return_address(0));
+}
+
+/* A program built with -pg has a __gmon_start__ of its own, and musl calls none. */
+__attribute__((constructor)) static void start_at_the_latest(void)
+{
+    if (state == NOT_STARTED)
+        start();
+}
+
+__attribute__((destructor)) static void finish(void)
+{
+    /* The loader's list may have been locked, for good, by a thread that the fork left behind. */
+    if (state == ACTIVE && !process.is_forked)
+        scan_at_exit();
+}
+
+/* gcc's AddressSanitizer aborts a program if any library is loaded before its own. */
+EXPORT const char *__asan_default_options(void);
+__attribute__((no_sanitize_address)) const char *__asan_default_options(void)
+{
+    return "verify_asan_link_order=0";
+}

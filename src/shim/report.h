@@ -1,0 +1,14 @@
+/* Telling the user. Nothing here changes errno, raises a signal or can be cancelled. */
+#pragma once
+
+#include "core/settings.h"
+#include "core/text.h"
+
+/** Writes each finding, unless this process has written the same one before. */
+void report_findings(const struct settings *settings, const struct finding *findings);
+
+void report_not_hooked(const char *path, const char *cause);
+
+/** Writes one line if VISSHIM_LOG is at @p level or above. */
+void report_log(const struct settings *settings, enum log_level level, const char *format, ...)
+    PRINTF_LIKE(3);

@@ -1,0 +1,84 @@
+/*
+ * From a library's first call to a runtime whose mask is fixed.
+ *
+ * There is no lock. Threads that race each work out the answer in memory of their own, and the
+ * first to publish it wins. So nothing can deadlock with the loader, a fork or a signal handler.
+ */
+#pragma once
+
+#include "core/choice.h"
+#include "shim/library.h"
+
+/** All of one vendor's libraries. */
+struct runtime {
+    const struct settled *_Atomic fixed;     /**< NULL until a library has started. */
+    const struct settled *_Atomic last_read; /**< What its getenv() was last answered from. */
+    const void *_Atomic initialiser;         /**< Where the call that initialised it came from. */
+    const char *_Atomic initialising_function;
+    _Atomic uint32_t checked_version; /**< Of the environment, at the last look for a late mask. */
+    _Atomic uint32_t incidents;       /**< One bit for each code that was reported. */
+    _Atomic bool is_inherited;        /**< A parent initialised it, and then forked. */
+    /* The members of struct play, less CHOICE_NONE, so that they start as zero. */
+    _Atomic int in_play;
+    _Atomic int main_latest;
+    struct references *_Atomic references; /**< For each device, where selections are counted. */
+};
+
+/** A settlement, and the view that follows from it. Never changed or freed. */
+struct settled {
+    struct runtime *runtime;
+    struct settlement settlement;
+    const char *reason; /**< What gave the vendor away. */
+    char **view;
+};
+
+/** The real functions that the shim calls on its own account. 0 where the library lacks one. */
+struct own_calls {
+    uintptr_t set_device;
+    uintptr_t get_device;
+    uintptr_t take_error;
+    uintptr_t peek_error;
+    uintptr_t set_context;
+    uintptr_t primary_retain;
+    uintptr_t primary_release;
+    uintptr_t primary_state;
+};
+
+/** A library that has counted its devices, or was refused. Never changed or freed. */
+struct started {
+    struct runtime *runtime;
+    const struct settlement *settlement;
+    struct numbering numbering;
+    struct chooser chooser;
+    struct own_calls calls;
+};
+
+/** The program's call that the shim is dealing with. */
+struct call {
+    struct hook *hook;
+    struct library *library;
+    const struct api *api;
+    const struct function *function;
+    const struct started *started; /**< NULL until the library has started. */
+    const void *caller;
+};
+
+/** Brings the library's view up to date, until its runtime's mask is fixed. NULL without memory. */
+const struct settled *runtime_settle(struct library *library);
+
+/** The same, and for the libraries below it, before a call that may initialise the runtime. */
+const struct settled *runtime_prepare(struct library *library);
+
+/** After a passive call, which may turn out to have initialised the runtime. */
+void runtime_note_passive(const struct call *call);
+
+/**
+ * Counts the devices and fixes the mask; sets `call->started` unless the runtime is broken or not
+ * yet initialised. @p init_error is the result of the initialisation that was just called, or 0.
+ */
+void runtime_start(struct call *call, const struct settled *settled, int init_error);
+
+/** Removes a library that was unloaded. With its last one, a runtime starts afresh. */
+void runtime_unload(struct library *library);
+
+void runtimes_note_fork(void);
