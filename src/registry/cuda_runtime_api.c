@@ -5,9 +5,9 @@
 #define SINCE_13 "cudaMemGetDefaultMemPool"
 
 static const struct function functions[] = {
-    /* Texts, versions, lookups and errors. */
-    CALL("cudaGetErrorName", INERT),
-    CALL("cudaGetErrorString", INERT),
+    /* Texts, versions, lookups and errors. Even an error string makes cudart call cuInit. */
+    CALL("cudaGetErrorName", PASSIVE),
+    CALL("cudaGetErrorString", PASSIVE),
     CALL("cudaCreateChannelDesc", INERT),
     CALL("cudaRuntimeGetVersion", PASSIVE),
     CALL("cudaDriverGetVersion", PASSIVE),
