@@ -124,3 +124,39 @@ Test(allocation, names_against_indices_pass_unchecked)
     EXPECT_TEXT(process->devices, "3", "an index under a name");
     EXPECT_TEXT(process->codes, "allocation-unchecked", "an index under a name");
 }
+
+Test(allocation, a_child_without_a_mask_starts_with_the_allocation_in_its_environment)
+{
+    static const char *const lost[] = {NULL, "all"};
+
+    FOR_EACH_ROW (value, lost) {
+        char *const *child = with(allocated(ENVIRONMENT(HIP "=4,5")), HIP, *value);
+        struct process *process = RUN(.environment = child);
+
+        EXPECT_TEXT(environment_get(repaired(child, &bare_machine), HIP), "4,5", *value);
+        EXPECT_TEXT(process->devices, "4,5", *value);
+        expect_mention(process->numbering.findings, FINDING_OUTSIDE_ALLOCATION, "4,5");
+    }
+}
+
+Test(allocation, restoring_one_alias_never_overrules_a_narrower_one)
+{
+    char *const *job = allocated(ENVIRONMENT(HIP "=4,5", CUDA "=4,5"));
+    char *const *child = with(with(job, HIP, NULL), CUDA, "5");
+
+    EXPECT_TEXT(RUN(.environment = child, .machine = &amd_machine)->devices, "5", "a child");
+}
+
+Test(allocation, a_malformed_record_is_reported_and_limits_nothing)
+{
+    static const struct outcome rows[] = {
+        {{ALLOCATION_VARIABLE "=4,5", HIP "=0"}, "0", "bad-setting"}};
+
+    EXPECT_OUTCOMES(rows, .vendor = "amd");
+}
+
+Test(allocation, a_job_is_known_by_its_schedulers_variable)
+{
+    cr_expect(allocation_in_job(ENVIRONMENT("SLURM_JOB_ID=7")));
+    cr_expect_not(allocation_in_job(ENVIRONMENT("SLURM_JOB_ID=", "HOME=/")));
+}

@@ -85,3 +85,9 @@ Test(choice, a_rank_with_no_device_to_share_gets_none)
 
     cr_expect_eq(chooser_for("amd", environment, 0).preset, CHOICE_NONE);
 }
+
+Test(choice, a_list_in_the_default_device_variable_is_sent_to_the_mask)
+{
+    cr_expect_eq(chooser_for("ascend", ENVIRONMENT("ASCEND_DEVICE_ID=4,6"), 8).preset, CHOICE_NONE);
+    expect_mention(findings, FINDING_BAD_SETTING, ASCEND);
+}

@@ -22,6 +22,21 @@ Test(incident, a_physical_index_used_as_a_logical_one_is_explained)
                    "physical 4 is device 0 here");
 }
 
+Test(incident, an_index_that_is_no_visible_device_gets_the_valid_range)
+{
+    static const char *const rows[][2] = {
+        {"4", "only device 0"}, {"", "no device"}, {"0-2", "0 to 2"}};
+
+    FOR_EACH_ROW (row, rows) {
+        struct process *process = RUN(.environment = with(NULL, HIP, (*row)[0]));
+
+        findings = NULL;
+        incident_bad_ordinal(arena, &findings, &process->settlement, &process->numbering,
+                             "hipSetDevice", 7);
+        expect_mention(findings, FINDING_BAD_ORDINAL, (*row)[1]);
+    }
+}
+
 Test(incident, a_preset_out_of_range_names_its_source)
 {
     struct process *process = RUN(.environment = ENVIRONMENT(HIP "=4,6", "VISSHIM_DEVICE=6"));

@@ -80,8 +80,10 @@ Test(settings, a_bad_value_keeps_the_default_and_is_reported_with_a_valid_one)
 
 Test(settings, the_log_file_is_kept_as_a_pattern_in_its_own_case)
 {
-    EXPECT_TEXT(read_settings(ENVIRONMENT("VISSHIM_LOG_FILE=/Logs/%h.%p")).log_file, "/Logs/%h.%p",
-                "a pattern");
+    static const char *const typed[] = {"/Logs/%h.%p", " /Logs/%h.%p\r", "\"/Logs/%h.%p\""};
+
+    FOR_EACH_ROW (path, typed)
+        EXPECT_TEXT(read_settings(with(NULL, "VISSHIM_LOG_FILE", *path)).log_file, typed[0], *path);
 }
 
 Test(settings, a_vendor_outside_the_registry_is_the_unknown_one)
@@ -122,4 +124,16 @@ Test(settings, a_rank_that_is_no_number_is_a_bad_setting)
 {
     cr_expect(are_defaults(read_settings(ENVIRONMENT("VISSHIM_DEVICE=rank", "LOCAL_RANK=x"))));
     EXPECT_TEXT(codes_of(findings), "bad-setting", "LOCAL_RANK=x");
+}
+
+Test(settings, a_misspelt_name_is_reported_with_the_right_one)
+{
+    cr_expect(are_defaults(read_settings(ENVIRONMENT("VISSHIM_DEVICES=1"))));
+    expect_mention(findings, FINDING_BAD_SETTING, "rename it to VISSHIM_DEVICE");
+}
+
+Test(settings, a_blank_value_is_as_good_as_none)
+{
+    cr_expect(are_defaults(read_settings(ENVIRONMENT("VISSHIM_MODE=", "VISSHIM_LOG_FILE= \r"))));
+    cr_expect_null(findings);
 }

@@ -79,6 +79,7 @@ Test(vendor, a_shared_interface_goes_to_the_vendor_with_the_best_evidence)
         {&hip_api, "hygon", NULL, NULL, "hygon"},
         {&cuda_runtime_api, NULL, "iluvatar", NULL, "iluvatar"},
         {&cuda_runtime_api, "thead", "iluvatar", NULL, "thead"},
+        {&cuda_runtime_api, NULL, NULL, "MACA_PATH=/opt/maca", "metax"},
         {&hip_api, "iluvatar", "iluvatar", NULL, "amd"},
         {&hip_api, "hygon", NULL, "VISSHIM_VENDOR=amd", "amd"},
         {&hip_api, NULL, NULL, "VISSHIM_VENDOR=ascend", "amd"},
@@ -94,6 +95,14 @@ Test(vendor, a_shared_interface_goes_to_the_vendor_with_the_best_evidence)
                     text_format(arena, "row %td", row - rows));
         cr_expect_str_not_empty(reason);
     }
+}
+
+Test(vendor, a_toolkit_that_is_merely_installed_does_not_outweigh_the_machines_devices)
+{
+    struct evidence evidence = {.environment = ENVIRONMENT("MACA_PATH=/opt/maca"),
+                                .machine = &nvidia_machine};
+
+    EXPECT_TEXT(vendor_identify(&cuda_runtime_api, &evidence, NULL)->name, "nvidia", "MACA_PATH");
 }
 
 Test(vendor, no_setting_takes_an_interface_from_its_only_vendor)
