@@ -1,5 +1,6 @@
 """Real HIP, renumbered by the shim, must answer as it does when it applies the mask itself."""
 
+import sys
 from pathlib import Path
 
 import pytest
@@ -78,3 +79,28 @@ def test_a_runtime_that_ignores_its_mask_is_renumbered(hip, functions, expected,
     result = probe(hip, functions, deaf_runtime, shim=True)
     assert result.values == expected
     assert 'HIP_VISIBLE_DEVICES="6,1,4"' in result.finding("mask-ignored")
+
+
+FIRST_CALL = """
+import sys
+from ctypes import CDLL, byref, c_int, c_void_p, create_string_buffer
+hip, number, address = CDLL(sys.argv[1]), byref(c_int()), create_string_buffer(32)
+print(f"first={eval(sys.argv[2])}")
+hip.hipDeviceGetPCIBusId(address, 32, 2)
+print(f"address={address.value.decode()}")
+"""
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        "hip.hipRuntimeGetVersion(number)",
+        "hip.hiprtcVersion(number, number)",
+        "hip.hiprtcCreateProgram(byref(c_void_p()), b'int one;', b'one', 0, None, None)",
+        "hip['__hipPushCallConfiguration'](1, 1, 1, 1, None, None)",
+    ],
+)
+def test_renumbering_holds_whichever_call_wakes_the_runtime(hip, call):
+    result = hip.run([sys.executable, "-c", FIRST_CALL, hip.library, call], ALWAYS, shim=True)
+    assert result.values == {"first": "0", "address": "0000:14:00.0"}
+    assert result.findings == []
