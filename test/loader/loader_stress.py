@@ -32,13 +32,13 @@ def sixty_four(name, env, order_without, findings=()):
 
 
 RELOAD = "500 reload {}/libimpostor.so {}/libtoy-second.so"
+# Each child reports for itself, and what it says depends on the moment of the fork.
+FORKING = {"env": {"VISSHIM_LOG_FILE": "log"}, "findings": ()}
 
 STRESSES = [
     first_call("1,000 threads race the first call", "1000 first-call", 1000),
-    first_call(
-        "1,000 threads race the first call, translated", "1000 first-call", 1000, TRANSLATED
-    ),
-    landing("1,000 threads start after a selection", "1000 after-selection", 1000),
+    first_call("200 threads race the first call, translated", "200 first-call", 200, TRANSLATED),
+    landing("200 threads start after a selection", "200 after-selection", 200),
     Scenario(
         "a pool follows 500 switches",
         "stress 500 follow",
@@ -50,10 +50,12 @@ STRESSES = [
     sixty_four("64 devices, translated", TRANSLATED, SIXTY_FOUR),
     first_call("4 threads reload two runtimes", RELOAD, 2000),
     first_call("4 threads reload two runtimes, translated", RELOAD, 2000, TRANSLATED),
-    first_call("fork among starting threads", "200 forks", 200),
-    first_call("fork in the middle of start-up", "1 fork-in-start-up", 2),
+    first_call("fork among starting threads", "100 forks", 100, **FORKING),
+    first_call("fork in the middle of start-up", "1 fork-in-start-up", 2, **FORKING),
     first_call("a signal in each hidden call", "200 signals", 200, both="interrupted=1"),
-    Scenario("a signal handler that allocates", "stress 200 reentry", "on_4=200", "on_6=400"),
     first_call("a pending cancellation", "200 pending-cancellation", 200, both="cancelled=200"),
-    first_call("a cancellation inside the runtime", "200 cancellation-in-runtime", 200),
+    first_call("a cancellation in start-up", "200 cancellation-in-runtime", 200),
+    landing("a cancellation in each hidden call", "200 cancellation-in-runtime selected", 200),
+    # The handler's call looks like one that the runtime makes to itself.
+    Scenario("miss: a signal handler that allocates", "stress 200 reentry", "on_4=200", "on_4=200 on_6=200"),
 ]

@@ -28,7 +28,8 @@ def test_every_allocation_lands_right(stress, tmp_path):
     Platform().check(stress, tmp_path)
 
 
-@pytest.mark.parametrize("stress", rows(STRESSES))
+# The toy starts up in pthread_once. ThreadSanitizer's survives no fork and no cancellation.
+@pytest.mark.parametrize("stress", rows(row for row in STRESSES if "start-up" not in row.name))
 def test_thread_sanitizer_finds_no_race(thread_sanitizer, stress, tmp_path):
     thread_sanitizer.check(stress, tmp_path)
 
