@@ -23,7 +23,8 @@ VISSHIM = BUILD / "src/cli/visshim"
 SIMULATOR = BUILD / "test/sim/libsimgpu.so"
 HIP_JOB = BUILD / "test/apps/hip-job"
 
-_LOG_LINE = re.compile(r"^visshim(?:\[[^\]\n]*\])? ([a-z]+(?:-[a-z]+)*): .*$", re.MULTILINE)
+_CODES = re.findall(r'X\(\w+, "(.+)"\)', (ROOT / "src/core/finding.h").read_text())
+_FINDING = re.compile(rf"^visshim(?:\[.*?\]|:)? ({'|'.join(_CODES)}): .*$", re.MULTILINE)
 _VALUE_LINE = re.compile(r"^([^\s=]+)=(.*)$", re.MULTILINE)
 _SANITIZER_REPORT = re.compile(r"ERROR: \w+Sanitizer|:\d+:\d+: runtime error: ")
 
@@ -53,11 +54,11 @@ class Result:
     @property
     def findings(self):
         """The codes of the findings on stderr, in order."""
-        return [code for code in _LOG_LINE.findall(self.stderr) if code not in ("info", "debug")]
+        return _FINDING.findall(self.stderr)
 
     def finding(self, code):
         """The first line that reports `code`."""
-        lines = [match[0] for match in _LOG_LINE.finditer(self.stderr) if match[1] == code]
+        lines = [match[0] for match in _FINDING.finditer(self.stderr) if match[1] == code]
         assert lines, f"no {code} finding in {self.stderr!r}"
         return lines[0]
 
