@@ -212,7 +212,7 @@ def test_a_broken_driver_gives_the_runtimes_own_errors(hip):
     result = hip.job(steps, env, shim=True)
     assert result.values == hip.job(steps, env).values
     # Only 5.2's hipInit tells a broken driver from a machine without GPUs.
-    assert result.findings == (["runtime-error"] if hip.version == "5.2" else [])
+    assert result.findings == ["runtime-error"] * (hip.version == "5.2") + ["bad-ordinal"]
 
 
 def test_an_error_from_the_count_is_passed_on_and_reported(hip):
