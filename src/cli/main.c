@@ -5,6 +5,8 @@
 
 /* `visshim --help` keeps this order. */
 static const struct command *const commands[] = {
+    &run_command,
+    &env_command,
     &doctor_command,
     &list_command,
     &inspect_command,

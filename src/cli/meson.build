@@ -25,10 +25,14 @@ cli_sources = files(
   'command.c',
   'devices.c',
   'doctor.c',
+  'env.c',
   'explain.c',
   'inspect.c',
   'inspection.c',
   'json.c',
+  'launch.c',
+  'launch_expect.c',
+  'launch_shim.c',
   'library.c',
   'list.c',
   'main.c',
@@ -40,9 +44,19 @@ cli_sources = files(
   'platform.c',
   'process.c',
   'report.c',
+  'run.c',
   'slurp.c',
   'subject.c',
 )
+
+# From the executable to the shim, by a relative path if both move with the prefix.
+shim_directory = get_option('prefix') / get_option('libdir')
+if not (get_option('bindir').startswith('/') or get_option('libdir').startswith('/'))
+  shim_directory = get_option('libdir')
+  foreach level : get_option('bindir').split('/')
+    shim_directory = '..' / shim_directory
+  endforeach
+endif
 
 visshim_program = executable(
   'visshim',
@@ -50,6 +64,7 @@ visshim_program = executable(
   envfile_sources,
   binary_sources,
   explanations,
+  c_args: '-DVISSHIM_SHIM_DIRECTORY="@0@"'.format(shim_directory),
   dependencies: [api_static_dependency, probe_dependency, jansson, libelf],
   install: true,
 )

@@ -10,6 +10,7 @@ core_sources = files(
   'environment.c',
   'finding.c',
   'incident.c',
+  'launch.c',
   'layers.c',
   'mask.c',
   'mask_parse.c',
