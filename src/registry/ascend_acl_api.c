@@ -121,7 +121,9 @@ static const struct function functions[] = {
 
 const struct api ascend_acl_api = {
     .name = "AscendCL",
-    .prefixes = {"aclrt", "aclInit", "aclmdlRI", "aclGetDeviceCapability"},
+    /* Many other aclmdl and aclop functions only build descriptors, and return pointers. */
+    .prefixes = {"aclrt", "aclInit", "aclGetDeviceCapability", "aclmdlRI", "aclmdlLoad",
+                 "aclmdlExecute", "aclopExecute"},
     .libraries = {"libacl_rt.so", "libascendcl.so"},
     .count_function = "aclrtGetDeviceCount",
     .set_function = "aclrtSetDevice",

@@ -39,7 +39,7 @@ struct describing_calls {
 struct api {
     const char *name;
     /** A function belongs to it if no lower-case letter follows one of these in its name. */
-    const char *prefixes[5];
+    const char *prefixes[8];
     /** File names to try, in order, when visshim itself opens the runtime. */
     const char *libraries[8];
 
