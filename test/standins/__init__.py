@@ -30,9 +30,15 @@ import tempfile
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+import pytest
+
 from harness import BUILD, run
 
 JOB = BUILD / "test/standins/standin-job"
+
+without_hardware = pytest.mark.skipif(
+    Path("/dev/nvidiactl").exists(), reason="this machine's own devices are stronger evidence"
+)
 
 
 @functools.cache

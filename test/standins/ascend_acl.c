@@ -62,5 +62,9 @@ DEFINE(int, aclrtDeviceGetByPCIBusId, (const char *address, int32_t *ordinal), (
        rtDeviceGetByPCIBusId(address, ordinal))
 DEFINE(int, aclrtPointerGetAttributes, (const void *memory, struct memory_location *location),
        (memory, location), rtsPointerGetAttributes(memory, location))
+#else
+/* It runs nothing, but tells where it would have. */
+DEFINE(int, aclmdlExecute, (uint32_t model, const void *input, void **output), (),
+       ((void)model, (void)input, rtMalloc(output, 1)))
 #endif
 // clang-format on
