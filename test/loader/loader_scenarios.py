@@ -171,7 +171,9 @@ MOMENTS = [
         env=TRANSLATED,
     ),
     Scenario("fork, then select", "linked-lazy fork-then-select", both="status=0", real=REAL),
-    Scenario("select, then fork", "linked-lazy select-then-fork", both="status=0"),
+    Scenario(
+        "select, then fork", "linked-lazy select-then-fork", both="status=0", findings=("forked",)
+    ),
     Scenario(
         "fork while a thread is in the loader",
         "host fork-in-loader libamdhip64.so",
@@ -293,7 +295,27 @@ LEFT_ALONE = [
 
 # What docs/limits.md admits. A row that fails because the shim got better moves to a table above.
 MISSES = [
-    unchanged("miss: dlmopen", "host dlmopen", "main=4", env=DEVICE_1, needs=OWN_DLOPEN),
+    unchanged(
+        "miss: dlmopen",
+        "host dlmopen",
+        "main=4",
+        env=DEVICE_1,
+        findings=("not-hooked",),
+        needs=OWN_DLOPEN,
+    ),
+    unchanged("miss: a runtime inside the program", "linked-statically calls", "worker=4"),
+    unchanged(
+        "miss: a plugin that exports wrappers of its own",
+        "host local {}/libplugin-wrapping.so calls",
+        "worker=4 traced=1",
+        needs=OWN_DLOPEN,
+    ),
+    unchanged(
+        "miss: no start files, and a later load",
+        "host dlsym-then-load {}/libimpostor.so",
+        "worker=4",
+        toy="libtoy-no-start-files.so",
+    ),
     unchanged(
         "miss: no start files, loaded alone",
         "host dlsym",

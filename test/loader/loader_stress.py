@@ -57,5 +57,10 @@ STRESSES = [
     first_call("a cancellation in start-up", "200 cancellation-in-runtime", 200),
     landing("a cancellation in each hidden call", "200 cancellation-in-runtime selected", 200),
     # The handler's call looks like one that the runtime makes to itself.
-    Scenario("miss: a signal handler that allocates", "stress 200 reentry", "on_4=200", "on_4=200 on_6=200"),
+    Scenario(
+        "miss: a signal handler that allocates",
+        "stress 200 reentry",
+        "on_4=200",
+        "on_4=200 on_6=200",
+    ),
 ]

@@ -87,13 +87,27 @@ shared_library(
   link_with: toy,
   kwargs: scenario_settings,
 )
+shared_library(
+  'plugin-wrapping',
+  'programs/linked.c',
+  'toy/tracer.c',
+  link_with: toy,
+  kwargs: scenario_settings,
+)
 early_thread = shared_library('early-thread', 'programs/early_thread.c', kwargs: scenario_settings)
 
 foreach name, settings : {
   'linked-indirectly': {'sources': 'programs/linked_main.c', 'link_with': plugin},
   'early-thread': {'sources': 'programs/linked_main.c', 'link_with': early_thread},
   'host': {'sources': 'programs/host.c', 'build_rpath': '$ORIGIN'},
-  'host-profiled': {'sources': 'programs/host.c', 'c_args': '-pg', 'link_args': ['-pg', '-no-pie']},
+  # Its own __gmon_start__ is exported as soon as it links any library but libc.
+  'host-profiled': {
+    'sources': 'programs/host.c',
+    'c_args': '-pg',
+    'link_args': ['-pg', '-no-pie'],
+    'export_dynamic': true,
+  },
+  'linked-statically': {'sources': [linked_sources, 'toy/runtime.c']},
   # The lazy resolver of an old glibc loses wide vectors by itself.
   'arguments': {'sources': 'programs/arguments.c', 'link_with': toy, 'link_args': '-Wl,-z,now'},
   'canary': {'sources': 'programs/canary.c', 'export_dynamic': true},

@@ -19,7 +19,12 @@ pytestmark = [
 ]
 
 # With all of these the shim has work to do as each process starts.
-IN_NEED_OF_REPAIR = {**MISSPELLED, "CUDA_VISIBLE_DEVICES": "0-3", "NPU_VISIBLE_DEVICES": "1"}
+IN_NEED_OF_REPAIR = {
+    **MISSPELLED,
+    "CUDA_VISIBLE_DEVICES": "0-3",
+    "ROCR_VISIBLE_DEVICES": "0-3",
+    "NPU_VISIBLE_DEVICES": "1",
+}
 WITH_TOY = {"LD_LIBRARY_PATH": PROGRAMS}
 HOST_SOURCES = ["-D_GNU_SOURCE", "-I", HERE, HERE / "programs/host.c", HERE / "programs/scenario.c"]
 
@@ -107,8 +112,8 @@ def test_an_instrumented_program_runs_as_before(build, tmp_path):
     assert (plain.status, plain.values) == (0, {"count": "8", "set": "3"})
     assert run(argv, IN_NEED_OF_REPAIR, shim=True, cwd=tmp_path) == plain
 
-    # The first is a miss, and the second would need an instrumented runtime.
-    if "-pg" not in build and "memory" not in build:
+    # MemorySanitizer would need an instrumented runtime.
+    if "memory" not in build:
         assert_worker_is_bound([tmp_path / "host", "dlsym"], {}, cwd=tmp_path)
 
 
@@ -168,16 +173,18 @@ def library(name):
 def test_the_shim_and_another_preload_both_work(neighbour, start, proof, effect, order, tmp_path):
     path = library(neighbour)
 
-    def beside(command):
+    def beside(command, env):
         preload = f'export LD_PRELOAD="{order.format(shim=SHIM)}"; exec sh -ec "$0"'
-        env = {**WITH_TOY, "LD_PRELOAD": path if start == "env" else None}
+        env = {**env, "LD_PRELOAD": path if start == "env" else None}
         result = run([start, "sh", "-c", preload, command], env, cwd=tmp_path)
         assert result.status == 0
         return result
 
-    assert effect in beside(proof).stdout
+    assert effect in beside(proof, IN_NEED_OF_REPAIR).stdout
     for command in ("host dlsym", "linked-lazy calls", "linked-lazy fork-then-select"):
-        result = beside(f"HIP_VISIBLE_DEVICES='[4, 6]' {shlex.quote(str(PROGRAMS))}/{command}")
+        result = beside(
+            f"HIP_VISIBLE_DEVICES='[4, 6]' {shlex.quote(str(PROGRAMS))}/{command}", WITH_TOY
+        )
         assert (result.values["worker"], result.findings) == ("6", ["mask-spelling"])
 
 

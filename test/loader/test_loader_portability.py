@@ -89,6 +89,9 @@ def test_the_release_shim_needs_glibc_2_17_alone(arch, tmp_path_factory):
 def test_the_scenario_holds_with_the_release_shim(
     arch, glibc, scenario, tmp_path, tmp_path_factory
 ):
+    if glibc == "2.17" and "dlmopen" in scenario.command:
+        # Only since glibc 2.35 does the loader list its other namespaces.
+        scenario = replace(scenario, findings=())
     platform(arch, glibc, tmp_path_factory).check(scenario, tmp_path)
 
 

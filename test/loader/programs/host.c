@@ -54,6 +54,14 @@ static void by_dlsym(void)
     select_and_report(&hip);
 }
 
+static void before_another_load(void)
+{
+    const struct hip hip = hip_open(RUNTIME);
+
+    library_open(*scenario_arguments, RTLD_NOW);
+    select_and_report(&hip);
+}
+
 static void *versioned_symbol(void *library, const char *name)
 {
     void *symbol = dlvsym(library, name, "hip_4.2");
@@ -219,6 +227,7 @@ int main(int argc, char **argv)
         {"later", later_plugin},
         {"later-deep", later_deep_plugin},
         {"dlsym", by_dlsym},
+        {"dlsym-then-load", before_another_load},
         {"dlvsym", by_dlvsym},
         {"look-up", by_look_up},
         {"dlmopen", by_dlmopen},

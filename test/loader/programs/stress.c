@@ -129,20 +129,37 @@ static void follow(void)
         thread_finish(pool[i]);
 }
 
+/* It adds nothing to the loader's own lock, but ThreadSanitizer cannot see that one. */
+static pthread_mutex_t loader_lock = PTHREAD_MUTEX_INITIALIZER;
+
+static void *load(const char *name, int flags)
+{
+    pthread_mutex_lock(&loader_lock);
+    void *library = library_open(name, flags);
+    pthread_mutex_unlock(&loader_lock);
+    return library;
+}
+
+static void unload(void *library)
+{
+    pthread_mutex_lock(&loader_lock);
+    dlclose(library);
+    pthread_mutex_unlock(&loader_lock);
+}
+
 static void *load_and_land(void *number)
 {
     unsigned seed = SEED + *(unsigned *)number;
 
     for (int i = 0; i < rounds; i++) {
-        void *bystander = library_open(scenario_arguments[0], RTLD_NOW);
-        void *runtime =
-            library_open(rand_r(&seed) % 2 ? RUNTIME : scenario_arguments[1], RTLD_LAZY);
+        void *bystander = load(scenario_arguments[0], RTLD_NOW);
+        void *runtime = load(rand_r(&seed) % 2 ? RUNTIME : scenario_arguments[1], RTLD_LAZY);
         const struct hip copy = hip_find(library_symbol, runtime);
 
-        dlclose(bystander);
+        unload(bystander);
         record(landing(&copy));
         dawdle(&seed);
-        dlclose(runtime);
+        unload(runtime);
     }
     return NULL;
 }
@@ -290,6 +307,8 @@ static void *die_in_runtime(void *unused)
 static void cancellation_in_runtime(void)
 {
     hip = hip_open(RUNTIME);
+    if (*scenario_arguments)
+        hip.set_device(1);
     interrupt_with(pthread_testcancel);
     for (int i = 0; i < rounds; i++) {
         require(thread_finish(thread_start(die_in_runtime, NULL)) == PTHREAD_CANCELED, "cancel");
