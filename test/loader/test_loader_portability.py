@@ -1,7 +1,6 @@
 """The release shim, on the oldest and the newest glibc and on aarch64."""
 
 import configparser
-import functools
 import re
 import subprocess
 from dataclasses import replace
@@ -24,12 +23,10 @@ from loader_stress import STRESSES
 
 pytestmark = pytest.mark.slow
 
-ARCHITECTURES = ["x86_64", "aarch64"]
 NEWEST_GLIBC = "2.39"
 RELOADS = [stress for stress in STRESSES if "reload" in stress.name]
 
 
-@functools.cache
 def release(arch, factory):
     """The release shim and the programs on glibc 2.17, without an emulator."""
     require("micromamba", f"{arch}-linux-gnu-gcc")
@@ -50,21 +47,27 @@ def emulated(platform, *emulator):
     return replace(platform, emulator=emulator, features=frozenset({"own-dlopen"}))
 
 
-@functools.cache
-def platform(arch, glibc, factory):
-    found = release(arch, factory)
-    if glibc == NEWEST_GLIBC:
-        specification = f"sysroot_linux-64={glibc}"
-        prefix = conda_env("newest-glibc", specification, env={"CONDA_OVERRIDE_GLIBC": glibc})
-        found = replace(found, libc=prefix / "x86_64-conda-linux-gnu/sysroot/lib64")
+@pytest.fixture(scope="module")
+def x86_64(tmp_path_factory):
+    return release("x86_64", tmp_path_factory)
+
+
+@pytest.fixture(scope="module")
+def aarch64(tmp_path_factory):
+    return emulated(release("aarch64", tmp_path_factory), "qemu-aarch64")
+
+
+def libc_folder(glibc):
     if glibc == "debian":
-        found = replace(found, libc=Path("/usr/aarch64-linux-gnu/lib"))
-    return emulated(found, "qemu-aarch64") if arch == "aarch64" else found
+        return Path("/usr/aarch64-linux-gnu/lib")
+    specification = f"sysroot_linux-64={glibc}"
+    prefix = conda_env("newest-glibc", specification, env={"CONDA_OVERRIDE_GLIBC": glibc})
+    return prefix / "x86_64-conda-linux-gnu/sysroot/lib64"
 
 
-@pytest.mark.parametrize("arch", ARCHITECTURES)
-def test_the_release_shim_needs_glibc_2_17_alone(arch, tmp_path_factory):
-    shim = release(arch, tmp_path_factory).shim
+@pytest.mark.parametrize("arch", ["x86_64", "aarch64"])
+def test_the_release_shim_needs_glibc_2_17_alone(arch, request):
+    shim = request.getfixturevalue(arch).shim
     listing = subprocess.check_output(["readelf", "--version-info", shim], text=True)
     versions = re.findall(r"Name: GLIBC_(\S+)", listing)
     assert max([int(part) for part in version.split(".")] for version in versions) <= [2, 17]
@@ -86,16 +89,16 @@ def test_the_release_shim_needs_glibc_2_17_alone(arch, tmp_path_factory):
         if arch == "x86_64" or "x86_64" not in scenario.needs
     ],
 )
-def test_the_scenario_holds_with_the_release_shim(
-    arch, glibc, scenario, tmp_path, tmp_path_factory
-):
-    if glibc == "2.17" and "dlmopen" in scenario.command:
+def test_the_scenario_holds_with_the_release_shim(arch, glibc, scenario, tmp_path, request):
+    platform = request.getfixturevalue(arch)
+    if glibc != "2.17":
+        platform = replace(platform, libc=libc_folder(glibc))
+    elif "dlmopen" in scenario.command:
         # Only since glibc 2.35 does the loader list its other namespaces.
         scenario = replace(scenario, findings=())
-    platform(arch, glibc, tmp_path_factory).check(scenario, tmp_path)
+    platform.check(scenario, tmp_path)
 
 
 @pytest.mark.parametrize("scenario", rows(row for row in ARGUMENTS if not row.needs))
-def test_arguments_survive_on_a_processor_without_xsave(scenario, tmp_path_factory, tmp_path):
-    nehalem = emulated(release("x86_64", tmp_path_factory), "qemu-x86_64", "-cpu", "Nehalem")
-    nehalem.check(scenario, tmp_path)
+def test_arguments_survive_on_a_processor_without_xsave(x86_64, scenario, tmp_path):
+    emulated(x86_64, "qemu-x86_64", "-cpu", "Nehalem").check(scenario, tmp_path)
