@@ -168,9 +168,15 @@ static void read_symbols(struct reader *reader, struct table table)
                 add_api(binary->offers, *api);
 }
 
-static bool holds_string(const Elf_Data *data, const char *text)
+static void read_library_name(struct binary *binary, const char *text, size_t room)
 {
-    return data->d_buf && memmem(data->d_buf, data->d_size, text, strlen(text) + 1);
+    if (!memchr(text, '\0', room < NAME_MAX ? room : NAME_MAX))
+        return;
+    FOR_EACH_VENDOR (vendor)
+        FOR_EACH (api, vendor->apis)
+            FOR_EACH (name, (*api)->libraries)
+                if (text_equal(text, *name))
+                    add_api(binary->names, *api);
 }
 
 static void read_constants(struct reader *reader)
@@ -178,19 +184,20 @@ static void read_constants(struct reader *reader)
     struct binary *binary = reader->binary;
     const Elf_Data *constants = find_table(reader, SHT_PROGBITS, ".rodata").data;
 
-    if (!constants)
+    if (!constants || !constants->d_buf)
         return;
+
+    const char *start = constants->d_buf;
+    const char *end = start + constants->d_size;
+    for (const char *at = start; (at = memmem(at, (size_t)(end - at), "lib", 3)); at++)
+        read_library_name(binary, at, (size_t)(end - at));
 
     /* Stripping leaves cudart's error strings. The two halves keep this one out of visshim. */
     const char *marker = text_format(reader->arena, "%s %s", "CUDA driver version is insufficient",
                                      "for CUDA runtime version");
-    FOR_EACH_VENDOR (vendor)
-        FOR_EACH (api, vendor->apis)
-            FOR_EACH (name, (*api)->libraries)
-                if (holds_string(constants, *name))
-                    add_api(binary->names, *api);
-    binary->embeds_cudart = !binary->offers[0] && holds_string(constants, marker) &&
-                            holds_string(constants, "libcuda.so.1");
+    FOR_EACH (api, binary->names)
+        if (*api == &cuda_driver_api && !binary->offers[0])
+            binary->embeds_cudart = memmem(start, constants->d_size, marker, strlen(marker));
 }
 
 static const char *read_file(struct reader *reader, enum binary_depth depth)

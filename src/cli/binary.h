@@ -5,7 +5,7 @@
 #include "registry/registry.h"
 
 enum {
-    BINARY_API_LIMIT = 8,
+    BINARY_API_LIMIT = 32,
     BINARY_NEED_LIMIT = 1024,
 };
 

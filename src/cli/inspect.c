@@ -63,7 +63,9 @@ static const char *describe_use(struct arena *arena, const struct inspection *in
     if (use->relation == RELATION_IS)
         return "this file is it";
     if (use->relation == RELATION_EMBEDS)
-        return "linked statically";
+        return library->needer ? text_format(arena, "linked statically into %s",
+                                             text_escape(arena, library->name))
+                               : "linked statically";
     if (use->relation == RELATION_NAMES)
         return "named in the file, which may load it";
 
@@ -127,12 +129,9 @@ static void print_text(struct arena *arena, const struct inspection *inspection)
 
 static json_t *json_use(const struct use *use)
 {
-    bool is_library = use->relation == RELATION_IS || use->relation == RELATION_NEEDS;
-
     return json_pack("{ss ss ss ss so}", "api", use->api->name, "vendor", use->vendor->name,
                      "variable", vendor_variable(use->vendor), "relation",
-                     relation_names[use->relation], "path",
-                     json_text(is_library ? use->library->path : NULL));
+                     relation_names[use->relation], "path", json_text(use->library->path));
 }
 
 static void print_json(struct arena *arena, const struct inspection *inspection)

@@ -52,14 +52,14 @@ static void find_uses(struct arena *arena, struct inspection *inspection)
 {
     const struct library *file = inspection->file;
 
-    if (file->binary.embeds_cudart)
-        add_use(arena, inspection, RELATION_EMBEDS, &cuda_runtime_api, file);
     for (const struct library *library = file; library; library = library->next) {
         const struct api *missing = library->path ? NULL : api_called(library->name);
         enum relation own = file->binary.is_program ? RELATION_EMBEDS : RELATION_IS;
 
         FOR_EACH (api, library->binary.offers)
             add_use(arena, inspection, library == file ? own : RELATION_NEEDS, *api, library);
+        if (library->binary.embeds_cudart)
+            add_use(arena, inspection, RELATION_EMBEDS, &cuda_runtime_api, library);
         if (missing)
             add_use(arena, inspection, RELATION_NEEDS, missing, library);
     }

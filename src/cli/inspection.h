@@ -15,7 +15,7 @@ struct use {
     enum relation relation;
     const struct api *api;
     const struct vendor *vendor;
-    const struct library *library; /**< The runtime with IS and NEEDS, else the file itself. */
+    const struct library *library; /**< The file that is, embeds or names the runtime. */
     struct use *next;
 };
 

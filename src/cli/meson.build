@@ -45,7 +45,6 @@ cli_sources = files(
   'process.c',
   'report.c',
   'run.c',
-  'slurp.c',
   'subject.c',
 )
 
@@ -67,4 +66,18 @@ visshim_program = executable(
   c_args: '-DVISSHIM_SHIM_DIRECTORY="@0@"'.format(shim_directory),
   dependencies: [api_static_dependency, probe_dependency, jansson, libelf],
   install: true,
+)
+
+codes = []
+foreach line : import('fs').read('../core/finding.h').split('\n')
+  if line.startswith('    X(')
+    codes += line.split('"')[1]
+  endif
+endforeach
+configure_file(
+  input: 'completion.bash',
+  output: 'visshim.bash',
+  configuration: {'VENDORS': ' '.join(vendors), 'CODES': ' '.join(codes)},
+  install: not get_option('wheel'),
+  install_dir: get_option('datadir') / 'bash-completion/completions',
 )

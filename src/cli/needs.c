@@ -20,7 +20,7 @@ static bool try_path(const struct search *search, struct library *library, const
     struct binary binary;
     const char *problem;
 
-    if (!path || library_read(search->arena, path, BINARY_SYMBOLS, &binary, &problem) < 0 ||
+    if (!path || library_read(search->arena, path, BINARY_CONSTANTS, &binary, &problem) < 0 ||
         !binary_same_architecture(&binary, &search->file->binary))
         return false;
     library->path = text_copy(search->arena, path, strlen(path));

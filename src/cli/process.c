@@ -5,8 +5,8 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#include "cli/slurp.h"
 #include "core/text.h"
+#include "probe/file.h"
 
 enum {
     PROC_SIZE_LIMIT = 256 * 1024 * 1024,
@@ -16,7 +16,7 @@ static int read_entry(struct arena *arena, int pid, const char *name, struct con
 {
     const char *path = pid == PROCESS_SELF ? text_format(arena, "/proc/self/%s", name)
                                            : text_format(arena, "/proc/%d/%s", pid, name);
-    int result = slurp(arena, path, PROC_SIZE_LIMIT, contents);
+    int result = file_read(arena, path, PROC_SIZE_LIMIT, contents);
 
     return result == -ENOENT ? -ESRCH : result;
 }

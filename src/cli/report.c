@@ -116,7 +116,8 @@ static void print_devices(struct arena *arena, const struct report *report)
                                 chooser->preset, chooser->source));
     if (checkup->differs_without_shim) {
         putchar('\n');
-        output_heading(report->subject.is_shimmed ? "Without the shim" : "Without the shim, as now");
+        output_heading(report->subject.is_shimmed ? "Without the shim"
+                                                  : "Without the shim, as now");
         output_item("", 2, describe_without_shim(arena, checkup));
     }
 }

@@ -6,8 +6,8 @@
 #include <unistd.h>
 
 #include "cli/envfile.h"
-#include "cli/slurp.h"
 #include "core/environment.h"
+#include "probe/file.h"
 
 static bool preloads_shim(char *const *environment)
 {
@@ -65,8 +65,8 @@ int subject_from_file(const struct invocation *invocation, const char *path,
     const char *name = is_stdin ? "standard input" : text_escape(arena, path);
     struct contents contents;
     struct envfile file;
-    int status = is_stdin ? slurp_descriptor(arena, STDIN_FILENO, ENVFILE_SIZE_LIMIT, &contents)
-                          : slurp(arena, path, ENVFILE_SIZE_LIMIT, &contents);
+    int status = is_stdin ? file_read_descriptor(arena, STDIN_FILENO, ENVFILE_SIZE_LIMIT, &contents)
+                          : file_read(arena, path, ENVFILE_SIZE_LIMIT, &contents);
 
     if (status == 0)
         status = envfile_parse(arena, contents.bytes, contents.size, &file);

@@ -1,0 +1,62 @@
+libvisshim(7)
+
+# NAME
+
+libvisshim - a preloaded library that makes an accelerator visibility mask hold
+
+# SYNOPSIS
+
+*LD\_PRELOAD=libvisshim.so* _program_ [_argument_...]
+
+# DESCRIPTION
+
+Before *main*, the shim repairs a mask whose meaning is certain, such as 0-3, or one list that Slurm
+wrote to both of AMD's layers. When the program first initialises a runtime, the shim checks that
+the runtime obeyed the mask, and renumbers the devices itself if it did not. It binds each thread
+that has selected no device to the chosen one, where a runtime would use device 0.
+
+A healthy program prints nothing. Each fault is one line on standard error, once per process, with a
+code from *visshim-findings*(7). The shim never exits or aborts. Where it _refuses_ a mask, every
+call that needs a device returns the vendor's invalid-device error.
+
+In a process that uses no runtime, it changes only the mask variables and its own.
+
+# ENVIRONMENT
+
+Letter case and surrounding blanks do not matter. A bad value gets *bad-setting* and the default,
+which is the first value given here.
+
+*VISSHIM\_MODE*
+	*enforce* repairs what is certain, and says so. *strict* refuses on any fault of the mask.
+	*warn* reports, but writes, binds and refuses nothing. *off* does nothing.
+
+*VISSHIM\_DEVICE*
+	The device of a thread that selects none. *auto* is the one device that the process has in
+	play. A logical index is that device, for the main thread too. *rank* is the launcher's local
+	rank, modulo the count. *follow* is the main thread's latest selection. *off* binds no thread.
+
+*VISSHIM\_RENUMBER*
+	*auto* renumbers only if the runtime ignored the mask. *always* hides the mask from the runtime
+	and translates every ordinal.
+
+*VISSHIM\_LOG*
+	*warn* prints findings, and *quiet* only refusals. *info* adds the runtime hooked, its
+	logical-to-physical table and each thread bound. *debug* adds more.
+
+*VISSHIM\_LOG\_FILE*
+	Append to this file in place of standard error. %p is the pid and %h the host.
+
+*VISSHIM\_VENDOR*
+	Overrules detection where several vendors share one interface.
+
+*visshim-run*(1) writes VISSHIM\_ALLOCATION, and a repair writes VISSHIM\_REPAIRED\__variable_. Unset
+the first to lift the allocation's limit.
+
+# NOTES
+
+*sudo*, *ssh* and *env -i* drop the preload, and the shim does nothing in a static or setuid program.
+*visshim-inspect*(1) tells whether it can hook a given file.
+
+# SEE ALSO
+
+*visshim*(1), *visshim-doctor*(1), *visshim-findings*(7), *ld.so*(8)

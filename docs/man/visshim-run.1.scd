@@ -1,0 +1,81 @@
+visshim-run(1)
+
+# NAME
+
+visshim-run - run a command with the shim, inside an allocation
+
+# SYNOPSIS
+
+*visshim run* [_option_...] *--* _command_ [_argument_...]
+
+# DESCRIPTION
+
+Writes the mask, adds the shim to LD\_PRELOAD beside what is there, records the mask in force as the
+_allocation_, and becomes _command_. The pid, signals, streams and exit status are the command's
+own, so it can be a container's entrypoint.
+
+Inside the allocation, the program and its children may narrow the mask and widen it again. One that
+removes the mask gets the allocation, and one that reaches outside it is refused. The record is void
+on another host, or in another scheduler job or step. It prevents accidents and is no security
+boundary; cgroups are.
+
+The runtime is asked, in a child process, only for *--expect* and *--wait*.
+
+# OPTIONS
+
+*--visible* _list_
+	Show only these physical devices, such as 4,6 or 0-3. The list goes into the vendor's own
+	variables.
+
+*--device* _device_
+	The device of a thread that selects none: *auto*, a logical index, *rank*, *follow* or *off*.
+	See VISSHIM\_DEVICE in *libvisshim*(7).
+
+*--vendor* _vendor_
+	Whose variables to write, where detection cannot tell.
+
+*--mode* _mode_
+	How to treat a faulty mask: *enforce*, *strict*, *warn* or *off*. See VISSHIM\_MODE in
+	*libvisshim*(7).
+
+*--expect* _n_
+	Fail unless exactly _n_ devices are visible.
+
+*--wait* _seconds_
+	Wait this long for the _n_ devices, or for any.
+
+*--ray*
+	Set the flag that stops Ray from rewriting the mask of its workers.
+
+# EXIT STATUS
+
+That of _command_, or:
+
+*121*
+	The runtime is broken.
+
+*122*
+	The count of devices is wrong.
+
+*123*
+	The mask is invalid, or outside the allocation.
+
+*125*
+	Bad usage, or the shim cannot be preloaded.
+
+*126*
+	_command_ cannot be run.
+
+*127*
+	_command_ is not found.
+
+# EXAMPLES
+
+```
+visshim run --visible 4,6 -- python train.py
+mpirun -n 4 visshim run --device rank -- ./solver
+```
+
+# SEE ALSO
+
+*visshim*(1), *visshim-env*(1), *libvisshim*(7)
