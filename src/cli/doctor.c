@@ -1,4 +1,6 @@
+#include <limits.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "cli/explain.h"
@@ -63,6 +65,22 @@ static struct mapped_runtime *find_mapped(struct arena *arena, const struct proc
         }
     }
     return first;
+}
+
+/* Loading what another process names would run its code with our rights. */
+static void note_other_runtime(struct arena *arena, struct report *report)
+{
+    const char *asked = report->checkup.unmasked.library;
+    char real_path[PATH_MAX];
+
+    if (!report->mapped || report->question.machine->assumed)
+        return;
+    for (const struct mapped_runtime *mapped = report->mapped; mapped; mapped = mapped->next)
+        if (asked && text_equal(mapped->path, realpath(asked, real_path)))
+            return;
+    lines_add(arena, &report->subject.notes, "",
+              "The process uses another runtime than the one that doctor looked for. To ask that "
+              "one, put its directory in doctor's LD_LIBRARY_PATH.");
 }
 
 static int read_assumption(const struct invocation *invocation, struct question *question)
@@ -156,6 +174,7 @@ static int doctor_main(const struct invocation *invocation)
 
     if ((status = checkup_make(arena, &report.question, checkup)) < 0)
         return command_fail(invocation, "cannot ask the runtime: %s", strerror(-status));
+    note_other_runtime(arena, &report);
     report.layers = narrowing_make(arena, checkup);
     checkup_add_findings(arena, checkup, report.subject.findings);
 
@@ -168,7 +187,7 @@ static int doctor_main(const struct invocation *invocation)
 
 const struct command doctor_command = {
     .name = "doctor",
-    .summary = "Explain which devices a program would see, and why",
+    .summary = "Explain which devices a program would see, and why.",
     .description = "Shows the vendor, each layer that narrows the devices, the devices that are "
                    "left with and without the shim, and a fix for each fault. The runtime is asked "
                    "in a child process, so one that hangs or crashes is a finding.\n\n"

@@ -113,7 +113,7 @@ static void print_text(struct arena *arena, const struct inspection *inspection)
     print_uses(arena, inspection);
     output_item("Static cudart", VALUE_COLUMN,
                 has_static_cudart(inspection) ? "yes; the shim acts on it at the driver" : "no");
-    for (const struct library *library = file; library; library = library->next)
+    for (const struct library *library = file->next; library; library = library->next)
         if (!library->path)
             missing = text_format(arena, "%s%s%s", missing, *missing ? " " : "",
                                   text_escape(arena, library->name));
@@ -145,7 +145,7 @@ static void print_json(struct arena *arena, const struct inspection *inspection)
 
     for (const struct use *use = inspection->uses; use; use = use->next)
         json_array_append_new(runtimes, json_use(use));
-    for (const struct library *library = file; library; library = library->next)
+    for (const struct library *library = file->next; library; library = library->next)
         if (!library->path)
             json_array_append_new(missing, json_text(library->name));
     json_print(json_pack("{so ss ss ss? so sb so sb so}", "file", json_text(file->path), "kind",
@@ -175,7 +175,7 @@ static int inspect_main(const struct invocation *invocation)
 
 const struct command inspect_command = {
     .name = "inspect",
-    .summary = "Say which runtime a program or library uses, without running it",
+    .summary = "Say which runtime a program or library uses, without running it.",
     .description = "Reads a program or library, and those that it needs, without running anything. "
                    "Says which runtime it is or needs, whether cudart is linked statically, which "
                    "variable applies, and whether the shim can hook it.\n\n"

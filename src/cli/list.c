@@ -62,7 +62,7 @@ static int list_main(const struct invocation *invocation)
 
 const struct command list_command = {
     .name = "list",
-    .summary = "List the visible devices",
+    .summary = "List the visible devices.",
     .description = "Lists the devices that a program would see with the shim, in logical order. "
                    "Findings go to stderr.\n\n"
                    "No device is an empty list and exit 0. A broken runtime, a device that cannot "

@@ -74,10 +74,12 @@ static void add_mapping(struct arena *arena, struct process *process, const char
     if (!library)
         return;
     library->name = line + path_at;
-    if (read_mapped(arena, process->pid, range, library))
+    if (read_mapped(arena, process->pid, range, library)) {
         library->path = library->name;
-    process->has_shim |=
-        library->path ? library->binary.is_shim : strstr(library->name, "/libvisshim.so") != NULL;
+        process->has_shim |= library->binary.is_shim;
+    } else if (strstr(line, "/libvisshim.so")) {
+        process->has_shim = true;
+    }
 }
 
 static bool has_other_mounts(struct arena *arena, int pid)

@@ -73,7 +73,7 @@ int subject_from_file(const struct invocation *invocation, const char *path,
     if (status == -EFBIG)
         return command_fail(invocation, "%s is over the limit of 16 MiB; give the output of env",
                             name);
-    if (status < 0)
+    if (status != 0)
         return command_fail(invocation, "cannot read %s: %s", name, strerror(-status));
 
     *subject = (struct subject){.environment = file.environment,

@@ -3,11 +3,13 @@
 import contextlib
 import os
 import subprocess
+import sys
 
 import pytest
 
 from e2e.doctoring import DOCTOR, Report, doctor, physical, variables
 from harness import HIP_JOB, VISSHIM, environment, run
+from standins import STANDINS
 
 CLEAN = "# job\nPATH=/bin\n\nHIP_VISIBLE_DEVICES=4,6\nCITY=Zürich 😀\n"
 FUNCTION = "BASH_FUNC_pin%%=() {  local n;\n export HIP_VISIBLE_DEVICES=0\n}\n"
@@ -155,6 +157,17 @@ def test_a_process_shows_its_starting_mask_its_runtime_and_its_shim(hip, shim):
     assert physical(report["without_shim"]["devices"]) == [4]
     assert report["shim"]["preloaded"] == shim
     assert f"process {pid} (hip-job)" in text and "Later changes" in text
+
+
+def test_a_runtime_that_only_the_process_names_is_reported_but_never_loaded():
+    tops = STANDINS["enflame"]
+    argv = [sys.executable, "-uc", f"import ctypes; print(ctypes.CDLL('{tops.library}')); input()"]
+    with running(argv, tops.environment()) as pid:
+        unaided = doctor("--pid", pid)
+        aided = doctor("--pid", pid, env=tops.environment())
+    assert (unaided["vendor"], unaided.codes) == ("enflame", ["no-runtime"])
+    assert "LD_LIBRARY_PATH" in unaided["notes"][-1]
+    assert (len(aided.devices), aided["notes"]) == (8, unaided["notes"][:-1])
 
 
 def test_a_preload_that_did_not_load_is_a_finding():
