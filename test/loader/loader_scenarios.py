@@ -114,7 +114,7 @@ BUILDS = [
         toy=f"libtoy-{build}.so",
         needs=("x86_64",) if build == "lld" else (),
     )
-    for build in ("sysv-hash", "gold", "lld", "bind-now", "one-segment")
+    for build in ("sysv-hash", "gold", "lld", "bind-now", "one-segment", "high-address")
     for how, command in (("linked", "linked-bind-now calls"), ("loaded", "host dlsym"))
 ] + [
     Scenario("no start files, linked", "linked-bind-now calls", toy="libtoy-no-start-files.so"),

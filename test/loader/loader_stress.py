@@ -2,7 +2,7 @@
 
 import random
 
-from loader_scenarios import DEVICE_1, TRANSLATED, Scenario
+from loader_scenarios import DEVICE_1, REAL, TRANSLATED, Scenario
 
 # Every runtime takes this mask, and the shim has a finding to write about it.
 UNTIDY = {"HIP_VISIBLE_DEVICES": "4,6,"}
@@ -36,9 +36,11 @@ RELOAD = "500 reload {}/libimpostor.so {}/libtoy-second.so"
 FORKING = {"env": {"VISSHIM_LOG_FILE": "log"}, "findings": ()}
 
 STRESSES = [
-    first_call("1,000 threads race the first call", "1000 first-call", 1000),
-    first_call("200 threads race the first call, translated", "200 first-call", 200, TRANSLATED),
-    landing("200 threads start after a selection", "200 after-selection", 200),
+    first_call("1,000 threads race the first call", "1000 first-call", 1000, real=REAL),
+    first_call(
+        "200 threads race the first call, translated", "200 first-call", 200, TRANSLATED, real=REAL
+    ),
+    landing("200 threads start after a selection", "200 after-selection", 200, real=REAL),
     Scenario(
         "a pool follows 500 switches",
         "stress 500 follow",

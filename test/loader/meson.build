@@ -21,6 +21,7 @@ toy_variants = {
   'toy-bind-now': ['-Wl,-z,now,-z,relro'],
   'toy-symbolic': ['-Wl,-Bsymbolic'],
   'toy-one-segment': ['-Wl,-z,noseparate-code'],
+  'toy-high-address': ['-Wl,-Ttext-segment=0xffffffffff700000'],
   'toy-no-start-files': ['-nostartfiles'],
 }
 foreach linker : ['gold', 'lld']

@@ -1,12 +1,13 @@
 """When the machine fails the shim, the program runs on, and `not-hooked` tells the truth."""
 
 import os
+import shutil
 
 import pytest
 
 from harness import SANITIZED, run
 from loader_platform import PROGRAMS, Platform, require
-from loader_scenarios import MASK, MISSPELLED
+from loader_scenarios import DEVICE_1, MASK, MISSPELLED
 
 BOUND = {"worker": "6", "signals": "0"}
 UNBOUND = {"worker": "4", "signals": "0"}
@@ -64,6 +65,15 @@ def test_a_refused_system_call_gives_the_right_device_or_not_hooked(fault, momen
 def test_a_program_may_replace_its_environment(fault, moment, without, shimmed):
     assert faulty(fault, moment, MASK, shim=False).values["worker"] == without
     assert faulty(fault, moment, MASK).values["worker"] == shimmed
+
+
+def test_past_the_limit_on_runtimes_each_one_left_out_is_named(tmp_path):
+    toy = PROGRAMS / "libtoy-second.so"
+    copies = [str(shutil.copy(toy, tmp_path / f"copy-{number}.so")) for number in range(40)]
+    result = run([PROGRAMS / "host", "each", *copies], {**MASK, **DEVICE_1}, shim=True)
+    assert result.values == {copy: "4" if copy in result.stderr else "6" for copy in copies}
+    assert set(result.findings) == {"not-hooked"}
+    assert len(result.findings) == list(result.values.values()).count("4") < 20
 
 
 @pytest.mark.skipif(SANITIZED, reason="the sanitizer needs /proc")

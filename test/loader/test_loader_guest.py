@@ -86,6 +86,22 @@ def test_no_log_file_appears(tmp_path):
 
 
 @pytest.mark.slow
+@pytest.mark.parametrize(
+    "address", ["0", "0x3000000000", "0xffffffffff700000"], ids=["low", "prelinked", "high"]
+)
+@pytest.mark.parametrize("layout", ["-z,now", "-z,rodynamic", "--hash-style=sysv,-z,rodynamic"])
+def test_a_library_may_be_linked_at_any_address(address, layout, tmp_path):
+    """High, with a dynamic section that the loader cannot relocate, it is like gVisor's vDSO."""
+    require("ld.lld")
+    library = tmp_path / "library.so"
+    link = ["-shared", "-fuse-ld=lld", f"-Wl,--image-base={address},{layout}"]
+    subprocess.run(["cc", "-fPIC", HERE / "toy/impostor.c", *link, "-o", library], check=True)
+    for shim in (False, True):
+        result = run([PROGRAMS / "host", "impostor", library], shim=shim)
+        assert (result.status, result.values) == (0, {"count": "8", "set": "3"})
+
+
+@pytest.mark.slow
 def test_a_musl_program_notices_nothing(tmp_path):
     require("musl-gcc")
     program = tmp_path / "observer"

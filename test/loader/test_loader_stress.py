@@ -34,6 +34,11 @@ def test_thread_sanitizer_finds_no_race(thread_sanitizer, stress, tmp_path):
     thread_sanitizer.check(stress, tmp_path)
 
 
+@pytest.mark.parametrize("stress", rows(row for row in STRESSES if row.real))
+def test_every_allocation_lands_right_on_real_hip(hip, stress, tmp_path):
+    Platform().check(stress, tmp_path, hip)
+
+
 def test_a_thread_may_load_runtimes_while_the_program_is_starting():
     platform = Platform()
     assert platform.run("early-thread", MASK).stdout == "4" * 20

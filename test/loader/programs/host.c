@@ -144,6 +144,15 @@ static void two_versions(void)
     printf("apart=%d\n", copies[1].attributes(&attributes, memory) == HIP_INVALID_VALUE);
 }
 
+static void each_runtime(void)
+{
+    for (char **name = scenario_arguments; *name; name++) {
+        const struct hip hip = hip_open(*name);
+
+        printf("%s=%d\n", *name, landing(&hip));
+    }
+}
+
 static void address_owner(void)
 {
     const struct hip hip = hip_open(RUNTIME);
@@ -233,6 +242,7 @@ int main(int argc, char **argv)
         {"dlmopen", by_dlmopen},
         {"reload", reload},
         {"two-versions", two_versions},
+        {"each", each_runtime},
         {"dladdr", address_owner},
         {"probes", probes},
         {"impostor", impostor},
