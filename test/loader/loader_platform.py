@@ -62,7 +62,7 @@ class Platform:
         """Runs `scenario` in the empty `folder`, without the shim and with it."""
         if missing := set(scenario.needs) - self.features:
             pytest.skip(f"needs {', '.join(missing)}")
-        if not (self.programs / scenario.toy).exists():
+        if re.search("gold|lld", scenario.toy) and not (self.programs / scenario.toy).exists():
             pytest.skip(f"no linker for {scenario.toy}")
         (folder / "libamdhip64.so").symlink_to(self.programs / scenario.toy)
 
