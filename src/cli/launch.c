@@ -5,8 +5,7 @@
 
 #include "cli/launch_expect.h"
 #include "cli/launch_shim.h"
-#include "core/allocation.h"
-#include "core/settings.h"
+#include "core/settlement.h"
 #include "host/machine.h"
 #include "probe/detect.h"
 
@@ -85,11 +84,21 @@ static struct obstacle vendor_missing(struct arena *arena, const struct detectio
     };
 }
 
-/* Detection looks through directories, which a launch with nothing to check is spared. */
-static bool has_something_to_check(struct arena *arena, char *const *environment)
+/* Detection looks through directories, which would double the cost of an ordinary launch. */
+static bool vendor_matters(struct arena *arena, char *const *environment)
 {
-    return environment_get(environment, "VISSHIM_VENDOR") ||
-           allocation_record(arena, environment, &this_machine);
+    struct situation situation = {.environment = environment, .machine = &this_machine};
+    struct settlement settlement;
+
+    if (!environment_masks(arena, environment))
+        return false;
+    FOR_EACH_VENDOR (vendor) {
+        situation.vendor = vendor;
+        if (settlement_make(arena, &situation, &settlement) < 0 || settlement.settings.vendor ||
+            findings_refuse(settlement.findings))
+            return true;
+    }
+    return false;
 }
 
 static struct obstacle try_request(struct arena *arena, struct launch_request request,
@@ -100,7 +109,7 @@ static struct obstacle try_request(struct arena *arena, struct launch_request re
     struct detection detection = {0};
     struct machine machine = this_machine;
 
-    if (writes || expectation->asked || has_something_to_check(arena, environment))
+    if (writes || expectation->asked || vendor_matters(arena, environment))
         detection = detect_vendor(arena, environment);
     request.vendor = detection.rivals ? NULL : detection.vendor;
     request.machine = &machine;

@@ -67,8 +67,10 @@ static const char *shim_problem(struct arena *arena, const char *path)
 
     if (strpbrk(path, " :$"))
         return "LD_PRELOAD cannot hold a path with a blank, a colon or a $; move visshim";
+    /* The advice after the semicolon is for one who named the file. */
     if (library_read(arena, path, BINARY_SYMBOLS, &shim, &problem) < 0)
-        return problem;
+        return text_format(arena, "%.*s; install visshim again", (int)strcspn(problem, ";"),
+                           problem);
     if ((problem = foreign_architecture(arena, &shim)))
         return text_join(arena, problem, "; install the right build", "");
     if (!shim.is_shim)

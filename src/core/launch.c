@@ -229,17 +229,28 @@ static void check_masks(const struct draft *draft)
             report(draft, finding->code, finding->refuses, finding->message, finding->fix);
 }
 
-/* The outer record stays, so that a launcher inside may widen its mask again. */
+/* The outer record's masks stay, so that a launcher inside may widen its mask again. */
 static void record_allocation(const struct draft *draft)
 {
-    const struct machine *machine = draft->request->machine;
+    const struct launch_request *request = draft->request;
+    struct arena *arena = draft->arena;
     char *const *environment = draft->launch->environment;
-    char *const *recorded;
+    char *const *recorded = NULL;
+    struct edit *outer = NULL;
 
-    if (allocation_read(draft->arena, environment, machine, &recorded) == 0)
+    if (allocation_read(arena, environment, request->machine, &recorded) == 0 &&
+        (!request->vendor || layers_read(arena, request->vendor, recorded).devices.limits))
         return;
 
-    const char *record = allocation_record(draft->arena, environment, machine);
+    /* What is left of a valid record limits only other vendors. */
+    for (; recorded && *recorded; recorded++) {
+        const char *name = entry_name(arena, *recorded);
+
+        edits_set(arena, &outer, name, entry_value(*recorded, name));
+    }
+
+    const char *record =
+        allocation_record(arena, environment_edit(arena, environment, outer), request->machine);
     if (record)
         set(draft, ALLOCATION_VARIABLE, record);
     else
