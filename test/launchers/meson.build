@@ -1,0 +1,1 @@
+shared_module('rocm_smi64', 'rocm_smi.c')
