@@ -83,8 +83,8 @@ def test_a_mask_is_parsed_and_mapped_both_ways():
 
 def test_a_mask_for_a_child_goes_to_every_alias():
     code = """
-        rows = [("amd", "2-3"), ("enflame", "all"), ("ascend", "1,0"), ("amd", "$(reboot)")]
-        [variables("mask", *row) for row in rows]
+        cases = [("amd", "2-3"), ("enflame", "all"), ("ascend", "1,0"), ("amd", "$(reboot)")]
+        [variables("mask", *case) for case in cases]
     """
     assert evaluate(code) == [
         {"HIP_VISIBLE_DEVICES": "2,3", "CUDA_VISIBLE_DEVICES": "2,3"},

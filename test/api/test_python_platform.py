@@ -171,15 +171,20 @@ def test_a_vllm_worker_gets_its_settings_and_its_mask():
     }
 
 
-def test_bad_input_raises_a_value_error_that_names_it():
-    code = """
-        update = current_platform.update_env_vars_for_visible_devices
-        [raised(update, {}, ranks) for ranks in ([1, 0], [None], ["0\\0"])] + [
-            raised(platform_class, "acme")
-        ]
-    """
-    for (kind, message), words in zip(on("ascend", code), ["1,0", "None", "NUL", "acme"], strict=True):
-        assert (kind, words in message) == ("ValueError", True)
+@pytest.mark.parametrize(
+    ("call", "kind", "words"),
+    [
+        ("update, {}, [1, 0]", "ValueError", "'1,0'"),
+        ("update, {}, ['0', 'two']", "ValueError", "'0,two'"),
+        ("update, {}, [chr(0)]", "ValueError", "NUL"),
+        ("update, {}, [None]", "TypeError", "NoneType"),
+        ("platform_class, 'acme'", "ValueError", "acme"),
+    ],
+)
+def test_bad_input_raises_an_error_that_names_it(call, kind, words):
+    code = f"update = current_platform.update_env_vars_for_visible_devices; raised({call})"
+    raised, message = on("ascend", code)
+    assert (raised, words in message) == (kind, True)
 
 
 @pytest.mark.parametrize(

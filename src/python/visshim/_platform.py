@@ -5,6 +5,7 @@ from __future__ import annotations
 import errno
 import functools
 import importlib
+import operator
 import os
 import sys
 from collections.abc import Iterable, MutableMapping
@@ -39,6 +40,11 @@ def _import_if_present(name: str) -> ModuleType | None:
         return None
 
 
+def _entry(rank: int | str) -> str:
+    """Not str() alone, since the mask "None" is valid, and hides every device."""
+    return rank if isinstance(rank, str) else str(operator.index(rank))
+
+
 @functools.cache
 def _runtime(vendor: str) -> _api.Runtime:
     return _api.Runtime(vendor)
@@ -67,11 +73,6 @@ class Platform:
         if name.startswith("__"):
             raise AttributeError(name)
         return getattr(self._torch_module(), name, None)
-
-    def __reduce_ex__(self, protocol: Any) -> Any:
-        if self.vendor and type(self) is platform_class(self.vendor):
-            return _restore, (self.vendor,), self.__dict__
-        return super().__reduce_ex__(protocol)
 
     def __repr__(self) -> str:
         return f"{type(self).__name__}()"
@@ -199,7 +200,7 @@ class Platform:
         """Adds the mask `gpu_ranks` to `env_vars`, and the flags that stop Ray from changing it."""
         if cls.device_control_env_var is None:
             return
-        text = gpu_ranks if isinstance(gpu_ranks, str) else ",".join(map(str, gpu_ranks))
+        text = gpu_ranks if isinstance(gpu_ranks, str) else ",".join(map(_entry, gpu_ranks))
         vendor = cls._mask_vendor()
         if vendor:
             masks = _api.variables_for_mask(vendor, text)
@@ -268,5 +269,9 @@ def platform_class(vendor: str) -> type[Platform]:
     return _make_class(name)
 
 
-def _restore(vendor: str) -> Platform:
-    return platform_class(vendor)()
+def __getattr__(name: str) -> type[Platform]:
+    """Lets pickle find a vendor's class by its name, in a process that has not made it yet."""
+    vendor = name.removesuffix("Platform").lower()
+    if name == f"{vendor.capitalize()}Platform" and _api.attribute(vendor, "device_name"):
+        return _make_class(vendor)
+    raise AttributeError(name)
