@@ -1,4 +1,4 @@
-"""Starts Ray on a node with one GPU to hand out, and asks workers which devices they see."""
+"""Starts Ray on a node with AMD GPUs, and asks workers which devices they see."""
 
 import json
 
@@ -6,26 +6,20 @@ import ray
 from visshim import current_platform
 
 
-@ray.remote
+@ray.remote(max_calls=1)
 def look(platform):
     return platform.get_visible_gpus(), platform.device_count()
 
 
 def ask(variables):
-    options = {"num_cpus": 0, "num_gpus": 0.5, "runtime_env": {"env_vars": variables}}
-    return ray.get(look.options(**options).remote(current_platform))
+    task = look.options(num_cpus=0, num_gpus=1, runtime_env={"env_vars": variables})
+    return ray.get(task.remote(current_platform))
 
 
 variables = current_platform.get_custom_env_vars()
 current_platform.update_env_vars_for_visible_devices(variables, [5, 6])
-without_flags = {name: value for name, value in variables.items() if "NOSET" not in name}
+mask_alone = {current_platform.device_control_env_var: "5,6"}
 
-ray.init(
-    address="local",
-    num_cpus=0,
-    num_gpus=1,
-    include_dashboard=False,
-    object_store_memory=80 << 20,
-)
-workers = {"mask alone": ask(without_flags), "with the platform's flags": ask(variables)}
+ray.init(address="local", num_cpus=0, include_dashboard=False, object_store_memory=80 << 20)
+workers = {"mask alone": ask(mask_alone), "with the platform's flags": ask(variables)}
 print(f"workers={json.dumps(workers)}")

@@ -1,12 +1,14 @@
 """The Python package with real PyTorch, on the CUDA stand-ins, and real Ray, on real HIP."""
 
 import json
+import shutil
 
 import pytest
 
 from api import HERE, PACKAGE_PATH, evaluate
-from harness import Hip, conda_env
-from launchers.private import private_machine
+from harness import BUILD, Hip, conda_env
+from launchers.private import private_machine, ray_environment
+from launchers.test_ray import AMD_DRIVER
 from nvidia import cuda_clients
 
 
@@ -54,15 +56,18 @@ def test_a_pools_tensors_land_on_the_selected_gpu(shim, mask, unbound):
 
 
 @pytest.mark.slow
-@pytest.mark.clients
 def test_rays_workers_keep_the_devices_that_the_platform_gives_them(tmp_path):
     python = conda_env("ray", "ray-core=2.54", "python=3.12") / "bin/python"
     hip = Hip.from_debian()
-    env = hip.environment() | {"PYTHONPATH": PACKAGE_PATH, "VISSHIM_VENDOR": "amd"}
+    env = hip.environment() | ray_environment(tmp_path)
+    env |= {"PYTHONPATH": PACKAGE_PATH, "ROCM_PATH": tmp_path}
+    (tmp_path / "lib").mkdir()
+    shutil.copy(BUILD / "test/launchers/librocm_smi64.so", tmp_path / "lib")
     with private_machine(tmp_path) as machine:
+        machine.shell(AMD_DRIVER)
         result = machine.run([python, "-B", HERE / "ray_workers.py"], env, timeout=300)
     assert result.status == 0, result.stderr
     assert json.loads(result.values["workers"]) == {
-        "mask alone": [["0"], 1],
+        "mask alone": [["5"], 1],
         "with the platform's flags": [["5", "6"], 2],
     }

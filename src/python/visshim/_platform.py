@@ -186,7 +186,10 @@ class Platform:
     def set_allocator_settings(cls, env: str) -> None:
         """Configures torch's CUDA allocator, in the syntax of PYTORCH_CUDA_ALLOC_CONF."""
         if cls.device_type == "cuda":
-            importlib.import_module("torch").cuda.memory._set_allocator_settings(env)
+            torch = importlib.import_module("torch")
+            # Releases that have this function warn of the older one.
+            configure = getattr(torch._C, "_accelerator_setAllocatorSettings", None)
+            (configure or torch.cuda.memory._set_allocator_settings)(env)
 
     @classmethod
     def get_custom_env_vars(cls) -> dict[str, str]:
