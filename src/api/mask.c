@@ -40,7 +40,7 @@ static int hand_over(visshim_mask **handle, struct arena *arena, const struct ve
     }
     if (status == 0 && !(*handle = malloc(sizeof(made))))
         status = -ENOMEM;
-    if (status < 0) {
+    if (status != 0) {
         arena_release(arena);
         return status;
     }

@@ -9,17 +9,18 @@ struct session {
     const char *typed_name; /**< Of a vendor that is not in the registry. */
     struct arena arena;
 
-    bool started;
-    int status;       /**< What session_start() returns. */
-    int vendor_error; /**< The runtime's code behind it. */
     struct runtime runtime;
-    bool hooked; /**< The shim stands between us and the runtime, whose ordinals are logical. */
-    bool late;   /**< The runtime had started under another mask than the settlement's. */
-    char *const *typed_masks;
+    char *const *typed_masks; /**< Before any repair, to tell a later change by. */
     struct settlement settlement;
     struct numbering numbering;
-    int default_logical;
     struct finding *findings; /**< Less those that the shim has to tell. */
+
+    int status;       /**< What session_start() returns. */
+    int vendor_error; /**< The runtime's code behind it. */
+    int default_logical;
+    bool started;
+    bool hooked; /**< The shim stands between us and the runtime, whose ordinals are logical. */
+    bool late;   /**< The runtime had started under another mask than the settlement's. */
 };
 
 struct visshim_platform {

@@ -23,7 +23,7 @@ static int hand_over(visshim_variables **handle, visshim_variables *made, int st
         status = arena_status(&made->arena);
     if (status == 0 && !(*handle = malloc(sizeof(*made))))
         status = -ENOMEM;
-    if (status < 0)
+    if (status != 0)
         arena_release(&made->arena);
     else
         **handle = *made;

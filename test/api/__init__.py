@@ -26,7 +26,9 @@ def machine(env=None, nodes=""):
 def evaluate(code, env=None, shim=False, nodes="", python=(sys.executable, "-S")):
     """`code` sees the names of child.py, and may import the package from the build tree."""
     variables = {"PYTHONPATH": PACKAGE_PATH, "PYTHONDONTWRITEBYTECODE": 1} | machine(env, nodes)
-    result = run([*python, HERE / "child.py", LIBRARY, textwrap.dedent(code)], variables, shim, timeout=300)
+    result = run(
+        [*python, HERE / "child.py", LIBRARY, textwrap.dedent(code)], variables, shim, timeout=300
+    )
     assert result.status == 0, result.stderr
     assert shim or result.stderr == ""
     return json.loads(result.stdout)

@@ -3,6 +3,7 @@
 import json
 
 import ray
+
 from visshim import current_platform
 
 

@@ -144,7 +144,11 @@ def test_the_mask_may_change_until_the_first_count_and_no_longer(shim):
 @either_way
 def test_a_mask_wider_than_the_first_is_obeyed_and_reported(shim):
     code = f'os.environ["TOPS_VISIBLE_DEVICES"] = "0,1"; {OVERVIEW}'
-    assert on_standin(TOPS, code, {TOPS.variable: "4,6"}, shim) == [[0, 1], [0, 1], ["mask-widened"]]
+    assert on_standin(TOPS, code, {TOPS.variable: "4,6"}, shim) == [
+        [0, 1],
+        [0, 1],
+        ["mask-widened"],
+    ]
 
 
 @either_way

@@ -1,6 +1,7 @@
 """The library, its header and the Python package, as a user gets them from `meson install`."""
 
 import json
+import os
 import re
 import shlex
 import shutil
@@ -79,6 +80,19 @@ def test_the_library_needs_libc_alone():
     assert f"soname: [{LIBRARY.name}]" in dynamic
 
 
+@pytest.mark.slow
+@pytest.mark.skipif(not shutil.which("micromamba"), reason="needs micromamba")
+def test_the_library_builds_against_glibc_2_17(tmp_path):
+    machine_name, build = os.uname().machine, tmp_path / "build"
+    options = ["--cross-file", tmp_path / "toolchain.ini", "-Dcli=disabled", "-Dpython=disabled"]
+    subprocess.run([ROOT / "tools/build-release-shim", machine_name, tmp_path], check=True)
+    subprocess.run(["meson", "setup", build, ROOT, *options, "-Dman=disabled"], check=True)
+    subprocess.run(["meson", "compile", "-C", build, "visshim-api"], check=True)
+
+    needs = run(["readelf", "--version-info", build / "src/api" / LIBRARY.name]).stdout
+    assert max(map(int, re.findall(r"Name: GLIBC_2\.(\d+)", needs))) <= 17
+
+
 def import_from(directory):
     code = """if True:
         import json, visshim
@@ -91,7 +105,9 @@ def import_from(directory):
 def test_the_installed_package_finds_its_own_library_in_a_moved_prefix(root):
     (marker,) = root.rglob("visshim/py.typed")
     version, library = json.loads(import_from(marker.parent.parent).stdout)
-    assert version == json.loads((BUILD / "meson-info/intro-projectinfo.json").read_text())["version"]
+    assert (
+        version == json.loads((BUILD / "meson-info/intro-projectinfo.json").read_text())["version"]
+    )
     assert library.startswith(f"{root}/")
 
 

@@ -6,7 +6,7 @@ import shutil
 import pytest
 
 from api import PROGRAMS, evaluate, on_hip, on_standin
-from harness import SANITIZED
+from harness import SANITIZED, Hip
 from nvidia import cuda_standin
 from standins import STANDINS
 
@@ -125,7 +125,8 @@ def test_a_state_at_the_cuda_driver_moves_cudart_and_holds_one_context(shim):
         seen.append(driver.standin_cuda_live_contexts())
         state = make("state_new", opened, 1)
         use = lambda: CDLL(cudart).cudaMalloc(byref(c_void_p()), c_size_t(16))
-        worker = on_new_thread(lambda: call("state_bind", state), use, driver.standin_cuda_last_used)
+        bind = lambda: call("state_bind", state)
+        worker = on_new_thread(bind, use, driver.standin_cuda_last_used)
         [*seen, worker, driver.standin_cuda_created_contexts()]
     """
     env = cuda_standin.environment() | {"CUDA_VISIBLE_DEVICES": "4,6"}
@@ -134,7 +135,9 @@ def test_a_state_at_the_cuda_driver_moves_cudart_and_holds_one_context(shim):
 
 @pytest.mark.slow
 @pytest.mark.skipif(SANITIZED or not shutil.which("valgrind"), reason="needs valgrind, no ASan")
-def test_bind_runs_at_most_a_fifth_more_instructions_than_set_device(hip, tmp_path):
+def test_bind_runs_at_most_a_fifth_more_instructions_than_set_device(tmp_path):
+    hip = Hip.from_debian()
+
     def instructions(loop):
         options = [f"--callgrind-out-file={tmp_path}/out", f"--toggle-collect={loop}"]
         result = hip.run(["valgrind", "--tool=callgrind", *options, PROGRAMS / "api-bind-cost"])

@@ -4,11 +4,11 @@ import json
 import shutil
 
 import pytest
+from launchers.private import private_machine, ray_environment
+from launchers.test_ray import AMD_DRIVER
 
 from api import HERE, PACKAGE_PATH, evaluate
 from harness import BUILD, Hip, conda_env
-from launchers.private import private_machine, ray_environment
-from launchers.test_ray import AMD_DRIVER
 from nvidia import cuda_clients
 
 
@@ -25,9 +25,10 @@ def test_torch_answers_for_what_the_platform_lacks():
         seen = [p.is_cuda(), p.get_visible_gpus(), "torch" in sys.modules, p.device_count()]
         import torch
         p.set_device(torch.device("cuda:1"))
+        torch.empty(4, device="cuda")
         p.set_allocator_settings("max_split_size_mb:128")
         p.clear_cublas_workspaces()
-        limit = torch.cuda.memory_stats()["max_split_size"] >> 20
+        limit = torch.cuda.memory._snapshot()["allocator_settings"]["max_split_size"] >> 20
         [*seen, p.current_device(), p.synchronize(), p.Event is torch.cuda.Event, p.absent, limit]
     """
     assert with_torch(code, "4,6") == [True, ["4", "6"], False, 2, 1, None, True, None, 128]

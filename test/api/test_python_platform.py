@@ -128,8 +128,9 @@ def test_each_question_is_true_of_one_vendor():
 
 def test_insecure_serialization_is_passed_on_but_never_switched_on():
     code = f"""
-        classes = map(platform_class, [*vendors(), "unknown", "cpu"])
-        given = [v for c in classes for v in (c.get_custom_env_vars(), c.get_vllm_run_time_env_vars(0))]
+        given = []
+        for cls in map(platform_class, [*vendors(), "unknown", "cpu"]):
+            given += [cls.get_custom_env_vars(), cls.get_vllm_run_time_env_vars(0)]
         list({{each.get({INSECURE!r}) for each in given}})
     """
     assert evaluate(package(code)) == [None]
