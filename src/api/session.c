@@ -191,19 +191,21 @@ static int start(struct session *session, struct arena *scratch)
     return judge(session, &answer);
 }
 
-static void notice_change(struct session *session, struct arena *scratch)
+static void notice_changes(struct session *session, struct arena *scratch)
 {
+    const char *function = session->runtime.api->count_function;
     struct settlement typed = session->settlement;
 
-    if (typed.settings.mode == MODE_OFF || findings_find(session->findings, FINDING_LATE_MASK))
+    if (typed.settings.mode == MODE_OFF)
         return;
+    if (session->starter != getpid() && !findings_find(session->findings, FINDING_FORKED))
+        incident_forked(&session->arena, &session->findings, "visshim's API");
     typed.situation.environment = session->typed_masks;
 
     const char *name = incident_changed_variable(scratch, &typed, environ);
-    if (name)
+    if (name && !findings_find(session->findings, FINDING_LATE_MASK))
         incident_late_mask(&session->arena, &session->findings, &session->settlement, name,
-                           environment_get(environ, name), "the program",
-                           session->runtime.api->count_function);
+                           environment_get(environ, name), "the program", function);
 }
 
 int session_start(struct session *session)
@@ -211,11 +213,12 @@ int session_start(struct session *session)
     struct arena scratch = {0};
 
     process_lock();
-    if (!session->started)
+    if (!session->starter) {
         session->status = start(session, &scratch);
-    else if (session->status >= 0)
-        notice_change(session, &scratch);
-    session->started = true;
+        session->starter = getpid();
+    } else if (session->status >= 0) {
+        notice_changes(session, &scratch);
+    }
     process_unlock();
     arena_release(&scratch);
 

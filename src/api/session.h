@@ -1,6 +1,8 @@
 /* One vendor's runtime, for the life of the process: it starts once, whoever opens it. */
 #pragma once
 
+#include <sys/types.h>
+
 #include "probe/runtime.h"
 
 /** Constant once session_start() has returned, but for the arena and the findings. */
@@ -18,7 +20,7 @@ struct session {
     int status;       /**< What session_start() returns. */
     int vendor_error; /**< The runtime's code behind it. */
     int default_logical;
-    bool started;
+    pid_t starter; /**< The process that started it; 0 until one has. */
     bool hooked; /**< The shim stands between us and the runtime, whose ordinals are logical. */
     bool late;   /**< The runtime had started under another mask than the settlement's. */
 };

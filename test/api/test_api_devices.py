@@ -1,9 +1,11 @@
 """Counting, numbering and describing devices. Each answer must hold with and without the shim."""
 
+import json
+
 import pytest
 
 from api import PROGRAMS, evaluate, machine, on_hip, on_standin
-from harness import run
+from harness import VISSHIM, run
 from nvidia import cuda_standin
 from standins import STANDINS
 
@@ -149,6 +151,34 @@ def test_a_mask_wider_than_the_first_is_obeyed_and_reported(shim):
         [0, 1],
         ["mask-widened"],
     ]
+
+
+@either_way
+def test_a_child_forked_after_the_start_is_told_so(shim):
+    code = """
+        opened = platform()
+        before = codes(opened)
+        if not (child := os.fork()):
+            os._exit(codes(opened) != ["forked"])
+        [before, os.waitpid(child, 0)[1], codes(opened)]
+    """
+    assert on_standin(TOPS, code, shim=shim) == [[], 0, []]
+
+
+@either_way
+@pytest.mark.parametrize(
+    ("mask", "expected"),
+    [
+        ("5", [[5], [5], []]),
+        ("all", [[4, 5], [4, 5], ["outside-allocation"]]),
+        ("0,1", ["EPERM", TOPS.invalid_device, ["outside-allocation"]]),
+    ],
+)
+def test_the_allocation_holds(shim, mask, expected):
+    printed = run([VISSHIM, "env", "--vendor=enflame", "--visible=4,5", "--format=json"]).stdout
+    env = json.loads(printed) | {"LD_PRELOAD": None}
+    code = f"os.environ[{TOPS.variable!r}] = {mask!r}; {OVERVIEW}"
+    assert on_standin(TOPS, code, env, shim) == expected
 
 
 @either_way

@@ -127,7 +127,7 @@ class Platform:
 
     @classmethod
     def device_count(cls) -> int:
-        """The visible devices: torch's count, else the runtime's. A broken runtime raises."""
+        """The visible devices: torch's count; without torch the runtime's, or its error."""
         count = getattr(cls._torch_module(), "device_count", None)
         if count:
             return int(count())
