@@ -51,10 +51,21 @@ static uint32_t find_neighbours(const struct locator *locator, const struct vend
     return neighbours;
 }
 
-static int settle(struct session *session, char *const *first_masks, uint32_t neighbours,
-                  bool can_hide_mask)
+static bool same_variables(const struct vendor *vendor, char *const *one, char *const *other)
+{
+    const char *lower = vendor->lower_variable;
+
+    FOR_EACH_VARIABLE (variable, vendor)
+        if (!text_equal(environment_get(one, variable->name),
+                        environment_get(other, variable->name)))
+            return false;
+    return !lower || text_equal(environment_get(one, lower), environment_get(other, lower));
+}
+
+static int settle(struct session *session, uint32_t neighbours, bool can_hide_mask)
 {
     struct arena *arena = &session->arena;
+    char **first_masks = process_first_masks(arena);
     struct edit *settings = NULL;
 
     if (session->typed_name)
@@ -62,10 +73,16 @@ static int settle(struct session *session, char *const *first_masks, uint32_t ne
     if (!can_hide_mask)
         edits_set(arena, &settings, "VISSHIM_RENUMBER", NULL);
 
+    char **environment = environment_edit(arena, environ, settings);
+
+    /* The shim repairs only what the process starts with, and words its findings accordingly. */
+    if (same_variables(session->vendor, first_masks, environment))
+        environment = process_repair(arena, environment);
+
     const struct situation situation = {
         .vendor = session->vendor,
-        .environment = process_repair(arena, environment_edit(arena, environ, settings)),
-        .started_with = first_masks,
+        .environment = environment,
+        .started_with = process_repair(arena, first_masks),
         .machine = &this_machine,
         .neighbours = neighbours,
     };
@@ -100,8 +117,9 @@ static int load_and_count(struct session *session, struct site location, struct 
  * started it and has changed the mask, a count that does not fit is taken for that: renumbering
  * on top of the earlier mask would lead to devices that nobody named.
  */
-static bool counts_an_earlier_mask(struct session *session, char *const *first_masks, int count)
+static bool counts_an_earlier_mask(struct session *session, int count)
 {
+    char *const *first_masks = session->settlement.situation.started_with;
     struct arena *arena = &session->arena;
     const struct mask *now = &session->settlement.layers.devices;
     struct mask first = layers_read(arena, session->vendor, first_masks).devices;
@@ -167,12 +185,11 @@ static int start(struct session *session, struct arena *scratch)
     struct locator locator = locator_make(scratch);
     struct site location = locate_named(&locator, session->vendor);
     bool was_loaded = location.place == PLACE_LOADED;
-    char **first_masks = process_repair(arena, process_first_masks(arena));
     struct answer answer = {0};
 
     if (location.path)
         location.path = text_copy(arena, location.path, strlen(location.path));
-    int status = settle(session, first_masks, find_neighbours(&locator, session->vendor),
+    int status = settle(session, find_neighbours(&locator, session->vendor),
                         !was_loaded && !visshim_preload_active());
     if (status == 0)
         status = arena_status(scratch);
@@ -183,7 +200,7 @@ static int start(struct session *session, struct arena *scratch)
 
     if (was_loaded && answer.api && answer_is_sound(&answer) &&
         (session->hooked ? preload_has_found(FINDING_LATE_MASK)
-                         : counts_an_earlier_mask(session, first_masks, answer.count)))
+                         : counts_an_earlier_mask(session, answer.count)))
         adopt_runtime_numbering(session, answer.count);
     else if (numbering_make(arena, &session->settlement, &answer, &session->numbering) < 0)
         return -ENOMEM;

@@ -170,7 +170,7 @@ def test_a_child_forked_after_the_start_is_told_so(shim):
     ("mask", "expected"),
     [
         ("5", [[5], [5], []]),
-        ("all", [[4, 5], [4, 5], ["outside-allocation"]]),
+        ("all", [[4, 5], [4, 5], ["mask-spelling", "outside-allocation"]]),
         ("0,1", ["EPERM", TOPS.invalid_device, ["outside-allocation"]]),
     ],
 )
