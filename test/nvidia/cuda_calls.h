@@ -28,6 +28,13 @@ enum {
 
 struct context;
 
+/** The start of cudaPointerAttributes, and of HIP's twin, with room for the rest. */
+struct pointer_attributes {
+    int type;
+    int device;
+    void *rest[30];
+};
+
 int cuInit(unsigned flags);
 int cuDriverGetVersion(int *version);
 int cuGetErrorName(int error, const char **name);
@@ -103,6 +110,8 @@ int cudaGetDriverEntryPointByVersion(const char *name, void **function, unsigned
 int cudaMalloc(void **memory, size_t size);
 int cudaMallocAsync(void **memory, size_t size, void *stream);
 int cudaMallocAsync_ptsz(void **memory, size_t size, void *stream);
+int cudaPointerGetAttributes(struct pointer_attributes *attributes, void *memory);
+int cudaGetDeviceProperties(void *properties, int device);
 int cudaFree(void *memory);
 int cudaMemcpy(void *to, const void *from, size_t size, int direction);
 int cudaMemcpy_ptds(void *to, const void *from, size_t size, int direction);

@@ -1,2 +1,3 @@
 subdir('standin')
 subdir('job')
+subdir('hardware')

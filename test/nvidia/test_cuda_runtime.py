@@ -32,6 +32,10 @@ def cudart(request):
              "mask-spelling", mask=None),
     Scenario("set after a version call", "version setenv:CUDA_VISIBLE_DEVICES=4-5 ?=devices", "4",
              "4,5", "mask-spelling", mask=None),
+    Scenario("read for an error text", "setenv:CUDA_VISIBLE_DEVICES=4-5 error-name ?=devices", "4",
+             "4,5", "mask-spelling", mask=None),
+    Scenario("set after an error string", "error-name setenv:CUDA_VISIBLE_DEVICES=4 ?=count", "8",
+             "8", "late-mask", mask=None),
     Scenario("set too late", "count setenv:CUDA_VISIBLE_DEVICES=1 set:0 ?=count", "8", "8",
              "late-mask", mask=None),
     Scenario("broken driver", "?=count", "error 803", "error 803", "runtime-error", error=803),
@@ -69,7 +73,7 @@ def test_a_thread_lands_on_the_chosen_device(cudart, scenario):
 
 @scenarios(
     Scenario("loading", "?=initialised", "no", env=ON_DEVICE_1),
-    Scenario("version", "version error-name cu-version ?=initialised", "no", env=ON_DEVICE_1),
+    Scenario("version", "version cu-version ?=initialised", "no", env=ON_DEVICE_1),
     Scenario("count", "count devices ?=created", "-", env=ON_DEVICE_1),
     Scenario("get-device", "count pthread [ ?=get ] ?=get ?=created", "0 | 0 | -"),
     Scenario("get-device under an index", "?=get ?=created ?=alloc", "0 | - | 4", "1 | - | 6",
@@ -91,6 +95,8 @@ def test_nothing_is_initialised_or_kept_that_the_program_did_not_ask_for(cudart,
     Scenario("driver ignores the mask", "?=devices ?=cu-devices",
              "0,1,2,3,4,5,6,7 | 0,1,2,3,4,5,6,7", "6,4 | 6,4", "mask-ignored", mask="6,4",
              ignore_mask=True),
+    Scenario("error string first", "error-name ?=devices ?=alloc", "1,2 | 1", mask="1,2",
+             env=ALWAYS),
     Scenario("default device", "?=alloc pthread [ ?=alloc ] ?=created", "0 | 0 | 0", "4 | 4 | 4",
              "mask-ignored", ignore_mask=True),
     # 0 maps to 1 and 1 to 2, so a second renumbering would land on a valid, wrong device.
@@ -110,6 +116,9 @@ def test_cudart_over_the_driver_is_renumbered_once(cudart, scenario):
 @scenarios(
     Scenario("strict", "?=count ?=alloc ?=last-error ?=cu-init ?=initialised",
              "1 | 0 | 0 | ok | yes", "error 101 | error 101 | 101 | error 101 | no",
+             "mask-spelling", mask="0-3", env=STRICT),
+    Scenario("error string first", "?=error-name ?=count ?=initialised",
+             "invalid device ordinal | 1 | yes", "invalid device ordinal | error 101 | no",
              "mask-spelling", mask="0-3", env=STRICT),
     Scenario("strict, clean mask", "?=devices", "4,6", env=STRICT),
 )

@@ -1,6 +1,7 @@
 /*
  * The stand-in cudart, of major version CUDART_MAJOR. It reaches the driver as the real one was
- * seen to: dlopen, one dlsym, then cuGetProcAddress for everything, itself included.
+ * seen to: dlopen, one dlsym, then cuGetProcAddress for everything, itself included. And as
+ * in 12.9 and 13.2, even its error strings and cudaDriverGetVersion call cuInit.
  *
  * One part is an assumption, which only hardware can confirm: that cudart asks the driver for the
  * thread's context before it falls back on device 0.
@@ -35,6 +36,7 @@
     X(cuMemGetInfo, cuMemGetInfo_v2)                        \
     X(cuMemAlloc, cuMemAlloc_v2)                            \
     X(cuMemFree, cuMemFree_v2)                              \
+    X(cuPointerGetAttribute, cuPointerGetAttribute)         \
     X(cuMemcpy, cuMemcpy)
 
 static struct {
@@ -59,25 +61,19 @@ static _Thread_local int last_error;
             return last_error = error_; \
     } while (0)
 
-static void load_once(void)
+static int load(void)
 {
     void *library = dlopen("libcuda.so.1", RTLD_NOW);
     __typeof__(driver.lookup) first = library ? dlsym(library, "cuGetProcAddress_v2") : NULL;
     void *nothing;
     if (!first)
-        return;
+        return CUDA_INSUFFICIENT_DRIVER;
     first("", &nothing, 0, 0, NULL);
     first("cuGetProcAddress", (void **)&driver.lookup, VERSION, 0, NULL);
 #define X(name, export) driver.lookup(#name, (void **)&driver.name, VERSION, 0, NULL);
     DRIVER_CALLS(X)
 #undef X
-}
-
-static int load(void)
-{
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, load_once);
-    return driver.lookup ? 0 : CUDA_INSUFFICIENT_DRIVER;
+    return 0;
 }
 
 static int find_devices(void)
@@ -183,7 +179,7 @@ EXPORT(cudaSetDevice, (int device), start(), set_device(device))
 EXPORT(cudaGetDevice, (int *device), device ? 0 : CUDA_INVALID_VALUE, get_device(device))
 EXPORT(cudaRuntimeGetVersion, (int *version), 0, give(version, VERSION))
 EXPORT(cudaDriverGetVersion, (int *version), 0,
-       load() ? give(version, 0) : driver.cuDriverGetVersion(version))
+       start() == CUDA_INSUFFICIENT_DRIVER ? give(version, 0) : driver.cuDriverGetVersion(version))
 
 EXPORT(cudaGetDriverEntryPoint, (const char *name, void **function, uint64_t flags, int *outcome),
        start(), driver.lookup(name, function, VERSION, flags, outcome))
@@ -205,6 +201,9 @@ EXPORT(cudaMemGetInfo, (size_t * available, size_t *total), need_context(),
        driver.cuMemGetInfo(available, total))
 EXPORT(cudaMalloc, (void **memory, size_t size), need_context(), driver.cuMemAlloc(memory, size))
 EXPORT(cudaFree, (void *memory), need_context(), driver.cuMemFree(memory))
+
+EXPORT(cudaPointerGetAttributes, (struct pointer_attributes * attributes, void *memory), start(),
+       driver.cuPointerGetAttribute(&attributes->device, CUDA_POINTER_DEVICE, memory))
 
 #define MALLOC_ASYNC(name)                                                           \
     EXPORT(name, (void **memory, size_t size, void *stream __attribute__((unused))), \
@@ -278,6 +277,7 @@ int cudaGetLastError(void)
 
 const char *cudaGetErrorString(int error)
 {
+    start();
     switch (error) {
     case 0:
         return "no error";
@@ -294,6 +294,7 @@ const char *cudaGetErrorString(int error)
 
 const char *cudaGetErrorName(int error)
 {
+    start();
     return error ? "cudaErrorUnknown" : "cudaSuccess";
 }
 
