@@ -3,8 +3,18 @@ cuda_job_arguments = {
   'dependencies': [cuda_standin_dependencies, job_dependency],
 }
 
-executable('cuda-job', link_with: standin_cudart, kwargs: cuda_job_arguments)
-executable('cuda-job-static', link_with: standin_cudart_static, kwargs: cuda_job_arguments)
+# The slow tests link this with the real cudart.
+cuda_job = static_library('cuda-job', kwargs: cuda_job_arguments)
+
+foreach name, cudart : {'cuda-job': standin_cudart, 'cuda-job-static': standin_cudart_static}
+  executable(
+    name,
+    link_whole: cuda_job,
+    link_with: cudart,
+    dependencies: [cuda_standin_dependencies, job_dependency.partial_dependency(link_args: true)],
+  )
+endforeach
+
 executable(
   'cuda-job-linked',
   c_args: '-DLINKED_DRIVER',
