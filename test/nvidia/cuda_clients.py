@@ -1,6 +1,7 @@
-"""Unmodified CUDA programs from conda-forge, set up to run on the stand-ins."""
+"""NVIDIA's libraries, and CUDA programs set up to run on the stand-ins, from conda-forge."""
 
 import functools
+import os
 import re
 import subprocess
 import tempfile
@@ -12,6 +13,10 @@ from nvidia import cuda_standin
 
 # Without a GPU the solver would otherwise refuse CUDA builds.
 _WITH_CUDA = {"CONDA_OVERRIDE_CUDA": "13.2"}
+
+# Goes before any command that initialises `driver()`. As root, the real cuInit would create
+# /dev/nvidiactl, and the machine would be detected as NVIDIA's from then on.
+LEAVING_DEV_ALONE = ["setpriv", "--bounding-set=-mknod,-sys_module"] if os.geteuid() == 0 else []
 
 # These two are installed without NVIDIA's libraries, which are three quarters of the download.
 _PYTORCH = """
@@ -109,3 +114,14 @@ def cuda_python():
 def lstopo():
     prefix = conda_env("hwloc-cuda", "libhwloc=2.13.0=cuda129*", env=_WITH_CUDA)
     return Client(prefix / "bin/lstopo-no-graphics")
+
+
+def toolkit(version):
+    """The directory of the real cudart, shared and static, and of stubs/libcuda.so."""
+    specs = [f"cuda-version={version}", "cuda-cudart", "cuda-cudart-static", "cuda-driver-dev"]
+    return conda_env(f"cudart-{version}", *specs) / "lib"
+
+
+def driver():
+    """The real libcuda.so.1. See LEAVING_DEV_ALONE."""
+    return conda_env("cuda-driver", "cuda-compat=13.2") / "cuda-compat/libcuda.so.1"

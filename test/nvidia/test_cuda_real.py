@@ -5,10 +5,13 @@ With no GPU they stop at cuInit, and real cudart stops soon after it on the stan
 
 import re
 import subprocess
+from pathlib import Path
 
 import pytest
 
-from harness import BUILD, SANITIZED, conda_env, run
+from harness import BUILD, SANITIZED, run
+from nvidia import cuda_clients
+from nvidia.cuda_clients import LEAVING_DEV_ALONE, toolkit
 from nvidia.cuda_standin import LIBCUDA
 
 pytestmark = pytest.mark.slow
@@ -22,14 +25,9 @@ NO_DEVICE = {"CUDA_VISIBLE_DEVICES": ""}
 ROUTES = ["dlsym", "lookup", "lookup-v2", "looked-up-lookup", "looked-up-lookup-v2"]
 
 
-def toolkit(version):
-    specs = [f"cuda-version={version}", "cuda-cudart", "cuda-cudart-static", "cuda-driver-dev"]
-    return conda_env(f"cudart-{version}", *specs) / "lib"
-
-
 @pytest.fixture(scope="module")
 def driver():
-    return conda_env("cuda-driver", "cuda-compat=13.2") / "cuda-compat/libcuda.so.1"
+    return cuda_clients.driver()
 
 
 def link_job(directory, *libraries):
@@ -57,7 +55,10 @@ def on_driver(tmp_path):
         (tmp_path / "libcuda.so.1").unlink(missing_ok=True)
         (tmp_path / "libcuda.so.1").symlink_to(library)
         env = {"LD_LIBRARY_PATH": tmp_path, **env}
-        results = [run([job, *steps.split()], env, shim) for shim in (False, True)]
+        nodes = set(Path("/dev").glob("nvidia*"))
+        command = [*LEAVING_DEV_ALONE, job, *steps.split()]
+        results = [run(command, env, shim) for shim in (False, True)]
+        assert set(Path("/dev").glob("nvidia*")) == nodes
         assert [result.status for result in results] == [0, 0]
         return results
 

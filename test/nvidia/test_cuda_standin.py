@@ -22,3 +22,12 @@ def test_the_stand_in_reads_a_mask_as_documented(devices):
     for mask in GRAMMAR[devices]:
         result = run_on_cuda([SHARED, "devices"], {"CUDA_VISIBLE_DEVICES": mask}, gpus=4)
         assert result.values["devices"] == devices, mask
+
+
+@pytest.mark.parametrize(
+    "order, mask, devices",
+    [(None, None, "2,0,1,3"), (None, "1,0", "0,2"), ("PCI_BUS_ID", "1,0", "1,0")],
+)
+def test_the_fastest_gpu_comes_first_unless_the_order_is_by_bus(order, mask, devices):
+    env = {"STANDIN_CUDA_FASTEST": 2, "CUDA_DEVICE_ORDER": order, "CUDA_VISIBLE_DEVICES": mask}
+    assert run_on_cuda([SHARED, "devices"], env, gpus=4).values["devices"] == devices

@@ -29,11 +29,22 @@ void gpu_uuid_text(int physical, char text[GPU_UUID_TEXT_SIZE])
     }
 }
 
+/** The GPU at @p index in the driver's order. */
+static int in_order(int index)
+{
+    const char *order = getenv("CUDA_DEVICE_ORDER");
+    const char *text = getenv("STANDIN_CUDA_FASTEST");
+    int fastest = text ? (int)strtol(text, NULL, 10) : 0;
+    if ((order && strcmp(order, "PCI_BUS_ID") == 0) || index > fastest)
+        return index;
+    return index == 0 ? fastest : index - 1;
+}
+
 static int find_by_index(const char *entry)
 {
     char *end;
     unsigned long index = strtoul(entry, &end, 10);
-    return end != entry && index < (unsigned long)gpu_count() ? (int)index : -1;
+    return end != entry && index < (unsigned long)gpu_count() ? in_order((int)index) : -1;
 }
 
 static int find_by_uuid(const char *entry)
@@ -58,7 +69,7 @@ int gpus_visible(const char *mask, int physical[GPU_LIMIT])
     int count = 0;
     if (!mask) {
         for (; count < gpu_count(); count++)
-            physical[count] = count;
+            physical[count] = in_order(count);
         return count;
     }
 

@@ -3,6 +3,7 @@
  *
  *   STANDIN_CUDA_COUNT        the number of GPUs: 8 unless set, at most GPU_LIMIT
  *   STANDIN_CUDA_IGNORE_MASK  if set, the driver does not read CUDA_VISIBLE_DEVICES
+ *   STANDIN_CUDA_FASTEST      the GPU that comes first, unless CUDA_DEVICE_ORDER is PCI_BUS_ID
  *   STANDIN_CUDA_ERROR        what cuInit returns, for a broken driver
  */
 #pragma once
