@@ -16,7 +16,7 @@ allocation and the settings. If it fails it prints none.
 # OPTIONS
 
 *--format* _format_
-	*sh* (the default) for *eval*, *env-file* for Docker and systemd, *json*, or *slurm* for a task
+	*sh* (the default) for *eval*, *env-file* for Docker, *json*, or *slurm* for a task
 	prolog.
 
 *--visible*, *--device*, *--vendor*, *--mode*, *--expect*, *--wait*, *--ray*

@@ -32,7 +32,7 @@ The runtime is asked, in a child process, only for *--expect* and *--wait*.
 	See VISSHIM\_DEVICE in *libvisshim*(7).
 
 *--vendor* _vendor_
-	Whose variables to write, where detection cannot tell.
+	Whose variables to write, where detection cannot tell. It sets VISSHIM\_VENDOR.
 
 *--mode* _mode_
 	How to treat a faulty mask: *enforce*, *strict*, *warn* or *off*. See VISSHIM\_MODE in
@@ -52,16 +52,16 @@ The runtime is asked, in a child process, only for *--expect* and *--wait*.
 That of _command_, or:
 
 *121*
-	The runtime is broken.
+	The runtime is broken, hangs or crashes.
 
 *122*
 	The count of devices is wrong.
 
 *123*
-	The mask is invalid, or outside the allocation.
+	The mask is invalid, outside the allocation, or faulty under *--mode strict*.
 
 *125*
-	Bad usage, or the shim cannot be preloaded.
+	Bad usage, no way to tell the vendor, or a shim that cannot be preloaded.
 
 *126*
 	_command_ cannot be run.

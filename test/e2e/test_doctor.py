@@ -54,7 +54,7 @@ def test_each_layer_is_shown_from_the_outside_in(hip):
         ({"devices": 0}, "no-device", "no-device", "even with no mask"),
         ({"fault": "broken"}, "broken", "runtime-error", "999"),
         ({"unreadable": 2}, "broken", "runtime-error", "device 2 cannot be read"),
-        ({"fault": "crash"}, "crashed", "runtime-crashed", "signal"),
+        ({"fault": "crash"}, "crashed", "runtime-crashed", "while counting its devices"),
         ({"fault": "hang"}, "hung", "runtime-hung", "0.2 s"),
     ],
 )

@@ -9,7 +9,7 @@ import pytest
 from e2e.doctoring import Report
 from harness import HIP_JOB, VISSHIM, run
 from nvidia import cuda_clients
-from standins import INTERFACES, STANDINS
+from standins import INTERFACES
 
 MAIN = "int main(void) { return 0; }"
 RUNTIME = "int topsGetDeviceCount(void) { return 0; } int topsSetDevice(void) { return 0; }"
@@ -62,7 +62,8 @@ def test_each_vendors_library_is_told_from_those_that_share_its_interface(name):
 
 @pytest.mark.parametrize("tags", ["--enable-new-dtags", "--disable-new-dtags"])
 def test_needs_are_followed_as_the_loader_does_and_nothing_runs(build, tmp_path, tags):
-    runtime = STANDINS["enflame"].install(tmp_path / "tops")
+    (tmp_path / "tops").mkdir()
+    runtime = build("tops/libtopsrt.so.1", RUNTIME, *LIBRARY, "-Wl,-soname,libtopsrt.so.1")
     trap = '#include <stdio.h>\n__attribute__((constructor)) void f(void) { fopen("ran", "w"); }'
     build("libmiddle.so", trap, *LIBRARY, *LINK, runtime)
     program = build("app", MAIN, *LINK, "-lmiddle", f"{BESIDE}:${{ORIGIN}}/tops,{tags}")
