@@ -21,8 +21,8 @@ struct session {
     int vendor_error; /**< The runtime's code behind it. */
     int default_logical;
     pid_t starter; /**< The process that started it; 0 until one has. */
-    bool hooked; /**< The shim stands between us and the runtime, whose ordinals are logical. */
-    bool late;   /**< The runtime had started under another mask than the settlement's. */
+    bool hooked;   /**< The shim stands between us and the runtime, whose ordinals are logical. */
+    bool late;     /**< The runtime had started under another mask than the settlement's. */
 };
 
 struct visshim_platform {

@@ -4,11 +4,11 @@ import json
 import shutil
 
 import pytest
-from launchers.private import private_machine, ray_environment
-from launchers.test_ray import AMD_DRIVER
 
 from api import HERE, PACKAGE_PATH, evaluate
 from harness import BUILD, Hip, conda_env
+from launchers.private import private_machine, ray_environment
+from launchers.test_ray import AMD_DRIVER
 from nvidia import cuda_clients
 
 
