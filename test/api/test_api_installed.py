@@ -11,7 +11,7 @@ import sys
 import pytest
 
 from api import HERE, LIBRARY, PACKAGE_PATH, machine
-from harness import BUILD, ROOT, SANITIZED, run
+from harness import BUILD, ROOT, SANITIZED, environment, run
 
 SANITIZERS = ["-fsanitize=address,undefined"] if SANITIZED else []
 
@@ -44,7 +44,9 @@ def frames(root, flags):
 
 @pytest.mark.parametrize("shim", [False, True], ids=["alone", "preloaded"])
 def test_the_example_keeps_each_stream_on_its_own_gpu(hip, frames, shim):
-    result = hip.run([frames], {"HIP_VISIBLE_DEVICES": "4,6"}, shim)
+    # HIP gives a worker a signal stack from malloc, which ASan would try to unmap as its own.
+    asan = environment().get("ASAN_OPTIONS", "") + ":use_sigaltstack=0"
+    result = hip.run([frames], {"HIP_VISIBLE_DEVICES": "4,6", "ASAN_OPTIONS": asan}, shim)
     assert (result.status, result.stderr) == (0, "")
     assert sorted(result.stdout.splitlines()) == sorted(
         f"frame {frame} of stream {stream} ran on 0000:{bus}:00.0"
