@@ -49,8 +49,8 @@ which is the first value given here.
 *VISSHIM\_VENDOR*
 	Overrules detection where several vendors share one interface.
 
-*visshim-run*(1) writes VISSHIM\_ALLOCATION, and a repair writes VISSHIM\_REPAIRED\__variable_. Unset
-the first to lift the allocation's limit.
+*visshim-run*(1) writes VISSHIM\_ALLOCATION, and a repair leaves a variable whose name begins
+VISSHIM\_REPAIRED. Unset the first to lift the allocation's limit.
 
 # NOTES
 

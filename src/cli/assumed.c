@@ -37,12 +37,8 @@ struct probe assumed_probe(struct arena *arena, const struct probe_request *requ
     struct mask sorted = mask_sorted(arena, &upper);
     struct probe probe = {.answer = {.api = api, .function = api->count_function}};
 
-    if (vendor->mask_must_ascend && !mask_equal(&upper, &sorted)) {
-        probe.outcome = PROBE_FAILED;
-        probe.answer.error = api->invalid_device;
-        return probe;
-    }
-    probe.answer.count = count_left(&upper, count_left(&lower, count));
+    if (!vendor->mask_must_ascend || mask_equal(&upper, &sorted))
+        probe.answer.count = count_left(&upper, count_left(&lower, count));
     probe.answer.error = probe.answer.count > 0 ? 0 : api->no_device;
     return probe;
 }

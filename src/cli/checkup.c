@@ -200,12 +200,15 @@ static int ask_without_shim(const struct examiner *examiner)
     return 0;
 }
 
-/* Where the shim can only point to doctor, doctor must say more. */
+/* The shim has one answer of the runtime, so some of its fixes only say where to look next. */
 static void sharpen(struct arena *arena, struct checkup *checkup)
 {
     const struct finding *failure = checkup->survey.probe.failure;
+    const struct finding *stray = findings_find(checkup->findings, FINDING_MASK_OUT_OF_RANGE);
 
     for (struct finding *finding = checkup->findings; finding; finding = finding->next) {
+        if (finding->code == FINDING_NO_DEVICE && stray && checkup->unmasked.answer.count > 0)
+            finding->fix = stray->fix;
         if (!text_after(finding->fix, "visshim doctor"))
             continue;
         if (failure && failure->code == finding->code)
@@ -255,10 +258,10 @@ int checkup_make(struct arena *arena, const struct question *question, struct ch
     checkup_add_findings(arena, checkup, survey->numbering.findings);
     if (survey->numbering.count > 0)
         choose(arena, checkup);
-    sharpen(arena, checkup);
 
     if ((status = ask_unmasked(&examiner)) < 0)
         return status;
+    sharpen(arena, checkup);
     checkup->with_shim = sight_with_shim(arena, checkup);
     order_check(arena, checkup);
 

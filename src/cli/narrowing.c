@@ -49,7 +49,7 @@ static void add_allocation(struct narrowing *narrowing)
 }
 
 /* The variable as typed and, where that is another thing, what the runtime is given. */
-static void add_mask(struct narrowing *narrowing, const char *label, const char *name)
+static void add_mask(struct narrowing *narrowing, const char *label, const char *name, bool is_read)
 {
     struct arena *arena = narrowing->arena;
     const struct settlement *settlement = &narrowing->checkup->survey.settlement;
@@ -65,7 +65,7 @@ static void add_mask(struct narrowing *narrowing, const char *label, const char 
     if (given && !text_equal(given, typed))
         effect =
             text_format(arena, "; the shim gives the runtime \"%s\"", text_escape(arena, given));
-    else if (!given)
+    else if (!given && is_read)
         effect = "; the shim keeps it from the runtime";
     lines_add(arena, &narrowing->lines, label,
               text_format(arena, "%s%s", text_assignment(arena, name, typed), effect));
@@ -90,13 +90,13 @@ struct line *narrowing_make(struct arena *arena, struct checkup *checkup)
         add_host_numbers(&narrowing, "scheduler", *name);
     add_allocation(&narrowing);
     if (vendor->lower_variable)
-        add_mask(&narrowing, "lower mask", vendor->lower_variable);
+        add_mask(&narrowing, "lower mask", vendor->lower_variable, true);
 
     struct line **masks = &narrowing.lines;
     while (*masks)
         masks = &(*masks)->next;
     FOR_EACH_VARIABLE (variable, vendor)
-        add_mask(&narrowing, "mask", variable->name);
+        add_mask(&narrowing, "mask", variable->name, variable->kind == VARIABLE_READ);
     if (!*masks)
         lines_add(arena, masks, "mask",
                   text_format(arena, "%s is not set", vendor_variable(vendor)));

@@ -104,11 +104,11 @@ def test_a_runtime_that_ignores_the_order_is_caught_and_the_fix_cures_it():
 
 
 @pytest.mark.parametrize(
-    "text", ["HIP=0-3", "HIP=4,4,6", "HIP=4,9", "HIP=1 & CUDA=2,3", "ROCR=2,3 & CUDA=2,3", "TOPS=4"]
+    "text", ["HIP=0-3", "HIP=4,4,6", "HIP=9", "HIP=1 & CUDA=2,3", "ROCR=2,3 & CUDA=2,3", "TOPS=4"]
 )
 def test_pasting_the_fix_cures_the_finding(text):
-    (finding,) = doctor("--assume", "amd:8", env=variables(text))["findings"]
-    assert after_pasting(finding["fix"], variables(text), "--assume", "amd:8").codes == []
+    (fix,) = {each["fix"] for each in doctor("--assume", "amd:8", env=variables(text))["findings"]}
+    assert after_pasting(fix, variables(text), "--assume", "amd:8").codes == []
 
 
 def test_unlike_cards_get_a_warning_until_they_are_numbered_by_address():

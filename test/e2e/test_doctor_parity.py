@@ -98,3 +98,6 @@ def test_doctor_and_the_shim_agree_on_standins(vendor, text, fault, devices, cod
     assert [int(value) for key, value in job.values.items() if key.startswith("on")] == devices
     assert report.devices == devices
     assert report.codes == sorted(set(job.findings)) == codes.split()
+    if not fault:
+        assumed = doctor("--assume", f"{vendor}:8", env=variables(text))
+        assert (assumed.devices, assumed["findings"]) == (devices, report["findings"])
