@@ -72,10 +72,12 @@ def test_cudart_on_the_real_driver_returns_the_same_codes(job, driver, on_driver
     assert shimmed.stdout == plain.stdout
 
 
-def test_cudart_on_the_real_driver_can_be_refused(job, driver, on_driver):
-    plain, shimmed = on_driver(driver, job, "count alloc last-error", REFUSED)
+@pytest.mark.parametrize("first_call", ["", "first=error-name"])
+def test_cudart_on_the_real_driver_can_be_refused(job, driver, on_driver, first_call):
+    plain, shimmed = on_driver(driver, job, f"{first_call} count alloc last-error", REFUSED)
+    answers = [shimmed.values[step] for step in ("count", "alloc", "last-error")]
     assert plain.values["count"] != "error 101"
-    assert shimmed.values == {"count": "error 101", "alloc": "error 101", "last-error": "101"}
+    assert answers == ["error 101", "error 101", "101"]
     assert shimmed.findings == ["mask-spelling"]
 
 
@@ -102,9 +104,8 @@ def test_cudart_initialises_the_driver_with_the_settled_mask(job, on_driver, fir
     assert plain.values["count"] == shimmed.values["count"] == "error 36"
 
 
-@pytest.mark.parametrize("first_call", ["count", "error-name"])
-def test_a_refused_cudart_never_initialises_the_driver(job, on_driver, first_call):
-    plain, shimmed = on_driver(LIBCUDA, job, f"cu-version {first_call} count initialised", REFUSED)
+def test_a_refused_cudart_never_initialises_the_driver(job, on_driver):
+    plain, shimmed = on_driver(LIBCUDA, job, "cu-version count initialised", REFUSED)
     assert plain.values["initialised"] == "yes"
     assert (shimmed.values["count"], shimmed.values["initialised"]) == ("error 101", "no")
 

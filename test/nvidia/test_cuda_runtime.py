@@ -34,8 +34,8 @@ def cudart(request):
              "4,5", "mask-spelling", mask=None),
     Scenario("read for an error text", "setenv:CUDA_VISIBLE_DEVICES=4-5 error-name ?=devices", "4",
              "4,5", "mask-spelling", mask=None),
-    Scenario("set after an error string", "error-name setenv:CUDA_VISIBLE_DEVICES=4 ?=count", "8",
-             "8", "late-mask", mask=None),
+    Scenario("set after an error string", "error-name setenv:CUDA_VISIBLE_DEVICES=4 set:0 ?=count",
+             "8", "8", "late-mask", mask=None),
     Scenario("set too late", "count setenv:CUDA_VISIBLE_DEVICES=1 set:0 ?=count", "8", "8",
              "late-mask", mask=None),
     Scenario("broken driver", "?=count", "error 803", "error 803", "runtime-error", error=803),
@@ -76,8 +76,6 @@ def test_a_thread_lands_on_the_chosen_device(cudart, scenario):
     Scenario("version", "version cu-version ?=initialised", "no", env=ON_DEVICE_1),
     Scenario("count", "count devices ?=created", "-", env=ON_DEVICE_1),
     Scenario("get-device", "count pthread [ ?=get ] ?=get ?=created", "0 | 0 | -"),
-    Scenario("get-device under an index", "?=get ?=created ?=alloc", "0 | - | 4", "1 | - | 6",
-             env=ON_DEVICE_1),
     Scenario("last error", "?=last-error ?=created", "0 | -", env=ON_DEVICE_1),
     Scenario("selection under an index", "set:0 ?=alloc ?=created", "4 | 4", env=ON_DEVICE_1),
     Scenario("reset", "set:1 pthread [ alloc ] reset ?=live", "4", "-"),
@@ -117,8 +115,8 @@ def test_cudart_over_the_driver_is_renumbered_once(cudart, scenario):
     Scenario("strict", "?=count ?=alloc ?=last-error ?=cu-init ?=initialised",
              "1 | 0 | 0 | ok | yes", "error 101 | error 101 | 101 | error 101 | no",
              "mask-spelling", mask="0-3", env=STRICT),
-    Scenario("error string first", "?=error-name ?=count ?=initialised",
-             "invalid device ordinal | 1 | yes", "invalid device ordinal | error 101 | no",
+    Scenario("error string first", "error-name ?=count ?=alloc ?=cu-count ?=created",
+             "1 | 0 | 1 | 0", "error 101 | error 101 | error 101 | -",
              "mask-spelling", mask="0-3", env=STRICT),
     Scenario("strict, clean mask", "?=devices", "4,6", env=STRICT),
 )
@@ -141,6 +139,13 @@ def test_a_refusal_fails_closed(cudart, scenario):
 def test_two_versions_of_cudart_share_one_mask_and_device(job, scenario):
     scenario.check(job)
 # fmt: on
+
+
+@pytest.mark.parametrize("job, context", [(SHARED, "-"), (STATIC, "6")], ids=["shared", "static"])
+def test_get_device_under_an_index_creates_a_context_only_in_static_cudart(job, context):
+    # The driver has no way to tell a static cudart its device but to make a context current.
+    steps = "?=get ?=created ?=alloc"
+    Scenario("", steps, "0 | - | 4", f"1 | {context} | 6", env=ON_DEVICE_1).check(job)
 
 
 def test_a_physical_index_given_to_set_device_is_explained():

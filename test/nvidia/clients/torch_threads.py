@@ -1,9 +1,13 @@
 import torch
 from witness import contexts, on_new_thread, physical_of, report
 
+tensors = []
+
 
 def place():
-    return physical_of(torch.empty(1, device="cuda").data_ptr())
+    # Large and kept, so that each comes from the runtime and not from PyTorch's cache.
+    tensors.append(torch.empty(4 << 20, device="cuda"))
+    return physical_of(tensors[-1].data_ptr())
 
 
 def guarded():

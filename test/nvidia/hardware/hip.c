@@ -64,7 +64,7 @@ struct launcher launcher_open(void)
     };
 }
 
-/* HIP makes its contexts when it starts, so one cannot be a stray. */
+/* Contexts are checked on NVIDIA only. */
 int has_context(int logical)
 {
     (void)logical;

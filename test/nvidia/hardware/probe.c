@@ -18,6 +18,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 enum {
     COPY_TO_HOST = 2,
@@ -30,7 +31,9 @@ static char answer[4096];
 static _Noreturn void give_up(const char *complaint, const char *subject)
 {
     printf("%s %s\n", complaint, subject);
-    exit(0);
+    fflush(stdout);
+    /* HIP 6.3's exit handler can crash on a thread other than main, with or without the shim. */
+    _exit(0);
 }
 
 void check(int error)
