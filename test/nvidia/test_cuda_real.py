@@ -81,6 +81,13 @@ def test_cudart_on_the_real_driver_can_be_refused(job, driver, on_driver, first_
     assert shimmed.findings == ["mask-spelling"]
 
 
+def test_the_log_names_the_library_that_the_program_called(job, driver, on_driver):
+    _, shimmed = on_driver(driver, job, "count", {**NO_DEVICE, "VISSHIM_LOG": "info"})
+    is_shared = "libcudart.so" in run(["readelf", "--dynamic", job]).stdout
+    hooked = re.findall(r"info: hooked \S*/(\w+)\.so", shimmed.stderr)
+    assert hooked == ["libcudart" if is_shared else "libcuda"]
+
+
 def test_cudart_on_the_toolkits_stub_returns_the_same_codes(job, on_driver):
     plain, shimmed = on_driver(toolkit("13.2") / "stubs/libcuda.so", job, RUNTIME_STEPS, {})
     assert plain.values["count"] == "error 34"

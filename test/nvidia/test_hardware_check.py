@@ -6,7 +6,7 @@ import subprocess
 
 import pytest
 
-from harness import BUILD, ROOT, SHIM, conda_env, run
+from harness import BUILD, ROOT, SANITIZED, SHIM, conda_env, run
 from nvidia.cuda_standin import run_on_cuda
 
 RUN = ROOT / "test/nvidia/hardware/run"
@@ -19,6 +19,8 @@ def verdicts(result, kind):
 @pytest.fixture
 def bundle(tmp_path):
     """A bundle whose probes have the stand-in cudart."""
+    if SANITIZED:
+        pytest.skip("the check preloads the shim first, which a sanitizer does not allow")
     directory = tmp_path / "a bundle"
     directory.mkdir()
     for name in ("probe-cuda-static", "probe-cuda-shared", "probe-hip"):
