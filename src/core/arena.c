@@ -1,13 +1,16 @@
 #include "core/arena.h"
 
 #include <errno.h>
+#include <stdatomic.h>
 #include <stdint.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/mman.h>
 
 struct arena_block {
     _Alignas(max_align_t) struct arena_block *previous;
     size_t size;
+    size_t used;
 };
 
 #ifdef __has_feature
@@ -41,16 +44,34 @@ enum {
     ALIGNMENT = _Alignof(max_align_t)
 };
 
+/* The first blocks are static: they cost no system call, and are there when memory has run out. */
+enum {
+    POOL_SIZE = 12
+};
+
+static _Alignas(struct arena_block) char pool[POOL_SIZE][BLOCK_SIZE];
+static _Atomic bool pool_taken[POOL_SIZE];
+
 static struct arena_block *block_new(size_t size)
 {
-    void *block = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    for (size_t i = 0; size == BLOCK_SIZE && i < POOL_SIZE; i++)
+        if (!atomic_exchange(&pool_taken[i], true))
+            return (void *)pool[i];
 
+    void *block = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     return block == MAP_FAILED ? NULL : block;
 }
 
 static void block_free(struct arena_block *block)
 {
-    munmap(block, block->size);
+    size_t index = ((uintptr_t)block - (uintptr_t)pool) / BLOCK_SIZE;
+
+    if (index >= POOL_SIZE) {
+        munmap(block, block->size);
+        return;
+    }
+    memset(block, 0, block->used);
+    pool_taken[index] = false;
 }
 
 #endif
@@ -65,24 +86,24 @@ static bool arena_grow(struct arena *arena, size_t needed)
     struct arena_block *block = block_new(size);
     if (!block)
         return false;
-    *block = (struct arena_block){.previous = arena->blocks, .size = size};
+    *block = (struct arena_block){.previous = arena->blocks, .size = size, .used = sizeof *block};
     arena->blocks = block;
-    arena->next = (char *)(block + 1);
-    arena->left = size - sizeof *block;
     return true;
 }
 
 void *arena_alloc(struct arena *arena, size_t size)
 {
     size_t padded = size ? (size + ALIGNMENT - 1) / ALIGNMENT * ALIGNMENT : ALIGNMENT;
+    bool fits = arena->blocks && padded <= arena->blocks->size - arena->blocks->used;
 
-    if (size > SIZE_MAX / 2 || (padded > arena->left && !arena_grow(arena, padded))) {
+    if (size > SIZE_MAX / 2 || (!fits && !arena_grow(arena, padded))) {
         arena->failed = true;
         return NULL;
     }
-    arena->left -= padded;
-    arena->next += padded;
-    return arena->next - padded;
+
+    char *memory = (char *)arena->blocks + arena->blocks->used;
+    arena->blocks->used += padded;
+    return memory;
 }
 
 void arena_release(struct arena *arena)

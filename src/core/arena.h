@@ -1,4 +1,4 @@
-/* Memory for the core's results. It comes from mmap, since a program's malloc may not be ready. */
+/* Memory for the core's results. It avoids malloc, since a program's own may not be ready. */
 #pragma once
 
 #include <stdbool.h>
@@ -7,8 +7,6 @@
 /** Start from `{0}`. One thread uses an arena at a time. */
 struct arena {
     struct arena_block *blocks;
-    char *next;
-    size_t left;
     /** An allocation failed. Results since then are safe to read, but incomplete. */
     bool failed;
 };

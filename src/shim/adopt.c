@@ -98,8 +98,7 @@ void adopt_note_early(size_t position, const struct object *object)
         early_objects[early_count++] = *object;
 }
 
-/* Half a translation would be worse than none. */
-static void abandon(struct library *library, const char *cause)
+void adopt_abandon(struct library *library, const char *cause)
 {
     if (atomic_exchange(&library->abandoned, true))
         return;
@@ -126,14 +125,14 @@ static void hook_symbols(struct library *library)
 
         const struct hook *hook = hook_new(library, real, symbol_name(object, symbol));
         if (!hook) {
-            abandon(library, "the runtimes of this process have too many functions");
+            adopt_abandon(library, "the runtimes of this process have too many functions");
             break;
         }
         patch_word(&patch, &symbol->st_value, hook_stub(hook) - object->base);
         library->hook_count++;
     }
     if (patch_finish(&patch))
-        abandon(library, PAGES_REFUSED);
+        adopt_abandon(library, PAGES_REFUSED);
 }
 
 static void adopt_by_signs(const struct object *object, bool as_companion)
@@ -255,5 +254,5 @@ void adopt_slots(const struct object *object)
         return;
     FOR_EACH_LIBRARY(library)
     if (!library->started)
-        abandon(library, PAGES_REFUSED);
+        adopt_abandon(library, PAGES_REFUSED);
 }

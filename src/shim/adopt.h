@@ -20,3 +20,6 @@ void adopt_note_early(size_t position, const struct object *object);
 
 /** Whether @p library is still @p object, and not a fresh copy at the same address. */
 bool adopt_holds(const struct library *library, const struct object *object);
+
+/** Reports `not-hooked`, and lets all calls through: half a translation is worse than none. */
+void adopt_abandon(struct library *library, const char *cause);

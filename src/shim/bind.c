@@ -83,11 +83,18 @@ static void leave(const struct call *call, struct binding *binding, int wanted)
     binding->is_astray = wanted != CHOICE_NONE;
 }
 
+/* Binding may create a context, which a mere question about the device must not. */
+static bool is_better_promised(const struct call *call, enum need need, int target)
+{
+    if (need != NEEDS_CHOICE || call->api->selection_is_free ||
+        call->function->ordinals[0].carrier != CARRIES_RESULT)
+        return false;
+    return !call->api->contexts || !device_is_alive(call, target);
+}
+
 static int move(const struct call *call, struct binding *binding, enum need need, int target)
 {
-    /* Selecting may create a context, which a question must not. */
-    if (need == NEEDS_CHOICE && call->function->role == ROLE_GET_DEVICE &&
-        !call->api->selection_is_free) {
+    if (is_better_promised(call, need, target)) {
         binding->standing = THREAD_PROMISED;
         return 0;
     }

@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "core/translate.h"
+#include "shim/adopt.h"
 #include "shim/bind.h"
 #include "shim/lookup.h"
 #include "shim/notice.h"
@@ -152,6 +153,23 @@ static int verdict(const struct call *call, enum need need)
                : 0;
 }
 
+/* Answers for a thread that is to have device @p logical, but is not bound to it yet. */
+static enum outcome keep_promise(const struct call *call, const struct frame *frame, int logical)
+{
+    int *answer = (int *)frame->registers[0];
+
+    if (!answer)
+        return JUMP;
+    /* The question may name a context. Only one about the thread's own has no answer. */
+    if (call->function->role == ROLE_GET_CONTEXT) {
+        supervise(call, frame);
+        if ((int)frame->registers[0] == 0)
+            return RETURN;
+    }
+    *answer = logical;
+    return give(frame, 0);
+}
+
 static enum outcome enter_started(const struct call *call, const struct frame *frame)
 {
     struct binding *binding = thread_binding(call->library);
@@ -167,12 +185,9 @@ static enum outcome enter_started(const struct call *call, const struct frame *f
             error = bind_thread(call, need);
         if (error)
             return fail(call, frame, error);
-        if (need == NEEDS_CHOICE && binding->standing == THREAD_PROMISED && frame->registers[0]) {
-            *(int *)frame->registers[0] = binding->logical >= 0 ? binding->logical : 0;
-            return give(frame, 0);
-        }
-        if (need == NEEDS_START || binding->standing != THREAD_PROMISED)
-            binding->cells[need] = epoch;
+        if (need == NEEDS_CHOICE && binding->standing == THREAD_PROMISED)
+            return keep_promise(call, frame, binding->logical >= 0 ? binding->logical : 0);
+        binding->cells[need] = epoch;
     }
     if (!route_is_open(call->hook))
         route_open(call, &binding->cells[need]);
@@ -184,8 +199,10 @@ static enum outcome enter_unstarted(struct call *call, const struct frame *frame
 {
     const struct settled *settled = runtime_prepare(call->library);
 
-    if (!settled)
+    if (!settled) {
+        adopt_abandon(call->library, "there was no memory");
         return JUMP;
+    }
     if (settled->settlement.settings.mode == MODE_OFF) {
         route_past(call->hook);
         return JUMP;

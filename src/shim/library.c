@@ -10,6 +10,19 @@ struct library libraries[LIBRARY_LIMIT];
 _Atomic size_t libraries_used;
 _Atomic uint32_t libraries_nearby;
 
+static uint32_t marks_of(const struct object *object)
+{
+    uint32_t marks = vendors_marked_in(object->path);
+    char resolved[PATH_MAX];
+
+    if (realpath(object->path, resolved))
+        marks |= vendors_marked_in(resolved);
+    for (const ElfW(Dyn) *entry = object->dynamic; entry->d_tag != DT_NULL; entry++)
+        if (entry->d_tag == DT_SONAME || entry->d_tag == DT_NEEDED)
+            marks |= vendors_marked_in(object->strings + entry->d_un.d_val);
+    return marks;
+}
+
 struct library *library_add(const struct object *object, const struct api *api, bool is_companion)
 {
     static uint32_t generations;
@@ -27,6 +40,7 @@ struct library *library_add(const struct object *object, const struct api *api, 
     library->start = start;
     library->size = size;
     library->api = api;
+    library->marks = marks_of(object);
     library->object = *object;
     library->is_companion = is_companion;
     library->generation = ++generations;
@@ -73,18 +87,4 @@ const struct function *library_row(const struct library *library, const char *na
     if (library->is_companion)
         return &inert;
     return translate_revision(api_function(library->api, name), defines, library);
-}
-
-uint32_t library_marks(const struct library *library)
-{
-    const struct object *object = &library->object;
-    uint32_t marks = vendors_marked_in(object->path);
-    char resolved[PATH_MAX];
-
-    if (realpath(object->path, resolved))
-        marks |= vendors_marked_in(resolved);
-    for (const ElfW(Dyn) *entry = object->dynamic; entry->d_tag != DT_NULL; entry++)
-        if (entry->d_tag == DT_SONAME || entry->d_tag == DT_NEEDED)
-            marks |= vendors_marked_in(object->strings + entry->d_un.d_val);
-    return marks;
 }

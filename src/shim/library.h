@@ -19,6 +19,9 @@ struct library {
     _Atomic uintptr_t start;
     _Atomic uintptr_t size;
     const struct api *_Atomic api;
+    /** The vendors whose markers are in its real path, its soname or its needs. */
+    _Atomic uint32_t marks;
+    /** dlclose() gives no notice: only the load callback and its own calls may look into it. */
     struct object object;
     const ElfW(Sym) * key_symbol; /**< One that was pointed at a stub: a reload undoes that. */
     int hook_count;
@@ -77,6 +80,3 @@ uintptr_t library_function(const struct library *library, const char *name);
 
 /** The row that describes @p name in this version of the library. */
 const struct function *library_row(const struct library *library, const char *name);
-
-/** The vendors whose markers are in the library's real path, its soname or its needs. */
-uint32_t library_marks(const struct library *library);

@@ -94,18 +94,18 @@ void notice_started(const struct call *call, const struct settled *settled)
 static void tell_late_mask(const struct call *call, const char *name, const char *value)
 {
     const struct runtime *runtime = call->started->runtime;
-    const char *function = runtime->initialising_function;
+    const void *initialiser = runtime->initialiser;
     struct notice notice;
 
     if (!notice_open(&notice, call, FINDING_LATE_MASK))
         return;
 
     /* After a fork, the loader's list may be locked for good. */
-    const char *file = process.is_forked ? NULL : scan_file_at(runtime->initialiser);
+    const char *file = process.is_forked ? NULL : scan_file_at(initialiser);
     if (!file)
         file = runtime->is_inherited ? "the parent process" : "this process";
     incident_late_mask(&notice.arena, &notice.findings, call->started->settlement, name, value,
-                       file, function ? function : "its first call");
+                       file, initialiser ? runtime->initialising_function : "its first call");
     notice_close(&notice, call);
 }
 

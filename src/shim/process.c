@@ -86,10 +86,14 @@ void __gmon_start__(void)
         scan_after_load(__builtin_return_address(0));
 }
 
-/* A program built with -pg has a __gmon_start__ of its own, and musl calls none. */
+/* A program built with -pg may have a __gmon_start__ of its own, and musl calls none. */
 __attribute__((constructor)) static void start_at_the_latest(void)
 {
-    if (state == NOT_STARTED)
+    if (state != NOT_STARTED)
+        return;
+    if (scan_finds_earlier_copy())
+        state = DORMANT;
+    else
         start();
 }
 

@@ -1,6 +1,7 @@
 #include "shim/runtime.h"
 
 #include <errno.h>
+#include <string.h>
 
 #include "core/incident.h"
 #include "host/machine.h"
@@ -35,7 +36,7 @@ static const struct settled *settle(struct arena *arena, const struct library *l
 {
     struct settled *settled = arena_alloc(arena, sizeof *settled);
     struct evidence evidence = {
-        .own = library_marks(library),
+        .own = library->marks,
         .nearby = libraries_nearby,
         .environment = environ_copy(arena),
         .machine = &this_machine,
@@ -118,10 +119,10 @@ const struct settled *runtime_prepare(struct library *library)
 
 static void note_initialiser(struct runtime *runtime, const struct call *call)
 {
-    const void *nobody = NULL;
-
-    if (atomic_compare_exchange_strong(&runtime->initialiser, &nobody, call->caller))
-        runtime->initialising_function = call->hook->name;
+    if (atomic_exchange(&runtime->has_initialiser, true))
+        return;
+    strncpy(runtime->initialising_function, call->hook->name, FUNCTION_NAME_SIZE - 1);
+    runtime->initialiser = call->caller;
 }
 
 void runtime_note_passive(const struct call *call)
@@ -243,12 +244,12 @@ void runtime_unload(struct library *library)
         return;
 
     struct runtime *runtime = settled->runtime;
-    runtime->initialising_function = NULL; /* It may have been the library's own string. */
     if (is_in_use(runtime))
         return;
     runtime->fixed = NULL;
     runtime->last_read = NULL;
     runtime->initialiser = NULL;
+    runtime->has_initialiser = false;
     runtime->checked_version = 0;
     runtime->is_inherited = false;
     runtime->in_play = 0;

@@ -14,7 +14,8 @@ struct runtime {
     const struct settled *_Atomic fixed;     /**< NULL until a library has started. */
     const struct settled *_Atomic last_read; /**< What its getenv() was last answered from. */
     const void *_Atomic initialiser;         /**< Where the call that initialised it came from. */
-    const char *_Atomic initialising_function;
+    char initialising_function[FUNCTION_NAME_SIZE]; /**< Valid once `initialiser` is set. */
+    _Atomic bool has_initialiser;
     _Atomic uint32_t checked_version; /**< Of the environment, at the last look for a late mask. */
     _Atomic uint32_t incidents;       /**< One bit for each code that was reported. */
     _Atomic bool is_inherited;        /**< A parent initialised it, and then forked. */

@@ -140,7 +140,7 @@ static int scan(struct dl_phdr_info *head, size_t size, void *caller)
     int saved_errno = errno;
     if (!caller)
         seen.start_up_count = found.count;
-    if (head->dlpi_subs != seen.removals && library_next(NULL)) {
+    if ((found.has_runtime || head->dlpi_subs != seen.removals) && library_next(NULL)) {
         forget_unloaded();
         /* A new object may lie where a library was, and have been taken for it. */
         found = walk_from(first, NULL, survey);
@@ -236,4 +236,24 @@ const char *scan_file_at(const void *address)
 
     dl_iterate_phdr(match_file, &search);
     return search.path;
+}
+
+static int find_first_copy(struct dl_phdr_info *info, size_t size, void *is_other)
+{
+    struct object object;
+
+    (void)size;
+    if (!object_from_info(&object, info) ||
+        !object_find_function(&object, symbol_key("visshim_preload_finding"), NULL))
+        return 0;
+    *(bool *)is_other = !info_contains(info, &seen);
+    return 1;
+}
+
+bool scan_finds_earlier_copy(void)
+{
+    bool is_other = false;
+
+    dl_iterate_phdr(find_first_copy, &is_other);
+    return is_other;
 }
