@@ -27,6 +27,12 @@ _CODES = re.findall(r'X\(\w+, "(.+)"\)', (ROOT / "src/core/finding.h").read_text
 _FINDING = re.compile(rf"^visshim(?:\[.*?\]|:)? ({'|'.join(_CODES)}): .*$", re.MULTILINE)
 _VALUE_LINE = re.compile(r"^([^\s=]+)=(.*)$", re.MULTILINE)
 _SANITIZER_REPORT = re.compile(r"ERROR: \w+Sanitizer|:\d+:\d+: runtime error: ")
+_ASAN_OPTIONS = [
+    "detect_leaks=0",  # The vendors' runtimes and Python leak by design.
+    "handle_segv=0",  # Some stand-ins crash on purpose, and must die of the signal.
+    "use_sigaltstack=0",  # The LLVM inside HIP replaces it, and ASan then aborts at thread exit.
+    "verify_asan_link_order=0",
+]
 
 
 def _is_sanitized():
@@ -73,8 +79,7 @@ def environment(env=None, shim=False, preload=()):
     variables = {"PATH": "/usr/local/bin:/usr/bin:/bin:/usr/sbin:/sbin", "LC_ALL": "C.UTF-8"}
     libraries = [SHIM] if shim else []
     if SANITIZED:
-        # The vendors' runtimes and Python leak by design.
-        variables["ASAN_OPTIONS"] = "detect_leaks=0:verify_asan_link_order=0"
+        variables["ASAN_OPTIONS"] = ":".join(_ASAN_OPTIONS)
         variables["UBSAN_OPTIONS"] = "halt_on_error=1:print_stacktrace=1"
     variables.update(env or {})
     libraries += preload

@@ -43,7 +43,7 @@ run_unit_tests() {
     local report=$1/meson-logs/testlog.json status=0
     rm -f "$report"
     # Without these options Criterion passes a test that leaks or has undefined behaviour.
-    CRITERION_OUTPUTS=tap:- ASAN_OPTIONS=abort_on_error=1 \
+    CRITERION_ENABLE_TAP=1 ASAN_OPTIONS=abort_on_error=1:allocator_may_return_null=1 \
         UBSAN_OPTIONS=halt_on_error=1:abort_on_error=1 \
         quietly meson test -C "$1" --no-rebuild --print-errorlogs || status=$?
     count_report meson "$report" "$status"
