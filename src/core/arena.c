@@ -58,7 +58,10 @@ static struct arena_block *block_new(size_t size)
         if (!atomic_exchange(&pool_taken[i], true))
             return (void *)pool[i];
 
+    int saved_errno = errno;
     void *block = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+
+    errno = saved_errno;
     return block == MAP_FAILED ? NULL : block;
 }
 
@@ -80,7 +83,7 @@ static bool arena_grow(struct arena *arena, size_t needed)
 {
     size_t size = sizeof(struct arena_block) + needed;
 
-    if (size < BLOCK_SIZE)
+    if (size <= BLOCK_SIZE)
         size = BLOCK_SIZE;
 
     struct arena_block *block = block_new(size);

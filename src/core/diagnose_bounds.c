@@ -8,20 +8,10 @@
 
 #define LIFT "  # or lift the limit: unset " ALLOCATION_VARIABLE
 
-/* Programs that overwrite a mask usually count from 0 within the devices they were given. */
-static struct mask probably_meant(struct arena *arena, const struct mask *wanted,
-                                  const struct mask *given)
-{
-    struct mask counted = mask_compose(arena, given, wanted);
-
-    return wanted->limits && !wanted->has_names && counted.count == wanted->count ? counted
-                                                                                  : *given;
-}
-
 static const char *suggest(struct arena *arena, const struct vendor *vendor,
                            const struct layers *layers, const struct layers *given)
 {
-    struct mask meant = probably_meant(arena, &layers->devices, &given->devices);
+    struct mask meant = mask_probably_meant(arena, &layers->devices, &given->devices);
 
     return layers_export_devices(arena, vendor, layers, &meant);
 }

@@ -164,11 +164,10 @@ static struct mask hold_to_grant(const struct draft *draft, const struct mask *l
     if (relation == MASK_INSIDE)
         return *list;
 
-    struct mask counted = mask_compose(arena, &grant.devices, list);
-    bool counts_from_0 = list->limits && !list->has_names && counted.count == list->count;
+    struct mask meant = mask_probably_meant(arena, list, &grant.devices);
     const char *typed = typed_text(arena, list);
     const char *given = text_escape(arena, mask_text(arena, &grant.devices));
-    const char *fix = flag_text(arena, counts_from_0 ? &counted : &grant.devices);
+    const char *fix = flag_text(arena, &meant);
 
     if (relation == MASK_INCOMPARABLE && grant.lift)
         report(draft, FINDING_ALLOCATION_UNCHECKED, false,

@@ -110,6 +110,15 @@ struct mask mask_compose(struct arena *arena, const struct mask *lower, const st
     return mask_of(entries, made);
 }
 
+struct mask mask_probably_meant(struct arena *arena, const struct mask *wanted,
+                                const struct mask *given)
+{
+    struct mask counted = mask_compose(arena, given, wanted);
+
+    return wanted->limits && !wanted->has_names && counted.count == wanted->count ? counted
+                                                                                  : *given;
+}
+
 bool mask_equal(const struct mask *one, const struct mask *other)
 {
     if (one->limits != other->limits || one->count != other->count)

@@ -54,6 +54,13 @@ struct mask mask_sorted(struct arena *arena, const struct mask *mask);
 /** What @p upper picks from the devices that @p lower leaves, up to its first entry past them. */
 struct mask mask_compose(struct arena *arena, const struct mask *lower, const struct mask *upper);
 
+/**
+ * What someone probably meant by @p wanted, which reaches outside @p given. Those who overwrite a
+ * mask usually count from 0 within the devices that they were given.
+ */
+struct mask mask_probably_meant(struct arena *arena, const struct mask *wanted,
+                                const struct mask *given);
+
 /** Whether both list the same entries in the same order, or both are no mask. */
 bool mask_equal(const struct mask *one, const struct mask *other);
 

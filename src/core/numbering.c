@@ -38,6 +38,15 @@ static const char *describe(const struct diagnosis *diagnosis)
                            &diagnosis->settlement->layers);
 }
 
+/* Of the whole vendor, so that its layers give one finding between them. */
+static bool knows_every_ordinal(const struct vendor *vendor, const struct api *api)
+{
+    FOR_EACH (layer, vendor->apis)
+        if (!(*layer)->ordinals_complete)
+            return false;
+    return api->ordinals_complete;
+}
+
 static void diagnose_ignored(const struct diagnosis *diagnosis, const struct answer *answer,
                              const struct mask *list)
 {
@@ -45,7 +54,7 @@ static void diagnose_ignored(const struct diagnosis *diagnosis, const struct ans
 
     if (list->has_names)
         remedy = "the mask does not hold: visshim can renumber only by index";
-    else if (!answer->api->ordinals_complete)
+    else if (!knows_every_ordinal(diagnosis->settlement->situation.vendor, answer->api))
         remedy = "visshim renumbers the devices itself, though it may not know every function "
                  "of this runtime that takes an ordinal";
     diagnose(diagnosis, FINDING_MASK_IGNORED,
@@ -109,8 +118,7 @@ static void diagnose_missing(const struct diagnosis *diagnosis, int count)
     const struct layers *layers = &diagnosis->settlement->layers;
     const struct mask_entry *missing = &layers->devices.entries[count];
     struct arena *arena = diagnosis->arena;
-    struct mask cure =
-        count ? mask_head(&layers->devices, count) : mask_first(arena, layers->devices.count);
+    struct mask found = mask_head(&layers->devices, count);
     const char *fact =
         missing->name
             ? text_format(arena,
@@ -122,7 +130,9 @@ static void diagnose_missing(const struct diagnosis *diagnosis, int count)
                           describe(diagnosis), missing->index);
 
     diagnose(diagnosis, FINDING_MASK_OUT_OF_RANGE, fact, NULL,
-             layers_export_devices(arena, vendor, layers, &cure));
+             count ? layers_export_devices(arena, vendor, layers, &found)
+                   : text_format(arena, "env -u %s visshim list  # shows the devices that are here",
+                                 layers_variable(vendor, layers)));
 }
 
 static void check_shortfall(const struct diagnosis *diagnosis, int count)

@@ -1,5 +1,6 @@
 #include "host/machine.h"
 
+#include <errno.h>
 #include <string.h>
 #include <sys/utsname.h>
 #include <unistd.h>
@@ -15,7 +16,11 @@ static void host_name(char name[HOST_NAME_SIZE])
 
 static bool has_node(const char *path)
 {
-    return access(path, F_OK) == 0;
+    int saved_errno = errno;
+    bool exists = access(path, F_OK) == 0;
+
+    errno = saved_errno;
+    return exists;
 }
 
 const struct machine this_machine = {.host_name = host_name, .has_node = has_node};

@@ -5,82 +5,18 @@
 #include "core/vendor.h"
 #include "shim/patch.h"
 #include "shim/report.h"
+#include "shim/sign.h"
 #include "shim/thread.h"
 #include "shim/view.h"
 
 enum {
-    SIGN_LIMIT = 64,
     EARLY_LIMIT = 8,
 };
 
-/* A function that gives a library away. File names do not: wheels and vendors change them. */
-struct sign {
-    struct symbol_key key;
-    const struct api *api;
-};
-
-static struct sign signs[SIGN_LIMIT];
-static size_t sign_count;
-
 static struct object early_objects[EARLY_LIMIT];
 static size_t early_count;
-
-static void add_sign(const struct api *api, const char *name)
-{
-    if (name && sign_count < SIGN_LIMIT)
-        signs[sign_count++] = (struct sign){symbol_key(name), api};
-}
-
-static void collect_signs(void)
-{
-    FOR_EACH_VENDOR (vendor) {
-        FOR_EACH (api, vendor->apis) {
-            size_t known = 0;
-
-            while (known < sign_count && signs[known].api != *api)
-                known++;
-            if (known < sign_count)
-                continue;
-            add_sign(*api, (*api)->count_function);
-            add_sign(*api, (*api)->companion_symbol);
-        }
-    }
-}
-
-static bool is_companion_sign(const struct sign *sign)
-{
-    return sign->key.name == sign->api->companion_symbol;
-}
-
-static struct library *library_of(const struct object *object)
-{
-    return library_at((uintptr_t)object->dynamic);
-}
-
-/* The symbol of @p sign, if the object bears the sign and that symbol is not hooked. */
-static const ElfW(Sym) * find_sign(const struct object *object, const struct sign *sign)
-{
-    const ElfW(Sym) *symbol = object_find_function(object, sign->key, NULL);
-    const struct api *api = sign->api;
-
-    if (!symbol || hook_of_stub(symbol_address(object, symbol)))
-        return NULL;
-    if (is_companion_sign(sign))
-        return library_of(object) ? NULL : symbol;
-
-    const char *second = api->set_function ? api->set_function : api->init_function;
-    return object_find_function(object, symbol_key(second), NULL) ? symbol : NULL;
-}
-
-bool adopt_is_due(const struct object *object)
-{
-    if (!sign_count)
-        collect_signs();
-    for (size_t i = 0; i < sign_count; i++)
-        if (find_sign(object, &signs[i]))
-            return true;
-    return false;
-}
+/* Before glibc 2.34 the shim can reach pthread_create() only if the program came with it. */
+static bool has_threads;
 
 bool adopt_holds(const struct library *library, const struct object *object)
 {
@@ -92,8 +28,9 @@ bool adopt_holds(const struct library *library, const struct object *object)
     return library->abandoned || hook_of_stub(symbol_address(object, &object->symbols[index]));
 }
 
-void adopt_note_early(size_t position, const struct object *object)
+void adopt_note_start_up(size_t position, const struct object *object)
 {
+    has_threads |= object_find_function(object, symbol_key("pthread_create"), NULL) != NULL;
     if (position >= early_count && early_count < EARLY_LIMIT)
         early_objects[early_count++] = *object;
 }
@@ -135,32 +72,23 @@ static void hook_symbols(struct library *library)
         adopt_abandon(library, PAGES_REFUSED);
 }
 
-static void adopt_by_signs(const struct object *object, bool as_companion)
+void adopt_symbols(const struct object *object)
 {
-    for (size_t i = 0; i < sign_count; i++) {
-        const struct sign *sign = &signs[i];
-        const ElfW(Sym) *symbol =
-            is_companion_sign(sign) == as_companion ? find_sign(object, sign) : NULL;
+    struct sighting sighting = {0};
 
-        if (!symbol)
-            continue;
+    if (library_of(object))
+        return;
+    /* One object may offer several interfaces. It is a companion only if it offers none. */
+    while (sign_find(object, &sighting) && !(sighting.is_companion && library_of(object))) {
+        struct library *library = library_add(object, sighting.api, sighting.is_companion);
 
-        struct library *library = library_add(object, sign->api, as_companion);
         if (!library) {
             report_not_hooked(object->path, "this process has too many runtime libraries");
             return;
         }
-        library->key_symbol = symbol;
+        library->key_symbol = sighting.symbol;
         hook_symbols(library);
     }
-}
-
-void adopt_symbols(const struct object *object)
-{
-    if (library_of(object))
-        return;
-    adopt_by_signs(object, false);
-    adopt_by_signs(object, true);
 }
 
 /* The hook of the function that the loader found for @p name at @p real. */
@@ -230,8 +158,8 @@ static void pin_slot(const struct slot *slot, void *context)
     if (slot->symbol->st_shndx == SHN_UNDEF) {
         const char *name = symbol_name(patch->object, slot->symbol);
 
-        value =
-            strcmp(name, "pthread_create") == 0 ? thread_creator() : view_stand_in(library, name);
+        value = has_threads && strcmp(name, "pthread_create") == 0 ? (uintptr_t)thread_create_marked
+                                                                   : view_stand_in(library, name);
     }
     /* Until it is bound, a lazy slot leads back into its own object. */
     if (!value && !hook && slot->may_be_lazy && library_contains(library, slot->value))

@@ -1,10 +1,7 @@
-/* Recognising a runtime library, and leading every path to its functions through stubs. */
+/* Leading every path to a runtime library's functions through stubs. */
 #pragma once
 
 #include "shim/library.h"
-
-/** Whether @p object is, or works for, a runtime that is not hooked. */
-bool adopt_is_due(const struct object *object);
 
 /** Points the object's symbols at stubs, so that the loader hands those out from now on. */
 void adopt_symbols(const struct object *object);
@@ -16,7 +13,7 @@ void adopt_symbols(const struct object *object);
 void adopt_slots(const struct object *object);
 
 /** Notes the start-up object at @p position in the loader's list; the preloads are the first. */
-void adopt_note_early(size_t position, const struct object *object);
+void adopt_note_start_up(size_t position, const struct object *object);
 
 /** Whether @p library is still @p object, and not a fresh copy at the same address. */
 bool adopt_holds(const struct library *library, const struct object *object);

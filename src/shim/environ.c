@@ -4,13 +4,12 @@
 #include <sched.h>
 #include <stdatomic.h>
 #include <string.h>
-#include <sys/auxv.h>
 #include <sys/mman.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "core/repair.h"
 #include "core/text.h"
+#include "shim/kernel.h"
 
 enum {
     ATTEMPT_LIMIT = 16,
@@ -73,7 +72,8 @@ int environ_install(struct arena *arena, const struct edit *edits)
 /*
  * Before glibc 2.41, setenv() frees the array while others may be reading it, and then its words
  * are no pointers. The runtime call that brought us here would have been safe, so ours must be:
- * no entry is followed before the kernel has confirmed that its page exists.
+ * no entry is followed before the kernel has confirmed that its page exists. Of the calls that
+ * can tell, madvise() is the one that both valgrind and systemd's usual filter accept.
  */
 struct reader {
     char **array;
@@ -97,10 +97,10 @@ UNWATCHED static const char *entry_at(char **array, size_t index)
 static const char *read_entry(struct reader *reader)
 {
     const char *entry = entry_at(reader->array, reader->index);
-    uintptr_t page = (uintptr_t)entry & -getauxval(AT_PAGESZ);
+    uintptr_t page = (uintptr_t)entry & -(uintptr_t)getpagesize();
 
     if (entry && (!page || page != reader->known_page)) {
-        reader->torn = syscall(SYS_msync, page, 1, MS_ASYNC) < 0 && errno == ENOMEM;
+        reader->torn = kernel_call(SYS_madvise, page, 1, MADV_WILLNEED, 0) == -ENOMEM;
         reader->known_page = page;
     }
     reader->torn |= reader->array != current_array();
@@ -187,7 +187,6 @@ static void add_mark(size_t index, const char *entry)
 static void place_marks(void)
 {
     struct reader reader = {.array = current_array()};
-    int saved_errno = errno;
     const char *last = NULL;
     const char *entry;
 
@@ -199,7 +198,6 @@ static void place_marks(void)
         add_mark(reader.index - 1, last);
     add_mark(reader.index, NULL);
     watch.array = reader.torn ? NULL : reader.array;
-    errno = saved_errno;
 }
 
 uint32_t environ_version(void)
@@ -210,5 +208,6 @@ uint32_t environ_version(void)
         !atomic_compare_exchange_strong(&watch.version, &version, version + 1))
         return version;
     place_marks();
-    return watch.version = version + 2;
+    watch.version = version + 2;
+    return version + 2;
 }

@@ -70,6 +70,11 @@ static inline struct library *library_at(uintptr_t address)
     return NULL;
 }
 
+static inline struct library *library_of(const struct object *object)
+{
+    return library_at((uintptr_t)object->dynamic);
+}
+
 /** NULL if the table is full. */
 struct library *library_add(const struct object *object, const struct api *api, bool is_companion);
 

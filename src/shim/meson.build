@@ -16,6 +16,7 @@ shim_library = shared_library(
   'route.c',
   'runtime.c',
   'scan.c',
+  'sign.c',
   'stubs_' + host_machine.cpu_family() + '.S',
   'thread.c',
   'view.c',
@@ -24,9 +25,11 @@ shim_library = shared_library(
   dependencies: core_dependency,
   gnu_symbol_visibility: 'hidden',
   # Most processes call few of the shim's imports, and binding them all would double its cost.
+  # The C start files would bring four more.
   link_args: [
     '-Wl,--version-script=' + meson.current_source_dir() / 'exports.map',
     '-Wl,--gc-sections',
+    '-nostartfiles',
     '-Wl,-z,lazy,-z,nodelete',
   ],
   link_depends: 'exports.map',

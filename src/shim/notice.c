@@ -1,11 +1,10 @@
 #include "shim/notice.h"
 
 #include <errno.h>
-#include <sys/syscall.h>
-#include <unistd.h>
 
 #include "core/incident.h"
 #include "shim/environ.h"
+#include "shim/kernel.h"
 #include "shim/process.h"
 #include "shim/report.h"
 #include "shim/scan.h"
@@ -196,7 +195,8 @@ void notice_bound(const struct call *call, int logical)
 
     struct notice notice = {.saved_errno = errno};
     report_log(settings, LOG_INFO, "bound thread %ld to device %d (%s) before %s",
-               syscall(SYS_gettid), logical, describe_device(&notice.arena, call->started, logical),
+               kernel_call(SYS_gettid, 0, 0, 0, 0), logical,
+               describe_device(&notice.arena, call->started, logical),
                text_escape(&notice.arena, call->hook->name));
     notice_close(&notice, call);
 }

@@ -33,10 +33,21 @@ struct symbol_key symbol_key(const char *name)
     return (struct symbol_key){name, hash};
 }
 
-/* glibc relocates the dynamic section in place, but not the vDSO's, and musl never does. */
+static uintptr_t distance(uintptr_t one, uintptr_t other)
+{
+    return one < other ? other - one : one - other;
+}
+
+/*
+ * glibc relocates the dynamic section in place, but not the vDSO's, and musl never does. An object
+ * may be linked above or below where it is loaded, so only nearness tells which it was.
+ */
 static void *table_at(const struct object *object, uintptr_t address)
 {
-    return (void *)(address < object->base ? object->base + address : address);
+    uintptr_t dynamic = (uintptr_t)object->dynamic;
+    uintptr_t moved = object->base + address;
+
+    return (void *)(distance(moved, dynamic) < distance(address, dynamic) ? moved : address);
 }
 
 static bool read_dynamic(struct object *object)
@@ -135,26 +146,49 @@ static uint32_t gnu_link(const struct gnu_hash *table, uint32_t index)
     return gnu_buckets(table)[table->bucket_count + index - table->first_symbol];
 }
 
-static uint32_t gnu_find(const struct object *object, struct symbol_key key, uint32_t after)
+static bool passes_filter(const struct gnu_hash *table, uint32_t hash)
 {
-    const struct gnu_hash *table = (const void *)object->gnu_hash;
+    uint64_t word = table->bloom[hash / 64 & (table->bloom_count - 1)];
 
-    if (!table->bucket_count)
-        return 0;
+    return (word >> hash % 64 & 1) && (word >> (hash >> table->bloom_shift) % 64 & 1);
+}
 
-    uint64_t word = table->bloom[key.hash / 64 & (table->bloom_count - 1)];
-    if (!(word >> key.hash % 64 & word >> (key.hash >> table->bloom_shift) % 64 & 1))
-        return 0;
-    for (uint32_t index = gnu_buckets(table)[key.hash % table->bucket_count]; index; index++) {
+/* The next symbol after @p after with this hash, or 0. */
+static uint32_t gnu_next(const struct gnu_hash *table, uint32_t hash, uint32_t after)
+{
+    for (uint32_t index = gnu_buckets(table)[hash % table->bucket_count]; index; index++) {
         uint32_t link = gnu_link(table, index);
 
-        if (index > after && (link | 1) == (key.hash | 1) &&
-            is_function_named(object, index, key.name))
+        if (index > after && (link | 1) == (hash | 1))
             return index;
         if (link & 1)
             break;
     }
     return 0;
+}
+
+bool object_may_define(const struct object *object, const uint32_t *hashes, size_t count)
+{
+    const struct gnu_hash *table = (const void *)object->gnu_hash;
+
+    if (!table || !table->bucket_count)
+        return !table;
+    for (size_t i = 0; i < count; i++)
+        if (passes_filter(table, hashes[i]) && gnu_next(table, hashes[i], 0))
+            return true;
+    return false;
+}
+
+static uint32_t gnu_find(const struct object *object, struct symbol_key key, uint32_t after)
+{
+    const struct gnu_hash *table = (const void *)object->gnu_hash;
+
+    if (!table->bucket_count || !passes_filter(table, key.hash))
+        return 0;
+    do
+        after = gnu_next(table, key.hash, after);
+    while (after && !is_function_named(object, after, key.name));
+    return after;
 }
 
 static uint32_t sysv_find(const struct object *object, const char *name, uint32_t after)

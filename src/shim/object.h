@@ -42,6 +42,9 @@ uintptr_t object_tag(const struct object *object, ElfW(Sxword) tag);
 ElfW(Sym) * object_find_function(const struct object *object, struct symbol_key key,
                                  const ElfW(Sym) * previous);
 
+/** A quick test: false if the object surely defines none of the @p count names of these hashes. */
+bool object_may_define(const struct object *object, const uint32_t *hashes, size_t count);
+
 size_t object_symbol_count(const struct object *object);
 
 static inline bool symbol_is_function(const ElfW(Sym) * symbol)

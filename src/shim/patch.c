@@ -2,8 +2,8 @@
 
 #include <errno.h>
 #include <string.h>
-#include <sys/auxv.h>
 #include <sys/mman.h>
+#include <unistd.h>
 
 static int protection_of(const ElfW(Phdr) * segment)
 {
@@ -15,7 +15,7 @@ static int protection_of(const ElfW(Phdr) * segment)
 static void find_run(struct patch *patch, uintptr_t address)
 {
     const struct object *object = patch->object;
-    uintptr_t page = getauxval(AT_PAGESZ);
+    uintptr_t page = (uintptr_t)getpagesize();
     uintptr_t sealed_start = 0;
     uintptr_t sealed_end = 0;
 

@@ -1,10 +1,8 @@
 /* The shim's life in a process: start-up, loads, fork and exit. Most processes run nothing else. */
 #include "shim/process.h"
 
-#include <errno.h>
 #include <fcntl.h>
 #include <sys/auxv.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "core/repair.h"
@@ -12,6 +10,7 @@
 #include "host/machine.h"
 #include "shim/environ.h"
 #include "shim/export.h"
+#include "shim/kernel.h"
 #include "shim/runtime.h"
 #include "shim/scan.h"
 #include "shim/thread.h"
@@ -32,8 +31,9 @@ static enum {
 static void after_fork(void)
 {
     process.is_forked = true;
-    thread.is_main = true;
-    runtimes_note_fork();
+    /* A child that inherits a runtime inherits its threads' choices, and this thread's part. */
+    if (!runtimes_note_fork())
+        thread.is_main = true;
 }
 
 static void repair_before_main(struct arena *arena, char **masks)
@@ -49,26 +49,25 @@ static void repair_before_main(struct arena *arena, char **masks)
         process.started_with = repaired;
 }
 
+/* Nothing here leaves a mark on errno. Saving it would bind one more symbol in every process. */
 static void start(void)
 {
     static struct arena arena;
-    int saved_errno = errno;
 
     state = DORMANT;
-    if (!getauxval(AT_SECURE)) {
-        char **masks = environment_masks(&arena, environ);
+    if (getauxval(AT_SECURE))
+        return;
 
-        if (settings_mode(masks) != MODE_OFF) {
-            state = ACTIVE;
-            thread.is_main = true;
-            process.lacks_stderr = syscall(SYS_fcntl, STDERR_FILENO, F_GETFD) < 0;
-            if (__register_atfork)
-                __register_atfork(NULL, NULL, after_fork, NULL);
-            repair_before_main(&arena, masks);
-            scan_at_start();
-        }
-    }
-    errno = saved_errno;
+    char **masks = environment_masks(&arena, environ);
+    if (settings_mode(masks) == MODE_OFF)
+        return;
+    state = ACTIVE;
+    thread.is_main = true;
+    process.lacks_stderr = kernel_call(SYS_fcntl, STDERR_FILENO, F_GETFD, 0, 0) < 0;
+    if (__register_atfork)
+        __register_atfork(NULL, NULL, after_fork, NULL);
+    repair_before_main(&arena, masks);
+    scan_at_start();
 }
 
 /*
@@ -77,8 +76,13 @@ static void start(void)
  * libraries that the program links come first.
  */
 EXPORT void __gmon_start__(void);
-void __gmon_start__(void)
+__attribute__((no_sanitize_address)) void __gmon_start__(void)
 {
+#ifdef __SANITIZE_ADDRESS__
+    /* In a plain program this runs before the sanitizer has mapped its shadow memory. */
+    extern void __asan_init(void);
+    __asan_init();
+#endif
     /* Until libc has set `environ` it is not ready, and no runtime can be either. */
     if (state == NOT_STARTED && environ)
         start();
@@ -86,7 +90,7 @@ void __gmon_start__(void)
         scan_after_load(__builtin_return_address(0));
 }
 
-/* A program built with -pg may have a __gmon_start__ of its own, and musl calls none. */
+/* The program may link no library that calls it, or have a __gmon_start__ of its own (-pg). */
 __attribute__((constructor)) static void start_at_the_latest(void)
 {
     if (state != NOT_STARTED)

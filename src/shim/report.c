@@ -6,7 +6,6 @@
 #include <stdatomic.h>
 #include <stdio.h>
 #include <string.h>
-#include <sys/syscall.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -14,6 +13,7 @@
 #include "host/machine.h"
 #include "shim/environ.h"
 #include "shim/export.h"
+#include "shim/kernel.h"
 #include "shim/preload.h"
 #include "shim/process.h"
 
@@ -24,10 +24,6 @@ struct record {
 
 static struct record *_Atomic records;
 
-/*
- * Plain system calls throughout: libc's wrappers are cancellation points, and other preloads
- * replace them with code that may not be ready.
- */
 static bool write_quietly(long descriptor, const char *line)
 {
     const uint64_t raised_by_write = 1ULL << (SIGPIPE - 1) | 1ULL << (SIGXFSZ - 1);
@@ -35,16 +31,16 @@ static bool write_quietly(long descriptor, const char *line)
     uint64_t pending = 0;
     long written;
 
-    syscall(SYS_rt_sigprocmask, SIG_BLOCK, &raised_by_write, &blocked, sizeof blocked);
-    syscall(SYS_rt_sigpending, &pending, sizeof pending);
+    kernel_call(SYS_rt_sigprocmask, SIG_BLOCK, &raised_by_write, &blocked, sizeof blocked);
+    kernel_call(SYS_rt_sigpending, &pending, sizeof pending, 0, 0);
     do
-        written = syscall(SYS_write, descriptor, line, strlen(line));
-    while (written < 0 && errno == EINTR);
+        written = kernel_call(SYS_write, descriptor, line, strlen(line), 0);
+    while (written == -EINTR);
 
     uint64_t ours = raised_by_write & ~pending;
-    if (written < 0 && (errno == EPIPE || errno == EFBIG))
-        syscall(SYS_rt_sigtimedwait, &ours, NULL, &(struct timespec){0}, sizeof ours);
-    syscall(SYS_rt_sigprocmask, SIG_SETMASK, &blocked, NULL, sizeof blocked);
+    if (written == -EPIPE || written == -EFBIG)
+        kernel_call(SYS_rt_sigtimedwait, &ours, NULL, &(struct timespec){0}, sizeof ours);
+    kernel_call(SYS_rt_sigprocmask, SIG_SETMASK, &blocked, NULL, sizeof blocked);
     return written >= 0;
 }
 
@@ -70,14 +66,14 @@ static const char *expand_path(struct arena *arena, const char *pattern, const c
 static bool append_to(const char *path, const char *line)
 {
     long descriptor =
-        syscall(SYS_openat, AT_FDCWD, path,
-                O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC | O_NOCTTY | O_NONBLOCK, 0666);
+        kernel_call(SYS_openat, AT_FDCWD, path,
+                    O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC | O_NOCTTY | O_NONBLOCK, 0666);
 
     if (descriptor < 0)
         return false;
 
     bool written = write_quietly(descriptor, line);
-    syscall(SYS_close, descriptor);
+    kernel_call(SYS_close, descriptor, 0, 0, 0);
     return written;
 }
 

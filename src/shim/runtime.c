@@ -257,15 +257,20 @@ void runtime_unload(struct library *library)
     runtime->references = NULL;
 }
 
-void runtimes_note_fork(void)
+bool runtimes_note_fork(void)
 {
+    bool has_inherited = false;
+
     FOR_EACH_LIBRARY(library)
     {
         const struct started *started = library->started;
 
         if (started && started->numbering.count) {
             started->runtime->is_inherited = true;
-            hook_epoch_advance();
+            has_inherited = true;
         }
     }
+    if (has_inherited)
+        hook_epoch_advance();
+    return has_inherited;
 }

@@ -82,4 +82,5 @@ void runtime_start(struct call *call, const struct settled *settled, int init_er
 /** Removes a library that was unloaded. With its last one, a runtime starts afresh. */
 void runtime_unload(struct library *library);
 
-void runtimes_note_fork(void);
+/** In a forked child. Returns whether it has inherited an initialised runtime. */
+bool runtimes_note_fork(void);

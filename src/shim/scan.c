@@ -5,11 +5,14 @@
 #include "shim/scan.h"
 
 #include <errno.h>
+#include <sys/auxv.h>
 
+#include "core/text.h"
 #include "core/vendor.h"
 #include "shim/adopt.h"
 #include "shim/report.h"
 #include "shim/runtime.h"
+#include "shim/sign.h"
 
 /* The loader's list as of the last scan. It grows at its end, and never loses a start-up object. */
 static struct {
@@ -49,11 +52,25 @@ static struct walk walk_from(size_t first, const void *caller,
     return walk;
 }
 
+/* Many programs load nothing else, and so need not pay for the table of signs. */
+static bool is_system_object(const struct dl_phdr_info *info)
+{
+    const char *name = info->dlpi_name;
+
+    for (const char *c = name; *c; c++)
+        if (*c == '/')
+            name = c + 1;
+    return text_after(name, "libc.so.") || text_after(name, "ld-linux-") ||
+           text_after(name, "linux-vdso.") || text_after(name, "libvisshim.so");
+}
+
 /* The first object is the program. A runtime linked into that counts as part of it. */
 static bool read_if_due(const struct walk *walk, const struct dl_phdr_info *info,
                         struct object *object)
 {
-    return walk->count && object_from_info(object, info) && adopt_is_due(object);
+    if (!walk->count || (!seen.count && is_system_object(info)))
+        return false;
+    return object_from_info(object, info) && sign_is_unhooked_runtime(object);
 }
 
 static void survey(struct walk *walk, const struct dl_phdr_info *info)
@@ -82,7 +99,7 @@ static void note_surroundings(struct walk *walk, const struct dl_phdr_info *info
 
     libraries_nearby |= vendors_marked_in(info->dlpi_name);
     if (walk->count < seen.start_up_count && object_from_info(&object, info))
-        adopt_note_early(walk->count, &object);
+        adopt_note_start_up(walk->count, &object);
 }
 
 static void take_symbols(struct walk *walk, const struct dl_phdr_info *info)
@@ -111,6 +128,16 @@ static void forget_unloaded(void)
         runtime_unload(library);
 }
 
+static void adopt_from(size_t first)
+{
+    int saved_errno = errno;
+
+    walk_from(0, NULL, note_surroundings);
+    walk_from(first, NULL, take_symbols);
+    walk_from(first, NULL, take_slots);
+    errno = saved_errno;
+}
+
 /* The first place in the list where a new object can be. */
 static size_t first_unseen(const struct dl_phdr_info *head)
 {
@@ -137,7 +164,6 @@ static int scan(struct dl_phdr_info *head, size_t size, void *caller)
     if (caller && !found.has_caller)
         return 1;
 
-    int saved_errno = errno;
     if (!caller)
         seen.start_up_count = found.count;
     if ((found.has_runtime || head->dlpi_subs != seen.removals) && library_next(NULL)) {
@@ -145,12 +171,8 @@ static int scan(struct dl_phdr_info *head, size_t size, void *caller)
         /* A new object may lie where a library was, and have been taken for it. */
         found = walk_from(first, NULL, survey);
     }
-    if (found.has_runtime) {
-        walk_from(0, NULL, note_surroundings);
-        walk_from(first, NULL, take_symbols);
-        walk_from(first, NULL, take_slots);
-    }
-    errno = saved_errno;
+    if (found.has_runtime)
+        adopt_from(first);
     seen.removals = head->dlpi_subs;
     seen.count = found.count;
     seen.adds = head->dlpi_adds;
@@ -171,7 +193,7 @@ static void report_missed(struct walk *walk, const struct dl_phdr_info *info)
 {
     struct object object;
 
-    if (read_if_due(walk, info, &object) && !library_at((uintptr_t)object.dynamic))
+    if (read_if_due(walk, info, &object) && !library_of(&object))
         report_not_hooked(object.path, "it was loaded without the usual start-up code, or by a "
                                        "program built with -pg or for musl");
 }
@@ -192,7 +214,7 @@ static void report_other_namespaces(const struct dl_phdr_info *program)
     const struct namespace *space = (const void *)object_tag(&object, DT_DEBUG);
     while (space && space->debug.r_version >= 2 && (space = space->next))
         for (const struct link_map *map = space->debug.r_map; map; map = map->l_next)
-            if (object_from_link_map(&object, map) && adopt_is_due(&object))
+            if (object_from_link_map(&object, map) && sign_is_unhooked_runtime(&object))
                 report_not_hooked(object.path, "it was loaded with dlmopen");
 }
 
@@ -226,7 +248,7 @@ static int match_file(struct dl_phdr_info *info, size_t size, void *context)
     (void)size;
     if (!info_contains(info, search->address))
         return 0;
-    search->path = *info->dlpi_name ? info->dlpi_name : program_invocation_name;
+    search->path = *info->dlpi_name ? info->dlpi_name : (const char *)getauxval(AT_EXECFN);
     return 1;
 }
 

@@ -1,7 +1,5 @@
 #include "shim/thread.h"
 
-#include <pthread.h>
-
 #include "core/arena.h"
 
 /* Before glibc 2.34 it is in libpthread, which the shim must not bring in. */
@@ -24,7 +22,7 @@ static void *run_marked(void *context)
     return launch.routine(launch.argument);
 }
 
-static int create_marked(pthread_t *handle, const pthread_attr_t *attributes,
+int thread_create_marked(pthread_t *handle, const pthread_attr_t *attributes,
                          void *(*routine)(void *), void *argument)
 {
     struct arena arena = {0};
@@ -38,9 +36,4 @@ static int create_marked(pthread_t *handle, const pthread_attr_t *attributes,
     if (error)
         arena_release(&arena);
     return error;
-}
-
-uintptr_t thread_creator(void)
-{
-    return pthread_create ? (uintptr_t)create_marked : 0;
 }

@@ -1,0 +1,33 @@
+/*
+ * System calls without libc, whose wrappers set errno, are cancellation points, and may be replaced
+ * by another preload's code that is not ready yet.
+ */
+#pragma once
+
+#include <sys/syscall.h>
+
+/** Returns the result, or a negative errno. */
+#define kernel_call(number, a, b, c, d) \
+    kernel_enter(number, (long)(a), (long)(b), (long)(c), (long)(d))
+
+static inline long kernel_enter(long number, long a, long b, long c, long d)
+{
+#ifdef __x86_64__
+    register long fourth __asm__("r10") = d;
+
+    __asm__ volatile("syscall"
+                     : "+a"(number)
+                     : "D"(a), "S"(b), "d"(c), "r"(fourth)
+                     : "rcx", "r11", "memory");
+    return number;
+#else
+    register long x8 __asm__("x8") = number;
+    register long x0 __asm__("x0") = a;
+    register long x1 __asm__("x1") = b;
+    register long x2 __asm__("x2") = c;
+    register long x3 __asm__("x3") = d;
+
+    __asm__ volatile("svc 0" : "+r"(x0) : "r"(x8), "r"(x1), "r"(x2), "r"(x3) : "memory");
+    return x0;
+#endif
+}
