@@ -146,6 +146,11 @@ MOMENTS = [
         "host global {}/libplugin.so",
         env={"IN_CONSTRUCTOR": "worker-first", **DEVICE_1},
     ),
+    Scenario(
+        "a thread that is loading the runtime as the program starts",
+        "early-thread",
+        needs=("x86_64", *OWN_DLOPEN),
+    ),
     Scenario("an exit handler", "linked-lazy at-exit"),
     Scenario("a destructor", "linked-indirectly", env={"IN_DESTRUCTOR": "calls"}),
     Scenario(
@@ -289,7 +294,7 @@ LEFT_ALONE = [
         "errno and dlerror",
         "linked-bind-now errors",
         both="errno_kept=1 dlerror_kept=1",
-        env=DEVICE_1,
+        env={**DEVICE_1, "VISSHIM_LOG_FILE": "absent/log"},
     ),
 ]
 

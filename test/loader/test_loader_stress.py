@@ -4,7 +4,6 @@ import pytest
 
 from harness import ROOT
 from loader_platform import Platform, build_programs, meson, rows
-from loader_scenarios import DEVICE_1, MASK
 from loader_stress import STRESSES
 
 pytestmark = pytest.mark.slow
@@ -37,11 +36,3 @@ def test_thread_sanitizer_finds_no_race(thread_sanitizer, stress, tmp_path):
 @pytest.mark.parametrize("stress", rows(row for row in STRESSES if row.real))
 def test_every_allocation_lands_right_on_real_hip(hip, stress, tmp_path):
     Platform().check(stress, tmp_path, hip)
-
-
-def test_a_thread_may_load_runtimes_while_the_program_is_starting():
-    platform = Platform()
-    assert platform.run("early-thread", MASK).stdout == "4" * 20
-    for _ in range(150):
-        result = platform.run("early-thread", {**MASK, **DEVICE_1}, ["shim"])
-        assert (result.status, result.stdout, result.stderr) == (0, "6" * 20, "")

@@ -1,34 +1,46 @@
 /*
- * A library whose constructor starts a thread that loads runtimes while the loader is still
- * starting the program. Start-up callbacks run without the loader's lock, so the two race.
+ * A library whose constructor starts a thread that loads the runtime, and holds that thread in the
+ * middle of relocating it until main(). The start-up callbacks in between run without the loader's
+ * lock, and find a runtime on its list that must not yet be touched.
  */
-#include <dlfcn.h>
-#include <stdio.h>
-
 #include "scenario.h"
 
 static pthread_t loader;
+static pthread_barrier_t checkpoint;
+
+static void nothing(void)
+{
+}
+
+/* The loader calls this to resolve the toy's reference. */
+__attribute__((used)) static void (*hold_loader(void))(void)
+{
+    pthread_barrier_wait(&checkpoint);
+    pthread_barrier_wait(&checkpoint);
+    return nothing;
+}
+
+void toy_checkpoint(void) __attribute__((ifunc("hold_loader")));
 
 static void *load(void *unused)
 {
-    for (int i = 0; i < 20; i++) {
-        void *runtime = library_open(RUNTIME, RTLD_NOW);
-        const struct hip hip = hip_find(library_symbol, runtime);
+    const struct hip hip = hip_open(RUNTIME);
 
-        printf("%d", landing(&hip));
-        dlclose(runtime);
-    }
+    select_and_report(&hip);
     return unused;
 }
 
 __attribute__((constructor)) static void construct(void)
 {
+    pthread_barrier_init(&checkpoint, NULL, 2);
     loader = thread_start(load, NULL);
+    pthread_barrier_wait(&checkpoint);
 }
 
 int linked_run(char **arguments)
 {
     (void)arguments;
+    pthread_barrier_wait(&checkpoint);
     thread_finish(loader);
     return 0;
 }

@@ -47,6 +47,9 @@ int toy_physical(void);
 /** Has @p visit called in the middle of start-up and of each hipSetDevice. */
 void toy_interrupt_with(void (*visit)(void));
 
+/** The toy refers to this weakly, so a resolver for it runs while the toy is being relocated. */
+void toy_checkpoint(void);
+
 /* Each hipToy function writes its arguments into `echo`, and then the thread's physical device. */
 
 enum {

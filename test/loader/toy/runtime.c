@@ -28,6 +28,9 @@ static __thread struct {
 /* An allocation is the address of its device's cell, which also tells which copy made it. */
 static char cells[DEVICE_LIMIT];
 
+#pragma weak toy_checkpoint
+void (*const toy_checkpoint_address)(void) = toy_checkpoint;
+
 static bool setting_is(const char *name, const char *value)
 {
     const char *text = getenv(name);
