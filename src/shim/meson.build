@@ -1,3 +1,17 @@
+add_languages('c', native: true)
+signs = custom_target(
+  output: 'signs.inc',
+  command: executable(
+    'write-signs',
+    'write_signs.c',
+    registry_sources,
+    include_directories: source_includes,
+    native: true,
+    override_options: ['optimization=0', 'debug=false', 'b_sanitize=none'],
+  ),
+  capture: true,
+)
+
 shim_library = shared_library(
   'visshim',
   'adopt.c',
@@ -20,6 +34,7 @@ shim_library = shared_library(
   'stubs_' + host_machine.cpu_family() + '.S',
   'thread.c',
   'view.c',
+  signs,
   # The stubs find a thread's cells at one offset from the thread pointer.
   c_args: [guest_arguments, '-ftls-model=initial-exec'],
   dependencies: core_dependency,
@@ -30,6 +45,8 @@ shim_library = shared_library(
     '-Wl,--version-script=' + meson.current_source_dir() / 'exports.map',
     '-Wl,--gc-sections',
     '-nostartfiles',
+    # A second copy of the shim must see the first one's exports.
+    cc.get_supported_link_arguments('-Wl,-Bno-symbolic'),
     '-Wl,-z,lazy,-z,nodelete',
   ],
   link_depends: 'exports.map',

@@ -24,15 +24,6 @@ struct gnu_hash {
     uint64_t bloom[];
 };
 
-struct symbol_key symbol_key(const char *name)
-{
-    uint32_t hash = 5381;
-
-    for (const char *c = name; *c; c++)
-        hash = hash * 33 + (unsigned char)*c;
-    return (struct symbol_key){name, hash};
-}
-
 static uintptr_t distance(uintptr_t one, uintptr_t other)
 {
     return one < other ? other - one : one - other;

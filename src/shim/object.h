@@ -6,6 +6,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "shim/symbol_key.h"
+
 struct object {
     const char *path;
     uintptr_t base;
@@ -17,14 +19,6 @@ struct object {
     const uint32_t *gnu_hash;
     const uint32_t *sysv_hash;
 };
-
-/** A name, with the hash by which most objects find it. */
-struct symbol_key {
-    const char *name;
-    uint32_t hash;
-};
-
-struct symbol_key symbol_key(const char *name);
 
 /** Returns false if the object has no symbols. */
 bool object_from_info(struct object *object, const struct dl_phdr_info *info);

@@ -11,6 +11,7 @@
 #include "shim/environ.h"
 #include "shim/export.h"
 #include "shim/kernel.h"
+#include "shim/report.h"
 #include "shim/runtime.h"
 #include "shim/scan.h"
 #include "shim/thread.h"
@@ -49,13 +50,21 @@ static void repair_before_main(struct arena *arena, char **masks)
         process.started_with = repaired;
 }
 
+/* An image may preload one copy, and a user another. The loader binds our exports to the first. */
+static bool is_first_copy(void)
+{
+    __typeof__(visshim_preload_finding) *volatile bound = visshim_preload_finding;
+
+    return bound == report_finding_at;
+}
+
 /* Nothing here leaves a mark on errno. Saving it would bind one more symbol in every process. */
 static void start(void)
 {
     static struct arena arena;
 
     state = DORMANT;
-    if (getauxval(AT_SECURE))
+    if (getauxval(AT_SECURE) || !is_first_copy())
         return;
 
     char **masks = environment_masks(&arena, environ);
@@ -93,11 +102,7 @@ __attribute__((no_sanitize_address)) void __gmon_start__(void)
 /* The program may link no library that calls it, or have a __gmon_start__ of its own (-pg). */
 __attribute__((constructor)) static void start_at_the_latest(void)
 {
-    if (state != NOT_STARTED)
-        return;
-    if (scan_finds_earlier_copy())
-        state = DORMANT;
-    else
+    if (state == NOT_STARTED)
         start();
 }
 

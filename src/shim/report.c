@@ -14,7 +14,6 @@
 #include "shim/environ.h"
 #include "shim/export.h"
 #include "shim/kernel.h"
-#include "shim/preload.h"
 #include "shim/process.h"
 
 struct record {
@@ -174,8 +173,7 @@ void report_log(const struct settings *settings, enum log_level level, const cha
     errno = saved_errno;
 }
 
-EXPORT int visshim_preload_finding(int index, const char **code, const char **message,
-                                   const char **fix)
+int report_finding_at(int index, const char **code, const char **message, const char **fix)
 {
     const struct record *found = index < 0 ? NULL : records;
 
@@ -188,3 +186,6 @@ EXPORT int visshim_preload_finding(int index, const char **code, const char **me
     *fix = found->finding.fix;
     return 0;
 }
+
+EXPORT __typeof__(report_finding_at) visshim_preload_finding
+    __attribute__((alias("report_finding_at")));

@@ -3,11 +3,15 @@
 
 #include "core/settings.h"
 #include "core/text.h"
+#include "shim/preload.h"
 
 /** Writes each finding, unless this process has written the same one before. */
 void report_findings(const struct settings *settings, const struct finding *findings);
 
 void report_not_hooked(const char *path, const char *cause);
+
+/** This copy's own visshim_preload_finding(). */
+__typeof__(visshim_preload_finding) report_finding_at;
 
 /** Writes one line if VISSHIM_LOG is at @p level or above. */
 void report_log(const struct settings *settings, enum log_level level, const char *format, ...)

@@ -7,7 +7,6 @@
 #include <errno.h>
 #include <sys/auxv.h>
 
-#include "core/text.h"
 #include "core/vendor.h"
 #include "shim/adopt.h"
 #include "shim/report.h"
@@ -52,25 +51,11 @@ static struct walk walk_from(size_t first, const void *caller,
     return walk;
 }
 
-/* Many programs load nothing else, and so need not pay for the table of signs. */
-static bool is_system_object(const struct dl_phdr_info *info)
-{
-    const char *name = info->dlpi_name;
-
-    for (const char *c = name; *c; c++)
-        if (*c == '/')
-            name = c + 1;
-    return text_after(name, "libc.so.") || text_after(name, "ld-linux-") ||
-           text_after(name, "linux-vdso.") || text_after(name, "libvisshim.so");
-}
-
 /* The first object is the program. A runtime linked into that counts as part of it. */
 static bool read_if_due(const struct walk *walk, const struct dl_phdr_info *info,
                         struct object *object)
 {
-    if (!walk->count || (!seen.count && is_system_object(info)))
-        return false;
-    return object_from_info(object, info) && sign_is_unhooked_runtime(object);
+    return walk->count && object_from_info(object, info) && sign_is_unhooked_runtime(object);
 }
 
 static void survey(struct walk *walk, const struct dl_phdr_info *info)
@@ -258,24 +243,4 @@ const char *scan_file_at(const void *address)
 
     dl_iterate_phdr(match_file, &search);
     return search.path;
-}
-
-static int find_first_copy(struct dl_phdr_info *info, size_t size, void *is_other)
-{
-    struct object object;
-
-    (void)size;
-    if (!object_from_info(&object, info) ||
-        !object_find_function(&object, symbol_key("visshim_preload_finding"), NULL))
-        return 0;
-    *(bool *)is_other = !info_contains(info, &seen);
-    return 1;
-}
-
-bool scan_finds_earlier_copy(void)
-{
-    bool is_other = false;
-
-    dl_iterate_phdr(find_first_copy, &is_other);
-    return is_other;
 }

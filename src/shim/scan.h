@@ -1,8 +1,6 @@
 /* Noticing what the loader has loaded and unloaded. */
 #pragma once
 
-#include <stdbool.h>
-
 /** Adopts the runtimes among the objects that the process started with. */
 void scan_at_start(void);
 
@@ -14,6 +12,3 @@ void scan_at_exit(void);
 
 /** The file that holds @p address, or NULL. It is valid while that file is loaded. */
 const char *scan_file_at(const void *address);
-
-/** Whether another copy of the shim comes before this one, and so does its work. */
-bool scan_finds_earlier_copy(void);

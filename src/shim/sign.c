@@ -2,48 +2,30 @@
 
 #include "shim/hook.h"
 
-enum {
-    API_LIMIT = 32,
+/* Each interface's count function, then each companion's symbol: see write_signs.c. */
+static const uint32_t hashes[] = {
+#define SIGN(hash, vendor, api, is_companion) hash,
+#include "shim/signs.inc"
+#undef SIGN
 };
 
-/* Each interface's count function, then each companion's symbol. */
-static struct {
-    uint32_t hashes[2 * API_LIMIT];
-    const struct api *apis[2 * API_LIMIT];
-    size_t api_count;
-    size_t count;
-} signs;
-
-static void add_sign(const struct api *api, const char *name)
-{
-    signs.hashes[signs.count] = symbol_key(name).hash;
-    signs.apis[signs.count++] = api;
-}
-
-static void collect_signs(void)
-{
-    FOR_EACH_VENDOR (vendor) {
-        FOR_EACH (api, vendor->apis) {
-            size_t known = 0;
-
-            while (known < signs.count && signs.apis[known] != *api)
-                known++;
-            if (known == signs.count && signs.count < API_LIMIT)
-                add_sign(*api, (*api)->count_function);
-        }
-    }
-    signs.api_count = signs.count;
-    for (size_t i = 0; i < signs.api_count; i++)
-        if (signs.apis[i]->companion_symbol)
-            add_sign(signs.apis[i], signs.apis[i]->companion_symbol);
-}
+static const struct sign {
+    uint8_t vendor;
+    uint8_t api;
+    bool is_companion;
+} signs[] = {
+#define SIGN(hash, vendor, api, is_companion) {vendor, api, is_companion},
+#include "shim/signs.inc"
+#undef SIGN
+};
 
 static bool bears_sign(const struct object *object, struct sighting *sighting)
 {
-    const struct api *api = signs.apis[sighting->position];
-    bool is_companion = sighting->position >= signs.api_count;
+    const struct sign *sign = &signs[sighting->position];
+    const struct api *api = registry_vendors[sign->vendor]->apis[sign->api];
+    bool is_companion = sign->is_companion;
     struct symbol_key key = {is_companion ? api->companion_symbol : api->count_function,
-                             signs.hashes[sighting->position]};
+                             hashes[sighting->position]};
     const ElfW(Sym) *symbol = object_find_function(object, key, NULL);
     const char *second = api->set_function ? api->set_function : api->init_function;
 
@@ -54,11 +36,9 @@ static bool bears_sign(const struct object *object, struct sighting *sighting)
 
 bool sign_find(const struct object *object, struct sighting *sighting)
 {
-    if (!signs.count)
-        collect_signs();
-    if (!object_may_define(object, signs.hashes, signs.count))
+    if (!object_may_define(object, hashes, LENGTH(signs)))
         return false;
-    while (sighting->position < signs.count)
+    while (sighting->position < LENGTH(signs))
         if (bears_sign(object, sighting))
             return true;
     return false;
