@@ -1,5 +1,5 @@
 scdoc = find_program('scdoc', required: get_option('man').disable_auto_if(get_option('wheel')))
-if not scdoc.found() or not import('fs').exists('../findings.md')
+if not scdoc.found()
   subdir_done()
 endif
 

@@ -4,16 +4,12 @@ if not (jansson.found() and libelf.found())
   subdir_done()
 endif
 
-if import('fs').exists('../../docs/findings.md')
 explanations = custom_target(
   output: 'explanations.inc',
   input: ['../../docs/man/findings.py', '../../docs/findings.md'],
   command: [find_program('python3'), '@INPUT0@', 'c', '@INPUT1@'],
   capture: true,
 )
-else
-explanations = custom_target(output: 'explanations.inc', command: ['echo', '{"-", ""}, {"--", ""},'], capture: true)
-endif
 
 # These read untrusted bytes and nothing else, so that a fuzzer can link them.
 envfile_sources = files('encoding.c', 'envfile.c', 'shellword.c')
