@@ -118,7 +118,9 @@ static void diagnose_missing(const struct diagnosis *diagnosis, int count)
     const struct layers *layers = &diagnosis->settlement->layers;
     const struct mask_entry *missing = &layers->devices.entries[count];
     struct arena *arena = diagnosis->arena;
-    struct mask found = mask_head(&layers->devices, count);
+    struct mask cure =
+        count ? mask_head(&layers->devices, count) : mask_first(arena, layers->devices.count);
+    const char *caution = count ? "" : "  # only where all the devices here are yours";
     const char *fact =
         missing->name
             ? text_format(arena,
@@ -130,9 +132,7 @@ static void diagnose_missing(const struct diagnosis *diagnosis, int count)
                           describe(diagnosis), missing->index);
 
     diagnose(diagnosis, FINDING_MASK_OUT_OF_RANGE, fact, NULL,
-             count ? layers_export_devices(arena, vendor, layers, &found)
-                   : text_format(arena, "env -u %s visshim list  # shows the devices that are here",
-                                 layers_variable(vendor, layers)));
+             text_join(arena, layers_export_devices(arena, vendor, layers, &cure), caution, ""));
 }
 
 static void check_shortfall(const struct diagnosis *diagnosis, int count)

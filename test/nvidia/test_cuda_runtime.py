@@ -141,11 +141,9 @@ def test_two_versions_of_cudart_share_one_mask_and_device(job, scenario):
 # fmt: on
 
 
-@pytest.mark.parametrize("job, context", [(SHARED, "-"), (STATIC, "6")], ids=["shared", "static"])
-def test_get_device_under_an_index_creates_a_context_only_in_static_cudart(job, context):
-    # The driver has no way to tell a static cudart its device but to make a context current.
-    steps = "?=get ?=created ?=alloc"
-    Scenario("", steps, "0 | - | 4", f"1 | {context} | 6", env=ON_DEVICE_1).check(job)
+@pytest.mark.parametrize("job", [SHARED, STATIC], ids=["shared", "static"])
+def test_get_device_under_an_index_creates_no_context(job):
+    Scenario("", "?=get ?=created ?=alloc", "0 | - | 4", "1 | - | 6", env=ON_DEVICE_1).check(job)
 
 
 def test_a_physical_index_given_to_set_device_is_explained():
