@@ -1,0 +1,1 @@
+"""The benchmark. tools/bench runs it, and docs/performance.md explains it."""

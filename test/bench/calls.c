@@ -1,0 +1,115 @@
+/*
+ * Workloads on the toy runtime. The main thread selects logical device 1, which is physical 6.
+ *
+ *   calls loops HOW ORDINAL  calls on a bound worker; the runtime must receive device 1 as ORDINAL
+ *   calls threads HOW N      the first call of each of N threads, which all stay alive
+ *   calls start HOW N        the process's first call, which must count N devices
+ *
+ * HOW is `by-hand` if workers are to select the device themselves, and else `preloaded`.
+ */
+#include <pthread.h>
+#include <semaphore.h>
+#include <stdbool.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "runtime.h"
+#include "span.h"
+
+enum {
+    LOGICAL = 1,
+    PHYSICAL = 6,
+    STACK_SIZE = 256 * 1024,
+};
+
+static bool is_by_hand;
+static int number;
+static int answer;
+static size_t received;
+static sem_t worker_done;
+
+SPAN_LOOP(loop_plain, hipFree(NULL))
+SPAN_LOOP(loop_get_device, hipGetDevice(&answer))
+SPAN_LOOP(loop_ordinal, hipDeviceTotalMem(&received, LOGICAL))
+SPAN_LOOP(loop_set_device, hipSetDevice(LOGICAL))
+SPAN_LOOP(loop_count, hipGetDeviceCount(&answer))
+
+static void first_call(void)
+{
+    if (is_by_hand) {
+        int current;
+
+        hipGetDevice(&current);
+        hipSetDevice(LOGICAL);
+    }
+    hipFree(NULL);
+}
+
+static void count_devices(void)
+{
+    hipGetDeviceCount(&answer);
+}
+
+static void run_loops(void)
+{
+    first_call();
+    span_repeat("plain", loop_plain);
+    span_repeat("get-device", loop_get_device);
+    span_require(answer == LOGICAL, "its worker bound");
+    span_repeat("ordinal", loop_ordinal);
+    span_require(received == (size_t)number, "another ordinal to reach the runtime");
+    span_repeat("count", loop_count);
+    span_repeat("set-device", loop_set_device);
+}
+
+static void run_first_call(void)
+{
+    span_run(first_call);
+}
+
+static void *work(void *task)
+{
+    ((void (*)(void))task)();
+    span_require(toy_physical() == PHYSICAL, "its worker on the main thread's device");
+    sem_post(&worker_done);
+    pause();
+    return NULL;
+}
+
+static void on_new_thread(void (*task)(void))
+{
+    pthread_attr_t attributes;
+    pthread_t worker;
+
+    pthread_attr_init(&attributes);
+    pthread_attr_setstacksize(&attributes, STACK_SIZE);
+    span_require(pthread_create(&worker, &attributes, work, (void *)task) == 0, "a thread");
+    pthread_attr_destroy(&attributes);
+    sem_wait(&worker_done);
+}
+
+int main(int argc, char **argv)
+{
+    span_require(argc == 4, "three arguments");
+    is_by_hand = strcmp(argv[2], "by-hand") == 0;
+    number = (int)strtol(argv[3], NULL, 10);
+    if (strcmp(argv[1], "start") == 0) {
+        span_run(count_devices);
+        span_require(answer == number, "another count of devices");
+        span_report("start", 1);
+        return 0;
+    }
+
+    sem_init(&worker_done, 0, 0);
+    span_require(hipSetDevice(LOGICAL) == 0, "a second device");
+    first_call();
+    if (strcmp(argv[1], "loops") == 0) {
+        on_new_thread(run_loops);
+        return 0;
+    }
+    for (int started = 0; started < number; started++)
+        on_new_thread(run_first_call);
+    span_report("bind", 1);
+    return 0;
+}
