@@ -140,3 +140,8 @@ def test_a_python_pool_made_before_ctypes_loads_the_runtime_is_bound(hip, shim, 
     result = hip.run([sys.executable, "-I", "-S", script, hip.library], MASK, shim)
     assert (result.status, result.stderr) == (0, "")
     assert result.values == {"main": "6", "pool": physical}
+
+
+def test_a_worker_that_forks_is_still_a_worker_in_the_child(hip):
+    steps = "set:1 pthread [ fork [ a=alloc b=worker ] ]"
+    compare(hip, None, steps, "a=4 b=4", "a=6 b=6", ["forked"])
