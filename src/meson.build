@@ -10,8 +10,6 @@ guest_arguments = [
   '-fno-stack-protector',
   '-ffunction-sections',
   '-fdata-sections',
-  # gcc would turn the loops of core/text.c back into the calls that they avoid.
-  cc.get_supported_arguments('-fno-tree-loop-distribute-patterns'),
 ]
 
 core_library = static_library(

@@ -18,8 +18,9 @@ size_t text_length(const char *text)
 {
     size_t length = 0;
 
-    while (text[length])
-        length++;
+    /* Without the empty statement, gcc turns this loop into a call of strlen(). */
+    for (; text[length]; length++)
+        __asm__("");
     return length;
 }
 
