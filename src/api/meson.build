@@ -38,9 +38,13 @@ api_library = shared_library(
   link_depends: 'visshim.map',
   version: meson.project_version(),
   soversion: '0',
-  install: true,
+  install: not get_option('wheel'),
 )
 api_dependency = declare_dependency(link_with: api_library, include_directories: public_includes)
+
+if get_option('wheel')
+  subdir_done()
+endif
 
 install_headers('../../include/visshim.h')
 import('pkgconfig').generate(

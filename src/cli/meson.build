@@ -46,7 +46,9 @@ cli_sources = files(
 
 # From the executable to the shim, by a relative path if both move with the prefix.
 shim_directory = get_option('prefix') / get_option('libdir')
-if not (get_option('bindir').startswith('/') or get_option('libdir').startswith('/'))
+if get_option('wheel')
+  shim_directory = '.'
+elif not (get_option('bindir').startswith('/') or get_option('libdir').startswith('/'))
   shim_directory = get_option('libdir')
   foreach level : get_option('bindir').split('/')
     shim_directory = '..' / shim_directory

@@ -51,4 +51,6 @@ shim_library = shared_library(
   ],
   link_depends: 'exports.map',
   install: true,
+  # An installer may put a wheel's parts anywhere, but keeps its scripts together.
+  install_dir: get_option(get_option('wheel') ? 'bindir' : 'libdir'),
 )

@@ -8,8 +8,17 @@ foreach file : package_files
   import('fs').copyfile(file)
 endforeach
 
-# The library's directory need not be one that the loader searches.
-if not get_option('wheel')
+if get_option('wheel')
+  # A wheel cannot hold a link, so the library itself takes the name that is loaded.
+  custom_target(
+    output: 'libvisshim-api.so.0',
+    input: api_library,
+    command: ['cp', '@INPUT@', '@OUTPUT@'],
+    install: true,
+    install_dir: package_directory,
+  )
+else
+  # The library's directory need not be one that the loader searches.
   configure_file(
     input: 'installed-in.txt.in',
     output: 'installed-in.txt',
