@@ -12,7 +12,6 @@ from nvidia import cuda_standin
 from standins import STANDINS
 
 
-
 def test_the_screen_in_the_docs_is_what_doctor_prints(hip):
     example = re.search(r"```\n\$ (.*?)\n(.*?)```", (ROOT / "docs/doctor.md").read_text(), re.S)
     env = dict(word.split("=") for word in example[1].split() if "=" in word)
@@ -104,15 +103,23 @@ def test_a_runtime_that_ignores_the_order_is_caught_and_the_fix_cures_it():
 
 
 @pytest.mark.parametrize(
-    "text", ["HIP=0-3", "HIP=4,4,6", "HIP=9", "HIP=1 & CUDA=2,3", "ROCR=2,3 & CUDA=2,3", "TOPS=4"]
+    "text", ["HIP=0-3", "HIP=4,4,6", "HIP=4,9", "HIP=1 & CUDA=2,3", "ROCR=2,3 & CUDA=2,3", "TOPS=4"]
 )
 def test_pasting_the_fix_cures_the_finding(text):
     (fix,) = {each["fix"] for each in doctor("--assume", "amd:8", env=variables(text))["findings"]}
     assert after_pasting(fix, variables(text), "--assume", "amd:8").codes == []
 
 
+def test_a_mask_of_missing_devices_is_not_blamed_on_a_healthy_driver():
+    report = doctor("--assume", "amd:8", env=variables("HIP=9"))
+    assert report.finding("no-device")["fix"] == report.finding("mask-out-of-range")["fix"]
+
+
 def test_unlike_cards_get_a_warning_until_they_are_numbered_by_address():
-    env = cuda_standin.environment(gpus=4) | {"STANDIN_CUDA_FASTEST": "2", "VISSHIM_VENDOR": "nvidia"}
+    env = cuda_standin.environment(gpus=4) | {
+        "STANDIN_CUDA_FASTEST": "2",
+        "VISSHIM_VENDOR": "nvidia",
+    }
     finding = doctor(env=env).finding("device-order")
     assert "device 0 (0000:12:00.0) is device 2 in nvidia-smi" in finding["message"]
     assert after_pasting(finding["fix"], env).codes == []
@@ -120,7 +127,9 @@ def test_unlike_cards_get_a_warning_until_they_are_numbered_by_address():
 
 def test_a_uuid_is_resolved_to_its_index_and_the_wide_table_folds_at_80_columns():
     uuid = cuda_standin.uuid(5)
-    result = cuda_standin.run_on_cuda([VISSHIM, "doctor", "--vendor", "nvidia"], {"CUDA_VISIBLE_DEVICES": uuid})
+    result = cuda_standin.run_on_cuda(
+        [VISSHIM, "doctor", "--vendor", "nvidia"], {"CUDA_VISIBLE_DEVICES": uuid}
+    )
     table = result.stdout.partition("Devices with the shim\n")[2]
     assert re.search(rf"  0 +5 +NVIDIA Stand-in 5 +0000:15:00.0\n +{uuid}\n", table)
     assert max(map(len, table.splitlines())) <= 80
