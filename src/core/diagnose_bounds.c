@@ -42,8 +42,10 @@ static void check_allocation(const struct diagnosis *diagnosis, struct layers *l
     const struct vendor *vendor = settlement->situation.vendor;
     struct arena *arena = diagnosis->arena;
     const char *allocated = text_escape(arena, mask_text(arena, &allocation->devices));
+    enum mask_relation relation = mask_compare(&layers->devices, &allocation->devices);
 
-    if (!layers->devices.limits || was_restored(arena, &settlement->situation, layers)) {
+    if (!layers->devices.limits ||
+        (relation == MASK_INSIDE && was_restored(arena, &settlement->situation, layers))) {
         diagnose(diagnosis, FINDING_OUTSIDE_ALLOCATION,
                  text_format(arena, "%s was removed or set to all, but the allocation is %s",
                              layers_variable(vendor, allocation), allocated),
@@ -56,7 +58,6 @@ static void check_allocation(const struct diagnosis *diagnosis, struct layers *l
         return;
     }
 
-    enum mask_relation relation = mask_compare(&layers->devices, &allocation->devices);
     if (relation == MASK_OUTSIDE)
         diagnose_refusal(diagnosis, FINDING_OUTSIDE_ALLOCATION,
                          text_format(arena, "%s reaches outside the allocation %s",
