@@ -89,10 +89,10 @@ def tarball(dist, tmp_path_factory):
 
 
 @contextlib.contextmanager
-def machine_with_deb(dist, folder):
-    """Whatever dpkg writes goes to memory, and ends with the machine."""
+def scratch_machine(folder):
+    """Whatever is installed there goes to memory, and ends with the machine."""
     if os.geteuid() != 0:
-        pytest.skip("only root can run dpkg, even over a private copy of /usr")
+        pytest.skip("only root can install, even into a private copy of /usr")
     overlays = """for top in usr etc var; do
         mkdir /run/$top /run/$top-work
         mount -t overlay -o lowerdir=/$top,upperdir=/run/$top,workdir=/run/$top-work none /$top
@@ -100,6 +100,12 @@ def machine_with_deb(dist, folder):
     with private_machine(folder) as machine:
         if (trial := machine.run(["sh", "-ec", overlays])).status != 0:
             pytest.skip(f"overlays are not allowed here: {trial.stderr.strip()}")
+        yield machine
+
+
+@contextlib.contextmanager
+def machine_with_deb(dist, folder):
+    with scratch_machine(folder) as machine:
         # This keeps dpkg from waiting for an index of every manual page.
         machine.shell("rm -f /var/lib/man-db/auto-update")
         assert machine.run(["dpkg", "--install", *dist.glob("*.deb")]).status == 0
@@ -144,20 +150,13 @@ def git_url(source, tmp_path_factory):
     return in_virtual_environment(prefix, "--no-build-isolation", f"git+{source.as_uri()}")
 
 
-def meson_install(source, folder, *options, env=None):
-    prefix = folder / "prefix"
-    do("meson", "setup", folder / "build", source, "--prefix", prefix, *options, env=env)
-    do("meson", "install", "-C", folder / "build", env=env)
-    return prefix
-
-
 @pytest.fixture(scope="module")
 def meson(source, tmp_path_factory):
-    prefix = meson_install(source, tmp_path_factory.mktemp("meson"), "-Doptimization=0")
-    (shim,) = prefix.glob("lib*/**/libvisshim.so")
-    (package,) = prefix.rglob("visshim/__init__.py")
-    env = {"PYTHONPATH": package.parent.parent, "PKG_CONFIG_PATH": shim.parent / "pkgconfig"}
-    return Installation(prefix, shim, env=env)
+    with scratch_machine(tmp_path_factory.mktemp("meson")) as machine:
+        script = 'meson setup build "$SOURCE" -Doptimization=0; meson install -C build; ldconfig'
+        machine.shell(script, {"SOURCE": source}, timeout=600)
+        libdir = machine.shell("pkg-config --variable libdir visshim").stdout.strip()
+        yield Installation(Path("/usr/local"), Path(libdir, "libvisshim.so"), enter=machine.enter())
 
 
 @pytest.fixture
@@ -285,8 +284,10 @@ def test_a_compiler_and_meson_alone_install_the_shim_and_the_api(source, tmp_pat
     tools.mkdir()
     for name in ("cc", "as", "ld", "ar", "nm", "readelf", "rm", "meson", "ninja"):
         (tools / name).symlink_to(shutil.which(name, path=PATH))
-    options = ["-Doptimization=0", "--libdir=lib64"]
-    prefix = meson_install(source, tmp_path, *options, env={"PATH": str(tools)})
+    build, prefix, env = tmp_path / "build", tmp_path / "prefix", {"PATH": str(tools)}
+    options = ["-Doptimization=0", f"--prefix={prefix}", "--libdir=lib64"]
+    do("meson", "setup", build, source, *options, env=env)
+    do("meson", "install", "-C", build, env=env)
 
     assert (prefix / "lib64/libvisshim-api.so.0").exists()
     assert not (prefix / "bin").exists()

@@ -1,7 +1,18 @@
 package_files = ['__init__.py', '_api.py', '_library.py', '_platform.py', 'py.typed']
 package_directory = python.get_install_dir(subdir: 'visshim')
 
-python.install_sources(package_files, subdir: 'visshim')
+# Under /usr/local on Debian, meson 1.0 chooses a directory that Python does not search.
+if not get_option('wheel') and get_option('python.purelibdir') == ''
+  own_paths = run_command(
+    python, '-c', 'from sysconfig import get_path as p; print(p("data")); print(p("purelib"))',
+    check: true,
+  ).stdout().split('\n')
+  if own_paths[0] == get_option('prefix')
+    package_directory = own_paths[1] / 'visshim'
+  endif
+endif
+
+install_data(package_files, install_dir: package_directory, install_tag: 'python-runtime')
 
 # With these copies, the package can be imported from the build tree.
 foreach file : package_files
