@@ -3,7 +3,7 @@
  *
  *   calls loops HOW ORDINAL  calls on a bound worker; the runtime must receive device 1 as ORDINAL
  *   calls threads HOW N      the first call of each of N threads, which all stay alive
- *   calls start HOW N        the process's first call, which must count N devices
+ *   calls start HOW N        a process with one call, which must count N devices
  *
  * HOW is `by-hand` if workers are to select the device themselves, and else `preloaded`.
  */
@@ -44,11 +44,6 @@ static void first_call(void)
         hipSetDevice(LOGICAL);
     }
     hipFree(NULL);
-}
-
-static void count_devices(void)
-{
-    hipGetDeviceCount(&answer);
 }
 
 static void run_loops(void)
@@ -95,9 +90,8 @@ int main(int argc, char **argv)
     is_by_hand = strcmp(argv[2], "by-hand") == 0;
     number = (int)strtol(argv[3], NULL, 10);
     if (strcmp(argv[1], "start") == 0) {
-        span_run(count_devices);
+        hipGetDeviceCount(&answer);
         span_require(answer == number, "another count of devices");
-        span_report("start", 1);
         return 0;
     }
 

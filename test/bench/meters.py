@@ -1,5 +1,6 @@
 """Runs one job under one preload, and reads its instructions, time or memory."""
 
+import functools
 import os
 import re
 import shutil
@@ -43,6 +44,7 @@ class Job:
     libraries: list = field(default_factory=list)  # Loaded at start-up, after the preload.
     variables: int = 20
     rounds: int = 41
+    tries: int = 5  # In each round, if a whole process is timed: it often waits for a core.
 
     def command(self, preload):
         how = "preloaded" if preload in ("wrapper", "shim") else "by-hand"
@@ -84,9 +86,9 @@ def _spans(output):
 
 
 def nanoseconds(job, preload):
-    output, elapsed = _run_natively(job, preload)
     if not job.has_spans:
-        return {WHOLE: elapsed}
+        return {WHOLE: min(_run_natively(job, preload)[1] for _ in range(job.tries))}
+    output, _ = _run_natively(job, preload)
     return {name: median / items for name, _, items, median in _spans(output)}
 
 
@@ -103,7 +105,15 @@ def _total(profile):
     return total
 
 
+@functools.cache
+def _loader():
+    listing = subprocess.check_output(["ldd", PROGRAMS / "idle"], text=True)
+    return re.search(r"^\s*(/\S+) \(", listing, re.MULTILINE)[1]
+
+
 def instructions(job, preload):
+    if not (valgrind := shutil.which("valgrind")):
+        raise BenchError("counting instructions needs valgrind; install it")
     PROFILES.mkdir(exist_ok=True)
     profile = PROFILES / f"{job.name}.{preload}"
     command = job.command(preload)
@@ -111,10 +121,8 @@ def instructions(job, preload):
     if job.has_spans:
         options += ["--toggle-collect=span_run", "--dump-before=span_report"]
     # LD_PRELOAD would reach valgrind's launcher too, where the shim would do the repair uncounted.
-    listing = subprocess.check_output(["ldd", PROGRAMS / "idle"], text=True)
-    loader = [re.search(r"^\s*(/\S+) \(", listing, re.MULTILINE)[1], "--preload"]
-    argv = [shutil.which("valgrind"), *options, *loader, job.preloads(preload), *command]
-    output, _ = _execute(argv, job.environment())
+    loading = [_loader(), "--preload", job.preloads(preload)]
+    output, _ = _execute([valgrind, *options, *loading, *command], job.environment())
     if not job.has_spans:
         return {WHOLE: _total(profile)}
     return {

@@ -85,8 +85,8 @@ def bind():
     return [added("Binding a thread", span(_threads(100), "bind"), both(time=250))]
 
 
-def _process(name, argv, env=None, **options):
-    return Job(name, argv, env or {}, has_spans=False, rounds=401, **options)
+def _process(name, argv, env=None):
+    return Job(name, argv, env or {}, has_spans=False, rounds=101)
 
 
 def start():
@@ -198,7 +198,7 @@ def scale():
 
     def threads(count):
         each = span(_threads(count), "bind")
-        return lambda *reading: count * each(*reading)
+        return lambda *reading: count * each(*reading) if count else 0
 
     def opened(count):
         argv = [LOADS, "dlopen", *copies[:count]]
@@ -210,15 +210,16 @@ def scale():
 
     def devices(count):
         mask = ",".join(str(63 - n) for n in range(count))
-        env = {"TOY_DEVICES": "64", "HIP_VISIBLE_DEVICES": mask}
-        return span(Job(f"devices-{count}", [CALLS, "start", "HOW", count], env), "start")
+        env = {"TOY_DEVICES": "64", "HIP_VISIBLE_DEVICES": mask, "VISSHIM_RENUMBER": "always"}
+        argv = [CALLS, "start", "HOW", count]
+        return span(Job(f"devices-{count}", argv, env, has_spans=False))
 
     def variables(count):
         argv = [CALLS, "start", "HOW", 2]
         return span(Job(f"variables-{count}", argv, has_spans=False, variables=count))
 
     return [
-        *_growth("threads", threads, 1, 40),
+        *_growth("threads", threads, 0, 40),
         *_growth("libraries, opened", opened, 1, 20),
         *_growth("libraries, at start-up", linked, 1, 20),
         *_growth("devices", devices, 1, 6),
@@ -259,7 +260,9 @@ def torch():
     client = cuda_clients.pytorch()
     masks = {"HIP_VISIBLE_DEVICES": None, "CUDA_VISIBLE_DEVICES": "4,6"}
     env = client.environment() | masks | {"PYTHONHASHSEED": "0"}
-    job = Job("torch", [client.program, "-c", "import torch"], env, has_spans=False, rounds=21)
+    job = Job(
+        "torch", [client.program, "-c", "import torch"], env, has_spans=False, rounds=11, tries=1
+    )
     return [within_a_percent("import torch", span(job))]
 
 
