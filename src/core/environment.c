@@ -7,13 +7,6 @@
 
 #define OWN_PREFIX "VISSHIM_"
 
-const char *entry_value(const char *entry, const char *name)
-{
-    const char *rest = text_after(entry, name);
-
-    return rest && *rest == '=' ? rest + 1 : NULL;
-}
-
 const char *entry_name(struct arena *arena, const char *entry)
 {
     size_t length = 0;

@@ -1,6 +1,8 @@
 /* An environment is a NULL-ended array of "NAME=value", as `environ` is. NULL is an empty one. */
 #pragma once
 
+#include <stddef.h>
+
 #include "core/arena.h"
 
 /** A change to one variable. A NULL value removes it. Edits form a list, which starts as NULL. */
@@ -14,7 +16,13 @@ struct edit {
 const char *environment_get(char *const *environment, const char *name);
 
 /** The value in @p entry if that is `name=value`, else NULL. */
-const char *entry_value(const char *entry, const char *name);
+static inline const char *entry_value(const char *entry, const char *name)
+{
+    for (; *name; name++, entry++)
+        if (*entry != *name)
+            return NULL;
+    return *entry == '=' ? entry + 1 : NULL;
+}
 
 /** The name in @p entry. */
 const char *entry_name(struct arena *arena, const char *entry);

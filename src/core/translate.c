@@ -330,3 +330,12 @@ bool translate_returns_ordinal(const struct function *function)
 {
     return function->ordinals[0].carrier == CARRIES_RETURN;
 }
+
+bool translate_is_plain(const struct function *function)
+{
+    for (size_t i = 0, length = length_of(function); i < length; i++)
+        if (function->ordinals[i].carrier != CARRIES_VALUE &&
+            function->ordinals[i].carrier != CARRIES_RESULT)
+            return false;
+    return function->argument_count <= 6;
+}

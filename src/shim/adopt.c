@@ -5,18 +5,10 @@
 #include "core/vendor.h"
 #include "shim/patch.h"
 #include "shim/report.h"
+#include "shim/resident.h"
 #include "shim/sign.h"
 #include "shim/thread.h"
 #include "shim/view.h"
-
-enum {
-    EARLY_LIMIT = 8,
-};
-
-static struct object early_objects[EARLY_LIMIT];
-static size_t early_count;
-/* Before glibc 2.34 the shim can reach pthread_create() only if the program came with it. */
-static bool has_threads;
 
 bool adopt_holds(const struct library *library, const struct object *object)
 {
@@ -26,13 +18,6 @@ bool adopt_holds(const struct library *library, const struct object *object)
         index >= object_symbol_count(object))
         return false;
     return library->abandoned || hook_of_stub(symbol_address(object, &object->symbols[index]));
-}
-
-void adopt_note_start_up(size_t position, const struct object *object)
-{
-    has_threads |= object_find_function(object, symbol_key("pthread_create"), NULL) != NULL;
-    if (position >= early_count && early_count < EARLY_LIMIT)
-        early_objects[early_count++] = *object;
 }
 
 void adopt_abandon(struct library *library, const char *cause)
@@ -118,15 +103,6 @@ static void repoint_slot(const struct slot *slot, void *context)
         patch_word(patch, slot->place, hook_stub(hook));
 }
 
-/* A profiler that is preloaded to watch the runtime's calls must go on seeing them. */
-static bool is_interposed(struct symbol_key key)
-{
-    for (size_t i = 0; i < early_count; i++)
-        if (object_find_function(&early_objects[i], key, NULL) && !library_of(&early_objects[i]))
-            return true;
-    return false;
-}
-
 /* The hook that the loader will bind a lazy slot to, where there can be no doubt. */
 static const struct hook *foresee_hook(const struct object *object, const ElfW(Sym) * wanted)
 {
@@ -134,8 +110,7 @@ static const struct hook *foresee_hook(const struct object *object, const ElfW(S
     const ElfW(Sym) *found = symbol_is_function(wanted) ? wanted : NULL;
     const struct hook *hook = found ? hook_of_stub(symbol_address(object, found)) : NULL;
 
-    FOR_EACH_LIBRARY(library)
-    {
+    FOR_EACH_LIBRARY (library) {
         const ElfW(Sym) *symbol = NULL;
 
         while (found != wanted && (symbol = object_find_function(&library->object, key, symbol))) {
@@ -145,7 +120,8 @@ static const struct hook *foresee_hook(const struct object *object, const ElfW(S
             hook = hook_of_stub(symbol_address(&library->object, symbol));
         }
     }
-    return hook && !is_interposed(key) ? hook : NULL;
+    /* A profiler that is preloaded to watch the runtime's calls must go on seeing them. */
+    return hook && !resident_interposes(key) ? hook : NULL;
 }
 
 static void pin_slot(const struct slot *slot, void *context)
@@ -158,8 +134,8 @@ static void pin_slot(const struct slot *slot, void *context)
     if (slot->symbol->st_shndx == SHN_UNDEF) {
         const char *name = symbol_name(patch->object, slot->symbol);
 
-        value = has_threads && strcmp(name, "pthread_create") == 0 ? (uintptr_t)thread_create_marked
-                                                                   : view_stand_in(library, name);
+        value =
+            strcmp(name, "pthread_create") == 0 ? thread_creator() : view_stand_in(library, name);
     }
     /* Until it is bound, a lazy slot leads back into its own object. */
     if (!value && !hook && slot->may_be_lazy && library_contains(library, slot->value))
@@ -180,7 +156,7 @@ void adopt_slots(const struct object *object)
     object_each_slot(object, own ? pin_slot : repoint_slot, &patch);
     if (patch_finish(&patch) == 0)
         return;
-    FOR_EACH_LIBRARY(library)
-    if (!library->started)
-        adopt_abandon(library, PAGES_REFUSED);
+    FOR_EACH_LIBRARY (library)
+        if (!library->started)
+            adopt_abandon(library, PAGES_REFUSED);
 }

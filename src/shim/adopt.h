@@ -12,9 +12,6 @@ void adopt_symbols(const struct object *object);
  */
 void adopt_slots(const struct object *object);
 
-/** Notes the start-up object at @p position in the loader's list; the preloads are the first. */
-void adopt_note_start_up(size_t position, const struct object *object);
-
 /** Whether @p library is still @p object, and not a fresh copy at the same address. */
 bool adopt_holds(const struct library *library, const struct object *object);
 

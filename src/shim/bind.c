@@ -45,8 +45,7 @@ static const struct binding *find_sibling(const struct call *call)
 {
     const struct binding *found = NULL;
 
-    FOR_EACH_LIBRARY(library)
-    {
+    FOR_EACH_LIBRARY (library) {
         const struct binding *binding = is_sibling(call, library) ? thread_binding(library) : NULL;
 
         if (binding && binding->standing == THREAD_SELECTED)
@@ -187,9 +186,9 @@ static void note_own_device(const struct call *call, int logical)
     struct runtime *runtime = call->started->runtime;
 
     if (binding->standing != THREAD_SELECTED) {
-        FOR_EACH_LIBRARY(library)
-        if (is_sibling(call, library) && thread_binding(library)->standing == THREAD_SELECTED)
-            thread_binding(library)->standing = THREAD_OWN;
+        FOR_EACH_LIBRARY (library)
+            if (is_sibling(call, library) && thread_binding(library)->standing == THREAD_SELECTED)
+                thread_binding(library)->standing = THREAD_OWN;
     }
     binding->standing = THREAD_SELECTED;
     binding->logical = logical;
@@ -205,8 +204,12 @@ static void note_own_device(const struct call *call, int logical)
 
 void bind_note_selection(const struct call *call, int logical)
 {
+    const struct binding *binding = thread_binding(call->library);
+
     if (call->api->selection_is_counted)
         device_note_selection(call, logical, true);
+    else if (binding->standing == THREAD_SELECTED && binding->logical == logical)
+        return;
     note_own_device(call, logical);
 }
 

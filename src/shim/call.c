@@ -1,23 +1,11 @@
 /* Every call that a stub could not simply pass on. */
-#include <string.h>
-
 #include "core/translate.h"
 #include "shim/adopt.h"
 #include "shim/bind.h"
 #include "shim/lookup.h"
 #include "shim/notice.h"
 #include "shim/route.h"
-
-typedef intptr_t (*short_function)(uintptr_t, uintptr_t, uintptr_t, uintptr_t, uintptr_t,
-                                   uintptr_t);
-typedef intptr_t (*long_function)(uintptr_t, uintptr_t, uintptr_t, uintptr_t, uintptr_t, uintptr_t,
-                                  uintptr_t, uintptr_t, uintptr_t, uintptr_t, uintptr_t, uintptr_t);
-
-/* The program's arguments, where its call left them. */
-struct frame {
-    uintptr_t *registers;
-    const uintptr_t *stack;
-};
+#include "shim/supervise.h"
 
 /* What call_enter() is to do: jump to the real function, or return the frame's first word. */
 enum outcome {
@@ -39,101 +27,6 @@ static enum outcome fail(const struct call *call, const struct frame *frame, int
     if (call->function->role == ROLE_COUNT && frame->registers[0])
         *(int *)frame->registers[0] = 0;
     return give(frame, thread_fail(call->library, error));
-}
-
-static void gather(const struct frame *frame, size_t count, uintptr_t *arguments)
-{
-    memcpy(arguments, frame->registers, REGISTER_ARGUMENTS * sizeof *arguments);
-    for (size_t i = REGISTER_ARGUMENTS; count > 6 && i < FUNCTION_ARGUMENT_LIMIT; i++)
-        arguments[i] = i < count ? frame->stack[i - REGISTER_ARGUMENTS] : 0;
-}
-
-static intptr_t invoke(const struct call *call, size_t count, const uintptr_t *a)
-{
-    if (count <= 6)
-        return ((short_function)call->hook->real)(a[0], a[1], a[2], a[3], a[4], a[5]);
-    return ((long_function)call->hook->real)(a[0], a[1], a[2], a[3], a[4], a[5], a[6], a[7], a[8],
-                                             a[9], a[10], a[11]);
-}
-
-static intptr_t invoke_as_given(const struct call *call, const struct frame *frame)
-{
-    uintptr_t arguments[FUNCTION_ARGUMENT_LIMIT];
-
-    gather(frame, call->function->argument_count, arguments);
-    return invoke(call, call->function->argument_count, arguments);
-}
-
-static intptr_t invoke_translated(const struct call *call, const struct frame *frame)
-{
-    const struct numbering *numbering = &call->started->numbering;
-    const struct function *function = call->function;
-    struct translation translation;
-
-    translation.target = (query_function)call->hook->real;
-    gather(frame, function->argument_count, translation.arguments);
-    if (translate_in(&translation, function, numbering) != 0)
-        return thread_fail(call->library, call->api->invalid_device);
-
-    intptr_t result = invoke(call, function->argument_count, translation.arguments);
-    if (translate_out(&translation, function, numbering, &result) != 0)
-        return thread_fail(call->library, call->api->invalid_device);
-    return result;
-}
-
-static void explain_failure(const struct call *call, const struct frame *frame, int error)
-{
-    uintptr_t arguments[FUNCTION_ARGUMENT_LIMIT];
-    int count = call->started->numbering.count;
-    int logical = (int)frame->registers[0];
-
-    gather(frame, call->function->argument_count, arguments);
-    if (translate_find_stray(arguments, call->function, count, &logical) ||
-        (call->function->role == ROLE_SET_DEVICE && logical < 0 &&
-         error == call->api->invalid_device))
-        notice_bad_ordinal(call, logical);
-}
-
-static void note_success(const struct call *call, const struct frame *frame)
-{
-    uintptr_t first = frame->registers[0];
-
-    switch (call->function->role) {
-    case ROLE_COUNT:
-        if (first && call->started->numbering.state == NUMBERING_TRANSLATED)
-            *(int *)first = call->started->numbering.count;
-        break;
-    case ROLE_SET_DEVICE:
-        if ((int)first >= 0)
-            bind_note_selection(call, (int)first);
-        break;
-    case ROLE_SET_CONTEXT:
-        bind_note_context(call);
-        break;
-    case ROLE_RELEASE:
-    case ROLE_RESET:
-        bind_note_release(call, (int)first);
-        break;
-    default:
-        break;
-    }
-}
-
-static enum outcome supervise(const struct call *call, const struct frame *frame)
-{
-    enum role role = call->function->role;
-
-    if (role == ROLE_COUNT || role == ROLE_SET_DEVICE || role == ROLE_SET_CONTEXT)
-        notice_late_mask(call);
-
-    intptr_t result = call->started->numbering.state == NUMBERING_TRANSLATED
-                          ? invoke_translated(call, frame)
-                          : invoke_as_given(call, frame);
-    if ((int)result == 0)
-        note_success(call, frame);
-    else if (!translate_returns_ordinal(call->function))
-        explain_failure(call, frame, (int)result);
-    return give(frame, result);
 }
 
 /* The error with which the shim fails this call before the runtime sees it, or 0. */
@@ -161,12 +54,8 @@ static enum outcome keep_promise(const struct call *call, const struct frame *fr
     if (!answer)
         return JUMP;
     /* The question may name a context. Only one about the thread's own has no answer. */
-    if (call->function->role == ROLE_GET_CONTEXT) {
-        supervise(call, frame);
-        if ((int)frame->registers[0] == 0)
-            return RETURN;
-    }
-    *answer = logical;
+    if (call->function->role != ROLE_GET_CONTEXT || (int)supervise(call, frame) != 0)
+        *answer = logical;
     return give(frame, 0);
 }
 
@@ -191,13 +80,13 @@ static enum outcome enter_started(const struct call *call, const struct frame *f
     }
     if (!route_is_open(call->hook))
         route_open(call, &binding->cells[need]);
-    return route_is_supervised(call) ? supervise(call, frame) : JUMP;
+    return route_is_supervised(call) ? give(frame, supervise(call, frame)) : JUMP;
 }
 
 /* An explicit initialisation comes before the count. Any other call would initialise anyway. */
 static enum outcome enter_unstarted(struct call *call, const struct frame *frame)
 {
-    const struct settled *settled = runtime_prepare(call->library);
+    const struct settled *settled = runtime_prepare(call->library, LOOK_CLOSELY);
 
     if (!settled) {
         adopt_abandon(call->library, "there was no memory");
@@ -224,7 +113,7 @@ static intptr_t invoke_passive(const struct call *call, const struct frame *fram
 {
     if (call->started)
         return invoke_as_given(call, frame);
-    runtime_prepare(call->library);
+    runtime_prepare(call->library, LOOK_QUICKLY);
 
     intptr_t result = invoke_as_given(call, frame);
     runtime_note_passive(call);
@@ -279,28 +168,17 @@ static enum outcome enter(struct call *call, const struct frame *frame)
 uintptr_t call_enter(struct hook *hook, uintptr_t *registers, const uintptr_t *stack,
                      const void *caller)
 {
-    struct library *library = hook->library;
-
-    /* A runtime's calls to itself carry its own ordinals, and its own idea of the device. */
-    if (thread.is_inside || !library || library_at((uintptr_t)caller))
+    if (call_is_internal(hook, caller))
         return hook->real;
-    if (library->abandoned) {
+
+    struct call call = call_of(hook, caller);
+    if (call.library->abandoned) {
         route_past(hook);
         return hook->real;
     }
-
     thread.is_inside = true;
-
-    struct call call = {
-        .hook = hook,
-        .library = library,
-        .api = library->api,
-        .function = hook->function,
-        .started = library->started,
-        .caller = caller,
-    };
     if (!call.function)
-        call.function = route_classify(hook, library_row(library, hook->name));
+        call.function = route_classify(hook, library_row(call.library, hook->name));
 
     enum outcome outcome = enter(&call, &(struct frame){registers, stack});
     thread.is_inside = false;

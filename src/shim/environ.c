@@ -149,6 +149,17 @@ bool environ_equals(char *const *copy)
     return !*copy && !reader.torn;
 }
 
+uintptr_t environ_digest(void)
+{
+    char **array = current_array();
+    uintptr_t digest = 0;
+    const char *entry;
+
+    for (size_t i = 0; (entry = entry_at(array, i)); i++)
+        digest = digest * 33 + (uintptr_t)entry;
+    return digest;
+}
+
 /* Where the masks are in the array, and where it ends: no setenv() of a mask leaves all of them
  * as they were. The version is odd while one thread rewrites the rest. */
 static struct {

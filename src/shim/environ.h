@@ -15,6 +15,9 @@ char **environ_copy(struct arena *arena);
 /** Whether the environment still has the contents of @p copy. */
 bool environ_equals(char *const *copy);
 
+/** A digest of the array's pointers: quick, but blind to a string that is overwritten in place. */
+uintptr_t environ_digest(void);
+
 /**
  * A number that changes whenever a mask may have been set, replaced or removed. It takes constant
  * time while nothing changes, and so misses a string that is overwritten in place.

@@ -55,6 +55,8 @@ extern _Atomic uint32_t hook_epoch;
 extern const char enter_keeping_all[];
 /** The same, for a function that takes only integers and pointers. */
 extern const char enter_keeping_integers[];
+/** Calls supervise_plain(), with the hook and the caller as two more arguments. */
+extern const char enter_plainly[];
 /** Gate N jumps to the real function if argument N is below `count`, and enters otherwise. */
 extern const char hook_gates[GATE_LIMIT][GATE_SIZE];
 

@@ -10,7 +10,7 @@
 #include "shim/hook.h"
 #include "shim/object.h"
 
-#define LIBRARY_LIMIT 32
+#define LIBRARY_LIMIT 16
 
 /** One interface of one loaded object. */
 struct library {

@@ -47,15 +47,16 @@ static uintptr_t shortest_route(const struct call *call)
 {
     const struct function *function = call->function;
     bool is_translated = call->started->numbering.state == NUMBERING_TRANSLATED;
+    const char *supervised = translate_is_plain(function) ? enter_plainly : enter_keeping_integers;
 
     if (is_watched(function->role) || (is_translated && has_ordinals(function)))
-        return (uintptr_t)enter_keeping_integers;
+        return (uintptr_t)supervised;
     if (!translate_takes_ordinals(function))
         return call->hook->real;
 
     /* All that is left to do is to explain an ordinal that is out of range. */
     int argument = only_ordinal(function);
-    return (uintptr_t)(argument >= 0 ? hook_gates[argument] : enter_keeping_integers);
+    return (uintptr_t)(argument >= 0 ? hook_gates[argument] : supervised);
 }
 
 void route_open(const struct call *call, const uint32_t *cell)

@@ -25,16 +25,17 @@ static uint32_t neighbours_of(const struct vendor *own)
 {
     uint32_t neighbours = 0;
 
-    FOR_EACH_LIBRARY(library)
-    FOR_EACH_VENDOR (vendor)
-        if (vendor_offers(vendor, library->api) && !vendor_offers(own, library->api))
-            neighbours |= vendor_bit(vendor);
+    FOR_EACH_LIBRARY (library)
+        FOR_EACH_VENDOR (vendor)
+            if (vendor_offers(vendor, library->api) && !vendor_offers(own, library->api))
+                neighbours |= vendor_bit(vendor);
     return neighbours;
 }
 
 static const struct settled *settle(struct arena *arena, const struct library *library)
 {
     struct settled *settled = arena_alloc(arena, sizeof *settled);
+    uintptr_t digest = environ_digest();
     struct evidence evidence = {
         .own = library->marks,
         .nearby = libraries_nearby,
@@ -53,6 +54,7 @@ static const struct settled *settle(struct arena *arena, const struct library *l
         .machine = &this_machine,
         .neighbours = neighbours_of(vendor),
     };
+    settled->digest = digest;
     settled->runtime = runtime_of(vendor);
     settlement_make(arena, &situation, &settled->settlement);
     settled->view = environment_edit(arena, situation.environment, settled->settlement.view);
@@ -60,11 +62,12 @@ static const struct settled *settle(struct arena *arena, const struct library *l
 }
 
 /* Settlements are never freed, so a runtime that keeps failing gets one only for a new mask. */
-static bool is_current(const struct library *library, const struct settled *settled)
+static bool is_current(const struct library *library, const struct settled *settled, enum look look)
 {
     struct arena arena = {0};
 
-    if (environ_equals(settled->settlement.situation.environment))
+    if ((look == LOOK_QUICKLY && environ_digest() == settled->digest) ||
+        environ_equals(settled->settlement.situation.environment))
         return true;
     if (!library->failure)
         return false;
@@ -85,12 +88,12 @@ static const struct settled *use(struct library *library, const struct settled *
     return settled;
 }
 
-const struct settled *runtime_settle(struct library *library)
+const struct settled *runtime_settle(struct library *library, enum look look)
 {
     const struct settled *settled = library->settled;
     int saved_errno = errno;
 
-    if (!settled || (!settled->runtime->fixed && !is_current(library, settled))) {
+    if (!settled || (!settled->runtime->fixed && !is_current(library, settled, look))) {
         struct arena arena = {0};
         const struct settled *fresh = settle(&arena, library);
 
@@ -103,16 +106,15 @@ const struct settled *runtime_settle(struct library *library)
     return settled ? use(library, settled) : NULL;
 }
 
-const struct settled *runtime_prepare(struct library *library)
+const struct settled *runtime_prepare(struct library *library, enum look look)
 {
-    const struct settled *settled = runtime_settle(library);
+    const struct settled *settled = runtime_settle(library, look);
 
     /* A getenv() brings its own view up to date, but nothing tells when `environ` is read. */
-    FOR_EACH_LIBRARY(other)
-    {
+    FOR_EACH_LIBRARY (other) {
         if (settled && other != library && other->reads_environ && !other->abandoned &&
             vendor_offers(settled->settlement.situation.vendor, other->api))
-            runtime_settle(other);
+            runtime_settle(other, look);
     }
     return settled;
 }
@@ -225,8 +227,7 @@ void runtime_start(struct call *call, const struct settled *settled, int init_er
 
 static bool is_in_use(const struct runtime *runtime)
 {
-    FOR_EACH_LIBRARY(library)
-    {
+    FOR_EACH_LIBRARY (library) {
         const struct settled *settled = library->settled;
 
         if (!library->is_companion && settled && settled->runtime == runtime)
@@ -261,8 +262,7 @@ bool runtimes_note_fork(void)
 {
     bool has_inherited = false;
 
-    FOR_EACH_LIBRARY(library)
-    {
+    FOR_EACH_LIBRARY (library) {
         const struct started *started = library->started;
 
         if (started && started->numbering.count) {

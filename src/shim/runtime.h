@@ -31,6 +31,7 @@ struct settled {
     struct settlement settlement;
     const char *reason; /**< What gave the vendor away. */
     char **view;
+    uintptr_t digest; /**< Of the real environment at the time. */
 };
 
 /** The real functions that the shim calls on its own account. 0 where the library lacks one. */
@@ -64,11 +65,17 @@ struct call {
     const void *caller;
 };
 
+/** How to tell whether the environment has changed. */
+enum look {
+    LOOK_CLOSELY,
+    LOOK_QUICKLY, /**< For passive calls: a large program registers tens of thousands of kernels. */
+};
+
 /** Brings the library's view up to date, until its runtime's mask is fixed. NULL without memory. */
-const struct settled *runtime_settle(struct library *library);
+const struct settled *runtime_settle(struct library *library, enum look look);
 
 /** The same, and for the libraries below it, before a call that may initialise the runtime. */
-const struct settled *runtime_prepare(struct library *library);
+const struct settled *runtime_prepare(struct library *library, enum look look);
 
 /** After a passive call, which may turn out to have initialised the runtime. */
 void runtime_note_passive(const struct call *call);

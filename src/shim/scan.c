@@ -9,17 +9,15 @@
 
 #include "core/vendor.h"
 #include "shim/adopt.h"
+#include "shim/glance.h"
 #include "shim/report.h"
+#include "shim/resident.h"
 #include "shim/runtime.h"
 #include "shim/sign.h"
 
-/* The loader's list as of the last scan. It grows at its end, and never loses a start-up object. */
-static struct {
-    _Atomic unsigned long long adds;
-    unsigned long long removals;
-    size_t count;
-    size_t start_up_count;
-} seen;
+/* The loader's counters as of the last scan. Its list grows only at the end. */
+static _Atomic unsigned long long seen_adds;
+static unsigned long long seen_removals;
 
 struct walk {
     void (*visit)(struct walk *walk, const struct dl_phdr_info *info);
@@ -51,11 +49,15 @@ static struct walk walk_from(size_t first, const void *caller,
     return walk;
 }
 
-/* The first object is the program. A runtime linked into that counts as part of it. */
+/* The first object is the program. A runtime linked into that counts as part of it. Nor is the shim
+ * one. */
 static bool read_if_due(const struct walk *walk, const struct dl_phdr_info *info,
                         struct object *object)
 {
-    return walk->count && object_from_info(object, info) && sign_is_unhooked_runtime(object);
+    extern const ElfW(Ehdr) __ehdr_start __attribute__((visibility("hidden")));
+
+    return walk->count && info->dlpi_addr != (uintptr_t)&__ehdr_start &&
+           object_from_info(object, info) && sign_is_unhooked_runtime(object);
 }
 
 static void survey(struct walk *walk, const struct dl_phdr_info *info)
@@ -72,19 +74,16 @@ static void check_libraries(struct walk *walk, const struct dl_phdr_info *info)
 {
     struct object object;
 
-    FOR_EACH_LIBRARY(library)
-    if (library->object.base == info->dlpi_addr && object_from_info(&object, info) &&
-        adopt_holds(library, &object))
-        walk->held |= 1U << (library - libraries);
+    FOR_EACH_LIBRARY (library)
+        if (library->object.base == info->dlpi_addr && object_from_info(&object, info) &&
+            adopt_holds(library, &object))
+            walk->held |= 1U << (library - libraries);
 }
 
-static void note_surroundings(struct walk *walk, const struct dl_phdr_info *info)
+static void note_markers(struct walk *walk, const struct dl_phdr_info *info)
 {
-    struct object object;
-
+    (void)walk;
     libraries_nearby |= vendors_marked_in(info->dlpi_name);
-    if (walk->count < seen.start_up_count && object_from_info(&object, info))
-        adopt_note_start_up(walk->count, &object);
 }
 
 static void take_symbols(struct walk *walk, const struct dl_phdr_info *info)
@@ -108,70 +107,79 @@ static void forget_unloaded(void)
 {
     uint32_t held = library_next(NULL) ? walk_from(0, NULL, check_libraries).held : 0;
 
-    FOR_EACH_LIBRARY(library)
-    if (!(held >> (library - libraries) & 1))
-        runtime_unload(library);
+    FOR_EACH_LIBRARY (library)
+        if (!(held >> (library - libraries) & 1))
+            runtime_unload(library);
 }
 
 static void adopt_from(size_t first)
 {
     int saved_errno = errno;
 
-    walk_from(0, NULL, note_surroundings);
+    walk_from(0, NULL, note_markers);
     walk_from(first, NULL, take_symbols);
     walk_from(first, NULL, take_slots);
     errno = saved_errno;
 }
 
-/* The first place in the list where a new object can be. */
-static size_t first_unseen(const struct dl_phdr_info *head)
+static int scan_start_up(struct dl_phdr_info *head, size_t size, void *context)
 {
-    unsigned long long removed = head->dlpi_subs - seen.removals;
+    struct walk found = walk_from(0, NULL, survey);
 
-    /* glibc miscounts removals once there are several namespaces; `removed` may then wrap. */
-    return removed < seen.count - seen.start_up_count ? seen.count - removed : seen.start_up_count;
+    (void)size;
+    (void)context;
+    resident_set_count(found.count);
+    if (found.has_runtime)
+        adopt_from(0);
+    seen_removals = head->dlpi_subs;
+    seen_adds = head->dlpi_adds;
+    return 1;
 }
 
-static int scan(struct dl_phdr_info *head, size_t size, void *caller)
+/* Returns false if @p caller is in none of the last @p added objects. */
+static bool scan_added(const void *caller, unsigned long long added, bool may_have_lost)
 {
-    (void)size;
-    if (head->dlpi_adds == seen.adds)
-        return 1;
-
-    size_t first = first_unseen(head);
+    size_t count = walk_from(SIZE_MAX, NULL, NULL).count;
+    size_t first = added < count - resident_count() ? count - added : resident_count();
     struct walk found = walk_from(first, caller, survey);
-    if (caller && !found.has_caller && first > seen.start_up_count) {
-        first = seen.start_up_count;
-        found = walk_from(first, caller, survey);
-    }
+
     /* A start-up object is initialised without the loader's lock, while another thread's dlopen()
      * may have listed objects that it has not yet relocated. */
-    if (caller && !found.has_caller)
-        return 1;
-
-    if (!caller)
-        seen.start_up_count = found.count;
-    if ((found.has_runtime || head->dlpi_subs != seen.removals) && library_next(NULL)) {
+    if (!found.has_caller)
+        return false;
+    /* glibc miscounts removals once there are several namespaces, so adoption always checks. */
+    if (found.has_runtime || may_have_lost)
         forget_unloaded();
-        /* A new object may lie where a library was, and have been taken for it. */
-        found = walk_from(first, NULL, survey);
-    }
     if (found.has_runtime)
         adopt_from(first);
-    seen.removals = head->dlpi_subs;
-    seen.count = found.count;
-    seen.adds = head->dlpi_adds;
+    return true;
+}
+
+static int scan_load(struct dl_phdr_info *head, size_t size, void *caller)
+{
+    unsigned long long added = head->dlpi_adds - seen_adds;
+
+    (void)size;
+    if (!added)
+        return 1;
+
+    bool may_have_lost = head->dlpi_subs != seen_removals && library_next(NULL);
+    if ((!may_have_lost && glance_finds_no_runtime(caller, added)) ||
+        scan_added(caller, added, may_have_lost)) {
+        seen_removals = head->dlpi_subs;
+        seen_adds = head->dlpi_adds;
+    }
     return 1;
 }
 
 void scan_at_start(void)
 {
-    dl_iterate_phdr(scan, NULL);
+    dl_iterate_phdr(scan_start_up, NULL);
 }
 
 void scan_after_load(const void *caller)
 {
-    dl_iterate_phdr(scan, (void *)caller);
+    dl_iterate_phdr(scan_load, (void *)caller);
 }
 
 static void report_missed(struct walk *walk, const struct dl_phdr_info *info)
@@ -184,10 +192,9 @@ static void report_missed(struct walk *walk, const struct dl_phdr_info *info)
 }
 
 /* The loader's debugger interface since glibc 2.35, which older headers lack. */
-struct namespace
-{
+struct debug_namespace {
     struct r_debug debug;
-    const struct namespace *next;
+    const struct debug_namespace *next;
 };
 
 static void report_other_namespaces(const struct dl_phdr_info *program)
@@ -196,7 +203,7 @@ static void report_other_namespaces(const struct dl_phdr_info *program)
 
     object_from_info(&object, program);
 
-    const struct namespace *space = (const void *)object_tag(&object, DT_DEBUG);
+    const struct debug_namespace *space = (const void *)object_tag(&object, DT_DEBUG);
     while (space && space->debug.r_version >= 2 && (space = space->next))
         for (const struct link_map *map = space->debug.r_map; map; map = map->l_next)
             if (object_from_link_map(&object, map) && sign_is_unhooked_runtime(&object))
@@ -207,11 +214,11 @@ static int last_scan(struct dl_phdr_info *head, size_t size, void *context)
 {
     (void)size;
     (void)context;
-    if (head->dlpi_adds != seen.adds) {
+    if (head->dlpi_adds != seen_adds) {
         forget_unloaded();
-        walk_from(seen.start_up_count, NULL, report_missed);
+        walk_from(resident_count(), NULL, report_missed);
     }
-    if (head->dlpi_adds > seen.start_up_count)
+    if (head->dlpi_adds > resident_count())
         report_other_namespaces(head);
     return 1;
 }

@@ -58,6 +58,12 @@ begin hook_gates
     .endr
 end hook_gates
 
+begin enter_plainly
+    mov x6, x16
+    mov x7, x30
+    b supervise_plain
+end enter_plainly
+
 .macro move_vectors instruction
     \instruction q0, q1, [sp, VECTORS]
     \instruction q2, q3, [sp, VECTORS + 32]

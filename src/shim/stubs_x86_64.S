@@ -48,6 +48,20 @@ begin hook_gates
     .endr
 end hook_gates
 
+/* The first push aligns the stack. */
+begin enter_plainly
+    push %r11
+    .cfi_def_cfa_offset 16
+    push 8(%rsp)
+    .cfi_def_cfa_offset 24
+    push %r11
+    .cfi_def_cfa_offset 32
+    call supervise_plain
+    add $24, %rsp
+    .cfi_def_cfa_offset 8
+    ret
+end enter_plainly
+
 /* The frame holds the six arguments from -64(%rbp), then rax, which varargs functions read. */
 .macro open_frame
     push %rbp

@@ -1,11 +1,13 @@
 #include "shim/thread.h"
 
-#include "core/arena.h"
+#include <pthread.h>
 
-/* Before glibc 2.34 it is in libpthread, which the shim must not bring in. */
-#pragma weak pthread_create
+#include "core/arena.h"
+#include "shim/resident.h"
 
 _Thread_local struct thread thread;
+
+static __typeof__(pthread_create) *_Atomic real_create;
 
 struct launch {
     void *(*routine)(void *);
@@ -22,18 +24,25 @@ static void *run_marked(void *context)
     return launch.routine(launch.argument);
 }
 
-int thread_create_marked(pthread_t *handle, const pthread_attr_t *attributes,
+static int create_marked(pthread_t *handle, const pthread_attr_t *attributes,
                          void *(*routine)(void *), void *argument)
 {
     struct arena arena = {0};
     struct launch *launch = arena_alloc(&arena, sizeof *launch);
 
     if (!launch)
-        return pthread_create(handle, attributes, routine, argument);
+        return real_create(handle, attributes, routine, argument);
     *launch = (struct launch){routine, argument, arena};
 
-    int error = pthread_create(handle, attributes, run_marked, launch);
+    int error = real_create(handle, attributes, run_marked, launch);
     if (error)
         arena_release(&arena);
     return error;
+}
+
+uintptr_t thread_creator(void)
+{
+    /* Before glibc 2.34 it is in libpthread, which the program may not have started with. */
+    real_create = (__typeof__(pthread_create) *)resident_function("pthread_create");
+    return real_create ? (uintptr_t)create_marked : 0;
 }

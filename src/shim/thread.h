@@ -1,8 +1,6 @@
 /* What the shim remembers of each thread. Only that thread reads or writes it. */
 #pragma once
 
-#include <pthread.h>
-
 #include "shim/library.h"
 
 /** What a kind of call needs of its thread. Each has a cell: see hook.h. */
@@ -60,6 +58,5 @@ static inline int thread_fail(const struct library *library, int error)
     return binding->error = error;
 }
 
-/** A pthread_create() for runtimes, which marks their threads. */
-int thread_create_marked(pthread_t *handle, const pthread_attr_t *attributes,
-                         void *(*routine)(void *), void *argument);
+/** A pthread_create() for runtimes, which marks their threads; 0 if there is no real one. */
+uintptr_t thread_creator(void);

@@ -18,8 +18,9 @@ static bool is_mask_variable(const char *name)
 
 static char *get_from_view(struct library *library, const char *name)
 {
-    const struct settled *settled =
-        !library->abandoned && is_mask_variable(name) ? runtime_settle(library) : NULL;
+    const struct settled *settled = !library->abandoned && is_mask_variable(name)
+                                        ? runtime_settle(library, LOOK_CLOSELY)
+                                        : NULL;
 
     if (!settled)
         return getenv(name);
@@ -38,8 +39,8 @@ static char *get_from_view(struct library *library, const char *name)
 /* Each library has a getenv() of its own: a tail call would leave no other trace of the caller. */
 #define EIGHT(X, high) \
     X(high##0) X(high##1) X(high##2) X(high##3) X(high##4) X(high##5) X(high##6) X(high##7)
-#define EACH_OCTAL_INDEX(X) EIGHT(X, 00) EIGHT(X, 01) EIGHT(X, 02) EIGHT(X, 03)
-_Static_assert(LIBRARY_LIMIT == 32, "EACH_OCTAL_INDEX lists every library");
+#define EACH_OCTAL_INDEX(X) EIGHT(X, 00) EIGHT(X, 01)
+_Static_assert(LIBRARY_LIMIT == 16, "EACH_OCTAL_INDEX lists every library");
 
 #define DEFINE_GETENV(index)                           \
     static char *getenv_##index(const char *name)      \
@@ -71,7 +72,7 @@ uintptr_t view_stand_in(struct library *library, const char *name)
     /* The shim is dormant wherever secure_getenv() differs from getenv(). */
     if (text_equal(name, "getenv") || is_variant_of(name, "secure_getenv"))
         return getenv_of(library);
-    if (!is_variant_of(name, "environ") || !runtime_settle(library))
+    if (!is_variant_of(name, "environ") || !runtime_settle(library, LOOK_CLOSELY))
         return 0;
     library->reads_environ = true;
     return (uintptr_t)&library->view;

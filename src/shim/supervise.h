@@ -1,0 +1,41 @@
+/* Making the program's call on its behalf, where there is work to do before or after it. */
+#pragma once
+
+#include "shim/runtime.h"
+#include "shim/thread.h"
+
+/** The program's arguments, where its call left them. */
+struct frame {
+    uintptr_t *registers;
+    const uintptr_t *stack;
+};
+
+/** A runtime's calls to itself carry its own ordinals, and its own idea of the device. */
+static inline bool call_is_internal(const struct hook *hook, const void *caller)
+{
+    return thread.is_inside || !hook->library || library_at((uintptr_t)caller);
+}
+
+static inline struct call call_of(struct hook *hook, const void *caller)
+{
+    struct library *library = hook->library;
+
+    return (struct call){
+        .hook = hook,
+        .library = library,
+        .api = library->api,
+        .function = hook->function,
+        .started = library->started,
+        .caller = caller,
+    };
+}
+
+/** Calls the real function with the arguments as they are. */
+intptr_t invoke_as_given(const struct call *call, const struct frame *frame);
+
+/** Calls it in a started library: translates its ordinals, and learns from the outcome. */
+intptr_t supervise(const struct call *call, const struct frame *frame);
+
+/** The same, straight from a ready thread's stub, for a function that translate_is_plain(). */
+intptr_t supervise_plain(uintptr_t a0, uintptr_t a1, uintptr_t a2, uintptr_t a3, uintptr_t a4,
+                         uintptr_t a5, struct hook *hook, const void *caller);
