@@ -56,8 +56,11 @@ static void add_mask(struct arena *arena, struct edit **masks, char *const *envi
                      const struct vendor *vendor, const char *name)
 {
     struct mask mask = mask_parse(arena, environment_get(environment, name), vendor->group_prefix);
+    const struct edit *earlier = edits_find(*masks, name);
 
-    if (mask.limits && !(mask.flaws & MASK_CUT_SHORT && edits_find(*masks, name)))
+    /* A vendor with groups may read further than the others that share the variable. */
+    if (mask.limits &&
+        (!earlier || mask.count > mask_parse(arena, earlier->value, vendor->group_prefix).count))
         edits_set(arena, masks, name, mask_text(arena, &mask));
 }
 
