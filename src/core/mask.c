@@ -156,7 +156,7 @@ enum mask_relation mask_compare(const struct mask *inner, const struct mask *out
 {
     enum mask_relation whole = MASK_INSIDE;
 
-    if (!outer->limits)
+    if (!outer->limits || mask_equal(inner, outer))
         return MASK_INSIDE;
     if (!inner->limits)
         return MASK_OUTSIDE;

@@ -1,4 +1,6 @@
 /* From what people type to a list of devices. */
+#include <stdint.h>
+
 #include "core/mask.h"
 #include "core/text.h"
 #include "registry/registry.h"
@@ -26,8 +28,8 @@ struct parser {
     struct mask mask;
     struct mask_entry *entries;
     const char *group_prefix;
-    int listed; /* Entries seen, repeats included. */
-    int largest;
+    int listed;       /* Entries seen, repeats included. */
+    uint64_t seen[4]; /* One bit for each of the indices that machines really have. */
 };
 
 static bool is_separator(char c)
@@ -101,23 +103,32 @@ static const char *cut_entry(char **text)
     return start;
 }
 
+static bool is_repeat(struct parser *parser, struct mask_entry entry)
+{
+    if (entry.index >= 0 && entry.index < (int)LENGTH(parser->seen) * 64) {
+        uint64_t *word = &parser->seen[entry.index / 64];
+        uint64_t before = *word;
+
+        *word |= 1ULL << entry.index % 64;
+        return *word == before;
+    }
+    for (int i = 0; i < parser->mask.count; i++)
+        if (parser->entries[i].index == entry.index &&
+            text_equal(parser->entries[i].name, entry.name))
+            return true;
+    return false;
+}
+
 static void add_entry(struct parser *parser, struct mask_entry entry)
 {
     if (++parser->listed > MASK_ENTRY_LIMIT) {
         parser->mask.flaws |= MASK_TOO_LONG;
-        return;
+    } else if (is_repeat(parser, entry)) {
+        parser->mask.flaws |= MASK_REPEATS;
+    } else {
+        parser->mask.has_names |= entry.name != NULL;
+        parser->entries[parser->mask.count++] = entry;
     }
-    for (int i = 0; entry.index <= parser->largest && i < parser->mask.count; i++) {
-        if (parser->entries[i].index == entry.index &&
-            text_equal(parser->entries[i].name, entry.name)) {
-            parser->mask.flaws |= MASK_REPEATS;
-            return;
-        }
-    }
-    if (entry.index > parser->largest)
-        parser->largest = entry.index;
-    parser->mask.has_names |= entry.name != NULL;
-    parser->entries[parser->mask.count++] = entry;
 }
 
 /* Adds an index or a range. Returns false if @p entry is neither. */
@@ -235,7 +246,6 @@ struct mask mask_parse(struct arena *arena, const char *typed, const char *group
     struct parser parser = {
         .mask = {.limits = typed != NULL, .typed = typed},
         .group_prefix = group_prefix,
-        .largest = -1,
     };
     size_t length = 0;
     bool has_range = false;

@@ -51,6 +51,15 @@ static inline int numbering_to_logical(const struct numbering *numbering, int or
     return numbering->state == NUMBERING_TRANSLATED ? numbering->logicals[ordinal] : ordinal;
 }
 
+/** The same for an answer: a hidden device is @p if_hidden, and a negative ordinal stays. */
+static inline int numbering_show(const struct numbering *numbering, int ordinal, int if_hidden)
+{
+    if (ordinal < 0)
+        return ordinal;
+    int logical = numbering_to_logical(numbering, ordinal);
+    return logical < 0 ? if_hidden : logical;
+}
+
 /** The physical index of @p logical; -EINVAL out of range, -ENODATA if the mask gives a name. */
 int numbering_to_physical(const struct settlement *settlement, const struct numbering *numbering,
                           int logical);

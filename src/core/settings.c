@@ -147,8 +147,11 @@ static void check_name(const struct reader *reader, const char *entry)
     struct arena *arena = reader->arena;
     const char *name = entry_name(arena, entry);
 
+    for (size_t i = 0; i < LENGTH(setting_names); i++)
+        if (text_equal(name, setting_names[i]))
+            return;
     for (size_t i = 0; i < LENGTH(setting_names); i++) {
-        if (text_equal(name, setting_names[i]) || text_distance(name, setting_names[i]) > 1)
+        if (text_distance(name, setting_names[i]) > 1)
             continue;
         findings_add(arena, reader->findings, FINDING_BAD_SETTING,
                      text_format(arena, "%s is not a setting, so it has no effect",

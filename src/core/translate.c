@@ -146,7 +146,7 @@ static size_t show_list(const struct numbering *numbering, int *list, size_t len
     size_t shown = 0;
 
     for (size_t i = 0; i < length; i++) {
-        int index = ordinal_shown(numbering, list[i], NO_DEVICE_ORDINAL);
+        int index = numbering_show(numbering, list[i], NO_DEVICE_ORDINAL);
 
         list[i] = NO_DEVICE_ORDINAL;
         if (index != NO_DEVICE_ORDINAL)
@@ -215,7 +215,7 @@ static void show_attribute(const struct translation *call, const struct ordinal 
     if (attribute->is_list)
         show_list(numbering, buffer, size / sizeof(int));
     else if (!attribute->type_number || location_is_device(call, ordinal, attribute->type_number))
-        *buffer = ordinal_shown(numbering, *buffer, NO_DEVICE_ORDINAL);
+        *buffer = numbering_show(numbering, *buffer, NO_DEVICE_ORDINAL);
 }
 
 static void show_attributes(const struct translation *call, const struct ordinal *ordinal,
@@ -253,7 +253,7 @@ static int show_result(const struct ordinal *ordinal, const struct numbering *nu
         *result = NO_DEVICE_ORDINAL;
         return -ENODEV;
     }
-    *result = ordinal_shown(numbering, *result, 0);
+    *result = numbering_show(numbering, *result, 0);
     return 0;
 }
 
@@ -293,7 +293,7 @@ int translate_out(struct translation *call, const struct function *function,
         const struct ordinal *ordinal = &function->ordinals[i];
 
         if (ordinal->carrier == CARRIES_RETURN)
-            *result = ordinal_shown(numbering, (int)*result, 0);
+            *result = numbering_show(numbering, (int)*result, 0);
         else if (succeeded && ordinal->carrier != CARRIES_VALUE)
             status = show_output(call, ordinal, numbering, call->originals[i]);
     }
@@ -329,13 +329,4 @@ bool translate_takes_ordinals(const struct function *function)
 bool translate_returns_ordinal(const struct function *function)
 {
     return function->ordinals[0].carrier == CARRIES_RETURN;
-}
-
-bool translate_is_plain(const struct function *function)
-{
-    for (size_t i = 0, length = length_of(function); i < length; i++)
-        if (function->ordinals[i].carrier != CARRIES_VALUE &&
-            function->ordinals[i].carrier != CARRIES_RESULT)
-            return false;
-    return function->argument_count <= 6;
 }

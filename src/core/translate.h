@@ -57,36 +57,3 @@ bool translate_takes_ordinals(const struct function *function);
 
 /** Whether the function returns an ordinal in place of an error code. */
 bool translate_returns_ordinal(const struct function *function);
-
-/*
- * Most functions are plain: six arguments at most, and each ordinal a value or a result. For them
- * the two inline functions below do all that translate_in() and translate_out() would.
- */
-bool translate_is_plain(const struct function *function);
-
-static inline void translate_plain_in(uintptr_t *arguments, const struct function *function,
-                                      const struct numbering *numbering)
-{
-    for (size_t i = 0; i < FUNCTION_ORDINAL_LIMIT && function->ordinals[i].carrier; i++) {
-        uintptr_t *argument = &arguments[function->ordinals[i].argument];
-
-        if (function->ordinals[i].carrier == CARRIES_VALUE)
-            *argument = (uintptr_t)numbering_to_ordinal(numbering, (int)*argument);
-    }
-}
-
-/** After a call that succeeded. */
-static inline void translate_plain_out(const uintptr_t *arguments, const struct function *function,
-                                       const struct numbering *numbering)
-{
-    for (size_t i = 0; i < FUNCTION_ORDINAL_LIMIT && function->ordinals[i].carrier; i++) {
-        /* NOLINTNEXTLINE(performance-no-int-to-ptr): a register held the pointer. */
-        int *result = (int *)arguments[function->ordinals[i].argument];
-
-        if (function->ordinals[i].carrier == CARRIES_RESULT && result && *result >= 0) {
-            int logical = numbering_to_logical(numbering, *result);
-
-            *result = logical < 0 ? 0 : logical;
-        }
-    }
-}

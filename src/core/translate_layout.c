@@ -115,7 +115,7 @@ static int renumber(const struct numbering *numbering, enum direction direction,
                     int if_hidden)
 {
     return direction == TO_RUNTIME ? numbering_to_ordinal(numbering, index)
-                                   : ordinal_shown(numbering, index, if_hidden);
+                                   : numbering_show(numbering, index, if_hidden);
 }
 
 /** If a device has no bit to go to, the result is empty, which the runtime rejects. */

@@ -16,16 +16,6 @@ enum direction {
     TO_PROGRAM,
 };
 
-/** The logical index of @p ordinal, or @p if_hidden. A negative ordinal names no device and stays.
- */
-static inline int ordinal_shown(const struct numbering *numbering, int ordinal, int if_hidden)
-{
-    if (ordinal < 0)
-        return ordinal;
-    int logical = numbering_to_logical(numbering, ordinal);
-    return logical < 0 ? if_hidden : logical;
-}
-
 /** The highest index that they hold; negative if they name no device. */
 int structures_highest(struct structures structures);
 

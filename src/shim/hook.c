@@ -66,7 +66,7 @@ static uintptr_t thread_pointer(void)
 
 void hook_direct(struct hook *hook, const uint32_t *cell, uintptr_t target)
 {
-    atomic_store_explicit(&hook->target, target, memory_order_relaxed);
+    atomic_store_explicit(&hook->target, target, memory_order_release);
     atomic_store_explicit(&hook->cell, (intptr_t)((uintptr_t)cell - thread_pointer()),
                           memory_order_release);
 }

@@ -42,6 +42,10 @@ struct hook {
     uintptr_t real;
     _Atomic uint32_t count; /**< What a gate compares the ordinal with. */
     _Atomic bool taken;
+    /* For supervise_plain(). */
+    _Atomic int8_t ordinal_argument; /**< Or -1. */
+    _Atomic bool gives_ordinal;      /**< Through its first argument. */
+    _Atomic bool is_watched;
     struct library *_Atomic library;         /**< NULL until the hook is filled in. */
     const struct function *_Atomic function; /**< NULL until the first call. */
     const char *name;

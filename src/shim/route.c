@@ -26,37 +26,45 @@ static bool is_watched(enum role role)
            role == ROLE_RELEASE || role == ROLE_RESET;
 }
 
-/* The register that holds the one ordinal which the function takes; -1 if it is not so simple. */
-static int only_ordinal(const struct function *function)
+/*
+ * Most functions are plain: they have six arguments at most, take one ordinal at most, by value,
+ * and give one only through their first. Notes which in the hook, and returns false for the others.
+ */
+static bool note_if_plain(struct hook *hook, const struct function *function)
 {
-    int argument = -1;
+    int8_t argument = -1;
+    bool gives = false;
 
     for (size_t i = 0; i < LENGTH(function->ordinals); i++) {
         const struct ordinal *ordinal = &function->ordinals[i];
 
-        if (ordinal->carrier == CARRIES_NOTHING || ordinal->carrier == CARRIES_RESULT)
-            continue;
-        if (ordinal->carrier != CARRIES_VALUE || argument >= 0 || ordinal->argument >= GATE_LIMIT)
-            return -1;
-        argument = ordinal->argument;
+        if (ordinal->carrier == CARRIES_RESULT && ordinal->argument == 0)
+            gives = true;
+        else if (ordinal->carrier == CARRIES_VALUE && argument < 0)
+            argument = (int8_t)ordinal->argument;
+        else if (ordinal->carrier != CARRIES_NOTHING)
+            return false;
     }
-    return argument;
+    hook->ordinal_argument = argument;
+    hook->gives_ordinal = gives;
+    hook->is_watched = is_watched(function->role);
+    return function->argument_count <= GATE_LIMIT;
 }
 
 static uintptr_t shortest_route(const struct call *call)
 {
     const struct function *function = call->function;
     bool is_translated = call->started->numbering.state == NUMBERING_TRANSLATED;
-    const char *supervised = translate_is_plain(function) ? enter_plainly : enter_keeping_integers;
+    bool needs_supervision =
+        is_watched(function->role) || (is_translated && has_ordinals(function));
 
-    if (is_watched(function->role) || (is_translated && has_ordinals(function)))
-        return (uintptr_t)supervised;
-    if (!translate_takes_ordinals(function))
+    if (!needs_supervision && !translate_takes_ordinals(function))
         return call->hook->real;
-
-    /* All that is left to do is to explain an ordinal that is out of range. */
-    int argument = only_ordinal(function);
-    return (uintptr_t)(argument >= 0 ? hook_gates[argument] : supervised);
+    if (!note_if_plain(call->hook, function))
+        return (uintptr_t)enter_keeping_integers;
+    /* Otherwise all that is left to do is to explain an ordinal that is out of range. */
+    return (uintptr_t)(needs_supervision ? enter_plainly
+                                         : hook_gates[call->hook->ordinal_argument]);
 }
 
 void route_open(const struct call *call, const uint32_t *cell)

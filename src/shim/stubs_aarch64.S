@@ -59,6 +59,7 @@ begin hook_gates
 end hook_gates
 
 begin enter_plainly
+    dmb ishld /* What was written to the hook before its target must be seen too. */
     mov x6, x16
     mov x7, x30
     b supervise_plain

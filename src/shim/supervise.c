@@ -116,28 +116,46 @@ intptr_t supervise(const struct call *call, const struct frame *frame)
     return result;
 }
 
+/* Out of line, so that the usual call builds no struct call. */
+__attribute__((noinline)) static void look_ahead_of(struct hook *hook)
+{
+    struct call call = call_of(hook, NULL);
+
+    look_ahead(&call);
+}
+
+__attribute__((noinline)) static void look_back_on(struct hook *hook, uintptr_t *given, int result)
+{
+    struct call call = call_of(hook, NULL);
+
+    look_back(&call, &(struct frame){.registers = given}, result);
+}
+
 intptr_t supervise_plain(uintptr_t a0, uintptr_t a1, uintptr_t a2, uintptr_t a3, uintptr_t a4,
                          uintptr_t a5, struct hook *hook, const void *caller)
 {
-    uintptr_t given[REGISTER_ARGUMENTS] = {a0, a1, a2, a3, a4, a5};
-    uintptr_t passed[] = {a0, a1, a2, a3, a4, a5};
-
     if (call_is_internal(hook, caller))
         return ((short_function)hook->real)(a0, a1, a2, a3, a4, a5);
 
-    const struct call call = call_of(hook, caller);
-    const struct numbering *numbering = &call.started->numbering;
-    bool is_translated = numbering->state == NUMBERING_TRANSLATED;
+    /* The word before the arguments stands in for the ordinal of a function that takes none. */
+    uintptr_t words[1 + REGISTER_ARGUMENTS] = {UINTPTR_MAX, a0, a1, a2, a3, a4, a5};
+    uintptr_t *a = words + 1;
+    uintptr_t *ordinal = a + hook->ordinal_argument;
+    uintptr_t logical = *ordinal;
+    const struct library *library = hook->library;
+    const struct started *started = library->started;
 
     thread.is_inside = true;
-    look_ahead(&call);
-    if (is_translated)
-        translate_plain_in(passed, call.function, numbering);
+    if (hook->is_watched)
+        look_ahead_of(hook);
+    *ordinal = (uintptr_t)numbering_to_ordinal(&started->numbering, (int)logical);
 
-    intptr_t result = invoke(&call, LENGTH(passed), passed);
-    if (is_translated && (int)result == 0)
-        translate_plain_out(given, call.function, numbering);
-    look_back(&call, &(struct frame){.registers = given}, (int)result);
+    intptr_t result = ((short_function)hook->real)(a[0], a[1], a[2], a[3], a[4], a[5]);
+    *ordinal = logical;
+    if (hook->gives_ordinal && (int)result == 0 && a[0])
+        *(int *)a[0] = numbering_show(&started->numbering, *(int *)a[0], 0);
+    if (hook->is_watched || (int)result != 0)
+        look_back_on(hook, a, (int)result);
     thread.is_inside = false;
     return result;
 }

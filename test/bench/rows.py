@@ -97,7 +97,10 @@ def start():
         ),
         "Start-up, 6 more libraries": _process("start-linked", [PROGRAMS / "idle-linked"]),
     }
-    return [added(label, span(job), both(20_000)) for label, job in jobs.items()]
+    return [
+        added(label, span(job), both(20_000), is_gated=job.name == "start-clean")
+        for label, job in jobs.items()
+    ]
 
 
 def _symbol_relocations(library):

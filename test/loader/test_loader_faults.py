@@ -69,11 +69,11 @@ def test_a_program_may_replace_its_environment(fault, moment, without, shimmed):
 
 def test_past_the_limit_on_runtimes_each_one_left_out_is_named(tmp_path):
     toy = PROGRAMS / "libtoy-second.so"
-    copies = [str(shutil.copy(toy, tmp_path / f"copy-{number}.so")) for number in range(40)]
+    copies = [str(shutil.copy(toy, tmp_path / f"copy-{number}.so")) for number in range(24)]
     result = run([PROGRAMS / "host", "each", *copies], {**MASK, **DEVICE_1}, shim=True)
     assert result.values == {copy: "4" if copy in result.stderr else "6" for copy in copies}
     assert set(result.findings) == {"not-hooked"}
-    assert len(result.findings) == list(result.values.values()).count("4") < 20
+    assert len(result.findings) == list(result.values.values()).count("4") == 24 - 16
 
 
 @pytest.mark.skipif(SANITIZED, reason="the sanitizer needs /proc")
