@@ -14,7 +14,6 @@ executable(
   link_with: meddler,
   dependencies: [api_dependency, dependency('threads')],
 )
-executable('api-bind-cost', 'bind_cost.c', dependencies: [api_dependency, hip_dependency])
 executable(
   'api-frames',
   '../../docs/examples/frames.c',

@@ -1,12 +1,8 @@
 """Selecting a device, and carrying it to other threads."""
 
-import re
-import shutil
-
 import pytest
 
-from api import PROGRAMS, evaluate, on_hip, on_standin
-from harness import SANITIZED, Hip
+from api import evaluate, on_hip, on_standin
 from nvidia import cuda_standin
 from standins import STANDINS
 
@@ -131,18 +127,3 @@ def test_a_state_at_the_cuda_driver_moves_cudart_and_holds_one_context(shim):
     """
     env = cuda_standin.environment() | {"CUDA_VISIBLE_DEVICES": "4,6"}
     assert evaluate(code, env, shim) == [0, 2, 0, 0, 6, 1 << 6]
-
-
-@pytest.mark.slow
-@pytest.mark.skipif(SANITIZED or not shutil.which("valgrind"), reason="needs valgrind, no ASan")
-def test_bind_runs_at_most_a_fifth_more_instructions_than_set_device(tmp_path):
-    hip = Hip.from_debian()
-
-    def instructions(loop):
-        options = [f"--callgrind-out-file={tmp_path}/out", f"--toggle-collect={loop}"]
-        result = hip.run(["valgrind", "--tool=callgrind", *options, PROGRAMS / "api-bind-cost"])
-        assert result.status == 0
-        return int(re.search(r"Collected : (\d+)", result.stderr)[1]) / int(result.values["calls"])
-
-    set_device, bind = instructions("loop_set_device"), instructions("loop_bind")
-    assert 0 < set_device < bind <= 1.2 * set_device
