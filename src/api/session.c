@@ -51,17 +51,6 @@ static uint32_t find_neighbours(const struct locator *locator, const struct vend
     return neighbours;
 }
 
-static bool same_variables(const struct vendor *vendor, char *const *one, char *const *other)
-{
-    const char *lower = vendor->lower_variable;
-
-    FOR_EACH_VARIABLE (variable, vendor)
-        if (!text_equal(environment_get(one, variable->name),
-                        environment_get(other, variable->name)))
-            return false;
-    return !lower || text_equal(environment_get(one, lower), environment_get(other, lower));
-}
-
 static int settle(struct session *session, uint32_t neighbours, bool can_hide_mask)
 {
     struct arena *arena = &session->arena;
@@ -76,7 +65,7 @@ static int settle(struct session *session, uint32_t neighbours, bool can_hide_ma
     char **environment = environment_edit(arena, environ, settings);
 
     /* The shim repairs only what the process starts with, and words its findings accordingly. */
-    if (same_variables(session->vendor, first_masks, environment))
+    if (vendor_masks_match(session->vendor, first_masks, environment))
         environment = process_repair(arena, environment);
 
     const struct situation situation = {

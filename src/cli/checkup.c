@@ -55,17 +55,6 @@ static char *const *remove_masks(struct arena *arena, const struct vendor *vendo
     return environment_edit(arena, environment, edits);
 }
 
-static bool same_masks(const struct vendor *vendor, char *const *one, char *const *other)
-{
-    const char *lower = vendor->lower_variable;
-
-    FOR_EACH_VARIABLE (variable, vendor)
-        if (!text_equal(environment_get(one, variable->name),
-                        environment_get(other, variable->name)))
-            return false;
-    return !lower || text_equal(environment_get(one, lower), environment_get(other, lower));
-}
-
 /* A real driver takes seconds to start, so the survey's answer is used again where it holds. */
 static int ask(const struct examiner *examiner, char *const *environment, struct probe *probe)
 {
@@ -73,7 +62,7 @@ static int ask(const struct examiner *examiner, char *const *environment, struct
     struct probe_request request = question->request;
 
     request.environment = environment;
-    if (examiner->view && same_masks(request.vendor, environment, examiner->view))
+    if (examiner->view && vendor_masks_match(request.vendor, environment, examiner->view))
         *probe = examiner->checkup->survey.probe;
     else if (question->machine->assumed)
         *probe = assumed_probe(examiner->arena, &request, question->assumed_count);

@@ -106,21 +106,33 @@ char **environment_edit(struct arena *arena, char *const *environment, const str
 }
 
 /*
- * Every process sifts its whole environment at start-up. The first two letters of a name rule out
- * nearly all of it: each first letter has a word, with one bit for each second letter.
+ * Every process sifts its whole environment at start-up. Three letters of a name rule out nearly
+ * all of it: each first letter has a bit for each second letter, and one for each eighth, which
+ * tells CUDA_VISIBLE_DEVICES from CUDA_HOME. No name that we want is shorter.
  */
+enum {
+    EIGHTH = 7
+};
+
 struct initials {
     uint32_t seconds[32];
+    uint32_t eighths[32];
 };
 
 static void initials_add(struct initials *initials, const char *name)
 {
     initials->seconds[name[0] & 31] |= 1U << (name[1] & 31);
+    initials->eighths[name[0] & 31] |= 1U << (name[EIGHTH] & 31);
 }
 
 static bool is_wanted(const struct initials *initials, const char *entry)
 {
-    return entry[0] && (initials->seconds[entry[0] & 31] >> (entry[1] & 31) & 1) &&
+    if (!entry[0] || !(initials->seconds[entry[0] & 31] >> (entry[1] & 31) & 1))
+        return false;
+    for (int i = 1; i < EIGHTH; i++)
+        if (!entry[i])
+            return false;
+    return (initials->eighths[entry[0] & 31] >> (entry[EIGHTH] & 31) & 1) &&
            (text_after(entry, OWN_PREFIX) || entry_is_mask(entry));
 }
 

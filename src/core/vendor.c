@@ -59,6 +59,17 @@ bool vendor_reads(const struct vendor *vendor, const char *name)
     return vendor->lower_variable && text_equal(vendor->lower_variable, name);
 }
 
+bool vendor_masks_match(const struct vendor *vendor, char *const *one, char *const *other)
+{
+    const char *lower = vendor->lower_variable;
+
+    FOR_EACH_VARIABLE (variable, vendor)
+        if (!text_equal(environment_get(one, variable->name),
+                        environment_get(other, variable->name)))
+            return false;
+    return !lower || text_equal(environment_get(one, lower), environment_get(other, lower));
+}
+
 bool vendor_offers(const struct vendor *vendor, const struct api *api)
 {
     FOR_EACH (offered, vendor->apis)

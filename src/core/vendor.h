@@ -32,6 +32,9 @@ const char *vendor_variable(const struct vendor *vendor);
 /** Whether @p name is one of the vendor's aliases or its lower variable. */
 bool vendor_reads(const struct vendor *vendor, const char *name);
 
+/** Whether the vendor's variables have the same text in both environments. */
+bool vendor_masks_match(const struct vendor *vendor, char *const *one, char *const *other);
+
 bool vendor_offers(const struct vendor *vendor, const struct api *api);
 
 bool vendor_has_devices(const struct vendor *vendor, const struct machine *machine);

@@ -8,7 +8,7 @@ static const struct function mc_functions[] = {
 static const struct api mc_api = {
     .name = "MACA runtime",
     CUDA_LIKE_API("mc"),
-    .libraries = {"libmcruntime.so"},
+    .libraries = TOOLS_ONLY({"libmcruntime.so"}),
     .init_function = "mcInit",
     .functions = mc_functions,
 };
@@ -22,7 +22,7 @@ static const struct function wcuda_functions[] = {
 static const struct api wcuda_api = {
     .name = "MACA CUDA bridge",
     CUDA_LIKE_API("wcuda"),
-    .libraries = {"libruntime_cu.so"},
+    .libraries = TOOLS_ONLY({"libruntime_cu.so"}),
     .functions = wcuda_functions,
 };
 
@@ -38,11 +38,13 @@ const struct vendor metax_vendor = {
     .root_variable = "MACA_PATH",
     .control_nodes = {"/dev/mxcd"},
     .device_nodes = "/dev/dri/renderD*",
-    .install_roots = {"/opt/maca"},
+    .install_roots = TOOLS_ONLY({"/opt/maca"}),
     .management_tool = "mx-smi",
-    .framework = {.device_name = "METAX",
-                  TORCH_CUDA,
-                  .communication_backend = "nccl",
-                  RAY_RESOURCE("GPU", "CUDA_VISIBLE_DEVICES"),
-                  .custom_variables = COMMON_VARIABLES},
+    .framework = TOOLS_ONLY({
+        .device_name = "METAX",
+        TORCH_CUDA,
+        .communication_backend = "nccl",
+        RAY_RESOURCE("GPU", "CUDA_VISIBLE_DEVICES"),
+        .custom_variables = COMMON_VARIABLES,
+    }),
 };

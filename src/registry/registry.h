@@ -8,6 +8,18 @@
 
 #define LENGTH(array) (sizeof(array) / sizeof((array)[0]))
 
+/**
+ * An initialiser that only the command and the API read. The shim is built without it, since each
+ * pointer costs every process a relocation.
+ */
+// clang-format off
+#ifdef REGISTRY_FOR_SHIM
+#define TOOLS_ONLY(...) {0}
+#else
+#define TOOLS_ONLY(...) __VA_ARGS__
+#endif
+// clang-format on
+
 /** Walks one of the registry's lists of pointers. */
 #define FOR_EACH(item, list) \
     for (__typeof__(&(list)[0]) item = (list); (item) < (list) + LENGTH(list) && *(item); (item)++)
@@ -38,7 +50,7 @@ struct describing_calls {
 /** One C interface. Several vendors may offer the same one, and one vendor several. */
 struct api {
     const char *name;
-    /** A function belongs to it if no lower-case letter follows one of these in its name. */
+    /** A function belongs to it if its name begins with one of these, as a whole word. */
     const char *prefixes[8];
     /** File names to try, in order, when visshim itself opens the runtime. */
     const char *libraries[8];

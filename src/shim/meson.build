@@ -38,8 +38,9 @@ shim_library = shared_library(
   'thread.c',
   'view.c',
   signs,
+  registry_sources,
   # The stubs find a thread's cells at one offset from the thread pointer.
-  c_args: [guest_arguments, '-ftls-model=initial-exec'],
+  c_args: [guest_arguments, '-ftls-model=initial-exec', '-DREGISTRY_FOR_SHIM'],
   dependencies: core_dependency,
   gnu_symbol_visibility: 'hidden',
   # Most processes call few of the shim's imports, and binding them all would double its cost.

@@ -2,6 +2,8 @@
 #include <criterion/criterion.h>
 #include <string.h>
 
+#include "core/environment.h"
+#include "core/text.h"
 #include "core/vendor.h"
 
 static void for_each_api(void (*check)(const struct api *))
@@ -18,6 +20,21 @@ Test(registry, a_vendor_has_a_name_of_its_own_a_variable_an_interface_and_a_node
         cr_expect(vendor_variable(vendor), "%s", vendor->name);
         cr_expect(vendor->apis[0] && vendor->control_nodes[0], "%s", vendor->name);
     }
+}
+
+Test(registry, every_mask_variable_gets_through_the_sieve_at_start_up)
+{
+    struct arena arena = {0};
+
+    FOR_EACH_VENDOR (vendor) {
+        FOR_EACH_VARIABLE (variable, vendor) {
+            char *environment[] = {(char *)text_join(&arena, variable->name, "=1", ""), NULL};
+
+            cr_expect(strlen(variable->name) >= 8, "%s", variable->name);
+            cr_expect(environment_masks(&arena, environment), "%s", variable->name);
+        }
+    }
+    arena_release(&arena);
 }
 
 Test(registry, no_look_alike_is_a_variable_that_the_vendor_reads)
