@@ -6,6 +6,8 @@
 #include <cpuid.h>
 #endif
 
+#include "core/text.h"
+
 _Static_assert(sizeof(struct hook) == HOOK_SIZE && offsetof(struct hook, cell) == HOOK_CELL &&
                    offsetof(struct hook, target) == HOOK_TARGET &&
                    offsetof(struct hook, miss) == HOOK_MISS &&
@@ -126,12 +128,15 @@ struct hook *hook_of_stub(uintptr_t address)
     return index < HOOK_LIMIT ? &hooks[index] : NULL;
 }
 
-struct hook *hook_of_real(uintptr_t real)
+struct hook *hook_of_real(uintptr_t real, const char *name)
 {
+    struct hook *found = NULL;
+
     for (size_t i = 0; i < high_water; i++)
-        if (hooks[i].library && hooks[i].real == real)
-            return &hooks[i];
-    return NULL;
+        if (hooks[i].library && hooks[i].real == real &&
+            (!found || text_after(hooks[i].name, name)))
+            found = &hooks[i];
+    return found;
 }
 
 void hook_epoch_advance(void)

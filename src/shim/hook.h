@@ -82,8 +82,8 @@ uintptr_t hook_stub(const struct hook *hook);
 /** The hook whose stub is at @p address, or NULL. */
 struct hook *hook_of_stub(uintptr_t address);
 
-/** A hook of the function at @p real, or NULL. */
-struct hook *hook_of_real(uintptr_t real);
+/** A hook of the function at @p real, or NULL. Of several, one whose name begins with @p name. */
+struct hook *hook_of_real(uintptr_t real, const char *name);
 
 /** From now on, threads whose @p cell is current jump to @p target. */
 void hook_direct(struct hook *hook, const uint32_t *cell, uintptr_t target);

@@ -37,7 +37,7 @@ void lookup_wrap(const char *name, uintptr_t *function)
         return;
 
     /* Most addresses are those of exported functions, whose names say which version they are. */
-    const struct hook *hook = hook_of_real(*function);
+    const struct hook *hook = hook_of_real(*function, name);
     if (!hook && api_claims(library->api, name)) {
         hook = hook_new(library, *function, lasting_name(library, name));
         if (!hook)

@@ -5,6 +5,11 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+/* Writable pages count against a machine's commit limit, and a driver's code can be 100 MB. */
+enum {
+    WINDOW_SIZE = 256 * 1024,
+};
+
 static int protection_of(const ElfW(Phdr) * segment)
 {
     return (segment->p_flags & PF_R ? PROT_READ : 0) | (segment->p_flags & PF_W ? PROT_WRITE : 0) |
@@ -42,6 +47,13 @@ static void find_run(struct patch *patch, uintptr_t address)
     } else if (address >= sealed_end && patch->start < sealed_end) {
         patch->start = sealed_end;
     }
+
+    uintptr_t window = address & -(uintptr_t)WINDOW_SIZE;
+    if (patch->start < window)
+        patch->start = window;
+    /* A word that is not aligned may reach into the next page. */
+    if (patch->end > window + WINDOW_SIZE + page)
+        patch->end = window + WINDOW_SIZE + page;
 }
 
 static int protect(const struct patch *patch, int protection)
@@ -64,7 +76,7 @@ void patch_word(struct patch *patch, void *place, uintptr_t value)
 {
     uintptr_t address = (uintptr_t)place;
 
-    if (address < patch->start || address >= patch->end) {
+    if (address < patch->start || address + sizeof value > patch->end) {
         if (patch_finish(patch))
             return;
         find_run(patch, address);
