@@ -72,8 +72,11 @@ def measure(groups, meter):
 
 def describe_machine():
     model = re.search(r"^model name\s*: (.*)", Path("/proc/cpuinfo").read_text(), re.MULTILINE)
-    comment = subprocess.check_output(["readelf", "-p", ".comment", meters.PRELOADS["shim"]])
-    compiler = re.findall(r"\] +(.*)", comment.decode())[-1]
+    command = ["readelf", "-p", ".comment", meters.PRELOADS["shim"]]
+    comments = re.findall(
+        r"\] +(.*)", subprocess.run(command, capture_output=True, text=True).stdout
+    )
+    compiler = comments[-1] if comments else "an unknown compiler"
     return (
         f"{datetime.date.today()}: {os.cpu_count()} cores of {model[1] if model else 'a CPU'}"
         f" ({platform.machine()}), load average {os.getloadavg()[0]:.1f} at the start,\n"
