@@ -284,6 +284,12 @@ LEFT_ALONE = [
         env=TRANSLATED,
     ),
     unchanged(
+        "a runtime's calls to itself, by tail call and by dlsym",
+        "linked-lazy inner-calls",
+        "tail_call=0000:16:00.0 lookup=0000:16:00.0",
+        env=TRANSLATED,
+    ),
+    unchanged(
         "a bind-now runtime's call to itself",
         "host global {}/libplugin.so self-call",
         "error=0 name=0000:16:00.0",

@@ -120,6 +120,22 @@ static void self_call(void)
     printf("error=%d\nname=%s\n", error, name);
 }
 
+static void describe_own_device(const char *key, const char *function)
+{
+    int (*describe)(char *, int) = dlsym(RTLD_DEFAULT, function);
+    char name[64] = "failed";
+
+    describe(name, sizeof name);
+    printf("%s=%s\n", key, name);
+}
+
+static void inner_calls(void)
+{
+    require(hipSetDevice(1) == 0, "hipSetDevice failed");
+    describe_own_device("tail_call", "hipToyDescribeByTailCall");
+    describe_own_device("lookup", "hipToyDescribeByLookup");
+}
+
 static void *keep_errors(void *unused)
 {
     require(!dlopen("libabsent.so", RTLD_NOW), "libabsent.so exists");
@@ -181,6 +197,7 @@ static const struct scenario scenarios[] = {
     {"fork-then-select", fork_then_select},
     {"select-then-fork", select_then_fork},
     {"self-call", self_call},
+    {"inner-calls", inner_calls},
     {"errors", errors},
     {"small-stack", small_stack},
     {"at-exit", at_exit},

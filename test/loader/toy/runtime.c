@@ -1,4 +1,5 @@
 /* The toy's devices. As in HIP, the mask is read once and a new thread starts on device 0. */
+#include <dlfcn.h>
 #include <pthread.h>
 #include <stdbool.h>
 #include <stdio.h>
@@ -192,6 +193,19 @@ int hipDeviceGetPCIBusId(char *address, int size, int logical)
 int hipDeviceGetName(char *name, int size, int logical)
 {
     return hipDeviceGetPCIBusId(name, size, logical);
+}
+
+/* Calls to itself with its own ordinal, from functions that the shim only jumps to. */
+int hipToyDescribeByTailCall(char *name, int size)
+{
+    return hipDeviceGetPCIBusId(name, size, thread.logical);
+}
+
+int hipToyDescribeByLookup(char *name, int size)
+{
+    __typeof__(hipDeviceGetPCIBusId) *describe = dlsym(RTLD_DEFAULT, "hipDeviceGetPCIBusId");
+
+    return describe(name, size, thread.logical) ? fail(HIP_INVALID_DEVICE) : 0;
 }
 
 int hipMalloc(void **memory, size_t size)
