@@ -38,6 +38,9 @@ static void *table_at(const struct object *object, uintptr_t address)
     uintptr_t dynamic = (uintptr_t)object->dynamic;
     uintptr_t moved = object->base + address;
 
+    /* A library larger than its own load address, as under valgrind, misleads nearness. */
+    if (object->base <= address && address <= dynamic)
+        return (void *)address;
     return (void *)(distance(moved, dynamic) < distance(address, dynamic) ? moved : address);
 }
 

@@ -128,7 +128,7 @@ __attribute__((noinline)) static void look_back_on(struct hook *hook, uintptr_t 
 {
     struct call call = call_of(hook, NULL);
 
-    look_back(&call, &(struct frame){.registers = given}, result);
+    look_back(&call, &(struct frame){given, given + REGISTER_ARGUMENTS}, result);
 }
 
 intptr_t supervise_plain(uintptr_t a0, uintptr_t a1, uintptr_t a2, uintptr_t a3, uintptr_t a4,

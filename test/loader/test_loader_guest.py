@@ -102,6 +102,21 @@ def test_a_library_may_be_linked_at_any_address(address, layout, tmp_path):
 
 
 @pytest.mark.slow
+@pytest.mark.skipif(SANITIZED, reason="valgrind cannot run a sanitized shim")
+def test_a_library_may_be_larger_than_its_load_address(tmp_path):
+    """valgrind loads libraries at about 70 MB, and PyTorch's are larger than that."""
+    require("valgrind")
+    source = tmp_path / "large.s"
+    source.write_text(".section .rodata\n.fill 200 << 20, 1, 0x7f\n")
+    library = tmp_path / "large.so"
+    subprocess.run(["cc", "-shared", "-Wl,-z,noexecstack", source, "-o", library], check=True)
+    for shim in (False, True):
+        result = run(["valgrind", "-q", "--tool=none", "true"], shim=shim, preload=[library])
+        assert (result.status, result.stderr) == (0, "")
+    library.unlink()
+
+
+@pytest.mark.slow
 def test_a_musl_program_notices_nothing(tmp_path):
     require("musl-gcc")
     program = tmp_path / "observer"
