@@ -208,6 +208,7 @@ static void check_lookup(const struct image *image, const struct object *object,
 
     for (const Elf64_Sym *at = NULL; (at = object_find_function(object, symbol_key(name), at));) {
         REQUIRE(!found[at - image->symbols]);
+        REQUIRE(object_may_define(object, (uint32_t[]){gnu_hash(name)}, 1));
         found[at - image->symbols] = true;
     }
     for (uint32_t i = 1; i < image->count; i++)

@@ -27,6 +27,18 @@ static int number_in(char *const *environment, const char *name)
     return value ? text_to_index(value) : -1;
 }
 
+/*
+ * Another vendor's alias can narrow a shared variable until it repeats the lower layer. It is then
+ * read as physical, and gives devices that both layers had named.
+ */
+static bool became_doubled(const struct vendor *vendor, const struct layers *before,
+                           const struct layers *after)
+{
+    return after->winner &&
+           layers_doubled(&before->lower, &after->aliases[after->winner - vendor->variables]) &&
+           mask_compare(&after->devices, &before->upper) == MASK_INSIDE;
+}
+
 static char **repair(char *const *environment, const struct vendor *vendor,
                      const struct machine *machine)
 {
@@ -45,7 +57,8 @@ static char **repair(char *const *environment, const struct vendor *vendor,
     struct layers before = layers_read(arena, vendor, environment);
     struct layers after = layers_read(arena, vendor, repaired);
     if (vendor_has_devices(vendor, machine))
-        REQUIRE(mask_compare(&after.devices, &before.devices) != MASK_OUTSIDE);
+        REQUIRE(mask_compare(&after.devices, &before.devices) != MASK_OUTSIDE ||
+                became_doubled(vendor, &before, &after));
     return repaired;
 }
 
