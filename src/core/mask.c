@@ -104,7 +104,10 @@ struct mask mask_compose(struct arena *arena, const struct mask *lower, const st
 
     for (; entries && made < upper->count && upper->entries[made].index < lower->count; made++) {
         const struct mask_entry *entry = &upper->entries[made];
+        struct mask alone = mask_of(entry, 1);
 
+        if (entry->name && mask_compare(&alone, lower) == MASK_OUTSIDE)
+            break;
         entries[made] = entry->name ? *entry : lower->entries[entry->index];
     }
     return mask_of(entries, made);

@@ -99,14 +99,16 @@ static void diagnose_past_lower(const struct diagnosis *diagnosis)
     const struct vendor *vendor = diagnosis->settlement->situation.vendor;
     const struct layers *layers = &diagnosis->settlement->layers;
     struct arena *arena = diagnosis->arena;
+    const struct mask_entry *missing = &layers->upper.entries[layers->devices.count];
+    const char *device = missing->name ? text_escape(arena, missing->name)
+                                       : text_format(arena, "device %d", missing->index);
     bool is_physical = mask_compare(&layers->upper, &layers->lower) == MASK_INSIDE;
 
     diagnose(diagnosis, FINDING_MASK_OUT_OF_RANGE,
              text_format(arena,
-                         "%s names device %d, but counts only the %d that %s leaves, and the list "
+                         "%s names %s, but counts only the %d that %s leaves, and the list "
                          "ends there",
-                         describe(diagnosis), layers->upper.entries[layers->devices.count].index,
-                         layers->lower.count, vendor->lower_variable),
+                         describe(diagnosis), device, layers->lower.count, vendor->lower_variable),
              NULL,
              layers_export_devices(arena, vendor, layers,
                                    is_physical ? &layers->upper : &layers->lower));

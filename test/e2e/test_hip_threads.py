@@ -143,5 +143,6 @@ def test_a_python_pool_made_before_ctypes_loads_the_runtime_is_bound(hip, shim, 
 
 
 def test_a_worker_that_forks_is_still_a_worker_in_the_child(hip):
-    steps = "set:1 pthread [ fork [ a=alloc b=worker ] ]"
-    compare(hip, None, steps, "a=4 b=4", "a=6 b=6", ["forked"])
+    # HIP 6.3 cannot allocate in a forked child.
+    steps = "set:1 pthread [ fork [ a=get pthread [ b=get ] ] ]"
+    compare(hip, None, steps, "a=0 b=0", "a=1 b=1", ["forked"])

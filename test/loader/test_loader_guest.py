@@ -102,7 +102,6 @@ def test_a_library_may_be_linked_at_any_address(address, layout, tmp_path):
 
 
 @pytest.mark.slow
-@pytest.mark.skipif(SANITIZED, reason="valgrind cannot run a sanitized shim")
 def test_a_library_may_be_larger_than_its_load_address(tmp_path):
     """valgrind loads libraries at about 70 MB, and PyTorch's are larger than that."""
     require("valgrind")
