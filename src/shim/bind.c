@@ -204,12 +204,7 @@ static void note_own_device(const struct call *call, int logical)
 
 void bind_note_selection(const struct call *call, int logical)
 {
-    const struct binding *binding = thread_binding(call->library);
-
-    if (call->api->selection_is_counted)
-        device_note_selection(call, logical, true);
-    else if (binding->standing == THREAD_SELECTED && binding->logical == logical)
-        return;
+    device_note_selection(call, logical, true);
     note_own_device(call, logical);
 }
 

@@ -11,6 +11,16 @@
  */
 int bind_thread(const struct call *call, enum need need);
 
+/** Whether another selection of @p logical by this thread would change nothing. */
+static inline bool bind_has_selected(const struct library *library, int logical)
+{
+    const struct binding *binding = thread_binding(library);
+    const struct api *api = library->api;
+
+    return binding->standing == THREAD_SELECTED && binding->logical == logical &&
+           !api->selection_is_counted;
+}
+
 /** This thread's set-device for @p logical has succeeded. */
 void bind_note_selection(const struct call *call, int logical);
 

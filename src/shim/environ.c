@@ -195,7 +195,7 @@ static void add_mark(size_t index, const char *entry)
     watch.count++;
 }
 
-static void place_marks(void)
+__attribute__((noinline)) static void place_marks(void)
 {
     struct reader reader = {.array = current_array()};
     const char *last = NULL;

@@ -127,10 +127,11 @@ void notice_late_mask(const struct call *call)
     struct runtime *runtime = call->started->runtime;
     uint32_t version = environ_version();
 
-    if (version == runtime->checked_version || was_told(call, FINDING_LATE_MASK))
+    if (version == runtime->checked_version)
         return;
     runtime->checked_version = version;
-    compare_masks(call);
+    if (!was_told(call, FINDING_LATE_MASK))
+        compare_masks(call);
 }
 
 void notice_bad_ordinal(const struct call *call, int logical)

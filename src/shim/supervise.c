@@ -4,6 +4,7 @@
 
 #include "core/translate.h"
 #include "shim/bind.h"
+#include "shim/environ.h"
 #include "shim/notice.h"
 
 typedef intptr_t (*short_function)(uintptr_t, uintptr_t, uintptr_t, uintptr_t, uintptr_t,
@@ -131,6 +132,16 @@ __attribute__((noinline)) static void look_back_on(struct hook *hook, uintptr_t 
     look_back(&call, &(struct frame){given, given + REGISTER_ARGUMENTS}, result);
 }
 
+/* Whether a watched call that succeeded is one of the two that programs repeat, to no effect. */
+static bool is_old_news(const struct hook *hook, const struct started *started, int logical)
+{
+    const struct function *function = hook->function;
+
+    if (function->role == ROLE_COUNT)
+        return started->numbering.state != NUMBERING_TRANSLATED;
+    return function->role == ROLE_SET_DEVICE && bind_has_selected(hook->library, logical);
+}
+
 intptr_t supervise_plain(uintptr_t a0, uintptr_t a1, uintptr_t a2, uintptr_t a3, uintptr_t a4,
                          uintptr_t a5, struct hook *hook, const void *caller)
 {
@@ -146,7 +157,7 @@ intptr_t supervise_plain(uintptr_t a0, uintptr_t a1, uintptr_t a2, uintptr_t a3,
     const struct started *started = library->started;
 
     thread.is_inside = true;
-    if (hook->is_watched)
+    if (hook->is_watched && environ_version() != started->runtime->checked_version)
         look_ahead_of(hook);
     *ordinal = (uintptr_t)numbering_to_ordinal(&started->numbering, (int)logical);
 
@@ -154,7 +165,7 @@ intptr_t supervise_plain(uintptr_t a0, uintptr_t a1, uintptr_t a2, uintptr_t a3,
     *ordinal = logical;
     if (hook->gives_ordinal && (int)result == 0 && a[0])
         *(int *)a[0] = numbering_show(&started->numbering, *(int *)a[0], 0);
-    if (hook->is_watched || (int)result != 0)
+    if ((int)result != 0 || (hook->is_watched && !is_old_news(hook, started, (int)logical)))
         look_back_on(hook, a, (int)result);
     thread.is_inside = false;
     return result;
