@@ -27,8 +27,7 @@ int mask_accept(struct arena *arena, const struct vendor *vendor, const char *te
     return mask->flaws & MASK_CUT_SHORT ? -EINVAL : arena_status(arena);
 }
 
-/* Takes over the arena. The clean spelling is read again, so nothing points to the caller's text.
- */
+/* Takes over the arena. It parses the clean spelling, so nothing points to the caller's text. */
 static int hand_over(visshim_mask **handle, struct arena *arena, const struct vendor *vendor,
                      const struct mask *mask, int status)
 {

@@ -1,5 +1,4 @@
-/* Text for people: results on stdout, findings on stderr. Escape a user's text before it is here.
- */
+/* Text for people: results on stdout, findings on stderr. A user's text comes here escaped. */
 #pragma once
 
 #include <stdio.h>

@@ -18,7 +18,6 @@ int repair_masks(struct arena *arena, char *const *environment, char *const *mas
 
 #define REPAIR_NOTE_PREFIX "VISSHIM_REPAIRED_"
 
-/** Whether @p name holds what a repair wrote. If so, @p typed receives its earlier value or NULL.
- */
+/** Whether @p name holds what a repair wrote. If so, gives its earlier value, or NULL. */
 bool repair_recall(struct arena *arena, char *const *environment, const char *name,
                    const char **typed);

@@ -183,3 +183,14 @@ bool device_is_held(const struct call *call, int logical)
 
     return references && references->program > 0;
 }
+
+void device_forget_references(struct runtime *runtime)
+{
+    struct references *all = runtime->references;
+
+    for (size_t i = 0; all && i < MASK_ENTRY_LIMIT; i++) {
+        all[i].program = 0;
+        all[i].hidden = 0;
+        all[i].is_released = false;
+    }
+}

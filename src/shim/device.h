@@ -1,5 +1,4 @@
-/* The calls that the shim makes to a runtime on its own account, to read or set a thread's device.
- */
+/* The shim's own calls to a runtime, which read or set a thread's device. */
 #pragma once
 
 #include "shim/runtime.h"
@@ -26,3 +25,6 @@ bool device_note_release(const struct call *call, int logical);
 
 /** Whether the program holds a counted selection of @p logical. */
 bool device_is_held(const struct call *call, int logical);
+
+/** The runtime was unloaded. */
+void device_forget_references(struct runtime *runtime);

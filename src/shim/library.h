@@ -35,6 +35,9 @@ struct library {
     char **_Atomic view;
     const struct settled *_Atomic settled;
     const struct started *_Atomic started;
+    /** Those of the last library in this place. A monitor may reload a runtime for months. */
+    const struct settled *_Atomic spare_settled;
+    const struct started *_Atomic spare_started;
     _Atomic int failure; /**< The error that last kept it from starting, or 0. */
 };
 

@@ -16,8 +16,7 @@
 #include "shim/scan.h"
 #include "shim/thread.h"
 
-/* pthread_atfork() would need libpthread before glibc 2.28. This is what it calls; musl lacks it.
- */
+/* What pthread_atfork() calls, which was in libpthread before glibc 2.28. musl lacks it. */
 extern int __register_atfork(void (*prepare)(void), void (*parent)(void), void (*child)(void),
                              void *owner) __attribute__((weak));
 
@@ -26,7 +25,7 @@ struct process process;
 static enum {
     NOT_STARTED,
     ACTIVE,
-    DORMANT
+    DORMANT,
 } state;
 
 static void after_fork(void)

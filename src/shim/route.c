@@ -62,9 +62,12 @@ static uintptr_t shortest_route(const struct call *call)
         return call->hook->real;
     if (!note_if_plain(call->hook, function))
         return (uintptr_t)enter_keeping_integers;
-    /* Otherwise all that is left to do is to explain an ordinal that is out of range. */
-    return (uintptr_t)(needs_supervision ? enter_plainly
-                                         : hook_gates[call->hook->ordinal_argument]);
+    if (needs_supervision)
+        return (uintptr_t)enter_plainly;
+
+    /* All that is left to do is to explain an ordinal that is out of range. */
+    int8_t argument = call->hook->ordinal_argument;
+    return (uintptr_t)hook_gates[argument];
 }
 
 void route_open(const struct call *call, const uint32_t *cell)

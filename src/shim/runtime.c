@@ -77,6 +77,20 @@ static bool is_current(const struct library *library, const struct settled *sett
     return same;
 }
 
+/* An earlier settlement that can stand in for @p fresh, or NULL. */
+static const struct settled *find_spare(const struct library *library, const struct settled *fresh)
+{
+    const struct settled *fixed = fresh->runtime->fixed;
+    const struct settled *spare = library->spare_settled;
+
+    if (fixed)
+        return fixed;
+    return spare && spare->runtime == fresh->runtime &&
+                   environ_equals(spare->settlement.situation.environment)
+               ? spare
+               : NULL;
+}
+
 static const struct settled *use(struct library *library, const struct settled *settled)
 {
     const struct settled *fixed = settled->runtime->fixed;
@@ -96,11 +110,13 @@ const struct settled *runtime_settle(struct library *library, enum look look)
     if (!settled || (!settled->runtime->fixed && !is_current(library, settled, look))) {
         struct arena arena = {0};
         const struct settled *fresh = settle(&arena, library);
+        const struct settled *spare = fresh ? find_spare(library, fresh) : NULL;
 
-        if (!fresh || !atomic_compare_exchange_strong(&library->settled, &settled, fresh))
+        if (fresh &&
+            atomic_compare_exchange_strong(&library->settled, &settled, spare ? spare : fresh))
+            settled = spare ? spare : fresh;
+        if (settled != fresh || !fresh)
             arena_release(&arena);
-        else
-            settled = fresh;
     }
     errno = saved_errno;
     return settled ? use(library, settled) : NULL;
@@ -185,6 +201,13 @@ static struct started *conclude(struct arena *arena, const struct call *call,
     return arena->failed ? NULL : started;
 }
 
+static bool is_same_start(const struct started *one, const struct started *other)
+{
+    return one->settlement == other->settlement && one->numbering.state == other->numbering.state &&
+           one->numbering.runtime_count == other->numbering.runtime_count &&
+           memcmp(&one->calls, &other->calls, sizeof one->calls) == 0;
+}
+
 static void start(struct call *call, const struct settled *settled, int init_error)
 {
     struct library *library = call->library;
@@ -205,16 +228,19 @@ static void start(struct call *call, const struct settled *settled, int init_err
     }
     answer.missed_view = !settled->runtime->last_read && !library->reads_environ;
 
-    const struct started *started = conclude(&arena, call, settled, &answer);
+    const struct started *fresh = conclude(&arena, call, settled, &answer);
+    const struct started *spare = library->spare_started;
+    const struct started *started = fresh && spare && is_same_start(fresh, spare) ? spare : fresh;
+
     if (started && started->numbering.state == NUMBERING_BROKEN) {
         report_findings(&settled->settlement.settings, started->numbering.findings);
     } else if (started &&
                atomic_compare_exchange_strong(&library->started, &call->started, started)) {
         call->started = started;
         notice_started(call, settled);
-        return;
     }
-    arena_release(&arena);
+    if (!fresh || call->started != fresh)
+        arena_release(&arena);
 }
 
 void runtime_start(struct call *call, const struct settled *settled, int init_error)
@@ -240,6 +266,8 @@ void runtime_unload(struct library *library)
 {
     const struct settled *settled = library->settled;
 
+    library->spare_settled = settled;
+    library->spare_started = library->started;
     library_remove(library);
     if (!settled)
         return;
@@ -255,7 +283,7 @@ void runtime_unload(struct library *library)
     runtime->is_inherited = false;
     runtime->in_play = 0;
     runtime->main_latest = 0;
-    runtime->references = NULL;
+    device_forget_references(runtime);
 }
 
 bool runtimes_note_fork(void)

@@ -151,7 +151,7 @@ intptr_t supervise_plain(uintptr_t a0, uintptr_t a1, uintptr_t a2, uintptr_t a3,
     /* The word before the arguments stands in for the ordinal of a function that takes none. */
     uintptr_t words[1 + REGISTER_ARGUMENTS] = {UINTPTR_MAX, a0, a1, a2, a3, a4, a5};
     uintptr_t *a = words + 1;
-    uintptr_t *ordinal = a + hook->ordinal_argument;
+    uintptr_t *ordinal = a + atomic_load(&hook->ordinal_argument);
     uintptr_t logical = *ordinal;
     const struct library *library = hook->library;
     const struct started *started = library->started;

@@ -1,5 +1,4 @@
-/* Runs at build time. Hashing these names at start-up would cost every process 4,000 instructions.
- */
+/* Runs at build time. At start-up, these hashes would cost every process 4,000 instructions. */
 #include <stdio.h>
 
 #include "registry/registry.h"

@@ -88,3 +88,30 @@ def test_the_shim_needs_no_proc(command):
     env = {**MISSPELLED, "LD_LIBRARY_PATH": PROGRAMS}
     assert run([*hidden, PROGRAMS / program, scenario], env).values == {"worker": "-100"}
     assert run([*hidden, PROGRAMS / program, scenario], env, shim=True).values == {"worker": "6"}
+
+
+RELOADS = """
+import ctypes, _ctypes, sys
+
+def size_after(reloads):
+    for _ in range(reloads):
+        runtime = ctypes.CDLL(sys.argv[1])
+        memory = ctypes.c_void_p()
+        assert runtime.hipMalloc(ctypes.byref(memory), 1) == 0
+        physical = runtime.toy_physical()
+        _ctypes.dlclose(runtime._handle)
+    return physical, int(open("/proc/self/statm").read().split()[0])
+
+(_, before), (physical, after) = size_after(200), size_after(1000)
+print(f"main={physical}")
+print(f"pages={after - before}")
+"""
+
+
+@pytest.mark.skipif(SANITIZED, reason="the sanitizer holds on to freed memory")
+@pytest.mark.parametrize(("shim", "physical"), [(False, "4"), (True, "6")])
+def test_a_monitor_that_keeps_reloading_a_runtime_does_not_grow(shim, physical):
+    command = ["/usr/bin/python3", "-c", RELOADS, PROGRAMS / "libamdhip64.so"]
+    result = run(command, {**MASK, **DEVICE_1}, shim=shim)
+    assert result.values["main"] == physical
+    assert int(result.values["pages"]) < 500
