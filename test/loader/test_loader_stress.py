@@ -18,7 +18,8 @@ def thread_sanitizer(tmp_path_factory):
     return Platform(
         programs=build_programs(folder, *sanitize),
         shim=folder / "shim/src/shim/libvisshim.so",
-        env={"TSAN_OPTIONS": "halt_on_error=1:atexit_sleep_ms=0"},
+        # A forked child inherits threads that have ended, and that only its parent can join.
+        env={"TSAN_OPTIONS": "halt_on_error=1:atexit_sleep_ms=0:report_thread_leaks=0"},
     )
 
 
