@@ -91,16 +91,28 @@ static const struct hook *find_hook(const struct object *object, const char *nam
     return NULL;
 }
 
+struct mending {
+    struct patch patch;
+    /* The linker sorts slots by symbol, so one lookup serves a whole run of them. */
+    const ElfW(Sym) * last_symbol;
+    const struct hook *last_hook;
+};
+
 static void repoint_slot(const struct slot *slot, void *context)
 {
-    struct patch *patch = context;
+    struct mending *mending = context;
     const struct library *library = library_at(slot->value);
-    const struct hook *hook =
-        library ? find_hook(&library->object, symbol_name(patch->object, slot->symbol), slot->value)
-                : NULL;
+    const struct hook *hook = mending->last_hook;
 
+    if (!library)
+        return;
+    if (!hook || slot->symbol != mending->last_symbol || hook->real != slot->value)
+        hook = find_hook(&library->object, symbol_name(mending->patch.object, slot->symbol),
+                         slot->value);
     if (hook)
-        patch_word(patch, slot->place, hook_stub(hook));
+        patch_word(&mending->patch, slot->place, hook_stub(hook));
+    mending->last_symbol = slot->symbol;
+    mending->last_hook = hook;
 }
 
 /* The hook that the loader will bind a lazy slot to, where there can be no doubt. */
@@ -126,7 +138,7 @@ static const struct hook *foresee_hook(const struct object *object, const ElfW(S
 
 static void pin_slot(const struct slot *slot, void *context)
 {
-    struct patch *patch = context;
+    struct patch *patch = &((struct mending *)context)->patch;
     struct library *library = library_of(patch->object);
     const struct hook *hook = hook_of_stub(slot->value);
     uintptr_t value = 0;
@@ -149,12 +161,12 @@ static void pin_slot(const struct slot *slot, void *context)
 void adopt_slots(const struct object *object)
 {
     const struct library *own = library_of(object);
-    struct patch patch = {.object = object};
+    struct mending mending = {.patch.object = object};
 
     if (own && own->abandoned)
         return;
-    object_each_slot(object, own ? pin_slot : repoint_slot, &patch);
-    if (patch_finish(&patch) == 0)
+    object_each_slot(object, own ? pin_slot : repoint_slot, &mending);
+    if (patch_finish(&mending.patch) == 0)
         return;
     FOR_EACH_LIBRARY (library)
         if (!library->started)

@@ -29,20 +29,23 @@ static _Thread_local uint32_t never;
 #ifdef __x86_64__
 
 /* Read by enter_keeping_all. */
-_Atomic enum {
-    XSAVE_UNKNOWN,
-    XSAVE_ABSENT,
-    XSAVE_PRESENT
-} hook_xsave;
+_Atomic int hook_xsave;
 
 static void prepare_processor(void)
 {
+    const unsigned state_leaf = 0xd;
+    const unsigned has_xgetbv_1 = 1U << 2;
     unsigned eax, ebx, ecx, edx;
 
-    if (hook_xsave != XSAVE_UNKNOWN)
+    if (hook_xsave)
         return;
     __cpuid(1, eax, ebx, ecx, edx);
-    hook_xsave = ecx & bit_OSXSAVE ? XSAVE_PRESENT : XSAVE_ABSENT;
+    if (!(ecx & bit_OSXSAVE)) {
+        hook_xsave = XSAVE_ABSENT;
+        return;
+    }
+    __cpuid_count(state_leaf, 1, eax, ebx, ecx, edx);
+    hook_xsave = eax & has_xgetbv_1 ? XSAVE_TRACKED : XSAVE_PRESENT;
 }
 
 static uintptr_t thread_pointer(void)

@@ -26,6 +26,11 @@
 #error "the shim has stubs for x86-64 and aarch64 only"
 #endif
 
+/* What an x86-64 processor offers. With XSAVE_TRACKED, it tells which registers are in use. */
+#define XSAVE_ABSENT 1
+#define XSAVE_PRESENT 2
+#define XSAVE_TRACKED 3
+
 #define GATE_LIMIT 6
 #define GATE_SIZE 32
 

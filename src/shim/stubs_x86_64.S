@@ -3,9 +3,9 @@
 
 /* SSE, AVX and the upper halves of zmm0-15: all that can hold an argument. */
 #define VECTOR_STATE 0x46
+#define UPPER_HALVES 0x44
 #define VECTOR_AREA 1664
 #define XSAVE_HEADER 512
-#define XSAVE_PRESENT 2
 
 .macro begin name
     .globl \name
@@ -109,19 +109,42 @@ begin enter_keeping_integers
     close_frame
 end enter_keeping_integers
 
+.macro test_upper_halves
+    mov $1, %ecx
+    xgetbv
+    test $UPPER_HALVES, %al
+.endm
+
 begin enter_keeping_all
     open_frame
     sub $VECTOR_AREA, %rsp
     and $-64, %rsp
     cmpl $XSAVE_PRESENT, hook_xsave(%rip)
-    je 2f
-    fxsave (%rsp)
+    je .Lsave_wide
+    jb .Lsave_narrow
+    /* Code that passes no wide vector has zeroed the upper halves, and xsave is slow. */
+    test_upper_halves
+    jnz .Lsave_wide
+
+.Lsave_narrow:
+    .irp n, 0, 1, 2, 3, 4, 5, 6, 7
+    movaps %xmm\n, 16 * \n(%rsp)
+    .endr
     ask
-    fxrstor (%rsp)
-    jmp 3f
+    cmpl $XSAVE_TRACKED, hook_xsave(%rip)
+    jne .Lrestore_narrow
+    test_upper_halves
+    jz .Lrestore_narrow
+    vzeroupper
+.Lrestore_narrow:
+    .irp n, 0, 1, 2, 3, 4, 5, 6, 7
+    movaps 16 * \n(%rsp), %xmm\n
+    .endr
+    jmp .Lleave
 
     /* xrstor faults unless the part of the header that xsave leaves alone is zero. */
-2:  xor %edx, %edx
+.Lsave_wide:
+    xor %edx, %edx
     .irp at, 0, 8, 16, 24, 32, 40, 48, 56
     mov %rdx, XSAVE_HEADER + \at(%rsp)
     .endr
@@ -131,7 +154,8 @@ begin enter_keeping_all
     mov $VECTOR_STATE, %eax
     xor %edx, %edx
     xrstor (%rsp)
-3:  close_frame
+.Lleave:
+    close_frame
 end enter_keeping_all
 
 /* Calls and returns pair up, so a process may keep its shadow stack with the shim loaded. */
