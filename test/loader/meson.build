@@ -6,17 +6,16 @@ loader_options = ['b_sanitize=none', 'b_lundef=false']
 loader_libc = [dependency('threads'), cc.find_library('dl')]
 
 toy_map = meson.current_source_dir() / 'toy/runtime.map'
+toy_sources = files('toy/echo.c', 'toy/runtime.c')
 toy_objects = static_library(
   'toy-objects',
-  'toy/runtime.c',
-  'toy/echo.c',
+  toy_sources,
   override_options: loader_options,
   pic: true,
 )
 
 toy_variants = {
   'amdhip64': [],
-  'toy-second': [],
   'toy-sysv-hash': ['-Wl,--hash-style=sysv'],
   'toy-bind-now': ['-Wl,-z,now,-z,relro'],
   'toy-symbolic': ['-Wl,-Bsymbolic'],
@@ -36,9 +35,7 @@ foreach name, link_arguments : toy_variants
     name: shared_library(
       name,
       link_whole: toy_objects,
-      link_args: link_arguments + ['-Wl,--version-script=' + toy_map] + (
-        name == 'toy-second' ? [] : ['-Wl,-soname,libamdhip64.so']
-      ),
+      link_args: link_arguments + ['-Wl,--version-script=' + toy_map, '-Wl,-soname,libamdhip64.so'],
       link_depends: toy_map,
       dependencies: loader_libc,
       override_options: loader_options,
@@ -46,6 +43,17 @@ foreach name, link_arguments : toy_variants
   }
 endforeach
 toy = toys['amdhip64']
+
+# Another version of the runtime, which can be loaded beside the first.
+shared_library(
+  'toy-second',
+  toy_sources,
+  c_args: '-DTOY_WITHOUT_TLS',
+  link_args: '-Wl,--version-script=' + toy_map,
+  link_depends: toy_map,
+  dependencies: loader_libc,
+  override_options: loader_options,
+)
 
 foreach name : ['impostor', 'tracer', 'dlsym_hook']
   shared_module(

@@ -20,11 +20,50 @@ static int visible[DEVICE_LIMIT];
 static int visible_count;
 static void (*interruption)(void);
 
-/* Initial-exec, since the other models allocate and lock on a thread's first access. */
-static __thread struct {
+struct thread {
     int logical;
     int last_error;
-} thread __attribute__((tls_model("initial-exec")));
+};
+
+#ifndef TOY_WITHOUT_TLS
+
+static struct thread *this_thread(void)
+{
+    /* Initial-exec, since the other models allocate and lock on a thread's first access. */
+    static __thread struct thread thread __attribute__((tls_model("initial-exec")));
+
+    return &thread;
+}
+
+#else
+
+/* glibc takes back only the last block of static TLS, so two users that reload would exhaust it. */
+static pthread_key_t thread_key;
+
+__attribute__((constructor)) static void create_key(void)
+{
+    if (pthread_key_create(&thread_key, free))
+        abort();
+}
+
+__attribute__((destructor)) static void delete_key(void)
+{
+    pthread_key_delete(thread_key);
+}
+
+static struct thread *this_thread(void)
+{
+    struct thread *thread = pthread_getspecific(thread_key);
+
+    if (thread)
+        return thread;
+    thread = calloc(1, sizeof *thread);
+    if (!thread || pthread_setspecific(thread_key, thread))
+        abort();
+    return thread;
+}
+
+#endif
 
 /* An allocation is the address of its device's cell, which also tells which copy made it. */
 static char cells[DEVICE_LIMIT];
@@ -102,7 +141,7 @@ static void find_devices(void)
 
 static int fail(int error)
 {
-    thread.last_error = error;
+    this_thread()->last_error = error;
     return error;
 }
 
@@ -122,7 +161,7 @@ __attribute__((constructor)) static void construct(void)
 
 int toy_physical(void)
 {
-    return check(0) ? -1 : visible[thread.logical];
+    return check(0) ? -1 : visible[this_thread()->logical];
 }
 
 void toy_interrupt_with(void (*visit)(void))
@@ -157,27 +196,27 @@ int hipSetDevice(int logical)
 
     interrupt();
     if (!error)
-        thread.logical = logical;
+        this_thread()->logical = logical;
     return error;
 }
 
 int hipGetDevice(int *logical)
 {
-    *logical = thread.logical;
+    *logical = this_thread()->logical;
     return check(0);
 }
 
 int hipGetLastError(void)
 {
-    const int error = thread.last_error;
+    const int error = this_thread()->last_error;
 
-    thread.last_error = 0;
+    this_thread()->last_error = 0;
     return error;
 }
 
 int hipPeekAtLastError(void)
 {
-    return thread.last_error;
+    return this_thread()->last_error;
 }
 
 int hipDeviceGetPCIBusId(char *address, int size, int logical)
@@ -198,19 +237,19 @@ int hipDeviceGetName(char *name, int size, int logical)
 /* Calls to itself with its own ordinal, from functions that the shim only jumps to. */
 int hipToyDescribeByTailCall(char *name, int size)
 {
-    return hipDeviceGetPCIBusId(name, size, thread.logical);
+    return hipDeviceGetPCIBusId(name, size, this_thread()->logical);
 }
 
 int hipToyDescribeByLookup(char *name, int size)
 {
     __typeof__(hipDeviceGetPCIBusId) *describe = dlsym(RTLD_DEFAULT, "hipDeviceGetPCIBusId");
 
-    return describe(name, size, thread.logical) ? fail(HIP_INVALID_DEVICE) : 0;
+    return describe(name, size, this_thread()->logical) ? fail(HIP_INVALID_DEVICE) : 0;
 }
 
 int hipMalloc(void **memory, size_t size)
 {
-    *memory = &cells[thread.logical];
+    *memory = &cells[this_thread()->logical];
     return size ? check(0) : fail(HIP_INVALID_VALUE);
 }
 
