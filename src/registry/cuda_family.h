@@ -6,8 +6,7 @@
 /** The rows for peers, batches, ranges, pools and graphs that differ in their prefix @p p alone. */
 // clang-format off
 #define CUDA_FAMILY_CALLS(p)                                                \
-    CALL(p "DeviceCanAccessPeer", QUERY, TAKES(1), TAKES(2)),               \
-    CALL(p "DeviceGetP2PAttribute", QUERY, TAKES(2), TAKES(3)),             \
+    CUDA_DEVICE_CALLS(p),                                                   \
     {.name = p "MemcpyBatchAsync", .argument_count = 9,                     \
      .ordinals = {READS_MANY(4, COPY_ATTRIBUTES, 6)}},                      \
     CALL(p "Memcpy3DBatchAsync", USES, READS_MANY(1, BATCH_COPY, 0)),       \
@@ -17,9 +16,6 @@
      .ordinals = {READS_MANY(3, LOCATION, 5)}},                             \
     {.name = p "MemDiscardAndPrefetchBatchAsync", .argument_count = 8,      \
      .ordinals = {READS_MANY(3, LOCATION, 5)}},                             \
-    CALL(p "DeviceGetDefaultMemPool", QUERY, TAKES(1)),                     \
-    CALL(p "DeviceGetMemPool", QUERY, TAKES(1)),                            \
-    CALL(p "DeviceSetMemPool", QUERY, TAKES(0)),                            \
     CALL(p "MemGetDefaultMemPool", QUERY, READS(1, LOCATION)),              \
     CALL(p "MemGetMemPool", QUERY, READS(1, LOCATION)),                     \
     CALL(p "MemSetMemPool", QUERY, READS(0, LOCATION)),                     \
@@ -30,9 +26,6 @@
     CALL(p "MemPoolSetAttribute", QUERY),                                   \
     CALL(p "MemPoolTrimTo", QUERY),                                         \
     CALL(p "MemPoolDestroy", QUERY),                                        \
-    CALL(p "DeviceGraphMemTrim", QUERY, TAKES(0)),                          \
-    CALL(p "DeviceGetGraphMemAttribute", QUERY, TAKES(0)),                  \
-    CALL(p "DeviceSetGraphMemAttribute", QUERY, TAKES(0)),                  \
     CALL(p "GraphAddMemAllocNode", USES, READS(4, ALLOCATION_NODE)),        \
     CALL(p "GraphMemAllocNodeGetParams", USES, FILLS(1, ALLOCATION_NODE)),  \
     CALL(p "GraphNodeSetParams", USES, READS(1, GRAPH_NODE)),               \

@@ -12,6 +12,19 @@
 /** The row that ends a table. */
 #define NO_MORE_CALLS CALL("", USES)
 
+/** The rows for a device's peers, pool and graph memory, which CUDA and its copies all share. */
+// clang-format off
+#define CUDA_DEVICE_CALLS(p)                                    \
+    CALL(p "DeviceCanAccessPeer", QUERY, TAKES(1), TAKES(2)),   \
+    CALL(p "DeviceGetP2PAttribute", QUERY, TAKES(2), TAKES(3)), \
+    CALL(p "DeviceGetDefaultMemPool", QUERY, TAKES(1)),         \
+    CALL(p "DeviceGetMemPool", QUERY, TAKES(1)),                \
+    CALL(p "DeviceSetMemPool", QUERY, TAKES(0)),                \
+    CALL(p "DeviceGraphMemTrim", QUERY, TAKES(0)),              \
+    CALL(p "DeviceGetGraphMemAttribute", QUERY, TAKES(0)),      \
+    CALL(p "DeviceSetGraphMemAttribute", QUERY, TAKES(0))
+// clang-format on
+
 /**
  * The rows of an interface that copies the CUDA or HIP runtime under the prefix @p p. No vendor has
  * all of them, and a row for an absent function does nothing.
@@ -44,16 +57,9 @@
     CALL(p "DeviceComputeCapability", QUERY, TAKES(2)),                    \
     CALL(p "DeviceGetPCIBusId", QUERY, TAKES(2)),                          \
     CALL(p "DeviceGetByPCIBusId", QUERY, FINDS(0)),                        \
-    CALL(p "DeviceGetP2PAttribute", QUERY, TAKES(2), TAKES(3)),            \
-    CALL(p "DeviceCanAccessPeer", QUERY, TAKES(1), TAKES(2)),              \
+    CUDA_DEVICE_CALLS(p),                                                  \
     CALL(p "DeviceEnablePeerAccess", USES, TAKES(0)),                      \
     CALL(p "DeviceDisablePeerAccess", USES, TAKES(0)),                     \
-    CALL(p "DeviceGetDefaultMemPool", QUERY, TAKES(1)),                    \
-    CALL(p "DeviceGetMemPool", QUERY, TAKES(1)),                           \
-    CALL(p "DeviceSetMemPool", QUERY, TAKES(0)),                           \
-    CALL(p "DeviceGraphMemTrim", QUERY, TAKES(0)),                         \
-    CALL(p "DeviceGetGraphMemAttribute", QUERY, TAKES(0)),                 \
-    CALL(p "DeviceSetGraphMemAttribute", QUERY, TAKES(0)),                 \
     CALL(p "DevicePrimaryCtxRetain", QUERY, TAKES(1)),                     \
     CALL(p "DevicePrimaryCtxRelease", QUERY, TAKES(0)),                    \
     CALL(p "DevicePrimaryCtxReset", QUERY, TAKES(0)),                      \
