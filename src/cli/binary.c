@@ -3,9 +3,11 @@
 #include <errno.h>
 #include <gelf.h>
 #include <limits.h>
+#include <link.h>
 #include <string.h>
 
 #include "core/text.h"
+#include "core/vendor.h"
 
 #define LOAD_CALLBACK "__gmon_start__"
 
@@ -138,8 +140,7 @@ static bool defines(const char *const *defined, const char *name)
 
 static bool offers(const char *const *defined, const struct api *api)
 {
-    return defines(defined, api->count_function) &&
-           defines(defined, api->set_function ? api->set_function : api->init_function);
+    return defines(defined, api->count_function) && defines(defined, api_second_sign(api));
 }
 
 static void read_symbols(struct reader *reader, struct table table)
@@ -249,6 +250,19 @@ int binary_read(struct arena *arena, char *bytes, size_t size, enum binary_depth
     if (arena_status(arena) < 0)
         return -ENOMEM;
     return *problem ? -ENOEXEC : 0;
+}
+
+struct binary binary_own(void)
+{
+    /* The linker's name for this program's own ELF header. */
+    extern const ElfW(Ehdr) own_header __asm__("__ehdr_start")
+        __attribute__((visibility("hidden")));
+
+    return (struct binary){
+        .machine = own_header.e_machine,
+        .is_64_bit = own_header.e_ident[EI_CLASS] == ELFCLASS64,
+        .is_big_endian = own_header.e_ident[EI_DATA] == ELFDATA2MSB,
+    };
 }
 
 bool binary_same_architecture(const struct binary *one, const struct binary *other)

@@ -49,6 +49,9 @@ enum binary_depth {
 int binary_read(struct arena *arena, char *bytes, size_t size, enum binary_depth depth,
                 struct binary *binary, const char **problem);
 
+/** This program, of which only the architecture is filled in. */
+struct binary binary_own(void);
+
 /** Whether one process could hold both. */
 bool binary_same_architecture(const struct binary *one, const struct binary *other);
 

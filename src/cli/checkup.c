@@ -17,17 +17,6 @@ struct examiner {
 
 static const struct device undescribed;
 
-void checkup_add_findings(struct arena *arena, struct checkup *checkup, const struct finding *from)
-{
-    for (; from; from = from->next) {
-        struct finding *copy =
-            findings_add(arena, &checkup->findings, from->code, from->message, from->fix);
-
-        if (copy)
-            copy->refuses = from->refuses;
-    }
-}
-
 static char *const *undo_repairs(struct arena *arena, char *const *environment)
 {
     struct edit *edits = NULL;
@@ -244,7 +233,7 @@ int checkup_make(struct arena *arena, const struct question *question, struct ch
     int status = take_survey(&examiner);
     if (status < 0)
         return status;
-    checkup_add_findings(arena, checkup, survey->numbering.findings);
+    findings_copy(arena, &checkup->findings, survey->numbering.findings);
     if (survey->numbering.count > 0)
         choose(arena, checkup);
 

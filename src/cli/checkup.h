@@ -49,5 +49,3 @@ struct checkup {
 
 /** Returns 0, or a negative errno if no child could run. */
 int checkup_make(struct arena *arena, const struct question *question, struct checkup *checkup);
-
-void checkup_add_findings(struct arena *arena, struct checkup *checkup, const struct finding *from);

@@ -176,7 +176,7 @@ static int doctor_main(const struct invocation *invocation)
         return command_fail(invocation, "cannot ask the runtime: %s", strerror(-status));
     note_other_runtime(arena, &report);
     report.layers = narrowing_make(arena, checkup);
-    checkup_add_findings(arena, checkup, report.subject.findings);
+    findings_copy(arena, &checkup->findings, report.subject.findings);
 
     if (invocation->values[FLAG_JSON])
         report_print_json(arena, &report);

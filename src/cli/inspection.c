@@ -1,9 +1,7 @@
 #include "cli/inspection.h"
 
-#include <elf.h>
 #include <errno.h>
 #include <limits.h>
-#include <link.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -13,9 +11,7 @@
 #include "cli/needs.h"
 #include "cli/shellword.h"
 #include "core/text.h"
-
-/* The linker's name for this program's own ELF header. */
-extern const ElfW(Ehdr) own_header __asm__("__ehdr_start") __attribute__((visibility("hidden")));
+#include "probe/locate.h"
 
 #define WITHOUT_SHIM_FIX "eval \"$(visshim env)\"  # repairs the mask without the shim"
 
@@ -32,19 +28,13 @@ static void add_use(struct arena *arena, struct inspection *inspection, enum rel
                              library, NULL};
 }
 
-/* All there is to go by for a library that is not installed. Wheels add a hash to the stem. */
+/* All there is to go by for a library that is not installed. */
 static const struct api *api_called(const char *soname)
 {
-    FOR_EACH_VENDOR (vendor) {
-        FOR_EACH (api, vendor->apis) {
-            FOR_EACH (name, (*api)->libraries) {
-                size_t stem = strcspn(*name, ".");
-
-                if (strncmp(soname, *name, stem) == 0 && soname[stem] && strchr(".-", soname[stem]))
-                    return *api;
-            }
-        }
-    }
+    FOR_EACH_VENDOR (vendor)
+        FOR_EACH (api, vendor->apis)
+            if (library_has_usual_name(soname, *api))
+                return *api;
     return NULL;
 }
 
@@ -109,9 +99,7 @@ static void check_preload(struct arena *arena, struct inspection *inspection)
 {
     const struct binary *binary = &inspection->file->binary;
     const char *privilege = binary->is_program ? privilege_of(inspection->file->path) : NULL;
-    const struct binary ours = {.machine = own_header.e_machine,
-                                .is_64_bit = own_header.e_ident[EI_CLASS] == ELFCLASS64,
-                                .is_big_endian = own_header.e_ident[EI_DATA] == ELFDATA2MSB};
+    const struct binary ours = binary_own();
 
     if (inspection->is_static)
         obstruct(arena, inspection, "the program is static, so nothing can be preloaded into it",

@@ -6,6 +6,7 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "probe/clock.h"
 #include "probe/survey.h"
 
 enum {
@@ -15,14 +16,6 @@ enum {
     LEAST_PROBE_MS = 5000,
     KILLED_STATUS = 128,
 };
-
-static int64_t now_ms(void)
-{
-    struct timespec now;
-
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (int64_t)now.tv_sec * 1000 + now.tv_nsec / 1000000;
-}
 
 int expectation_read(const struct invocation *invocation, struct expectation *expectation)
 {

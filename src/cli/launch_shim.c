@@ -1,8 +1,6 @@
 #include "cli/launch_shim.h"
 
-#include <elf.h>
 #include <limits.h>
-#include <link.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/auxv.h>
@@ -16,9 +14,6 @@
 
 /* From the executable's directory: an installation, a tarball, a wheel, the build tree. */
 static const char *const shim_directories[] = {VISSHIM_SHIM_DIRECTORY, "../lib", ".", "../shim"};
-
-/* The linker's name for this executable's own header. */
-extern const ElfW(Ehdr) own_header __asm__("__ehdr_start");
 
 static const char *real_path(struct arena *arena, const char *path)
 {
@@ -40,11 +35,7 @@ static const char *own_directory(struct arena *arena)
 
 static const char *foreign_architecture(struct arena *arena, const struct binary *binary)
 {
-    const struct binary own = {
-        .machine = own_header.e_machine,
-        .is_64_bit = own_header.e_ident[EI_CLASS] == ELFCLASS64,
-        .is_big_endian = own_header.e_ident[EI_DATA] == ELFDATA2MSB,
-    };
+    const struct binary own = binary_own();
 
     if (binary_same_architecture(binary, &own))
         return NULL;

@@ -67,13 +67,6 @@ const struct edit *edits_find(const struct edit *edits, const char *name)
     return edits;
 }
 
-static const struct edit *edit_of_entry(const struct edit *edits, const char *entry)
-{
-    while (edits && !entry_value(entry, edits->name))
-        edits = edits->next;
-    return edits;
-}
-
 static char *entry_of_edit(struct arena *arena, const struct edit *edit)
 {
     return (char *)text_join(arena, edit->name, "=", edit->value);
@@ -92,7 +85,7 @@ char **environment_edit(struct arena *arena, char *const *environment, const str
     if (!edited)
         return NULL;
     for (size_t i = 0; i < length; i++) {
-        const struct edit *edit = edit_of_entry(edits, environment[i]);
+        const struct edit *edit = edits_find_entry(edits, environment[i]);
 
         if (!edit)
             edited[count++] = environment[i];

@@ -37,6 +37,14 @@ void edits_set(struct arena *arena, struct edit **edits, const char *name, const
 
 const struct edit *edits_find(const struct edit *edits, const char *name);
 
+/** The same for a whole `NAME=value`. */
+static inline const struct edit *edits_find_entry(const struct edit *edits, const char *entry)
+{
+    while (edits && !entry_value(entry, edits->name))
+        edits = edits->next;
+    return edits;
+}
+
 /** A new array with @p edits made, which shares unchanged entries. NULL without memory. */
 char **environment_edit(struct arena *arena, char *const *environment, const struct edit *edits);
 

@@ -25,6 +25,16 @@ struct finding *findings_add(struct arena *arena, struct finding **findings, enu
     return finding;
 }
 
+void findings_copy(struct arena *arena, struct finding **findings, const struct finding *from)
+{
+    for (; from; from = from->next) {
+        struct finding *copy = findings_add(arena, findings, from->code, from->message, from->fix);
+
+        if (copy)
+            copy->refuses = from->refuses;
+    }
+}
+
 const struct finding *findings_find(const struct finding *findings, enum finding_code code)
 {
     while (findings && findings->code != code)

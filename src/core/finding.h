@@ -57,6 +57,9 @@ const char *finding_name(enum finding_code code);
 struct finding *findings_add(struct arena *arena, struct finding **findings, enum finding_code code,
                              const char *message, const char *fix);
 
+/** Appends a copy of each finding of @p from. The copies share its text. */
+void findings_copy(struct arena *arena, struct finding **findings, const struct finding *from);
+
 /** The first finding with @p code, or NULL. */
 const struct finding *findings_find(const struct finding *findings, enum finding_code code);
 

@@ -203,13 +203,7 @@ int numbering_make(struct arena *arena, const struct settlement *settlement,
     const struct diagnosis diagnosis = {arena, settlement, &numbering->findings};
 
     *numbering = (struct numbering){.state = NUMBERING_NATIVE};
-    for (const struct finding *earlier = settlement->findings; earlier; earlier = earlier->next) {
-        struct finding *copy = findings_add(arena, &numbering->findings, earlier->code,
-                                            earlier->message, earlier->fix);
-
-        if (copy)
-            copy->refuses = earlier->refuses;
-    }
+    findings_copy(arena, &numbering->findings, settlement->findings);
     if (!findings_refuse(settlement->findings))
         check_answer(&diagnosis, answer, numbering);
     if (findings_refuse(numbering->findings))

@@ -65,3 +65,9 @@ const struct function *api_function(const struct api *api, const char *symbol);
 
 /** Whether @p symbol has one of the interface's prefixes. */
 bool api_claims(const struct api *api, const char *symbol);
+
+/** A library offers @p api if it defines this function as well as the count. */
+static inline const char *api_second_sign(const struct api *api)
+{
+    return api->set_function ? api->set_function : api->init_function;
+}

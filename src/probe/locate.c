@@ -55,15 +55,11 @@ struct locator locator_make(struct arena *arena)
 
 bool library_offers(void *handle, const struct api *api)
 {
-    return dlsym(handle, api->count_function) &&
-           dlsym(handle, api->set_function ? api->set_function : api->init_function);
+    return dlsym(handle, api->count_function) && dlsym(handle, api_second_sign(api));
 }
 
-/* Wheels add a hash before the suffix: libcudart-d0da41ae.so.11.0. */
-static bool has_usual_name(const char *path, const struct api *api)
+bool library_has_usual_name(const char *file, const struct api *api)
 {
-    const char *file = strrchr(path, '/') + 1;
-
     FOR_EACH (name, api->libraries) {
         size_t stem = strcspn(*name, ".");
 
@@ -90,7 +86,9 @@ static enum likeness loaded_likeness(const char *path, const struct api *api)
         bool defines =
             dladdr(dlsym(handle, api->count_function), &owner) && text_equal(owner.dli_fname, path);
 
-        likeness = defines || has_usual_name(path, api) ? LIKENESS_IS : LIKENESS_REACHES;
+        bool is_named = library_has_usual_name(strrchr(path, '/') + 1, api);
+
+        likeness = defines || is_named ? LIKENESS_IS : LIKENESS_REACHES;
     }
     if (handle)
         dlclose(handle);

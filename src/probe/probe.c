@@ -13,6 +13,7 @@
 #include <unistd.h>
 
 #include "core/text.h"
+#include "probe/clock.h"
 
 enum {
     REPORT_TEXT_SIZE = 2048,
@@ -131,18 +132,10 @@ static _Noreturn void run_child(struct arena *arena, const struct probe_request 
     _exit(0);
 }
 
-static long long now_ms(void)
-{
-    struct timespec now;
-
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return now.tv_sec * 1000LL + now.tv_nsec / 1000000;
-}
-
 /* Where SIGCHLD is ignored, the child's end shows as ECHILD and @p status stays as it was. */
 static bool await_end(pid_t child, int timeout_ms, int *status)
 {
-    long long deadline = now_ms() + timeout_ms;
+    int64_t deadline = now_ms() + timeout_ms;
 
     while (waitpid(child, status, WNOHANG) == 0) {
         if (now_ms() >= deadline)

@@ -32,8 +32,7 @@ static int record_failure(struct arena *arena, struct survey *survey)
     const struct finding *failure = survey->probe.failure;
 
     survey->numbering.state = NUMBERING_BROKEN;
-    for (const struct finding *at = survey->settlement.findings; at; at = at->next)
-        findings_add(arena, findings, at->code, at->message, at->fix);
+    findings_copy(arena, findings, survey->settlement.findings);
     findings_add(arena, findings, failure->code, failure->message, failure->fix);
     return arena_status(arena);
 }

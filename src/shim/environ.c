@@ -38,13 +38,6 @@ static void edit_in_place(struct arena *arena, char **edited, const struct edit 
             *entry = replacement;
 }
 
-static bool is_edited(const struct edit *edits, const char *entry)
-{
-    while (edits && !entry_value(entry, edits->name))
-        edits = edits->next;
-    return edits != NULL;
-}
-
 int environ_install(struct arena *arena, const struct edit *edits)
 {
     char **edited = environment_edit(arena, environ, edits);
@@ -58,10 +51,10 @@ int environ_install(struct arena *arena, const struct edit *edits)
     /* To set its title, a program may clear all memory from argv[0] to the end of the last
      * variable. That one must therefore still be on the stack, so ours go first. */
     for (size_t i = 0; i < length; i++)
-        if (is_edited(edits, edited[i]))
+        if (edits_find_entry(edits, edited[i]))
             array[count++] = edited[i];
     for (size_t i = 0; i < length; i++)
-        if (!is_edited(edits, edited[i]))
+        if (!edits_find_entry(edits, edited[i]))
             array[count++] = edited[i];
     for (const struct edit *edit = edits; edit; edit = edit->next)
         edit_in_place(arena, edited, edit);

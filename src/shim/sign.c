@@ -1,5 +1,6 @@
 #include "shim/sign.h"
 
+#include "core/vendor.h"
 #include "shim/hook.h"
 
 /* Each interface's count function, then each companion's symbol: see write_signs.c. */
@@ -27,7 +28,7 @@ static bool bears_sign(const struct object *object, struct sighting *sighting)
     struct symbol_key key = {is_companion ? api->companion_symbol : api->count_function,
                              hashes[sighting->position]};
     const ElfW(Sym) *symbol = object_find_function(object, key, NULL);
-    const char *second = api->set_function ? api->set_function : api->init_function;
+    const char *second = api_second_sign(api);
 
     *sighting = (struct sighting){api, symbol, is_companion, sighting->position + 1};
     return symbol && !hook_of_stub(symbol_address(object, symbol)) &&
