@@ -19,4 +19,6 @@ subdir('src')
 subdir('docs/man')
 if get_option('tests')
   subdir('test')
+  subdir('tools/hardware')
+  subdir('tools/benchmark')
 endif

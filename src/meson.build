@@ -1,5 +1,6 @@
 source_includes = include_directories('.')
 
+subdir('util')
 subdir('registry')
 subdir('core')
 
@@ -14,9 +15,9 @@ guest_arguments = [
 
 core_library = static_library(
   'visshim-core',
+  util_sources,
   registry_sources,
   core_sources,
-  'host/machine.c',
   c_args: guest_arguments,
   include_directories: source_includes,
   gnu_symbol_visibility: 'hidden',

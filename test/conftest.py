@@ -1,6 +1,6 @@
 import pytest
 
-from harness import Hip
+from support.harness import Hip
 
 
 @pytest.fixture(scope="session", params=["5.2", pytest.param("6.3", marks=pytest.mark.slow)])

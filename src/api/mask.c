@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "api/process.h"
+#include "api/environ.h"
 #include "api/vendors.h"
 #include "core/layers.h"
 #include "visshim.h"

@@ -4,10 +4,10 @@ public_includes = include_directories('../../include')
 api_objects = static_library(
   'visshim-api-objects',
   'devices.c',
+  'environ.c',
   'mask.c',
   'platform.c',
   'preload.c',
-  'process.c',
   'session.c',
   'state.c',
   'variables.c',

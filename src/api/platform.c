@@ -3,11 +3,11 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "api/environ.h"
 #include "api/preload.h"
-#include "api/process.h"
 #include "api/session.h"
-#include "core/text.h"
 #include "probe/detect.h"
+#include "util/text.h"
 #include "visshim.h"
 
 const char *visshim_version(void)

@@ -3,8 +3,8 @@
 #include <dlfcn.h>
 #include <errno.h>
 
-#include "core/text.h"
-#include "shim/preload.h"
+#include "core/preload.h"
+#include "util/text.h"
 #include "visshim.h"
 
 /* NULL without the shim. A lookup by name would leave an error for the program's dlerror(). */

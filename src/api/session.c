@@ -4,11 +4,11 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "api/environ.h"
 #include "api/preload.h"
-#include "api/process.h"
-#include "core/incident.h"
-#include "core/text.h"
-#include "host/machine.h"
+#include "core/finding_calls.h"
+#include "util/machine.h"
+#include "util/text.h"
 #include "visshim.h"
 
 /* In the registry's order, and then the unknown vendor's. */

@@ -3,7 +3,7 @@
 
 #include <sys/types.h>
 
-#include "probe/runtime.h"
+#include "probe/handle.h"
 
 /** Constant once session_start() has returned, but for the arena and the findings. */
 struct session {

@@ -6,7 +6,7 @@
 #include "api/mask.h"
 #include "api/session.h"
 #include "api/vendors.h"
-#include "core/text.h"
+#include "util/text.h"
 #include "visshim.h"
 
 /* It lets vLLM unpickle whatever reaches its sockets, so it is passed on but never switched on. */

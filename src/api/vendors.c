@@ -4,8 +4,8 @@
 #include <errno.h>
 #include <unistd.h>
 
-#include "core/text.h"
 #include "probe/detect.h"
+#include "util/text.h"
 #include "visshim.h"
 
 int vendors_look_up(const char *name, const struct vendor **vendor)

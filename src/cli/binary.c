@@ -6,8 +6,8 @@
 #include <link.h>
 #include <string.h>
 
-#include "core/text.h"
 #include "core/vendor.h"
+#include "util/text.h"
 
 #define LOAD_CALLBACK "__gmon_start__"
 

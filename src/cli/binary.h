@@ -1,8 +1,8 @@
 /* What an ELF program or library says of itself. Pure: it reads bytes, and runs nothing. */
 #pragma once
 
-#include "core/arena.h"
 #include "registry/registry.h"
+#include "util/arena.h"
 
 enum {
     BINARY_API_LIMIT = 32,

@@ -1,8 +1,8 @@
 /* A command of `visshim`, and what it is given. A new one is a file and a row of main.c's table. */
 #pragma once
 
-#include "core/text.h"
 #include "registry/registry.h"
+#include "util/text.h"
 
 enum {
     STATUS_FINDINGS = 1,

@@ -12,36 +12,36 @@ explanations = custom_target(
 )
 
 # These read untrusted bytes and nothing else, so that a fuzzer can link them.
-envfile_sources = files('encoding.c', 'envfile.c', 'shellword.c')
+envfile_sources = files('doctor/encoding.c', 'doctor/envfile.c', 'shellword.c')
 binary_sources = files('binary.c')
 
 cli_sources = files(
-  'assumed.c',
-  'checkup.c',
   'command.c',
-  'devices.c',
-  'doctor.c',
-  'env.c',
-  'explain.c',
-  'inspect.c',
-  'inspection.c',
+  'doctor/assumed.c',
+  'doctor/devices.c',
+  'doctor/doctor.c',
+  'doctor/explain.c',
+  'doctor/limits.c',
+  'doctor/list.c',
+  'doctor/nodes.c',
+  'doctor/order.c',
+  'doctor/process.c',
+  'doctor/report.c',
+  'doctor/result.c',
+  'doctor/target.c',
+  'elf_file.c',
+  'inspect/inspect.c',
+  'inspect/inspection.c',
+  'inspect/needs.c',
   'json.c',
-  'launch.c',
-  'launch_expect.c',
-  'launch_shim.c',
-  'library.c',
-  'list.c',
   'main.c',
-  'narrowing.c',
-  'needs.c',
-  'nodes.c',
-  'order.c',
   'output.c',
   'platform.c',
-  'process.c',
-  'report.c',
-  'run.c',
-  'subject.c',
+  'run/env.c',
+  'run/expect.c',
+  'run/launch.c',
+  'run/preload.c',
+  'run/run.c',
 )
 
 # From the executable to the shim, by a relative path if both move with the prefix.

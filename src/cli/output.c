@@ -5,7 +5,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "core/text.h"
+#include "util/text.h"
 
 void output_item(const char *label, int indent, const char *text)
 {

@@ -3,7 +3,7 @@
 
 #include <stdbool.h>
 
-#include "core/arena.h"
+#include "util/arena.h"
 
 struct shell_word {
     const char *end; /**< Where reading stopped. */

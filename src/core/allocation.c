@@ -2,9 +2,9 @@
 
 #include <errno.h>
 
-#include "core/environment.h"
 #include "core/mask.h"
-#include "core/text.h"
+#include "util/environment.h"
+#include "util/text.h"
 
 #define FORMAT "1;"
 

@@ -4,8 +4,8 @@
  */
 #pragma once
 
-#include "core/arena.h"
 #include "core/vendor.h"
+#include "util/arena.h"
 
 #define ALLOCATION_VARIABLE "VISSHIM_ALLOCATION"
 

@@ -1,6 +1,6 @@
 #include "core/choice.h"
 
-#include "core/text.h"
+#include "util/text.h"
 
 static void preset_by_rank(struct arena *arena, const struct settings *settings, int count,
                            struct chooser *chooser, struct finding **findings)

@@ -3,7 +3,7 @@
 
 #include <stdbool.h>
 
-#include "core/arena.h"
+#include "util/arena.h"
 
 #define FINDING_CODES(X)                            \
     X(MASK_SPELLING, "mask-spelling")               \

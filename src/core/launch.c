@@ -3,9 +3,9 @@
 #include <string.h>
 
 #include "core/allocation.h"
+#include "core/mask_plan.h"
 #include "core/repair.h"
-#include "core/settlement.h"
-#include "core/text.h"
+#include "util/text.h"
 
 #define PRELOAD_VARIABLE "LD_PRELOAD"
 #define PRELOAD_SEPARATORS " :"

@@ -1,9 +1,9 @@
 /* The variables that `visshim run` gives a command, and that `visshim env` prints. */
 #pragma once
 
-#include "core/environment.h"
 #include "core/finding.h"
 #include "core/vendor.h"
+#include "util/environment.h"
 
 #define SHIM_FILE_NAME "libvisshim.so"
 

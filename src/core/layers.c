@@ -1,8 +1,8 @@
 #include "core/layers.h"
 
-#include "core/environment.h"
-#include "core/text.h"
 #include "core/vendor.h"
+#include "util/environment.h"
+#include "util/text.h"
 
 bool layers_doubled(const struct mask *lower, const struct mask *upper)
 {

@@ -2,7 +2,7 @@
 
 #include <errno.h>
 
-#include "core/text.h"
+#include "util/text.h"
 
 static char *put_number(char *out, int number)
 {

@@ -3,7 +3,7 @@
 
 #include <stdbool.h>
 
-#include "core/arena.h"
+#include "util/arena.h"
 
 enum {
     MASK_TEXT_LIMIT = 64 * 1024,

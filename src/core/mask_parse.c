@@ -2,8 +2,8 @@
 #include <stdint.h>
 
 #include "core/mask.h"
-#include "core/text.h"
 #include "registry/registry.h"
+#include "util/text.h"
 
 /* What keyboards, chat programs and editors put in place of ASCII. */
 static const struct {

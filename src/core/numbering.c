@@ -2,9 +2,9 @@
 
 #include <errno.h>
 
-#include "core/diagnosis.h"
-#include "core/incident.h"
-#include "core/text.h"
+#include "core/check.h"
+#include "core/finding_calls.h"
+#include "util/text.h"
 
 /* No machine comes near it; a larger count is a runtime's garbage. */
 enum {

@@ -1,7 +1,7 @@
 /* Step 3: the runtime has counted its devices. Did it obey the mask, and who renumbers? */
 #pragma once
 
-#include "core/settlement.h"
+#include "core/mask_plan.h"
 
 /** What the runtime said under the settlement's view. */
 struct answer {

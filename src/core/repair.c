@@ -3,7 +3,7 @@
 #include "core/allocation.h"
 #include "core/layers.h"
 #include "core/settings.h"
-#include "core/text.h"
+#include "util/text.h"
 
 /* Linux refuses to start a program with a variable of 128 KiB. */
 enum {

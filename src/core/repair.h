@@ -1,8 +1,8 @@
 /* Step 1: the repairs made to the real environment before main, while no vendor is known. */
 #pragma once
 
-#include "core/environment.h"
 #include "core/vendor.h"
+#include "util/environment.h"
 
 /**
  * The edits that VISSHIM_MODE=enforce makes to @p environment; none in another mode. Repairing the

@@ -1,8 +1,8 @@
 #include "core/settings.h"
 
-#include "core/environment.h"
-#include "core/text.h"
 #include "core/vendor.h"
+#include "util/environment.h"
+#include "util/text.h"
 
 /* A setting whose values are words, in the order of its enum. */
 struct choices {

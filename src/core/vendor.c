@@ -2,9 +2,9 @@
 
 #include <string.h>
 
-#include "core/environment.h"
 #include "core/settings.h"
-#include "core/text.h"
+#include "util/environment.h"
+#include "util/text.h"
 
 const struct vendor *vendor_find(const char *name)
 {

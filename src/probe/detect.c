@@ -1,10 +1,10 @@
 #include "probe/detect.h"
 
-#include "core/environment.h"
 #include "core/settings.h"
-#include "core/text.h"
-#include "host/machine.h"
 #include "probe/locate.h"
+#include "util/environment.h"
+#include "util/machine.h"
+#include "util/text.h"
 
 static const char *first_node(const struct vendor *vendor)
 {

@@ -1,8 +1,8 @@
 /* Which vendor this machine and process belong to. Nothing is loaded and no runtime is called. */
 #pragma once
 
-#include "core/arena.h"
 #include "core/vendor.h"
+#include "util/arena.h"
 
 /** The evidence for a vendor, weakest first. */
 enum detection_basis {

@@ -1,7 +1,7 @@
 /* Reading all of a file, a pipe or a /proc entry. */
 #pragma once
 
-#include "core/arena.h"
+#include "util/arena.h"
 
 struct contents {
     char *bytes; /**< A NUL follows them. */

@@ -10,9 +10,9 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "core/environment.h"
-#include "core/text.h"
-#include "host/machine.h"
+#include "util/environment.h"
+#include "util/machine.h"
+#include "util/text.h"
 
 #define SYSTEM_DIRECTORIES "/usr/local/lib:/usr/lib64:/lib64:/usr/lib:/lib"
 

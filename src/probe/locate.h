@@ -1,9 +1,9 @@
 /* Finding a vendor's runtime library without loading it. */
 #pragma once
 
-#include "core/arena.h"
 #include "core/vendor.h"
 #include "probe/file.h"
+#include "util/arena.h"
 
 /** Where a library was found, least preferred first. */
 enum place {

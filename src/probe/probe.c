@@ -12,8 +12,8 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "core/text.h"
 #include "probe/clock.h"
+#include "util/text.h"
 
 enum {
     REPORT_TEXT_SIZE = 2048,

@@ -1,7 +1,7 @@
 /* Asking a runtime in a child process, so that one which hangs or crashes does no harm. */
 #pragma once
 
-#include "probe/runtime.h"
+#include "probe/handle.h"
 
 enum {
     PROBE_DEFAULT_TIMEOUT_MS = 30 * 1000,

@@ -17,7 +17,7 @@ enum {
     }
 #define ACL_LOCATION_AT(where) TAGGED(ORDINAL, where, LOCATION_IS_DEVICE, (where) + 4)
 
-/* For 64-bit Linux. test/ordinals compares every figure with the vendors' headers. */
+/* For 64-bit Linux. test/e2e/shim/ordinals compares every figure with the vendors' headers. */
 const struct layout registry_layouts[LAYOUT_COUNT] = {
     [LAYOUT_ORDINAL] = {4, {AT(ORDINAL, 0)}},
     [LAYOUT_LOCATION] = {8, {AT(LOCATION, 0)}},

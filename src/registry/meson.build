@@ -1,4 +1,4 @@
-# Each name has a file NAME.c that defines NAME_vendor. Detection tries them in this order.
+# Each name has a file vendors/NAME.c that defines NAME_vendor. Detection tries them in this order.
 vendors = [
   'nvidia',
   'amd',
@@ -15,11 +15,18 @@ vendors = [
   'tsingmicro',
 ]
 
-registry_sources = files('cuda_driver_api.c', 'cuda_runtime_api.c', 'hip_api.c', 'layout.c', 'registry.c')
-registry_sources += files('ascend_acl_api.c', 'ascend_rt_api.c')
+registry_sources = files(
+  'apis/ascend_acl.c',
+  'apis/ascend_rt.c',
+  'apis/cuda_driver.c',
+  'apis/cuda_runtime.c',
+  'apis/hip.c',
+  'layout.c',
+  'registry.c',
+)
 entries = []
 foreach vendor : vendors
-  registry_sources += files(vendor + '.c')
+  registry_sources += files('vendors' / vendor + '.c')
   entries += 'VENDOR(@0@)'.format(vendor)
 endforeach
 configure_file(output: 'vendor_list.h', configuration: {'VENDORS': ' '.join(entries)})

@@ -3,7 +3,7 @@
 #include <errno.h>
 
 #include "shim/device.h"
-#include "shim/notice.h"
+#include "shim/report_calls.h"
 
 static bool is_translated(const struct call *call)
 {

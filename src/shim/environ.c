@@ -8,8 +8,8 @@
 #include <unistd.h>
 
 #include "core/repair.h"
-#include "core/text.h"
 #include "shim/kernel.h"
+#include "util/text.h"
 
 enum {
     ATTEMPT_LIMIT = 16,

@@ -4,7 +4,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-#include "core/environment.h"
+#include "util/environment.h"
 
 /** Makes @p edits, without setenv(): shells replace that with their own. Returns 0 or -ENOMEM. */
 int environ_install(struct arena *arena, const struct edit *edits);

@@ -3,8 +3,8 @@
 #include <limits.h>
 #include <stdlib.h>
 
-#include "core/translate.h"
 #include "core/vendor.h"
+#include "shim/dispatch/translate.h"
 
 struct library libraries[LIBRARY_LIMIT];
 _Atomic size_t libraries_used;

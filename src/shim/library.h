@@ -7,8 +7,8 @@
 #include <stdatomic.h>
 
 #include "registry/registry.h"
-#include "shim/hook.h"
-#include "shim/object.h"
+#include "shim/dispatch/hook.h"
+#include "shim/loader/object.h"
 
 #define LIBRARY_LIMIT 16
 

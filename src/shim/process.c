@@ -7,14 +7,14 @@
 
 #include "core/repair.h"
 #include "core/settings.h"
-#include "host/machine.h"
 #include "shim/environ.h"
 #include "shim/export.h"
 #include "shim/kernel.h"
+#include "shim/loader/scan.h"
 #include "shim/report.h"
 #include "shim/runtime.h"
-#include "shim/scan.h"
 #include "shim/thread.h"
+#include "util/machine.h"
 
 /* What pthread_atfork() calls, which was in libpthread before glibc 2.28. musl lacks it. */
 extern int __register_atfork(void (*prepare)(void), void (*parent)(void), void (*child)(void),

@@ -9,12 +9,12 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "core/incident.h"
-#include "host/machine.h"
+#include "core/finding_calls.h"
 #include "shim/environ.h"
 #include "shim/export.h"
 #include "shim/kernel.h"
 #include "shim/process.h"
+#include "util/machine.h"
 
 struct record {
     struct finding finding;

@@ -1,9 +1,9 @@
 /* Telling the user. Nothing here changes errno, raises a signal or can be cancelled. */
 #pragma once
 
+#include "core/preload.h"
 #include "core/settings.h"
-#include "core/text.h"
-#include "shim/preload.h"
+#include "util/text.h"
 
 /** Writes each finding, unless this process has written the same one before. */
 void report_findings(const struct settings *settings, const struct finding *findings);

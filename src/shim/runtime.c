@@ -3,13 +3,13 @@
 #include <errno.h>
 #include <string.h>
 
-#include "core/incident.h"
-#include "host/machine.h"
+#include "core/finding_calls.h"
 #include "shim/device.h"
 #include "shim/environ.h"
-#include "shim/notice.h"
 #include "shim/process.h"
 #include "shim/report.h"
+#include "shim/report_calls.h"
+#include "util/machine.h"
 
 /* One for each vendor, and the last for unknown_vendor. */
 static struct runtime runtimes[VENDOR_LIMIT + 1];

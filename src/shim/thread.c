@@ -2,8 +2,8 @@
 
 #include <pthread.h>
 
-#include "core/arena.h"
-#include "shim/resident.h"
+#include "shim/loader/startup_objects.h"
+#include "util/arena.h"
 
 _Thread_local struct thread thread;
 

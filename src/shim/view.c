@@ -4,9 +4,9 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "core/text.h"
 #include "shim/runtime.h"
 #include "shim/thread.h"
+#include "util/text.h"
 
 static bool is_mask_variable(const char *name)
 {

@@ -1,5 +1,5 @@
 /* Input: a file for `visshim doctor --env-file`. */
-#include "cli/envfile.h"
+#include "cli/doctor/envfile.h"
 
 #include <string.h>
 

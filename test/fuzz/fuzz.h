@@ -3,11 +3,11 @@
 
 #include <stdint.h>
 
-#include "core/environment.h"
 #include "core/finding.h"
 #include "core/mask.h"
-#include "core/text.h"
 #include "core/vendor.h"
+#include "util/environment.h"
+#include "util/text.h"
 
 /** Checks one input. @p bytes is a copy that it may change, with no terminator. */
 void fuzz(char *bytes, size_t size);

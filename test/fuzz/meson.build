@@ -4,8 +4,9 @@ sanitizers = ['-fsanitize=fuzzer,address,undefined', '-fno-sanitize-recover=all'
 fuzzed_core = static_library(
   'fuzzed-core',
   'fuzz.c',
-  core_sources,
+  util_sources,
   registry_sources,
+  core_sources,
   c_args: sanitizers,
   include_directories: source_includes,
   build_by_default: false,
@@ -16,7 +17,7 @@ fuzzed = {
   'settings': [],
   'records': files('mutator.c'),
   'process': files('mutator.c'),
-  'object': files('../../src/shim/object.c'),
+  'object': files('../../src/shim/loader/object.c'),
 }
 if is_variable('visshim_program')
   fuzzed += {'envfile': envfile_sources, 'binary': binary_sources}

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import BUILD, ROOT
+from support.harness import BUILD, ROOT
 
 pytestmark = pytest.mark.slow
 

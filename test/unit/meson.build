@@ -25,3 +25,15 @@ test(
   ),
   timeout: 120,
 )
+
+test(
+  'translate',
+  executable(
+    'test-translate',
+    'test_translate.c',
+    translate_sources,
+    dependencies: [core_dependency, criterion_dependency],
+  ),
+)
+
+subdir('registry')

@@ -3,11 +3,11 @@
 
 #include <criterion/criterion.h>
 
-#include "core/environment.h"
 #include "core/finding.h"
 #include "core/mask.h"
-#include "core/text.h"
 #include "core/vendor.h"
+#include "util/environment.h"
+#include "util/text.h"
 
 #define HIP "HIP_VISIBLE_DEVICES"
 #define CUDA "CUDA_VISIBLE_DEVICES"

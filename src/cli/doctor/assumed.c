@@ -1,0 +1,44 @@
+#include "cli/doctor/assumed.h"
+
+static struct mask read_mask(struct arena *arena, const struct probe_request *request,
+                             const char *name)
+{
+    return mask_parse(arena, name ? environment_get(request->environment, name) : NULL,
+                      request->vendor->group_prefix);
+}
+
+static const char *deciding_variable(const struct probe_request *request)
+{
+    FOR_EACH_VARIABLE (variable, request->vendor)
+        if (variable->kind == VARIABLE_READ &&
+            environment_get(request->environment, variable->name))
+            return variable->name;
+    return NULL;
+}
+
+/* How many of @p count devices @p mask leaves. A name is taken to be that of a device. */
+static int count_left(const struct mask *mask, int count)
+{
+    int left = 0;
+
+    if (!mask->limits)
+        return count;
+    while (left < mask->count && left < count && mask->entries[left].index < count)
+        left++;
+    return left;
+}
+
+struct probe assumed_probe(struct arena *arena, const struct probe_request *request, int count)
+{
+    const struct vendor *vendor = request->vendor;
+    const struct api *api = vendor->apis[0];
+    struct mask lower = read_mask(arena, request, vendor->lower_variable);
+    struct mask upper = read_mask(arena, request, deciding_variable(request));
+    struct mask sorted = mask_sorted(arena, &upper);
+    struct probe probe = {.answer = {.api = api, .function = api->count_function}};
+
+    if (!vendor->mask_must_ascend || mask_equal(&upper, &sorted))
+        probe.answer.count = count_left(&upper, count_left(&lower, count));
+    probe.answer.error = probe.answer.count > 0 ? 0 : api->no_device;
+    return probe;
+}

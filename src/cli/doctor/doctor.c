@@ -1,0 +1,213 @@
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "cli/doctor/explain.h"
+#include "cli/doctor/limits.h"
+#include "cli/doctor/report.h"
+#include "probe/detect.h"
+#include "util/machine.h"
+
+enum {
+    FLAG_VENDOR,
+    FLAG_ASSUME,
+    FLAG_ENV_FILE,
+    FLAG_PID,
+    FLAG_TIMEOUT,
+    FLAG_JSON,
+    FLAG_EXPLAIN,
+};
+
+/* An allocation holds on one host, and a container's environment carries that host's name. */
+static const char *subject_host;
+
+static void subject_host_name(char name[HOST_NAME_SIZE])
+{
+    snprintf(name, HOST_NAME_SIZE, "%s", subject_host);
+}
+
+static int check_exclusive(const struct invocation *invocation, int one, int other)
+{
+    const struct flag *flags = invocation->command->flags;
+
+    if (invocation->values[one] && invocation->values[other])
+        return command_fail(invocation, "give --%s or --%s, not both", flags[one].name,
+                            flags[other].name);
+    return 0;
+}
+
+static int read_subject(const struct invocation *invocation, struct subject *subject)
+{
+    if (invocation->values[FLAG_ENV_FILE])
+        return subject_from_file(invocation, invocation->values[FLAG_ENV_FILE], subject);
+    if (invocation->values[FLAG_PID])
+        return subject_from_process(invocation, invocation->values[FLAG_PID], subject);
+    subject_from_self(invocation->arena, subject);
+    return 0;
+}
+
+static struct mapped_runtime *find_mapped(struct arena *arena, const struct process *process)
+{
+    struct mapped_runtime *first = NULL;
+    struct mapped_runtime **end = &first;
+
+    for (const struct library *library = process->libraries; library; library = library->next) {
+        FOR_EACH (api, library->binary.offers) {
+            if (!(*end = arena_alloc(arena, sizeof(**end))))
+                return first;
+            **end = (struct mapped_runtime){
+                .api = *api,
+                .vendor = library_vendor(process->libraries, library, *api, process->environment),
+                .path = library->path,
+            };
+            end = &(*end)->next;
+        }
+    }
+    return first;
+}
+
+/* Loading what another process names would run its code with our rights. */
+static void note_other_runtime(struct arena *arena, struct report *report)
+{
+    const char *asked = report->checkup.unmasked.library;
+    char real_path[PATH_MAX];
+
+    if (!report->mapped || report->question.machine->assumed)
+        return;
+    for (const struct mapped_runtime *mapped = report->mapped; mapped; mapped = mapped->next)
+        if (asked && text_equal(mapped->path, realpath(asked, real_path)))
+            return;
+    lines_add(arena, &report->subject.notes, "",
+              "The process uses another runtime than the one that doctor looked for. To ask that "
+              "one, put its directory in doctor's LD_LIBRARY_PATH.");
+}
+
+static int read_assumption(const struct invocation *invocation, struct question *question)
+{
+    struct arena *arena = invocation->arena;
+    const char *typed = invocation->values[FLAG_ASSUME];
+    const char *colon = strchr(typed, ':');
+    int count = colon ? text_to_index(colon + 1) : -1;
+
+    if (count < 0 || count > MASK_ENTRY_LIMIT)
+        return command_fail(invocation,
+                            "--assume takes a vendor and a count of 0 to %d, as in amd:8, not "
+                            "\"%s\"",
+                            MASK_ENTRY_LIMIT, text_escape(arena, typed));
+    question->assumed_count = count;
+    question->request.vendor =
+        command_vendor(invocation, text_copy(arena, typed, (size_t)(colon - typed)));
+    return question->request.vendor ? 0 : STATUS_TROUBLE;
+}
+
+static void detect(struct arena *arena, struct report *report)
+{
+    struct detection detection = detect_vendor(arena, report->subject.environment);
+
+    report->question.request.vendor = detection.vendor;
+    report->vendor_reason = detection.reason;
+    FOR_EACH_VENDOR (rival)
+        if (detection.rivals & vendor_bit(rival))
+            lines_add(arena, &report->subject.notes, "",
+                      text_format(arena, "The vendor could as well be %s: add --vendor %s.",
+                                  rival->name, rival->name));
+}
+
+static int choose_vendor(const struct invocation *invocation, struct report *report)
+{
+    const struct vendor **vendor = &report->question.request.vendor;
+
+    if (invocation->values[FLAG_ASSUME]) {
+        report->vendor_reason = "from --assume";
+        return read_assumption(invocation, &report->question);
+    }
+    if (invocation->values[FLAG_VENDOR]) {
+        report->vendor_reason = "from --vendor";
+        *vendor = command_vendor(invocation, invocation->values[FLAG_VENDOR]);
+        return *vendor ? 0 : STATUS_TROUBLE;
+    }
+    if (report->mapped) {
+        report->vendor_reason = "the process has mapped its runtime";
+        *vendor = report->mapped->vendor;
+    } else {
+        detect(invocation->arena, report);
+    }
+    return 0;
+}
+
+static int read_question(const struct invocation *invocation, struct report *report)
+{
+    struct probe_request *request = &report->question.request;
+    int status;
+
+    *request = (struct probe_request){.describe = true, .timeout_ms = PROBE_DEFAULT_TIMEOUT_MS};
+    if ((status = check_exclusive(invocation, FLAG_VENDOR, FLAG_ASSUME)) ||
+        (status = check_exclusive(invocation, FLAG_ENV_FILE, FLAG_PID)) ||
+        (status = command_seconds(invocation, FLAG_TIMEOUT, &request->timeout_ms)) ||
+        (status = read_subject(invocation, &report->subject)))
+        return status;
+    request->environment = report->subject.environment;
+    if (report->subject.process)
+        report->mapped = find_mapped(invocation->arena, report->subject.process);
+    return choose_vendor(invocation, report);
+}
+
+static int doctor_main(const struct invocation *invocation)
+{
+    struct arena *arena = invocation->arena;
+    struct machine machine = this_machine;
+    struct report report = {.question = {.machine = &machine, .asks_without_shim = true}};
+    struct checkup *checkup = &report.checkup;
+
+    if (invocation->values[FLAG_EXPLAIN])
+        return explain(invocation, invocation->values[FLAG_EXPLAIN]);
+
+    int status = read_question(invocation, &report);
+    if (status)
+        return status;
+    if (invocation->values[FLAG_ASSUME])
+        machine.assumed = report.question.request.vendor;
+    subject_host = environment_get(report.subject.environment, "HOSTNAME");
+    if (subject_host && report.subject.origin)
+        machine.host_name = subject_host_name;
+
+    if ((status = checkup_make(arena, &report.question, checkup)) < 0)
+        return command_fail(invocation, "cannot ask the runtime: %s", strerror(-status));
+    note_other_runtime(arena, &report);
+    report.layers = narrowing_make(arena, checkup);
+    findings_copy(arena, &checkup->findings, report.subject.findings);
+
+    if (invocation->values[FLAG_JSON])
+        report_print_json(arena, &report);
+    else
+        report_print_text(arena, &report);
+    return checkup->findings ? STATUS_FINDINGS : 0;
+}
+
+const struct command doctor_command = {
+    .name = "doctor",
+    .summary = "Explain which devices a program would see, and why.",
+    .description = "Shows the vendor, each layer that narrows the devices, the devices that are "
+                   "left with and without the shim, and a fix for each fault. The runtime is asked "
+                   "in a child process, so one that hangs or crashes is a finding.\n\n"
+                   "Exits 0 with no finding, 1 with findings, and 2 if it could not do its job.",
+    .examples = "HIP_VISIBLE_DEVICES=0-3 visshim doctor\n"
+                "visshim doctor --assume nvidia:8 --env-file job.env\n"
+                "visshim doctor --pid 4242\n",
+    .flags =
+        {
+            [FLAG_VENDOR] = {"vendor", "VENDOR", "Skip detection and use this vendor."},
+            [FLAG_ASSUME] = {"assume", "VENDOR:N",
+                             "Answer for a machine with N devices, with no runtime."},
+            [FLAG_ENV_FILE] = {"env-file", "FILE",
+                               "Read the variables from FILE, or - for standard input. It is "
+                               "never executed."},
+            [FLAG_PID] = {"pid", "PID", "Examine a running process."},
+            [FLAG_TIMEOUT] = {"timeout", "SECONDS", TIMEOUT_HELP},
+            [FLAG_JSON] = {"json", NULL, "Print one JSON object."},
+            [FLAG_EXPLAIN] = {"explain", "CODE", "Print the documentation of a finding."},
+        },
+    .trouble_status = STATUS_TROUBLE,
+    .main = doctor_main,
+};

@@ -1,0 +1,11 @@
+/* Each layer that narrows the devices, from the container inwards to the mask. */
+#pragma once
+
+#include "cli/doctor/lines.h"
+#include "cli/doctor/result.h"
+
+/**
+ * The labels are `container`, `nodes`, `scheduler`, `allocation`, `lower mask` and `mask`. Adds
+ * `node-denied` to the findings where it applies.
+ */
+struct line *narrowing_make(struct arena *arena, struct checkup *checkup);

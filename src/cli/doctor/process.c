@@ -1,0 +1,118 @@
+#include "cli/doctor/process.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#include "probe/file.h"
+#include "util/text.h"
+
+enum {
+    PROC_SIZE_LIMIT = 256 * 1024 * 1024,
+};
+
+static int read_entry(struct arena *arena, int pid, const char *name, struct contents *contents)
+{
+    const char *path = pid == PROCESS_SELF ? text_format(arena, "/proc/self/%s", name)
+                                           : text_format(arena, "/proc/%d/%s", pid, name);
+    int result = file_read(arena, path, PROC_SIZE_LIMIT, contents);
+
+    return result == -ENOENT ? -ESRCH : result;
+}
+
+int process_environment(struct arena *arena, int pid, char ***environment)
+{
+    struct contents block;
+    size_t count = 0;
+    int result = read_entry(arena, pid, "environ", &block);
+
+    if (result < 0)
+        return result;
+    for (size_t i = 0; i < block.size; i++)
+        count += block.bytes[i] == '=';
+
+    char **next = *environment = arena_alloc(arena, (count + 1) * sizeof(*next));
+    if (!next)
+        return -ENOMEM;
+    for (char *entry = block.bytes; entry < block.bytes + block.size; entry += strlen(entry) + 1)
+        if (strchr(entry, '='))
+            *next++ = entry;
+    return 0;
+}
+
+/* A library that was replaced on disk stays readable through map_files, to those allowed. */
+static bool read_mapped(struct arena *arena, int pid, const char *range, struct library *library)
+{
+    const char *paths[] = {text_format(arena, "/proc/%d/map_files/%s", pid, range),
+                           text_format(arena, "/proc/%d/root%s", pid, library->name)};
+    const char *problem;
+
+    FOR_EACH (path, paths)
+        if (library_read(arena, *path, BINARY_SYMBOLS, &library->binary, &problem) == 0)
+            return true;
+    library->binary = (struct binary){0};
+    return false;
+}
+
+static void add_mapping(struct arena *arena, struct process *process, const char *line)
+{
+    char range[40];
+    char permissions[8];
+    int path_at = 0;
+
+    if (sscanf(line, "%39s %7s %*s %*s %*s %n", range, permissions, &path_at) != 2 ||
+        !strchr(permissions, 'x') || line[path_at] != '/')
+        return;
+
+    struct library **end = &process->libraries;
+    for (; *end; end = &(*end)->next)
+        if (text_equal((*end)->name, line + path_at))
+            return;
+
+    struct library *library = *end = arena_alloc(arena, sizeof(*library));
+    if (!library)
+        return;
+    library->name = line + path_at;
+    if (read_mapped(arena, process->pid, range, library)) {
+        library->path = library->name;
+        process->has_shim |= library->binary.is_shim;
+    } else if (strstr(line, "/libvisshim.so")) {
+        process->has_shim = true;
+    }
+}
+
+static bool has_other_mounts(struct arena *arena, int pid)
+{
+    struct stat ours;
+    struct stat theirs;
+
+    return stat("/proc/self/ns/mnt", &ours) == 0 &&
+           stat(text_format(arena, "/proc/%d/ns/mnt", pid), &theirs) == 0 &&
+           ours.st_ino != theirs.st_ino;
+}
+
+int process_read(struct arena *arena, int pid, struct process *process)
+{
+    struct contents name;
+    struct contents maps;
+    char **environment;
+    int result = read_entry(arena, pid, "comm", &name);
+
+    if (result < 0 || (result = read_entry(arena, pid, "maps", &maps)) < 0)
+        return result;
+    if (maps.size == 0)
+        return -ESRCH;
+    if ((result = process_environment(arena, pid, &environment)) < 0)
+        return result;
+
+    *process = (struct process){
+        .pid = pid,
+        .name = text_escape(arena, strsep(&name.bytes, "\n")),
+        .environment = environment,
+        .has_other_mounts = has_other_mounts(arena, pid),
+    };
+    for (const char *line; (line = strsep(&maps.bytes, "\n"));)
+        add_mapping(arena, process, line);
+    return arena_status(arena);
+}

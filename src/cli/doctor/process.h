@@ -1,0 +1,24 @@
+/* A running process, as /proc shows it. It is neither stopped nor traced. */
+#pragma once
+
+#include "cli/elf_file.h"
+
+enum {
+    PROCESS_SELF = 0,
+};
+
+struct process {
+    int pid;
+    const char *name;   /**< Escaped. */
+    char **environment; /**< As it started. */
+    /** The files that it has mapped as code. One that cannot be read has no path. */
+    struct library *libraries;
+    bool has_shim;
+    bool has_other_mounts; /**< It sees other files than we do, as in a container. */
+};
+
+/** The environment that @p pid started with. Errors as process_read(). */
+int process_environment(struct arena *arena, int pid, char ***environment);
+
+/** Returns 0; -ESRCH if there is none, or only a zombie or a kernel thread; or another errno. */
+int process_read(struct arena *arena, int pid, struct process *process);

@@ -1,0 +1,51 @@
+/* What a program would see with the shim, checked against what the runtime shows without a mask. */
+#pragma once
+
+#include "core/choice.h"
+#include "probe/prediction.h"
+
+enum {
+    PHYSICAL_UNKNOWN = -1,
+};
+
+#define TIMEOUT_HELP "Wait this long for each answer of the runtime (30)."
+
+struct question {
+    /** With `describe`. If the vendor is NULL, the answer is `no-runtime`. */
+    struct probe_request request;
+    /** If it is `assumed`, no runtime is asked. */
+    const struct machine *machine;
+    int assumed_count;
+    bool asks_without_shim;
+};
+
+struct visible_device {
+    int physical;
+    const struct device *description; /**< Never NULL. */
+};
+
+/** The devices that a program is shown, in logical order. */
+struct sight {
+    int count;
+    const struct visible_device *devices;
+};
+
+struct checkup {
+    struct survey survey;
+    /** The runtime under no mask; the survey's failure if that left nothing to ask. */
+    struct probe unmasked;
+    struct sight with_shim;
+    struct chooser chooser;
+
+    /** The environment before any shim, in this process or a parent, repaired it. */
+    char *const *typed;
+    /** Set if the runtime was asked under `typed`, and answered otherwise than with the shim. */
+    bool differs_without_shim;
+    struct sight without_shim;
+    const struct finding *failure_without_shim;
+
+    struct finding *findings;
+};
+
+/** Returns 0, or a negative errno if no child could run. */
+int checkup_make(struct arena *arena, const struct question *question, struct checkup *checkup);

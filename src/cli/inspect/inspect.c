@@ -1,0 +1,191 @@
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "cli/command.h"
+#include "cli/inspect/inspection.h"
+#include "cli/json.h"
+#include "cli/output.h"
+
+enum {
+    FLAG_JSON,
+};
+
+enum {
+    VALUE_COLUMN = 15,
+};
+
+static const char *const relation_names[] = {
+    [RELATION_IS] = "is",
+    [RELATION_NEEDS] = "needs",
+    [RELATION_EMBEDS] = "embeds",
+    [RELATION_NAMES] = "names",
+};
+
+/* A bare name that is no file here is a command, as a shell would find it. */
+static const char *resolve(struct arena *arena, const char *name)
+{
+    const char *directories = getenv("PATH");
+
+    if (!*name || strchr(name, '/') || access(name, F_OK) == 0)
+        return name;
+    while (directories && *directories) {
+        int length = (int)strcspn(directories, ":");
+        const char *path = text_format(arena, "%.*s/%s", length, directories, name);
+
+        if (length > 0 && access(path, X_OK) == 0)
+            return path;
+        directories += length + (directories[length] != '\0');
+    }
+    return name;
+}
+
+static const char *kind_of(const struct inspection *inspection)
+{
+    if (inspection->is_static)
+        return "static program";
+    return inspection->file->binary.is_program ? "program" : "library";
+}
+
+static bool has_static_cudart(const struct inspection *inspection)
+{
+    for (const struct use *use = inspection->uses; use; use = use->next)
+        if (use->relation == RELATION_EMBEDS && use->api == &cuda_runtime_api)
+            return true;
+    return false;
+}
+
+static const char *describe_use(struct arena *arena, const struct inspection *inspection,
+                                const struct use *use)
+{
+    const struct library *library = use->library;
+
+    if (use->relation == RELATION_IS)
+        return "this file is it";
+    if (use->relation == RELATION_EMBEDS)
+        return library->needer ? text_format(arena, "linked statically into %s",
+                                             text_escape(arena, library->name))
+                               : "linked statically";
+    if (use->relation == RELATION_NAMES)
+        return "named in the file, which may load it";
+
+    const char *through = "";
+    if (library->needer != inspection->file)
+        through = text_format(arena, " through %s", text_escape(arena, library->needer->name));
+    return text_format(arena, "needed%s as %s\n%s", through, text_escape(arena, library->name),
+                       library->path ? text_escape(arena, library->path) : "(not found here)");
+}
+
+static void print_uses(struct arena *arena, const struct inspection *inspection)
+{
+    const char *variables = "";
+
+    if (!inspection->uses)
+        output_item("Runtime", VALUE_COLUMN,
+                    inspection->is_static
+                        ? "none found"
+                        : "none linked; if it loads one through a plugin or a Python module, "
+                          "inspect that file");
+    for (const struct use *use = inspection->uses; use; use = use->next) {
+        const char *variable =
+            text_format(arena, "%s (%s)\n", vendor_variable(use->vendor), use->vendor->name);
+
+        output_item("Runtime", VALUE_COLUMN,
+                    text_format(arena, "%s (%s): %s", use->api->name, use->vendor->name,
+                                describe_use(arena, inspection, use)));
+        if (!strstr(variables, variable))
+            variables = text_format(arena, "%s%s", variables, variable);
+    }
+    if (*variables)
+        output_item("Variable", VALUE_COLUMN, variables);
+}
+
+static void print_text(struct arena *arena, const struct inspection *inspection)
+{
+    const struct library *file = inspection->file;
+    const char *missing = "";
+
+    output_item("File", VALUE_COLUMN, text_escape(arena, file->path));
+    output_item("Kind", VALUE_COLUMN,
+                text_format(arena, "%s %s%s%s", binary_architecture(arena, &file->binary),
+                            kind_of(inspection), inspection->libc ? "; libc: " : "",
+                            inspection->libc ? inspection->libc : ""));
+    print_uses(arena, inspection);
+    output_item("Static cudart", VALUE_COLUMN,
+                has_static_cudart(inspection) ? "yes; the shim acts on it at the driver" : "no");
+    for (const struct library *library = file->next; library; library = library->next)
+        if (!library->path)
+            missing = text_format(arena, "%s%s%s", missing, *missing ? " " : "",
+                                  text_escape(arena, library->name));
+    if (*missing)
+        output_item("Not found", VALUE_COLUMN, missing);
+    output_item("Shim", VALUE_COLUMN,
+                inspection->findings ? "cannot be relied on to hook it"
+                : inspection->uses   ? "can hook it"
+                                     : "can hook a runtime that it loads");
+    if (inspection->findings)
+        output_verdict(inspection->findings);
+}
+
+static json_t *json_use(const struct use *use)
+{
+    return json_pack("{ss ss ss ss so}", "api", use->api->name, "vendor", use->vendor->name,
+                     "variable", vendor_variable(use->vendor), "relation",
+                     relation_names[use->relation], "path", json_text(use->library->path));
+}
+
+static void print_json(struct arena *arena, const struct inspection *inspection)
+{
+    const struct library *file = inspection->file;
+
+    json_use_arena(arena);
+
+    json_t *runtimes = json_array();
+    json_t *missing = json_array();
+
+    for (const struct use *use = inspection->uses; use; use = use->next)
+        json_array_append_new(runtimes, json_use(use));
+    for (const struct library *library = file->next; library; library = library->next)
+        if (!library->path)
+            json_array_append_new(missing, json_text(library->name));
+    json_print(json_pack("{so ss ss ss? so sb so sb so}", "file", json_text(file->path), "kind",
+                         kind_of(inspection), "architecture",
+                         binary_architecture(arena, &file->binary), "libc", inspection->libc,
+                         "runtimes", runtimes, "static_cudart", has_static_cudart(inspection),
+                         "missing_libraries", missing, "hookable", !inspection->findings,
+                         "findings", json_findings(inspection->findings)));
+}
+
+static int inspect_main(const struct invocation *invocation)
+{
+    struct arena *arena = invocation->arena;
+    const char *path = resolve(arena, invocation->operands[0]);
+    struct inspection inspection;
+    const char *problem;
+
+    if (inspection_make(arena, path, &inspection, &problem) < 0)
+        return command_fail(invocation, "cannot inspect \"%s\": %s", text_escape(arena, path),
+                            problem);
+    if (invocation->values[FLAG_JSON])
+        print_json(arena, &inspection);
+    else
+        print_text(arena, &inspection);
+    return inspection.findings ? STATUS_FINDINGS : 0;
+}
+
+const struct command inspect_command = {
+    .name = "inspect",
+    .summary = "Say which runtime a program or library uses, without running it.",
+    .description = "Reads a program or library, and those that it needs, without running anything. "
+                   "Says which runtime it is or needs, whether cudart is linked statically, which "
+                   "variable applies, and whether the shim can hook it.\n\n"
+                   "Exits 0 if the shim can, 1 if something is in its way, and 2 if FILE cannot be "
+                   "read.",
+    .examples = "visshim inspect ./train\n"
+                "visshim inspect --json torch/lib/libtorch_cuda.so\n",
+    .flags = {[FLAG_JSON] = {"json", NULL, "Print one JSON object."}},
+    .operands = OPERANDS_ONE,
+    .operand_name = "FILE",
+    .trouble_status = STATUS_TROUBLE,
+    .main = inspect_main,
+};

@@ -1,0 +1,191 @@
+#include "cli/inspect/inspection.h"
+
+#include <errno.h>
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <sys/xattr.h>
+#include <unistd.h>
+
+#include "cli/inspect/needs.h"
+#include "cli/shellword.h"
+#include "probe/locate.h"
+#include "util/text.h"
+
+#define WITHOUT_SHIM_FIX "eval \"$(visshim env)\"  # repairs the mask without the shim"
+
+static void add_use(struct arena *arena, struct inspection *inspection, enum relation relation,
+                    const struct api *api, const struct library *library)
+{
+    struct use **end = &inspection->uses;
+
+    for (; *end; end = &(*end)->next)
+        if ((*end)->api == api && (relation == RELATION_NAMES || (*end)->library == library))
+            return;
+    if ((*end = arena_alloc(arena, sizeof(**end))))
+        **end = (struct use){relation, api, library_vendor(inspection->file, library, api, environ),
+                             library, NULL};
+}
+
+/* All there is to go by for a library that is not installed. */
+static const struct api *api_called(const char *soname)
+{
+    FOR_EACH_VENDOR (vendor)
+        FOR_EACH (api, vendor->apis)
+            if (library_has_usual_name(soname, *api))
+                return *api;
+    return NULL;
+}
+
+static void find_uses(struct arena *arena, struct inspection *inspection)
+{
+    const struct library *file = inspection->file;
+
+    for (const struct library *library = file; library; library = library->next) {
+        const struct api *missing = library->path ? NULL : api_called(library->name);
+        enum relation own = file->binary.is_program ? RELATION_EMBEDS : RELATION_IS;
+
+        FOR_EACH (api, library->binary.offers)
+            add_use(arena, inspection, library == file ? own : RELATION_NEEDS, *api, library);
+        if (library->binary.embeds_cudart)
+            add_use(arena, inspection, RELATION_EMBEDS, &cuda_runtime_api, library);
+        if (missing)
+            add_use(arena, inspection, RELATION_NEEDS, missing, library);
+    }
+    FOR_EACH (api, file->binary.names)
+        add_use(arena, inspection, RELATION_NAMES, *api, file);
+}
+
+static const char *libc_of(const struct binary *binary)
+{
+    for (const char **name = binary->needed; *name; name++) {
+        if (text_after(*name, "libc.so.6"))
+            return "glibc";
+        if (text_after(*name, "libc.musl"))
+            return "musl";
+    }
+    if (binary->interpreter)
+        return strstr(binary->interpreter, "/ld-musl")    ? "musl"
+               : strstr(binary->interpreter, "/ld-linux") ? "glibc"
+                                                          : "other";
+    for (const char **name = binary->needed; *name; name++)
+        if (text_after(*name, "libc.so"))
+            return "other";
+    return NULL;
+}
+
+static const char *privilege_of(const char *path)
+{
+    struct stat status;
+
+    if (stat(path, &status) < 0)
+        return NULL;
+    if (status.st_mode & S_ISUID)
+        return "is setuid";
+    if ((status.st_mode & S_ISGID) && (status.st_mode & S_IXGRP))
+        return "is setgid";
+    return getxattr(path, "security.capability", NULL, 0) > 0 ? "has file capabilities" : NULL;
+}
+
+static void obstruct(struct arena *arena, struct inspection *inspection, const char *message,
+                     const char *fix)
+{
+    findings_add(arena, &inspection->findings, FINDING_NOT_HOOKED, message, fix);
+}
+
+/* Whether the loader will put the shim into the process at all. */
+static void check_preload(struct arena *arena, struct inspection *inspection)
+{
+    const struct binary *binary = &inspection->file->binary;
+    const char *privilege = binary->is_program ? privilege_of(inspection->file->path) : NULL;
+    const struct binary ours = binary_own();
+
+    if (inspection->is_static)
+        obstruct(arena, inspection, "the program is static, so nothing can be preloaded into it",
+                 WITHOUT_SHIM_FIX);
+    if (privilege)
+        obstruct(arena, inspection,
+                 text_format(arena,
+                             "the program %s, so the shim stays out of it whenever running it "
+                             "raises privileges",
+                             privilege),
+                 WITHOUT_SHIM_FIX);
+    if (!binary_same_architecture(binary, &ours))
+        obstruct(arena, inspection,
+                 text_format(arena,
+                             "the file is for %s and this shim for %s, so it cannot be preloaded "
+                             "there; the file needs a shim built for its own architecture",
+                             binary_architecture(arena, binary), binary_architecture(arena, &ours)),
+                 WITHOUT_SHIM_FIX);
+    if (inspection->libc && !text_equal(inspection->libc, "glibc"))
+        obstruct(arena, inspection,
+                 text_equal(inspection->libc, "musl")
+                     ? "the file is for musl, where the shim hooks a runtime that the program "
+                       "links, but none that it loads later"
+                     : "the file is for another libc than glibc, where the shim may not load",
+                 WITHOUT_SHIM_FIX);
+}
+
+/* Whether the shim, once loaded, will learn of each runtime. One that is linked it always finds. */
+static void check_callback(struct arena *arena, struct inspection *inspection)
+{
+    const struct binary *binary = &inspection->file->binary;
+    bool links_runtime = false;
+
+    for (const struct use *use = inspection->uses; use; use = use->next) {
+        const struct library *runtime = use->library;
+        bool is_library = use->relation == RELATION_IS || use->relation == RELATION_NEEDS;
+
+        links_runtime |= use->relation == RELATION_NEEDS;
+        if (use->relation == RELATION_EMBEDS && use->api != &cuda_runtime_api)
+            obstruct(arena, inspection,
+                     text_format(arena,
+                                 "the %s functions are part of the program, and the shim hooks "
+                                 "only shared libraries",
+                                 use->api->name),
+                     WITHOUT_SHIM_FIX);
+        if (is_library && runtime->path && !binary->is_program && !binary->has_load_callback &&
+            !runtime->binary.has_load_callback)
+            obstruct(arena, inspection,
+                     text_format(arena,
+                                 "%s has no load callback (it was linked with -nostartfiles), so "
+                                 "the shim can miss it when a program loads it with dlopen",
+                                 text_escape(arena, runtime->path)),
+                     text_format(arena, "export LD_PRELOAD=\"$LD_PRELOAD\":%s",
+                                 shell_word_quote(arena, runtime->path)));
+    }
+    if (binary->is_program && binary->takes_load_callback && !links_runtime)
+        obstruct(arena, inspection,
+                 "the program takes the load callback for itself (it was built with -pg), so the "
+                 "shim misses a runtime that it loads with dlopen; build it without -pg",
+                 WITHOUT_SHIM_FIX);
+}
+
+int inspection_make(struct arena *arena, const char *path, struct inspection *inspection,
+                    const char **problem)
+{
+    struct library *file = arena_alloc(arena, sizeof(*file));
+    char *real_path = arena_alloc(arena, PATH_MAX);
+
+    *problem = strerror(ENOMEM);
+    if (!file || !real_path)
+        return -ENOMEM;
+
+    int status = library_read(arena, path, BINARY_CONSTANTS, &file->binary, problem);
+    if (status < 0)
+        return status;
+    file->name = path;
+    file->path = realpath(path, real_path) ? real_path : path;
+    needs_follow(arena, file);
+
+    *inspection = (struct inspection){
+        .file = file,
+        .libc = libc_of(&file->binary),
+        .is_static = file->binary.is_program && !file->binary.interpreter,
+    };
+    find_uses(arena, inspection);
+    check_preload(arena, inspection);
+    check_callback(arena, inspection);
+    return 0;
+}

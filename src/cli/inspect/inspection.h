@@ -1,0 +1,33 @@
+/* Which runtimes a file uses, and whether the shim can reach them. */
+#pragma once
+
+#include "cli/elf_file.h"
+#include "core/finding.h"
+
+enum relation {
+    RELATION_IS,
+    RELATION_NEEDS,
+    RELATION_EMBEDS, /**< It is linked statically. */
+    RELATION_NAMES,  /**< The file holds its name, so it may load it while it runs. */
+};
+
+struct use {
+    enum relation relation;
+    const struct api *api;
+    const struct vendor *vendor;
+    const struct library *library; /**< The file that is, embeds or names the runtime. */
+    struct use *next;
+};
+
+struct inspection {
+    const struct library *file; /**< What it needs follows it. */
+    const char *libc;           /**< `glibc`, `musl` or `other`; NULL if it needs none. */
+    bool is_static;
+    struct use *uses;
+    /** A `not-hooked` for each thing that would keep the shim out. */
+    struct finding *findings;
+};
+
+/** Returns 0, or a negative errno with a phrase in @p problem. */
+int inspection_make(struct arena *arena, const char *path, struct inspection *inspection,
+                    const char **problem);

@@ -1,0 +1,144 @@
+#include <stdio.h>
+#include <string.h>
+
+#include "cli/json.h"
+#include "cli/run/launch.h"
+
+enum {
+    ENV_FORMAT = LAUNCH_FLAG_COUNT,
+    /* Slurm reads a prolog's lines in pieces of 4 KiB, and obeys each piece as a line. */
+    SLURM_LINE_LIMIT = 4000,
+    /* Docker's, which is that of Go's line scanner. */
+    ENV_FILE_LINE_LIMIT = 64 * 1024 - 2,
+};
+
+struct format {
+    const char *name;
+    void (*print)(const struct edit *variables);
+    /* Set for a format that cannot quote: the longest `NAME=value` that it can hold. */
+    size_t line_limit;
+};
+
+static void print_sh(const struct edit *variables)
+{
+    for (const struct edit *edit = variables; edit; edit = edit->next) {
+        if (!edit->value) {
+            printf("unset %s;\n", edit->name);
+            continue;
+        }
+        printf("export %s='", edit->name);
+        for (const char *at = edit->value; *at; at++) {
+            if (*at == '\'')
+                fputs("'\\''", stdout);
+            else
+                putchar(*at);
+        }
+        /* With the semicolon, an `eval` that lacks its quotes still works. */
+        puts("';");
+    }
+}
+
+/* It cannot unset, and need not: the file starts a fresh environment. */
+static void print_env_file(const struct edit *variables)
+{
+    for (const struct edit *edit = variables; edit; edit = edit->next)
+        if (edit->value)
+            printf("%s=%s\n", edit->name, edit->value);
+}
+
+static void print_json(const struct edit *variables)
+{
+    json_t *object = json_object();
+
+    for (const struct edit *edit = variables; edit; edit = edit->next)
+        json_object_set_new(object, edit->name, json_text(edit->value));
+    json_print(object);
+}
+
+static void print_slurm(const struct edit *variables)
+{
+    for (const struct edit *edit = variables; edit; edit = edit->next) {
+        if (edit->value)
+            printf("export %s=%s\n", edit->name, edit->value);
+        else
+            printf("unset %s\n", edit->name);
+    }
+}
+
+static const struct format formats[] = {
+    {.name = "sh", .print = print_sh},
+    {.name = "env-file", .print = print_env_file, .line_limit = ENV_FILE_LINE_LIMIT},
+    {.name = "json", .print = print_json},
+    {.name = "slurm", .print = print_slurm, .line_limit = SLURM_LINE_LIMIT},
+};
+
+static const struct format *find_format(const struct invocation *invocation)
+{
+    const char *typed = invocation->values[ENV_FORMAT] ? invocation->values[ENV_FORMAT] : "sh";
+    struct guess guess = {.typed = typed};
+
+    for (const struct format *format = formats; format < formats + LENGTH(formats); format++) {
+        if (text_means(typed, format->name))
+            return format;
+        guess_consider(&guess, format->name);
+    }
+    typed = text_escape(invocation->arena, typed);
+    if (guess.nearest)
+        command_fail(invocation, "unknown format \"%s\"; did you mean %s?", typed, guess.nearest);
+    else
+        command_fail(invocation, "unknown format \"%s\"; use sh, env-file, json or slurm", typed);
+    return NULL;
+}
+
+/* The reader of a format without quotes would take the rest of such a value for a new line. */
+static int check_lines(const struct invocation *invocation, const struct format *format,
+                       const struct edit *variables)
+{
+    for (const struct edit *edit = variables; edit && format->line_limit; edit = edit->next) {
+        const char *value = edit->value ? edit->value : "";
+        bool breaks = strpbrk(value, "\r\n");
+
+        if (breaks || strlen(edit->name) + 1 + strlen(value) > format->line_limit)
+            return command_fail(invocation,
+                                "%s %s, which --format %s cannot express; mend it, or use sh or "
+                                "json",
+                                text_assignment(invocation->arena, edit->name, value),
+                                breaks ? "holds a line break" : "is too long a line", format->name);
+    }
+    return 0;
+}
+
+static int env_main(const struct invocation *invocation)
+{
+    const struct format *format = find_format(invocation);
+    struct launch launch;
+
+    if (!format)
+        return STATUS_LAUNCH_TROUBLE;
+
+    int status = launch_prepare(invocation, &launch);
+    if (status == 0)
+        status = check_lines(invocation, format, launch.variables);
+    if (status != 0)
+        return status;
+    json_use_arena(invocation->arena);
+    format->print(launch.variables);
+    return 0;
+}
+
+const struct command env_command = {
+    .name = "env",
+    .summary = "Print the variables that run would set.",
+    .description = "Prints the variables that `visshim run` would give a command: the mask, "
+                   "LD_PRELOAD, the allocation and the settings.\n\n"
+                   "If it fails it prints none, and the exit status is: 121 the runtime is "
+                   "broken, 122 the count is wrong, 123 the mask is refused, 125 bad usage or no "
+                   "usable shim.",
+    .examples = "variables=$(visshim env --visible 4,6) && eval \"$variables\"\n"
+                "visshim env --format env-file --vendor ascend --visible 0-3 >job.env\n",
+    .flags = {LAUNCH_FLAGS, [ENV_FORMAT] =
+                                {"format", "FORMAT",
+                                 "sh (the default), env-file, json, or slurm for a task prolog."}},
+    .trouble_status = STATUS_LAUNCH_TROUBLE,
+    .main = env_main,
+};

@@ -1,0 +1,152 @@
+#include "cli/run/expect.h"
+
+#include <signal.h>
+#include <stdio.h>
+#include <string.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "probe/clock.h"
+#include "probe/prediction.h"
+
+enum {
+    ANY_COUNT = -1,
+    PAUSE_MS = 500,
+    /* A runtime with many devices needs seconds to start, however little of the wait is left. */
+    LEAST_PROBE_MS = 5000,
+    KILLED_STATUS = 128,
+};
+
+int expectation_read(const struct invocation *invocation, struct expectation *expectation)
+{
+    const char *count = invocation->values[LAUNCH_EXPECT];
+    const char *wait = invocation->values[LAUNCH_WAIT];
+    int status = 0;
+
+    *expectation = (struct expectation){.asked = count || wait, .count = ANY_COUNT};
+    if (count && (expectation->count = text_to_index(count)) < 0)
+        return command_fail(invocation, "--expect takes a number of devices, not \"%s\"",
+                            text_escape(invocation->arena, count));
+    if (wait && text_to_index(wait) != 0)
+        status = command_seconds(invocation, LAUNCH_WAIT, &expectation->wait_ms);
+    expectation->deadline_ms = now_ms() + expectation->wait_ms;
+    return status;
+}
+
+static const char *devices_text(struct arena *arena, int count)
+{
+    if (count == ANY_COUNT)
+        return "a device";
+    return text_format(arena, "%d device%s", count, count == 1 ? "" : "s");
+}
+
+static struct obstacle compare(struct arena *arena, const struct expectation *expectation,
+                               int count, const char *cause)
+{
+    if (expectation->count == ANY_COUNT ? count > 0 : count == expectation->count)
+        return (struct obstacle){0};
+    return (struct obstacle){
+        .status = STATUS_WRONG_COUNT,
+        .reason = text_format(arena, "expected %s, but %s", devices_text(arena, expectation->count),
+                              cause),
+        .may_pass = expectation->count == ANY_COUNT || count < expectation->count,
+    };
+}
+
+static struct obstacle compare_survey(struct arena *arena, const struct expectation *expectation,
+                                      const struct survey *survey)
+{
+    const struct vendor *vendor = survey->settlement.situation.vendor;
+    const struct layers *layers = &survey->settlement.layers;
+    const char *masks = layers_describe(arena, vendor, layers);
+    int count = survey->numbering.count;
+    struct obstacle obstacle =
+        compare(arena, expectation, count,
+                text_format(arena, "the %s runtime shows %d%s%s", vendor->name, count,
+                            masks ? " under " : "", masks ? masks : ""));
+
+    /* No driver will bring devices that the mask hides. */
+    if (layers->devices.limits && !layers->devices.has_names && layers->devices.count <= count)
+        obstacle.may_pass = false;
+    return obstacle;
+}
+
+static int probe_time_ms(const struct expectation *expectation)
+{
+    int64_t left = expectation->deadline_ms - now_ms();
+
+    if (expectation->wait_ms == 0 || left > PROBE_DEFAULT_TIMEOUT_MS)
+        return PROBE_DEFAULT_TIMEOUT_MS;
+    return left > LEAST_PROBE_MS ? (int)left : LEAST_PROBE_MS;
+}
+
+struct obstacle expectation_check(struct arena *arena, const struct expectation *expectation,
+                                  const struct vendor *vendor, char *const *environment)
+{
+    if (!vendor)
+        return compare(arena, expectation, 0, "this machine shows no accelerator");
+
+    struct probe_request request = {
+        .vendor = vendor,
+        .environment = environment,
+        .timeout_ms = probe_time_ms(expectation),
+    };
+    struct survey survey;
+    struct obstacle obstacle;
+    int error = survey_make(arena, &request, &survey);
+
+    if (error < 0)
+        return (struct obstacle){
+            .status = STATUS_LAUNCH_TROUBLE,
+            .reason = text_format(arena, "cannot ask the runtime: %s", strerror(-error)),
+        };
+    if (survey.numbering.state == NUMBERING_REFUSED)
+        obstacle = (struct obstacle){.status = STATUS_REFUSED, .reason = "the mask is refused"};
+    else if (survey.probe.outcome == PROBE_NO_RUNTIME)
+        obstacle = compare(arena, expectation, 0,
+                           text_format(arena, "no %s runtime is installed", vendor->name));
+    else if (survey.numbering.state == NUMBERING_BROKEN)
+        obstacle = (struct obstacle){
+            .status = STATUS_BROKEN_RUNTIME,
+            .reason = text_format(arena, "the %s runtime does not work", vendor->name),
+            .may_pass = true,
+        };
+    else
+        obstacle = compare_survey(arena, expectation, &survey);
+    obstacle.findings = survey.numbering.findings;
+    return obstacle;
+}
+
+static void exit_as_if_killed(int number)
+{
+    _exit(KILLED_STATUS + number);
+}
+
+/* The kernel drops a signal to pid 1 that has no handler. An exec restores the default. */
+static void let_signal_end_us(int number)
+{
+    struct sigaction action;
+
+    if (getpid() == 1 && sigaction(number, NULL, &action) == 0 && action.sa_handler == SIG_DFL) {
+        action.sa_handler = exit_as_if_killed;
+        sigaction(number, &action, NULL);
+    }
+}
+
+bool expectation_wait(const struct invocation *invocation, struct expectation *expectation,
+                      const struct obstacle *obstacle)
+{
+    int64_t left = expectation->deadline_ms - now_ms();
+
+    if (!obstacle->may_pass || left <= 0)
+        return false;
+    let_signal_end_us(SIGTERM);
+    let_signal_end_us(SIGINT);
+    if (strncmp(expectation->announced, obstacle->reason, sizeof expectation->announced - 1) != 0) {
+        snprintf(expectation->announced, sizeof expectation->announced, "%s", obstacle->reason);
+        fprintf(stderr, "visshim %s: waiting up to %d s: %s\n", invocation->command->name,
+                (int)((left + 999) / 1000), obstacle->reason);
+    }
+    nanosleep(&(struct timespec){.tv_nsec = (left < PAUSE_MS ? left : PAUSE_MS) * 1000000}, NULL);
+    return true;
+}

@@ -1,0 +1,33 @@
+/* --expect and --wait: whether the devices are there, and the time left to wait for them. */
+#pragma once
+
+#include <stdint.h>
+
+#include "cli/run/launch.h"
+
+struct expectation {
+    bool asked; /**< One of the two flags was given. */
+    int count;  /**< -1 for any number but 0. */
+    int wait_ms;
+    int64_t deadline_ms; /**< On the monotonic clock. */
+    char announced[512]; /**< What the last line said that we wait for. */
+};
+
+/** Why the command cannot start. */
+struct obstacle {
+    int status; /**< The exit status; 0 if there is no obstacle. */
+    const char *reason;
+    const struct finding *findings;
+    bool may_pass; /**< A driver that comes late would remove it. */
+};
+
+/** Reads the two flags and starts the clock. Returns 0, or an exit status once it said why. */
+int expectation_read(const struct invocation *invocation, struct expectation *expectation);
+
+/** Asks the runtime of @p vendor, which may be NULL, what a program in @p environment would see. */
+struct obstacle expectation_check(struct arena *arena, const struct expectation *expectation,
+                                  const struct vendor *vendor, char *const *environment);
+
+/** Says what we wait for, if that is news, and pauses. Returns false if the time is up. */
+bool expectation_wait(const struct invocation *invocation, struct expectation *expectation,
+                      const struct obstacle *obstacle);

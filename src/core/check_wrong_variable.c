@@ -1,0 +1,66 @@
+/* A mask that someone put in a variable which this runtime does not read. */
+#include <string.h>
+
+#include "core/check.h"
+#include "util/text.h"
+
+/* A slip of the fingers, or the right first word in a name such as CUDA_VISIBLE_GPUS. */
+static bool is_near(const char *name, const char *right)
+{
+    size_t first_word = strcspn(right, "_") + 1;
+    size_t length = strlen(name);
+    size_t right_length = strlen(right);
+
+    if (strncmp(name, right, first_word) == 0 && strstr(name, "VISIBLE"))
+        return true;
+    return length + 2 >= right_length && length <= right_length + 2 &&
+           text_distance(name, right) <= 2;
+}
+
+static bool is_mistaken_for_mask(const struct situation *situation, const char *name)
+{
+    const struct vendor *vendor = situation->vendor;
+    bool is_foreign = false;
+
+    FOR_EACH_VENDOR (other) {
+        if (!vendor_reads(other, name))
+            continue;
+        if (other == vendor || situation->neighbours & vendor_bit(other))
+            return false;
+        is_foreign = true;
+    }
+    FOR_EACH (container_variable, vendor->container_variables)
+        if (text_equal(name, *container_variable))
+            return true;
+    FOR_EACH (look_alike, vendor->look_alikes)
+        if (text_equal(name, *look_alike))
+            return true;
+    FOR_EACH_VARIABLE (variable, vendor)
+        if (is_near(name, variable->name))
+            return true;
+    return is_foreign || (vendor->lower_variable && is_near(name, vendor->lower_variable));
+}
+
+void diagnose_wrong_variable(const struct diagnosis *diagnosis, int count)
+{
+    const struct situation *situation = &diagnosis->settlement->situation;
+    const struct vendor *vendor = situation->vendor;
+    struct arena *arena = diagnosis->arena;
+
+    for (char *const *entry = situation->environment; entry && *entry; entry++) {
+        const char *name = entry_name(arena, *entry);
+
+        if (!is_mistaken_for_mask(situation, name))
+            continue;
+
+        struct mask mask = mask_parse(arena, entry_value(*entry, name), vendor->group_prefix);
+        if (!mask.count || count <= mask.count)
+            continue;
+        diagnose(diagnosis, FINDING_WRONG_VARIABLE,
+                 text_format(arena, "the %s runtime reads %s, not %s, and shows all %d devices",
+                             vendor->name, vendor_variable(vendor),
+                             text_assignment(arena, name, mask.typed), count),
+                 NULL, layers_export_upper(arena, vendor, &diagnosis->settlement->layers, &mask));
+        return;
+    }
+}

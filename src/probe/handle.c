@@ -1,0 +1,206 @@
+#include "probe/handle.h"
+
+#include <dlfcn.h>
+#include <errno.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "util/text.h"
+
+enum {
+    UUID_BYTES = 16,
+    /* No vendor's structure is known to pass 2 KiB, but they grow with every release. */
+    PROPERTIES_SIZE = 16 * 1024,
+};
+
+const char *runtime_fix(struct arena *arena, const struct vendor *vendor)
+{
+    if (!vendor->management_tool)
+        return "dmesg | tail  # check the driver";
+    return text_format(arena, "%s  # check the driver", vendor->management_tool);
+}
+
+static int report_absence(struct arena *arena, const struct vendor *vendor,
+                          struct finding **findings)
+{
+    const struct api *api = vendor->apis[0] ? vendor->apis[0] : &cuda_runtime_api;
+
+    findings_add(arena, findings, FINDING_NO_RUNTIME,
+                 text_format(arena,
+                             "no %s runtime is installed: %s was not found, so no device "
+                             "can be used",
+                             vendor->name, api->libraries[0]),
+                 text_format(arena, "export LD_LIBRARY_PATH=DIRECTORY  # the one that holds %s",
+                             api->libraries[0]));
+    return -ENOENT;
+}
+
+int runtime_open(struct arena *arena, const struct vendor *vendor, struct site location,
+                 struct runtime *runtime, struct finding **findings)
+{
+    *runtime = (struct runtime){.api = location.api, .path = location.path};
+    if (!location.path)
+        return report_absence(arena, vendor, findings);
+
+    /* Lazy binding would turn a missing symbol into an exit from the middle of a call. */
+    runtime->library = dlopen(location.path, RTLD_NOW | RTLD_LOCAL);
+    const char *cause = runtime->library ? NULL : dlerror();
+
+    if (runtime->library && library_offers(runtime->library, runtime->api))
+        return 0;
+    cause = cause ? text_escape(arena, cause)
+                  : text_format(arena, "it is no %s library", runtime->api->name);
+    findings_add(arena, findings, FINDING_RUNTIME_ERROR,
+                 text_format(arena, "%s cannot be loaded, so no device can be used: %s",
+                             text_escape(arena, location.path), cause),
+                 "reinstall it, or add the directory of what it lacks to LD_LIBRARY_PATH");
+    return -ELIBBAD;
+}
+
+void *runtime_function(const struct runtime *runtime, const char *name)
+{
+    void *function = name ? dlsym(runtime->library, name) : NULL;
+
+    if (name && !function)
+        dlerror();
+    return function;
+}
+
+struct answer runtime_count(const struct runtime *runtime)
+{
+    const struct api *api = runtime->api;
+    int (*count)(int *) = runtime_function(runtime, api->count_function);
+    int (*initialise)(uintptr_t) = runtime_function(runtime, api->init_function);
+    struct answer answer = {.api = api, .function = api->count_function};
+
+    /* Only on demand: a program's own call, with its own options, would come second and fail. */
+    answer.error = count(&answer.count);
+    if (answer.error && answer.error == api->not_initialised && initialise) {
+        answer.error = initialise(0);
+        if (answer.error == 0 || answer.error == api->already_initialised)
+            answer.error = count(&answer.count);
+        else
+            answer.function = api->init_function;
+    }
+    if (answer.error || answer.count < 0)
+        answer.count = 0;
+    return answer;
+}
+
+static void copy_printable(char *to, size_t size, const char *from)
+{
+    size_t length = strnlen(from, size - 1);
+
+    for (size_t i = 0; i < length; i++)
+        to[i] = (char)(from[i] >= ' ' && from[i] <= '~' ? from[i] : '?');
+    to[length] = '\0';
+}
+
+/* Headers rename this function with each new layout, and a library may drop the old names. */
+static void *properties_function(const struct runtime *runtime)
+{
+    static const char *const suffixes[] = {"", "_v2", "_V2", "_V3"};
+    const char *stem = runtime->api->describe.properties;
+    char name[FUNCTION_NAME_SIZE];
+    void *function = NULL;
+
+    for (size_t i = 0; stem && !function && i < LENGTH(suffixes); i++) {
+        snprintf(name, sizeof(name), "%s%s", stem, suffixes[i]);
+        function = runtime_function(runtime, name);
+    }
+    return function;
+}
+
+static int call_with_buffer(const struct runtime *runtime, void *function, void *buffer,
+                            uintptr_t device)
+{
+    if (runtime->api->describe.ordinal_first)
+        return ((int (*)(uintptr_t, void *))function)(device, buffer);
+    return ((int (*)(void *, uintptr_t))function)(buffer, device);
+}
+
+static struct fault read_name(const struct runtime *runtime, int ordinal, uintptr_t handle,
+                              struct device *device)
+{
+    const struct describing_calls *calls = &runtime->api->describe;
+    int (*name)(char *, int, uintptr_t) = runtime_function(runtime, calls->name);
+    void *properties = properties_function(runtime);
+    const char *(*model)(void) = runtime_function(runtime, calls->model);
+    _Alignas(max_align_t) char text[PROPERTIES_SIZE] = "";
+    struct fault fault = {0};
+    const char *result = text;
+
+    if (name)
+        fault = (struct fault){name(text, DEVICE_NAME_SIZE, handle), calls->name};
+    else if (properties)
+        fault = (struct fault){call_with_buffer(runtime, properties, text, (uintptr_t)ordinal),
+                               calls->properties};
+    else if (model)
+        result = model();
+    copy_printable(device->name, sizeof(device->name), result ? result : "");
+    return fault;
+}
+
+static struct fault read_pci_address(const struct runtime *runtime, int ordinal,
+                                     struct device *device)
+{
+    const struct describing_calls *calls = &runtime->api->describe;
+    void *function = runtime_function(runtime, calls->pci_address);
+    char text[DEVICE_PCI_ADDRESS_SIZE] = "";
+    int error = 0;
+
+    if (function && calls->ordinal_first)
+        error = ((int (*)(int, char *, int))function)(ordinal, text, sizeof(text));
+    else if (function)
+        error = ((int (*)(char *, int, int))function)(text, sizeof(text), ordinal);
+    copy_printable(device->pci_address, sizeof(device->pci_address), text);
+    return (struct fault){error, calls->pci_address};
+}
+
+static struct fault read_uuid(const struct runtime *runtime, uintptr_t handle,
+                              struct device *device)
+{
+    const struct describing_calls *calls = &runtime->api->describe;
+    void *function = runtime_function(runtime, calls->uuid);
+    char bytes[UUID_BYTES + 1] = "";
+
+    if (!function)
+        return (struct fault){0};
+    int error = call_with_buffer(runtime, function, bytes, handle);
+    char *end = stpcpy(device->uuid, "GPU-");
+
+    if (calls->uuid_is_text)
+        copy_printable(end, sizeof(bytes), bytes);
+    else
+        for (int i = 0; i < UUID_BYTES; i++)
+            end += sprintf(end, "%s%02x", i >= 4 && i <= 10 && i % 2 == 0 ? "-" : "",
+                           (unsigned char)bytes[i]);
+    return (struct fault){error, calls->uuid};
+}
+
+struct fault runtime_describe(const struct runtime *runtime, int ordinal, struct device *device)
+{
+    const char *handle_name = runtime->api->describe.handle;
+    int (*get_handle)(uintptr_t *, int) = runtime_function(runtime, handle_name);
+    uintptr_t handle = get_handle ? 0 : (uintptr_t)ordinal;
+    struct fault fault = {get_handle ? get_handle(&handle, ordinal) : 0, handle_name};
+
+    *device = (struct device){0};
+    if (!fault.error)
+        fault = read_name(runtime, ordinal, handle, device);
+    if (!fault.error)
+        fault = read_pci_address(runtime, ordinal, device);
+    if (!fault.error)
+        fault = read_uuid(runtime, handle, device);
+    return fault;
+}
+
+const char *runtime_fault_text(struct arena *arena, const struct runtime *runtime,
+                               struct fault fault)
+{
+    const char *(*explain)(int) = runtime_function(runtime, runtime->api->describe.error_text);
+    const char *words = explain ? explain(fault.error) : NULL;
+    const char *text = text_format(arena, "%s gave error %d", fault.function, fault.error);
+
+    return words ? text_format(arena, "%s (%s)", text, text_escape(arena, words)) : text;
+}

@@ -1,0 +1,186 @@
+/* Every call that a stub could not simply pass on. */
+#include "shim/bind.h"
+#include "shim/dispatch/intercept.h"
+#include "shim/dispatch/lookup.h"
+#include "shim/dispatch/route.h"
+#include "shim/dispatch/translate.h"
+#include "shim/loader/hooks_install.h"
+#include "shim/report_calls.h"
+
+/* What call_enter() is to do: jump to the real function, or return the frame's first word. */
+enum outcome {
+    JUMP,
+    RETURN,
+};
+
+static enum outcome give(const struct frame *frame, intptr_t result)
+{
+    frame->registers[0] = (uintptr_t)result;
+    return RETURN;
+}
+
+static enum outcome fail(const struct call *call, const struct frame *frame, int error)
+{
+    if (translate_returns_ordinal(call->function))
+        return give(frame, -1);
+    /* Many programs use the count without looking at the error. */
+    if (call->function->role == ROLE_COUNT && frame->registers[0])
+        *(int *)frame->registers[0] = 0;
+    return give(frame, thread_fail(call->library, error));
+}
+
+/* The error with which the shim fails this call before the runtime sees it, or 0. */
+static int verdict(const struct call *call, enum need need)
+{
+    const struct numbering *numbering = &call->started->numbering;
+
+    if (numbering->count)
+        return 0;
+    if (numbering->state == NUMBERING_REFUSED)
+        return call->api->invalid_device;
+    if (numbering->state == NUMBERING_TRANSLATED)
+        return call->api->no_device;
+    return need == NEEDS_DEVICE && call->api->crashes_without_device &&
+                   settings_act(&call->started->settlement->settings)
+               ? call->api->no_device
+               : 0;
+}
+
+/* Answers for a thread that is to have device @p logical, but is not bound to it yet. */
+static enum outcome keep_promise(const struct call *call, const struct frame *frame, int logical)
+{
+    int *answer = (int *)frame->registers[0];
+
+    if (!answer)
+        return JUMP;
+    /* The question may name a context. Only one about the thread's own has no answer. */
+    if (call->function->role != ROLE_GET_CONTEXT || (int)supervise(call, frame) != 0)
+        *answer = logical;
+    return give(frame, 0);
+}
+
+static enum outcome enter_started(const struct call *call, const struct frame *frame)
+{
+    struct binding *binding = thread_binding(call->library);
+    enum need need = route_need(call->function);
+    uint32_t epoch = hook_epoch;
+
+    if (binding->cells[need] != epoch) {
+        int error = verdict(call, need);
+
+        if (call->started->runtime->is_inherited)
+            notice_forked(call);
+        if (!error && need != NEEDS_START && call->started->numbering.count)
+            error = bind_thread(call, need);
+        if (error)
+            return fail(call, frame, error);
+        if (need == NEEDS_CHOICE && binding->standing == THREAD_PROMISED)
+            return keep_promise(call, frame, binding->logical >= 0 ? binding->logical : 0);
+        binding->cells[need] = epoch;
+    }
+    if (!route_is_open(call->hook))
+        route_open(call, &binding->cells[need]);
+    return route_is_supervised(call) ? give(frame, supervise(call, frame)) : JUMP;
+}
+
+/* An explicit initialisation comes before the count. Any other call would initialise anyway. */
+static enum outcome enter_unstarted(struct call *call, const struct frame *frame)
+{
+    const struct settled *settled = runtime_prepare(call->library, LOOK_CLOSELY);
+
+    if (!settled) {
+        adopt_abandon(call->library, "there was no memory");
+        return JUMP;
+    }
+    if (settled->settlement.settings.mode == MODE_OFF) {
+        route_past(call->hook);
+        return JUMP;
+    }
+    if (call->function->role != ROLE_INIT || findings_refuse(settled->settlement.findings)) {
+        runtime_start(call, settled, 0);
+        return call->started ? enter_started(call, frame) : JUMP;
+    }
+
+    intptr_t result = invoke_as_given(call, frame);
+    runtime_start(call, settled, (int)result);
+
+    int error = call->started ? verdict(call, NEEDS_START) : 0;
+    return error ? fail(call, frame, error) : give(frame, result);
+}
+
+/* These start nothing, but the runtime may read its mask in them. */
+static intptr_t invoke_passive(const struct call *call, const struct frame *frame)
+{
+    if (call->started)
+        return invoke_as_given(call, frame);
+    runtime_prepare(call->library, LOOK_QUICKLY);
+
+    intptr_t result = invoke_as_given(call, frame);
+    runtime_note_passive(call);
+    return result;
+}
+
+static enum outcome enter_last_error(const struct call *call, const struct frame *frame)
+{
+    struct binding *binding = thread_binding(call->library);
+    const struct started *started = call->started;
+    /* A refused runtime may never have been initialised, and this call would do that. */
+    bool is_refused = started && started->numbering.state == NUMBERING_REFUSED;
+    int error = is_refused ? 0 : (int)invoke_passive(call, frame);
+
+    if (!error)
+        error = binding->error;
+    if (call->function->role == ROLE_TAKE_ERROR)
+        binding->error = 0;
+    if (started && !is_refused && !binding->error) {
+        binding->cells[NEEDS_TRUTH] = hook_epoch;
+        hook_direct(call->hook, &binding->cells[NEEDS_TRUTH], call->hook->real);
+    }
+    return give(frame, error);
+}
+
+static enum outcome enter(struct call *call, const struct frame *frame)
+{
+    switch (call->function->role) {
+    case ROLE_INERT:
+        route_past(call->hook);
+        return JUMP;
+    case ROLE_PASSIVE:
+        if (!call->started)
+            return give(frame, invoke_passive(call, frame));
+        route_past(call->hook);
+        return JUMP;
+    case ROLE_LOOKUP: {
+        intptr_t result = invoke_passive(call, frame);
+
+        if ((int)result == 0)
+            lookup_wrap((const char *)frame->registers[0], (uintptr_t *)frame->registers[1]);
+        return give(frame, result);
+    }
+    case ROLE_TAKE_ERROR:
+    case ROLE_PEEK_ERROR:
+        return enter_last_error(call, frame);
+    default:
+        return call->started ? enter_started(call, frame) : enter_unstarted(call, frame);
+    }
+}
+
+uintptr_t call_enter(struct hook *hook, uintptr_t *registers, const uintptr_t *stack,
+                     const void *caller)
+{
+    if (call_is_internal(hook, caller))
+        return hook->real;
+
+    struct call call = call_of(hook, caller);
+    if (call.library->abandoned) {
+        route_past(hook);
+        return hook->real;
+    }
+    thread.is_inside = true;
+    if (!call.function)
+        call.function = route_classify(hook, library_row(call.library, hook->name));
+
+    enum outcome outcome = enter(&call, &(struct frame){registers, stack});
+    thread.is_inside = false;
+    return outcome == JUMP ? hook->real : 0;
+}

@@ -1,0 +1,172 @@
+#include "shim/dispatch/intercept.h"
+
+#include <string.h>
+
+#include "shim/bind.h"
+#include "shim/dispatch/translate.h"
+#include "shim/environ.h"
+#include "shim/report_calls.h"
+
+typedef intptr_t (*short_function)(uintptr_t, uintptr_t, uintptr_t, uintptr_t, uintptr_t,
+                                   uintptr_t);
+typedef intptr_t (*long_function)(uintptr_t, uintptr_t, uintptr_t, uintptr_t, uintptr_t, uintptr_t,
+                                  uintptr_t, uintptr_t, uintptr_t, uintptr_t, uintptr_t, uintptr_t);
+
+static void gather(const struct frame *frame, size_t count, uintptr_t *arguments)
+{
+    memcpy(arguments, frame->registers, REGISTER_ARGUMENTS * sizeof *arguments);
+    for (size_t i = REGISTER_ARGUMENTS; count > 6 && i < FUNCTION_ARGUMENT_LIMIT; i++)
+        arguments[i] = i < count ? frame->stack[i - REGISTER_ARGUMENTS] : 0;
+}
+
+static intptr_t invoke(const struct call *call, size_t count, const uintptr_t *a)
+{
+    if (count <= 6)
+        return ((short_function)call->hook->real)(a[0], a[1], a[2], a[3], a[4], a[5]);
+    return ((long_function)call->hook->real)(a[0], a[1], a[2], a[3], a[4], a[5], a[6], a[7], a[8],
+                                             a[9], a[10], a[11]);
+}
+
+intptr_t invoke_as_given(const struct call *call, const struct frame *frame)
+{
+    uintptr_t arguments[FUNCTION_ARGUMENT_LIMIT];
+
+    gather(frame, call->function->argument_count, arguments);
+    return invoke(call, call->function->argument_count, arguments);
+}
+
+static intptr_t invoke_translated(const struct call *call, const struct frame *frame)
+{
+    const struct numbering *numbering = &call->started->numbering;
+    const struct function *function = call->function;
+    struct translation translation;
+
+    translation.target = (query_function)call->hook->real;
+    gather(frame, function->argument_count, translation.arguments);
+    if (translate_in(&translation, function, numbering) != 0)
+        return thread_fail(call->library, call->api->invalid_device);
+
+    intptr_t result = invoke(call, function->argument_count, translation.arguments);
+    if (translate_out(&translation, function, numbering, &result) != 0)
+        return thread_fail(call->library, call->api->invalid_device);
+    return result;
+}
+
+static void explain_failure(const struct call *call, const struct frame *frame, int error)
+{
+    uintptr_t arguments[FUNCTION_ARGUMENT_LIMIT];
+    int count = call->started->numbering.count;
+    int logical = (int)frame->registers[0];
+
+    gather(frame, call->function->argument_count, arguments);
+    if (translate_find_stray(arguments, call->function, count, &logical) ||
+        (call->function->role == ROLE_SET_DEVICE && logical < 0 &&
+         error == call->api->invalid_device))
+        notice_bad_ordinal(call, logical);
+}
+
+static inline void note_success(const struct call *call, const struct frame *frame)
+{
+    uintptr_t first = frame->registers[0];
+
+    switch (call->function->role) {
+    case ROLE_COUNT:
+        if (first && call->started->numbering.state == NUMBERING_TRANSLATED)
+            *(int *)first = call->started->numbering.count;
+        break;
+    case ROLE_SET_DEVICE:
+        if ((int)first >= 0)
+            bind_note_selection(call, (int)first);
+        break;
+    case ROLE_SET_CONTEXT:
+        bind_note_context(call);
+        break;
+    case ROLE_RELEASE:
+    case ROLE_RESET:
+        bind_note_release(call, (int)first);
+        break;
+    default:
+        break;
+    }
+}
+
+static inline void look_ahead(const struct call *call)
+{
+    enum role role = call->function->role;
+
+    if (role == ROLE_COUNT || role == ROLE_SET_DEVICE || role == ROLE_SET_CONTEXT)
+        notice_late_mask(call);
+}
+
+static inline void look_back(const struct call *call, const struct frame *frame, int result)
+{
+    if (result == 0)
+        note_success(call, frame);
+    else if (!translate_returns_ordinal(call->function))
+        explain_failure(call, frame, result);
+}
+
+intptr_t supervise(const struct call *call, const struct frame *frame)
+{
+    look_ahead(call);
+
+    intptr_t result = call->started->numbering.state == NUMBERING_TRANSLATED
+                          ? invoke_translated(call, frame)
+                          : invoke_as_given(call, frame);
+    look_back(call, frame, (int)result);
+    return result;
+}
+
+/* Out of line, so that the usual call builds no struct call. */
+__attribute__((noinline)) static void look_ahead_of(struct hook *hook)
+{
+    struct call call = call_of(hook, NULL);
+
+    look_ahead(&call);
+}
+
+__attribute__((noinline)) static void look_back_on(struct hook *hook, uintptr_t *given, int result)
+{
+    struct call call = call_of(hook, NULL);
+
+    look_back(&call, &(struct frame){given, given + REGISTER_ARGUMENTS}, result);
+}
+
+/* Whether a watched call that succeeded is one of the two that programs repeat, to no effect. */
+static bool is_old_news(const struct hook *hook, const struct started *started, int logical)
+{
+    const struct function *function = hook->function;
+
+    if (function->role == ROLE_COUNT)
+        return started->numbering.state != NUMBERING_TRANSLATED;
+    return function->role == ROLE_SET_DEVICE && bind_has_selected(hook->library, logical);
+}
+
+intptr_t supervise_plain(uintptr_t a0, uintptr_t a1, uintptr_t a2, uintptr_t a3, uintptr_t a4,
+                         uintptr_t a5, struct hook *hook, const void *caller)
+{
+    if (call_is_internal(hook, caller))
+        return ((short_function)hook->real)(a0, a1, a2, a3, a4, a5);
+
+    /* The word before the arguments stands in for the ordinal of a function that takes none. */
+    uintptr_t words[1 + REGISTER_ARGUMENTS] = {UINTPTR_MAX, a0, a1, a2, a3, a4, a5};
+    uintptr_t *a = words + 1;
+    uintptr_t *ordinal = a + atomic_load(&hook->ordinal_argument);
+    uintptr_t logical = *ordinal;
+    const struct library *library = hook->library;
+    const struct started *started = library->started;
+
+    thread.is_inside = true;
+    if (hook->is_watched && environ_version() != started->runtime->checked_version)
+        look_ahead_of(hook);
+    *ordinal = (uintptr_t)numbering_to_ordinal(&started->numbering, (int)logical);
+
+    intptr_t result = ((short_function)hook->real)(a[0], a[1], a[2], a[3], a[4], a[5]);
+    *ordinal = logical;
+    if (hook->gives_ordinal && (int)result == 0 && a[0])
+        *(int *)a[0] = numbering_show(&started->numbering, *(int *)a[0], 0);
+    if ((int)result != 0 || (hook->is_watched && !is_old_news(hook, started, (int)logical)))
+        look_back_on(hook, a, (int)result);
+    thread.is_inside = false;
+    return result;
+}

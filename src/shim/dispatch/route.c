@@ -1,0 +1,83 @@
+#include "shim/dispatch/route.h"
+
+#include "shim/dispatch/translate.h"
+
+static bool has_ordinals(const struct function *function)
+{
+    return function->ordinals[0].carrier != CARRIES_NOTHING;
+}
+
+const struct function *route_classify(struct hook *hook, const struct function *function)
+{
+    bool has_any_signature =
+        !has_ordinals(function) && (function->role == ROLE_USES || function->role == ROLE_QUERY ||
+                                    function->role == ROLE_INERT);
+
+    hook->function = function;
+    if (!has_any_signature)
+        hook->miss = (uintptr_t)enter_keeping_integers;
+    return function;
+}
+
+/* Whether the call itself tells the shim something, whatever its ordinals. */
+static bool is_watched(enum role role)
+{
+    return role == ROLE_COUNT || role == ROLE_SET_DEVICE || role == ROLE_SET_CONTEXT ||
+           role == ROLE_RELEASE || role == ROLE_RESET;
+}
+
+/*
+ * Most functions are plain: they have six arguments at most, take one ordinal at most, by value,
+ * and give one only through their first. Notes which in the hook, and returns false for the others.
+ */
+static bool note_if_plain(struct hook *hook, const struct function *function)
+{
+    int8_t argument = -1;
+    bool gives = false;
+
+    for (size_t i = 0; i < LENGTH(function->ordinals); i++) {
+        const struct ordinal *ordinal = &function->ordinals[i];
+
+        if (ordinal->carrier == CARRIES_RESULT && ordinal->argument == 0)
+            gives = true;
+        else if (ordinal->carrier == CARRIES_VALUE && argument < 0)
+            argument = (int8_t)ordinal->argument;
+        else if (ordinal->carrier != CARRIES_NOTHING)
+            return false;
+    }
+    hook->ordinal_argument = argument;
+    hook->gives_ordinal = gives;
+    hook->is_watched = is_watched(function->role);
+    return function->argument_count <= GATE_LIMIT;
+}
+
+static uintptr_t shortest_route(const struct call *call)
+{
+    const struct function *function = call->function;
+    bool is_translated = call->started->numbering.state == NUMBERING_TRANSLATED;
+    bool needs_supervision =
+        is_watched(function->role) || (is_translated && has_ordinals(function));
+
+    if (!needs_supervision && !translate_takes_ordinals(function))
+        return call->hook->real;
+    if (!note_if_plain(call->hook, function))
+        return (uintptr_t)enter_keeping_integers;
+    if (needs_supervision)
+        return (uintptr_t)enter_plainly;
+
+    /* All that is left to do is to explain an ordinal that is out of range. */
+    int8_t argument = call->hook->ordinal_argument;
+    return (uintptr_t)hook_gates[argument];
+}
+
+void route_open(const struct call *call, const uint32_t *cell)
+{
+    call->hook->count = (uint32_t)call->started->numbering.count;
+    hook_direct(call->hook, cell, shortest_route(call));
+}
+
+void route_past(struct hook *hook)
+{
+    thread.cell = hook_epoch;
+    hook_direct(hook, &thread.cell, hook->real);
+}

@@ -1,0 +1,117 @@
+/* See hook.h. The hook travels in x16, which a call through a PLT clobbers anyway. */
+#include "shim/dispatch/hook.h"
+
+/* x29 and x30, then x0-x8, then q0-q7. */
+#define INTEGERS 16
+#define VECTORS 96
+#define FRAME 224
+
+.macro begin name
+    .globl \name
+    .hidden \name
+    .type \name, %function
+    .balign 32
+\name:
+    .cfi_startproc
+.endm
+
+.macro end name
+    .cfi_endproc
+    .size \name, . - \name
+.endm
+
+.macro jump_through field
+    ldr x17, [x16, \field]
+    br x17
+.endm
+
+    .text
+
+begin hook_stubs
+    .set offset, 0
+    .rept HOOK_LIMIT
+    adrp x16, hooks + offset
+    add x16, x16, :lo12:hooks + offset
+    b check
+    .balign STUB_SIZE
+    .set offset, offset + HOOK_SIZE
+    .endr
+check:
+    ldr x9, [x16, HOOK_CELL]
+    mrs x17, tpidr_el0
+    ldr w9, [x17, x9]
+    adrp x10, hook_epoch
+    ldr w10, [x10, :lo12:hook_epoch]
+    cmp w9, w10
+    b.ne 1f
+    jump_through HOOK_TARGET
+1:  jump_through HOOK_MISS
+end hook_stubs
+
+begin hook_gates
+    .irp argument, w0, w1, w2, w3, w4, w5
+    ldr w9, [x16, HOOK_COUNT]
+    cmp \argument, w9
+    b.hs enter_keeping_integers
+    jump_through HOOK_REAL
+    .balign GATE_SIZE
+    .endr
+end hook_gates
+
+begin enter_plainly
+    dmb ishld /* What was written to the hook before its target must be seen too. */
+    mov x6, x16
+    mov x7, x30
+    b supervise_plain
+end enter_plainly
+
+.macro move_vectors instruction
+    \instruction q0, q1, [sp, VECTORS]
+    \instruction q2, q3, [sp, VECTORS + 32]
+    \instruction q4, q5, [sp, VECTORS + 64]
+    \instruction q6, q7, [sp, VECTORS + 96]
+.endm
+
+.macro move_integers instruction
+    \instruction x0, x1, [sp, INTEGERS]
+    \instruction x2, x3, [sp, INTEGERS + 16]
+    \instruction x4, x5, [sp, INTEGERS + 32]
+    \instruction x6, x7, [sp, INTEGERS + 48]
+    \instruction x8, x9, [sp, INTEGERS + 64]
+.endm
+
+.macro entry name, vectors
+begin \name
+    stp x29, x30, [sp, -FRAME]!
+    .cfi_def_cfa_offset FRAME
+    .cfi_offset x29, -FRAME
+    .cfi_offset x30, 8 - FRAME
+    mov x29, sp
+    move_integers stp
+    .if \vectors
+    move_vectors stp
+    .endif
+    mov x0, x16
+    add x1, sp, INTEGERS
+    add x2, sp, FRAME
+    mov x3, x30
+    bl call_enter
+    mov x17, x0
+    .if \vectors
+    move_vectors ldp
+    .endif
+    move_integers ldp
+    ldp x29, x30, [sp], FRAME
+    .cfi_def_cfa_offset 0
+    .cfi_restore x29
+    .cfi_restore x30
+    cbnz x17, 1f
+    ret
+1:  br x17
+end \name
+.endm
+
+entry enter_keeping_integers, 0
+entry enter_keeping_all, 1
+
+    .section .note.GNU-stack, "", %progbits

@@ -1,0 +1,168 @@
+/* See hook.h. The hook travels in r11, which a call through a PLT may clobber anyway. */
+#include "shim/dispatch/hook.h"
+
+/* SSE, AVX and the upper halves of zmm0-15: all that can hold an argument. */
+#define VECTOR_STATE 0x46
+#define UPPER_HALVES 0x44
+#define VECTOR_AREA 1664
+#define XSAVE_HEADER 512
+
+.macro begin name
+    .globl \name
+    .hidden \name
+    .type \name, @function
+    .balign 32
+\name:
+    .cfi_startproc
+.endm
+
+.macro end name
+    .cfi_endproc
+    .size \name, . - \name
+.endm
+
+    .text
+
+begin hook_stubs
+    .set offset, 0
+    .rept HOOK_LIMIT
+    lea hooks + offset(%rip), %r11
+    mov HOOK_CELL(%r11), %r10
+    mov %fs:(%r10), %r10d
+    cmp hook_epoch(%rip), %r10d
+    jne miss
+    jmp *HOOK_TARGET(%r11)
+    .balign STUB_SIZE, 0xcc
+    .set offset, offset + HOOK_SIZE
+    .endr
+miss:
+    jmp *HOOK_MISS(%r11)
+end hook_stubs
+
+begin hook_gates
+    .irp argument, edi, esi, edx, ecx, r8d, r9d
+    cmp HOOK_COUNT(%r11), %\argument
+    jae enter_keeping_integers
+    jmp *HOOK_REAL(%r11)
+    .balign GATE_SIZE, 0xcc
+    .endr
+end hook_gates
+
+/* The first push aligns the stack. */
+begin enter_plainly
+    push %r11
+    .cfi_def_cfa_offset 16
+    push 8(%rsp)
+    .cfi_def_cfa_offset 24
+    push %r11
+    .cfi_def_cfa_offset 32
+    call supervise_plain
+    add $24, %rsp
+    .cfi_def_cfa_offset 8
+    ret
+end enter_plainly
+
+/* The frame holds the six arguments from -64(%rbp), then rax, which varargs functions read. */
+.macro open_frame
+    push %rbp
+    .cfi_def_cfa_offset 16
+    .cfi_offset %rbp, -16
+    mov %rsp, %rbp
+    .cfi_def_cfa_register %rbp
+    .irp register, r11, rax, r9, r8, rcx, rdx, rsi, rdi
+    push %\register
+    .endr
+.endm
+
+/* Leaves the answer in r11. */
+.macro ask
+    mov %r11, %rdi
+    lea -64(%rbp), %rsi
+    lea 16(%rbp), %rdx
+    mov 8(%rbp), %rcx
+    call call_enter
+    mov %rax, %r11
+.endm
+
+.macro close_frame
+    test %r11, %r11
+    jnz 1f
+    mov -64(%rbp), %rax
+    .cfi_remember_state
+    leave
+    .cfi_def_cfa %rsp, 8
+    ret
+    .cfi_restore_state
+1:  lea -64(%rbp), %rsp
+    .irp register, rdi, rsi, rdx, rcx, r8, r9, rax
+    pop %\register
+    .endr
+    leave
+    .cfi_def_cfa %rsp, 8
+    jmp *%r11
+.endm
+
+begin enter_keeping_integers
+    open_frame
+    and $-16, %rsp
+    ask
+    close_frame
+end enter_keeping_integers
+
+.macro test_upper_halves
+    mov $1, %ecx
+    xgetbv
+    test $UPPER_HALVES, %al
+.endm
+
+begin enter_keeping_all
+    open_frame
+    sub $VECTOR_AREA, %rsp
+    and $-64, %rsp
+    cmpl $XSAVE_PRESENT, hook_xsave(%rip)
+    je .Lsave_wide
+    jb .Lsave_narrow
+    /* Code that passes no wide vector has zeroed the upper halves, and xsave is slow. */
+    test_upper_halves
+    jnz .Lsave_wide
+
+.Lsave_narrow:
+    .irp n, 0, 1, 2, 3, 4, 5, 6, 7
+    movaps %xmm\n, 16 * \n(%rsp)
+    .endr
+    ask
+    cmpl $XSAVE_TRACKED, hook_xsave(%rip)
+    jne .Lrestore_narrow
+    test_upper_halves
+    jz .Lrestore_narrow
+    vzeroupper
+.Lrestore_narrow:
+    .irp n, 0, 1, 2, 3, 4, 5, 6, 7
+    movaps 16 * \n(%rsp), %xmm\n
+    .endr
+    jmp .Lleave
+
+    /* xrstor faults unless the part of the header that xsave leaves alone is zero. */
+.Lsave_wide:
+    xor %edx, %edx
+    .irp at, 0, 8, 16, 24, 32, 40, 48, 56
+    mov %rdx, XSAVE_HEADER + \at(%rsp)
+    .endr
+    mov $VECTOR_STATE, %eax
+    xsave (%rsp)
+    ask
+    mov $VECTOR_STATE, %eax
+    xor %edx, %edx
+    xrstor (%rsp)
+.Lleave:
+    close_frame
+end enter_keeping_all
+
+/* Calls and returns pair up, so a process may keep its shadow stack with the shim loaded. */
+    .section .note.gnu.property, "a"
+    .balign 8
+    .long 4, 16, 5 /* NT_GNU_PROPERTY_TYPE_0 */
+    .asciz "GNU"
+    .long 0xc0000002, 4, 2, 0 /* GNU_PROPERTY_X86_FEATURE_1_AND: SHSTK */
+
+    .section .note.GNU-stack, "", @progbits

@@ -1,0 +1,59 @@
+/* Rewriting the ordinals in a call, as its registry row describes them. */
+#pragma once
+
+#include <stdint.h>
+
+#include "core/numbering.h"
+#include "util/arena.h"
+
+enum {
+    TRANSLATION_SCRATCH_SIZE = 512,
+};
+
+typedef int (*query_function)(uintptr_t, uintptr_t, uintptr_t, uintptr_t, uintptr_t, uintptr_t);
+
+/** One call in progress. Set `arguments` and `target`, and leave the rest to translate_in(). */
+struct translation {
+    uintptr_t arguments[FUNCTION_ARGUMENT_LIMIT];
+    /**
+     * The runtime's own function. A few attributes are a device or a NUMA node, and only a second
+     * query tells which. If this is NULL, they count as devices.
+     */
+    query_function target;
+
+    uintptr_t originals[FUNCTION_ORDINAL_LIMIT]; /**< The pointers that copies stand in for. */
+    struct arena arena;                          /**< Copies that do not fit in the scratch. */
+    size_t scratch_used;
+    _Alignas(uintptr_t) char scratch[TRANSLATION_SCRATCH_SIZE];
+};
+
+/** The row for one library, given the first @p function of its name. */
+const struct function *translate_revision(const struct function *function,
+                                          bool (*defines)(const void *library, const char *symbol),
+                                          const void *library);
+
+/**
+ * Turns logical indices into the runtime's ordinals. The caller's memory is never written: a
+ * structure is copied. An index out of range stays out of range, so that the runtime fails with
+ * its own code. Returns 0, after which translate_out() must follow, or -ENOMEM.
+ */
+int translate_in(struct translation *call, const struct function *function,
+                 const struct numbering *numbering);
+
+/**
+ * After the call: turns the ordinals that it gave, and @p result if that is one, into logical
+ * indices. @p result is what the function returned; after an error the outputs are left alone.
+ * Returns 0, -ENODEV if the call found a hidden device and must fail, or -ENOMEM.
+ */
+int translate_out(struct translation *call, const struct function *function,
+                  const struct numbering *numbering, intptr_t *result);
+
+/** Whether the untranslated @p arguments hold an index of @p count or more; if so, gives it. */
+bool translate_find_stray(const uintptr_t *arguments, const struct function *function, int count,
+                          int *logical);
+
+/** Whether a call can pass ordinals to the runtime, as opposed to only receiving them. */
+bool translate_takes_ordinals(const struct function *function);
+
+/** Whether the function returns an ordinal in place of an error code. */
+bool translate_returns_ordinal(const struct function *function);

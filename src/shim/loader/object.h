@@ -1,0 +1,68 @@
+/* Reading the dynamic tables of an ELF object that the loader has mapped. */
+#pragma once
+
+#include <link.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include "shim/loader/symbol_key.h"
+
+struct object {
+    const char *path;
+    uintptr_t base;
+    const ElfW(Phdr) * segments; /**< NULL for an object known only by its link map. */
+    size_t segment_count;
+    const ElfW(Dyn) * dynamic;
+    ElfW(Sym) * symbols;
+    const char *strings;
+    const uint32_t *gnu_hash;
+    const uint32_t *sysv_hash;
+};
+
+/** Returns false if the object has no symbols. */
+bool object_from_info(struct object *object, const struct dl_phdr_info *info);
+bool object_from_link_map(struct object *object, const struct link_map *map);
+
+bool info_contains(const struct dl_phdr_info *info, const void *address);
+
+/** The lowest address of the object's segments, and the size up to their end. */
+void object_extent(const struct object *object, uintptr_t *start, uintptr_t *size);
+
+/** The value of the first dynamic entry with @p tag, or 0. */
+uintptr_t object_tag(const struct object *object, ElfW(Sxword) tag);
+
+/** The functions of one name, one for each version: pass NULL as @p previous for the first. */
+ElfW(Sym) * object_find_function(const struct object *object, struct symbol_key key,
+                                 const ElfW(Sym) * previous);
+
+/** A quick test: false if the object surely defines none of the @p count names of these hashes. */
+bool object_may_define(const struct object *object, const uint32_t *hashes, size_t count);
+
+size_t object_symbol_count(const struct object *object);
+
+static inline bool symbol_is_function(const ElfW(Sym) * symbol)
+{
+    return ELF64_ST_TYPE(symbol->st_info) == STT_FUNC && symbol->st_shndx != SHN_UNDEF;
+}
+
+static inline const char *symbol_name(const struct object *object, const ElfW(Sym) * symbol)
+{
+    return object->strings + symbol->st_name;
+}
+
+static inline uintptr_t symbol_address(const struct object *object, const ElfW(Sym) * symbol)
+{
+    return object->base + symbol->st_value;
+}
+
+/** A word in which the loader puts, or will put, the address of a symbol. */
+struct slot {
+    void *place;
+    uintptr_t value;
+    const ElfW(Sym) * symbol;
+    bool may_be_lazy;
+};
+
+void object_each_slot(const struct object *object, void (*visit)(const struct slot *, void *),
+                      void *context);

@@ -1,0 +1,91 @@
+#include "shim/loader/patch.h"
+
+#include <errno.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+/* Writable pages count against a machine's commit limit, and a driver's code can be 100 MB. */
+enum {
+    WINDOW_SIZE = 256 * 1024,
+};
+
+static int protection_of(const ElfW(Phdr) * segment)
+{
+    return (segment->p_flags & PF_R ? PROT_READ : 0) | (segment->p_flags & PF_W ? PROT_WRITE : 0) |
+           (segment->p_flags & PF_X ? PROT_EXEC : 0);
+}
+
+/* Finds the pages around @p address that the loader left with one protection. */
+static void find_run(struct patch *patch, uintptr_t address)
+{
+    const struct object *object = patch->object;
+    uintptr_t page = (uintptr_t)getpagesize();
+    uintptr_t sealed_start = 0;
+    uintptr_t sealed_end = 0;
+
+    for (size_t i = 0; i < object->segment_count; i++) {
+        const ElfW(Phdr) *segment = &object->segments[i];
+        uintptr_t start = object->base + segment->p_vaddr;
+        uintptr_t end = start + segment->p_memsz;
+
+        if (segment->p_type == PT_GNU_RELRO) {
+            sealed_start = start & -page;
+            sealed_end = end & -page;
+        } else if (segment->p_type == PT_LOAD && address >= start && address < end) {
+            patch->start = start & -page;
+            patch->end = (end + page - 1) & -page;
+            patch->protection = protection_of(segment);
+        }
+    }
+    if (address >= sealed_start && address < sealed_end) {
+        patch->start = sealed_start;
+        patch->end = sealed_end;
+        patch->protection = PROT_READ;
+    } else if (address < sealed_start && patch->end > sealed_start) {
+        patch->end = sealed_start;
+    } else if (address >= sealed_end && patch->start < sealed_end) {
+        patch->start = sealed_end;
+    }
+
+    uintptr_t window = address & -(uintptr_t)WINDOW_SIZE;
+    if (patch->start < window)
+        patch->start = window;
+    /* A word that is not aligned may reach into the next page. */
+    if (patch->end > window + WINDOW_SIZE + page)
+        patch->end = window + WINDOW_SIZE + page;
+}
+
+static int protect(const struct patch *patch, int protection)
+{
+    if (patch->protection & PROT_WRITE)
+        return 0;
+    return mprotect((void *)patch->start, patch->end - patch->start, protection) ? -errno : 0;
+}
+
+int patch_finish(struct patch *patch)
+{
+    /* If this fails the pages stay writable, which stops nothing from working. */
+    if (patch->end)
+        protect(patch, patch->protection);
+    patch->start = patch->end = 0;
+    return patch->error;
+}
+
+void patch_word(struct patch *patch, void *place, uintptr_t value)
+{
+    uintptr_t address = (uintptr_t)place;
+
+    if (address < patch->start || address + sizeof value > patch->end) {
+        if (patch_finish(patch))
+            return;
+        find_run(patch, address);
+        /* Code pages keep PROT_EXEC: a hardened process could never be given it back. */
+        patch->error = patch->end ? protect(patch, patch->protection | PROT_WRITE) : -EFAULT;
+        if (patch->error) {
+            patch->start = patch->end = 0;
+            return;
+        }
+    }
+    memcpy(place, &value, sizeof value);
+}

@@ -1,0 +1,52 @@
+/* An environment is a NULL-ended array of "NAME=value", as `environ` is. NULL is an empty one. */
+#pragma once
+
+#include <stddef.h>
+
+#include "util/arena.h"
+
+/** A change to one variable. A NULL value removes it. Edits form a list, which starts as NULL. */
+struct edit {
+    const char *name;
+    const char *value;
+    struct edit *next;
+};
+
+/** The value of the first entry of that name, or NULL. */
+const char *environment_get(char *const *environment, const char *name);
+
+/** The value in @p entry if that is `name=value`, else NULL. */
+static inline const char *entry_value(const char *entry, const char *name)
+{
+    for (; *name; name++, entry++)
+        if (*entry != *name)
+            return NULL;
+    return *entry == '=' ? entry + 1 : NULL;
+}
+
+/** The name in @p entry. */
+const char *entry_name(struct arena *arena, const char *entry);
+
+/** Whether @p entry sets a variable that some vendor reads as a mask. */
+bool entry_is_mask(const char *entry);
+
+size_t environment_length(char *const *environment);
+
+/** Appends an edit, or replaces the one of that name. The strings are not copied. */
+void edits_set(struct arena *arena, struct edit **edits, const char *name, const char *value);
+
+const struct edit *edits_find(const struct edit *edits, const char *name);
+
+/** The same for a whole `NAME=value`. */
+static inline const struct edit *edits_find_entry(const struct edit *edits, const char *entry)
+{
+    while (edits && !entry_value(entry, edits->name))
+        edits = edits->next;
+    return edits;
+}
+
+/** A new array with @p edits made, which shares unchanged entries. NULL without memory. */
+char **environment_edit(struct arena *arena, char *const *environment, const struct edit *edits);
+
+/** A deep copy of the entries that are some vendor's mask or visshim's own. NULL if none is. */
+char **environment_masks(struct arena *arena, char *const *environment);

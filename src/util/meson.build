@@ -1,0 +1,6 @@
+util_sources = files(
+  'arena.c',
+  'environment.c',
+  'machine.c',
+  'text.c',
+)

@@ -1,0 +1,67 @@
+/* Reading and writing text, without regard to the locale. Without memory, results are "". */
+#pragma once
+
+#include <stdarg.h>
+#include <stdbool.h>
+#include <stddef.h>
+
+#include "util/arena.h"
+
+#define PRINTF_LIKE(index) __attribute__((format(printf, index, (index) + 1)))
+
+static inline bool is_digit(char c)
+{
+    return c >= '0' && c <= '9';
+}
+
+static inline bool is_letter(char c)
+{
+    return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z');
+}
+
+static inline bool is_blank(char c)
+{
+    return c == ' ' || (c >= '\t' && c <= '\r');
+}
+
+/*
+ * Binding a function of libc costs every process some 700 instructions, so the code that runs
+ * before main uses these loops in place of <string.h>.
+ */
+size_t text_length(const char *text);
+/** Writes @p text with no terminator, and returns the end. */
+char *text_put(char *out, const char *text);
+/** The three texts in a row. */
+const char *text_join(struct arena *arena, const char *first, const char *second,
+                      const char *third);
+
+const char *text_copy(struct arena *arena, const char *text, size_t length);
+const char *text_format(struct arena *arena, const char *format, ...) PRINTF_LIKE(2);
+const char *text_vformat(struct arena *arena, const char *format, va_list arguments);
+
+/** @p text as printable ASCII, with other bytes escaped. A long one is cut. */
+const char *text_escape(struct arena *arena, const char *text);
+
+/** `NAME="value"` for a message, escaped; `no NAME` for a NULL value. */
+const char *text_assignment(struct arena *arena, const char *name, const char *value);
+
+/** Whether the two are the same text, or both NULL. */
+bool text_equal(const char *one, const char *other);
+
+/** What follows @p prefix in @p text, or NULL if it does not begin so. */
+const char *text_after(const char *text, const char *prefix);
+
+/** The same, letter case aside. */
+const char *text_after_any_case(const char *text, const char *prefix);
+
+/** Whether @p typed is @p word, letter case and surrounding blanks and quotes aside. */
+bool text_means(const char *typed, const char *word);
+
+/** Reads the digits at @p text and moves past them. -EINVAL if there are none, or too many. */
+int text_read_number(const char **text);
+
+/** The number that @p typed holds, with the same tolerance, or -EINVAL. */
+int text_to_index(const char *typed);
+
+/** Typing mistakes between two names, letter case aside; large if either is over 63 bytes. */
+int text_distance(const char *one, const char *other);

@@ -1,7 +1,0 @@
-/* The toy runtime, and a function with an ordinal that is cheap enough to show a nanosecond. */
-#pragma once
-
-#include "../loader/toy/hip.h"
-
-/** Answers with the ordinal that reached the runtime. */
-int hipDeviceTotalMem(size_t *bytes, int logical);

@@ -1,0 +1,185 @@
+"""doctor --env-file and --pid."""
+
+import contextlib
+import os
+import subprocess
+import sys
+
+import pytest
+
+from e2e.cli.doctoring import DOCTOR, Report, doctor, physical, variables
+from fakes.standins import STANDINS
+from support.harness import HIP_JOB, VISSHIM, environment, run
+
+CLEAN = "# job\nPATH=/bin\n\nHIP_VISIBLE_DEVICES=4,6\nCITY=Zürich 😀\n"
+FUNCTION = "BASH_FUNC_pin%%=() {  local n;\n export HIP_VISIBLE_DEVICES=0\n}\n"
+
+
+@pytest.fixture
+def read(tmp_path):
+    def read(content):
+        (tmp_path / "job.env").write_bytes(os.fsencode(content))
+        return run([*DOCTOR, "--assume", "amd:8", "--env-file", "job.env"], cwd=tmp_path)
+
+    return read
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        CLEAN,
+        CLEAN.rstrip(),
+        CLEAN.replace("\n", "\r\n"),
+        CLEAN.replace("\n", "\r"),
+        CLEAN + "\0\0\0",
+        *(CLEAN.encode(encoding) for encoding in ("utf-16", "utf-16-le", "utf-16-be")),
+        ("\ufeff" + CLEAN.replace("\n", "\r\n")).encode("utf-16-be"),
+        CLEAN.encode("latin-1", "ignore"),
+        "\ufeffHIP_VISIBLE_DEVICES=4,6",
+        "A=1\0HIP_VISIBLE_DEVICES=4,6\0B=two\nHIP_VISIBLE_DEVICES=0\0",
+        "HIP_VISIBLE_DEVICES=4,6\n" + FUNCTION,
+        'MOTTO="never closed\nHIP_VISIBLE_DEVICES=4,6\n',
+        "HIP_VISIBLE_DEVICES=0\nHIP_VISIBLE_DEVICES=4,6\n",
+        "\tHIP_VISIBLE_DEVICES = 4,6 \u00a0\n",
+        "HIP_VISIBLE_DEVICES=4,6  # not 0,1\n#HIP_VISIBLE_DEVICES=0,1\n",
+        'HIP_VISIBLE_DEVICES="4,6" # two\n',
+        "HIP_VISIBLE_DEVICES='4,6'\r\n",
+        "HIP_VISIBLE_DEVICES=4,6; export HIP_VISIBLE_DEVICES\n",
+        "#!/bin/sh\nexport PATH=$PATH:/opt HIP_VISIBLE_DEVICES=4,6 # two\n",
+        "export A='two\nHIP_VISIBLE_DEVICES=0' \\\n  HIP_VISIBLE_DEVICES='4',\"6\";\n",
+        'declare -x OLDPWD\ndeclare -x HIP_VISIBLE_DEVICES="4,6"\ndeclare -x Q="\\""\n',
+        "export HIP_VISIBLE_DEVICES=$'\\064,6'\n",
+        "export ROCR_VISIBLE_DEVICES=1 && unset ROCR_VISIBLE_DEVICES\nENV HIP_VISIBLE_DEVICES=4,6",
+    ],
+)
+def test_a_file_as_people_save_it_gives_the_clean_result(read, content):
+    report = Report(read(content))
+    assert (report.devices, report.codes, report.stderr) == ([4, 6], [], "")
+
+
+@pytest.mark.parametrize("saver", ["env", "env -0", "export -p"])
+@pytest.mark.parametrize("mask", ["4;6", "4, 6", "", "4,it's"])
+def test_what_a_shell_saves_gives_what_the_shell_has(saver, mask):
+    env = {"HIP_VISIBLE_DEVICES": mask}
+    saved = run(["bash", "-c", f"pin() {{ echo; echo; }}; export -f pin; {saver}"], env).stdout
+    report = doctor("--assume", "amd:8", "--env-file", "-", stdin=saved)
+    assert (report, report.stderr) == (doctor("--assume", "amd:8", env=env), "")
+
+
+def test_quotes_that_docker_would_keep_get_a_note(read):
+    (note,) = Report(read('A="1"\nHIP_VISIBLE_DEVICES="4,6"\n'))["notes"]
+    assert "Line 2" in note and "Docker" in note
+
+
+def test_a_line_that_does_not_matter_is_named_but_not_shown(read):
+    report = Report(read("export A='1\n2'\r\nmy secret\r\nHIP_VISIBLE_DEVICES=4,6\r\n"))
+    assert report.devices == [4, 6]
+    assert report.stderr == "visshim doctor: job.env: skipped line 3: it is not NAME=value\n"
+
+
+@pytest.mark.parametrize(
+    ("line", "reason"),
+    [
+        ("HIP_VISIBLE_DEVICES: 4,6", "not NAME=value"),
+        ("HIP_VISIBLE_DEVICES", "gives no value"),
+        ("export HIP_VISIBLE_DEVICES=4, 6", "not NAME=value"),
+        ("export HIP_VISIBLE_DEVICES = 4,6", "not NAME=value"),
+        ("export HIP_VISIBLE_DEVICES=$SLURM_LOCALID", "only a shell"),
+        ('export VISSHIM_DEVICE="`touch ran`"', "only a shell"),
+        ("export A='1\nHIP_VISIBLE_DEVICES=4", "never closed"),
+    ],
+)
+def test_an_unclear_line_about_a_mask_is_an_error_with_its_number(read, tmp_path, line, reason):
+    result = read("?\n" * 20 + f"B=1\n{line}\n")
+    assert (result.status, result.stdout) == (2, "")
+    assert reason in result.stderr.partition("cannot read line 22")[2]
+    assert "12 more such lines" in result.stderr
+    assert not (tmp_path / "ran").exists()
+
+
+@pytest.mark.parametrize("content", ["just some words\n", b"\x7fELF\2\1\1\0\0\0junk"])
+def test_a_file_of_another_kind_is_an_error(read, content):
+    assert read(content).status == 2
+
+
+def test_an_empty_file_is_said_to_be_so(read):
+    assert Report(read(""))["notes"] == ["The file sets no variable."]
+
+
+def test_a_file_of_the_largest_size_is_read(read):
+    lines = "".join(f"V{number:0125}=\n" for number in range(2**17 - 1))
+    assert Report(read(lines + "HIP_VISIBLE_DEVICES=4,6".ljust(128))).devices == [4, 6]
+
+
+@pytest.mark.parametrize(
+    ("name", "words"),
+    [("huge", "16 MiB"), ("/dev/zero", "16 MiB"), ("absent", "No such file"), (".", "directory")],
+)
+def test_a_file_that_cannot_be_read_is_an_error(tmp_path, name, words):
+    with open(tmp_path / "huge", "wb") as huge:
+        huge.truncate(2**24 + 1)
+    result = run([*DOCTOR, "--env-file", name], cwd=tmp_path)
+    assert (result.status, result.stdout) == (2, "")
+    assert words in result.stderr
+
+
+def test_the_runtime_gets_the_files_masks_and_nothing_else_of_it(hip):
+    saved = "HIP_VISIBLE_DEVICES=4-5\nSIM_GPUS=1\nLD_PRELOAD=/opt/libvisshim.so\n"
+    report = Report(hip.run([*DOCTOR, "--env-file", "-"], variables("ROCR=0"), stdin=saved))
+    assert (report.devices, report["shim"]["preloaded"]) == ([4, 5], True)
+
+
+def test_an_allocation_saved_in_a_container_holds_for_that_containers_host(read):
+    saved = "VISSHIM_ALLOCATION=1;host=pod-7;job=;HIP_VISIBLE_DEVICES=4,5\nHIP_VISIBLE_DEVICES=0\n"
+    assert Report(read(saved + "HOSTNAME=pod-7\n")).codes == ["outside-allocation"]
+    assert "void" in Report(read(saved))["layers"][0]["text"]
+
+
+@contextlib.contextmanager
+def running(argv, env, shim=False):
+    """The pid of a program that prints a line and then waits for its input to end."""
+    streams = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
+    with subprocess.Popen(argv, env=environment(env, shim), **streams) as child:
+        assert child.stdout.readline()
+        yield str(child.pid)
+
+
+@pytest.mark.parametrize("shim", [False, True])
+def test_a_process_shows_its_starting_mask_its_runtime_and_its_shim(hip, shim):
+    argv = [HIP_JOB, "setenv:HIP_VISIBLE_DEVICES=0", "count", "wait"]
+    with running(argv, hip.environment() | variables("HIP=4, 6"), shim) as pid:
+        report = Report(hip.run([*DOCTOR, "--pid", pid]))
+        text = hip.run([VISSHIM, "doctor", "--pid", pid]).stdout
+
+    runtime = {"api": "HIP", "vendor": "amd", "path": os.path.realpath(hip.library)}
+    assert report["process"] == {"pid": int(pid), "runtimes": [runtime]}
+    assert (report.devices, report.codes) == ([4, 6], ["mask-spelling"])
+    assert physical(report["without_shim"]["devices"]) == [4]
+    assert report["shim"]["preloaded"] == shim
+    assert f"process {pid} (hip-job)" in text and "Later changes" in text
+
+
+def test_a_runtime_that_only_the_process_names_is_reported_but_never_loaded():
+    tops = STANDINS["enflame"]
+    argv = [sys.executable, "-uc", f"import ctypes; print(ctypes.CDLL('{tops.library}')); input()"]
+    with running(argv, tops.environment()) as pid:
+        unaided = doctor("--pid", pid)
+        aided = doctor("--pid", pid, env=tops.environment())
+    assert (unaided["vendor"], unaided.codes) == ("enflame", ["no-runtime"])
+    assert "LD_LIBRARY_PATH" in unaided["notes"][-1]
+    assert (len(aided.devices), aided["notes"]) == (8, unaided["notes"][:-1])
+
+
+def test_a_preload_that_did_not_load_is_a_finding():
+    with running(["sh", "-c", "echo; read _"], {"LD_PRELOAD": "/no/libvisshim.so"}) as pid:
+        report = doctor("--assume", "amd:1", "--pid", pid)
+    assert (report.codes, report["process"]["runtimes"]) == (["not-hooked"], [])
+
+
+def test_a_process_that_has_ended_is_an_error():
+    with subprocess.Popen(["true"]) as child:
+        os.waitid(os.P_PID, child.pid, os.WEXITED | os.WNOWAIT)
+        zombie = run([*DOCTOR, "--pid", child.pid])
+    for result in (zombie, run([*DOCTOR, "--pid", 2**31 - 1])):
+        assert (result.status, result.stdout) == (2, "")
+        assert "no program is running as process" in result.stderr

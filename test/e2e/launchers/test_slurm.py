@@ -1,0 +1,180 @@
+"""Real Slurm, on one node with four GPUs and no cgroups, runs a real HIP program."""
+
+import contextlib
+import os
+import subprocess
+
+import pytest
+
+from e2e.launchers.private import HOST, private_machine, require
+from e2e.launchers.recipes import furnish, recipe, reports, without_visshim, write_program
+from support.harness import environment
+
+pytestmark = pytest.mark.slow
+
+CONFIGURATION = f"""
+ClusterName=test
+SlurmctldHost={HOST}(127.0.0.1)
+SlurmUser=root
+StateSaveLocation=/run/state
+SlurmdSpoolDir=/run/spool
+SlurmctldPidFile=/run/slurmctld.pid
+SlurmdPidFile=/run/slurmd.pid
+SlurmctldLogFile={{directory}}/slurmctld.log
+SlurmdLogFile={{directory}}/slurmd.log
+ProctrackType=proctrack/linuxproc
+TaskPlugin=task/none
+MpiDefault=none
+MailProg=/bin/true
+SelectType=select/cons_tres
+SelectTypeParameters=CR_CPU
+SchedulerParameters=batch_sched_delay=0,sched_min_interval=0
+SlurmdParameters=config_overrides
+ReturnToService=2
+GresTypes=gpu
+NodeName={HOST} NodeAddr=127.0.0.1 CPUs=8 Gres=gpu:4
+PartitionName=all Nodes=ALL Default=YES State=UP
+"""
+
+START = """
+mkdir /run/munge /run/state /run/spool
+for gpu in 0 1 2 3; do mknod /run/gpu$gpu c 1 3; done
+(umask 077; head -c 128 /dev/urandom >/run/munge/key)
+munged --force --key-file=/run/munge/key --seed-file=/run/munge/seed --log-file=/run/munge/log
+slurmctld
+slurmd
+until [ "$(sinfo --noheader --format=%T)" = idle ]; do sleep 0.1; done
+"""
+
+
+class Cluster:
+    def __init__(self, machine, variables):
+        self.machine = machine
+        self.directory = machine.directory
+        self.variables = variables
+
+    def shell(self, script):
+        return self.machine.shell(script, self.variables)
+
+    @contextlib.contextmanager
+    def job(self, command):
+        """Holds two GPUs, which must be free. Gives what `command` printed first."""
+        argv = [*self.machine.enter(), "srun", "--gres=gpu:2", "sh", "-c", f"{command}; cat"]
+        with subprocess.Popen(
+            argv,
+            env=environment(self.variables),
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            text=True,
+        ) as job:
+            yield job.stdout.readline().strip()
+        self.shell('while [ -n "$(squeue --noheader)" ]; do sleep 0.1; done')
+
+    def batch(self, script, launch=""):
+        """What a batch job prints. `launch` stands before the whole of its script."""
+        write_program(self.directory / "job.sh", script)
+        job = f"--gres=gpu:4 --ntasks=4 --wrap 'exec {launch} ./job.sh'" if launch else "job.sh"
+        # sbatch --wait polls ever more slowly.
+        return self.shell(f"""
+            sbatch --quiet --output=job.out {job}
+            while [ -n "$(squeue --noheader)" ]; do sleep 0.1; done
+            cat job.out >&2
+        """)
+
+
+@contextlib.contextmanager
+def started(directory, hip, gres_flags="", prolog=None):
+    require("slurmctld", "slurmd", "srun", "munged")
+    if os.geteuid() != 0:
+        pytest.skip("slurmd must run as root")
+    configuration = CONFIGURATION.format(directory=directory)
+    if prolog:
+        configuration += f"TaskProlog={write_program(directory / 'prolog', prolog)}\n"
+    (directory / "slurm.conf").write_text(configuration)
+    (directory / "gres.conf").write_text(f"Name=gpu File=/run/gpu[0-3] {gres_flags}\n")
+    (directory / "cgroup.conf").write_text("CgroupPlugin=cgroup/v1\n")
+    variables = furnish(directory) | {"SLURM_CONF": directory / "slurm.conf"}
+    with private_machine(directory) as machine:
+        machine.shell(START, variables)
+        yield Cluster(machine, variables | hip.environment(gpus=4))
+
+
+@pytest.fixture(scope="module")
+def slurm(hip, tmp_path_factory):
+    """By default Slurm writes its list to both ROCR_ and CUDA_VISIBLE_DEVICES."""
+    with started(tmp_path_factory.mktemp("slurm"), hip) as cluster:
+        yield cluster
+
+
+def on(*physicals, main=None):
+    main = physicals[0] if main is None else main
+    return f"devices={','.join(map(str, physicals))} main={main} worker={main}"
+
+
+def test_two_jobs_at_once_each_get_exactly_their_gpus_though_slurm_masks_twice(slurm):
+    script = recipe("srun", slurm.directory)
+    with slurm.job("visshim run -- ./app") as first:
+        plain = slurm.shell(without_visshim(script))
+        second = slurm.shell(script)
+    assert first == on(0, 1)
+    assert "devices=2,3" not in plain.stdout
+    assert (reports(second.stdout), second.findings) == ([on(2, 3)], ["double-mask"])
+
+
+def overwriting_job(slurm, variables, launch):
+    """A job that holds GPUs 2 and 3 writes 0,1 to `variables`."""
+    steps = " ".join(f"setenv:{name}_VISIBLE_DEVICES=0,1" for name in variables)
+    with slurm.job("echo holding"):
+        return slurm.shell(f"srun --gres=gpu:2 {launch} ./app {steps} devices main=alloc")
+
+
+def assert_refused(result):
+    assert "main=error 101" in result.stdout
+    assert "_VISIBLE_DEVICES=2,3" in result.finding("outside-allocation")
+
+
+def test_a_job_that_writes_0_1_while_holding_2_3_is_refused(slurm):
+    assert overwriting_job(slurm, ["ROCR", "CUDA"], "").stdout == "devices=0,1 main=0\n"
+    assert_refused(overwriting_job(slurm, ["ROCR", "CUDA"], "visshim run --"))
+
+
+def test_it_is_refused_too_where_slurm_writes_one_variable(hip, tmp_path):
+    with started(tmp_path, hip, gres_flags="Flags=nvidia_gpu_env") as slurm:
+        assert overwriting_job(slurm, ["CUDA"], "").stdout == "devices=0,1 main=0\n"
+        assert_refused(overwriting_job(slurm, ["CUDA"], "visshim run --"))
+
+
+def test_a_job_cannot_ask_run_for_another_job_s_gpus(slurm):
+    with slurm.job("echo holding"):
+        result = slurm.shell("srun --gres=gpu:2 visshim run --visible 0,1 -- ./app || echo $?")
+    assert (result.stdout, result.findings) == ("123\n", ["outside-allocation"])
+
+
+@pytest.mark.parametrize("launch", ["visshim run --", "visshim run --visible 0 --"])
+def test_an_allocation_recorded_in_a_batch_step_does_not_limit_its_steps(slurm, launch):
+    result = slurm.batch("#!/bin/sh\nsrun --gpus-per-task=1 ./app\n", launch)
+    assert reports(result.stderr) == [on(0), on(1), on(2), on(3)]
+    assert set(result.findings) == {"double-mask"}
+
+
+def test_the_batch_recipe_gives_each_task_a_gpu_and_leaves_its_peers_visible(slurm):
+    script = recipe("sbatch", slurm.directory)
+    assert reports(slurm.batch(without_visshim(script)).stderr) == [on(0, 1, 2, 3)] * 4
+    result = slurm.batch(script)
+    assert reports(result.stderr) == [on(0, 1, 2, 3, main=physical) for physical in range(4)]
+    assert result.findings == []
+
+
+def test_the_task_prolog_protects_jobs_that_know_nothing_of_visshim(hip, tmp_path):
+    with started(tmp_path, hip, prolog=recipe("task-prolog", tmp_path)) as slurm:
+        with slurm.job("./app") as first:
+            second = slurm.shell("srun --gres=gpu:2 ./app")
+        assert (first, reports(second.stdout)) == (on(0, 1), [on(2, 3)])
+        assert_refused(overwriting_job(slurm, ["ROCR", "CUDA"], ""))
+
+        steps = slurm.batch("#!/bin/sh\n./app\nsrun --gpus-per-task=1 ./app\n", "env")
+        assert reports(steps.stderr) == sorted([on(0, 1, 2, 3), on(0), on(1), on(2), on(3)])
+        assert set(steps.findings) == {"double-mask"}
+
+        without_gpus = slurm.shell("srun echo started")
+        assert (without_gpus.stdout, without_gpus.stderr) == ("started\n", "")

@@ -1,0 +1,87 @@
+"""The driver API and its contexts, on the stand-in driver."""
+
+import pytest
+
+from fakes.cuda import pci_address
+from support.cuda_job import LINKED, SHARED, Scenario, scenarios
+
+ON_DEVICE_1 = {"VISSHIM_DEVICE": "1"}
+LOOKUPS = ["lookup", "lookup-v2", "looked-up-lookup", "looked-up-lookup-v2"]
+
+
+# fmt: off
+@pytest.mark.parametrize("route", ["link", "dlsym", *LOOKUPS, "runtime"])
+@scenarios(
+    Scenario("mask", "setenv:CUDA_VISIBLE_DEVICES=4-6 cu-init ?=cu-devices", "4", "4,5,6",
+             "mask-spelling", mask=None),
+    Scenario("threads", "cu-init cu-set:1 pthread [ ?=cu-alloc ] pthread [ ?=cu-alloc-ptsz ] "
+             "pthread [ ?=cu-copy-ptds ] pthread [ ?=cu-get ] pthread [ ?=cu-get-v2 ]",
+             " | ".join(["error 201"] * 5), "6 | 6 | 6 | 1 | 1"),
+    Scenario("ordinals", f"cu-init ?=cu-count cu-set:0 ?=cu-alloc ?=cu-get-v2 ?=cu-holder "
+             f"?=cu-prefetch:1 ?=cu-find:{pci_address(2)} ?=cu-find:{pci_address(0)}",
+             "8 | 0 | 0 | 0 | 1 | 2 | 0", "2 | 1 | 0 | 0 | 2 | 1 | error 101", findings=None,
+             mask="1,2", ignore_mask=True),
+    Scenario("create", "cu-init cu-create:0 ?=cu-alloc cu-create-v3:1 ?=cu-alloc cu-create-v4:2 "
+             "?=cu-alloc ?=created", "0 | 1 | 2 | 0,1,2", "1 | 2 | 3 | 1,2,3", "mask-ignored",
+             mask="1,2,3", ignore_mask=True),
+)
+def test_every_route_to_a_driver_function_is_hooked(route, scenario):
+    scenario.check(LINKED if route == "link" else SHARED, f"via:{route}")
+
+
+@pytest.mark.parametrize("route", LOOKUPS)
+def test_a_lookup_keeps_its_answer_and_initialises_nothing(route):
+    absent = "absent 1" if route.endswith("v2") else "error 500"
+    steps = "?=cu-lookup:cuMemAlloc ?=cu-lookup:cuNothing ?=cu-lookup: ?=cu-version ?=initialised"
+    scenario = Scenario("", steps, f"found 0 | {absent} | {absent} | 13020 | no", env=ON_DEVICE_1)
+    scenario.check(SHARED, f"via:{route}")
+
+
+@scenarios(
+    Scenario("count", "?=cu-count ?=initialised", "error 3 | no", env=ON_DEVICE_1),
+    Scenario("use", "?=cu-alloc ?=cu-current ?=initialised", "error 3 | error 3 | no",
+             env=ON_DEVICE_1),
+    Scenario("mask set after an early call",
+             "cu-count cu-current setenv:CUDA_VISIBLE_DEVICES=4-5 cu-init ?=cu-devices", "4", "4,5",
+             "mask-spelling", mask=None),
+    Scenario("binding after an early call", "cu-alloc cu-init ?=cu-alloc", "error 201", "6",
+             env=ON_DEVICE_1),
+    Scenario("refusal", "?=cu-init ?=cu-init ?=initialised", "ok | ok | yes",
+             "error 101 | error 101 | no", "mask-spelling", mask="0-3",
+             env={"VISSHIM_MODE": "strict"}),
+    Scenario("no device", "?=cu-init ?=cu-count", "error 100 | error 3", mask=""),
+    Scenario("fork", "cu-init cu-set:1 fork [ ?=cu-init pthread [ ?=cu-alloc ] ]",
+             "error 3 | error 3", "error 3 | error 3", "forked"),
+)
+def test_only_the_program_initialises_the_driver(scenario):
+    scenario.check(SHARED)
+
+
+@scenarios(
+    Scenario("none by default", "?=cu-current pthread [ ?=cu-alloc ] ?=created",
+             "none | error 201 | -"),
+    Scenario("none for a query", "cu-count cu-devices ?=created", "-", env=ON_DEVICE_1),
+    Scenario("pushed by main", "cu-push:1 pthread [ ?=cu-alloc ]", "error 201", "6"),
+    Scenario("index", "?=cu-alloc ?=created", "error 201 | -", "6 | 6", env=ON_DEVICE_1),
+    Scenario("no primary beside a created one", "cu-create:1 pthread [ cu-current ] ?=references:6",
+             "0"),
+    Scenario("own set", "cu-set:1 pthread [ cu-set:0 ?=cu-alloc ]", "4"),
+    Scenario("own push", "cu-set:1 pthread [ cu-push:0 ?=cu-alloc ]", "4"),
+    Scenario("own create", "cu-create:0 ?=cu-alloc ?=created", "4 | 4", env=ON_DEVICE_1),
+    Scenario("push and pop", "cu-set:1 pthread [ cu-current cu-push:0 ?=cu-alloc cu-pop "
+             "?=cu-alloc ]", "4 | error 201", "4 | 6"),
+    Scenario("own unset", "cu-set:1 cu-unset ?=cu-current", "none"),
+    Scenario("destroyed", "cu-create:1 cu-destroy ?=cu-current ?=live", "none | -"),
+    Scenario("release", "cu-set:1 pthread [ ?=cu-alloc ] pool [ cu-alloc ] cu-release:1 ?=live "
+             "?=references:6", "error 201 | - | 0", "6 | - | 0"),
+    Scenario("worker after a release", "cu-set:1 cu-release:1 pthread [ ?=cu-current ] ?=live",
+             "none | -"),
+    Scenario("reset", "cu-set:1 pthread [ cu-alloc ] cu-reset:1 pthread [ ?=cu-current ] ?=live",
+             "none | -"),
+    Scenario("retained again", "cu-set:1 cu-release:1 pool [ cu-current ] cu-set:1 "
+             "pthread [ ?=cu-alloc ]", "error 201", "6"),
+    Scenario("bad ordinal", "?=cu-retain:4", "error 101", "error 101", "bad-ordinal"),
+)
+def test_a_thread_gets_the_chosen_context_and_no_context_outlives_its_owner(scenario):
+    scenario.check(SHARED, "cu-init")
+# fmt: on

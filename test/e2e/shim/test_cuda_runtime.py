@@ -1,0 +1,153 @@
+"""The runtime API, on the stand-in cudart over the stand-in driver."""
+
+import pytest
+
+from fakes.cuda import run_on_cuda, uuid
+from support.cuda_job import SHARED, STATIC, Scenario, scenarios
+
+ON_DEVICE_1 = {"VISSHIM_DEVICE": "1"}
+STRICT = {"VISSHIM_MODE": "strict"}
+ALWAYS = {"VISSHIM_RENUMBER": "always"}
+
+
+@pytest.fixture(params=["linked 13", "opened 12", "static"])
+def cudart(request):
+    """The job, and the steps that choose its cudart."""
+    job = STATIC if request.param == "static" else SHARED
+    return job, "cudart:libcudart.so.12" if request.param == "opened 12" else ""
+
+
+# fmt: off
+@scenarios(
+    Scenario("clean", "?=devices", "6,4", mask="6,4"),
+    Scenario("unset", "?=count", "8", mask=None),
+    Scenario("empty", "?=count", "error 100", mask=""),
+    Scenario("UUIDs", "?=devices", "6,4", mask=f"{uuid(6)},{uuid(4)[:8]}"),
+    Scenario("range", "?=devices", "4", "4,5,6", "mask-spelling", mask="4-6"),
+    Scenario("quotes", "?=devices", "error 100", "4,6", "mask-spelling", mask='"4,6"'),
+    Scenario("all", "?=count", "error 100", "8", "mask-spelling", mask="all"),
+    Scenario("duplicate", "?=devices", "error 100", "4,6", "mask-duplicate", mask="4,4,6"),
+    Scenario("out of range", "?=devices", "4", "4", "mask-out-of-range", mask="4,9,6"),
+    Scenario("set in main", "setenv:CUDA_VISIBLE_DEVICES=4-5 ?=devices", "4", "4,5",
+             "mask-spelling", mask=None),
+    Scenario("set after a version call", "version setenv:CUDA_VISIBLE_DEVICES=4-5 ?=devices", "4",
+             "4,5", "mask-spelling", mask=None),
+    Scenario("read for an error text", "setenv:CUDA_VISIBLE_DEVICES=4-5 error-name ?=devices", "4",
+             "4,5", "mask-spelling", mask=None),
+    Scenario("set after an error string", "error-name setenv:CUDA_VISIBLE_DEVICES=4 set:0 ?=count",
+             "8", "8", "late-mask", mask=None),
+    Scenario("set too late", "count setenv:CUDA_VISIBLE_DEVICES=1 set:0 ?=count", "8", "8",
+             "late-mask", mask=None),
+    Scenario("broken driver", "?=count", "error 803", "error 803", "runtime-error", error=803),
+)
+def test_the_driver_gets_the_mask_that_was_meant(cudart, scenario):
+    scenario.check(*cudart)
+
+
+@scenarios(
+    Scenario("worker", "set:1 pthread [ ?=alloc ] ?=created", "4 | 4,6", "6 | 6"),
+    Scenario("ptsz", "set:1 pthread [ ?=alloc-ptsz ]", "4", "6"),
+    Scenario("ptds", "set:1 pthread [ ?=copy-ptds ]", "4", "6"),
+    Scenario("get-device", "set:1 pthread [ ?=get ?=alloc ]", "0 | 4", "1 | 6"),
+    Scenario("earlier pool", "pool [ version ] set:1 pool [ ?=alloc ]", "4", "6"),
+    Scenario("own choice", "set:1 pthread [ set:0 ?=alloc ] ?=alloc", "4 | 6"),
+    Scenario("own choice later", "set:1 pthread [ alloc set:0 ?=alloc ]", "4"),
+    Scenario("own context", "set:1 pthread [ cu-create:0 ?=alloc ?=get ]", "4 | 0"),
+    Scenario("chosen at the driver", "cu-init cu-set:1 pthread [ ?=alloc ]", "4", "6"),
+    Scenario("main stays", "count pthread [ set:1 ] ?=alloc", "4"),
+    Scenario("two in play", "set:0 set:1 pthread [ ?=alloc ]", "4", "4", "unbound-thread"),
+    Scenario("index", "?=alloc pthread [ ?=alloc ] ?=created", "4 | 4 | 4", "6 | 6 | 6",
+             env=ON_DEVICE_1),
+    Scenario("index out of range", "?=alloc ?=created", "4 | 4", "error 101 | -", "bad-ordinal",
+             env={"VISSHIM_DEVICE": "4"}),
+    Scenario("follow", "set:0 pool [ ?=alloc ] set:1 pool [ ?=alloc ]", "4 | 4", "4 | 6",
+             env={"VISSHIM_DEVICE": "follow"}),
+    Scenario("off", "set:1 pthread [ ?=alloc ]", "4", env={"VISSHIM_DEVICE": "off"}),
+    Scenario("pending error", "set:1 pthread [ set:-1 ?=alloc ?=last-error ?=last-error ]",
+             "4 | 101 | 0", "6 | 101 | 0", findings=None),
+    Scenario("no error invented", "set:1 pthread [ alloc ?=peek-error ]", "0"),
+)
+def test_a_thread_lands_on_the_chosen_device(cudart, scenario):
+    scenario.check(*cudart)
+
+
+@scenarios(
+    Scenario("loading", "?=initialised", "no", env=ON_DEVICE_1),
+    Scenario("version", "version cu-version ?=initialised", "no", env=ON_DEVICE_1),
+    Scenario("count", "count devices ?=created", "-", env=ON_DEVICE_1),
+    Scenario("get-device", "count pthread [ ?=get ] ?=get ?=created", "0 | 0 | -"),
+    Scenario("last error", "?=last-error ?=created", "0 | -", env=ON_DEVICE_1),
+    Scenario("selection under an index", "set:0 ?=alloc ?=created", "4 | 4", env=ON_DEVICE_1),
+    Scenario("reset", "set:1 pthread [ alloc ] reset ?=live", "4", "-"),
+    Scenario("use after a reset", "set:1 pool [ alloc ] reset pool [ ?=alloc ]", "4", "6"),
+    Scenario("fork before cuInit", "version fork [ set:1 pthread [ ?=alloc ] ] ?=initialised",
+             "4 | no", "6 | no"),
+    Scenario("fork after cuInit", "set:1 fork [ ?=alloc ] ?=alloc", "error 3 | 6", "error 3 | 6",
+             "forked"),
+)
+def test_nothing_is_initialised_or_kept_that_the_program_did_not_ask_for(cudart, scenario):
+    scenario.check(*cudart)
+
+
+@scenarios(
+    Scenario("driver ignores the mask", "?=devices ?=cu-devices",
+             "0,1,2,3,4,5,6,7 | 0,1,2,3,4,5,6,7", "6,4 | 6,4", "mask-ignored", mask="6,4",
+             ignore_mask=True),
+    Scenario("error string first", "error-name ?=devices ?=alloc", "1,2 | 1", mask="1,2",
+             env=ALWAYS),
+    Scenario("default device", "?=alloc pthread [ ?=alloc ] ?=created", "0 | 0 | 0", "4 | 4 | 4",
+             "mask-ignored", ignore_mask=True),
+    # 0 maps to 1 and 1 to 2, so a second renumbering would land on a valid, wrong device.
+    Scenario("selection", "set:0 ?=alloc ?=get ?=cu-get ?=cu-alloc", "0 | 0 | 0 | 0",
+             "1 | 0 | 0 | 1", "mask-ignored", mask="1,2", ignore_mask=True),
+    Scenario("driver first", "cu-init cu-set:0 ?=get ?=alloc", "0 | 0", "0 | 1", "mask-ignored",
+             mask="1,2", ignore_mask=True),
+    Scenario("always", "?=devices set:1 pthread [ ?=alloc ?=get ] ?=created", "1,2 | 1 | 0 | 1,2",
+             "1,2 | 2 | 1 | 2", mask="1,2", env=ALWAYS),
+    Scenario("hidden device", "?=set:2 ?=last-error ?=created", "ok | 0 | 2", "error 101 | 101 | -",
+             findings=None, ignore_mask=True),
+)
+def test_cudart_over_the_driver_is_renumbered_once(cudart, scenario):
+    scenario.check(*cudart)
+
+
+@scenarios(
+    Scenario("strict", "?=count ?=alloc ?=last-error ?=cu-init ?=initialised",
+             "1 | 0 | 0 | ok | yes", "error 101 | error 101 | 101 | error 101 | no",
+             "mask-spelling", mask="0-3", env=STRICT),
+    Scenario("error string first", "error-name ?=count ?=alloc ?=cu-count ?=created",
+             "1 | 0 | 1 | 0", "error 101 | error 101 | error 101 | -",
+             "mask-spelling", mask="0-3", env=STRICT),
+    Scenario("strict, clean mask", "?=devices", "4,6", env=STRICT),
+)
+def test_a_refusal_fails_closed(cudart, scenario):
+    scenario.check(*cudart)
+
+
+@pytest.mark.parametrize("job", [SHARED, STATIC], ids=["shared", "static"])
+@scenarios(
+    Scenario("worker", "set:1 cudart:libcudart.so.12 ?=version pthread [ ?=alloc ]", "12000 | 4",
+             "12000 | 6"),
+    Scenario("back again", "cudart:libcudart.so.12 set:1 cudart: ?=version pthread [ ?=alloc ]",
+             "13000 | 4", "13000 | 6"),
+    Scenario("own choice", "set:1 pthread [ set:0 cudart:libcudart.so.12 ?=alloc ]", "4"),
+    Scenario("one finding", "?=devices cudart:libcudart.so.12 ?=devices", "4 | 4", "4,5 | 4,5",
+             "mask-spelling", mask="4-5"),
+    Scenario("renumbered", "set:0 cudart:libcudart.so.12 ?=get ?=alloc ?=devices", "0 | 1 | 1,2",
+             mask="1,2", env=ALWAYS),
+)
+def test_two_versions_of_cudart_share_one_mask_and_device(job, scenario):
+    scenario.check(job)
+# fmt: on
+
+
+@pytest.mark.parametrize("job", [SHARED, STATIC], ids=["shared", "static"])
+def test_get_device_under_an_index_creates_no_context(job):
+    Scenario("", "?=get ?=created ?=alloc", "0 | - | 4", "1 | - | 6", env=ON_DEVICE_1).check(job)
+
+
+def test_a_physical_index_given_to_set_device_is_explained():
+    result = run_on_cuda([SHARED, "set:4", "last-error"], {"CUDA_VISIBLE_DEVICES": "4,6"}, True)
+    assert result.values == {"set": "error 101", "last-error": "101"}
+    assert "cudaSetDevice(4)" in result.finding("bad-ordinal")
+    assert "physical 4 is device 0" in result.finding("bad-ordinal")

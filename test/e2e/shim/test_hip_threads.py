@@ -1,0 +1,148 @@
+"""Where each thread's memory lands on AMD's own runtime, without the shim and with it."""
+
+import sys
+
+import pytest
+
+from support.harness import ROOT
+
+# Logical 0, 1 and 2. No logical index is also a visible physical one.
+MASK = {"HIP_VISIBLE_DEVICES": "4,6,7"}
+INVALID = "error 101"
+
+
+def answers(result):
+    """What the job printed, less its successful selections."""
+    return " ".join(line for line in result.stdout.splitlines() if not line.endswith("=ok"))
+
+
+def compare(hip, policy, steps, without, with_shim, findings=()):
+    env = {**MASK, "VISSHIM_DEVICE": policy}
+    assert answers(hip.job(steps, env)) == without
+    result = hip.job(steps, env, shim=True)
+    assert (answers(result), result.findings) == (with_shim, list(findings))
+
+
+def cases(*rows):
+    """A table of (sentence, steps, answers without the shim, answers with it)."""
+    return pytest.mark.parametrize(
+        ("steps", "without", "with_shim"), [pytest.param(*row[1:], id=row[0]) for row in rows]
+    )
+
+
+@pytest.mark.parametrize(
+    ("policy", "physical"), [(None, "6"), ("2", "7"), ("follow", "6"), ("off", "4")]
+)
+def test_every_kind_of_thread_lands_on_the_chosen_device(hip, policy, physical):
+    kinds = {
+        "pthread": "pthread [ {} ]",
+        "c11": "c11 [ {} ]",
+        "openmp": "openmp [ {} ]",
+        "pool": "pool [ {} ]",
+        "nested": "pthread [ c11 [ pthread [ {} ] ] ]",
+    }
+    steps = "pool [ ] set:1 " + " ".join(kinds[kind].format(f"{kind}=alloc") for kind in kinds)
+    without, with_shim = (" ".join(f"{kind}={gpu}" for kind in kinds) for gpu in ("4", physical))
+    compare(hip, policy, steps, without, with_shim)
+
+
+@cases(
+    ("with none in play the default applies", "init a=worker", "a=4", "a=4"),
+    ("get-device gives the chosen device", "set:1 pthread [ get ]", "get=0", "get=1"),
+    ("selecting one device twice is one in play", "set:1 set:1 a=worker", "a=4", "a=6"),
+    ("a worker's selection is in play", "pthread [ set:2 ] a=worker", "a=4", "a=7"),
+    ("a worker never moves the main thread", "pthread [ set:2 ] a=alloc", "a=4", "a=4"),
+    ("a thread's own selection wins", "set:1 pthread [ set:2 a=alloc ]", "a=7", "a=7"),
+    ("even of device 0", "set:1 pthread [ set:0 a=alloc ]", "a=4", "a=4"),
+    ("even after a bind", "set:1 pool [ a=alloc set:2 b=alloc ]", "a=4 b=7", "a=6 b=7"),
+    (
+        "first use fixes a device",
+        "set:1 pool [ a=alloc ] set:2 pool [ b=alloc ]",
+        "a=4 b=4",
+        "a=6 b=6",
+    ),
+    ("so does get-device", "pool [ get ] set:1 pool [ a=alloc ]", "get=0 a=4", "get=0 a=4"),
+    ("a count fixes nothing", "pool [ n=count ] set:1 pool [ a=alloc ]", "n=3 a=4", "n=3 a=6"),
+    ("a current context is a selection", "context:2 a=worker", "a=4", "a=7"),
+    ("a pushed context is a selection", "push:2 a=worker", "a=4", "a=7"),
+    ("a thread's own context wins", "set:1 pthread [ context:2 a=alloc ]", "a=7", "a=7"),
+    ("a thread's pushed context wins", "set:1 pthread [ push:0 a=alloc ]", "a=4", "a=4"),
+    ("the runtime's own thread is left alone", "set:1 callback [ get ]", "get=0", "get=0"),
+)
+def test_auto_binds_to_the_one_device_in_play(hip, steps, without, with_shim):
+    compare(hip, None, steps, without, with_shim)
+
+
+@pytest.mark.parametrize(
+    "selections", ["set:1 set:2", "set:1 pthread [ set:2 ]", "sync pthread [ set:2 ]"]
+)
+def test_with_several_devices_in_play_auto_does_not_guess_and_says_so_once(hip, selections):
+    compare(
+        hip, "auto", f"{selections} a=worker b=worker", "a=4 b=4", "a=4 b=4", ["unbound-thread"]
+    )
+
+
+@cases(
+    ("the main thread is bound too", "get a=alloc b=worker", "get=0 a=4 b=4", "get=2 a=7 b=7"),
+    ("a worker may be first", "a=worker", "a=4", "a=7"),
+    ("a selection moves only its own thread", "set:1 a=alloc b=worker", "a=6 b=4", "a=6 b=7"),
+    ("several in play do not matter", "set:0 set:1 a=worker", "a=4", "a=7"),
+    ("the runtime's own thread is left alone", "callback [ get ]", "get=0", "get=0"),
+)
+def test_an_index_binds_each_thread_that_selects_nothing(hip, steps, without, with_shim):
+    compare(hip, "2", steps, without, with_shim)
+
+
+def test_an_index_out_of_range_fails_each_thread_until_it_selects_a_device(hip):
+    compare(
+        hip,
+        "4",
+        "count a=alloc last-error b=alloc c=worker set:1 d=alloc",
+        "count=3 a=4 last-error=0 b=4 c=4 d=6",
+        f"count=3 a={INVALID} last-error=101 b={INVALID} c={INVALID} d=6",
+        ["bad-ordinal"],
+    )
+
+
+@cases(
+    ("the latest of several counts", "set:0 set:2 set:1 a=worker", "a=4", "a=6"),
+    ("a pool moves", "set:1 pool [ a=alloc ] set:2 pool [ b=alloc ]", "a=4 b=4", "a=6 b=7"),
+    ("and moves back to 0", "set:1 pool [ a=alloc ] set:0 pool [ b=alloc ]", "a=4 b=4", "a=6 b=4"),
+    (
+        "a pool that came first moves",
+        "pool [ a=alloc ] set:1 pool [ get ]",
+        "a=4 get=0",
+        "a=4 get=1",
+    ),
+    ("a context is followed", "set:1 context:2 a=worker", "a=4", "a=7"),
+    ("a thread's own selection wins", "pool [ set:2 ] set:1 pool [ a=alloc ]", "a=7", "a=7"),
+    ("a worker is not followed", "set:1 pthread [ set:2 ] a=worker", "a=4", "a=6"),
+)
+def test_follow_tracks_the_main_threads_latest_selection(hip, steps, without, with_shim):
+    compare(hip, "follow", steps, without, with_shim)
+
+
+def test_off_still_repairs_the_mask(hip):
+    env = {"HIP_VISIBLE_DEVICES": "4-6", "VISSHIM_DEVICE": "off"}
+    assert answers(hip.job("set:1 set:2 a=alloc b=worker", env, shim=True)) == "a=6 b=4"
+
+
+@pytest.mark.parametrize("policy", ["auto", "1", "follow"])
+def test_no_hidden_call_erases_a_pending_error(hip, policy):
+    steps = "set:1 pool [ bad=set:9 ] set:1 pool [ peek-error last-error again=last-error a=alloc ]"
+    errors = f"bad={INVALID} peek-error=101 last-error=101 again=0"
+    compare(hip, policy, steps, f"{errors} a=4", f"{errors} a=6", ["bad-ordinal"])
+
+
+@pytest.mark.parametrize(("shim", "physical"), [(False, "4"), (True, "6")])
+def test_a_python_pool_made_before_ctypes_loads_the_runtime_is_bound(hip, shim, physical):
+    script = ROOT / "test/e2e/shim/ctypes_pool.py"
+    result = hip.run([sys.executable, "-I", "-S", script, hip.library], MASK, shim)
+    assert (result.status, result.stderr) == (0, "")
+    assert result.values == {"main": "6", "pool": physical}
+
+
+def test_a_worker_that_forks_is_still_a_worker_in_the_child(hip):
+    # HIP 6.3 cannot allocate in a forked child.
+    steps = "set:1 pthread [ fork [ a=get pthread [ b=get ] ] ]"
+    compare(hip, None, steps, "a=0 b=0", "a=1 b=1", ["forked"])

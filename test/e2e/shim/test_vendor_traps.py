@@ -1,0 +1,88 @@
+"""The mistakes that people make most, which a runtime accepts in silence or fails obscurely."""
+
+import pytest
+
+from fakes.standins import INTERFACES, STANDINS
+
+ASCEND = STANDINS["ascend"]
+
+
+@pytest.mark.parametrize(
+    ("vendor", "wrong"),
+    [
+        ("enflame", "ENFLAME_VISIBLE_DEVICES"),
+        ("ascend", "ASCEND_VISIBLE_DEVICES"),
+        ("cambricon", "CAMBRICON_VISIBLE_DEVICES"),
+        ("hygon", "DCU_VISIBLE_DEVICES"),
+        ("iluvatar", "IX_VISIBLE_DEVICES"),
+        ("kunlunxin", "CXPU_VISIBLE_DEVICES"),
+        ("metax", "METAX_VISIBLE_DEVICES"),
+        ("mthreads", "MTHREADS_VISIBLE_DEVICES"),
+        ("sunrise", "tang_visible_devices"),
+        ("thead", "NVIDIA_VISIBLE_DEVICES"),
+        ("tsingmicro", "TSINGMICRO_VISIBLE_DEVICES"),
+        *[
+            (vendor, "CUDA_VISIBLE_DEVICES")
+            for vendor, runtime in STANDINS.items()
+            if runtime.variable != "CUDA_VISIBLE_DEVICES" and vendor != "metax"
+        ],
+    ],
+)
+def test_a_mask_in_a_variable_that_the_runtime_does_not_read_is_named_and_not_obeyed(vendor, wrong):
+    runtime = STANDINS[vendor]
+    for shim, findings in ((False, []), (True, ["wrong-variable"])):
+        result = runtime.job("count", {wrong: "4,6"}, shim)
+        assert (result.values, result.findings) == ({"count": "8"}, findings)
+    assert f'{wrong}="4,6"' in result.finding("wrong-variable")
+    assert f"export {runtime.variable}=4,6" in result.finding("wrong-variable")
+
+
+@pytest.mark.parametrize("typed", ["4,6", "all", "void"])
+def test_a_container_runtimes_variable_that_did_its_job_is_no_mistake(typed):
+    result = ASCEND.job("count", {"ASCEND_VISIBLE_DEVICES": typed}, shim=True, devices=2)
+    assert (result.values, result.stderr) == ({"count": "2"}, "")
+
+
+def test_ascend_device_id_given_a_list_hides_nothing_and_is_reported():
+    for shim, findings in ((False, []), (True, ["bad-setting"])):
+        result = ASCEND.job("count select:0 allocate", {"ASCEND_DEVICE_ID": "4,6"}, shim)
+        assert result.values == {"count": "8", "select": "ok", "allocate": "0"}
+        assert result.findings == findings
+    assert ASCEND.variable in result.finding("bad-setting")
+
+
+def test_ascend_device_id_given_a_physical_number_fails_and_names_the_logical_one():
+    result = ASCEND.job("allocate", {ASCEND.variable: "4,6", "ASCEND_DEVICE_ID": "6"}, shim=True)
+    assert result.values == {"allocate": "error 107001"}
+    assert 'ASCEND_DEVICE_ID="6"' in result.finding("bad-ordinal")
+    assert "physical 6 is device 1" in result.finding("bad-ordinal")
+
+
+@pytest.mark.parametrize("runtime", INTERFACES.values(), ids=INTERFACES)
+@pytest.mark.parametrize("fault", [None, "ignore-mask"])
+def test_selecting_a_physical_number_fails_and_names_the_logical_one(runtime, fault):
+    env, failure = {runtime.variable: "4,6"}, f"error {runtime.invalid_device}"
+    assert runtime.job("select:4", env, fault=fault).values["select"] == (
+        "ok" if fault else failure
+    )
+    result = runtime.job("select:4", env, shim=True, fault=fault)
+    assert result.values == {"select": failure}
+    line = result.finding("bad-ordinal")
+    assert f'{runtime.function("select")}(4) failed: {runtime.variable}="4,6"' in line
+    assert "physical 4 is device 0" in line
+
+
+@pytest.mark.parametrize("runtime", STANDINS.values(), ids=STANDINS)
+def test_a_mask_exported_after_the_first_call_is_reported_and_not_obeyed(runtime):
+    steps = f"count export {runtime.variable}=4,6 select:1 allocate"
+    for shim, findings in ((False, []), (True, ["late-mask"])):
+        result = runtime.job(steps, shim=shim)
+        assert (result.values["allocate"], result.findings) == ("1", findings)
+    assert runtime.function("count") in result.finding("late-mask")
+    assert "standin-job" in result.finding("late-mask")
+
+
+@pytest.mark.parametrize("runtime", STANDINS.values(), ids=STANDINS)
+def test_asking_for_an_errors_text_or_a_model_does_not_make_a_mask_late(runtime):
+    result = runtime.job(f"text:0 export {runtime.variable}=4,6 count", shim=True)
+    assert (result.values["count"], result.stderr) == ("2", "")

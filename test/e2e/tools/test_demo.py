@@ -1,0 +1,25 @@
+"""tools/demo, which is the first thing that a newcomer runs."""
+
+import re
+
+import pytest
+
+from support.harness import BUILD, ROOT, SANITIZED, run
+
+
+@pytest.mark.skipif(SANITIZED, reason="the demo preloads no sanitizer runtime")
+def test_the_demo_shows_three_faults_and_their_cure_on_one_screen(tmp_path):
+    # The user's own mask and settings must not reach the demo's program.
+    env = {"VISSHIM_BUILD": BUILD, "ROCR_VISIBLE_DEVICES": "0", "VISSHIM_MODE": "off"}
+    result = run([ROOT / "tools/demo"], env, cwd=tmp_path, timeout=300)
+    lines = result.stdout.splitlines()
+    assert result.status == 0
+    assert len(lines) < 24 and max(map(len, lines)) <= 80
+    assert re.findall(r"without: +(.*)\n +with: +(.*)", result.stdout) == [
+        (
+            "main thread on GPU 6, worker thread on GPU 4",
+            "main thread on GPU 6, worker thread on GPU 6",
+        ),
+        ("no GPU at all", "GPUs 0,1,2,3"),
+        ("no GPU at all", "GPUs 2,3"),
+    ]

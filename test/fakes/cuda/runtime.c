@@ -1,0 +1,314 @@
+/*
+ * The stand-in cudart, of major version CUDART_MAJOR. It reaches the driver as the real one was
+ * seen to: dlopen, one dlsym, then cuGetProcAddress for everything, itself included. And as
+ * in 12.9 and 13.2, even its error strings and cudaDriverGetVersion call cuInit.
+ *
+ * One part is an assumption, which only hardware can confirm: that cudart asks the driver for the
+ * thread's context before it falls back on device 0.
+ */
+#include <dlfcn.h>
+#include <pthread.h>
+#include <string.h>
+
+#include "cuda_calls.h"
+#include "gpus.h"
+
+#define VERSION (CUDART_MAJOR * 1000)
+
+/* The name to look up, and the export whose type the result has. */
+#define DRIVER_CALLS(X)                                     \
+    X(cuInit, cuInit)                                       \
+    X(cuDriverGetVersion, cuDriverGetVersion)               \
+    X(cuDeviceGetCount, cuDeviceGetCount)                   \
+    X(cuDeviceGet, cuDeviceGet)                             \
+    X(cuDeviceGetName, cuDeviceGetName)                     \
+    X(cuDeviceGetUuid, cuDeviceGetUuid)                     \
+    X(cuDeviceGetAttribute, cuDeviceGetAttribute)           \
+    X(cuDeviceGetPCIBusId, cuDeviceGetPCIBusId)             \
+    X(cuDevicePrimaryCtxRetain, cuDevicePrimaryCtxRetain)   \
+    X(cuDevicePrimaryCtxRelease, cuDevicePrimaryCtxRelease) \
+    X(cuDevicePrimaryCtxReset, cuDevicePrimaryCtxReset)     \
+    X(cuCtxSetCurrent, cuCtxSetCurrent)                     \
+    X(cuCtxGetCurrent, cuCtxGetCurrent)                     \
+    X(cuCtxGetDevice, cuCtxGetDevice_v2)                    \
+    X(cuCtxGetApiVersion, cuCtxGetApiVersion)               \
+    X(cuCtxSynchronize, cuCtxSynchronize)                   \
+    X(cuMemGetInfo, cuMemGetInfo_v2)                        \
+    X(cuMemAlloc, cuMemAlloc_v2)                            \
+    X(cuMemFree, cuMemFree_v2)                              \
+    X(cuPointerGetAttribute, cuPointerGetAttribute)         \
+    X(cuMemcpy, cuMemcpy)
+
+static struct {
+    __typeof__(&cuGetProcAddress_v2) lookup;
+#define X(name, export) __typeof__(&(export)) name;
+    DRIVER_CALLS(X)
+#undef X
+} driver;
+
+static int start_error;
+static int device_count;
+static int devices[GPU_LIMIT];
+static struct context *primaries[GPU_LIMIT];
+static pthread_mutex_t primaries_lock = PTHREAD_MUTEX_INITIALIZER;
+static _Thread_local int last_error;
+
+/** Returns an error of @p call from the calling function, and keeps it as the last error. */
+#define TRY(call)                       \
+    do {                                \
+        int error_ = (call);            \
+        if (error_)                     \
+            return last_error = error_; \
+    } while (0)
+
+static int load(void)
+{
+    void *library = dlopen("libcuda.so.1", RTLD_NOW);
+    __typeof__(driver.lookup) first = library ? dlsym(library, "cuGetProcAddress_v2") : NULL;
+    void *nothing;
+    if (!first)
+        return CUDA_INSUFFICIENT_DRIVER;
+    first("", &nothing, 0, 0, NULL);
+    first("cuGetProcAddress", (void **)&driver.lookup, VERSION, 0, NULL);
+#define X(name, export) driver.lookup(#name, (void **)&driver.name, VERSION, 0, NULL);
+    DRIVER_CALLS(X)
+#undef X
+    return 0;
+}
+
+static int find_devices(void)
+{
+    int version;
+    TRY(load());
+    TRY(driver.cuDriverGetVersion(&version));
+    TRY(driver.cuInit(0));
+    TRY(driver.cuDeviceGetCount(&device_count));
+    for (int i = 0; i < device_count; i++)
+        TRY(driver.cuDeviceGet(&devices[i], i));
+    return 0;
+}
+
+static void start_once(void)
+{
+    start_error = find_devices();
+}
+
+static int start(void)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, start_once);
+    return start_error;
+}
+
+static int check_ordinal(int ordinal)
+{
+    TRY(start());
+    return ordinal >= 0 && ordinal < device_count ? 0 : CUDA_INVALID_DEVICE;
+}
+
+/** Holds one reference to the device's primary context, and revives it after a reset. */
+static int retain_primary(int ordinal, struct context **context)
+{
+    unsigned version;
+    int error = 0;
+    pthread_mutex_lock(&primaries_lock);
+    if (primaries[ordinal] && driver.cuCtxGetApiVersion(primaries[ordinal], &version) != 0) {
+        driver.cuDevicePrimaryCtxRelease(devices[ordinal]);
+        primaries[ordinal] = NULL;
+    }
+    if (!primaries[ordinal])
+        error = driver.cuDevicePrimaryCtxRetain(&primaries[ordinal], devices[ordinal]);
+    *context = primaries[ordinal];
+    pthread_mutex_unlock(&primaries_lock);
+    return error;
+}
+
+/* The exports call these two, never each other, as in the real library. */
+static int set_device(int ordinal)
+{
+    struct context *context;
+    TRY(check_ordinal(ordinal));
+    TRY(retain_primary(ordinal, &context));
+    return driver.cuCtxSetCurrent(context);
+}
+
+static int get_device(int *ordinal)
+{
+    TRY(start());
+    /* Version 12 gets the form with one parameter, which ignores the second. */
+    int error = driver.cuCtxGetDevice(ordinal, NULL);
+    if (error != CUDA_INVALID_CONTEXT)
+        return error;
+    *ordinal = 0;
+    return 0;
+}
+
+static int need_context(void)
+{
+    struct context *context;
+    unsigned version;
+    int ordinal = 0;
+    TRY(start());
+    TRY(driver.cuCtxGetCurrent(&context));
+    if (context && driver.cuCtxGetApiVersion(context, &version) == 0)
+        return 0;
+    if (context)
+        TRY(get_device(&ordinal));
+    return set_device(ordinal);
+}
+
+/** Defines an export that returns the first error of @p first and @p then. */
+#define EXPORT(name, parameters, first, then) \
+    int name parameters                       \
+    {                                         \
+        TRY(first);                           \
+        TRY(then);                            \
+        return 0;                             \
+    }
+
+static int give(int *result, int value)
+{
+    if (!result)
+        return CUDA_INVALID_VALUE;
+    *result = value;
+    return 0;
+}
+
+EXPORT(cudaGetDeviceCount, (int *count), start(), give(count, device_count))
+EXPORT(cudaSetDevice, (int device), start(), set_device(device))
+EXPORT(cudaGetDevice, (int *device), device ? 0 : CUDA_INVALID_VALUE, get_device(device))
+EXPORT(cudaRuntimeGetVersion, (int *version), 0, give(version, VERSION))
+EXPORT(cudaDriverGetVersion, (int *version), 0,
+       start() == CUDA_INSUFFICIENT_DRIVER ? give(version, 0) : driver.cuDriverGetVersion(version))
+
+EXPORT(cudaGetDriverEntryPoint, (const char *name, void **function, uint64_t flags, int *outcome),
+       start(), driver.lookup(name, function, VERSION, flags, outcome))
+EXPORT(cudaGetDriverEntryPointByVersion,
+       (const char *name, void **function, unsigned version, uint64_t flags, int *outcome), start(),
+       driver.lookup(name, function, (int)version, flags, outcome))
+
+EXPORT(cudaDeviceGetAttribute, (int *value, int attribute, int device), check_ordinal(device),
+       driver.cuDeviceGetAttribute(value, attribute, devices[device]))
+EXPORT(cudaDeviceGetPCIBusId, (char *address, int size, int device), check_ordinal(device),
+       driver.cuDeviceGetPCIBusId(address, size, devices[device]))
+
+EXPORT(cudaDeviceSynchronize, (void), need_context(), driver.cuCtxSynchronize())
+EXPORT(cudaDeviceGetStreamPriorityRange, (int *least, int *greatest), need_context(),
+       give(least, 0) | give(greatest, -1))
+EXPORT(cudaStreamIsCapturing, (void *stream __attribute__((unused)), int *status), need_context(),
+       give(status, 0))
+EXPORT(cudaMemGetInfo, (size_t * available, size_t *total), need_context(),
+       driver.cuMemGetInfo(available, total))
+EXPORT(cudaMalloc, (void **memory, size_t size), need_context(), driver.cuMemAlloc(memory, size))
+EXPORT(cudaFree, (void *memory), need_context(), driver.cuMemFree(memory))
+
+EXPORT(cudaPointerGetAttributes, (struct pointer_attributes * attributes, void *memory), start(),
+       driver.cuPointerGetAttribute(&attributes->device, CUDA_POINTER_DEVICE, memory))
+
+#define MALLOC_ASYNC(name)                                                           \
+    EXPORT(name, (void **memory, size_t size, void *stream __attribute__((unused))), \
+           need_context(), driver.cuMemAlloc(memory, size))
+MALLOC_ASYNC(cudaMallocAsync)
+MALLOC_ASYNC(cudaMallocAsync_ptsz)
+
+#define MEMCPY(name)                                                                          \
+    EXPORT(name, (void *to, const void *from, size_t size, int kind __attribute__((unused))), \
+           need_context(), driver.cuMemcpy(to, from, size))
+MEMCPY(cudaMemcpy)
+MEMCPY(cudaMemcpy_ptds)
+
+int cudaDeviceReset(void)
+{
+    int ordinal;
+    TRY(get_device(&ordinal));
+    TRY(driver.cuDevicePrimaryCtxReset(devices[ordinal]));
+    return 0;
+}
+
+/* Offsets in cudaDeviceProp, from the 12.9 and 13.2 headers. */
+enum {
+    PROPERTY_UUID = 256,
+    PROPERTY_MEMORY = 288,
+    PROPERTY_WARP_SIZE = 308,
+    PROPERTY_MAJOR = 360,
+    PROPERTY_MULTIPROCESSORS = CUDART_MAJOR < 13 ? 388 : 384,
+    PROPERTY_PCI_BUS = CUDART_MAJOR < 13 ? 584 : 568,
+    PROPERTIES_SIZE = CUDART_MAJOR < 13 ? 1032 : 1008,
+};
+
+static int describe(char *properties, int device)
+{
+    static const struct {
+        int offset;
+        int attribute;
+    } numbers[] = {
+        {PROPERTY_WARP_SIZE, CUDA_ATTRIBUTE_WARP_SIZE},
+        {PROPERTY_MAJOR, CUDA_ATTRIBUTE_MAJOR},
+        {PROPERTY_MULTIPROCESSORS, CUDA_ATTRIBUTE_MULTIPROCESSORS},
+        {PROPERTY_PCI_BUS, CUDA_ATTRIBUTE_PCI_BUS},
+    };
+    memset(properties, 0, PROPERTIES_SIZE);
+    *(size_t *)(properties + PROPERTY_MEMORY) = GPU_MEMORY_BYTES;
+    for (size_t i = 0; i < sizeof(numbers) / sizeof(numbers[0]); i++)
+        TRY(driver.cuDeviceGetAttribute((int *)(properties + numbers[i].offset),
+                                        numbers[i].attribute, device));
+    TRY(driver.cuDeviceGetUuid((unsigned char *)properties + PROPERTY_UUID, device));
+    return driver.cuDeviceGetName(properties, PROPERTY_UUID, device);
+}
+
+EXPORT(cudaGetDeviceProperties, (void *properties, int device), check_ordinal(device),
+       describe(properties, devices[device]))
+#if CUDART_MAJOR < 13
+EXPORT(cudaGetDeviceProperties_v2, (void *properties, int device), check_ordinal(device),
+       describe(properties, devices[device]))
+#endif
+
+int cudaPeekAtLastError(void)
+{
+    return start() ? start_error : last_error;
+}
+
+int cudaGetLastError(void)
+{
+    int error = start() ? start_error : last_error;
+    last_error = 0;
+    return error;
+}
+
+const char *cudaGetErrorString(int error)
+{
+    start();
+    switch (error) {
+    case 0:
+        return "no error";
+    case CUDA_NOT_INITIALISED:
+        return "initialization error";
+    case CUDA_NO_DEVICE:
+        return "no CUDA-capable device is detected";
+    case CUDA_INVALID_DEVICE:
+        return "invalid device ordinal";
+    default:
+        return "unknown error";
+    }
+}
+
+const char *cudaGetErrorName(int error)
+{
+    start();
+    return error ? "cudaErrorUnknown" : "cudaSuccess";
+}
+
+/* A program's constructors call these, once for each kernel. They must initialise nothing. */
+void **__cudaRegisterFatBinary(void *binary)
+{
+    return binary;
+}
+
+#define IGNORED(name) \
+    void name(void)   \
+    {                 \
+    }
+IGNORED(__cudaRegisterFatBinaryEnd)
+IGNORED(__cudaRegisterFunction)
+IGNORED(__cudaRegisterVar)
+IGNORED(__cudaUnregisterFatBinary)

@@ -1,0 +1,20 @@
+# Not required, so that the tests which need no HIP still build for other machines.
+hip_library = cc.find_library('amdhip64', required: false, disabler: true)
+hip_dependency = declare_dependency(
+  dependencies: hip_library,
+  compile_args: '-D__HIP_PLATFORM_AMD__',
+  include_directories: sim_includes,
+)
+
+# The interpreter. A program adds its runtime_steps.
+job_dependency = declare_dependency(
+  sources: files('job.c', 'places.c'),
+  include_directories: '.',
+  dependencies: [dependency('threads'), dependency('openmp')],
+)
+
+executable('hip-job', 'hip_job.c', dependencies: [hip_dependency, job_dependency])
+
+shared_library('broken-hip', 'broken_hip.c', dependencies: hip_dependency)
+
+subdir('cuda')

@@ -1,3 +1,0 @@
-subdir('standin')
-subdir('job')
-subdir('hardware')

@@ -1,0 +1,7 @@
+/* The toy runtime, and a function with an ordinal that is cheap enough to show a nanosecond. */
+#pragma once
+
+#include "../../test/fakes/toy/hip.h"
+
+/** Answers with the ordinal that reached the runtime. */
+int hipDeviceTotalMem(size_t *bytes, int logical);

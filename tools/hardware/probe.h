@@ -1,0 +1,39 @@
+/* What the probe needs of a vendor's runtime. cuda.c and hip.c each define all of it. */
+#pragma once
+
+#include "../../test/fakes/cuda/cuda_calls.h"
+
+/** HIP's calls have the signatures of CUDA's. */
+struct runtime {
+    __typeof__(&cudaRuntimeGetVersion) version;
+    __typeof__(&cudaDriverGetVersion) driver_version;
+    __typeof__(&cudaGetDeviceCount) count;
+    __typeof__(&cudaGetDeviceProperties) properties;
+    __typeof__(&cudaDeviceGetPCIBusId) pci_address;
+    __typeof__(&cudaSetDevice) select;
+    __typeof__(&cudaDeviceReset) reset;
+    __typeof__(&cudaMalloc) allocate;
+    __typeof__(&cudaMemcpy) copy;
+    __typeof__(&cudaPointerGetAttributes) pointer_attributes;
+};
+
+/** The calls that run a kernel, from source that the vendor's own libraries compile. */
+struct launcher {
+    /** Defines `store(unsigned *out, unsigned value)`, which does `*out = value`. */
+    const void *image;
+    __typeof__(&cuModuleLoadData) load;
+    __typeof__(&cuModuleGetFunction) find;
+    __typeof__(&cuLaunchKernel) launch;
+};
+
+struct runtime runtime_open(void);
+struct launcher launcher_open(void);
+
+/** Whether the device's primary context exists. */
+int has_context(int logical);
+
+/* From probe.c. On failure these print the reason as the probe's answer, and exit. */
+void check(int error);
+/** The first of @p files, which ends with NULL, that can be loaded. */
+void *open_library(const char *const *files);
+void *find_function(void *library, const char *name);
