@@ -24,7 +24,7 @@ int visshim_device_default(visshim_platform *platform)
 
 static int to_physical(const struct session *session, int logical)
 {
-    int physical = numbering_to_physical(&session->settlement, &session->numbering, logical);
+    int physical = numbering_to_physical(&session->plan, &session->numbering, logical);
 
     return session->late && physical != -EINVAL ? -ENODATA : physical;
 }

@@ -27,7 +27,7 @@ static void watch_forks(void)
     pthread_atfork(NULL, NULL, free_lock_in_child);
 }
 
-void process_lock(void)
+void environ_lock(void)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     int state;
@@ -38,7 +38,7 @@ void process_lock(void)
     cancel_state = state;
 }
 
-void process_unlock(void)
+void environ_unlock(void)
 {
     int state = cancel_state;
 
@@ -46,7 +46,7 @@ void process_unlock(void)
     pthread_setcancelstate(state, NULL);
 }
 
-char **process_first_masks(struct arena *arena)
+char **environ_first_masks(struct arena *arena)
 {
     struct arena scratch = {0};
     struct contents text;
@@ -62,7 +62,7 @@ char **process_first_masks(struct arena *arena)
     return masks;
 }
 
-char **process_repair(struct arena *arena, char *const *environment)
+char **environ_repair(struct arena *arena, char *const *environment)
 {
     struct edit *repairs = NULL;
 
@@ -76,7 +76,7 @@ static void install(char **environment)
     __atomic_store_n(&environ, environment, __ATOMIC_RELEASE);
 }
 
-struct loan process_lend(struct arena *arena, const struct edit *edits)
+struct loan environ_lend(struct arena *arena, const struct edit *edits)
 {
     struct loan loan = {.original = environ};
 
@@ -103,7 +103,7 @@ struct loan process_lend(struct arena *arena, const struct edit *edits)
  * A runtime may call setenv() while it starts. Its variables must stay, and libc may have freed
  * the original array in making room for them.
  */
-void process_take_back(struct arena *arena, const struct loan *loan)
+void environ_take_back(struct arena *arena, const struct loan *loan)
 {
     if (!loan->lent)
         return;

@@ -4,14 +4,14 @@
 #include "util/environment.h"
 
 /** The library's one lock. It is held to read or swap `environ`, and to change a session. */
-void process_lock(void);
-void process_unlock(void);
+void environ_lock(void);
+void environ_unlock(void);
 
 /** The masks that the process was started with, as typed; NULL if none or not known. */
-char **process_first_masks(struct arena *arena);
+char **environ_first_masks(struct arena *arena);
 
 /** @p environment as the shim would have repaired it at load; NULL without memory. */
-char **process_repair(struct arena *arena, char *const *environment);
+char **environ_repair(struct arena *arena, char *const *environment);
 
 struct loan {
     char **original;
@@ -21,8 +21,8 @@ struct loan {
 };
 
 /**
- * Makes @p edits to the environment until process_take_back(). Other threads may call getenv()
+ * Makes @p edits to the environment until environ_take_back(). Other threads may call getenv()
  * meanwhile, and may still be walking the array later, so @p arena must never be released.
  */
-struct loan process_lend(struct arena *arena, const struct edit *edits);
-void process_take_back(struct arena *arena, const struct loan *loan);
+struct loan environ_lend(struct arena *arena, const struct edit *edits);
+void environ_take_back(struct arena *arena, const struct loan *loan);

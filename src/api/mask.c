@@ -77,9 +77,9 @@ int visshim_mask_current(visshim_mask **mask, const char *vendor)
     if (status < 0)
         return status;
 
-    process_lock();
+    environ_lock();
     struct layers layers = layers_read(&arena, entry, environment_masks(&arena, environ));
-    process_unlock();
+    environ_unlock();
     if (!layers.upper.limits && layers.lower.limits)
         layers.upper = mask_first(&arena, layers.lower.count);
     return hand_over(mask, &arena, entry, &layers.upper, arena_status(&arena));

@@ -71,12 +71,12 @@ int visshim_platform_vendor(const visshim_platform *platform, const char **vendo
 /* The shim tells each code once, and so does the whole list. */
 static const struct finding *own_finding(const struct session *session, int index)
 {
-    process_lock();
+    environ_lock();
     const struct finding *finding = session->findings;
 
     while (finding && (preload_has_found(finding->code) || index-- > 0))
         finding = finding->next;
-    process_unlock();
+    environ_unlock();
     return finding;
 }
 

@@ -30,13 +30,13 @@ struct session *session_of(const struct vendor *vendor, const char *typed_name)
 
     struct session *session = &sessions[index];
 
-    process_lock();
+    environ_lock();
     if (!session->vendor) {
         session->vendor = vendor;
         if (vendor == &unknown_vendor && typed_name)
             session->typed_name = text_copy(&session->arena, typed_name, strlen(typed_name));
     }
-    process_unlock();
+    environ_unlock();
     return session;
 }
 
@@ -54,7 +54,7 @@ static uint32_t find_neighbours(const struct locator *locator, const struct vend
 static int settle(struct session *session, uint32_t neighbours, bool can_hide_mask)
 {
     struct arena *arena = &session->arena;
-    char **first_masks = process_first_masks(arena);
+    char **first_masks = environ_first_masks(arena);
     struct edit *settings = NULL;
 
     if (session->typed_name)
@@ -66,38 +66,38 @@ static int settle(struct session *session, uint32_t neighbours, bool can_hide_ma
 
     /* The shim repairs only what the process starts with, and words its findings accordingly. */
     if (vendor_masks_match(session->vendor, first_masks, environment))
-        environment = process_repair(arena, environment);
+        environment = environ_repair(arena, environment);
 
-    const struct situation situation = {
+    const struct plan_inputs inputs = {
         .vendor = session->vendor,
         .environment = environment,
-        .started_with = process_repair(arena, first_masks),
+        .started_with = environ_repair(arena, first_masks),
         .machine = &this_machine,
         .neighbours = neighbours,
     };
     session->typed_masks = environment_masks(arena, environ);
-    return settlement_make(arena, &situation, &session->settlement);
+    return mask_plan_make(arena, &inputs, &session->plan);
 }
 
 /* A library may read its variable as it loads. The shim, though, must see what the user set. */
 static int load_and_count(struct session *session, struct site location, struct answer *answer)
 {
     struct arena *arena = &session->arena;
-    struct runtime *runtime = &session->runtime;
-    const struct edit *view = session->settlement.view;
-    struct loan loan = process_lend(arena, visshim_preload_active() ? NULL : view);
+    struct runtime_handle *runtime = &session->runtime;
+    const struct edit *view = session->plan.view;
+    struct loan loan = environ_lend(arena, visshim_preload_active() ? NULL : view);
     int status = runtime_open(arena, session->vendor, location, runtime, &session->findings);
 
     if (status == 0 && visshim_preload_active()) {
         session->hooked =
             preload_has_hooked(runtime_function(runtime, runtime->api->count_function));
-        loan = process_lend(arena, session->hooked ? NULL : view);
+        loan = environ_lend(arena, session->hooked ? NULL : view);
     }
     if (status == 0)
         status = arena_status(arena);
-    if (status == 0 && (session->hooked || !findings_refuse(session->settlement.findings)))
+    if (status == 0 && (session->hooked || !findings_refuse(session->plan.findings)))
         *answer = runtime_count(runtime);
-    process_take_back(arena, &loan);
+    environ_take_back(arena, &loan);
     return status;
 }
 
@@ -108,9 +108,9 @@ static int load_and_count(struct session *session, struct site location, struct 
  */
 static bool counts_an_earlier_mask(struct session *session, int count)
 {
-    char *const *first_masks = session->settlement.situation.started_with;
+    char *const *first_masks = session->plan.inputs.started_with;
     struct arena *arena = &session->arena;
-    const struct mask *now = &session->settlement.layers.devices;
+    const struct mask *now = &session->plan.layers.devices;
     struct mask first = layers_read(arena, session->vendor, first_masks).devices;
     struct mask unmasked = mask_first(arena, count < MASK_ENTRY_LIMIT ? count : 0);
 
@@ -122,14 +122,14 @@ static bool counts_an_earlier_mask(struct session *session, int count)
            (now->limits ? count != now->count : !mask_equal(&first, &unmasked));
 }
 
-static void adopt_runtime_numbering(struct session *session, int count)
+static void take_runtime_numbering(struct session *session, int count)
 {
     struct arena *arena = &session->arena;
-    const char *mask = layers_describe(arena, session->vendor, &session->settlement.layers);
+    const char *mask = layers_describe(arena, session->vendor, &session->plan.layers);
 
     session->late = true;
     session->numbering = (struct numbering){.count = count, .runtime_count = count};
-    if (session->settlement.settings.mode != MODE_OFF)
+    if (session->plan.settings.mode != MODE_OFF)
         findings_add(arena, &session->numbering.findings, FINDING_LATE_MASK,
                      text_format(arena,
                                  "the mask was changed to %s, but the runtime shows %d device%s: "
@@ -161,8 +161,7 @@ static int judge(struct session *session, const struct answer *answer)
     }
 
     int count = session->numbering.count;
-    int preset =
-        chooser_make(&session->arena, &session->settlement, count, &session->findings).preset;
+    int preset = chooser_make(&session->arena, &session->plan, count, &session->findings).preset;
 
     session->default_logical = preset == CHOICE_NONE ? 0 : preset;
     return count;
@@ -190,42 +189,42 @@ static int start(struct session *session, struct arena *scratch)
     if (was_loaded && answer.api && answer_is_sound(&answer) &&
         (session->hooked ? preload_has_found(FINDING_LATE_MASK)
                          : counts_an_earlier_mask(session, answer.count)))
-        adopt_runtime_numbering(session, answer.count);
-    else if (numbering_make(arena, &session->settlement, &answer, &session->numbering) < 0)
+        take_runtime_numbering(session, answer.count);
+    else if (numbering_make(arena, &session->plan, &answer, &session->numbering) < 0)
         return -ENOMEM;
     keep_findings(session);
     return judge(session, &answer);
 }
 
-static void notice_changes(struct session *session, struct arena *scratch)
+static void look_for_changes(struct session *session, struct arena *scratch)
 {
     const char *function = session->runtime.api->count_function;
-    struct settlement typed = session->settlement;
+    struct mask_plan typed = session->plan;
 
     if (typed.settings.mode == MODE_OFF)
         return;
     if (session->starter != getpid() && !findings_find(session->findings, FINDING_FORKED))
-        incident_forked(&session->arena, &session->findings, "visshim's API");
-    typed.situation.environment = session->typed_masks;
+        finding_forked(&session->arena, &session->findings, "visshim's API");
+    typed.inputs.environment = session->typed_masks;
 
-    const char *name = incident_changed_variable(scratch, &typed, environ);
+    const char *name = mask_plan_changed_variable(scratch, &typed, environ);
     if (name && !findings_find(session->findings, FINDING_LATE_MASK))
-        incident_late_mask(&session->arena, &session->findings, &session->settlement, name,
-                           environment_get(environ, name), "the program", function);
+        finding_late_mask(&session->arena, &session->findings, &session->plan, name,
+                          environment_get(environ, name), "the program", function);
 }
 
 int session_start(struct session *session)
 {
     struct arena scratch = {0};
 
-    process_lock();
+    environ_lock();
     if (!session->starter) {
         session->status = start(session, &scratch);
         session->starter = getpid();
     } else if (session->status >= 0) {
-        notice_changes(session, &scratch);
+        look_for_changes(session, &scratch);
     }
-    process_unlock();
+    environ_unlock();
     arena_release(&scratch);
 
     if (session->vendor_error)
@@ -237,28 +236,27 @@ int session_fail(struct session *session, int logical, struct fault fault)
 {
     struct arena *arena = &session->arena;
 
-    process_lock();
+    environ_lock();
     if (!findings_find(session->findings, FINDING_RUNTIME_ERROR))
         findings_add(arena, &session->findings, FINDING_RUNTIME_ERROR,
                      text_format(arena, "device %d cannot be used: %s", logical,
                                  runtime_fault_text(arena, &session->runtime, fault)),
                      runtime_fix(arena, session->vendor));
-    process_unlock();
+    environ_unlock();
     last_vendor_error = fault.error;
     return -EIO;
 }
 
 void session_note_bad_index(struct session *session, const char *function, int logical)
 {
-    struct settlement settlement = session->settlement;
+    struct mask_plan plan = session->plan;
 
     /* Advice drawn from a mask that the runtime never read would mislead. */
     if (session->late)
-        settlement.layers = (struct layers){0};
-    process_lock();
-    if (settlement.settings.mode != MODE_OFF &&
-        !findings_find(session->findings, FINDING_BAD_ORDINAL))
-        incident_bad_ordinal(&session->arena, &session->findings, &settlement, &session->numbering,
-                             function, logical);
-    process_unlock();
+        plan.layers = (struct layers){0};
+    environ_lock();
+    if (plan.settings.mode != MODE_OFF && !findings_find(session->findings, FINDING_BAD_ORDINAL))
+        finding_bad_ordinal(&session->arena, &session->findings, &plan, &session->numbering,
+                            function, logical);
+    environ_unlock();
 }

@@ -11,9 +11,9 @@ struct session {
     const char *typed_name; /**< Of a vendor that is not in the registry. */
     struct arena arena;
 
-    struct runtime runtime;
+    struct runtime_handle runtime;
     char *const *typed_masks; /**< Before any repair, to tell a later change by. */
-    struct settlement settlement;
+    struct mask_plan plan;
     struct numbering numbering;
     struct finding *findings; /**< Less those that the shim has to tell. */
 
@@ -22,7 +22,7 @@ struct session {
     int default_logical;
     pid_t starter; /**< The process that started it; 0 until one has. */
     bool hooked;   /**< The shim stands between us and the runtime, whose ordinals are logical. */
-    bool late;     /**< The runtime had started under another mask than the settlement's. */
+    bool late;     /**< The runtime had started under another mask than the plan's. */
 };
 
 struct visshim_platform {

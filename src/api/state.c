@@ -55,7 +55,7 @@ int visshim_state_bind(visshim_state *state)
     return error ? fail(state, error) : 0;
 }
 
-static void *release_function(const struct runtime *runtime)
+static void *release_function(const struct runtime_handle *runtime)
 {
     void *function = NULL;
 
@@ -65,7 +65,7 @@ static void *release_function(const struct runtime *runtime)
     return function;
 }
 
-static int take_device(visshim_state *state, const struct runtime *runtime)
+static int take_device(visshim_state *state, const struct runtime_handle *runtime)
 {
     state->select_name = runtime->api->set_function;
     state->select = runtime_function(runtime, state->select_name);
@@ -79,7 +79,7 @@ static int take_device(visshim_state *state, const struct runtime *runtime)
 }
 
 /* The primary context is the one that a static or shared CUDA runtime uses too. */
-static int take_primary_context(visshim_state *state, const struct runtime *runtime)
+static int take_primary_context(visshim_state *state, const struct runtime_handle *runtime)
 {
     const struct context_calls *calls = runtime->api->contexts;
     int (*retain)(uintptr_t *, int) = runtime_function(runtime, calls->primary_retain);

@@ -63,7 +63,7 @@ int visshim_variables_for_mask(visshim_variables **variables, const char *vendor
 static int set_devices(visshim_variables *list, const struct session *session, const int *logical,
                        int count)
 {
-    const struct layers *layers = &session->settlement.layers;
+    const struct layers *layers = &session->plan.layers;
     struct arena *arena = &list->arena;
     const char *text = "";
     struct mask picked;

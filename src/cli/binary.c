@@ -34,9 +34,10 @@ static bool fits(const struct reader *reader, uint64_t offset, uint64_t size)
     return offset <= reader->size && size <= reader->size - offset;
 }
 
-static void add_api(const struct api *list[BINARY_API_LIMIT], const struct api *api)
+static void add_api(const struct interface *list[BINARY_INTERFACE_LIMIT],
+                    const struct interface *api)
 {
-    for (int i = 0; i < BINARY_API_LIMIT && list[i] != api; i++) {
+    for (int i = 0; i < BINARY_INTERFACE_LIMIT && list[i] != api; i++) {
         if (!list[i]) {
             list[i] = api;
             return;
@@ -138,9 +139,9 @@ static bool defines(const char *const *defined, const char *name)
     return *defined != NULL;
 }
 
-static bool offers(const char *const *defined, const struct api *api)
+static bool offers(const char *const *defined, const struct interface *api)
 {
-    return defines(defined, api->count_function) && defines(defined, api_second_sign(api));
+    return defines(defined, api->count_function) && defines(defined, interface_second_symbol(api));
 }
 
 static void read_symbols(struct reader *reader, struct table table)

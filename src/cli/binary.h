@@ -5,7 +5,7 @@
 #include "util/arena.h"
 
 enum {
-    BINARY_API_LIMIT = 32,
+    BINARY_INTERFACE_LIMIT = 32,
     BINARY_NEED_LIMIT = 1024,
 };
 
@@ -29,11 +29,12 @@ struct binary {
     bool takes_load_callback;
     bool is_shim;
 
-    const struct api *offers[BINARY_API_LIMIT]; /**< It is a runtime of these. */
+    const struct interface *offers[BINARY_INTERFACE_LIMIT]; /**< It is a runtime of these. */
 
     /* With BINARY_CONSTANTS. */
     bool embeds_cudart;
-    const struct api *names[BINARY_API_LIMIT]; /**< It holds a file name of these, for dlopen. */
+    const struct interface *
+        names[BINARY_INTERFACE_LIMIT]; /**< It holds a file name of these, for dlopen. */
 };
 
 enum binary_depth {

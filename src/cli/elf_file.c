@@ -17,8 +17,8 @@ static int fail_with_errno(const char **problem)
     return -error;
 }
 
-int library_read(struct arena *arena, const char *path, enum binary_depth depth,
-                 struct binary *binary, const char **problem)
+int elf_file_read(struct arena *arena, const char *path, enum binary_depth depth,
+                  struct binary *binary, const char **problem)
 {
     struct stat status;
 
@@ -48,7 +48,7 @@ int library_read(struct arena *arena, const char *path, enum binary_depth depth,
     return result;
 }
 
-static uint32_t own_marks(const struct library *library)
+static uint32_t own_marks(const struct elf_file *library)
 {
     uint32_t marks = vendors_marked_in(library->path ? library->path : library->name);
 
@@ -59,13 +59,13 @@ static uint32_t own_marks(const struct library *library)
     return marks;
 }
 
-const struct vendor *library_vendor(const struct library *all, const struct library *library,
-                                    const struct api *api, char *const *environment)
+const struct vendor *elf_file_vendor(const struct elf_file *all, const struct elf_file *library,
+                                     const struct interface *api, char *const *environment)
 {
     struct evidence evidence = {
         .own = own_marks(library), .environment = environment, .machine = &this_machine};
 
-    for (const struct library *other = all; other; other = other->next)
+    for (const struct elf_file *other = all; other; other = other->next)
         if (other != library)
             evidence.nearby |= vendors_marked_in(other->path ? other->path : other->name);
     return vendor_identify(api, &evidence, NULL);

@@ -10,22 +10,21 @@ static bool strict_refuses(enum finding_code code)
            code == FINDING_DOUBLE_MASK || code == FINDING_WRONG_VARIABLE;
 }
 
-static void add(const struct diagnosis *diagnosis, enum finding_code code, const char *message,
+static void add(const struct check *check, enum finding_code code, const char *message,
                 const char *fix, bool refuses)
 {
-    struct finding *finding =
-        findings_add(diagnosis->arena, diagnosis->findings, code, message, fix);
+    struct finding *finding = findings_add(check->arena, check->findings, code, message, fix);
 
     if (finding)
         finding->refuses = refuses;
 }
 
-void diagnose(const struct diagnosis *diagnosis, enum finding_code code, const char *fact,
-              const char *remedy, const char *fix)
+void finding_add_fault(const struct check *check, enum finding_code code, const char *fact,
+                       const char *remedy, const char *fix)
 {
-    enum mode mode = diagnosis->settlement->settings.mode;
+    enum mode mode = check->plan->settings.mode;
     bool refuses = mode == MODE_STRICT && strict_refuses(code);
-    struct arena *arena = diagnosis->arena;
+    struct arena *arena = check->arena;
 
     if (refuses)
         fact = text_join(arena, fact, ", so VISSHIM_MODE=strict refuses every device", "");
@@ -33,14 +32,14 @@ void diagnose(const struct diagnosis *diagnosis, enum finding_code code, const c
         fact = text_join(arena, fact, LEFT_ALONE, "");
     else if (remedy)
         fact = text_join(arena, fact, ", so ", remedy);
-    add(diagnosis, code, fact, fix, refuses);
+    add(check, code, fact, fix, refuses);
 }
 
-void diagnose_refusal(const struct diagnosis *diagnosis, enum finding_code code, const char *fact,
-                      const char *fix)
+void finding_add_refusal(const struct check *check, enum finding_code code, const char *fact,
+                         const char *fix)
 {
-    bool acts = settings_act(&diagnosis->settlement->settings);
+    bool acts = settings_act(&check->plan->settings);
     const char *effect = acts ? ", so every device is refused" : LEFT_ALONE;
 
-    add(diagnosis, code, text_join(diagnosis->arena, fact, effect, ""), fix, acts);
+    add(check, code, text_join(check->arena, fact, effect, ""), fix, acts);
 }

@@ -4,7 +4,7 @@
 #include "util/text.h"
 
 /* One variable under examination. */
-struct subject {
+struct examined {
     const char *name;
     struct mask mask;
     /* It was repaired at load, here or in a parent. Whoever sets the repaired value again cannot
@@ -29,35 +29,35 @@ static const char *assign(struct arena *arena, const char *name, const struct ma
 }
 
 /* Reports a fault whose cure is to read the subject as @p cure. */
-static void diagnose_repair(const struct diagnosis *diagnosis, const struct subject *subject,
-                            enum finding_code code, const char *fault, const struct mask *cure)
+static void finding_add_repair(const struct check *check, const struct examined *examined,
+                               enum finding_code code, const char *fault, const struct mask *cure)
 {
-    struct arena *arena = diagnosis->arena;
+    struct arena *arena = check->arena;
     const char *fact =
-        text_join(arena, text_assignment(arena, subject->name, subject->mask.typed), " ", fault);
-    const char *fix = assign(arena, subject->name, cure);
+        text_join(arena, text_assignment(arena, examined->name, examined->mask.typed), " ", fault);
+    const char *fix = assign(arena, examined->name, cure);
 
-    if (subject->repaired)
-        findings_add(arena, diagnosis->findings, code,
+    if (examined->repaired)
+        findings_add(arena, check->findings, code,
                      text_join(arena, fact, ", so it was changed to ", meaning(arena, cure)), fix);
     else
-        diagnose(diagnosis, code, fact,
-                 text_join(arena, "it is read as ", meaning(arena, cure), ""), fix);
+        finding_add_fault(check, code, fact,
+                          text_join(arena, "it is read as ", meaning(arena, cure), ""), fix);
 }
 
-static void diagnose_invalid(const struct diagnosis *diagnosis, const struct subject *subject)
+static void finding_invalid(const struct check *check, const struct examined *examined)
 {
-    struct arena *arena = diagnosis->arena;
-    const struct mask *mask = &subject->mask;
-    const char *typed = text_assignment(arena, subject->name, mask->typed);
+    struct arena *arena = check->arena;
+    const struct mask *mask = &examined->mask;
+    const char *typed = text_assignment(arena, examined->name, mask->typed);
     const char *fix = text_format(arena, "export %s=%s  # indices, separated by commas",
-                                  subject->name, mask->count ? mask_text(arena, mask) : "0");
+                                  examined->name, mask->count ? mask_text(arena, mask) : "0");
 
     if (mask->flaws & MASK_TOO_LONG) {
-        diagnose_refusal(diagnosis, FINDING_MASK_INVALID,
-                         text_format(arena, "%s is over the limit of %d KiB or %d entries", typed,
-                                     MASK_TEXT_LIMIT / 1024, MASK_ENTRY_LIMIT),
-                         fix);
+        finding_add_refusal(check, FINDING_MASK_INVALID,
+                            text_format(arena, "%s is over the limit of %d KiB or %d entries",
+                                        typed, MASK_TEXT_LIMIT / 1024, MASK_ENTRY_LIMIT),
+                            fix);
         return;
     }
 
@@ -65,111 +65,112 @@ static void diagnose_invalid(const struct diagnosis *diagnosis, const struct sub
                            ? text_format(arena, "%s has \"%s\", which is no index, range or UUID",
                                          typed, text_escape(arena, mask->bad_entry))
                            : text_join(arena, typed, " has an empty entry", "");
-    diagnose(diagnosis, FINDING_MASK_INVALID, fact,
-             text_join(arena, "the list ends there and means ", meaning(arena, mask), ""), fix);
+    finding_add_fault(check, FINDING_MASK_INVALID, fact,
+                      text_join(arena, "the list ends there and means ", meaning(arena, mask), ""),
+                      fix);
 }
 
-static void diagnose_text(const struct diagnosis *diagnosis, const struct subject *subject)
+static void check_text(const struct check *check, const struct examined *examined)
 {
-    const struct mask *mask = &subject->mask;
+    const struct mask *mask = &examined->mask;
 
     if (mask->flaws && !mask_is_repairable(mask)) {
-        diagnose_invalid(diagnosis, subject);
+        finding_invalid(check, examined);
         return;
     }
     if (mask->flaws & MASK_MISSPELT)
-        diagnose_repair(diagnosis, subject, FINDING_MASK_SPELLING,
-                        "is not a plain list, which runtimes misread", mask);
+        finding_add_repair(check, examined, FINDING_MASK_SPELLING,
+                           "is not a plain list, which runtimes misread", mask);
     if (mask->flaws & MASK_REPEATS)
-        diagnose_repair(diagnosis, subject, FINDING_MASK_DUPLICATE,
-                        "names a device twice, which runtimes misread", mask);
+        finding_add_repair(check, examined, FINDING_MASK_DUPLICATE,
+                           "names a device twice, which runtimes misread", mask);
 }
 
-static struct subject examine(const struct diagnosis *diagnosis, const char *name,
-                              const struct mask *mask)
+static struct examined examine(const struct check *check, const char *name, const struct mask *mask)
 {
-    const struct situation *situation = &diagnosis->settlement->situation;
-    struct subject subject = {.name = name, .mask = *mask};
+    const struct plan_inputs *inputs = &check->plan->inputs;
+    struct examined examined = {.name = name, .mask = *mask};
     const char *typed;
 
-    if (!mask->flaws && repair_recall(diagnosis->arena, situation->environment, name, &typed)) {
-        subject.mask = mask_parse(diagnosis->arena, typed, situation->vendor->group_prefix);
-        subject.repaired = true;
+    if (!mask->flaws && repair_recall(check->arena, inputs->environment, name, &typed)) {
+        examined.mask = mask_parse(check->arena, typed, inputs->vendor->group_prefix);
+        examined.repaired = true;
     }
-    /* An `all` that gave way to the allocation is diagnose_bounds()'s to report. */
-    if (subject.mask.limits || !mask->limits)
-        diagnose_text(diagnosis, &subject);
-    return subject;
+    /* An `all` that gave way to the allocation is check_bounds()'s to report. */
+    if (examined.mask.limits || !mask->limits)
+        check_text(check, &examined);
+    return examined;
 }
 
-static void diagnose_double(const struct diagnosis *diagnosis, const struct subject *subject)
+static void check_double(const struct check *check, const struct examined *examined)
 {
-    const struct settlement *settlement = diagnosis->settlement;
-    const struct mask *lower = &settlement->layers.lower;
-    struct arena *arena = diagnosis->arena;
+    const struct mask_plan *plan = check->plan;
+    const struct mask *lower = &plan->layers.lower;
+    struct arena *arena = check->arena;
 
-    if (!layers_doubled(lower, &subject->mask))
+    if (!layers_doubled(lower, &examined->mask))
         return;
 
     struct mask all = mask_first(arena, lower->count);
-    const char *name = settlement->situation.vendor->lower_variable;
-    diagnose_repair(diagnosis, subject, FINDING_DOUBLE_MASK,
-                    text_join(arena, "repeats ", text_assignment(arena, name, lower->typed),
-                              " but counts only the devices that it leaves"),
-                    &all);
+    const char *name = plan->inputs.vendor->lower_variable;
+    finding_add_repair(check, examined, FINDING_DOUBLE_MASK,
+                       text_join(arena, "repeats ", text_assignment(arena, name, lower->typed),
+                                 " but counts only the devices that it leaves"),
+                       &all);
 }
 
-static void diagnose_conflict(const struct diagnosis *diagnosis, const struct variable *loser)
+static void check_conflict(const struct check *check, const struct variable *loser)
 {
-    const struct vendor *vendor = diagnosis->settlement->situation.vendor;
-    const struct layers *layers = &diagnosis->settlement->layers;
+    const struct vendor *vendor = check->plan->inputs.vendor;
+    const struct layers *layers = &check->plan->layers;
     const struct mask *hiding = &layers->aliases[loser - vendor->variables];
     const struct mask *winning = &layers->aliases[layers->winner - vendor->variables];
-    struct arena *arena = diagnosis->arena;
+    struct arena *arena = check->arena;
 
     if (layers_doubled(&layers->lower, hiding) ||
         mask_compare(&layers->upper, hiding) != MASK_OUTSIDE)
         return;
-    diagnose(diagnosis, FINDING_ALIAS_CONFLICT,
-             text_format(arena, "%s outranks %s and shows a device which that hides",
-                         text_assignment(arena, layers->winner->name, winning->typed),
-                         text_assignment(arena, loser->name, hiding->typed)),
-             NULL,
-             text_join(arena, layers_export_upper(arena, vendor, layers, &layers->upper),
-                       "  # or unset the one that you did not mean", ""));
+    finding_add_fault(check, FINDING_ALIAS_CONFLICT,
+                      text_format(arena, "%s outranks %s and shows a device which that hides",
+                                  text_assignment(arena, layers->winner->name, winning->typed),
+                                  text_assignment(arena, loser->name, hiding->typed)),
+                      NULL,
+                      text_join(arena, layers_export_upper(arena, vendor, layers, &layers->upper),
+                                "  # or unset the one that you did not mean", ""));
 }
 
-static void diagnose_order(const struct diagnosis *diagnosis)
+static void check_order(const struct check *check)
 {
-    const struct vendor *vendor = diagnosis->settlement->situation.vendor;
-    const struct layers *layers = &diagnosis->settlement->layers;
-    struct arena *arena = diagnosis->arena;
+    const struct vendor *vendor = check->plan->inputs.vendor;
+    const struct layers *layers = &check->plan->layers;
+    struct arena *arena = check->arena;
     struct mask sorted = mask_sorted(arena, &layers->upper);
 
     if (mask_equal(&sorted, &layers->upper))
         return;
-    diagnose(diagnosis, FINDING_MASK_ORDER,
-             text_format(arena, "%s does not ascend, for which the %s runtime gives no device",
-                         layers_describe(arena, vendor, layers), vendor->name),
-             NULL, layers_export_upper(arena, vendor, layers, &sorted));
+    finding_add_fault(check, FINDING_MASK_ORDER,
+                      text_format(arena,
+                                  "%s does not ascend, for which the %s runtime gives no device",
+                                  layers_describe(arena, vendor, layers), vendor->name),
+                      NULL, layers_export_upper(arena, vendor, layers, &sorted));
 }
 
-void diagnose_variables(const struct diagnosis *diagnosis)
+void check_variables(const struct check *check)
 {
-    const struct settlement *settlement = diagnosis->settlement;
-    const struct vendor *vendor = settlement->situation.vendor;
-    const struct layers *layers = &settlement->layers;
+    const struct mask_plan *plan = check->plan;
+    const struct vendor *vendor = plan->inputs.vendor;
+    const struct layers *layers = &plan->layers;
 
     if (vendor->lower_variable)
-        examine(diagnosis, vendor->lower_variable, &layers->lower);
+        examine(check, vendor->lower_variable, &layers->lower);
     FOR_EACH_VARIABLE (variable, vendor) {
-        struct subject subject =
-            examine(diagnosis, variable->name, &layers->aliases[variable - vendor->variables]);
+        struct examined examined =
+            examine(check, variable->name, &layers->aliases[variable - vendor->variables]);
 
-        diagnose_double(diagnosis, &subject);
+        check_double(check, &examined);
         if (layers->winner && variable != layers->winner)
-            diagnose_conflict(diagnosis, variable);
+            check_conflict(check, variable);
     }
-    if (vendor->mask_must_ascend && !settlement->hides_mask)
-        diagnose_order(diagnosis);
+    if (vendor->mask_must_ascend && !plan->hides_mask)
+        check_order(check);
 }

@@ -17,15 +17,15 @@ static bool is_near(const char *name, const char *right)
            text_distance(name, right) <= 2;
 }
 
-static bool is_mistaken_for_mask(const struct situation *situation, const char *name)
+static bool is_mistaken_for_mask(const struct plan_inputs *inputs, const char *name)
 {
-    const struct vendor *vendor = situation->vendor;
+    const struct vendor *vendor = inputs->vendor;
     bool is_foreign = false;
 
     FOR_EACH_VENDOR (other) {
         if (!vendor_reads(other, name))
             continue;
-        if (other == vendor || situation->neighbours & vendor_bit(other))
+        if (other == vendor || inputs->neighbours & vendor_bit(other))
             return false;
         is_foreign = true;
     }
@@ -41,26 +41,27 @@ static bool is_mistaken_for_mask(const struct situation *situation, const char *
     return is_foreign || (vendor->lower_variable && is_near(name, vendor->lower_variable));
 }
 
-void diagnose_wrong_variable(const struct diagnosis *diagnosis, int count)
+void check_wrong_variable(const struct check *check, int count)
 {
-    const struct situation *situation = &diagnosis->settlement->situation;
-    const struct vendor *vendor = situation->vendor;
-    struct arena *arena = diagnosis->arena;
+    const struct plan_inputs *inputs = &check->plan->inputs;
+    const struct vendor *vendor = inputs->vendor;
+    struct arena *arena = check->arena;
 
-    for (char *const *entry = situation->environment; entry && *entry; entry++) {
+    for (char *const *entry = inputs->environment; entry && *entry; entry++) {
         const char *name = entry_name(arena, *entry);
 
-        if (!is_mistaken_for_mask(situation, name))
+        if (!is_mistaken_for_mask(inputs, name))
             continue;
 
         struct mask mask = mask_parse(arena, entry_value(*entry, name), vendor->group_prefix);
         if (!mask.count || count <= mask.count)
             continue;
-        diagnose(diagnosis, FINDING_WRONG_VARIABLE,
-                 text_format(arena, "the %s runtime reads %s, not %s, and shows all %d devices",
-                             vendor->name, vendor_variable(vendor),
-                             text_assignment(arena, name, mask.typed), count),
-                 NULL, layers_export_upper(arena, vendor, &diagnosis->settlement->layers, &mask));
+        finding_add_fault(check, FINDING_WRONG_VARIABLE,
+                          text_format(arena,
+                                      "the %s runtime reads %s, not %s, and shows all %d devices",
+                                      vendor->name, vendor_variable(vendor),
+                                      text_assignment(arena, name, mask.typed), count),
+                          NULL, layers_export_upper(arena, vendor, &check->plan->layers, &mask));
         return;
     }
 }

@@ -21,11 +21,11 @@ static void preset_by_rank(struct arena *arena, const struct settings *settings,
                      text_format(arena, "start at most %d ranks on each node", count));
 }
 
-static void preset_by_vendor(struct arena *arena, const struct situation *situation,
+static void preset_by_vendor(struct arena *arena, const struct plan_inputs *inputs,
                              struct chooser *chooser, struct finding **findings)
 {
-    const char *name = situation->vendor->default_device_variable;
-    const char *typed = name ? environment_get(situation->environment, name) : NULL;
+    const char *name = inputs->vendor->default_device_variable;
+    const char *typed = name ? environment_get(inputs->environment, name) : NULL;
 
     if (!typed || text_means(typed, ""))
         return;
@@ -39,13 +39,13 @@ static void preset_by_vendor(struct arena *arena, const struct situation *situat
             arena, findings, FINDING_BAD_SETTING,
             text_join(arena, chooser->source, " is not one logical index, so it has no effect", ""),
             text_format(arena, "export %s=0  # a list belongs in %s", name,
-                        vendor_variable(situation->vendor)));
+                        vendor_variable(inputs->vendor)));
 }
 
-struct chooser chooser_make(struct arena *arena, const struct settlement *settlement, int count,
+struct chooser chooser_make(struct arena *arena, const struct mask_plan *plan, int count,
                             struct finding **findings)
 {
-    const struct settings *settings = &settlement->settings;
+    const struct settings *settings = &plan->settings;
     struct chooser chooser = {
         .policy = settings->mode == MODE_OFF ? DEVICE_OFF : settings->device,
         .preset = CHOICE_NONE,
@@ -57,18 +57,18 @@ struct chooser chooser_make(struct arena *arena, const struct settlement *settle
     } else if (chooser.policy == DEVICE_RANK) {
         preset_by_rank(arena, settings, count, &chooser, findings);
     } else if (chooser.policy != DEVICE_OFF) {
-        preset_by_vendor(arena, &settlement->situation, &chooser, findings);
+        preset_by_vendor(arena, &plan->inputs, &chooser, findings);
     }
     return chooser;
 }
 
-int choose_device(const struct chooser *chooser, struct play play, bool is_main_thread)
+int choose_device(const struct chooser *chooser, struct selections selections, bool is_main_thread)
 {
     int inferred = CHOICE_NONE;
 
     if (chooser->policy == DEVICE_AUTO)
-        inferred = play.in_play;
+        inferred = selections.selected;
     else if (chooser->policy == DEVICE_FOLLOW)
-        inferred = play.main_latest;
+        inferred = selections.main_latest;
     return is_main_thread || inferred == CHOICE_NONE ? chooser->preset : inferred;
 }

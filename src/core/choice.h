@@ -10,15 +10,15 @@ enum {
 };
 
 /** What the threads of a process have done so far. */
-struct play {
-    int in_play;     /**< The one device in play, CHOICE_NONE or CHOICE_SEVERAL. */
+struct selections {
+    int selected;    /**< The one device in play, CHOICE_NONE or CHOICE_SEVERAL. */
     int main_latest; /**< The main thread's latest selection, or CHOICE_NONE. */
 };
 
-/** `in_play`, once @p logical has come into play too. */
-static inline int play_add(int in_play, int logical)
+/** `selected`, once @p logical has come into play too. */
+static inline int selections_add(int selected, int logical)
 {
-    return in_play == CHOICE_NONE || in_play == logical ? logical : CHOICE_SEVERAL;
+    return selected == CHOICE_NONE || selected == logical ? logical : CHOICE_SEVERAL;
 }
 
 /** What the settings say before any thread has acted; made once for each runtime. */
@@ -29,8 +29,8 @@ struct chooser {
 };
 
 /** Adds `shared-device` or `bad-setting` to @p findings where they apply. */
-struct chooser chooser_make(struct arena *arena, const struct settlement *settlement, int count,
+struct chooser chooser_make(struct arena *arena, const struct mask_plan *plan, int count,
                             struct finding **findings);
 
 /** A logical index, which may be out of range if the user's is; or a CHOICE_ value. */
-int choose_device(const struct chooser *chooser, struct play play, bool is_main_thread);
+int choose_device(const struct chooser *chooser, struct selections selections, bool is_main_thread);

@@ -10,11 +10,11 @@ static const char *range_of(struct arena *arena, int count)
 }
 
 static void add_bad_ordinal(struct arena *arena, struct finding **findings,
-                            const struct settlement *settlement, int count, const char *failure,
+                            const struct mask_plan *plan, int count, const char *failure,
                             int logical)
 {
-    const struct layers *layers = &settlement->layers;
-    const char *mask = layers_describe(arena, settlement->situation.vendor, layers);
+    const struct layers *layers = &plan->layers;
+    const char *mask = layers_describe(arena, plan->inputs.vendor, layers);
     int meant = mask_to_logical(&layers->devices, logical);
     const char *fix;
 
@@ -30,27 +30,27 @@ static void add_bad_ordinal(struct arena *arena, struct finding **findings,
                  fix);
 }
 
-void incident_bad_ordinal(struct arena *arena, struct finding **findings,
-                          const struct settlement *settlement, const struct numbering *numbering,
-                          const char *function, int logical)
+void finding_bad_ordinal(struct arena *arena, struct finding **findings,
+                         const struct mask_plan *plan, const struct numbering *numbering,
+                         const char *function, int logical)
 {
-    add_bad_ordinal(arena, findings, settlement, numbering->count,
+    add_bad_ordinal(arena, findings, plan, numbering->count,
                     text_format(arena, "%s(%d) failed", text_escape(arena, function), logical),
                     logical);
 }
 
-void incident_bad_preset(struct arena *arena, struct finding **findings,
-                         const struct settlement *settlement, const struct numbering *numbering,
-                         const struct chooser *chooser)
+void finding_bad_preset(struct arena *arena, struct finding **findings,
+                        const struct mask_plan *plan, const struct numbering *numbering,
+                        const struct chooser *chooser)
 {
-    add_bad_ordinal(arena, findings, settlement, numbering->count,
+    add_bad_ordinal(arena, findings, plan, numbering->count,
                     text_join(arena, chooser->source,
                               " is out of range for any thread that selects no device", ""),
                     chooser->preset);
 }
 
-void incident_runtime_error(struct arena *arena, struct finding **findings,
-                            const struct settlement *settlement, const char *function, int error)
+void finding_runtime_error(struct arena *arena, struct finding **findings,
+                           const struct mask_plan *plan, const char *function, int error)
 {
     const char *fault =
         error ? text_format(arena, "failed with error %d", error) : "gave an impossible count";
@@ -59,16 +59,15 @@ void incident_runtime_error(struct arena *arena, struct finding **findings,
                  text_format(arena,
                              "%s %s: the %s runtime or its driver is at fault, not the mask, and "
                              "the program gets that error",
-                             text_escape(arena, function), fault,
-                             settlement->situation.vendor->name),
+                             text_escape(arena, function), fault, plan->inputs.vendor->name),
                  "visshim doctor  # examines the runtime and its driver");
 }
 
-static bool has_changed(struct arena *arena, const struct situation *situation,
+static bool has_changed(struct arena *arena, const struct plan_inputs *inputs,
                         char *const *environment, const char *name)
 {
-    const char *prefix = situation->vendor->group_prefix;
-    const char *before = environment_get(situation->environment, name);
+    const char *prefix = inputs->vendor->group_prefix;
+    const char *before = environment_get(inputs->environment, name);
     const char *now = environment_get(environment, name);
 
     if (text_equal(before, now))
@@ -79,23 +78,23 @@ static bool has_changed(struct arena *arena, const struct situation *situation,
     return !mask_equal(&settled, &current);
 }
 
-const char *incident_changed_variable(struct arena *arena, const struct settlement *settlement,
-                                      char *const *environment)
+const char *mask_plan_changed_variable(struct arena *arena, const struct mask_plan *plan,
+                                       char *const *environment)
 {
-    const struct situation *situation = &settlement->situation;
-    const char *lower = situation->vendor->lower_variable;
+    const struct plan_inputs *inputs = &plan->inputs;
+    const char *lower = inputs->vendor->lower_variable;
 
-    FOR_EACH_VARIABLE (variable, situation->vendor)
-        if (has_changed(arena, situation, environment, variable->name))
+    FOR_EACH_VARIABLE (variable, inputs->vendor)
+        if (has_changed(arena, inputs, environment, variable->name))
             return variable->name;
-    return lower && has_changed(arena, situation, environment, lower) ? lower : NULL;
+    return lower && has_changed(arena, inputs, environment, lower) ? lower : NULL;
 }
 
-void incident_late_mask(struct arena *arena, struct finding **findings,
-                        const struct settlement *settlement, const char *name, const char *value,
-                        const char *initialiser, const char *function)
+void finding_late_mask(struct arena *arena, struct finding **findings, const struct mask_plan *plan,
+                       const char *name, const char *value, const char *initialiser,
+                       const char *function)
 {
-    const char *settled = layers_describe(arena, settlement->situation.vendor, &settlement->layers);
+    const char *settled = layers_describe(arena, plan->inputs.vendor, &plan->layers);
     const char *change = value
                              ? text_join(arena, text_assignment(arena, name, value), " was set", "")
                              : text_join(arena, name, " was removed", "");
@@ -110,8 +109,8 @@ void incident_late_mask(struct arena *arena, struct finding **findings,
                            " first calls the runtime"));
 }
 
-void incident_unbound_thread(struct arena *arena, struct finding **findings, const struct api *api,
-                             const char *function, int choice)
+void finding_unbound_thread(struct arena *arena, struct finding **findings,
+                            const struct interface *api, const char *function, int choice)
 {
     const char *cause =
         choice == CHOICE_SEVERAL
@@ -128,7 +127,7 @@ void incident_unbound_thread(struct arena *arena, struct finding **findings, con
             : "select one in that thread, or unset VISSHIM_MODE");
 }
 
-void incident_forked(struct arena *arena, struct finding **findings, const char *function)
+void finding_forked(struct arena *arena, struct finding **findings, const char *function)
 {
     findings_add(arena, findings, FINDING_FORKED,
                  text_format(arena,
@@ -140,8 +139,8 @@ void incident_forked(struct arena *arena, struct finding **findings, const char 
                  "\"spawn\")");
 }
 
-void incident_not_hooked(struct arena *arena, struct finding **findings, const char *library,
-                         const char *cause)
+void finding_not_hooked(struct arena *arena, struct finding **findings, const char *library,
+                        const char *cause)
 {
     library = text_escape(arena, library);
     findings_add(arena, findings, FINDING_NOT_HOOKED,

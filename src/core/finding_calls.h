@@ -4,32 +4,32 @@
 #include "core/choice.h"
 
 /** @p function was given @p logical, which is out of range, and failed. */
-void incident_bad_ordinal(struct arena *arena, struct finding **findings,
-                          const struct settlement *settlement, const struct numbering *numbering,
-                          const char *function, int logical);
+void finding_bad_ordinal(struct arena *arena, struct finding **findings,
+                         const struct mask_plan *plan, const struct numbering *numbering,
+                         const char *function, int logical);
 
 /** The chooser's preset is out of range. */
-void incident_bad_preset(struct arena *arena, struct finding **findings,
-                         const struct settlement *settlement, const struct numbering *numbering,
-                         const struct chooser *chooser);
+void finding_bad_preset(struct arena *arena, struct finding **findings,
+                        const struct mask_plan *plan, const struct numbering *numbering,
+                        const struct chooser *chooser);
 
-void incident_runtime_error(struct arena *arena, struct finding **findings,
-                            const struct settlement *settlement, const char *function, int error);
+void finding_runtime_error(struct arena *arena, struct finding **findings,
+                           const struct mask_plan *plan, const char *function, int error);
 
 /** The variable whose meaning in @p environment is no longer the settled one, or NULL. */
-const char *incident_changed_variable(struct arena *arena, const struct settlement *settlement,
-                                      char *const *environment);
+const char *mask_plan_changed_variable(struct arena *arena, const struct mask_plan *plan,
+                                       char *const *environment);
 
 /** @p name is now @p value. @p initialiser, a file, made the first call, to @p function. */
-void incident_late_mask(struct arena *arena, struct finding **findings,
-                        const struct settlement *settlement, const char *name, const char *value,
-                        const char *initialiser, const char *function);
+void finding_late_mask(struct arena *arena, struct finding **findings, const struct mask_plan *plan,
+                       const char *name, const char *value, const char *initialiser,
+                       const char *function);
 
 /** A thread is left on the default. It would have had @p choice: an index or CHOICE_SEVERAL. */
-void incident_unbound_thread(struct arena *arena, struct finding **findings, const struct api *api,
-                             const char *function, int choice);
+void finding_unbound_thread(struct arena *arena, struct finding **findings,
+                            const struct interface *api, const char *function, int choice);
 
-void incident_forked(struct arena *arena, struct finding **findings, const char *function);
+void finding_forked(struct arena *arena, struct finding **findings, const char *function);
 
-void incident_not_hooked(struct arena *arena, struct finding **findings, const char *library,
-                         const char *cause);
+void finding_not_hooked(struct arena *arena, struct finding **findings, const char *library,
+                        const char *cause);

@@ -15,7 +15,8 @@ static bool is_named(const char *name, const char *symbol, size_t length)
     return name && strncmp(name, symbol, length) == 0 && !name[length];
 }
 
-static const struct function *find_row(const struct api *api, const char *symbol, size_t length)
+static const struct function *find_row(const struct interface *api, const char *symbol,
+                                       size_t length)
 {
     if (length >= FUNCTION_NAME_SIZE)
         return NULL;
@@ -47,7 +48,7 @@ static size_t without(const char *symbol, size_t length, const char *suffix)
     return length - size;
 }
 
-const struct function *api_function(const struct api *api, const char *symbol)
+const struct function *interface_function(const struct interface *api, const char *symbol)
 {
     static const char suffixes[][6] = {"_ptsz", "_ptds", "_spt", "_v#", "_V#", "R####"};
     size_t length = strlen(symbol);
@@ -63,7 +64,7 @@ const struct function *api_function(const struct api *api, const char *symbol)
     return row ? row : &uses;
 }
 
-bool api_claims(const struct api *api, const char *symbol)
+bool interface_claims(const struct interface *api, const char *symbol)
 {
     FOR_EACH (prefix, api->prefixes) {
         const char *rest = text_after(symbol, *prefix);

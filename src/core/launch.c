@@ -215,15 +215,15 @@ static void repair(const struct draft *draft)
 /* Of the other findings the shim will speak, if the command turns out to use a device. */
 static void check_masks(const struct draft *draft)
 {
-    struct situation situation = {
+    struct plan_inputs inputs = {
         .vendor = draft->request->vendor,
         .environment = draft->launch->environment,
         .machine = draft->request->machine,
     };
-    struct settlement settlement;
+    struct mask_plan plan;
 
-    (void)settlement_make(draft->arena, &situation, &settlement);
-    for (const struct finding *finding = settlement.findings; finding; finding = finding->next)
+    (void)mask_plan_make(draft->arena, &inputs, &plan);
+    for (const struct finding *finding = plan.findings; finding; finding = finding->next)
         if (finding->refuses || finding->code == FINDING_UNKNOWN_VENDOR)
             report(draft, finding->code, finding->refuses, finding->message, finding->fix);
 }

@@ -3,11 +3,11 @@
 #include "core/check.h"
 #include "util/text.h"
 
-static void diagnose_vendor(const struct diagnosis *diagnosis)
+static void check_vendor(const struct check *check)
 {
-    const struct settings *settings = &diagnosis->settlement->settings;
-    const struct vendor *vendor = diagnosis->settlement->situation.vendor;
-    struct arena *arena = diagnosis->arena;
+    const struct settings *settings = &check->plan->settings;
+    const struct vendor *vendor = check->plan->inputs.vendor;
+    struct arena *arena = check->arena;
 
     if (vendor != &unknown_vendor && settings->vendor != &unknown_vendor)
         return;
@@ -21,67 +21,65 @@ static void diagnose_vendor(const struct diagnosis *diagnosis)
                              : text_join(arena, "the runtime is known by its functions, which are ",
                                          vendor->name, "'s");
 
-    diagnose(diagnosis, FINDING_UNKNOWN_VENDOR,
-             text_join(arena, who, " is no vendor that visshim knows, so ", effect), NULL,
-             nearest ? text_join(arena, "export VISSHIM_VENDOR=", nearest->name, "")
-                     : "visshim platform --all  # lists the known vendors");
+    finding_add_fault(check, FINDING_UNKNOWN_VENDOR,
+                      text_join(arena, who, " is no vendor that visshim knows, so ", effect), NULL,
+                      nearest ? text_join(arena, "export VISSHIM_VENDOR=", nearest->name, "")
+                              : "visshim platform --all  # lists the known vendors");
 }
 
 /* One alias carries the mask and the others go, so that no version's precedence can matter. */
-static void make_view(struct arena *arena, struct settlement *settlement)
+static void make_view(struct arena *arena, struct mask_plan *plan)
 {
-    const struct vendor *vendor = settlement->situation.vendor;
-    const struct layers *layers = &settlement->layers;
+    const struct vendor *vendor = plan->inputs.vendor;
+    const struct layers *layers = &plan->layers;
     const struct variable *winner = layers->winner;
-    bool refused = findings_refuse(settlement->findings);
+    bool refused = findings_refuse(plan->findings);
     bool winner_is_read = winner && winner->kind == VARIABLE_READ;
     const char *carrier = winner_is_read ? winner->name : vendor_variable(vendor);
 
     FOR_EACH_VARIABLE (variable, vendor) {
         const struct mask *typed = &layers->aliases[variable - vendor->variables];
         /* Nobody knows whether the runtime needs this one beside its own, so it stays. */
-        bool stays = variable->kind == VARIABLE_UNPROVEN && winner_is_read && !refused &&
-                     !settlement->hides_mask;
+        bool stays =
+            variable->kind == VARIABLE_UNPROVEN && winner_is_read && !refused && !plan->hides_mask;
 
-        edits_set(arena, &settlement->view, variable->name, stays ? mask_text(arena, typed) : NULL);
+        edits_set(arena, &plan->view, variable->name, stays ? mask_text(arena, typed) : NULL);
     }
     if (refused)
-        edits_set(arena, &settlement->view, carrier, "-1");
-    else if (!settlement->hides_mask)
-        edits_set(arena, &settlement->view, carrier, mask_text(arena, &layers->upper));
+        edits_set(arena, &plan->view, carrier, "-1");
+    else if (!plan->hides_mask)
+        edits_set(arena, &plan->view, carrier, mask_text(arena, &layers->upper));
     if (vendor->lower_variable)
-        edits_set(arena, &settlement->view, vendor->lower_variable,
-                  mask_text(arena, &layers->lower));
+        edits_set(arena, &plan->view, vendor->lower_variable, mask_text(arena, &layers->lower));
 }
 
-static bool hides_mask(const struct settlement *settlement)
+static bool hides_mask(const struct mask_plan *plan)
 {
-    const struct mask *upper = &settlement->layers.upper;
+    const struct mask *upper = &plan->layers.upper;
 
-    return settings_act(&settlement->settings) && settlement->settings.always_renumber &&
-           upper->limits && !upper->has_names;
+    return settings_act(&plan->settings) && plan->settings.always_renumber && upper->limits &&
+           !upper->has_names;
 }
 
-int settlement_make(struct arena *arena, const struct situation *situation,
-                    struct settlement *settlement)
+int mask_plan_make(struct arena *arena, const struct plan_inputs *inputs, struct mask_plan *plan)
 {
-    const struct diagnosis diagnosis = {arena, settlement, &settlement->findings};
+    const struct check check = {arena, plan, &plan->findings};
 
-    *settlement = (struct settlement){.situation = *situation};
-    settlement->settings = settings_read(arena, situation->environment, &settlement->findings);
-    settlement->layers = layers_read(arena, situation->vendor, situation->environment);
-    if (settlement->settings.mode == MODE_OFF) {
-        settlement->findings = NULL;
+    *plan = (struct mask_plan){.inputs = *inputs};
+    plan->settings = settings_read(arena, inputs->environment, &plan->findings);
+    plan->layers = layers_read(arena, inputs->vendor, inputs->environment);
+    if (plan->settings.mode == MODE_OFF) {
+        plan->findings = NULL;
         return arena_status(arena);
     }
 
-    settlement->hides_mask = hides_mask(settlement);
-    diagnose_vendor(&diagnosis);
-    diagnose_variables(&diagnosis);
-    diagnose_bounds(&diagnosis, &settlement->layers);
+    plan->hides_mask = hides_mask(plan);
+    check_vendor(&check);
+    check_variables(&check);
+    check_bounds(&check, &plan->layers);
     /* The allocation may have taken the place of the mask. */
-    settlement->hides_mask = hides_mask(settlement);
-    if (settings_act(&settlement->settings))
-        make_view(arena, settlement);
+    plan->hides_mask = hides_mask(plan);
+    if (settings_act(&plan->settings))
+        make_view(arena, plan);
     return arena_status(arena);
 }

@@ -7,9 +7,9 @@
 #include "core/vendor.h"
 #include "util/environment.h"
 
-struct situation {
+struct plan_inputs {
     const struct vendor *vendor;
-    /** As it is now. It must outlive the settlement. */
+    /** As it is now. It must outlive the plan. */
     char *const *environment;
     /** The masks that the process started with, once repaired; NULL if none or not known. */
     char *const *started_with;
@@ -18,8 +18,8 @@ struct situation {
     uint32_t neighbours;
 };
 
-struct settlement {
-    struct situation situation;
+struct mask_plan {
+    struct plan_inputs inputs;
     struct settings settings;
     struct layers layers;
     /** Made to the environment, these give what the runtime must read. None under warn and off. */
@@ -31,5 +31,4 @@ struct settlement {
 };
 
 /** Returns 0 or -ENOMEM. */
-int settlement_make(struct arena *arena, const struct situation *situation,
-                    struct settlement *settlement);
+int mask_plan_make(struct arena *arena, const struct plan_inputs *inputs, struct mask_plan *plan);

@@ -32,14 +32,13 @@ static void translate(struct arena *arena, const struct mask *list, struct numbe
     numbering->logicals = logicals;
 }
 
-static const char *describe(const struct diagnosis *diagnosis)
+static const char *describe(const struct check *check)
 {
-    return layers_describe(diagnosis->arena, diagnosis->settlement->situation.vendor,
-                           &diagnosis->settlement->layers);
+    return layers_describe(check->arena, check->plan->inputs.vendor, &check->plan->layers);
 }
 
 /* Of the whole vendor, so that its layers give one finding between them. */
-static bool knows_every_ordinal(const struct vendor *vendor, const struct api *api)
+static bool knows_every_ordinal(const struct vendor *vendor, const struct interface *api)
 {
     FOR_EACH (layer, vendor->apis)
         if (!(*layer)->ordinals_complete)
@@ -47,20 +46,20 @@ static bool knows_every_ordinal(const struct vendor *vendor, const struct api *a
     return api->ordinals_complete;
 }
 
-static void diagnose_ignored(const struct diagnosis *diagnosis, const struct answer *answer,
-                             const struct mask *list)
+static void finding_ignored(const struct check *check, const struct answer *answer,
+                            const struct mask *list)
 {
     const char *remedy = "visshim renumbers the devices itself";
 
     if (list->has_names)
         remedy = "the mask does not hold: visshim can renumber only by index";
-    else if (!knows_every_ordinal(diagnosis->settlement->situation.vendor, answer->api))
+    else if (!knows_every_ordinal(check->plan->inputs.vendor, answer->api))
         remedy = "visshim renumbers the devices itself, though it may not know every function "
                  "of this runtime that takes an ordinal";
-    diagnose(diagnosis, FINDING_MASK_IGNORED,
-             text_format(diagnosis->arena, "the runtime ignored %s and shows %d device%s",
-                         describe(diagnosis), answer->count, answer->count == 1 ? "" : "s"),
-             remedy, "visshim doctor  # checks the vendor and its variable");
+    finding_add_fault(check, FINDING_MASK_IGNORED,
+                      text_format(check->arena, "the runtime ignored %s and shows %d device%s",
+                                  describe(check), answer->count, answer->count == 1 ? "" : "s"),
+                      remedy, "visshim doctor  # checks the vendor and its variable");
 }
 
 /* Whether the runtime shows more devices than @p mask names. A group stands for any number. */
@@ -69,14 +68,14 @@ static bool shows_more(const struct vendor *vendor, const struct mask *mask, int
     return mask->limits && count > mask->count && !(mask->has_names && vendor->group_prefix);
 }
 
-static void check_obedience(const struct diagnosis *diagnosis, const struct answer *answer,
+static void check_obedience(const struct check *check, const struct answer *answer,
                             struct numbering *numbering)
 {
-    const struct settlement *settlement = diagnosis->settlement;
-    const struct vendor *vendor = settlement->situation.vendor;
-    const struct layers *layers = &settlement->layers;
+    const struct mask_plan *plan = check->plan;
+    const struct vendor *vendor = plan->inputs.vendor;
+    const struct layers *layers = &plan->layers;
     bool hidden =
-        settlement->hides_mask && (!answer->missed_view || numbering->count > layers->upper.count);
+        plan->hides_mask && (!answer->missed_view || numbering->count > layers->upper.count);
     const struct mask *list;
 
     if (shows_more(vendor, &layers->lower, numbering->count)) {
@@ -88,38 +87,39 @@ static void check_obedience(const struct diagnosis *diagnosis, const struct answ
         return;
     }
     if (!hidden)
-        diagnose_ignored(diagnosis, answer, list);
-    if (settings_act(&settlement->settings) && !list->has_names)
-        translate(diagnosis->arena, list, numbering);
+        finding_ignored(check, answer, list);
+    if (settings_act(&plan->settings) && !list->has_names)
+        translate(check->arena, list, numbering);
 }
 
 /* An upper entry past the lower list is nearly always a physical number. */
-static void diagnose_past_lower(const struct diagnosis *diagnosis)
+static void finding_past_lower(const struct check *check)
 {
-    const struct vendor *vendor = diagnosis->settlement->situation.vendor;
-    const struct layers *layers = &diagnosis->settlement->layers;
-    struct arena *arena = diagnosis->arena;
+    const struct vendor *vendor = check->plan->inputs.vendor;
+    const struct layers *layers = &check->plan->layers;
+    struct arena *arena = check->arena;
     const struct mask_entry *missing = &layers->upper.entries[layers->devices.count];
     const char *device = missing->name ? text_escape(arena, missing->name)
                                        : text_format(arena, "device %d", missing->index);
     bool is_physical = mask_compare(&layers->upper, &layers->lower) == MASK_INSIDE;
 
-    diagnose(diagnosis, FINDING_MASK_OUT_OF_RANGE,
-             text_format(arena,
-                         "%s names %s, but counts only the %d that %s leaves, and the list "
-                         "ends there",
-                         describe(diagnosis), device, layers->lower.count, vendor->lower_variable),
-             NULL,
-             layers_export_devices(arena, vendor, layers,
-                                   is_physical ? &layers->upper : &layers->lower));
+    finding_add_fault(
+        check, FINDING_MASK_OUT_OF_RANGE,
+        text_format(arena,
+                    "%s names %s, but counts only the %d that %s leaves, and the list "
+                    "ends there",
+                    describe(check), device, layers->lower.count, vendor->lower_variable),
+        NULL,
+        layers_export_devices(arena, vendor, layers,
+                              is_physical ? &layers->upper : &layers->lower));
 }
 
-static void diagnose_missing(const struct diagnosis *diagnosis, int count)
+static void finding_missing(const struct check *check, int count)
 {
-    const struct vendor *vendor = diagnosis->settlement->situation.vendor;
-    const struct layers *layers = &diagnosis->settlement->layers;
+    const struct vendor *vendor = check->plan->inputs.vendor;
+    const struct layers *layers = &check->plan->layers;
     const struct mask_entry *missing = &layers->devices.entries[count];
-    struct arena *arena = diagnosis->arena;
+    struct arena *arena = check->arena;
     struct mask cure =
         count ? mask_head(&layers->devices, count) : mask_first(arena, layers->devices.count);
     const char *caution = count ? "" : "  # only where all the devices here are yours";
@@ -127,98 +127,98 @@ static void diagnose_missing(const struct diagnosis *diagnosis, int count)
         missing->name
             ? text_format(arena,
                           "%s names %s, which the runtime did not find, and the list ends there",
-                          describe(diagnosis), text_escape(arena, missing->name))
+                          describe(check), text_escape(arena, missing->name))
             : text_format(arena,
                           "%s names device %d, which the runtime does not have (in a container it "
                           "may be a host number), and the list ends there",
-                          describe(diagnosis), missing->index);
+                          describe(check), missing->index);
 
-    diagnose(diagnosis, FINDING_MASK_OUT_OF_RANGE, fact, NULL,
-             text_join(arena, layers_export_devices(arena, vendor, layers, &cure), caution, ""));
+    finding_add_fault(
+        check, FINDING_MASK_OUT_OF_RANGE, fact, NULL,
+        text_join(arena, layers_export_devices(arena, vendor, layers, &cure), caution, ""));
 }
 
-static void check_shortfall(const struct diagnosis *diagnosis, int count)
+static void check_shortfall(const struct check *check, int count)
 {
-    const struct vendor *vendor = diagnosis->settlement->situation.vendor;
-    const struct layers *layers = &diagnosis->settlement->layers;
+    const struct vendor *vendor = check->plan->inputs.vendor;
+    const struct layers *layers = &check->plan->layers;
     const struct mask *devices = &layers->devices;
-    struct arena *arena = diagnosis->arena;
+    struct arena *arena = check->arena;
 
-    if (!count && findings_find(*diagnosis->findings, FINDING_MASK_ORDER))
+    if (!count && findings_find(*check->findings, FINDING_MASK_ORDER))
         return;
     /* A missing device 0 is no fault of the mask. */
     if (count < devices->count && (count || devices->entries[0].index != 0))
-        diagnose_missing(diagnosis, count);
+        finding_missing(check, count);
     else if (layers->lower.count && devices->count < layers->upper.count)
-        diagnose_past_lower(diagnosis);
+        finding_past_lower(check);
 
     if (!count && devices->count)
-        diagnose(diagnosis, FINDING_NO_DEVICE,
-                 text_join(arena, "the runtime has no device under ", describe(diagnosis),
-                           ", so the program fails or falls back to the CPU"),
-                 NULL,
-                 text_join(arena,
-                           vendor->management_tool ? vendor->management_tool : "visshim doctor",
-                           "  # shows whether the driver has the devices", ""));
+        finding_add_fault(
+            check, FINDING_NO_DEVICE,
+            text_join(arena, "the runtime has no device under ", describe(check),
+                      ", so the program fails or falls back to the CPU"),
+            NULL,
+            text_join(arena, vendor->management_tool ? vendor->management_tool : "visshim doctor",
+                      "  # shows whether the driver has the devices", ""));
 }
 
 /* Under warn the runtime reads the text as typed, so its count says nothing of what was meant. */
-static bool was_misread(const struct settlement *settlement)
+static bool was_misread(const struct mask_plan *plan)
 {
-    const struct layers *layers = &settlement->layers;
+    const struct layers *layers = &plan->layers;
 
-    return !settings_act(&settlement->settings) &&
-           (layers->upper.flaws || layers->lower.flaws ||
-            findings_find(settlement->findings, FINDING_DOUBLE_MASK));
+    return !settings_act(&plan->settings) && (layers->upper.flaws || layers->lower.flaws ||
+                                              findings_find(plan->findings, FINDING_DOUBLE_MASK));
 }
 
-static void check_answer(const struct diagnosis *diagnosis, const struct answer *answer,
+static void check_answer(const struct check *check, const struct answer *answer,
                          struct numbering *numbering)
 {
-    const struct settlement *settlement = diagnosis->settlement;
-    bool speaks = settlement->settings.mode != MODE_OFF;
+    const struct mask_plan *plan = check->plan;
+    bool speaks = plan->settings.mode != MODE_OFF;
 
     if (answer->error ? answer->error != answer->api->no_device
                       : answer->count < 0 || answer->count > COUNT_LIMIT) {
         numbering->state = NUMBERING_BROKEN;
         if (speaks)
-            incident_runtime_error(diagnosis->arena, diagnosis->findings, settlement,
-                                   answer->function, answer->error);
+            finding_runtime_error(check->arena, check->findings, plan, answer->function,
+                                  answer->error);
         return;
     }
     numbering->count = numbering->runtime_count = answer->error ? 0 : answer->count;
-    if (!speaks || was_misread(settlement))
+    if (!speaks || was_misread(plan))
         return;
-    if (!settlement->layers.devices.limits) {
-        diagnose_wrong_variable(diagnosis, numbering->count);
+    if (!plan->layers.devices.limits) {
+        check_wrong_variable(check, numbering->count);
         return;
     }
-    check_obedience(diagnosis, answer, numbering);
-    check_shortfall(diagnosis, numbering->count);
+    check_obedience(check, answer, numbering);
+    check_shortfall(check, numbering->count);
 }
 
-int numbering_make(struct arena *arena, const struct settlement *settlement,
-                   const struct answer *answer, struct numbering *numbering)
+int numbering_make(struct arena *arena, const struct mask_plan *plan, const struct answer *answer,
+                   struct numbering *numbering)
 {
-    const struct diagnosis diagnosis = {arena, settlement, &numbering->findings};
+    const struct check check = {arena, plan, &numbering->findings};
 
     *numbering = (struct numbering){.state = NUMBERING_NATIVE};
-    findings_copy(arena, &numbering->findings, settlement->findings);
-    if (!findings_refuse(settlement->findings))
-        check_answer(&diagnosis, answer, numbering);
+    findings_copy(arena, &numbering->findings, plan->findings);
+    if (!findings_refuse(plan->findings))
+        check_answer(&check, answer, numbering);
     if (findings_refuse(numbering->findings))
         *numbering =
             (struct numbering){.state = NUMBERING_REFUSED, .findings = numbering->findings};
     return arena_status(arena);
 }
 
-int numbering_to_physical(const struct settlement *settlement, const struct numbering *numbering,
+int numbering_to_physical(const struct mask_plan *plan, const struct numbering *numbering,
                           int logical)
 {
     if (logical < 0 || logical >= numbering->count)
         return -EINVAL;
 
     /* Past the end of the mask only under warn, or where a group stands for several devices. */
-    int physical = mask_to_physical(&settlement->layers.devices, logical);
+    int physical = mask_to_physical(&plan->layers.devices, logical);
     return physical < 0 ? -ENODATA : physical;
 }

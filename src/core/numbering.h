@@ -3,9 +3,9 @@
 
 #include "core/mask_plan.h"
 
-/** What the runtime said under the settlement's view. */
+/** What the runtime said under the plan's view. */
 struct answer {
-    const struct api *api;
+    const struct interface *api;
     const char *function; /**< The call that gave the error: the count or the initialisation. */
     int error;            /**< The vendor's code; 0 for success. */
     int count;
@@ -27,13 +27,13 @@ struct numbering {
     /** When translated: the runtime's ordinal of each logical device, and the reverse (or -1). */
     const int *ordinals;
     const int *logicals;
-    /** The settlement's findings, then those that the count revealed. */
+    /** The plan's findings, then those that the count revealed. */
     struct finding *findings;
 };
 
-/** @p answer may be NULL if the settlement refuses. Returns 0 or -ENOMEM. */
-int numbering_make(struct arena *arena, const struct settlement *settlement,
-                   const struct answer *answer, struct numbering *numbering);
+/** @p answer may be NULL if the plan refuses. Returns 0 or -ENOMEM. */
+int numbering_make(struct arena *arena, const struct mask_plan *plan, const struct answer *answer,
+                   struct numbering *numbering);
 
 /** The runtime's ordinal for @p logical. One past the end stays so, and a negative one as it is. */
 static inline int numbering_to_ordinal(const struct numbering *numbering, int logical)
@@ -61,5 +61,5 @@ static inline int numbering_show(const struct numbering *numbering, int ordinal,
 }
 
 /** The physical index of @p logical; -EINVAL out of range, -ENODATA if the mask gives a name. */
-int numbering_to_physical(const struct settlement *settlement, const struct numbering *numbering,
+int numbering_to_physical(const struct mask_plan *plan, const struct numbering *numbering,
                           int logical);

@@ -7,7 +7,7 @@
 /**
  * The edits that VISSHIM_MODE=enforce makes to @p environment; none in another mode. Repairing the
  * result again gives none. A repair leaves a note, VISSHIM_REPAIRED_<variable>, from which
- * settlement_make() names it in this process and in its children. Returns 0 or -ENOMEM.
+ * mask_plan_make() names it in this process and in its children. Returns 0 or -ENOMEM.
  */
 int repair_environment(struct arena *arena, char *const *environment, const struct machine *machine,
                        struct edit **edits);

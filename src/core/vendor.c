@@ -70,7 +70,7 @@ bool vendor_masks_match(const struct vendor *vendor, char *const *one, char *con
     return !lower || text_equal(environment_get(one, lower), environment_get(other, lower));
 }
 
-bool vendor_offers(const struct vendor *vendor, const struct api *api)
+bool vendor_offers(const struct vendor *vendor, const struct interface *api)
 {
     FOR_EACH (offered, vendor->apis)
         if (*offered == api)
@@ -133,7 +133,7 @@ static int weigh(const struct vendor *vendor, const struct evidence *evidence)
     return 0;
 }
 
-const struct vendor *vendor_identify(const struct api *api, const struct evidence *evidence,
+const struct vendor *vendor_identify(const struct interface *api, const struct evidence *evidence,
                                      const char **reason)
 {
     const struct vendor *named = settings_vendor(evidence->environment);

@@ -35,7 +35,7 @@ bool vendor_reads(const struct vendor *vendor, const char *name);
 /** Whether the vendor's variables have the same text in both environments. */
 bool vendor_masks_match(const struct vendor *vendor, char *const *one, char *const *other);
 
-bool vendor_offers(const struct vendor *vendor, const struct api *api);
+bool vendor_offers(const struct vendor *vendor, const struct interface *api);
 
 bool vendor_has_devices(const struct vendor *vendor, const struct machine *machine);
 
@@ -54,20 +54,20 @@ struct evidence {
  * offer the interface, so the result may be &unknown_vendor. If @p reason is not NULL, it receives
  * a phrase such as "its path".
  */
-const struct vendor *vendor_identify(const struct api *api, const struct evidence *evidence,
+const struct vendor *vendor_identify(const struct interface *api, const struct evidence *evidence,
                                      const char **reason);
 
 /**
  * The row of @p symbol: the one of that name, else of the name less its stream suffix (`_ptsz`,
  * `_ptds`, `_spt`), else less its version (`_v2`, `_V3`, `R0600`) too. Never NULL.
  */
-const struct function *api_function(const struct api *api, const char *symbol);
+const struct function *interface_function(const struct interface *api, const char *symbol);
 
 /** Whether @p symbol has one of the interface's prefixes. */
-bool api_claims(const struct api *api, const char *symbol);
+bool interface_claims(const struct interface *api, const char *symbol);
 
 /** A library offers @p api if it defines this function as well as the count. */
-static inline const char *api_second_sign(const struct api *api)
+static inline const char *interface_second_symbol(const struct interface *api)
 {
     return api->set_function ? api->set_function : api->init_function;
 }

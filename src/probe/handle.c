@@ -23,7 +23,7 @@ const char *runtime_fix(struct arena *arena, const struct vendor *vendor)
 static int report_absence(struct arena *arena, const struct vendor *vendor,
                           struct finding **findings)
 {
-    const struct api *api = vendor->apis[0] ? vendor->apis[0] : &cuda_runtime_api;
+    const struct interface *api = vendor->apis[0] ? vendor->apis[0] : &cuda_runtime_api;
 
     findings_add(arena, findings, FINDING_NO_RUNTIME,
                  text_format(arena,
@@ -36,9 +36,9 @@ static int report_absence(struct arena *arena, const struct vendor *vendor,
 }
 
 int runtime_open(struct arena *arena, const struct vendor *vendor, struct site location,
-                 struct runtime *runtime, struct finding **findings)
+                 struct runtime_handle *runtime, struct finding **findings)
 {
-    *runtime = (struct runtime){.api = location.api, .path = location.path};
+    *runtime = (struct runtime_handle){.api = location.api, .path = location.path};
     if (!location.path)
         return report_absence(arena, vendor, findings);
 
@@ -57,7 +57,7 @@ int runtime_open(struct arena *arena, const struct vendor *vendor, struct site l
     return -ELIBBAD;
 }
 
-void *runtime_function(const struct runtime *runtime, const char *name)
+void *runtime_function(const struct runtime_handle *runtime, const char *name)
 {
     void *function = name ? dlsym(runtime->library, name) : NULL;
 
@@ -66,9 +66,9 @@ void *runtime_function(const struct runtime *runtime, const char *name)
     return function;
 }
 
-struct answer runtime_count(const struct runtime *runtime)
+struct answer runtime_count(const struct runtime_handle *runtime)
 {
-    const struct api *api = runtime->api;
+    const struct interface *api = runtime->api;
     int (*count)(int *) = runtime_function(runtime, api->count_function);
     int (*initialise)(uintptr_t) = runtime_function(runtime, api->init_function);
     struct answer answer = {.api = api, .function = api->count_function};
@@ -97,7 +97,7 @@ static void copy_printable(char *to, size_t size, const char *from)
 }
 
 /* Headers rename this function with each new layout, and a library may drop the old names. */
-static void *properties_function(const struct runtime *runtime)
+static void *properties_function(const struct runtime_handle *runtime)
 {
     static const char *const suffixes[] = {"", "_v2", "_V2", "_V3"};
     const char *stem = runtime->api->describe.properties;
@@ -111,7 +111,7 @@ static void *properties_function(const struct runtime *runtime)
     return function;
 }
 
-static int call_with_buffer(const struct runtime *runtime, void *function, void *buffer,
+static int call_with_buffer(const struct runtime_handle *runtime, void *function, void *buffer,
                             uintptr_t device)
 {
     if (runtime->api->describe.ordinal_first)
@@ -119,7 +119,7 @@ static int call_with_buffer(const struct runtime *runtime, void *function, void 
     return ((int (*)(void *, uintptr_t))function)(buffer, device);
 }
 
-static struct fault read_name(const struct runtime *runtime, int ordinal, uintptr_t handle,
+static struct fault read_name(const struct runtime_handle *runtime, int ordinal, uintptr_t handle,
                               struct device *device)
 {
     const struct describing_calls *calls = &runtime->api->describe;
@@ -141,7 +141,7 @@ static struct fault read_name(const struct runtime *runtime, int ordinal, uintpt
     return fault;
 }
 
-static struct fault read_pci_address(const struct runtime *runtime, int ordinal,
+static struct fault read_pci_address(const struct runtime_handle *runtime, int ordinal,
                                      struct device *device)
 {
     const struct describing_calls *calls = &runtime->api->describe;
@@ -157,7 +157,7 @@ static struct fault read_pci_address(const struct runtime *runtime, int ordinal,
     return (struct fault){error, calls->pci_address};
 }
 
-static struct fault read_uuid(const struct runtime *runtime, uintptr_t handle,
+static struct fault read_uuid(const struct runtime_handle *runtime, uintptr_t handle,
                               struct device *device)
 {
     const struct describing_calls *calls = &runtime->api->describe;
@@ -178,7 +178,8 @@ static struct fault read_uuid(const struct runtime *runtime, uintptr_t handle,
     return (struct fault){error, calls->uuid};
 }
 
-struct fault runtime_describe(const struct runtime *runtime, int ordinal, struct device *device)
+struct fault runtime_describe(const struct runtime_handle *runtime, int ordinal,
+                              struct device *device)
 {
     const char *handle_name = runtime->api->describe.handle;
     int (*get_handle)(uintptr_t *, int) = runtime_function(runtime, handle_name);
@@ -195,7 +196,7 @@ struct fault runtime_describe(const struct runtime *runtime, int ordinal, struct
     return fault;
 }
 
-const char *runtime_fault_text(struct arena *arena, const struct runtime *runtime,
+const char *runtime_fault_text(struct arena *arena, const struct runtime_handle *runtime,
                                struct fault fault)
 {
     const char *(*explain)(int) = runtime_function(runtime, runtime->api->describe.error_text);

@@ -23,8 +23,8 @@ struct fault {
     const char *function;
 };
 
-struct runtime {
-    const struct api *api;
+struct runtime_handle {
+    const struct interface *api;
     const char *path;
     void *library;
 };
@@ -34,18 +34,19 @@ struct runtime {
  * vendor has none installed; or -ELIBBAD. With either error it adds the cause to @p findings.
  */
 int runtime_open(struct arena *arena, const struct vendor *vendor, struct site location,
-                 struct runtime *runtime, struct finding **findings);
+                 struct runtime_handle *runtime, struct finding **findings);
 
 /** The runtime's function @p name. NULL if it has none, or if @p name is NULL. */
-void *runtime_function(const struct runtime *runtime, const char *name);
+void *runtime_function(const struct runtime_handle *runtime, const char *name);
 
 /** Initialises the runtime if need be, and counts its devices. */
-struct answer runtime_count(const struct runtime *runtime);
+struct answer runtime_count(const struct runtime_handle *runtime);
 
-struct fault runtime_describe(const struct runtime *runtime, int ordinal, struct device *device);
+struct fault runtime_describe(const struct runtime_handle *runtime, int ordinal,
+                              struct device *device);
 
 /** `hipSetDevice gave error 101 (hipErrorInvalidDevice)` */
-const char *runtime_fault_text(struct arena *arena, const struct runtime *runtime,
+const char *runtime_fault_text(struct arena *arena, const struct runtime_handle *runtime,
                                struct fault fault);
 
 /** Whether @p answer is a count, or "no device". */

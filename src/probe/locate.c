@@ -53,12 +53,12 @@ struct locator locator_make(struct arena *arena)
     return locator;
 }
 
-bool library_offers(void *handle, const struct api *api)
+bool library_offers(void *handle, const struct interface *api)
 {
-    return dlsym(handle, api->count_function) && dlsym(handle, api_second_sign(api));
+    return dlsym(handle, api->count_function) && dlsym(handle, interface_second_symbol(api));
 }
 
-bool library_has_usual_name(const char *file, const struct api *api)
+bool library_has_usual_name(const char *file, const struct interface *api)
 {
     FOR_EACH (name, api->libraries) {
         size_t stem = strcspn(*name, ".");
@@ -76,7 +76,7 @@ enum likeness {
 };
 
 /* Under the shim the address is a stub's, and only the name can tell the runtime from its user. */
-static enum likeness loaded_likeness(const char *path, const struct api *api)
+static enum likeness loaded_likeness(const char *path, const struct interface *api)
 {
     void *handle = dlopen(path, RTLD_LAZY | RTLD_NOLOAD);
     enum likeness likeness = LIKENESS_NONE;
@@ -96,7 +96,7 @@ static enum likeness loaded_likeness(const char *path, const struct api *api)
 }
 
 /* The list runs from the last loaded to the first, which wins as it does in the loader. */
-static const char *find_loaded(const struct locator *locator, const struct api *api)
+static const char *find_loaded(const struct locator *locator, const struct interface *api)
 {
     enum likeness best = LIKENESS_REACHES;
     const char *path = NULL;
@@ -129,7 +129,7 @@ static bool is_candidate(const char *path)
 
 /* Looks in each of the colon-separated @p directories, with @p below added to it. */
 static const char *find_in(struct arena *arena, const char *directories, const char *below,
-                           const struct api *api)
+                           const struct interface *api)
 {
     while (directories && *directories) {
         int length = (int)strcspn(directories, ":;");
@@ -146,7 +146,7 @@ static const char *find_in(struct arena *arena, const char *directories, const c
     return NULL;
 }
 
-static const char *find_below(struct arena *arena, const char *root, const struct api *api)
+static const char *find_below(struct arena *arena, const char *root, const struct interface *api)
 {
     const char *path = find_in(arena, root, "/lib64", api);
 
@@ -154,7 +154,7 @@ static const char *find_below(struct arena *arena, const char *root, const struc
 }
 
 static const char *find_in_roots(struct arena *arena, const struct vendor *vendor,
-                                 const struct api *api)
+                                 const struct interface *api)
 {
     const char *path = NULL;
 
@@ -186,7 +186,7 @@ const char *locate_in_cache(const struct locator *locator, const char *name)
     return NULL;
 }
 
-static const char *find_in_system(const struct locator *locator, const struct api *api)
+static const char *find_in_system(const struct locator *locator, const struct interface *api)
 {
     const char *path = NULL;
 
@@ -196,7 +196,7 @@ static const char *find_in_system(const struct locator *locator, const struct ap
 }
 
 static bool belongs(const struct locator *locator, const struct vendor *vendor,
-                    const struct api *api, const char *path)
+                    const struct interface *api, const char *path)
 {
     char real_path[PATH_MAX];
     struct evidence evidence = {
@@ -212,7 +212,7 @@ static bool belongs(const struct locator *locator, const struct vendor *vendor,
 }
 
 static struct site locate_api(const struct locator *locator, const struct vendor *vendor,
-                              const struct api *api, bool named)
+                              const struct interface *api, bool named)
 {
     const struct site found[] = {
         {PLACE_LOADED, api, find_loaded(locator, api)},

@@ -15,7 +15,7 @@ enum place {
 
 struct site {
     enum place place;
-    const struct api *api;
+    const struct interface *api;
     const char *path;
 };
 
@@ -43,7 +43,7 @@ bool locate_is_loaded(const struct locator *locator, const struct vendor *vendor
 const char *locate_in_cache(const struct locator *locator, const char *name);
 
 /** Whether the library behind a dlopen() handle, or one that it needs, offers @p api. */
-bool library_offers(void *handle, const struct api *api);
+bool library_offers(void *handle, const struct interface *api);
 
 /** By the stem of @p file alone, since wheels add a hash: libcudart-d0da41ae.so.11.0. */
-bool library_has_usual_name(const char *file, const struct api *api);
+bool library_has_usual_name(const char *file, const struct interface *api);

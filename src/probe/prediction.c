@@ -5,56 +5,59 @@
 #include "core/repair.h"
 #include "util/machine.h"
 
-int survey_settle(struct arena *arena, const struct probe_request *request,
-                  const struct machine *machine, struct survey *survey)
+int prediction_plan(struct arena *arena, const struct probe_request *request,
+                    const struct machine *machine, struct prediction *prediction)
 {
     struct edit *repairs = NULL;
     int status = repair_environment(arena, request->environment, machine, &repairs);
 
-    *survey =
-        (struct survey){.environment = environment_edit(arena, request->environment, repairs)};
-    if (status < 0 || !survey->environment)
+    *prediction =
+        (struct prediction){.environment = environment_edit(arena, request->environment, repairs)};
+    if (status < 0 || !prediction->environment)
         return -ENOMEM;
 
-    const struct situation situation = {
+    const struct plan_inputs inputs = {
         .vendor = request->vendor,
-        .environment = survey->environment,
-        .started_with = survey->environment,
+        .environment = prediction->environment,
+        .started_with = prediction->environment,
         .machine = machine,
     };
-    return settlement_make(arena, &situation, &survey->settlement);
+    return mask_plan_make(arena, &inputs, &prediction->plan);
 }
 
 /* A runtime that gave no answer leaves the core nothing to number. */
-static int record_failure(struct arena *arena, struct survey *survey)
+static int record_failure(struct arena *arena, struct prediction *prediction)
 {
-    struct finding **findings = &survey->numbering.findings;
-    const struct finding *failure = survey->probe.failure;
+    struct finding **findings = &prediction->numbering.findings;
+    const struct finding *failure = prediction->probe.failure;
 
-    survey->numbering.state = NUMBERING_BROKEN;
-    findings_copy(arena, findings, survey->settlement.findings);
+    prediction->numbering.state = NUMBERING_BROKEN;
+    findings_copy(arena, findings, prediction->plan.findings);
     findings_add(arena, findings, failure->code, failure->message, failure->fix);
     return arena_status(arena);
 }
 
-int survey_number(struct arena *arena, struct survey *survey)
+int prediction_number(struct arena *arena, struct prediction *prediction)
 {
-    if (findings_refuse(survey->settlement.findings))
-        return numbering_make(arena, &survey->settlement, NULL, &survey->numbering);
-    if (survey->probe.outcome != PROBE_ANSWERED && survey->probe.outcome != PROBE_FAILED)
-        return record_failure(arena, survey);
-    return numbering_make(arena, &survey->settlement, &survey->probe.answer, &survey->numbering);
+    if (findings_refuse(prediction->plan.findings))
+        return numbering_make(arena, &prediction->plan, NULL, &prediction->numbering);
+    if (prediction->probe.outcome != PROBE_ANSWERED && prediction->probe.outcome != PROBE_FAILED)
+        return record_failure(arena, prediction);
+    return numbering_make(arena, &prediction->plan, &prediction->probe.answer,
+                          &prediction->numbering);
 }
 
-int survey_make(struct arena *arena, const struct probe_request *request, struct survey *survey)
+int prediction_make(struct arena *arena, const struct probe_request *request,
+                    struct prediction *prediction)
 {
-    int status = survey_settle(arena, request, &this_machine, survey);
+    int status = prediction_plan(arena, request, &this_machine, prediction);
 
-    if (status == 0 && !findings_refuse(survey->settlement.findings)) {
+    if (status == 0 && !findings_refuse(prediction->plan.findings)) {
         struct probe_request settled = *request;
 
-        settled.environment = environment_edit(arena, survey->environment, survey->settlement.view);
-        status = probe_runtime(arena, &settled, &survey->probe);
+        settled.environment =
+            environment_edit(arena, prediction->environment, prediction->plan.view);
+        status = probe_runtime(arena, &settled, &prediction->probe);
     }
-    return status < 0 ? status : survey_number(arena, survey);
+    return status < 0 ? status : prediction_number(arena, prediction);
 }

@@ -3,10 +3,10 @@
 
 #include "probe/probe.h"
 
-struct survey {
+struct prediction {
     char *const *environment; /**< Once repaired. */
-    struct settlement settlement;
-    /** Under the settlement's view. All zero if the settlement refuses: nothing was asked. */
+    struct mask_plan plan;
+    /** Under the plan's view. All zero if the plan refuses: nothing was asked. */
     struct probe probe;
     /**
      * NUMBERING_BROKEN for every outcome but PROBE_ANSWERED. Its findings are complete: a failure
@@ -16,17 +16,19 @@ struct survey {
 };
 
 /** `request->environment` is as the program would start with it. Errors as probe_runtime(). */
-int survey_make(struct arena *arena, const struct probe_request *request, struct survey *survey);
+int prediction_make(struct arena *arena, const struct probe_request *request,
+                    struct prediction *prediction);
 
 /** Its first part: repairs and settles, for a @p machine that need not be this one. */
-int survey_settle(struct arena *arena, const struct probe_request *request,
-                  const struct machine *machine, struct survey *survey);
+int prediction_plan(struct arena *arena, const struct probe_request *request,
+                    const struct machine *machine, struct prediction *prediction);
 
 /** Its last part: numbers the devices, from a `survey->probe` that the caller has filled in. */
-int survey_number(struct arena *arena, struct survey *survey);
+int prediction_number(struct arena *arena, struct prediction *prediction);
 
 /** The description of @p logical, which must be below the count. The request had `describe`. */
-static inline const struct device *survey_device(const struct survey *survey, int logical)
+static inline const struct device *prediction_device(const struct prediction *prediction,
+                                                     int logical)
 {
-    return &survey->probe.devices[numbering_to_ordinal(&survey->numbering, logical)];
+    return &prediction->probe.devices[numbering_to_ordinal(&prediction->numbering, logical)];
 }

@@ -56,7 +56,7 @@ static char **child_environment(struct arena *arena, char *const *masks)
     return environment_edit(arena, environ, edits);
 }
 
-static enum probe_outcome describe_all(struct arena *arena, const struct runtime *runtime,
+static enum probe_outcome describe_all(struct arena *arena, const struct runtime_handle *runtime,
                                        struct report *report, const char **cause)
 {
     if (report->answer.count > MASK_ENTRY_LIMIT) {
@@ -80,7 +80,7 @@ static enum probe_outcome ask(struct arena *arena, const struct probe_request *r
                               struct site location, struct report *report, struct finding **failure)
 {
     enum probe_outcome outcome = PROBE_ANSWERED;
-    struct runtime runtime;
+    struct runtime_handle runtime;
     const char *cause = NULL;
 
     report->stage = "loading";

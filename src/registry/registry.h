@@ -48,7 +48,7 @@ struct describing_calls {
 };
 
 /** One C interface. Several vendors may offer the same one, and one vendor several. */
-struct api {
+struct interface {
     const char *name;
     /** A function belongs to it if its name begins with one of these, as a whole word. */
     const char *prefixes[8];
@@ -132,7 +132,7 @@ struct vendor {
     bool mask_must_ascend;
 
     /** The interface to ask about devices comes first. */
-    const struct api *apis[4];
+    const struct interface *apis[4];
 
     /* Evidence, for interfaces that several vendors offer and for detection. */
     bool owns_shared_apis;        /**< It wins where there is no evidence. */
@@ -156,9 +156,9 @@ extern const struct vendor unknown_vendor;
 extern const struct vendor cpu_vendor;
 
 /* Interfaces that several vendors offer. */
-extern const struct api hip_api;
-extern const struct api cuda_runtime_api;
-extern const struct api cuda_driver_api;
+extern const struct interface hip_api;
+extern const struct interface cuda_runtime_api;
+extern const struct interface cuda_driver_api;
 
 #define FOR_EACH_VENDOR(item) \
     for (const struct vendor *const *at_ = registry_vendors, *(item); ((item) = *at_); at_++)

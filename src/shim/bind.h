@@ -6,7 +6,7 @@
 
 /**
  * Readies this thread for a call with NEEDS_CHOICE or NEEDS_DEVICE. Returns 0, or the error with
- * which the call must fail. A get-device may leave the thread THREAD_PROMISED, and is then to be
+ * which the call must fail. A get-device may leave the thread THREAD_DEFERRED, and is then to be
  * answered with the binding's `logical`.
  */
 int bind_thread(const struct call *call, enum need need);
@@ -15,9 +15,9 @@ int bind_thread(const struct call *call, enum need need);
 static inline bool bind_has_selected(const struct library *library, int logical)
 {
     const struct binding *binding = thread_binding(library);
-    const struct api *api = library->api;
+    const struct interface *api = library->api;
 
-    return binding->standing == THREAD_SELECTED && binding->logical == logical &&
+    return binding->state == THREAD_SELECTED && binding->logical == logical &&
            !api->selection_is_counted;
 }
 

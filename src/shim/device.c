@@ -17,7 +17,7 @@ static int invoke(uintptr_t function, uintptr_t first, uintptr_t second, uintptr
 
 static uintptr_t ordinal_of(const struct call *call, int logical)
 {
-    return (uintptr_t)numbering_to_ordinal(&call->started->numbering, logical);
+    return (uintptr_t)numbering_to_ordinal(&call->state->numbering, logical);
 }
 
 static uintptr_t find_by_role(const struct library *library, enum role role)
@@ -32,7 +32,7 @@ static uintptr_t find_by_role(const struct library *library, enum role role)
 
 struct own_calls device_find_calls(const struct library *library)
 {
-    const struct api *api = library->api;
+    const struct interface *api = library->api;
     const struct context_calls *contexts = api->contexts;
     struct own_calls calls = {
         .set_device = library_function(library, api->set_function),
@@ -60,7 +60,7 @@ struct own_calls device_find_calls(const struct library *library)
  */
 int device_ask(const struct call *call)
 {
-    const struct own_calls *calls = &call->started->calls;
+    const struct own_calls *calls = &call->state->calls;
     bool may_fail = call->api->threads_start_unbound && calls->take_error && calls->peek_error;
     int earlier = may_fail ? invoke(calls->peek_error, 0, 0, 0) : 0;
     int ordinal = -1;
@@ -76,7 +76,7 @@ int device_ask(const struct call *call)
 
 static struct references *references_of(const struct call *call, int logical)
 {
-    struct runtime *runtime = call->started->runtime;
+    struct runtime *runtime = call->state->runtime;
 
     if (!call->api->selection_is_counted || logical < 0 || logical >= MASK_ENTRY_LIMIT)
         return NULL;
@@ -96,7 +96,7 @@ static struct references *references_of(const struct call *call, int logical)
 
 static bool primary_is_active(const struct call *call, int logical, bool if_unknown)
 {
-    uintptr_t state = call->started->calls.primary_state;
+    uintptr_t state = call->state->calls.primary_state;
     unsigned flags = 0;
     int active = 0;
 
@@ -117,7 +117,7 @@ bool device_is_alive(const struct call *call, int logical)
 
 static int set_primary_context(const struct call *call, int logical)
 {
-    const struct own_calls *calls = &call->started->calls;
+    const struct own_calls *calls = &call->state->calls;
     bool was_active = primary_is_active(call, logical, false);
     uintptr_t context = 0;
 
@@ -140,7 +140,7 @@ int device_set(const struct call *call, int logical)
         return set_primary_context(call, logical);
 
     struct references *references = references_of(call, logical);
-    int error = invoke(call->started->calls.set_device, ordinal_of(call, logical), 0, 0);
+    int error = invoke(call->state->calls.set_device, ordinal_of(call, logical), 0, 0);
     if (!error && references)
         references->hidden++;
     return error;

@@ -23,7 +23,8 @@ static uint32_t marks_of(const struct object *object)
     return marks;
 }
 
-struct library *library_add(const struct object *object, const struct api *api, bool is_companion)
+struct library *library_add(const struct object *object, const struct interface *api,
+                            bool is_companion)
 {
     static uint32_t generations;
     size_t index = 0;
@@ -57,8 +58,8 @@ void library_remove(struct library *library)
     library->hook_count = 0;
     library->reads_environ = false;
     library->abandoned = false;
-    library->settled = NULL;
-    library->started = NULL;
+    library->planned = NULL;
+    library->state = NULL;
     library->failure = 0;
     hooks_free(library);
     /* The next library in this place uses the same cells. */
@@ -86,5 +87,5 @@ const struct function *library_row(const struct library *library, const char *na
 
     if (library->is_companion)
         return &inert;
-    return translate_revision(api_function(library->api, name), defines, library);
+    return translate_revision(interface_function(library->api, name), defines, library);
 }

@@ -18,7 +18,7 @@ struct library {
     _Atomic uint32_t generation;
     _Atomic uintptr_t start;
     _Atomic uintptr_t size;
-    const struct api *_Atomic api;
+    const struct interface *_Atomic api;
     /** The vendors whose markers are in its real path, its soname or its needs. */
     _Atomic uint32_t marks;
     /** dlclose() gives no notice: only the load callback and its own calls may look into it. */
@@ -33,11 +33,11 @@ struct library {
 
     /** What its `environ` slot points to. */
     char **_Atomic view;
-    const struct settled *_Atomic settled;
-    const struct started *_Atomic started;
+    const struct runtime_plan *_Atomic planned;
+    const struct library_state *_Atomic state;
     /** Those of the last library in this place. A monitor may reload a runtime for months. */
-    const struct settled *_Atomic spare_settled;
-    const struct started *_Atomic spare_started;
+    const struct runtime_plan *_Atomic spare_plan;
+    const struct library_state *_Atomic spare_state;
     _Atomic int failure; /**< The error that last kept it from starting, or 0. */
 };
 
@@ -79,7 +79,8 @@ static inline struct library *library_of(const struct object *object)
 }
 
 /** NULL if the table is full. */
-struct library *library_add(const struct object *object, const struct api *api, bool is_companion);
+struct library *library_add(const struct object *object, const struct interface *api,
+                            bool is_companion);
 
 void library_remove(struct library *library);
 

@@ -20,7 +20,7 @@
 extern int __register_atfork(void (*prepare)(void), void (*parent)(void), void (*child)(void),
                              void *owner) __attribute__((weak));
 
-struct process process;
+struct process_state process;
 
 static enum {
     NOT_STARTED,

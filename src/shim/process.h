@@ -3,7 +3,7 @@
 
 #include <stdbool.h>
 
-struct process {
+struct process_state {
     /** The masks and settings that it started with, once repaired; NULL if none. */
     char *const *started_with;
     /** Descriptor 2 was closed at the start, so by now it may be one of the program's files. */
@@ -11,4 +11,4 @@ struct process {
     bool is_forked;
 };
 
-extern struct process process;
+extern struct process_state process;

@@ -149,7 +149,7 @@ void report_not_hooked(const char *path, const char *cause)
     struct finding *findings = NULL;
     struct settings settings = settings_read(&arena, environ_copy(&arena), NULL);
 
-    incident_not_hooked(&arena, &findings, path, cause);
+    finding_not_hooked(&arena, &findings, path, cause);
     if (settings.mode != MODE_OFF)
         report_findings(&settings, findings);
     arena_release(&arena);

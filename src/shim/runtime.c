@@ -32,9 +32,9 @@ static uint32_t neighbours_of(const struct vendor *own)
     return neighbours;
 }
 
-static const struct settled *settle(struct arena *arena, const struct library *library)
+static const struct runtime_plan *make_plan(struct arena *arena, const struct library *library)
 {
-    struct settled *settled = arena_alloc(arena, sizeof *settled);
+    struct runtime_plan *planned = arena_alloc(arena, sizeof *planned);
     uintptr_t digest = environ_digest();
     struct evidence evidence = {
         .own = library->marks,
@@ -46,93 +46,95 @@ static const struct settled *settle(struct arena *arena, const struct library *l
     if (arena->failed)
         return NULL;
 
-    const struct vendor *vendor = vendor_identify(library->api, &evidence, &settled->reason);
-    struct situation situation = {
+    const struct vendor *vendor = vendor_identify(library->api, &evidence, &planned->reason);
+    struct plan_inputs inputs = {
         .vendor = vendor,
         .environment = evidence.environment,
         .started_with = process.started_with,
         .machine = &this_machine,
         .neighbours = neighbours_of(vendor),
     };
-    settled->digest = digest;
-    settled->runtime = runtime_of(vendor);
-    settlement_make(arena, &situation, &settled->settlement);
-    settled->view = environment_edit(arena, situation.environment, settled->settlement.view);
-    return arena->failed ? NULL : settled;
+    planned->digest = digest;
+    planned->runtime = runtime_of(vendor);
+    mask_plan_make(arena, &inputs, &planned->plan);
+    planned->view = environment_edit(arena, inputs.environment, planned->plan.view);
+    return arena->failed ? NULL : planned;
 }
 
-/* Settlements are never freed, so a runtime that keeps failing gets one only for a new mask. */
-static bool is_current(const struct library *library, const struct settled *settled, enum look look)
+/* Plans are never freed, so a runtime that keeps failing gets one only for a new mask. */
+static bool is_current(const struct library *library, const struct runtime_plan *planned,
+                       enum look look)
 {
     struct arena arena = {0};
 
-    if ((look == LOOK_QUICKLY && environ_digest() == settled->digest) ||
-        environ_equals(settled->settlement.situation.environment))
+    if ((look == LOOK_QUICKLY && environ_digest() == planned->digest) ||
+        environ_equals(planned->plan.inputs.environment))
         return true;
     if (!library->failure)
         return false;
 
-    bool same = !incident_changed_variable(&arena, &settled->settlement, environ_copy(&arena));
+    bool same = !mask_plan_changed_variable(&arena, &planned->plan, environ_copy(&arena));
     arena_release(&arena);
     return same;
 }
 
-/* An earlier settlement that can stand in for @p fresh, or NULL. */
-static const struct settled *find_spare(const struct library *library, const struct settled *fresh)
+/* An earlier plan that can stand in for @p fresh, or NULL. */
+static const struct runtime_plan *find_spare(const struct library *library,
+                                             const struct runtime_plan *fresh)
 {
-    const struct settled *fixed = fresh->runtime->fixed;
-    const struct settled *spare = library->spare_settled;
+    const struct runtime_plan *fixed = fresh->runtime->fixed;
+    const struct runtime_plan *spare = library->spare_plan;
 
     if (fixed)
         return fixed;
     return spare && spare->runtime == fresh->runtime &&
-                   environ_equals(spare->settlement.situation.environment)
+                   environ_equals(spare->plan.inputs.environment)
                ? spare
                : NULL;
 }
 
-static const struct settled *use(struct library *library, const struct settled *settled)
+static const struct runtime_plan *use(struct library *library, const struct runtime_plan *planned)
 {
-    const struct settled *fixed = settled->runtime->fixed;
+    const struct runtime_plan *fixed = planned->runtime->fixed;
 
     if (fixed)
-        settled = fixed;
-    library->settled = settled;
-    library->view = settled->view;
-    return settled;
+        planned = fixed;
+    library->planned = planned;
+    library->view = planned->view;
+    return planned;
 }
 
-const struct settled *runtime_settle(struct library *library, enum look look)
+const struct runtime_plan *runtime_plan_for(struct library *library, enum look look)
 {
-    const struct settled *settled = library->settled;
+    const struct runtime_plan *planned = library->planned;
     int saved_errno = errno;
 
-    if (!settled || (!settled->runtime->fixed && !is_current(library, settled, look))) {
+    if (!planned || (!planned->runtime->fixed && !is_current(library, planned, look))) {
         struct arena arena = {0};
-        const struct settled *fresh = settle(&arena, library);
-        const struct settled *spare = fresh ? find_spare(library, fresh) : NULL;
+        const struct runtime_plan *fresh = make_plan(&arena, library);
+        const struct runtime_plan *spare = fresh ? find_spare(library, fresh) : NULL;
 
         if (fresh &&
-            atomic_compare_exchange_strong(&library->settled, &settled, spare ? spare : fresh))
-            settled = spare ? spare : fresh;
-        if (settled != fresh || !fresh)
+            atomic_compare_exchange_strong(&library->planned, &planned, spare ? spare : fresh))
+            planned = spare ? spare : fresh;
+        if (planned != fresh || !fresh)
             arena_release(&arena);
     }
     errno = saved_errno;
-    return settled ? use(library, settled) : NULL;
+    return planned ? use(library, planned) : NULL;
 }
 
-const struct settled *runtime_prepare(struct library *library, enum look look)
+const struct runtime_plan *runtime_prepare(struct library *library, enum look look)
 {
-    const struct settled *settled = runtime_settle(library, look);
+    const struct runtime_plan *planned = runtime_plan_for(library, look);
 
     /* A getenv() brings its own view up to date, but nothing tells when `environ` is read. */
     FOR_EACH_LIBRARY (other) {
-        if (settled && other != library && other->reads_environ && !other->abandoned &&
-            vendor_offers(settled->settlement.situation.vendor, other->api))
-            runtime_settle(other, look);
+        if (planned && other != library && other->reads_environ && !other->abandoned &&
+            vendor_offers(planned->plan.inputs.vendor, other->api))
+            runtime_plan_for(other, look);
     }
-    return settled;
+    return planned;
 }
 
 static void note_initialiser(struct runtime *runtime, const struct call *call)
@@ -145,15 +147,15 @@ static void note_initialiser(struct runtime *runtime, const struct call *call)
 
 void runtime_note_passive(const struct call *call)
 {
-    const struct settled *settled = call->library->settled;
+    const struct runtime_plan *planned = call->library->planned;
 
-    if (settled && settled->runtime->last_read)
-        note_initialiser(settled->runtime, call);
+    if (planned && planned->runtime->last_read)
+        note_initialiser(planned->runtime, call);
 }
 
 static struct answer count_devices(const struct call *call, int init_error)
 {
-    const struct api *api = call->api;
+    const struct interface *api = call->api;
     struct answer answer = {.api = api, .function = call->hook->name, .error = init_error};
 
     if (!init_error || init_error == api->already_initialised) {
@@ -171,50 +173,50 @@ static bool is_broken(const struct answer *answer)
 }
 
 /* What the runtime read is what counts, even if the variables have changed since. */
-static const struct settled *fix(const struct settled *settled)
+static const struct runtime_plan *fix(const struct runtime_plan *planned)
 {
-    struct runtime *runtime = settled->runtime;
-    const struct settled *read = runtime->last_read;
-    const struct settled *earlier = NULL;
+    struct runtime *runtime = planned->runtime;
+    const struct runtime_plan *read = runtime->last_read;
+    const struct runtime_plan *earlier = NULL;
     struct arena arena = {0};
 
-    if (read && incident_changed_variable(&arena, &read->settlement,
-                                          settled->settlement.situation.environment))
-        settled = read;
+    if (read && mask_plan_changed_variable(&arena, &read->plan, planned->plan.inputs.environment))
+        planned = read;
     arena_release(&arena);
-    return atomic_compare_exchange_strong(&runtime->fixed, &earlier, settled) ? settled : earlier;
+    return atomic_compare_exchange_strong(&runtime->fixed, &earlier, planned) ? planned : earlier;
 }
 
-static struct started *conclude(struct arena *arena, const struct call *call,
-                                const struct settled *settled, const struct answer *answer)
+static struct library_state *conclude(struct arena *arena, const struct call *call,
+                                      const struct runtime_plan *planned,
+                                      const struct answer *answer)
 {
-    struct started *started = arena_alloc(arena, sizeof *started);
+    struct library_state *state = arena_alloc(arena, sizeof *state);
 
-    if (!started)
+    if (!state)
         return NULL;
-    started->runtime = settled->runtime;
-    started->settlement = &settled->settlement;
-    started->calls = device_find_calls(call->library);
-    numbering_make(arena, started->settlement, answer, &started->numbering);
-    started->chooser = chooser_make(arena, started->settlement, started->numbering.count,
-                                    &started->numbering.findings);
-    return arena->failed ? NULL : started;
+    state->runtime = planned->runtime;
+    state->plan = &planned->plan;
+    state->calls = device_find_calls(call->library);
+    numbering_make(arena, state->plan, answer, &state->numbering);
+    state->chooser =
+        chooser_make(arena, state->plan, state->numbering.count, &state->numbering.findings);
+    return arena->failed ? NULL : state;
 }
 
-static bool is_same_start(const struct started *one, const struct started *other)
+static bool is_same_start(const struct library_state *one, const struct library_state *other)
 {
-    return one->settlement == other->settlement && one->numbering.state == other->numbering.state &&
+    return one->plan == other->plan && one->numbering.state == other->numbering.state &&
            one->numbering.runtime_count == other->numbering.runtime_count &&
            memcmp(&one->calls, &other->calls, sizeof one->calls) == 0;
 }
 
-static void start(struct call *call, const struct settled *settled, int init_error)
+static void start(struct call *call, const struct runtime_plan *planned, int init_error)
 {
     struct library *library = call->library;
     struct answer answer = {.api = call->api};
     struct arena arena = {0};
 
-    if (!findings_refuse(settled->settlement.findings))
+    if (!findings_refuse(planned->plan.findings))
         answer = count_devices(call, init_error);
     if (is_broken(&answer)) {
         /* The driver may yet come up, so the next call asks again. */
@@ -223,40 +225,40 @@ static void start(struct call *call, const struct settled *settled, int init_err
         if (atomic_exchange(&library->failure, answer.error) == answer.error)
             return;
     } else {
-        settled = use(library, fix(settled));
-        note_initialiser(settled->runtime, call);
+        planned = use(library, fix(planned));
+        note_initialiser(planned->runtime, call);
     }
-    answer.missed_view = !settled->runtime->last_read && !library->reads_environ;
+    answer.missed_view = !planned->runtime->last_read && !library->reads_environ;
 
-    const struct started *fresh = conclude(&arena, call, settled, &answer);
-    const struct started *spare = library->spare_started;
-    const struct started *started = fresh && spare && is_same_start(fresh, spare) ? spare : fresh;
+    const struct library_state *fresh = conclude(&arena, call, planned, &answer);
+    const struct library_state *spare = library->spare_state;
+    const struct library_state *state =
+        fresh && spare && is_same_start(fresh, spare) ? spare : fresh;
 
-    if (started && started->numbering.state == NUMBERING_BROKEN) {
-        report_findings(&settled->settlement.settings, started->numbering.findings);
-    } else if (started &&
-               atomic_compare_exchange_strong(&library->started, &call->started, started)) {
-        call->started = started;
-        notice_started(call, settled);
+    if (state && state->numbering.state == NUMBERING_BROKEN) {
+        report_findings(&planned->plan.settings, state->numbering.findings);
+    } else if (state && atomic_compare_exchange_strong(&library->state, &call->state, state)) {
+        call->state = state;
+        report_started(call, planned);
     }
-    if (!fresh || call->started != fresh)
+    if (!fresh || call->state != fresh)
         arena_release(&arena);
 }
 
-void runtime_start(struct call *call, const struct settled *settled, int init_error)
+void runtime_start(struct call *call, const struct runtime_plan *planned, int init_error)
 {
     int saved_errno = errno;
 
-    start(call, settled, init_error);
+    start(call, planned, init_error);
     errno = saved_errno;
 }
 
 static bool is_in_use(const struct runtime *runtime)
 {
     FOR_EACH_LIBRARY (library) {
-        const struct settled *settled = library->settled;
+        const struct runtime_plan *planned = library->planned;
 
-        if (!library->is_companion && settled && settled->runtime == runtime)
+        if (!library->is_companion && planned && planned->runtime == runtime)
             return true;
     }
     return false;
@@ -264,15 +266,15 @@ static bool is_in_use(const struct runtime *runtime)
 
 void runtime_unload(struct library *library)
 {
-    const struct settled *settled = library->settled;
+    const struct runtime_plan *planned = library->planned;
 
-    library->spare_settled = settled;
-    library->spare_started = library->started;
+    library->spare_plan = planned;
+    library->spare_state = library->state;
     library_remove(library);
-    if (!settled)
+    if (!planned)
         return;
 
-    struct runtime *runtime = settled->runtime;
+    struct runtime *runtime = planned->runtime;
     if (is_in_use(runtime))
         return;
     runtime->fixed = NULL;
@@ -281,7 +283,7 @@ void runtime_unload(struct library *library)
     runtime->has_initialiser = false;
     runtime->checked_version = 0;
     runtime->is_inherited = false;
-    runtime->in_play = 0;
+    runtime->selected = 0;
     runtime->main_latest = 0;
     device_forget_references(runtime);
 }
@@ -291,10 +293,10 @@ bool runtimes_note_fork(void)
     bool has_inherited = false;
 
     FOR_EACH_LIBRARY (library) {
-        const struct started *started = library->started;
+        const struct library_state *state = library->state;
 
-        if (started && started->numbering.count) {
-            started->runtime->is_inherited = true;
+        if (state && state->numbering.count) {
+            state->runtime->is_inherited = true;
             has_inherited = true;
         }
     }

@@ -11,24 +11,24 @@
 
 /** All of one vendor's libraries. */
 struct runtime {
-    const struct settled *_Atomic fixed;     /**< NULL until a library has started. */
-    const struct settled *_Atomic last_read; /**< What its getenv() was last answered from. */
-    const void *_Atomic initialiser;         /**< Where the call that initialised it came from. */
+    const struct runtime_plan *_Atomic fixed;     /**< NULL until a library has started. */
+    const struct runtime_plan *_Atomic last_read; /**< What its getenv() was last answered from. */
+    const void *_Atomic initialiser; /**< Where the call that initialised it came from. */
     char initialising_function[FUNCTION_NAME_SIZE]; /**< Valid once `initialiser` is set. */
     _Atomic bool has_initialiser;
     _Atomic uint32_t checked_version; /**< Of the environment, at the last look for a late mask. */
-    _Atomic uint32_t incidents;       /**< One bit for each code that was reported. */
+    _Atomic uint32_t reported;        /**< One bit for each code that was reported. */
     _Atomic bool is_inherited;        /**< A parent initialised it, and then forked. */
-    /* The members of struct play, less CHOICE_NONE, so that they start as zero. */
-    _Atomic int in_play;
+    /* The members of struct selections, less CHOICE_NONE, so that they start as zero. */
+    _Atomic int selected;
     _Atomic int main_latest;
     struct references *_Atomic references; /**< For each device, where selections are counted. */
 };
 
-/** A settlement, and the view that follows from it. Never changed or freed. */
-struct settled {
+/** A plan, and the view that follows from it. Never changed or freed. */
+struct runtime_plan {
     struct runtime *runtime;
-    struct settlement settlement;
+    struct mask_plan plan;
     const char *reason; /**< What gave the vendor away. */
     char **view;
     uintptr_t digest; /**< Of the real environment at the time. */
@@ -47,9 +47,9 @@ struct own_calls {
 };
 
 /** A library that has counted its devices, or was refused. Never changed or freed. */
-struct started {
+struct library_state {
     struct runtime *runtime;
-    const struct settlement *settlement;
+    const struct mask_plan *plan;
     struct numbering numbering;
     struct chooser chooser;
     struct own_calls calls;
@@ -59,9 +59,9 @@ struct started {
 struct call {
     struct hook *hook;
     struct library *library;
-    const struct api *api;
+    const struct interface *api;
     const struct function *function;
-    const struct started *started; /**< NULL until the library has started. */
+    const struct library_state *state; /**< NULL until the library has started. */
     const void *caller;
 };
 
@@ -72,10 +72,10 @@ enum look {
 };
 
 /** Brings the library's view up to date, until its runtime's mask is fixed. NULL without memory. */
-const struct settled *runtime_settle(struct library *library, enum look look);
+const struct runtime_plan *runtime_plan_for(struct library *library, enum look look);
 
 /** The same, and for the libraries below it, before a call that may initialise the runtime. */
-const struct settled *runtime_prepare(struct library *library, enum look look);
+const struct runtime_plan *runtime_prepare(struct library *library, enum look look);
 
 /** After a passive call, which may turn out to have initialised the runtime. */
 void runtime_note_passive(const struct call *call);
@@ -84,7 +84,7 @@ void runtime_note_passive(const struct call *call);
  * Counts the devices and fixes the mask; sets `call->started` unless the runtime is broken or not
  * yet initialised. @p init_error is the result of the initialisation that was just called, or 0.
  */
-void runtime_start(struct call *call, const struct settled *settled, int init_error);
+void runtime_start(struct call *call, const struct runtime_plan *planned, int init_error);
 
 /** Removes a library that was unloaded. With its last one, a runtime starts afresh. */
 void runtime_unload(struct library *library);

@@ -43,6 +43,6 @@ static int create_marked(pthread_t *handle, const pthread_attr_t *attributes,
 uintptr_t thread_creator(void)
 {
     /* Before glibc 2.34 it is in libpthread, which the program may not have started with. */
-    real_create = (__typeof__(pthread_create) *)resident_function("pthread_create");
+    real_create = (__typeof__(pthread_create) *)startup_objects_function("pthread_create");
     return real_create ? (uintptr_t)create_marked : 0;
 }

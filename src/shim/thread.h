@@ -12,10 +12,10 @@ enum need {
     NEED_COUNT,
 };
 
-enum standing {
+enum thread_state {
     THREAD_FRESH,
-    THREAD_PROMISED, /**< Get-device gave it a device, to which it is not yet bound. */
-    THREAD_PLACED,   /**< The shim has bound it, or left it on the default. */
+    THREAD_DEFERRED, /**< Get-device gave it a device, to which it is not yet bound. */
+    THREAD_BOUND,    /**< The shim has bound it, or left it on the default. */
     THREAD_SELECTED, /**< It has selected a device itself, last of all through this library. */
     THREAD_OWN,      /**< It manages its device itself, in some other way. */
 };
@@ -23,11 +23,11 @@ enum standing {
 /** One thread, as one library sees it. */
 struct binding {
     uint32_t cells[NEED_COUNT];
-    uint32_t generation; /**< Of the library; all the rest is void if that differs. */
-    int error;           /**< A last error that the runtime does not know of. */
-    int logical;         /**< Or a CHOICE_ value. */
-    uint8_t standing;    /**< An enum standing. */
-    bool is_astray;      /**< It is not where `logical` says, which its first use reports. */
+    uint32_t generation;  /**< Of the library; all the rest is void if that differs. */
+    int error;            /**< A last error that the runtime does not know of. */
+    int logical;          /**< Or a CHOICE_ value. */
+    uint8_t state;        /**< An enum standing. */
+    bool on_wrong_device; /**< It is not where `logical` says, which its first use reports. */
 };
 
 struct thread {

@@ -18,21 +18,21 @@ static bool is_mask_variable(const char *name)
 
 static char *get_from_view(struct library *library, const char *name)
 {
-    const struct settled *settled = !library->abandoned && is_mask_variable(name)
-                                        ? runtime_settle(library, LOOK_CLOSELY)
-                                        : NULL;
+    const struct runtime_plan *planned = !library->abandoned && is_mask_variable(name)
+                                             ? runtime_plan_for(library, LOOK_CLOSELY)
+                                             : NULL;
 
-    if (!settled)
+    if (!planned)
         return getenv(name);
 
-    const struct settlement *settlement = &settled->settlement;
-    const struct vendor *vendor = settlement->situation.vendor;
+    const struct mask_plan *plan = &planned->plan;
+    const struct vendor *vendor = plan->inputs.vendor;
     /* MPI libraries start the lower layer on its own, which leaves the upper mask still open. */
     if (vendor_reads(vendor, name) &&
         (thread.is_inside || !text_equal(name, vendor->lower_variable)))
-        settled->runtime->last_read = settled;
+        planned->runtime->last_read = planned;
 
-    const struct edit *edit = edits_find(settlement->view, name);
+    const struct edit *edit = edits_find(plan->view, name);
     return edit ? (char *)edit->value : getenv(name);
 }
 
@@ -72,7 +72,7 @@ uintptr_t view_stand_in(struct library *library, const char *name)
     /* The shim is dormant wherever secure_getenv() differs from getenv(). */
     if (text_equal(name, "getenv") || is_variant_of(name, "secure_getenv"))
         return getenv_of(library);
-    if (!is_variant_of(name, "environ") || !runtime_settle(library, LOOK_CLOSELY))
+    if (!is_variant_of(name, "environ") || !runtime_plan_for(library, LOOK_CLOSELY))
         return 0;
     library->reads_environ = true;
     return (uintptr_t)&library->view;
@@ -80,8 +80,8 @@ uintptr_t view_stand_in(struct library *library, const char *name)
 
 void view_abandon(struct library *library)
 {
-    const struct settled *settled = library->settled;
+    const struct runtime_plan *planned = library->planned;
 
-    if (settled)
-        library->view = (char **)settled->settlement.situation.environment;
+    if (planned)
+        library->view = (char **)planned->plan.inputs.environment;
 }

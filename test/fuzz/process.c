@@ -95,12 +95,11 @@ static int obey(const char *mask, const int **devices, int count)
 }
 
 /* The count of a runtime that obeys the view; @p devices receives the physical ones. */
-static int run_runtime(const struct settlement *settlement, const int **devices)
+static int run_runtime(const struct mask_plan *plan, const int **devices)
 {
     static const int all[DEVICE_COUNT] = {0, 1, 2, 3, 4, 5, 6, 7};
-    const struct vendor *vendor = settlement->situation.vendor;
-    char *const *view =
-        environment_edit(arena, settlement->situation.environment, settlement->view);
+    const struct vendor *vendor = plan->inputs.vendor;
+    char *const *view = environment_edit(arena, plan->inputs.environment, plan->view);
     const char *lower = vendor->lower_variable;
     const char *upper = NULL;
 
@@ -123,49 +122,49 @@ static void check_ordinals(const struct numbering *numbering)
 }
 
 /* Each device that the program gets is the one that visshim says, and is allocated. */
-static void check_devices(const struct settlement *settlement, const struct numbering *numbering,
+static void check_devices(const struct mask_plan *plan, const struct numbering *numbering,
                           const int *devices)
 {
-    const struct situation *situation = &settlement->situation;
+    const struct plan_inputs *inputs = &plan->inputs;
     char *const *recorded = NULL;
 
-    allocation_read(arena, situation->environment, situation->machine, &recorded);
+    allocation_read(arena, inputs->environment, inputs->machine, &recorded);
 
-    struct mask allocated = layers_read(arena, situation->vendor, recorded).devices;
+    struct mask allocated = layers_read(arena, inputs->vendor, recorded).devices;
     for (int logical = 0; logical < numbering->count; logical++) {
         int physical = devices[numbering_to_ordinal(numbering, logical)];
 
-        REQUIRE(numbering_to_physical(settlement, numbering, logical) == physical);
-        REQUIRE(mask_to_logical(&settlement->layers.devices, physical) == logical);
+        REQUIRE(numbering_to_physical(plan, numbering, logical) == physical);
+        REQUIRE(mask_to_logical(&plan->layers.devices, physical) == logical);
         REQUIRE(mask_to_logical(&allocated, physical) >= 0 ||
                 findings_find(numbering->findings, FINDING_ALLOCATION_UNCHECKED));
     }
 }
 
-static void count_devices(const struct settlement *settlement, char *const *input)
+static void count_devices(const struct mask_plan *plan, char *const *input)
 {
-    const struct api *api = settlement->situation.vendor->apis[0];
+    const struct interface *api = plan->inputs.vendor->apis[0];
     struct answer answer = {.api = api ? api : &cuda_runtime_api, .function = "count"};
     int given_count = number_in(input, "count");
     int error = number_in(input, "error");
     struct numbering numbering;
     const int *devices;
 
-    answer.count = run_runtime(settlement, &devices);
+    answer.count = run_runtime(plan, &devices);
     if (given_count >= 0)
         answer.count = given_count;
     if (error >= 0)
         answer.error = error;
-    REQUIRE(numbering_make(arena, settlement, &answer, &numbering) == 0);
+    REQUIRE(numbering_make(arena, plan, &answer, &numbering) == 0);
     check_ordinals(&numbering);
-    if (!settings_act(&settlement->settings))
-        REQUIRE(!settlement->view &&
+    if (!settings_act(&plan->settings))
+        REQUIRE(!plan->view &&
                 (numbering.state == NUMBERING_NATIVE || numbering.state == NUMBERING_BROKEN));
     else if (given_count < 0)
-        check_devices(settlement, &numbering, devices);
+        check_devices(plan, &numbering, devices);
 
-    chooser_make(arena, settlement, numbering.count, &numbering.findings);
-    REQUIRE(!numbering.findings || settlement->settings.mode != MODE_OFF);
+    chooser_make(arena, plan, numbering.count, &numbering.findings);
+    REQUIRE(!numbering.findings || plan->settings.mode != MODE_OFF);
     check_findings(numbering.findings);
 }
 
@@ -174,13 +173,13 @@ void fuzz(char *bytes, size_t size)
     char *const *input = lines_of(bytes, size);
     const char *name = environment_get(input, "vendor");
     const struct vendor *vendor = vendor_find(name ? name : "amd");
-    struct situation situation = {.vendor = vendor ? vendor : &unknown_vendor,
-                                  .machine = machine_of(input)};
-    char *const *at_start = repair(input, situation.vendor, situation.machine);
-    struct settlement settlement;
+    struct plan_inputs inputs = {.vendor = vendor ? vendor : &unknown_vendor,
+                                 .machine = machine_of(input)};
+    char *const *at_start = repair(input, inputs.vendor, inputs.machine);
+    struct mask_plan plan;
 
-    situation.started_with = environment_masks(arena, at_start);
-    situation.environment = run_main(at_start);
-    REQUIRE(settlement_make(arena, &situation, &settlement) == 0);
-    count_devices(&settlement, input);
+    inputs.started_with = environment_masks(arena, at_start);
+    inputs.environment = run_main(at_start);
+    REQUIRE(mask_plan_make(arena, &inputs, &plan) == 0);
+    count_devices(&plan, input);
 }

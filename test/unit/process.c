@@ -76,7 +76,7 @@ struct process *process_run(struct process *process)
     const struct vendor *vendor = vendor_find(process->vendor ? process->vendor : "amd");
     const struct machine *machine = process->machine ? process->machine : &bare_machine;
     char *const *at_start = repaired(process->environment, machine);
-    struct situation situation = {
+    struct plan_inputs inputs = {
         .vendor = vendor ? vendor : &unknown_vendor,
         .environment = environment_edit(arena, at_start, process->set_in_main),
         .started_with = environment_masks(arena, at_start),
@@ -84,11 +84,11 @@ struct process *process_run(struct process *process)
         .neighbours = process->neighbours,
     };
 
-    cr_assert_eq(settlement_make(arena, &situation, &process->settlement), 0);
-    process->view = environment_edit(arena, situation.environment, process->settlement.view);
+    cr_assert_eq(mask_plan_make(arena, &inputs, &process->plan), 0);
+    process->view = environment_edit(arena, inputs.environment, process->plan.view);
 
-    struct device_list devices = model_runtime(process, situation.vendor);
-    const struct api *api = vendor ? vendor->apis[0] : &cuda_runtime_api;
+    struct device_list devices = model_runtime(process, inputs.vendor);
+    const struct interface *api = vendor ? vendor->apis[0] : &cuda_runtime_api;
     struct answer answer = {.api = api, .function = api->count_function};
 
     if (process->runtime_error)
@@ -97,7 +97,7 @@ struct process *process_run(struct process *process)
         answer.error = api->no_device;
     else
         answer.count = devices.count;
-    cr_assert_eq(numbering_make(arena, &process->settlement, &answer, &process->numbering), 0);
+    cr_assert_eq(numbering_make(arena, &process->plan, &answer, &process->numbering), 0);
     process->devices = visible_devices(&process->numbering, devices);
     process->codes = codes_of(process->numbering.findings);
     return process;

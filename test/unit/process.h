@@ -19,7 +19,7 @@ struct process {
     int runtime_error;
 
     /* What process_run() makes of it. */
-    struct settlement settlement;
+    struct mask_plan plan;
     struct numbering numbering;
     char *const *view; /**< The environment as the runtime reads it. */
     /** Where the model runtime puts each logical device: "4,6", "none", "refused" or "broken". */

@@ -6,23 +6,23 @@ static struct finding *findings;
 static struct chooser chooser_for(const char *vendor, char *const *environment, int count)
 {
     findings = NULL;
-    return chooser_make(arena, &RUN(.vendor = vendor, .environment = environment)->settlement,
-                        count, &findings);
+    return chooser_make(arena, &RUN(.vendor = vendor, .environment = environment)->plan, count,
+                        &findings);
 }
 
 Test(choice, one_device_is_in_play_until_another_joins_it)
 {
-    cr_expect_eq(play_add(CHOICE_NONE, 0), 0);
-    cr_expect_eq(play_add(2, 2), 2);
-    cr_expect_eq(play_add(2, 0), CHOICE_SEVERAL);
-    cr_expect_eq(play_add(CHOICE_SEVERAL, 2), CHOICE_SEVERAL);
+    cr_expect_eq(selections_add(CHOICE_NONE, 0), 0);
+    cr_expect_eq(selections_add(2, 2), 2);
+    cr_expect_eq(selections_add(2, 0), CHOICE_SEVERAL);
+    cr_expect_eq(selections_add(CHOICE_SEVERAL, 2), CHOICE_SEVERAL);
 }
 
 Test(choice, each_policy_gives_a_worker_and_the_main_thread_their_device)
 {
     static const struct {
         const char *policy;
-        struct play play;
+        struct selections selections;
         int worker;
         int main;
     } rows[] = {
@@ -40,8 +40,10 @@ Test(choice, each_policy_gives_a_worker_and_the_main_thread_their_device)
     FOR_EACH_ROW (row, rows) {
         struct chooser chooser = chooser_for("amd", with(NULL, "VISSHIM_DEVICE", row->policy), 4);
 
-        cr_expect_eq(choose_device(&chooser, row->play, false), row->worker, "row %td", row - rows);
-        cr_expect_eq(choose_device(&chooser, row->play, true), row->main, "row %td", row - rows);
+        cr_expect_eq(choose_device(&chooser, row->selections, false), row->worker, "row %td",
+                     row - rows);
+        cr_expect_eq(choose_device(&chooser, row->selections, true), row->main, "row %td",
+                     row - rows);
     }
 }
 
@@ -49,18 +51,18 @@ Test(choice, follow_takes_the_main_threads_latest_of_several)
 {
     struct chooser chooser = chooser_for("amd", ENVIRONMENT("VISSHIM_DEVICE=follow"), 4);
 
-    cr_expect_eq(choose_device(&chooser, (struct play){CHOICE_SEVERAL, 3}, false), 3);
+    cr_expect_eq(choose_device(&chooser, (struct selections){CHOICE_SEVERAL, 3}, false), 3);
 }
 
 Test(choice, a_vendors_default_device_counts_only_while_none_is_in_play)
 {
     char *const *environment = ENVIRONMENT("ASCEND_DEVICE_ID=3");
     struct chooser ascend = chooser_for("ascend", environment, 4);
-    struct play idle = {CHOICE_NONE, CHOICE_NONE};
+    struct selections idle = {CHOICE_NONE, CHOICE_NONE};
 
     cr_expect_eq(choose_device(&ascend, idle, true), 3);
     cr_expect_eq(choose_device(&ascend, idle, false), 3);
-    cr_expect_eq(choose_device(&ascend, (struct play){1, 1}, false), 1);
+    cr_expect_eq(choose_device(&ascend, (struct selections){1, 1}, false), 1);
     cr_expect_eq(chooser_for("amd", environment, 4).preset, CHOICE_NONE);
 }
 
@@ -72,7 +74,7 @@ Test(choice, ranks_wrap_around_and_say_so_unless_only_one_device_shows)
             struct chooser chooser = chooser_for(
                 "amd", with(ENVIRONMENT("VISSHIM_DEVICE=rank"), "LOCAL_RANK", text), count);
 
-            cr_expect_eq(choose_device(&chooser, (struct play){0, 0}, false), rank % count);
+            cr_expect_eq(choose_device(&chooser, (struct selections){0, 0}, false), rank % count);
             EXPECT_TEXT(codes_of(findings), rank >= count && count > 1 ? "shared-device" : "",
                         text);
         }

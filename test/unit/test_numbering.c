@@ -11,8 +11,8 @@ Test(numbering, a_runtime_that_obeys_is_not_renumbered_again)
 
     cr_expect_eq(process->numbering.state, NUMBERING_NATIVE);
     cr_expect_eq(numbering_to_ordinal(&process->numbering, 1), 1);
-    cr_expect_eq(numbering_to_physical(&process->settlement, &process->numbering, 1), 4);
-    cr_expect_eq(numbering_to_physical(&process->settlement, &process->numbering, 2), -EINVAL);
+    cr_expect_eq(numbering_to_physical(&process->plan, &process->numbering, 1), 4);
+    cr_expect_eq(numbering_to_physical(&process->plan, &process->numbering, 2), -EINVAL);
 }
 
 Test(numbering, the_mask_holds_on_a_runtime_that_ignores_it)
@@ -35,7 +35,7 @@ Test(numbering, always_hides_the_mask_and_translates_in_silence)
     struct process *process =
         RUN(.environment = ENVIRONMENT(HIP "=6,4", CUDA "=6,4", "VISSHIM_RENUMBER=always"));
 
-    cr_expect(process->numbering.state == NUMBERING_TRANSLATED && process->settlement.hides_mask);
+    cr_expect(process->numbering.state == NUMBERING_TRANSLATED && process->plan.hides_mask);
     cr_expect_eq(process->numbering.runtime_count, MODEL_DEVICES);
     EXPECT_TEXT(process->devices, "6,4", "always");
     EXPECT_TEXT(process->codes, "", "always");
@@ -61,9 +61,9 @@ Test(numbering, names_are_never_hidden_from_the_runtime_that_alone_can_resolve_t
     struct numbering numbering;
 
     EXPECT_TEXT(environment_get(process->view, HIP), "GPU-1a", "the view");
-    cr_assert_eq(numbering_make(arena, &process->settlement, &answer, &numbering), 0);
+    cr_assert_eq(numbering_make(arena, &process->plan, &answer, &numbering), 0);
     cr_expect(numbering.state == NUMBERING_NATIVE && numbering.count == 1);
-    cr_expect_eq(numbering_to_physical(&process->settlement, &numbering, 0), -ENODATA);
+    cr_expect_eq(numbering_to_physical(&process->plan, &numbering, 0), -ENODATA);
 }
 
 Test(numbering, a_broken_runtime_is_not_a_machine_without_devices)
@@ -92,7 +92,7 @@ Test(numbering, a_refusal_needs_no_answer_from_the_runtime)
     struct process *process = RUN(.environment = ENVIRONMENT(HIP "=0-1024"));
     struct numbering numbering;
 
-    cr_assert_eq(numbering_make(arena, &process->settlement, NULL, &numbering), 0);
+    cr_assert_eq(numbering_make(arena, &process->plan, NULL, &numbering), 0);
     cr_expect(numbering.state == NUMBERING_REFUSED && numbering.count == 0);
 }
 

@@ -167,7 +167,7 @@ static void run_typed_list(void)
         int ordinal = numbering_to_ordinal(&process->numbering, logical);
 
         cr_assert_eq(numbering_to_logical(&process->numbering, ordinal), logical);
-        cr_assert_eq(numbering_to_physical(&process->settlement, &process->numbering, logical),
+        cr_assert_eq(numbering_to_physical(&process->plan, &process->numbering, logical),
                      list.clean[2 * logical] - '0', "%s", entries_of(environment));
     }
 }

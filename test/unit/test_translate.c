@@ -66,10 +66,10 @@ static struct translation call;
 
 static const struct function *row_of(const char *symbol)
 {
-    if (api_claims(&hip_api, symbol))
-        return api_function(&hip_api, symbol);
-    return api_function(api_claims(&cuda_driver_api, symbol) ? &cuda_driver_api : &cuda_runtime_api,
-                        symbol);
+    if (interface_claims(&hip_api, symbol))
+        return interface_function(&hip_api, symbol);
+    return interface_function(
+        interface_claims(&cuda_driver_api, symbol) ? &cuda_driver_api : &cuda_runtime_api, symbol);
 }
 
 static void enter(const char *symbol, const uintptr_t *arguments)

@@ -68,7 +68,7 @@ Test(vendor, a_path_marks_the_vendor_whose_toolkit_it_is_in)
 Test(vendor, a_shared_interface_goes_to_the_vendor_with_the_best_evidence)
 {
     static const struct {
-        const struct api *api;
+        const struct interface *api;
         const char *own;
         const char *nearby;
         char *setting;
@@ -121,7 +121,7 @@ static const struct function toy_functions[] = {
     {.name = ""},
 };
 
-static const struct api toy_api = {
+static const struct interface toy_api = {
     .prefixes = {"toy"},
     .count_function = "toyCount",
     .set_function = "toySet",
@@ -144,12 +144,14 @@ Test(vendor, a_symbol_takes_the_row_of_its_name_less_stream_and_version_suffixes
     };
 
     FOR_EACH_ROW (row, rows)
-        cr_expect_eq(api_function(&toy_api, row->symbol)->role, row->role, "%s", row->symbol);
+        cr_expect_eq(interface_function(&toy_api, row->symbol)->role, row->role, "%s", row->symbol);
 }
 
 Test(vendor, a_prefix_claims_no_longer_word)
 {
-    cr_expect(api_claims(&hip_api, "hipMalloc") && api_claims(&cuda_driver_api, "cuInit"));
-    cr_expect(!api_claims(&hip_api, "hipblasCreate") && !api_claims(&hip_api, "shipIt"));
-    cr_expect(!api_claims(&cuda_driver_api, "cudaMalloc") && !api_claims(&hip_api, ""));
+    cr_expect(interface_claims(&hip_api, "hipMalloc") &&
+              interface_claims(&cuda_driver_api, "cuInit"));
+    cr_expect(!interface_claims(&hip_api, "hipblasCreate") &&
+              !interface_claims(&hip_api, "shipIt"));
+    cr_expect(!interface_claims(&cuda_driver_api, "cudaMalloc") && !interface_claims(&hip_api, ""));
 }

@@ -31,7 +31,7 @@ static int count_left(const struct mask *mask, int count)
 struct probe assumed_probe(struct arena *arena, const struct probe_request *request, int count)
 {
     const struct vendor *vendor = request->vendor;
-    const struct api *api = vendor->apis[0];
+    const struct interface *api = vendor->apis[0];
     struct mask lower = read_mask(arena, request, vendor->lower_variable);
     struct mask upper = read_mask(arena, request, deciding_variable(request));
     struct mask sorted = mask_sorted(arena, &upper);

@@ -29,9 +29,9 @@ struct grid {
 
 static const struct row heading = {{"LOGICAL", "PHYSICAL", "NAME", "PCI ADDRESS", "UUID"}};
 
-static struct row row_of(struct arena *arena, const struct sight *sight, int logical)
+static struct row row_of(struct arena *arena, const struct device_list *visible, int logical)
 {
-    const struct visible_device *device = &sight->devices[logical];
+    const struct visible_device *device = &visible->devices[logical];
 
     return (struct row){{
         text_format(arena, "%d", logical),
@@ -42,14 +42,15 @@ static struct row row_of(struct arena *arena, const struct sight *sight, int log
     }};
 }
 
-static struct grid lay_out(struct arena *arena, const struct sight *sight, int indent, int width)
+static struct grid lay_out(struct arena *arena, const struct device_list *visible, int indent,
+                           int width)
 {
     struct grid grid = {0};
     int widths[COLUMN_COUNT] = {0};
     int end = indent;
 
-    for (int logical = 0; logical < sight->count; logical++) {
-        struct row row = row_of(arena, sight, logical);
+    for (int logical = 0; logical < visible->count; logical++) {
+        struct row row = row_of(arena, visible, logical);
 
         for (int column = 0; column < COLUMN_COUNT; column++)
             if ((int)strlen(row.cells[column]) > widths[column])
@@ -81,14 +82,14 @@ static void print_row(const struct grid *grid, const struct row *row)
     putchar('\n');
 }
 
-void devices_print(struct arena *arena, const struct sight *sight, int indent, int width)
+void devices_print(struct arena *arena, const struct device_list *visible, int indent, int width)
 {
-    struct grid grid = lay_out(arena, sight, indent, width);
+    struct grid grid = lay_out(arena, visible, indent, width);
 
-    if (sight->count > 0)
+    if (visible->count > 0)
         print_row(&grid, &heading);
-    for (int logical = 0; logical < sight->count; logical++) {
-        struct row row = row_of(arena, sight, logical);
+    for (int logical = 0; logical < visible->count; logical++) {
+        struct row row = row_of(arena, visible, logical);
 
         print_row(&grid, &row);
     }
@@ -99,15 +100,15 @@ static json_t *json_known(const char *text)
     return json_text(*text ? text : NULL);
 }
 
-json_t *devices_json(const struct sight *sight)
+json_t *devices_json(const struct device_list *visible)
 {
     json_t *array = json_array();
 
-    for (int logical = 0; logical < sight->count; logical++) {
-        const struct device *device = sight->devices[logical].description;
+    for (int logical = 0; logical < visible->count; logical++) {
+        const struct device *device = visible->devices[logical].description;
 
         json_array_append_new(array, json_pack("{si si so so so}", "logical", logical, "physical",
-                                               sight->devices[logical].physical, "name",
+                                               visible->devices[logical].physical, "name",
                                                json_known(device->name), "pci_address",
                                                json_known(device->pci_address), "uuid",
                                                json_known(device->uuid)));
@@ -115,12 +116,12 @@ json_t *devices_json(const struct sight *sight)
     return array;
 }
 
-const char *devices_physical_list(struct arena *arena, const struct sight *sight)
+const char *devices_physical_list(struct arena *arena, const struct device_list *visible)
 {
     const char *list = NULL;
 
-    for (int logical = 0; logical < sight->count; logical++) {
-        int physical = sight->devices[logical].physical;
+    for (int logical = 0; logical < visible->count; logical++) {
+        int physical = visible->devices[logical].physical;
 
         if (physical == PHYSICAL_UNKNOWN)
             return NULL;

@@ -6,9 +6,9 @@
 #include "cli/doctor/result.h"
 
 /** Where the table would be wider than @p width, each UUID gets a line of its own. */
-void devices_print(struct arena *arena, const struct sight *sight, int indent, int width);
+void devices_print(struct arena *arena, const struct device_list *visible, int indent, int width);
 
-json_t *devices_json(const struct sight *sight);
+json_t *devices_json(const struct device_list *visible);
 
 /** `4,6`; NULL if there is no device, or if one's physical index is not known. */
-const char *devices_physical_list(struct arena *arena, const struct sight *sight);
+const char *devices_physical_list(struct arena *arena, const struct device_list *visible);

@@ -20,11 +20,11 @@ enum {
 };
 
 /* An allocation holds on one host, and a container's environment carries that host's name. */
-static const char *subject_host;
+static const char *target_host;
 
-static void subject_host_name(char name[HOST_NAME_SIZE])
+static void target_host_name(char name[HOST_NAME_SIZE])
 {
-    snprintf(name, HOST_NAME_SIZE, "%s", subject_host);
+    snprintf(name, HOST_NAME_SIZE, "%s", target_host);
 }
 
 static int check_exclusive(const struct invocation *invocation, int one, int other)
@@ -37,13 +37,13 @@ static int check_exclusive(const struct invocation *invocation, int one, int oth
     return 0;
 }
 
-static int read_subject(const struct invocation *invocation, struct subject *subject)
+static int read_target(const struct invocation *invocation, struct target *target)
 {
     if (invocation->values[FLAG_ENV_FILE])
-        return subject_from_file(invocation, invocation->values[FLAG_ENV_FILE], subject);
+        return target_from_file(invocation, invocation->values[FLAG_ENV_FILE], target);
     if (invocation->values[FLAG_PID])
-        return subject_from_process(invocation, invocation->values[FLAG_PID], subject);
-    subject_from_self(invocation->arena, subject);
+        return target_from_process(invocation, invocation->values[FLAG_PID], target);
+    target_from_self(invocation->arena, target);
     return 0;
 }
 
@@ -52,13 +52,13 @@ static struct mapped_runtime *find_mapped(struct arena *arena, const struct proc
     struct mapped_runtime *first = NULL;
     struct mapped_runtime **end = &first;
 
-    for (const struct library *library = process->libraries; library; library = library->next) {
+    for (const struct elf_file *library = process->libraries; library; library = library->next) {
         FOR_EACH (api, library->binary.offers) {
             if (!(*end = arena_alloc(arena, sizeof(**end))))
                 return first;
             **end = (struct mapped_runtime){
                 .api = *api,
-                .vendor = library_vendor(process->libraries, library, *api, process->environment),
+                .vendor = elf_file_vendor(process->libraries, library, *api, process->environment),
                 .path = library->path,
             };
             end = &(*end)->next;
@@ -70,7 +70,7 @@ static struct mapped_runtime *find_mapped(struct arena *arena, const struct proc
 /* Loading what another process names would run its code with our rights. */
 static void note_other_runtime(struct arena *arena, struct report *report)
 {
-    const char *asked = report->checkup.unmasked.library;
+    const char *asked = report->result.unmasked.library;
     char real_path[PATH_MAX];
 
     if (!report->mapped || report->question.machine->assumed)
@@ -78,7 +78,7 @@ static void note_other_runtime(struct arena *arena, struct report *report)
     for (const struct mapped_runtime *mapped = report->mapped; mapped; mapped = mapped->next)
         if (asked && text_equal(mapped->path, realpath(asked, real_path)))
             return;
-    lines_add(arena, &report->subject.notes, "",
+    lines_add(arena, &report->target.notes, "",
               "The process uses another runtime than the one that doctor looked for. To ask that "
               "one, put its directory in doctor's LD_LIBRARY_PATH.");
 }
@@ -103,13 +103,13 @@ static int read_assumption(const struct invocation *invocation, struct question 
 
 static void detect(struct arena *arena, struct report *report)
 {
-    struct detection detection = detect_vendor(arena, report->subject.environment);
+    struct detection detection = detect_vendor(arena, report->target.environment);
 
     report->question.request.vendor = detection.vendor;
     report->vendor_reason = detection.reason;
     FOR_EACH_VENDOR (rival)
         if (detection.rivals & vendor_bit(rival))
-            lines_add(arena, &report->subject.notes, "",
+            lines_add(arena, &report->target.notes, "",
                       text_format(arena, "The vendor could as well be %s: add --vendor %s.",
                                   rival->name, rival->name));
 }
@@ -145,11 +145,11 @@ static int read_question(const struct invocation *invocation, struct report *rep
     if ((status = check_exclusive(invocation, FLAG_VENDOR, FLAG_ASSUME)) ||
         (status = check_exclusive(invocation, FLAG_ENV_FILE, FLAG_PID)) ||
         (status = command_seconds(invocation, FLAG_TIMEOUT, &request->timeout_ms)) ||
-        (status = read_subject(invocation, &report->subject)))
+        (status = read_target(invocation, &report->target)))
         return status;
-    request->environment = report->subject.environment;
-    if (report->subject.process)
-        report->mapped = find_mapped(invocation->arena, report->subject.process);
+    request->environment = report->target.environment;
+    if (report->target.process)
+        report->mapped = find_mapped(invocation->arena, report->target.process);
     return choose_vendor(invocation, report);
 }
 
@@ -158,7 +158,7 @@ static int doctor_main(const struct invocation *invocation)
     struct arena *arena = invocation->arena;
     struct machine machine = this_machine;
     struct report report = {.question = {.machine = &machine, .asks_without_shim = true}};
-    struct checkup *checkup = &report.checkup;
+    struct doctor_result *result = &report.result;
 
     if (invocation->values[FLAG_EXPLAIN])
         return explain(invocation, invocation->values[FLAG_EXPLAIN]);
@@ -168,21 +168,21 @@ static int doctor_main(const struct invocation *invocation)
         return status;
     if (invocation->values[FLAG_ASSUME])
         machine.assumed = report.question.request.vendor;
-    subject_host = environment_get(report.subject.environment, "HOSTNAME");
-    if (subject_host && report.subject.origin)
-        machine.host_name = subject_host_name;
+    target_host = environment_get(report.target.environment, "HOSTNAME");
+    if (target_host && report.target.origin)
+        machine.host_name = target_host_name;
 
-    if ((status = checkup_make(arena, &report.question, checkup)) < 0)
+    if ((status = doctor_result_make(arena, &report.question, result)) < 0)
         return command_fail(invocation, "cannot ask the runtime: %s", strerror(-status));
     note_other_runtime(arena, &report);
-    report.layers = narrowing_make(arena, checkup);
-    findings_copy(arena, &checkup->findings, report.subject.findings);
+    report.layers = limits_make(arena, result);
+    findings_copy(arena, &result->findings, report.target.findings);
 
     if (invocation->values[FLAG_JSON])
         report_print_json(arena, &report);
     else
         report_print_text(arena, &report);
-    return checkup->findings ? STATUS_FINDINGS : 0;
+    return result->findings ? STATUS_FINDINGS : 0;
 }
 
 const struct command doctor_command = {

@@ -12,53 +12,53 @@ static const char *const scheduler_variables[] = {
     "CUDA_VISIBLE_DEVICES_ORIG",
 };
 
-struct narrowing {
+struct limits {
     struct arena *arena;
-    const struct checkup *checkup;
+    const struct doctor_result *result;
     struct line *lines;
 };
 
-static void add_host_numbers(struct narrowing *narrowing, const char *label, const char *name)
+static void add_host_numbers(struct limits *limits, const char *label, const char *name)
 {
-    struct arena *arena = narrowing->arena;
-    const char *value = environment_get(narrowing->checkup->typed, name);
+    struct arena *arena = limits->arena;
+    const char *value = environment_get(limits->result->typed, name);
 
     if (value)
-        lines_add(arena, &narrowing->lines, label,
+        lines_add(arena, &limits->lines, label,
                   text_format(arena, "%s%s", text_assignment(arena, name, value),
                               is_digit(*value) ? ", in the host's numbers" : ""));
 }
 
-static void add_allocation(struct narrowing *narrowing)
+static void add_allocation(struct limits *limits)
 {
-    struct arena *arena = narrowing->arena;
-    const struct situation *situation = &narrowing->checkup->survey.settlement.situation;
+    struct arena *arena = limits->arena;
+    const struct plan_inputs *inputs = &limits->result->prediction.plan.inputs;
     const char *text = NULL;
     char *const *masks;
-    int status = allocation_read(arena, situation->environment, situation->machine, &masks);
+    int status = allocation_read(arena, inputs->environment, inputs->machine, &masks);
 
     if (status == 0) {
-        struct layers layers = layers_read(arena, situation->vendor, masks);
+        struct layers layers = layers_read(arena, inputs->vendor, masks);
 
-        text = layers_describe(arena, situation->vendor, &layers);
+        text = layers_describe(arena, inputs->vendor, &layers);
     } else if (status == -ESTALE) {
         text = "void: it was recorded on another host, or in another job or step";
     }
     if (text)
-        lines_add(arena, &narrowing->lines, "allocation", text);
+        lines_add(arena, &limits->lines, "allocation", text);
 }
 
 /* The variable as typed and, where that is another thing, what the runtime is given. */
-static void add_mask(struct narrowing *narrowing, const char *label, const char *name, bool is_read)
+static void add_mask(struct limits *limits, const char *label, const char *name, bool is_read)
 {
-    struct arena *arena = narrowing->arena;
-    const struct settlement *settlement = &narrowing->checkup->survey.settlement;
-    const struct edit *edit = edits_find(settlement->view, name);
-    const char *typed = environment_get(narrowing->checkup->typed, name);
+    struct arena *arena = limits->arena;
+    const struct mask_plan *plan = &limits->result->prediction.plan;
+    const struct edit *edit = edits_find(plan->view, name);
+    const char *typed = environment_get(limits->result->typed, name);
     const char *given = edit ? edit->value : typed;
     const char *effect = "";
 
-    if (narrowing->checkup->survey.numbering.state == NUMBERING_REFUSED)
+    if (limits->result->prediction.numbering.state == NUMBERING_REFUSED)
         given = typed;
     if (!typed && !given)
         return;
@@ -67,38 +67,38 @@ static void add_mask(struct narrowing *narrowing, const char *label, const char 
             text_format(arena, "; the shim gives the runtime \"%s\"", text_escape(arena, given));
     else if (!given && is_read)
         effect = "; the shim keeps it from the runtime";
-    lines_add(arena, &narrowing->lines, label,
+    lines_add(arena, &limits->lines, label,
               text_format(arena, "%s%s", text_assignment(arena, name, typed), effect));
 }
 
-struct line *narrowing_make(struct arena *arena, struct checkup *checkup)
+struct line *limits_make(struct arena *arena, struct doctor_result *result)
 {
-    const struct situation *situation = &checkup->survey.settlement.situation;
-    const struct vendor *vendor = situation->vendor;
-    struct narrowing narrowing = {.arena = arena, .checkup = checkup};
+    const struct plan_inputs *inputs = &result->prediction.plan.inputs;
+    const struct vendor *vendor = inputs->vendor;
+    struct limits limits = {.arena = arena, .result = result};
 
     if (!vendor)
         return NULL;
     FOR_EACH (name, vendor->container_variables)
-        add_host_numbers(&narrowing, "container", *name);
+        add_host_numbers(&limits, "container", *name);
 
     const char *nodes =
-        situation->machine->assumed ? NULL : nodes_check(arena, vendor, &checkup->findings);
+        inputs->machine->assumed ? NULL : nodes_check(arena, vendor, &result->findings);
     if (nodes)
-        lines_add(arena, &narrowing.lines, "nodes", nodes);
+        lines_add(arena, &limits.lines, "nodes", nodes);
     FOR_EACH (name, scheduler_variables)
-        add_host_numbers(&narrowing, "scheduler", *name);
-    add_allocation(&narrowing);
+        add_host_numbers(&limits, "scheduler", *name);
+    add_allocation(&limits);
     if (vendor->lower_variable)
-        add_mask(&narrowing, "lower mask", vendor->lower_variable, true);
+        add_mask(&limits, "lower mask", vendor->lower_variable, true);
 
-    struct line **masks = &narrowing.lines;
+    struct line **masks = &limits.lines;
     while (*masks)
         masks = &(*masks)->next;
     FOR_EACH_VARIABLE (variable, vendor)
-        add_mask(&narrowing, "mask", variable->name, variable->kind == VARIABLE_READ);
+        add_mask(&limits, "mask", variable->name, variable->kind == VARIABLE_READ);
     if (!*masks)
         lines_add(arena, masks, "mask",
                   text_format(arena, "%s is not set", vendor_variable(vendor)));
-    return narrowing.lines;
+    return limits.lines;
 }

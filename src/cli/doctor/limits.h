@@ -8,4 +8,4 @@
  * The labels are `container`, `nodes`, `scheduler`, `allocation`, `lower mask` and `mask`. Adds
  * `node-denied` to the findings where it applies.
  */
-struct line *narrowing_make(struct arena *arena, struct checkup *checkup);
+struct line *limits_make(struct arena *arena, struct doctor_result *result);

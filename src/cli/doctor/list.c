@@ -35,28 +35,28 @@ static int list_main(const struct invocation *invocation)
         .request = {vendor, environ, .describe = true, .timeout_ms = PROBE_DEFAULT_TIMEOUT_MS},
         .machine = &this_machine,
     };
-    struct checkup checkup;
+    struct doctor_result result;
 
     if ((name && !vendor) ||
         command_seconds(invocation, FLAG_TIMEOUT, &question.request.timeout_ms))
         return STATUS_TROUBLE;
 
-    int status = checkup_make(arena, &question, &checkup);
+    int status = doctor_result_make(arena, &question, &result);
     if (status < 0)
         return command_fail(invocation, "cannot ask the runtime: %s", strerror(-status));
 
-    enum numbering_state state = checkup.survey.numbering.state;
-    output_findings(checkup.findings);
+    enum numbering_state state = result.prediction.numbering.state;
+    output_findings(result.findings);
     if (state == NUMBERING_BROKEN || state == NUMBERING_REFUSED)
         return command_fail(invocation, "the devices cannot be listed; see visshim doctor");
     if (!invocation->values[FLAG_JSON]) {
-        devices_print(arena, &checkup.with_shim, 0, table_width());
+        devices_print(arena, &result.with_shim, 0, table_width());
         return 0;
     }
     json_use_arena(arena);
     json_print(json_pack("{ss? so so}", "vendor", vendor ? vendor->name : NULL, "devices",
-                         devices_json(&checkup.with_shim), "findings",
-                         json_findings(checkup.findings)));
+                         devices_json(&result.with_shim), "findings",
+                         json_findings(result.findings)));
     return 0;
 }
 

@@ -4,4 +4,4 @@
 #include "cli/doctor/result.h"
 
 /** Adds `order-ignored`, `mask-ignored` and `device-order` to the findings where they apply. */
-void order_check(struct arena *arena, struct checkup *checkup);
+void order_check(struct arena *arena, struct doctor_result *result);

@@ -42,14 +42,14 @@ int process_environment(struct arena *arena, int pid, char ***environment)
 }
 
 /* A library that was replaced on disk stays readable through map_files, to those allowed. */
-static bool read_mapped(struct arena *arena, int pid, const char *range, struct library *library)
+static bool read_mapped(struct arena *arena, int pid, const char *range, struct elf_file *library)
 {
     const char *paths[] = {text_format(arena, "/proc/%d/map_files/%s", pid, range),
                            text_format(arena, "/proc/%d/root%s", pid, library->name)};
     const char *problem;
 
     FOR_EACH (path, paths)
-        if (library_read(arena, *path, BINARY_SYMBOLS, &library->binary, &problem) == 0)
+        if (elf_file_read(arena, *path, BINARY_SYMBOLS, &library->binary, &problem) == 0)
             return true;
     library->binary = (struct binary){0};
     return false;
@@ -65,12 +65,12 @@ static void add_mapping(struct arena *arena, struct process *process, const char
         !strchr(permissions, 'x') || line[path_at] != '/')
         return;
 
-    struct library **end = &process->libraries;
+    struct elf_file **end = &process->libraries;
     for (; *end; end = &(*end)->next)
         if (text_equal((*end)->name, line + path_at))
             return;
 
-    struct library *library = *end = arena_alloc(arena, sizeof(*library));
+    struct elf_file *library = *end = arena_alloc(arena, sizeof(*library));
     if (!library)
         return;
     library->name = line + path_at;

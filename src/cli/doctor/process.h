@@ -12,7 +12,7 @@ struct process {
     const char *name;   /**< Escaped. */
     char **environment; /**< As it started. */
     /** The files that it has mapped as code. One that cannot be read has no path. */
-    struct library *libraries;
+    struct elf_file *libraries;
     bool has_shim;
     bool has_other_mounts; /**< It sees other files than we do, as in a container. */
 };

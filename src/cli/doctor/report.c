@@ -13,7 +13,7 @@ struct runtime_state {
     const char *phrase;
 };
 
-static struct runtime_state runtime_state(struct arena *arena, const struct checkup *checkup)
+static struct runtime_state runtime_state(struct arena *arena, const struct doctor_result *result)
 {
     static const struct runtime_state failures[] = {
         [PROBE_NO_RUNTIME] = {"missing", "not installed"},
@@ -23,52 +23,51 @@ static struct runtime_state runtime_state(struct arena *arena, const struct chec
         [PROBE_HUNG] = {"hung", "hangs"},
         [PROBE_CRASHED] = {"crashed", "crashes"},
     };
-    int count = checkup->unmasked.answer.count;
+    int count = result->unmasked.answer.count;
 
-    if (checkup->unmasked.outcome != PROBE_ANSWERED)
-        return failures[checkup->unmasked.outcome];
+    if (result->unmasked.outcome != PROBE_ANSWERED)
+        return failures[result->unmasked.outcome];
     if (count == 0)
         return (struct runtime_state){"no-device", "answers that there is no device"};
     return (struct runtime_state){
         "ok", text_format(arena, "shows %d device%s under no mask", count, count > 1 ? "s" : "")};
 }
 
-static const char *mode_name(const struct checkup *checkup)
+static const char *mode_name(const struct doctor_result *result)
 {
     static const char *const names[] = {[MODE_ENFORCE] = "enforce",
                                         [MODE_STRICT] = "strict",
                                         [MODE_WARN] = "warn",
                                         [MODE_OFF] = "off"};
 
-    return names[settings_mode(checkup->typed)];
+    return names[settings_mode(result->typed)];
 }
 
 static void print_summary(struct arena *arena, const struct report *report)
 {
-    const struct subject *subject = &report->subject;
-    const struct checkup *checkup = &report->checkup;
+    const struct target *target = &report->target;
+    const struct doctor_result *result = &report->result;
     const struct vendor *vendor = report->question.request.vendor;
-    const char *library = checkup->unmasked.library;
+    const char *library = result->unmasked.library;
 
-    if (subject->origin)
-        output_item("Environment", VALUE_COLUMN, subject->origin);
+    if (target->origin)
+        output_item("Environment", VALUE_COLUMN, target->origin);
     output_item(
         "Vendor", VALUE_COLUMN,
         text_format(arena, "%s (%s)", vendor ? vendor->name : "none", report->vendor_reason));
-    if (subject->process && !report->mapped)
+    if (target->process && !report->mapped)
         output_item("Mapped", VALUE_COLUMN, "no runtime");
     for (const struct mapped_runtime *mapped = report->mapped; mapped; mapped = mapped->next)
         output_item("Mapped", VALUE_COLUMN,
                     text_format(arena, "%s (%s) %s", mapped->api->name, mapped->vendor->name,
                                 text_escape(arena, mapped->path)));
     output_item("Runtime", VALUE_COLUMN,
-                text_format(arena, "%s%s\n%s", runtime_state(arena, checkup).phrase,
+                text_format(arena, "%s%s\n%s", runtime_state(arena, result).phrase,
                             report->question.machine->assumed ? " (assumed)" : "",
                             library ? text_escape(arena, library) : ""));
     output_item("Shim", VALUE_COLUMN,
                 text_format(arena, "%s; mode %s",
-                            subject->is_shimmed ? "preloaded" : "not preloaded",
-                            mode_name(checkup)));
+                            target->is_shimmed ? "preloaded" : "not preloaded", mode_name(result)));
 }
 
 static void print_lines(struct arena *arena, const char *heading, const struct line *lines)
@@ -82,43 +81,42 @@ static void print_lines(struct arena *arena, const char *heading, const struct l
                     *lines->label ? VALUE_COLUMN : 2, lines->text);
 }
 
-static const char *describe_without_shim(struct arena *arena, const struct checkup *checkup)
+static const char *describe_without_shim(struct arena *arena, const struct doctor_result *result)
 {
-    const struct sight *sight = &checkup->without_shim;
-    const char *list = devices_physical_list(arena, sight);
+    const struct device_list *visible = &result->without_shim;
+    const char *list = devices_physical_list(arena, visible);
 
-    if (checkup->failure_without_shim)
-        return checkup->failure_without_shim->message;
-    if (sight->count == 0)
+    if (result->failure_without_shim)
+        return result->failure_without_shim->message;
+    if (visible->count == 0)
         return "no device";
-    return text_format(arena, "%d device%s%s%s", sight->count, sight->count > 1 ? "s" : "",
+    return text_format(arena, "%d device%s%s%s", visible->count, visible->count > 1 ? "s" : "",
                        list ? ": physical " : "", list ? list : "");
 }
 
 static void print_devices(struct arena *arena, const struct report *report)
 {
-    const struct checkup *checkup = &report->checkup;
-    enum numbering_state state = checkup->survey.numbering.state;
-    const struct chooser *chooser = &checkup->chooser;
+    const struct doctor_result *result = &report->result;
+    enum numbering_state state = result->prediction.numbering.state;
+    const struct chooser *chooser = &result->chooser;
 
     putchar('\n');
     output_heading("Devices with the shim");
-    devices_print(arena, &checkup->with_shim, 2, OUTPUT_WIDTH);
-    if (checkup->with_shim.count == 0)
+    devices_print(arena, &result->with_shim, 2, OUTPUT_WIDTH);
+    if (result->with_shim.count == 0)
         puts(state == NUMBERING_REFUSED  ? "  none: every call that needs one is refused"
              : state == NUMBERING_BROKEN ? "  none can be used"
                                          : "  no device");
     if (state == NUMBERING_TRANSLATED)
         puts("  The shim renumbers them itself.");
-    if (chooser->preset >= 0 && chooser->preset < checkup->with_shim.count)
+    if (chooser->preset >= 0 && chooser->preset < result->with_shim.count)
         output_item("", 2,
                     text_format(arena, "A thread that selects none gets logical %d, from %s.",
                                 chooser->preset, chooser->source));
-    if (checkup->differs_without_shim) {
+    if (result->differs_without_shim) {
         putchar('\n');
-        output_heading(report->subject.is_shimmed ? "Without the shim"
-                                                  : "Without the shim, as now");
-        output_item("", 2, describe_without_shim(arena, checkup));
+        output_heading(report->target.is_shimmed ? "Without the shim" : "Without the shim, as now");
+        output_item("", 2, describe_without_shim(arena, result));
     }
 }
 
@@ -128,28 +126,28 @@ void report_print_text(struct arena *arena, const struct report *report)
     print_lines(arena, "What narrows the devices", report->layers);
     if (report->question.request.vendor)
         print_devices(arena, report);
-    print_lines(arena, "Notes", report->subject.notes);
-    output_verdict(report->checkup.findings);
+    print_lines(arena, "Notes", report->target.notes);
+    output_verdict(report->result.findings);
 }
 
 static json_t *json_runtime(struct arena *arena, const struct report *report)
 {
-    const struct probe *unmasked = &report->checkup.unmasked;
+    const struct probe *unmasked = &report->result.unmasked;
 
-    return json_pack("{ss so so sb}", "state", runtime_state(arena, &report->checkup).name, "path",
+    return json_pack("{ss so so sb}", "state", runtime_state(arena, &report->result).name, "path",
                      json_text(unmasked->library), "device_count",
                      unmasked->outcome == PROBE_ANSWERED ? json_integer(unmasked->answer.count)
                                                          : json_null(),
                      "assumed", report->question.machine->assumed != NULL);
 }
 
-static json_t *json_without_shim(const struct checkup *checkup)
+static json_t *json_without_shim(const struct doctor_result *result)
 {
-    const struct finding *failure = checkup->failure_without_shim;
+    const struct finding *failure = result->failure_without_shim;
 
-    if (!checkup->differs_without_shim)
+    if (!result->differs_without_shim)
         return json_null();
-    return json_pack("{so so}", "devices", devices_json(&checkup->without_shim), "error",
+    return json_pack("{so so}", "devices", devices_json(&result->without_shim), "error",
                      json_text(failure ? failure->message : NULL));
 }
 
@@ -157,20 +155,20 @@ static json_t *json_process(const struct report *report)
 {
     json_t *runtimes = json_array();
 
-    if (!report->subject.process)
+    if (!report->target.process)
         return json_null();
     for (const struct mapped_runtime *mapped = report->mapped; mapped; mapped = mapped->next)
         json_array_append_new(runtimes,
                               json_pack("{ss ss so}", "api", mapped->api->name, "vendor",
                                         mapped->vendor->name, "path", json_text(mapped->path)));
-    return json_pack("{si so}", "pid", report->subject.process->pid, "runtimes", runtimes);
+    return json_pack("{si so}", "pid", report->target.process->pid, "runtimes", runtimes);
 }
 
 void report_print_json(struct arena *arena, const struct report *report)
 {
-    const struct checkup *checkup = &report->checkup;
+    const struct doctor_result *result = &report->result;
     const struct vendor *vendor = report->question.request.vendor;
-    int chosen = checkup->chooser.preset;
+    int chosen = result->chooser.preset;
 
     json_use_arena(arena);
 
@@ -181,7 +179,7 @@ void report_print_json(struct arena *arena, const struct report *report)
     for (const struct line *line = report->layers; line; line = line->next)
         json_array_append_new(
             layers, json_pack("{ss so}", "layer", line->label, "text", json_text(line->text)));
-    for (const struct line *line = report->subject.notes; line; line = line->next)
+    for (const struct line *line = report->target.notes; line; line = line->next)
         json_array_append_new(notes, json_text(line->text));
 
     json_object_set_new(object, "vendor", json_text(vendor ? vendor->name : NULL));
@@ -190,12 +188,12 @@ void report_print_json(struct arena *arena, const struct report *report)
     json_object_set_new(object, "runtime", json_runtime(arena, report));
     json_object_set_new(
         object, "shim",
-        json_pack("{sb ss}", "preloaded", report->subject.is_shimmed, "mode", mode_name(checkup)));
+        json_pack("{sb ss}", "preloaded", report->target.is_shimmed, "mode", mode_name(result)));
     json_object_set_new(object, "layers", layers);
-    json_object_set_new(object, "devices", devices_json(&checkup->with_shim));
+    json_object_set_new(object, "devices", devices_json(&result->with_shim));
     json_object_set_new(object, "chosen_device", chosen >= 0 ? json_integer(chosen) : json_null());
-    json_object_set_new(object, "without_shim", json_without_shim(checkup));
+    json_object_set_new(object, "without_shim", json_without_shim(result));
     json_object_set_new(object, "notes", notes);
-    json_object_set_new(object, "findings", json_findings(checkup->findings));
+    json_object_set_new(object, "findings", json_findings(result->findings));
     json_print(object);
 }

@@ -6,18 +6,18 @@
 
 /** A runtime that the examined process has mapped. */
 struct mapped_runtime {
-    const struct api *api;
+    const struct interface *api;
     const struct vendor *vendor;
     const char *path;
     struct mapped_runtime *next;
 };
 
 struct report {
-    struct subject subject;
+    struct target target;
     struct mapped_runtime *mapped;
     struct question question;
     const char *vendor_reason; /**< A printable phrase. */
-    struct checkup checkup;
+    struct doctor_result result;
     struct line *layers;
 };
 

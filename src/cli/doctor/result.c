@@ -11,8 +11,8 @@
 struct examiner {
     struct arena *arena;
     const struct question *question;
-    struct checkup *checkup;
-    char *const *view; /* What the runtime read in the survey; NULL if it was not asked. */
+    struct doctor_result *result;
+    char *const *view; /* What the runtime read in the prediction; NULL if it was not asked. */
 };
 
 static const struct device undescribed;
@@ -44,7 +44,7 @@ static char *const *remove_masks(struct arena *arena, const struct vendor *vendo
     return environment_edit(arena, environment, edits);
 }
 
-/* A real driver takes seconds to start, so the survey's answer is used again where it holds. */
+/* A real driver takes seconds to start, so the prediction's answer is used again where it holds. */
 static int ask(const struct examiner *examiner, char *const *environment, struct probe *probe)
 {
     const struct question *question = examiner->question;
@@ -52,7 +52,7 @@ static int ask(const struct examiner *examiner, char *const *environment, struct
 
     request.environment = environment;
     if (examiner->view && vendor_masks_match(request.vendor, environment, examiner->view))
-        *probe = examiner->checkup->survey.probe;
+        *probe = examiner->result->prediction.probe;
     else if (question->machine->assumed)
         *probe = assumed_probe(examiner->arena, &request, question->assumed_count);
     else
@@ -67,44 +67,44 @@ static bool is_worth_asking_again(const struct probe *probe)
            probe->outcome != PROBE_HUNG;
 }
 
-static int take_survey(struct examiner *examiner)
+static int predict(struct examiner *examiner)
 {
     struct arena *arena = examiner->arena;
     const struct question *question = examiner->question;
-    struct survey *survey = &examiner->checkup->survey;
-    int status = survey_settle(arena, &question->request, question->machine, survey);
+    struct prediction *prediction = &examiner->result->prediction;
+    int status = prediction_plan(arena, &question->request, question->machine, prediction);
 
-    if (status == 0 && !findings_refuse(survey->settlement.findings)) {
-        char *const *view = environment_edit(arena, survey->environment, survey->settlement.view);
+    if (status == 0 && !findings_refuse(prediction->plan.findings)) {
+        char *const *view = environment_edit(arena, prediction->environment, prediction->plan.view);
 
-        status = ask(examiner, view, &survey->probe);
+        status = ask(examiner, view, &prediction->probe);
         examiner->view = view;
     }
-    return status < 0 ? status : survey_number(arena, survey);
+    return status < 0 ? status : prediction_number(arena, prediction);
 }
 
 static int ask_unmasked(const struct examiner *examiner)
 {
     struct arena *arena = examiner->arena;
-    struct checkup *checkup = examiner->checkup;
-    const struct survey *survey = &checkup->survey;
+    struct doctor_result *result = examiner->result;
+    const struct prediction *prediction = &result->prediction;
     const struct vendor *vendor = examiner->question->request.vendor;
     int status = 0;
 
-    checkup->unmasked = survey->probe;
-    if (is_worth_asking_again(&survey->probe))
+    result->unmasked = prediction->probe;
+    if (is_worth_asking_again(&prediction->probe))
         status =
-            ask(examiner, remove_masks(arena, vendor, survey->environment), &checkup->unmasked);
+            ask(examiner, remove_masks(arena, vendor, prediction->environment), &result->unmasked);
 
-    const struct finding *failure = checkup->unmasked.failure;
-    if (failure && !findings_find(checkup->findings, failure->code))
+    const struct finding *failure = result->unmasked.failure;
+    if (failure && !findings_find(result->findings, failure->code))
         findings_add(
-            arena, &checkup->findings, failure->code,
+            arena, &result->findings, failure->code,
             text_format(arena, "%s%s", examiner->view ? "with no mask, " : "", failure->message),
             failure->fix);
-    if (!failure && checkup->unmasked.answer.count == 0 &&
-        !findings_find(checkup->findings, FINDING_NO_DEVICE))
-        findings_add(arena, &checkup->findings, FINDING_NO_DEVICE,
+    if (!failure && result->unmasked.answer.count == 0 &&
+        !findings_find(result->findings, FINDING_NO_DEVICE))
+        findings_add(arena, &result->findings, FINDING_NO_DEVICE,
                      "the runtime has no device even with no mask, so a program fails or falls "
                      "back to the CPU; a container or a job must be given its devices",
                      runtime_fix(arena, vendor));
@@ -129,31 +129,31 @@ static int identify(const struct probe *unmasked, const struct device *device)
     return physical;
 }
 
-static struct sight sight_with_shim(struct arena *arena, const struct checkup *checkup)
+static struct device_list devices_with_shim(struct arena *arena, const struct doctor_result *result)
 {
-    const struct survey *survey = &checkup->survey;
-    int count = survey->numbering.count;
+    const struct prediction *prediction = &result->prediction;
+    int count = prediction->numbering.count;
     struct visible_device *devices = arena_alloc(arena, (size_t)(count + 1) * sizeof(*devices));
 
     for (int logical = 0; devices && logical < count; logical++) {
         const struct device *device =
-            survey->probe.devices ? survey_device(survey, logical) : &undescribed;
-        int physical = identify(&checkup->unmasked, device);
+            prediction->probe.devices ? prediction_device(prediction, logical) : &undescribed;
+        int physical = identify(&result->unmasked, device);
 
         if (physical == PHYSICAL_UNKNOWN)
-            physical = numbering_to_physical(&survey->settlement, &survey->numbering, logical);
+            physical = numbering_to_physical(&prediction->plan, &prediction->numbering, logical);
         devices[logical] =
             (struct visible_device){physical < 0 ? PHYSICAL_UNKNOWN : physical, device};
     }
-    return (struct sight){devices ? count : 0, devices};
+    return (struct device_list){devices ? count : 0, devices};
 }
 
 static int ask_without_shim(const struct examiner *examiner)
 {
-    struct checkup *checkup = examiner->checkup;
-    const struct sight *with_shim = &checkup->with_shim;
+    struct doctor_result *result = examiner->result;
+    const struct device_list *with_shim = &result->with_shim;
     struct probe probe;
-    int status = ask(examiner, checkup->typed, &probe);
+    int status = ask(examiner, result->typed, &probe);
 
     if (status < 0)
         return status;
@@ -162,30 +162,30 @@ static int ask_without_shim(const struct examiner *examiner)
     struct visible_device *devices =
         arena_alloc(examiner->arena, (size_t)(count + 1) * sizeof(*devices));
     bool differs = count != with_shim->count ||
-                   (probe.failure != NULL) != (checkup->survey.probe.failure != NULL) ||
-                   checkup->survey.numbering.state == NUMBERING_REFUSED;
+                   (probe.failure != NULL) != (result->prediction.probe.failure != NULL) ||
+                   result->prediction.numbering.state == NUMBERING_REFUSED;
 
     for (int logical = 0; devices && logical < count; logical++) {
-        int physical = identify(&checkup->unmasked, &probe.devices[logical]);
+        int physical = identify(&result->unmasked, &probe.devices[logical]);
 
         devices[logical] = (struct visible_device){physical, &probe.devices[logical]};
         differs = differs || (physical != PHYSICAL_UNKNOWN &&
                               physical != with_shim->devices[logical].physical);
     }
-    checkup->differs_without_shim = differs;
-    checkup->without_shim = (struct sight){devices ? count : 0, devices};
-    checkup->failure_without_shim = probe.failure;
+    result->differs_without_shim = differs;
+    result->without_shim = (struct device_list){devices ? count : 0, devices};
+    result->failure_without_shim = probe.failure;
     return 0;
 }
 
 /* The shim has one answer of the runtime, so some of its fixes only say where to look next. */
-static void sharpen(struct arena *arena, struct checkup *checkup)
+static void sharpen(struct arena *arena, struct doctor_result *result)
 {
-    const struct finding *failure = checkup->survey.probe.failure;
-    const struct finding *stray = findings_find(checkup->findings, FINDING_MASK_OUT_OF_RANGE);
+    const struct finding *failure = result->prediction.probe.failure;
+    const struct finding *stray = findings_find(result->findings, FINDING_MASK_OUT_OF_RANGE);
 
-    for (struct finding *finding = checkup->findings; finding; finding = finding->next) {
-        if (finding->code == FINDING_NO_DEVICE && stray && checkup->unmasked.answer.count > 0)
+    for (struct finding *finding = result->findings; finding; finding = finding->next) {
+        if (finding->code == FINDING_NO_DEVICE && stray && result->unmasked.answer.count > 0)
             finding->fix = stray->fix;
         if (!text_after(finding->fix, "visshim doctor"))
             continue;
@@ -193,58 +193,59 @@ static void sharpen(struct arena *arena, struct checkup *checkup)
             finding->message = failure->message;
         finding->fix = finding->code == FINDING_MASK_IGNORED
                            ? "visshim run -- COMMAND  # the mask holds only with the shim"
-                           : runtime_fix(arena, checkup->survey.settlement.situation.vendor);
+                           : runtime_fix(arena, result->prediction.plan.inputs.vendor);
     }
 }
 
-static void choose(struct arena *arena, struct checkup *checkup)
+static void choose(struct arena *arena, struct doctor_result *result)
 {
-    const struct settlement *settlement = &checkup->survey.settlement;
-    const struct numbering *numbering = &checkup->survey.numbering;
+    const struct mask_plan *plan = &result->prediction.plan;
+    const struct numbering *numbering = &result->prediction.numbering;
 
-    checkup->chooser = chooser_make(arena, settlement, numbering->count, &checkup->findings);
-    if (checkup->chooser.preset >= numbering->count)
-        incident_bad_preset(arena, &checkup->findings, settlement, numbering, &checkup->chooser);
+    result->chooser = chooser_make(arena, plan, numbering->count, &result->findings);
+    if (result->chooser.preset >= numbering->count)
+        finding_bad_preset(arena, &result->findings, plan, numbering, &result->chooser);
 }
 
 static void report_no_vendor(struct arena *arena, const struct question *question,
-                             struct checkup *checkup)
+                             struct doctor_result *result)
 {
-    checkup->unmasked.outcome = checkup->survey.probe.outcome = PROBE_NO_RUNTIME;
-    settings_read(arena, question->request.environment, &checkup->findings);
-    findings_add(arena, &checkup->findings, FINDING_NO_RUNTIME,
+    result->unmasked.outcome = result->prediction.probe.outcome = PROBE_NO_RUNTIME;
+    settings_read(arena, question->request.environment, &result->findings);
+    findings_add(arena, &result->findings, FINDING_NO_RUNTIME,
                  "this machine has no vendor's device node or runtime library, so programs run on "
                  "the CPU; a container needs both passed in",
                  "visshim doctor --assume nvidia:8  # to check a mask for another machine");
 }
 
-int checkup_make(struct arena *arena, const struct question *question, struct checkup *checkup)
+int doctor_result_make(struct arena *arena, const struct question *question,
+                       struct doctor_result *result)
 {
-    struct examiner examiner = {.arena = arena, .question = question, .checkup = checkup};
-    const struct survey *survey = &checkup->survey;
+    struct examiner examiner = {.arena = arena, .question = question, .result = result};
+    const struct prediction *prediction = &result->prediction;
 
-    *checkup = (struct checkup){.typed = undo_repairs(arena, question->request.environment),
-                                .chooser = {.preset = CHOICE_NONE}};
+    *result = (struct doctor_result){.typed = undo_repairs(arena, question->request.environment),
+                                     .chooser = {.preset = CHOICE_NONE}};
     if (!question->request.vendor) {
-        report_no_vendor(arena, question, checkup);
+        report_no_vendor(arena, question, result);
         return arena_status(arena);
     }
 
-    int status = take_survey(&examiner);
+    int status = predict(&examiner);
     if (status < 0)
         return status;
-    findings_copy(arena, &checkup->findings, survey->numbering.findings);
-    if (survey->numbering.count > 0)
-        choose(arena, checkup);
+    findings_copy(arena, &result->findings, prediction->numbering.findings);
+    if (prediction->numbering.count > 0)
+        choose(arena, result);
 
     if ((status = ask_unmasked(&examiner)) < 0)
         return status;
-    sharpen(arena, checkup);
-    checkup->with_shim = sight_with_shim(arena, checkup);
-    order_check(arena, checkup);
+    sharpen(arena, result);
+    result->with_shim = devices_with_shim(arena, result);
+    order_check(arena, result);
 
     if (question->asks_without_shim && !question->machine->assumed &&
-        is_worth_asking_again(&checkup->unmasked))
+        is_worth_asking_again(&result->unmasked))
         status = ask_without_shim(&examiner);
     return status < 0 ? status : arena_status(arena);
 }

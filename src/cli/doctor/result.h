@@ -25,27 +25,28 @@ struct visible_device {
 };
 
 /** The devices that a program is shown, in logical order. */
-struct sight {
+struct device_list {
     int count;
     const struct visible_device *devices;
 };
 
-struct checkup {
-    struct survey survey;
-    /** The runtime under no mask; the survey's failure if that left nothing to ask. */
+struct doctor_result {
+    struct prediction prediction;
+    /** The runtime under no mask; the prediction's failure if that left nothing to ask. */
     struct probe unmasked;
-    struct sight with_shim;
+    struct device_list with_shim;
     struct chooser chooser;
 
     /** The environment before any shim, in this process or a parent, repaired it. */
     char *const *typed;
     /** Set if the runtime was asked under `typed`, and answered otherwise than with the shim. */
     bool differs_without_shim;
-    struct sight without_shim;
+    struct device_list without_shim;
     const struct finding *failure_without_shim;
 
     struct finding *findings;
 };
 
 /** Returns 0, or a negative errno if no child could run. */
-int checkup_make(struct arena *arena, const struct question *question, struct checkup *checkup);
+int doctor_result_make(struct arena *arena, const struct question *question,
+                       struct doctor_result *result);

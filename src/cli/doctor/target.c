@@ -16,21 +16,21 @@ static bool preloads_shim(char *const *environment)
     return preload && strstr(preload, "libvisshim.so");
 }
 
-void subject_from_self(struct arena *arena, struct subject *subject)
+void target_from_self(struct arena *arena, struct target *target)
 {
     char **started_with;
 
-    *subject = (struct subject){
+    *target = (struct target){
         .environment = environ,
         .is_shimmed = dlsym(RTLD_DEFAULT, "visshim_preload_finding") != NULL,
     };
     /* The shim has repaired `environ` already, and not every repair leaves a note. */
-    if (subject->is_shimmed && process_environment(arena, PROCESS_SELF, &started_with) == 0)
-        subject->environment = started_with;
+    if (target->is_shimmed && process_environment(arena, PROCESS_SELF, &started_with) == 0)
+        target->environment = started_with;
 }
 
 static void report_remarks(const struct invocation *invocation, const char *name,
-                           const struct envfile *file, struct subject *subject)
+                           const struct envfile *file, struct target *target)
 {
     struct arena *arena = invocation->arena;
     int unsaid = file->totals[REMARK_SKIPPED] + file->totals[REMARK_FATAL];
@@ -38,7 +38,7 @@ static void report_remarks(const struct invocation *invocation, const char *name
     for (const struct remark *remark = file->remarks; remark < file->remarks + file->remark_count;
          remark++) {
         if (remark->kind == REMARK_UNQUOTED) {
-            lines_add(arena, &subject->notes, "",
+            lines_add(arena, &target->notes, "",
                       text_format(arena,
                                   "Line %d is read without its quotes, as a shell would. Docker's "
                                   "--env-file keeps them, and most runtimes then see no device.",
@@ -57,8 +57,7 @@ static void report_remarks(const struct invocation *invocation, const char *name
         command_fail(invocation, "%s: %d more such line%s", name, unsaid, unsaid > 1 ? "s" : "");
 }
 
-int subject_from_file(const struct invocation *invocation, const char *path,
-                      struct subject *subject)
+int target_from_file(const struct invocation *invocation, const char *path, struct target *target)
 {
     struct arena *arena = invocation->arena;
     bool is_stdin = text_equal(path, "-");
@@ -76,37 +75,35 @@ int subject_from_file(const struct invocation *invocation, const char *path,
     if (status != 0)
         return command_fail(invocation, "cannot read %s: %s", name, strerror(-status));
 
-    *subject = (struct subject){.environment = file.environment,
-                                .origin = name,
-                                .is_shimmed = preloads_shim(file.environment)};
-    report_remarks(invocation, name, &file, subject);
+    *target = (struct target){.environment = file.environment,
+                              .origin = name,
+                              .is_shimmed = preloads_shim(file.environment)};
+    report_remarks(invocation, name, &file, target);
     if (file.totals[REMARK_FATAL] || (file.totals[REMARK_SKIPPED] && !file.environment[0]))
         return command_fail(invocation, "write each variable as NAME=value, or save the output "
                                         "of env in the job");
     if (!file.environment[0])
-        lines_add(arena, &subject->notes, "", "The file sets no variable.");
+        lines_add(arena, &target->notes, "", "The file sets no variable.");
     return 0;
 }
 
-static void note_process(struct arena *arena, const struct process *process,
-                         struct subject *subject)
+static void note_process(struct arena *arena, const struct process *process, struct target *target)
 {
-    lines_add(arena, &subject->notes, "",
+    lines_add(arena, &target->notes, "",
               "This is the environment that the process started with. Later changes to it, such "
               "as os.environ[...] = ..., do not show.");
     if (process->has_other_mounts)
-        lines_add(arena, &subject->notes, "",
+        lines_add(arena, &target->notes, "",
                   "The process has its own mounts, as in a container, and may have other devices "
                   "than those shown. Run doctor inside it, or add --assume.");
     if (!process->has_shim && preloads_shim(process->environment))
-        findings_add(arena, &subject->findings, FINDING_NOT_HOOKED,
+        findings_add(arena, &target->findings, FINDING_NOT_HOOKED,
                      "LD_PRELOAD names the shim, but the process has not loaded it: the path is "
                      "wrong, or the program is static or setuid",
                      text_format(arena, "visshim inspect /proc/%d/exe", process->pid));
 }
 
-int subject_from_process(const struct invocation *invocation, const char *pid,
-                         struct subject *subject)
+int target_from_process(const struct invocation *invocation, const char *pid, struct target *target)
 {
     struct arena *arena = invocation->arena;
     struct process *process = arena_alloc(arena, sizeof(*process));
@@ -123,12 +120,12 @@ int subject_from_process(const struct invocation *invocation, const char *pid,
         return command_fail(invocation, "cannot read process %d: %s%s", number, strerror(-status),
                             status == -EACCES ? "; run doctor as its user, or as root" : "");
 
-    *subject = (struct subject){
+    *target = (struct target){
         .environment = process->environment,
         .origin = text_format(arena, "process %d (%s)", number, process->name),
         .is_shimmed = process->has_shim,
         .process = process,
     };
-    note_process(arena, process, subject);
+    note_process(arena, process, target);
     return 0;
 }

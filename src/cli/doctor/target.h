@@ -6,7 +6,7 @@
 #include "cli/doctor/process.h"
 #include "core/finding.h"
 
-struct subject {
+struct target {
     char *const *environment;
     const char *origin; /**< A printable phrase; NULL for this process. */
     bool is_shimmed;    /**< The shim is loaded or, for a file, named in its LD_PRELOAD. */
@@ -15,13 +15,12 @@ struct subject {
     struct finding *findings;
 };
 
-void subject_from_self(struct arena *arena, struct subject *subject);
+void target_from_self(struct arena *arena, struct target *target);
 
 /* These two return 0, or an exit status once they have said what is wrong. */
 
 /** A @p path of `-` is standard input. */
-int subject_from_file(const struct invocation *invocation, const char *path,
-                      struct subject *subject);
+int target_from_file(const struct invocation *invocation, const char *path, struct target *target);
 
-int subject_from_process(const struct invocation *invocation, const char *pid,
-                         struct subject *subject);
+int target_from_process(const struct invocation *invocation, const char *pid,
+                        struct target *target);

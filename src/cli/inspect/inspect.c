@@ -58,7 +58,7 @@ static bool has_static_cudart(const struct inspection *inspection)
 static const char *describe_use(struct arena *arena, const struct inspection *inspection,
                                 const struct use *use)
 {
-    const struct library *library = use->library;
+    const struct elf_file *library = use->library;
 
     if (use->relation == RELATION_IS)
         return "this file is it";
@@ -102,7 +102,7 @@ static void print_uses(struct arena *arena, const struct inspection *inspection)
 
 static void print_text(struct arena *arena, const struct inspection *inspection)
 {
-    const struct library *file = inspection->file;
+    const struct elf_file *file = inspection->file;
     const char *missing = "";
 
     output_item("File", VALUE_COLUMN, text_escape(arena, file->path));
@@ -113,7 +113,7 @@ static void print_text(struct arena *arena, const struct inspection *inspection)
     print_uses(arena, inspection);
     output_item("Static cudart", VALUE_COLUMN,
                 has_static_cudart(inspection) ? "yes; the shim acts on it at the driver" : "no");
-    for (const struct library *library = file->next; library; library = library->next)
+    for (const struct elf_file *library = file->next; library; library = library->next)
         if (!library->path)
             missing = text_format(arena, "%s%s%s", missing, *missing ? " " : "",
                                   text_escape(arena, library->name));
@@ -136,7 +136,7 @@ static json_t *json_use(const struct use *use)
 
 static void print_json(struct arena *arena, const struct inspection *inspection)
 {
-    const struct library *file = inspection->file;
+    const struct elf_file *file = inspection->file;
 
     json_use_arena(arena);
 
@@ -145,7 +145,7 @@ static void print_json(struct arena *arena, const struct inspection *inspection)
 
     for (const struct use *use = inspection->uses; use; use = use->next)
         json_array_append_new(runtimes, json_use(use));
-    for (const struct library *library = file->next; library; library = library->next)
+    for (const struct elf_file *library = file->next; library; library = library->next)
         if (!library->path)
             json_array_append_new(missing, json_text(library->name));
     json_print(json_pack("{so ss ss ss? so sb so sb so}", "file", json_text(file->path), "kind",

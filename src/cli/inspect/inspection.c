@@ -16,7 +16,7 @@
 #define WITHOUT_SHIM_FIX "eval \"$(visshim env)\"  # repairs the mask without the shim"
 
 static void add_use(struct arena *arena, struct inspection *inspection, enum relation relation,
-                    const struct api *api, const struct library *library)
+                    const struct interface *api, const struct elf_file *library)
 {
     struct use **end = &inspection->uses;
 
@@ -24,12 +24,12 @@ static void add_use(struct arena *arena, struct inspection *inspection, enum rel
         if ((*end)->api == api && (relation == RELATION_NAMES || (*end)->library == library))
             return;
     if ((*end = arena_alloc(arena, sizeof(**end))))
-        **end = (struct use){relation, api, library_vendor(inspection->file, library, api, environ),
-                             library, NULL};
+        **end = (struct use){
+            relation, api, elf_file_vendor(inspection->file, library, api, environ), library, NULL};
 }
 
 /* All there is to go by for a library that is not installed. */
-static const struct api *api_called(const char *soname)
+static const struct interface *api_called(const char *soname)
 {
     FOR_EACH_VENDOR (vendor)
         FOR_EACH (api, vendor->apis)
@@ -40,10 +40,10 @@ static const struct api *api_called(const char *soname)
 
 static void find_uses(struct arena *arena, struct inspection *inspection)
 {
-    const struct library *file = inspection->file;
+    const struct elf_file *file = inspection->file;
 
-    for (const struct library *library = file; library; library = library->next) {
-        const struct api *missing = library->path ? NULL : api_called(library->name);
+    for (const struct elf_file *library = file; library; library = library->next) {
+        const struct interface *missing = library->path ? NULL : api_called(library->name);
         enum relation own = file->binary.is_program ? RELATION_EMBEDS : RELATION_IS;
 
         FOR_EACH (api, library->binary.offers)
@@ -134,7 +134,7 @@ static void check_callback(struct arena *arena, struct inspection *inspection)
     bool links_runtime = false;
 
     for (const struct use *use = inspection->uses; use; use = use->next) {
-        const struct library *runtime = use->library;
+        const struct elf_file *runtime = use->library;
         bool is_library = use->relation == RELATION_IS || use->relation == RELATION_NEEDS;
 
         links_runtime |= use->relation == RELATION_NEEDS;
@@ -165,14 +165,14 @@ static void check_callback(struct arena *arena, struct inspection *inspection)
 int inspection_make(struct arena *arena, const char *path, struct inspection *inspection,
                     const char **problem)
 {
-    struct library *file = arena_alloc(arena, sizeof(*file));
+    struct elf_file *file = arena_alloc(arena, sizeof(*file));
     char *real_path = arena_alloc(arena, PATH_MAX);
 
     *problem = strerror(ENOMEM);
     if (!file || !real_path)
         return -ENOMEM;
 
-    int status = library_read(arena, path, BINARY_CONSTANTS, &file->binary, problem);
+    int status = elf_file_read(arena, path, BINARY_CONSTANTS, &file->binary, problem);
     if (status < 0)
         return status;
     file->name = path;

@@ -13,15 +13,15 @@ enum relation {
 
 struct use {
     enum relation relation;
-    const struct api *api;
+    const struct interface *api;
     const struct vendor *vendor;
-    const struct library *library; /**< The file that is, embeds or names the runtime. */
+    const struct elf_file *library; /**< The file that is, embeds or names the runtime. */
     struct use *next;
 };
 
 struct inspection {
-    const struct library *file; /**< What it needs follows it. */
-    const char *libc;           /**< `glibc`, `musl` or `other`; NULL if it needs none. */
+    const struct elf_file *file; /**< What it needs follows it. */
+    const char *libc;            /**< `glibc`, `musl` or `other`; NULL if it needs none. */
     bool is_static;
     struct use *uses;
     /** A `not-hooked` for each thing that would keep the shim out. */

@@ -11,16 +11,16 @@
 struct search {
     struct arena *arena;
     struct locator locator;
-    struct library *file;
+    struct elf_file *file;
 };
 
 /* The loader passes over a file of another architecture. */
-static bool try_path(const struct search *search, struct library *library, const char *path)
+static bool try_path(const struct search *search, struct elf_file *library, const char *path)
 {
     struct binary binary;
     const char *problem;
 
-    if (!path || library_read(search->arena, path, BINARY_CONSTANTS, &binary, &problem) < 0 ||
+    if (!path || elf_file_read(search->arena, path, BINARY_CONSTANTS, &binary, &problem) < 0 ||
         !binary_same_architecture(&binary, &search->file->binary))
         return false;
     library->path = text_copy(search->arena, path, strlen(path));
@@ -29,8 +29,8 @@ static bool try_path(const struct search *search, struct library *library, const
 }
 
 /* Tries each of the colon-separated @p directories, where $ORIGIN is that of @p owner. */
-static bool try_directories(const struct search *search, struct library *library,
-                            const char *directories, const struct library *owner)
+static bool try_directories(const struct search *search, struct elf_file *library,
+                            const char *directories, const struct elf_file *owner)
 {
     const char *slash = strrchr(owner->path, '/');
 
@@ -52,13 +52,13 @@ static bool try_directories(const struct search *search, struct library *library
     return false;
 }
 
-static bool find(const struct search *search, struct library *library)
+static bool find(const struct search *search, struct elf_file *library)
 {
-    const struct library *needer = library->needer;
+    const struct elf_file *needer = library->needer;
 
     if (strchr(library->name, '/'))
         return try_path(search, library, library->name);
-    for (const struct library *at = needer; at && !needer->binary.runpath; at = at->needer)
+    for (const struct elf_file *at = needer; at && !needer->binary.runpath; at = at->needer)
         if (!at->binary.runpath && try_directories(search, library, at->binary.rpath, at))
             return true;
     return try_directories(search, library, getenv("LD_LIBRARY_PATH"), search->file) ||
@@ -67,29 +67,29 @@ static bool find(const struct search *search, struct library *library)
            try_directories(search, library, "/lib64:/usr/lib64:/lib:/usr/lib", needer);
 }
 
-static void add_need(const struct search *search, const struct library *needer, const char *name)
+static void add_need(const struct search *search, const struct elf_file *needer, const char *name)
 {
-    struct library *last = search->file;
+    struct elf_file *last = search->file;
 
-    for (struct library *known = search->file; known; known = known->next) {
+    for (struct elf_file *known = search->file; known; known = known->next) {
         if (text_equal(known->binary.soname, name) ||
             (known->needer && text_equal(known->name, name)))
             return;
         last = known;
     }
 
-    struct library *library = last->next = arena_alloc(search->arena, sizeof(*library));
+    struct elf_file *library = last->next = arena_alloc(search->arena, sizeof(*library));
     if (!library)
         return;
-    *library = (struct library){.name = name, .needer = needer};
+    *library = (struct elf_file){.name = name, .needer = needer};
     find(search, library);
 }
 
-void needs_follow(struct arena *arena, struct library *file)
+void needs_follow(struct arena *arena, struct elf_file *file)
 {
     struct search search = {.arena = arena, .locator = locator_make(arena), .file = file};
 
-    for (const struct library *needer = file; needer; needer = needer->next)
+    for (const struct elf_file *needer = file; needer; needer = needer->next)
         for (const char **name = needer->binary.needed; name && *name; name++)
             add_need(&search, needer, *name);
 }

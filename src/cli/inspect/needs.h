@@ -4,4 +4,4 @@
 #include "cli/elf_file.h"
 
 /** Appends to @p file, breadth first, every library that loading it here would bring in. */
-void needs_follow(struct arena *arena, struct library *file);
+void needs_follow(struct arena *arena, struct elf_file *file);

@@ -53,13 +53,14 @@ static struct obstacle compare(struct arena *arena, const struct expectation *ex
     };
 }
 
-static struct obstacle compare_survey(struct arena *arena, const struct expectation *expectation,
-                                      const struct survey *survey)
+static struct obstacle compare_prediction(struct arena *arena,
+                                          const struct expectation *expectation,
+                                          const struct prediction *prediction)
 {
-    const struct vendor *vendor = survey->settlement.situation.vendor;
-    const struct layers *layers = &survey->settlement.layers;
+    const struct vendor *vendor = prediction->plan.inputs.vendor;
+    const struct layers *layers = &prediction->plan.layers;
     const char *masks = layers_describe(arena, vendor, layers);
-    int count = survey->numbering.count;
+    int count = prediction->numbering.count;
     struct obstacle obstacle =
         compare(arena, expectation, count,
                 text_format(arena, "the %s runtime shows %d%s%s", vendor->name, count,
@@ -91,29 +92,29 @@ struct obstacle expectation_check(struct arena *arena, const struct expectation 
         .environment = environment,
         .timeout_ms = probe_time_ms(expectation),
     };
-    struct survey survey;
+    struct prediction prediction;
     struct obstacle obstacle;
-    int error = survey_make(arena, &request, &survey);
+    int error = prediction_make(arena, &request, &prediction);
 
     if (error < 0)
         return (struct obstacle){
             .status = STATUS_LAUNCH_TROUBLE,
             .reason = text_format(arena, "cannot ask the runtime: %s", strerror(-error)),
         };
-    if (survey.numbering.state == NUMBERING_REFUSED)
+    if (prediction.numbering.state == NUMBERING_REFUSED)
         obstacle = (struct obstacle){.status = STATUS_REFUSED, .reason = "the mask is refused"};
-    else if (survey.probe.outcome == PROBE_NO_RUNTIME)
+    else if (prediction.probe.outcome == PROBE_NO_RUNTIME)
         obstacle = compare(arena, expectation, 0,
                            text_format(arena, "no %s runtime is installed", vendor->name));
-    else if (survey.numbering.state == NUMBERING_BROKEN)
+    else if (prediction.numbering.state == NUMBERING_BROKEN)
         obstacle = (struct obstacle){
             .status = STATUS_BROKEN_RUNTIME,
             .reason = text_format(arena, "the %s runtime does not work", vendor->name),
             .may_pass = true,
         };
     else
-        obstacle = compare_survey(arena, expectation, &survey);
-    obstacle.findings = survey.numbering.findings;
+        obstacle = compare_prediction(arena, expectation, &prediction);
+    obstacle.findings = prediction.numbering.findings;
     return obstacle;
 }
 

@@ -87,15 +87,15 @@ static struct obstacle vendor_missing(struct arena *arena, const struct detectio
 /* Detection looks through directories, which would double the cost of an ordinary launch. */
 static bool vendor_matters(struct arena *arena, char *const *environment)
 {
-    struct situation situation = {.environment = environment, .machine = &this_machine};
-    struct settlement settlement;
+    struct plan_inputs inputs = {.environment = environment, .machine = &this_machine};
+    struct mask_plan plan;
 
     if (!environment_masks(arena, environment))
         return false;
     FOR_EACH_VENDOR (vendor) {
-        situation.vendor = vendor;
-        if (settlement_make(arena, &situation, &settlement) < 0 || settlement.settings.vendor ||
-            findings_refuse(settlement.findings))
+        inputs.vendor = vendor;
+        if (mask_plan_make(arena, &inputs, &plan) < 0 || plan.settings.vendor ||
+            findings_refuse(plan.findings))
             return true;
     }
     return false;

@@ -59,7 +59,7 @@ static const char *shim_problem(struct arena *arena, const char *path)
     if (strpbrk(path, " :$"))
         return "LD_PRELOAD cannot hold a path with a blank, a colon or a $; move visshim";
     /* The advice after the semicolon is for one who named the file. */
-    if (library_read(arena, path, BINARY_SYMBOLS, &shim, &problem) < 0)
+    if (elf_file_read(arena, path, BINARY_SYMBOLS, &shim, &problem) < 0)
         return text_format(arena, "%.*s; install visshim again", (int)strcspn(problem, ";"),
                            problem);
     if ((problem = foreign_architecture(arena, &shim)))
@@ -141,7 +141,7 @@ static const char *program_problem(struct arena *arena, const char *path, const 
     const char *unread;
     struct binary program;
 
-    if (library_read(arena, path, BINARY_HEADERS, &program, &unread) < 0)
+    if (elf_file_read(arena, path, BINARY_HEADERS, &program, &unread) < 0)
         return NULL;
     if (changes_identity(path, status))
         return "it is setuid or setgid, which also drops the shim for its children";

@@ -119,7 +119,7 @@ static const struct function functions[] = {
     NO_MORE_CALLS,
 };
 
-const struct api ascend_acl_api = {
+const struct interface ascend_acl_api = {
     .name = "AscendCL",
     /* Many other aclmdl and aclop functions only build descriptors, and return pointers. */
     .prefixes = {"aclrt", "aclInit", "aclGetDeviceCapability", "aclmdlRI", "aclmdlLoad",

@@ -191,7 +191,7 @@ static const struct function functions[] = {
     NO_MORE_CALLS,
 };
 
-const struct api ascend_rt_api = {
+const struct interface ascend_rt_api = {
     .name = "Ascend runtime",
     .prefixes = {"rt", "rts"},
     .libraries = TOOLS_ONLY({"libruntime.so"}),

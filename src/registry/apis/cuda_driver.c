@@ -156,7 +156,7 @@ static const struct context_calls contexts = {
     .primary_state = "cuDevicePrimaryCtxGetState",
 };
 
-const struct api cuda_driver_api = {
+const struct interface cuda_driver_api = {
     .name = "CUDA driver",
     .prefixes = {"cu"},
     .libraries = TOOLS_ONLY({"libcuda.so.1", "libcuda.so"}),

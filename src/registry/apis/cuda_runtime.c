@@ -94,7 +94,7 @@ static const struct function functions[] = {
     NO_MORE_CALLS,
 };
 
-const struct api cuda_runtime_api = {
+const struct interface cuda_runtime_api = {
     .name = "CUDA runtime",
     .prefixes = {"cuda", "__cudaLaunch"},
     .libraries = TOOLS_ONLY({"libcudart.so", "libcudart.so.13", "libcudart.so.12",

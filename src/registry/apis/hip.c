@@ -157,7 +157,7 @@ static const struct function functions[] = {
     NO_MORE_CALLS,
 };
 
-const struct api hip_api = {
+const struct interface hip_api = {
     .name = "HIP",
     .prefixes = {"hip", "hiprtc", "__hip", "_Z24hip"},
     .libraries = TOOLS_ONLY({"libamdhip64.so", "libamdhip64.so.7", "libamdhip64.so.6",

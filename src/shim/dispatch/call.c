@@ -32,7 +32,7 @@ static enum outcome fail(const struct call *call, const struct frame *frame, int
 /* The error with which the shim fails this call before the runtime sees it, or 0. */
 static int verdict(const struct call *call, enum need need)
 {
-    const struct numbering *numbering = &call->started->numbering;
+    const struct numbering *numbering = &call->state->numbering;
 
     if (numbering->count)
         return 0;
@@ -41,20 +41,20 @@ static int verdict(const struct call *call, enum need need)
     if (numbering->state == NUMBERING_TRANSLATED)
         return call->api->no_device;
     return need == NEEDS_DEVICE && call->api->crashes_without_device &&
-                   settings_act(&call->started->settlement->settings)
+                   settings_act(&call->state->plan->settings)
                ? call->api->no_device
                : 0;
 }
 
 /* Answers for a thread that is to have device @p logical, but is not bound to it yet. */
-static enum outcome keep_promise(const struct call *call, const struct frame *frame, int logical)
+static enum outcome answer_deferred(const struct call *call, const struct frame *frame, int logical)
 {
     int *answer = (int *)frame->registers[0];
 
     if (!answer)
         return JUMP;
     /* The question may name a context. Only one about the thread's own has no answer. */
-    if (call->function->role != ROLE_GET_CONTEXT || (int)supervise(call, frame) != 0)
+    if (call->function->role != ROLE_GET_CONTEXT || (int)intercept(call, frame) != 0)
         *answer = logical;
     return give(frame, 0);
 }
@@ -68,50 +68,50 @@ static enum outcome enter_started(const struct call *call, const struct frame *f
     if (binding->cells[need] != epoch) {
         int error = verdict(call, need);
 
-        if (call->started->runtime->is_inherited)
-            notice_forked(call);
-        if (!error && need != NEEDS_START && call->started->numbering.count)
+        if (call->state->runtime->is_inherited)
+            report_forked(call);
+        if (!error && need != NEEDS_START && call->state->numbering.count)
             error = bind_thread(call, need);
         if (error)
             return fail(call, frame, error);
-        if (need == NEEDS_CHOICE && binding->standing == THREAD_PROMISED)
-            return keep_promise(call, frame, binding->logical >= 0 ? binding->logical : 0);
+        if (need == NEEDS_CHOICE && binding->state == THREAD_DEFERRED)
+            return answer_deferred(call, frame, binding->logical >= 0 ? binding->logical : 0);
         binding->cells[need] = epoch;
     }
     if (!route_is_open(call->hook))
         route_open(call, &binding->cells[need]);
-    return route_is_supervised(call) ? give(frame, supervise(call, frame)) : JUMP;
+    return route_is_intercepted(call) ? give(frame, intercept(call, frame)) : JUMP;
 }
 
 /* An explicit initialisation comes before the count. Any other call would initialise anyway. */
 static enum outcome enter_unstarted(struct call *call, const struct frame *frame)
 {
-    const struct settled *settled = runtime_prepare(call->library, LOOK_CLOSELY);
+    const struct runtime_plan *planned = runtime_prepare(call->library, LOOK_CLOSELY);
 
-    if (!settled) {
-        adopt_abandon(call->library, "there was no memory");
+    if (!planned) {
+        hooks_abandon(call->library, "there was no memory");
         return JUMP;
     }
-    if (settled->settlement.settings.mode == MODE_OFF) {
+    if (planned->plan.settings.mode == MODE_OFF) {
         route_past(call->hook);
         return JUMP;
     }
-    if (call->function->role != ROLE_INIT || findings_refuse(settled->settlement.findings)) {
-        runtime_start(call, settled, 0);
-        return call->started ? enter_started(call, frame) : JUMP;
+    if (call->function->role != ROLE_INIT || findings_refuse(planned->plan.findings)) {
+        runtime_start(call, planned, 0);
+        return call->state ? enter_started(call, frame) : JUMP;
     }
 
     intptr_t result = invoke_as_given(call, frame);
-    runtime_start(call, settled, (int)result);
+    runtime_start(call, planned, (int)result);
 
-    int error = call->started ? verdict(call, NEEDS_START) : 0;
+    int error = call->state ? verdict(call, NEEDS_START) : 0;
     return error ? fail(call, frame, error) : give(frame, result);
 }
 
 /* These start nothing, but the runtime may read its mask in them. */
 static intptr_t invoke_passive(const struct call *call, const struct frame *frame)
 {
-    if (call->started)
+    if (call->state)
         return invoke_as_given(call, frame);
     runtime_prepare(call->library, LOOK_QUICKLY);
 
@@ -123,16 +123,16 @@ static intptr_t invoke_passive(const struct call *call, const struct frame *fram
 static enum outcome enter_last_error(const struct call *call, const struct frame *frame)
 {
     struct binding *binding = thread_binding(call->library);
-    const struct started *started = call->started;
+    const struct library_state *state = call->state;
     /* A refused runtime may never have been initialised, and this call would do that. */
-    bool is_refused = started && started->numbering.state == NUMBERING_REFUSED;
+    bool is_refused = state && state->numbering.state == NUMBERING_REFUSED;
     int error = is_refused ? 0 : (int)invoke_passive(call, frame);
 
     if (!error)
         error = binding->error;
     if (call->function->role == ROLE_TAKE_ERROR)
         binding->error = 0;
-    if (started && !is_refused && !binding->error) {
+    if (state && !is_refused && !binding->error) {
         binding->cells[NEEDS_TRUTH] = hook_epoch;
         hook_direct(call->hook, &binding->cells[NEEDS_TRUTH], call->hook->real);
     }
@@ -146,7 +146,7 @@ static enum outcome enter(struct call *call, const struct frame *frame)
         route_past(call->hook);
         return JUMP;
     case ROLE_PASSIVE:
-        if (!call->started)
+        if (!call->state)
             return give(frame, invoke_passive(call, frame));
         route_past(call->hook);
         return JUMP;
@@ -161,7 +161,7 @@ static enum outcome enter(struct call *call, const struct frame *frame)
     case ROLE_PEEK_ERROR:
         return enter_last_error(call, frame);
     default:
-        return call->started ? enter_started(call, frame) : enter_unstarted(call, frame);
+        return call->state ? enter_started(call, frame) : enter_unstarted(call, frame);
     }
 }
 

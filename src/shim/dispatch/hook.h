@@ -47,7 +47,7 @@ struct hook {
     uintptr_t real;
     _Atomic uint32_t count; /**< What a gate compares the ordinal with. */
     _Atomic bool taken;
-    /* For supervise_plain(). */
+    /* For intercept_plain(). */
     _Atomic int8_t ordinal_argument; /**< Or -1. */
     _Atomic bool gives_ordinal;      /**< Through its first argument. */
     _Atomic bool is_watched;
@@ -64,7 +64,7 @@ extern _Atomic uint32_t hook_epoch;
 extern const char enter_keeping_all[];
 /** The same, for a function that takes only integers and pointers. */
 extern const char enter_keeping_integers[];
-/** Calls supervise_plain(), with the hook and the caller as two more arguments. */
+/** Calls intercept_plain(), with the hook and the caller as two more arguments. */
 extern const char enter_plainly[];
 /** Gate N jumps to the real function if argument N is below `count`, and enters otherwise. */
 extern const char hook_gates[GATE_LIMIT][GATE_SIZE];

@@ -37,7 +37,7 @@ intptr_t invoke_as_given(const struct call *call, const struct frame *frame)
 
 static intptr_t invoke_translated(const struct call *call, const struct frame *frame)
 {
-    const struct numbering *numbering = &call->started->numbering;
+    const struct numbering *numbering = &call->state->numbering;
     const struct function *function = call->function;
     struct translation translation;
 
@@ -55,14 +55,14 @@ static intptr_t invoke_translated(const struct call *call, const struct frame *f
 static void explain_failure(const struct call *call, const struct frame *frame, int error)
 {
     uintptr_t arguments[FUNCTION_ARGUMENT_LIMIT];
-    int count = call->started->numbering.count;
+    int count = call->state->numbering.count;
     int logical = (int)frame->registers[0];
 
     gather(frame, call->function->argument_count, arguments);
     if (translate_find_stray(arguments, call->function, count, &logical) ||
         (call->function->role == ROLE_SET_DEVICE && logical < 0 &&
          error == call->api->invalid_device))
-        notice_bad_ordinal(call, logical);
+        report_bad_ordinal(call, logical);
 }
 
 static inline void note_success(const struct call *call, const struct frame *frame)
@@ -71,8 +71,8 @@ static inline void note_success(const struct call *call, const struct frame *fra
 
     switch (call->function->role) {
     case ROLE_COUNT:
-        if (first && call->started->numbering.state == NUMBERING_TRANSLATED)
-            *(int *)first = call->started->numbering.count;
+        if (first && call->state->numbering.state == NUMBERING_TRANSLATED)
+            *(int *)first = call->state->numbering.count;
         break;
     case ROLE_SET_DEVICE:
         if ((int)first >= 0)
@@ -95,7 +95,7 @@ static inline void look_ahead(const struct call *call)
     enum role role = call->function->role;
 
     if (role == ROLE_COUNT || role == ROLE_SET_DEVICE || role == ROLE_SET_CONTEXT)
-        notice_late_mask(call);
+        report_late_mask(call);
 }
 
 static inline void look_back(const struct call *call, const struct frame *frame, int result)
@@ -106,11 +106,11 @@ static inline void look_back(const struct call *call, const struct frame *frame,
         explain_failure(call, frame, result);
 }
 
-intptr_t supervise(const struct call *call, const struct frame *frame)
+intptr_t intercept(const struct call *call, const struct frame *frame)
 {
     look_ahead(call);
 
-    intptr_t result = call->started->numbering.state == NUMBERING_TRANSLATED
+    intptr_t result = call->state->numbering.state == NUMBERING_TRANSLATED
                           ? invoke_translated(call, frame)
                           : invoke_as_given(call, frame);
     look_back(call, frame, (int)result);
@@ -133,16 +133,16 @@ __attribute__((noinline)) static void look_back_on(struct hook *hook, uintptr_t 
 }
 
 /* Whether a watched call that succeeded is one of the two that programs repeat, to no effect. */
-static bool is_old_news(const struct hook *hook, const struct started *started, int logical)
+static bool is_old_news(const struct hook *hook, const struct library_state *state, int logical)
 {
     const struct function *function = hook->function;
 
     if (function->role == ROLE_COUNT)
-        return started->numbering.state != NUMBERING_TRANSLATED;
+        return state->numbering.state != NUMBERING_TRANSLATED;
     return function->role == ROLE_SET_DEVICE && bind_has_selected(hook->library, logical);
 }
 
-intptr_t supervise_plain(uintptr_t a0, uintptr_t a1, uintptr_t a2, uintptr_t a3, uintptr_t a4,
+intptr_t intercept_plain(uintptr_t a0, uintptr_t a1, uintptr_t a2, uintptr_t a3, uintptr_t a4,
                          uintptr_t a5, struct hook *hook, const void *caller)
 {
     if (call_is_internal(hook, caller))
@@ -154,18 +154,18 @@ intptr_t supervise_plain(uintptr_t a0, uintptr_t a1, uintptr_t a2, uintptr_t a3,
     uintptr_t *ordinal = a + atomic_load(&hook->ordinal_argument);
     uintptr_t logical = *ordinal;
     const struct library *library = hook->library;
-    const struct started *started = library->started;
+    const struct library_state *state = library->state;
 
     thread.is_inside = true;
-    if (hook->is_watched && environ_version() != started->runtime->checked_version)
+    if (hook->is_watched && environ_version() != state->runtime->checked_version)
         look_ahead_of(hook);
-    *ordinal = (uintptr_t)numbering_to_ordinal(&started->numbering, (int)logical);
+    *ordinal = (uintptr_t)numbering_to_ordinal(&state->numbering, (int)logical);
 
     intptr_t result = ((short_function)hook->real)(a[0], a[1], a[2], a[3], a[4], a[5]);
     *ordinal = logical;
     if (hook->gives_ordinal && (int)result == 0 && a[0])
-        *(int *)a[0] = numbering_show(&started->numbering, *(int *)a[0], 0);
-    if ((int)result != 0 || (hook->is_watched && !is_old_news(hook, started, (int)logical)))
+        *(int *)a[0] = numbering_show(&state->numbering, *(int *)a[0], 0);
+    if ((int)result != 0 || (hook->is_watched && !is_old_news(hook, state, (int)logical)))
         look_back_on(hook, a, (int)result);
     thread.is_inside = false;
     return result;

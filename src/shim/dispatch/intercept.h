@@ -25,7 +25,7 @@ static inline struct call call_of(struct hook *hook, const void *caller)
         .library = library,
         .api = library->api,
         .function = hook->function,
-        .started = library->started,
+        .state = library->state,
         .caller = caller,
     };
 }
@@ -34,8 +34,8 @@ static inline struct call call_of(struct hook *hook, const void *caller)
 intptr_t invoke_as_given(const struct call *call, const struct frame *frame);
 
 /** Calls it in a started library: translates its ordinals, and learns from the outcome. */
-intptr_t supervise(const struct call *call, const struct frame *frame);
+intptr_t intercept(const struct call *call, const struct frame *frame);
 
 /** The same, straight from a ready thread's stub, for a function that route.c finds plain. */
-intptr_t supervise_plain(uintptr_t a0, uintptr_t a1, uintptr_t a2, uintptr_t a3, uintptr_t a4,
+intptr_t intercept_plain(uintptr_t a0, uintptr_t a1, uintptr_t a2, uintptr_t a3, uintptr_t a4,
                          uintptr_t a5, struct hook *hook, const void *caller);

@@ -6,7 +6,7 @@
 #include "util/text.h"
 
 /* Whether the name alone does not tell the signature, because a version of it has its own row. */
-static bool is_ambiguous(const struct api *api, const char *name)
+static bool is_ambiguous(const struct interface *api, const char *name)
 {
     for (const struct function *row = api->functions; row->name[0]; row++) {
         const char *suffix = text_after(row->name, name);
@@ -22,7 +22,7 @@ static const char *lasting_name(const struct library *library, const char *name)
 {
     const struct object *object = &library->object;
     const ElfW(Sym) *symbol = object_find_function(object, symbol_key(name), NULL);
-    const struct function *row = api_function(library->api, name);
+    const struct function *row = interface_function(library->api, name);
 
     if (is_ambiguous(library->api, name) || (!symbol && !row->name[0]))
         return "a function of the runtime";
@@ -38,7 +38,7 @@ void lookup_wrap(const char *name, uintptr_t *function)
 
     /* Most addresses are those of exported functions, whose names say which version they are. */
     const struct hook *hook = hook_of_real(*function, name);
-    if (!hook && api_claims(library->api, name)) {
+    if (!hook && interface_claims(library->api, name)) {
         hook = hook_new(library, *function, lasting_name(library, name));
         if (!hook)
             report_not_hooked(library->object.path, "some of its functions found no free stub");

@@ -54,15 +54,15 @@ static bool note_if_plain(struct hook *hook, const struct function *function)
 static uintptr_t shortest_route(const struct call *call)
 {
     const struct function *function = call->function;
-    bool is_translated = call->started->numbering.state == NUMBERING_TRANSLATED;
-    bool needs_supervision =
+    bool is_translated = call->state->numbering.state == NUMBERING_TRANSLATED;
+    bool needs_interception =
         is_watched(function->role) || (is_translated && has_ordinals(function));
 
-    if (!needs_supervision && !translate_takes_ordinals(function))
+    if (!needs_interception && !translate_takes_ordinals(function))
         return call->hook->real;
     if (!note_if_plain(call->hook, function))
         return (uintptr_t)enter_keeping_integers;
-    if (needs_supervision)
+    if (needs_interception)
         return (uintptr_t)enter_plainly;
 
     /* All that is left to do is to explain an ordinal that is out of range. */
@@ -72,7 +72,7 @@ static uintptr_t shortest_route(const struct call *call)
 
 void route_open(const struct call *call, const uint32_t *cell)
 {
-    call->hook->count = (uint32_t)call->started->numbering.count;
+    call->hook->count = (uint32_t)call->state->numbering.count;
     hook_direct(call->hook, cell, shortest_route(call));
 }
 

@@ -23,7 +23,7 @@ static inline bool route_is_open(const struct hook *hook)
 }
 
 /** Whether the shim must make the call itself, because it has work to do afterwards. */
-static inline bool route_is_supervised(const struct call *call)
+static inline bool route_is_intercepted(const struct call *call)
 {
     return call->hook->target != call->hook->real;
 }

@@ -62,7 +62,7 @@ begin enter_plainly
     dmb ishld /* What was written to the hook before its target must be seen too. */
     mov x6, x16
     mov x7, x30
-    b supervise_plain
+    b intercept_plain
 end enter_plainly
 
 .macro move_vectors instruction

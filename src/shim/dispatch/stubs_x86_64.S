@@ -56,7 +56,7 @@ begin enter_plainly
     .cfi_def_cfa_offset 24
     push %r11
     .cfi_def_cfa_offset 32
-    call supervise_plain
+    call intercept_plain
     add $24, %rsp
     .cfi_def_cfa_offset 8
     ret

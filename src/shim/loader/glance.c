@@ -22,7 +22,7 @@ static const struct link_map *find_map(const void *address)
     struct found_object found;
 
     if (!is_known)
-        find = (object_finder)resident_function("_dl_find_object");
+        find = (object_finder)startup_objects_function("_dl_find_object");
     is_known = true;
     return find && find(address, &found) == 0 ? found.map : NULL;
 }
@@ -35,10 +35,10 @@ bool glance_finds_no_runtime(const void *caller, unsigned long long added)
 
     while (map && map->l_next)
         map = map->l_next;
-    for (; added && map && !resident_is_last(map); added--, map = map->l_prev) {
+    for (; added && map && !startup_objects_is_last(map); added--, map = map->l_prev) {
         struct object object;
 
-        if (object_from_link_map(&object, map) && sign_is_unhooked_runtime(&object))
+        if (object_from_link_map(&object, map) && signature_is_unhooked(&object))
             return false;
         has_caller |= map == callers;
     }

@@ -10,7 +10,7 @@
 #include "shim/thread.h"
 #include "shim/view.h"
 
-bool adopt_holds(const struct library *library, const struct object *object)
+bool hooks_are_installed(const struct library *library, const struct object *object)
 {
     size_t index = (size_t)(library->key_symbol - library->object.symbols);
 
@@ -20,7 +20,7 @@ bool adopt_holds(const struct library *library, const struct object *object)
     return library->abandoned || hook_of_stub(symbol_address(object, &object->symbols[index]));
 }
 
-void adopt_abandon(struct library *library, const char *cause)
+void hooks_abandon(struct library *library, const char *cause)
 {
     if (atomic_exchange(&library->abandoned, true))
         return;
@@ -42,36 +42,36 @@ static void hook_symbols(struct library *library)
         if (!symbol_is_function(symbol) || hook_of_stub(real))
             continue;
         if (library->is_companion ? symbol != library->key_symbol
-                                  : !api_claims(library->api, symbol_name(object, symbol)))
+                                  : !interface_claims(library->api, symbol_name(object, symbol)))
             continue;
 
         const struct hook *hook = hook_new(library, real, symbol_name(object, symbol));
         if (!hook) {
-            adopt_abandon(library, "the runtimes of this process have too many functions");
+            hooks_abandon(library, "the runtimes of this process have too many functions");
             break;
         }
         patch_word(&patch, &symbol->st_value, hook_stub(hook) - object->base);
         library->hook_count++;
     }
     if (patch_finish(&patch))
-        adopt_abandon(library, PAGES_REFUSED);
+        hooks_abandon(library, PAGES_REFUSED);
 }
 
-void adopt_symbols(const struct object *object)
+void hooks_install(const struct object *object)
 {
-    struct sighting sighting = {0};
+    struct runtime_match match = {0};
 
     if (library_of(object))
         return;
     /* One object may offer several interfaces. It is a companion only if it offers none. */
-    while (sign_find(object, &sighting) && !(sighting.is_companion && library_of(object))) {
-        struct library *library = library_add(object, sighting.api, sighting.is_companion);
+    while (signature_match(object, &match) && !(match.is_companion && library_of(object))) {
+        struct library *library = library_add(object, match.api, match.is_companion);
 
         if (!library) {
             report_not_hooked(object->path, "this process has too many runtime libraries");
             return;
         }
-        library->key_symbol = sighting.symbol;
+        library->key_symbol = match.symbol;
         hook_symbols(library);
     }
 }
@@ -91,7 +91,7 @@ static const struct hook *find_hook(const struct object *object, const char *nam
     return NULL;
 }
 
-struct mending {
+struct got_rewrite {
     struct patch patch;
     /* The linker sorts slots by symbol, so one lookup serves a whole run of them. */
     const ElfW(Sym) * last_symbol;
@@ -100,19 +100,19 @@ struct mending {
 
 static void repoint_slot(const struct slot *slot, void *context)
 {
-    struct mending *mending = context;
+    struct got_rewrite *rewrite = context;
     const struct library *library = library_at(slot->value);
-    const struct hook *hook = mending->last_hook;
+    const struct hook *hook = rewrite->last_hook;
 
     if (!library)
         return;
-    if (!hook || slot->symbol != mending->last_symbol || hook->real != slot->value)
-        hook = find_hook(&library->object, symbol_name(mending->patch.object, slot->symbol),
+    if (!hook || slot->symbol != rewrite->last_symbol || hook->real != slot->value)
+        hook = find_hook(&library->object, symbol_name(rewrite->patch.object, slot->symbol),
                          slot->value);
     if (hook)
-        patch_word(&mending->patch, slot->place, hook_stub(hook));
-    mending->last_symbol = slot->symbol;
-    mending->last_hook = hook;
+        patch_word(&rewrite->patch, slot->place, hook_stub(hook));
+    rewrite->last_symbol = slot->symbol;
+    rewrite->last_hook = hook;
 }
 
 /* The hook that the loader will bind a lazy slot to, where there can be no doubt. */
@@ -133,12 +133,12 @@ static const struct hook *foresee_hook(const struct object *object, const ElfW(S
         }
     }
     /* A profiler that is preloaded to watch the runtime's calls must go on seeing them. */
-    return hook && !resident_interposes(key) ? hook : NULL;
+    return hook && !startup_objects_interposes(key) ? hook : NULL;
 }
 
 static void pin_slot(const struct slot *slot, void *context)
 {
-    struct patch *patch = &((struct mending *)context)->patch;
+    struct patch *patch = &((struct got_rewrite *)context)->patch;
     struct library *library = library_of(patch->object);
     const struct hook *hook = hook_of_stub(slot->value);
     uintptr_t value = 0;
@@ -158,17 +158,17 @@ static void pin_slot(const struct slot *slot, void *context)
         patch_word(patch, slot->place, value);
 }
 
-void adopt_slots(const struct object *object)
+void got_rewrite(const struct object *object)
 {
     const struct library *own = library_of(object);
-    struct mending mending = {.patch.object = object};
+    struct got_rewrite rewrite = {.patch.object = object};
 
     if (own && own->abandoned)
         return;
-    object_each_slot(object, own ? pin_slot : repoint_slot, &mending);
-    if (patch_finish(&mending.patch) == 0)
+    object_each_slot(object, own ? pin_slot : repoint_slot, &rewrite);
+    if (patch_finish(&rewrite.patch) == 0)
         return;
     FOR_EACH_LIBRARY (library)
-        if (!library->started)
-            adopt_abandon(library, PAGES_REFUSED);
+        if (!library->state)
+            hooks_abandon(library, PAGES_REFUSED);
 }

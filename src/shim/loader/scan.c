@@ -57,10 +57,10 @@ static bool read_if_due(const struct walk *walk, const struct dl_phdr_info *info
     extern const ElfW(Ehdr) __ehdr_start __attribute__((visibility("hidden")));
 
     return walk->count && info->dlpi_addr != (uintptr_t)&__ehdr_start &&
-           object_from_info(object, info) && sign_is_unhooked_runtime(object);
+           object_from_info(object, info) && signature_is_unhooked(object);
 }
 
-static void survey(struct walk *walk, const struct dl_phdr_info *info)
+static void look_for_runtime(struct walk *walk, const struct dl_phdr_info *info)
 {
     struct object object;
 
@@ -76,7 +76,7 @@ static void check_libraries(struct walk *walk, const struct dl_phdr_info *info)
 
     FOR_EACH_LIBRARY (library)
         if (library->object.base == info->dlpi_addr && object_from_info(&object, info) &&
-            adopt_holds(library, &object))
+            hooks_are_installed(library, &object))
             walk->held |= 1U << (library - libraries);
 }
 
@@ -91,7 +91,7 @@ static void take_symbols(struct walk *walk, const struct dl_phdr_info *info)
     struct object object;
 
     if (read_if_due(walk, info, &object))
-        adopt_symbols(&object);
+        hooks_install(&object);
 }
 
 static void take_slots(struct walk *walk, const struct dl_phdr_info *info)
@@ -100,7 +100,7 @@ static void take_slots(struct walk *walk, const struct dl_phdr_info *info)
 
     (void)walk;
     if (object_from_info(&object, info))
-        adopt_slots(&object);
+        got_rewrite(&object);
 }
 
 static void forget_unloaded(void)
@@ -112,7 +112,7 @@ static void forget_unloaded(void)
             runtime_unload(library);
 }
 
-static void adopt_from(size_t first)
+static void install_from(size_t first)
 {
     int saved_errno = errno;
 
@@ -124,13 +124,13 @@ static void adopt_from(size_t first)
 
 static int scan_start_up(struct dl_phdr_info *head, size_t size, void *context)
 {
-    struct walk found = walk_from(0, NULL, survey);
+    struct walk found = walk_from(0, NULL, look_for_runtime);
 
     (void)size;
     (void)context;
-    resident_set_count(found.count);
+    startup_objects_set_count(found.count);
     if (found.has_runtime)
-        adopt_from(0);
+        install_from(0);
     seen_removals = head->dlpi_subs;
     seen_adds = head->dlpi_adds;
     return 1;
@@ -140,18 +140,19 @@ static int scan_start_up(struct dl_phdr_info *head, size_t size, void *context)
 static bool scan_added(const void *caller, unsigned long long added, bool may_have_lost)
 {
     size_t count = walk_from(SIZE_MAX, NULL, NULL).count;
-    size_t first = added < count - resident_count() ? count - added : resident_count();
-    struct walk found = walk_from(first, caller, survey);
+    size_t first =
+        added < count - startup_objects_count() ? count - added : startup_objects_count();
+    struct walk found = walk_from(first, caller, look_for_runtime);
 
     /* A start-up object is initialised without the loader's lock, while another thread's dlopen()
      * may have listed objects that it has not yet relocated. */
     if (!found.has_caller)
         return false;
-    /* glibc miscounts removals once there are several namespaces, so adoption always checks. */
+    /* glibc miscounts removals once there are several namespaces, so hooking always checks. */
     if (found.has_runtime || may_have_lost)
         forget_unloaded();
     if (found.has_runtime)
-        adopt_from(first);
+        install_from(first);
     return true;
 }
 
@@ -206,7 +207,7 @@ static void report_other_namespaces(const struct dl_phdr_info *program)
     const struct debug_namespace *space = (const void *)object_tag(&object, DT_DEBUG);
     while (space && space->debug.r_version >= 2 && (space = space->next))
         for (const struct link_map *map = space->debug.r_map; map; map = map->l_next)
-            if (object_from_link_map(&object, map) && sign_is_unhooked_runtime(&object))
+            if (object_from_link_map(&object, map) && signature_is_unhooked(&object))
                 report_not_hooked(object.path, "it was loaded with dlmopen");
 }
 
@@ -216,9 +217,9 @@ static int last_scan(struct dl_phdr_info *head, size_t size, void *context)
     (void)context;
     if (head->dlpi_adds != seen_adds) {
         forget_unloaded();
-        walk_from(resident_count(), NULL, report_missed);
+        walk_from(startup_objects_count(), NULL, report_missed);
     }
-    if (head->dlpi_adds > resident_count())
+    if (head->dlpi_adds > startup_objects_count())
         report_other_namespaces(head);
     return 1;
 }

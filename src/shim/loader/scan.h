@@ -1,7 +1,7 @@
 /* Noticing what the loader has loaded and unloaded. */
 #pragma once
 
-/** Adopts the runtimes among the objects that the process started with. */
+/** Hooks the runtimes among the objects that the process started with. */
 void scan_at_start(void);
 
 /** The same for a dlopen(), one of whose objects is being initialised at @p caller. */

@@ -10,37 +10,37 @@ static const uint32_t hashes[] = {
 #undef SIGN
 };
 
-static const struct sign {
+static const struct signature {
     uint8_t vendor;
     uint8_t api;
     bool is_companion;
-} signs[] = {
+} signatures[] = {
 #define SIGN(hash, vendor, api, is_companion) {vendor, api, is_companion},
 #include "shim/signs.inc"
 #undef SIGN
 };
 
-static bool bears_sign(const struct object *object, struct sighting *sighting)
+static bool has_signature(const struct object *object, struct runtime_match *match)
 {
-    const struct sign *sign = &signs[sighting->position];
-    const struct api *api = registry_vendors[sign->vendor]->apis[sign->api];
-    bool is_companion = sign->is_companion;
+    const struct signature *signature = &signatures[match->position];
+    const struct interface *api = registry_vendors[signature->vendor]->apis[signature->api];
+    bool is_companion = signature->is_companion;
     struct symbol_key key = {is_companion ? api->companion_symbol : api->count_function,
-                             hashes[sighting->position]};
+                             hashes[match->position]};
     const ElfW(Sym) *symbol = object_find_function(object, key, NULL);
-    const char *second = api_second_sign(api);
+    const char *second = interface_second_symbol(api);
 
-    *sighting = (struct sighting){api, symbol, is_companion, sighting->position + 1};
+    *match = (struct runtime_match){api, symbol, is_companion, match->position + 1};
     return symbol && !hook_of_stub(symbol_address(object, symbol)) &&
            (is_companion || object_find_function(object, symbol_key(second), NULL));
 }
 
-bool sign_find(const struct object *object, struct sighting *sighting)
+bool signature_match(const struct object *object, struct runtime_match *match)
 {
-    if (!object_may_define(object, hashes, LENGTH(signs)))
+    if (!object_may_define(object, hashes, LENGTH(signatures)))
         return false;
-    while (sighting->position < LENGTH(signs))
-        if (bears_sign(object, sighting))
+    while (match->position < LENGTH(signatures))
+        if (has_signature(object, match))
             return true;
     return false;
 }

@@ -5,17 +5,17 @@
 #include "shim/loader/object.h"
 
 /** Start from `{0}`. */
-struct sighting {
-    const struct api *api;
+struct runtime_match {
+    const struct interface *api;
     const ElfW(Sym) * symbol; /**< The function that gave it away. */
     bool is_companion;
     size_t position;
 };
 
 /** Finds the next interface that the object offers and that is not hooked; companions come last. */
-bool sign_find(const struct object *object, struct sighting *sighting);
+bool signature_match(const struct object *object, struct runtime_match *match);
 
-static inline bool sign_is_unhooked_runtime(const struct object *object)
+static inline bool signature_is_unhooked(const struct object *object)
 {
-    return sign_find(object, &(struct sighting){0});
+    return signature_match(object, &(struct runtime_match){0});
 }

@@ -12,12 +12,12 @@ static struct object early[EARLY_LIMIT];
 static size_t early_count;
 static const void *last_dynamic;
 
-void resident_set_count(size_t residents)
+void startup_objects_set_count(size_t objects)
 {
-    count = residents;
+    count = objects;
 }
 
-size_t resident_count(void)
+size_t startup_objects_count(void)
 {
     return count;
 }
@@ -42,7 +42,7 @@ static int search_one(struct dl_phdr_info *info, size_t size, void *context)
     return search->address || ++search->position == count;
 }
 
-uintptr_t resident_function(const char *name)
+uintptr_t startup_objects_function(const char *name)
 {
     struct search search = {.key = symbol_key(name)};
 
@@ -62,23 +62,23 @@ static int note_one(struct dl_phdr_info *info, size_t size, void *context)
     return ++*position == count;
 }
 
-static void note_residents(void)
+static void note_startup_objects(void)
 {
     if (!early_count)
         dl_iterate_phdr(note_one, &(size_t){0});
 }
 
-bool resident_interposes(struct symbol_key key)
+bool startup_objects_interposes(struct symbol_key key)
 {
-    note_residents();
+    note_startup_objects();
     for (size_t i = 0; i < early_count; i++)
         if (object_find_function(&early[i], key, NULL) && !library_of(&early[i]))
             return true;
     return false;
 }
 
-bool resident_is_last(const struct link_map *map)
+bool startup_objects_is_last(const struct link_map *map)
 {
-    note_residents();
+    note_startup_objects();
     return map->l_ld == last_dynamic;
 }

@@ -6,18 +6,18 @@
 
 #include "shim/loader/object.h"
 
-/** The first @p count objects in the loader's list are the residents. */
-void resident_set_count(size_t count);
-size_t resident_count(void);
+/** The first @p count objects in the loader's list are the start-up objects. */
+void startup_objects_set_count(size_t count);
+size_t startup_objects_count(void);
 
 /**
  * The address that the loader would give for @p name, or 0. This spares the shim an import, which
  * costs every process a lookup, and may tie it to a newer glibc.
  */
-uintptr_t resident_function(const char *name);
+uintptr_t startup_objects_function(const char *name);
 
 /** Whether the program or a preload defines @p key, and is not itself a runtime. */
-bool resident_interposes(struct symbol_key key);
+bool startup_objects_interposes(struct symbol_key key);
 
 /** Whether @p map is the last of them. */
-bool resident_is_last(const struct link_map *map);
+bool startup_objects_is_last(const struct link_map *map);

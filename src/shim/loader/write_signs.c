@@ -4,7 +4,7 @@
 #include "registry/registry.h"
 #include "shim/loader/symbol_key.h"
 
-static bool is_first_mention(size_t vendor, const struct api *api)
+static bool is_first_mention(size_t vendor, const struct interface *api)
 {
     for (size_t earlier = 0; earlier < vendor; earlier++)
         FOR_EACH (other, registry_vendors[earlier]->apis)

@@ -6,7 +6,7 @@
 #include "util/environment.h"
 #include "util/text.h"
 
-static void for_each_api(void (*check)(const struct api *))
+static void for_each_api(void (*check)(const struct interface *))
 {
     FOR_EACH_VENDOR (vendor)
         FOR_EACH (api, vendor->apis)
@@ -56,7 +56,7 @@ Test(registry, ray_writes_a_variable_that_the_vendor_reads)
     }
 }
 
-static void check_owner(const struct api *api)
+static void check_owner(const struct interface *api)
 {
     int owners = 0;
     int others = 0;
@@ -77,7 +77,7 @@ Test(registry, a_shared_interface_has_one_owner_and_the_others_have_markers)
     for_each_api(check_owner);
 }
 
-static void check_basics(const struct api *api)
+static void check_basics(const struct interface *api)
 {
     const char *const functions[] = {api->count_function, api->set_function, api->get_function,
                                      api->init_function};
@@ -87,7 +87,7 @@ static void check_basics(const struct api *api)
     cr_expect(api->invalid_device && api->no_device && api->invalid_device != api->no_device, "%s",
               api->name);
     for (size_t i = 0; i < LENGTH(functions); i++)
-        cr_expect(!functions[i] || api_claims(api, functions[i]), "%s", functions[i]);
+        cr_expect(!functions[i] || interface_claims(api, functions[i]), "%s", functions[i]);
 }
 
 Test(registry, an_interface_can_be_recognised_opened_and_refused)
@@ -95,14 +95,15 @@ Test(registry, an_interface_can_be_recognised_opened_and_refused)
     for_each_api(check_basics);
 }
 
-static void check_names(const struct api *api)
+static void check_names(const struct interface *api)
 {
     for (const struct function *row = api->functions; row->name[0]; row++) {
         cr_assert(memchr(row->name, '\0', sizeof row->name), "a name of %s is cut", api->name);
-        cr_expect(api_claims(api, row->name), "%s has no prefix of %s", row->name, api->name);
+        cr_expect(interface_claims(api, row->name), "%s has no prefix of %s", row->name, api->name);
 
         bool is_revision = row > api->functions && row[-1].revised_by[0];
-        cr_expect(is_revision || api_function(api, row->name) == row, "%s has two rows", row->name);
+        cr_expect(is_revision || interface_function(api, row->name) == row, "%s has two rows",
+                  row->name);
     }
 }
 
@@ -111,7 +112,7 @@ Test(registry, a_rows_name_fits_is_claimed_by_a_prefix_and_occurs_once)
     for_each_api(check_names);
 }
 
-static void check_arguments(const struct api *api)
+static void check_arguments(const struct interface *api)
 {
     for (const struct function *row = api->functions; row->name[0]; row++) {
         int count = row->argument_count ? row->argument_count : 6;
@@ -130,12 +131,12 @@ Test(registry, a_rows_ordinals_are_among_its_arguments)
     for_each_api(check_arguments);
 }
 
-static void check_text_functions(const struct api *api)
+static void check_text_functions(const struct interface *api)
 {
     const char *const functions[] = {api->describe.error_text, api->describe.model};
 
     for (size_t i = 0; i < LENGTH(functions); i++) {
-        int role = functions[i] ? api_function(api, functions[i])->role : ROLE_INERT;
+        int role = functions[i] ? interface_function(api, functions[i])->role : ROLE_INERT;
 
         cr_expect(role == ROLE_INERT || role == ROLE_PASSIVE, "%s", functions[i]);
     }
@@ -146,7 +147,7 @@ Test(registry, a_function_that_returns_text_is_never_failed_with_an_error_code)
     for_each_api(check_text_functions);
 }
 
-static void check_release(const struct api *api)
+static void check_release(const struct interface *api)
 {
     bool releases = false;
 
@@ -175,8 +176,8 @@ Test(registry, versioned_names_find_their_rows)
     };
 
     for (size_t i = 0; i < LENGTH(cases); i++) {
-        const struct api *api = vendor_find(cases[i].vendor)->apis[0];
-        struct ordinal ordinal = api_function(api, cases[i].symbol)->ordinals[0];
+        const struct interface *api = vendor_find(cases[i].vendor)->apis[0];
+        struct ordinal ordinal = interface_function(api, cases[i].symbol)->ordinals[0];
 
         cr_expect(ordinal.carrier == CARRIES_VALUE && ordinal.argument == cases[i].argument, "%s",
                   cases[i].symbol);

@@ -17,7 +17,7 @@ static bool has_node(const char *path)
 Test(evidence, the_device_nodes_tell_the_vendor_of_an_unmarked_library)
 {
     static const struct {
-        const struct api *api;
+        const struct interface *api;
         const char *nodes[3];
         const char *vendor;
     } cases[] = {

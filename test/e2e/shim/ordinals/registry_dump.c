@@ -112,7 +112,7 @@ static bool defines(const void *library, const char *symbol)
     return false;
 }
 
-static const struct api *find_api(const char *count_function)
+static const struct interface *find_api(const char *count_function)
 {
     FOR_EACH_VENDOR (vendor)
         FOR_EACH (api, vendor->apis)
@@ -123,7 +123,7 @@ static const struct api *find_api(const char *count_function)
 
 int main(int argc, char **argv)
 {
-    const struct api *api = argc > 1 ? find_api(argv[1]) : NULL;
+    const struct interface *api = argc > 1 ? find_api(argv[1]) : NULL;
 
     if (!api) {
         fputs("usage: registry-dump COUNT_FUNCTION SYMBOL...\n", stderr);
@@ -135,10 +135,10 @@ int main(int argc, char **argv)
     json_t *rows = json_array();
 
     for (char **symbol = symbols; *symbol; symbol++)
-        if (api_claims(api, *symbol))
+        if (interface_claims(api, *symbol))
             json_object_set_new(functions, *symbol,
-                                describe_function(translate_revision(api_function(api, *symbol),
-                                                                     defines, symbols)));
+                                describe_function(translate_revision(
+                                    interface_function(api, *symbol), defines, symbols)));
     for (const struct function *row = api->functions; row->name[0]; row++)
         json_array_append_new(rows, json_string(row->name));
 

@@ -10,19 +10,18 @@ static void expect_one_line(void)
     cr_expect(is_printable(findings->message) && is_printable(findings->fix) && *findings->fix);
 }
 
-Test(incident, a_physical_index_used_as_a_logical_one_is_explained)
+Test(finding_calls, a_physical_index_used_as_a_logical_one_is_explained)
 {
     struct process *process = RUN(.environment = ENVIRONMENT(HIP "=4,6"));
 
-    incident_bad_ordinal(arena, &findings, &process->settlement, &process->numbering,
-                         "hipSetDevice", 4);
+    finding_bad_ordinal(arena, &findings, &process->plan, &process->numbering, "hipSetDevice", 4);
     expect_one_line();
     expect_mention(findings, FINDING_BAD_ORDINAL,
                    "hipSetDevice(4) failed: " HIP "=\"4,6\" leaves devices 0 and 1; "
                    "physical 4 is device 0 here");
 }
 
-Test(incident, an_index_that_is_no_visible_device_gets_the_valid_range)
+Test(finding_calls, an_index_that_is_no_visible_device_gets_the_valid_range)
 {
     static const char *const rows[][2] = {
         {"4", "only device 0"}, {"", "no device"}, {"0-2", "0 to 2"}};
@@ -31,24 +30,24 @@ Test(incident, an_index_that_is_no_visible_device_gets_the_valid_range)
         struct process *process = RUN(.environment = with(NULL, HIP, (*row)[0]));
 
         findings = NULL;
-        incident_bad_ordinal(arena, &findings, &process->settlement, &process->numbering,
-                             "hipSetDevice", 7);
+        finding_bad_ordinal(arena, &findings, &process->plan, &process->numbering, "hipSetDevice",
+                            7);
         expect_mention(findings, FINDING_BAD_ORDINAL, (*row)[1]);
     }
 }
 
-Test(incident, a_preset_out_of_range_names_its_source)
+Test(finding_calls, a_preset_out_of_range_names_its_source)
 {
     struct process *process = RUN(.environment = ENVIRONMENT(HIP "=4,6", "VISSHIM_DEVICE=6"));
-    struct chooser chooser = chooser_make(arena, &process->settlement, 2, NULL);
+    struct chooser chooser = chooser_make(arena, &process->plan, 2, NULL);
 
-    incident_bad_preset(arena, &findings, &process->settlement, &process->numbering, &chooser);
+    finding_bad_preset(arena, &findings, &process->plan, &process->numbering, &chooser);
     expect_one_line();
     expect_mention(findings, FINDING_BAD_ORDINAL, "VISSHIM_DEVICE=\"6\"");
     expect_mention(findings, FINDING_BAD_ORDINAL, "physical 6 is device 1");
 }
 
-Test(incident, a_mask_has_changed_only_if_its_meaning_has)
+Test(finding_calls, a_mask_has_changed_only_if_its_meaning_has)
 {
     static const char *const rows[][3] = {
         {HIP, "4,6", NULL}, {HIP, "4, 6", NULL}, {"HOME", "/", NULL}, {ASCEND, "1", NULL},
@@ -59,40 +58,39 @@ Test(incident, a_mask_has_changed_only_if_its_meaning_has)
     FOR_EACH_ROW (row, rows) {
         char *const *now = with(process->environment, (*row)[0], (*row)[1]);
 
-        EXPECT_TEXT(incident_changed_variable(arena, &process->settlement, now), (*row)[2],
+        EXPECT_TEXT(mask_plan_changed_variable(arena, &process->plan, now), (*row)[2],
                     entries_of(now));
     }
 }
 
-Test(incident, a_late_mask_names_the_library_that_came_first)
+Test(finding_calls, a_late_mask_names_the_library_that_came_first)
 {
     struct process *process = RUN(.environment = ENVIRONMENT(HIP "=4,6"));
 
-    incident_late_mask(arena, &findings, &process->settlement, HIP, "1\n", "lib\033early.so",
-                       "hipInit");
+    finding_late_mask(arena, &findings, &process->plan, HIP, "1\n", "lib\033early.so", "hipInit");
     expect_one_line();
     expect_mention(findings, FINDING_LATE_MASK, HIP);
     expect_mention(findings, FINDING_LATE_MASK, "early.so");
 }
 
-Test(incident, an_unbound_thread_names_the_call_and_the_setting)
+Test(finding_calls, an_unbound_thread_names_the_call_and_the_setting)
 {
-    incident_unbound_thread(arena, &findings, &hip_api, "hipMalloc", CHOICE_SEVERAL);
+    finding_unbound_thread(arena, &findings, &hip_api, "hipMalloc", CHOICE_SEVERAL);
     expect_one_line();
     expect_mention(findings, FINDING_UNBOUND_THREAD, "hipMalloc");
     expect_mention(findings, FINDING_UNBOUND_THREAD, "VISSHIM_DEVICE");
 }
 
-Test(incident, a_fork_names_the_call)
+Test(finding_calls, a_fork_names_the_call)
 {
-    incident_forked(arena, &findings, "hipMalloc");
+    finding_forked(arena, &findings, "hipMalloc");
     expect_one_line();
     expect_mention(findings, FINDING_FORKED, "hipMalloc");
 }
 
-Test(incident, a_runtime_that_was_not_hooked_is_named_with_the_cause)
+Test(finding_calls, a_runtime_that_was_not_hooked_is_named_with_the_cause)
 {
-    incident_not_hooked(arena, &findings, "/odd\n/libamdhip64.so", "mprotect was refused");
+    finding_not_hooked(arena, &findings, "/odd\n/libamdhip64.so", "mprotect was refused");
     expect_one_line();
     expect_mention(findings, FINDING_NOT_HOOKED, "libamdhip64.so");
     expect_mention(findings, FINDING_NOT_HOOKED, "mprotect was refused");

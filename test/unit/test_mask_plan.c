@@ -1,7 +1,7 @@
 /* Aliases, layers and modes: which devices a process gets, and what it is told. */
 #include "process.h"
 
-Test(settlement, enforce_repairs_what_is_certain)
+Test(plan, enforce_repairs_what_is_certain)
 {
     static const struct outcome rows[] = {
         {{NULL}, "0,1,2,3,4,5,6,7", ""},
@@ -23,7 +23,7 @@ Test(settlement, enforce_repairs_what_is_certain)
     EXPECT_OUTCOMES(rows, .vendor = "amd");
 }
 
-Test(settlement, strict_refuses_any_fault_in_a_mask)
+Test(plan, strict_refuses_any_fault_in_a_mask)
 {
     static const struct outcome rows[] = {
         {{HIP "=6,4"}, "6,4", ""},
@@ -41,7 +41,7 @@ Test(settlement, strict_refuses_any_fault_in_a_mask)
     EXPECT_OUTCOMES(rows, .environment = ENVIRONMENT("VISSHIM_MODE=strict"));
 }
 
-Test(settlement, warn_reports_and_leaves_the_fault)
+Test(plan, warn_reports_and_leaves_the_fault)
 {
     static const struct outcome rows[] = {
         {{HIP "=4, 6"}, "4", "mask-spelling"},
@@ -54,7 +54,7 @@ Test(settlement, warn_reports_and_leaves_the_fault)
     EXPECT_OUTCOMES(rows, .environment = ENVIRONMENT("VISSHIM_MODE=warn"), .machine = &amd_machine);
 }
 
-Test(settlement, off_neither_reports_nor_acts)
+Test(plan, off_neither_reports_nor_acts)
 {
     static const struct outcome rows[] = {
         {{HIP "=4, 6"}, "4", ""},
@@ -65,7 +65,7 @@ Test(settlement, off_neither_reports_nor_acts)
     EXPECT_OUTCOMES(rows, .environment = ENVIRONMENT("VISSHIM_MODE=off"));
 }
 
-Test(settlement, no_device_is_spelt_so_that_every_runtime_version_understands)
+Test(plan, no_device_is_spelt_so_that_every_runtime_version_understands)
 {
     static char *const entries[] = {HIP "=", HIP "=none", HIP "=void", HIP "=0-1024"};
 
@@ -74,7 +74,7 @@ Test(settlement, no_device_is_spelt_so_that_every_runtime_version_understands)
                     *entry);
 }
 
-Test(settlement, an_alias_conflict_is_a_winner_that_shows_what_another_hides)
+Test(plan, an_alias_conflict_is_a_winner_that_shows_what_another_hides)
 {
     static const struct outcome rows[] = {
         {{CUDA "=2,3"}, "2,3", ""},
@@ -89,7 +89,7 @@ Test(settlement, an_alias_conflict_is_a_winner_that_shows_what_another_hides)
     EXPECT_OUTCOMES(rows, .vendor = "amd");
 }
 
-Test(settlement, each_runtime_keeps_its_own_precedence)
+Test(plan, each_runtime_keeps_its_own_precedence)
 {
     static const struct outcome cambricon[] = {
         {{"MLU_VISIBLE_DEVICES=1,2", "CN_VISIBLE_DEVICES=2"}, "2", ""},
@@ -109,7 +109,7 @@ Test(settlement, each_runtime_keeps_its_own_precedence)
     EXPECT_OUTCOMES(metax, .vendor = "metax");
 }
 
-Test(settlement, equal_lists_in_both_layers_are_one_mask_whatever_the_machine)
+Test(plan, equal_lists_in_both_layers_are_one_mask_whatever_the_machine)
 {
     static const struct outcome rows[] = {
         {{ROCR "=3,1,2", HIP "=2,0"}, "2,3", ""},
@@ -125,14 +125,14 @@ Test(settlement, equal_lists_in_both_layers_are_one_mask_whatever_the_machine)
     EXPECT_OUTCOMES(rows, .machine = &mixed_machine);
 }
 
-Test(settlement, nvidia_takes_slurms_variables_as_they_are)
+Test(plan, nvidia_takes_slurms_variables_as_they_are)
 {
     static const struct outcome rows[] = {{{ROCR "=2,3", CUDA "=2,3"}, "2,3", ""}};
 
     EXPECT_OUTCOMES(rows, .vendor = "nvidia", .machine = &mixed_machine);
 }
 
-Test(settlement, a_mask_that_must_ascend_is_never_sorted_for_the_user)
+Test(plan, a_mask_that_must_ascend_is_never_sorted_for_the_user)
 {
     struct process *process = RUN(.vendor = "ascend", .environment = ENVIRONMENT(ASCEND "=6,4"));
 
@@ -140,7 +140,7 @@ Test(settlement, a_mask_that_must_ascend_is_never_sorted_for_the_user)
     expect_mention(process->numbering.findings, FINDING_MASK_ORDER, "4,6");
 }
 
-Test(settlement, an_unknown_vendor_gets_the_cuda_variable_and_a_warning)
+Test(plan, an_unknown_vendor_gets_the_cuda_variable_and_a_warning)
 {
     static const struct outcome rows[] = {
         {{"VISSHIM_VENDOR=acme", CUDA "=4,6"}, "4,6", "unknown-vendor"}};
@@ -148,7 +148,7 @@ Test(settlement, an_unknown_vendor_gets_the_cuda_variable_and_a_warning)
     EXPECT_OUTCOMES(rows, .vendor = "acme");
 }
 
-Test(settlement, a_mask_set_in_main_is_obeyed_and_reported_if_it_reaches_further)
+Test(plan, a_mask_set_in_main_is_obeyed_and_reported_if_it_reaches_further)
 {
     static const char *const rows[][3] = {
         {"6", "6", ""},
