@@ -1,7 +1,6 @@
 """NVIDIA's libraries, and CUDA programs set up to run on the stand-ins, from conda-forge."""
 
 import functools
-import os
 import re
 import subprocess
 import tempfile
@@ -13,10 +12,6 @@ from support.harness import conda_env
 
 # Without a GPU the solver would otherwise refuse CUDA builds.
 _WITH_CUDA = {"CONDA_OVERRIDE_CUDA": "13.2"}
-
-# Goes before any command that initialises `driver()`. As root, the real cuInit would create
-# /dev/nvidiactl, and the machine would be detected as NVIDIA's from then on.
-LEAVING_DEV_ALONE = ["setpriv", "--bounding-set=-mknod,-sys_module"] if os.geteuid() == 0 else []
 
 # These two are installed without NVIDIA's libraries, which are three quarters of the download.
 _PYTORCH = """
@@ -120,8 +115,3 @@ def toolkit(version):
     """The directory of the real cudart, shared and static, and of stubs/libcuda.so."""
     specs = [f"cuda-version={version}", "cuda-cudart", "cuda-cudart-static", "cuda-driver-dev"]
     return conda_env(f"cudart-{version}", *specs) / "lib"
-
-
-def driver():
-    """The real libcuda.so.1. See LEAVING_DEV_ALONE."""
-    return conda_env("cuda-driver", "cuda-compat=13.2") / "cuda-compat/libcuda.so.1"

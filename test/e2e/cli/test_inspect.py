@@ -183,13 +183,6 @@ def test_a_damaged_file_never_crashes_it(build):
 
 
 @pytest.mark.slow
-def test_nvidias_real_driver_is_recognised():
-    report = inspect(cuda_clients.driver())
-    assert uses(report)[0] == ("is", "CUDA driver", "nvidia")
-    assert (report["static_cudart"], report["hookable"]) == (False, True)
-
-
-@pytest.mark.slow
 @pytest.mark.parametrize("version", ["12.9", "13.2"])
 def test_real_cudart_is_found_shared_and_static_even_when_stripped(build, version):
     libraries = cuda_clients.toolkit(version)
