@@ -8,6 +8,7 @@
 #include "api/environ.h"
 #include "api/vendors.h"
 #include "core/layers.h"
+#include "core/vendor.h"
 #include "visshim.h"
 
 struct visshim_mask {

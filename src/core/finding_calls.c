@@ -49,47 +49,6 @@ void finding_bad_preset(struct arena *arena, struct finding **findings,
                     chooser->preset);
 }
 
-void finding_runtime_error(struct arena *arena, struct finding **findings,
-                           const struct mask_plan *plan, const char *function, int error)
-{
-    const char *fault =
-        error ? text_format(arena, "failed with error %d", error) : "gave an impossible count";
-
-    findings_add(arena, findings, FINDING_RUNTIME_ERROR,
-                 text_format(arena,
-                             "%s %s: the %s runtime or its driver is at fault, not the mask, and "
-                             "the program gets that error",
-                             text_escape(arena, function), fault, plan->inputs.vendor->name),
-                 "visshim doctor  # examines the runtime and its driver");
-}
-
-static bool has_changed(struct arena *arena, const struct plan_inputs *inputs,
-                        char *const *environment, const char *name)
-{
-    const char *prefix = inputs->vendor->group_prefix;
-    const char *before = environment_get(inputs->environment, name);
-    const char *now = environment_get(environment, name);
-
-    if (text_equal(before, now))
-        return false;
-
-    struct mask settled = mask_parse(arena, before, prefix);
-    struct mask current = mask_parse(arena, now, prefix);
-    return !mask_equal(&settled, &current);
-}
-
-const char *mask_plan_changed_variable(struct arena *arena, const struct mask_plan *plan,
-                                       char *const *environment)
-{
-    const struct plan_inputs *inputs = &plan->inputs;
-    const char *lower = inputs->vendor->lower_variable;
-
-    FOR_EACH_VARIABLE (variable, inputs->vendor)
-        if (has_changed(arena, inputs, environment, variable->name))
-            return variable->name;
-    return lower && has_changed(arena, inputs, environment, lower) ? lower : NULL;
-}
-
 void finding_late_mask(struct arena *arena, struct finding **findings, const struct mask_plan *plan,
                        const char *name, const char *value, const char *initialiser,
                        const char *function)

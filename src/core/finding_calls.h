@@ -13,13 +13,6 @@ void finding_bad_preset(struct arena *arena, struct finding **findings,
                         const struct mask_plan *plan, const struct numbering *numbering,
                         const struct chooser *chooser);
 
-void finding_runtime_error(struct arena *arena, struct finding **findings,
-                           const struct mask_plan *plan, const char *function, int error);
-
-/** The variable whose meaning in @p environment is no longer the settled one, or NULL. */
-const char *mask_plan_changed_variable(struct arena *arena, const struct mask_plan *plan,
-                                       char *const *environment);
-
 /** @p name is now @p value. @p initialiser, a file, made the first call, to @p function. */
 void finding_late_mask(struct arena *arena, struct finding **findings, const struct mask_plan *plan,
                        const char *name, const char *value, const char *initialiser,

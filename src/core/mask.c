@@ -1,6 +1,7 @@
 #include "core/mask.h"
 
 #include <errno.h>
+#include <string.h>
 
 #include "util/text.h"
 
@@ -22,8 +23,7 @@ const char *mask_text(struct arena *arena, const struct mask *mask)
     if (!mask->limits)
         return NULL;
     for (int i = 0; i < mask->count; i++)
-        size +=
-            mask->entries[i].name ? text_length(mask->entries[i].name) + 1 : sizeof "2147483647";
+        size += mask->entries[i].name ? strlen(mask->entries[i].name) + 1 : sizeof "2147483647";
 
     char *text = size ? arena_alloc(arena, size) : NULL;
     if (!text)
@@ -35,7 +35,7 @@ const char *mask_text(struct arena *arena, const struct mask *mask)
 
         if (i)
             *out++ = ',';
-        out = entry->name ? text_put(out, entry->name) : put_number(out, entry->index);
+        out = entry->name ? stpcpy(out, entry->name) : put_number(out, entry->index);
     }
     return text;
 }

@@ -83,3 +83,30 @@ int mask_plan_make(struct arena *arena, const struct plan_inputs *inputs, struct
         make_view(arena, plan);
     return arena_status(arena);
 }
+
+static bool has_changed(struct arena *arena, const struct plan_inputs *inputs,
+                        char *const *environment, const char *name)
+{
+    const char *prefix = inputs->vendor->group_prefix;
+    const char *before = environment_get(inputs->environment, name);
+    const char *now = environment_get(environment, name);
+
+    if (text_equal(before, now))
+        return false;
+
+    struct mask settled = mask_parse(arena, before, prefix);
+    struct mask current = mask_parse(arena, now, prefix);
+    return !mask_equal(&settled, &current);
+}
+
+const char *mask_plan_changed_variable(struct arena *arena, const struct mask_plan *plan,
+                                       char *const *environment)
+{
+    const struct plan_inputs *inputs = &plan->inputs;
+    const char *lower = inputs->vendor->lower_variable;
+
+    FOR_EACH_VARIABLE (variable, inputs->vendor)
+        if (has_changed(arena, inputs, environment, variable->name))
+            return variable->name;
+    return lower && has_changed(arena, inputs, environment, lower) ? lower : NULL;
+}

@@ -32,3 +32,7 @@ struct mask_plan {
 
 /** Returns 0 or -ENOMEM. */
 int mask_plan_make(struct arena *arena, const struct plan_inputs *inputs, struct mask_plan *plan);
+
+/** The variable whose meaning in @p environment is no longer the planned one, or NULL. */
+const char *mask_plan_changed_variable(struct arena *arena, const struct mask_plan *plan,
+                                       char *const *environment);

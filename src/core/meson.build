@@ -7,6 +7,7 @@ core_sources = files(
   'choice.c',
   'finding.c',
   'finding_calls.c',
+  'identify.c',
   'interface.c',
   'launch.c',
   'layers.c',

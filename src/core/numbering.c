@@ -3,7 +3,6 @@
 #include <errno.h>
 
 #include "core/check.h"
-#include "core/finding_calls.h"
 #include "util/text.h"
 
 /* No machine comes near it; a larger count is a runtime's garbage. */
@@ -221,4 +220,18 @@ int numbering_to_physical(const struct mask_plan *plan, const struct numbering *
     /* Past the end of the mask only under warn, or where a group stands for several devices. */
     int physical = mask_to_physical(&plan->layers.devices, logical);
     return physical < 0 ? -ENODATA : physical;
+}
+
+void finding_runtime_error(struct arena *arena, struct finding **findings,
+                           const struct mask_plan *plan, const char *function, int error)
+{
+    const char *fault =
+        error ? text_format(arena, "failed with error %d", error) : "gave an impossible count";
+
+    findings_add(arena, findings, FINDING_RUNTIME_ERROR,
+                 text_format(arena,
+                             "%s %s: the %s runtime or its driver is at fault, not the mask, and "
+                             "the program gets that error",
+                             text_escape(arena, function), fault, plan->inputs.vendor->name),
+                 "visshim doctor  # examines the runtime and its driver");
 }

@@ -63,3 +63,7 @@ static inline int numbering_show(const struct numbering *numbering, int ordinal,
 /** The physical index of @p logical; -EINVAL out of range, -ENODATA if the mask gives a name. */
 int numbering_to_physical(const struct mask_plan *plan, const struct numbering *numbering,
                           int logical);
+
+/** Appends the finding that @p function failed with @p error, or gave a bad count if that is 0. */
+void finding_runtime_error(struct arena *arena, struct finding **findings,
+                           const struct mask_plan *plan, const char *function, int error);

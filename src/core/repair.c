@@ -1,5 +1,7 @@
 #include "core/repair.h"
 
+#include <string.h>
+
 #include "core/allocation.h"
 #include "core/layers.h"
 #include "core/settings.h"
@@ -43,7 +45,7 @@ static void rewrite(struct repair *repair, const char *name, const char *value)
     const char *note = text_join(arena, value ? value : "", typed ? ":" : "", typed ? typed : "");
 
     edits_set(arena, &repair->edits, name, value);
-    if (text_length(note) <= NOTE_LIMIT)
+    if (strlen(note) <= NOTE_LIMIT)
         edits_set(arena, &repair->edits, note_name(arena, name), note);
 }
 

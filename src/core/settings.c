@@ -1,5 +1,7 @@
 #include "core/settings.h"
 
+#include <string.h>
+
 #include "core/vendor.h"
 #include "util/environment.h"
 #include "util/text.h"
@@ -134,7 +136,7 @@ static const char *read_path(const struct reader *reader, const char *name)
     while (is_blank(*path))
         path++;
 
-    size_t length = text_length(path);
+    size_t length = strlen(path);
     while (is_blank(path[length - 1]))
         length--;
     if (length > 2 && (*path == '"' || *path == '\'') && path[length - 1] == *path)

@@ -2,7 +2,6 @@
 
 #include <string.h>
 
-#include "core/settings.h"
 #include "util/environment.h"
 #include "util/text.h"
 
@@ -17,7 +16,7 @@ const struct vendor *vendor_find(const char *name)
 const struct vendor *vendor_nearest(const char *name)
 {
     const struct vendor *nearest = NULL;
-    int limit = text_length(name) > 4 ? 2 : 1;
+    int limit = strlen(name) > 4 ? 2 : 1;
 
     FOR_EACH_VENDOR (vendor) {
         int distance = text_distance(name, vendor->name);
@@ -99,65 +98,31 @@ uint32_t vendors_marked_in(const char *path)
     return marked;
 }
 
-enum strength {
-    BY_DEFAULT = 1,
-    BY_VARIABLE,
-    BY_NEIGHBOUR,
-    BY_DEVICES,
-    BY_PATH,
-};
-
-static const char reasons[][32] = {
-    [BY_DEFAULT] = "its functions",
-    [BY_VARIABLE] = "its toolkit's variable",
-    [BY_NEIGHBOUR] = "another loaded library",
-    [BY_DEVICES] = "the device nodes",
-    [BY_PATH] = "its path",
-};
-
-/* Imitators copy the owner's file names and nodes, so those prove less than an imitator's do. */
-static int weigh(const struct vendor *vendor, const struct evidence *evidence)
+bool entry_is_mask(const char *entry)
 {
-    uint32_t bit = vendor_bit(vendor);
-
-    if (vendor->owns_shared_apis)
-        return vendor_has_devices(vendor, evidence->machine) ? BY_DEVICES : BY_DEFAULT;
-    if (evidence->own & bit)
-        return BY_PATH;
-    if (vendor_has_devices(vendor, evidence->machine))
-        return BY_DEVICES;
-    if (evidence->nearby & bit)
-        return BY_NEIGHBOUR;
-    if (vendor->root_variable && environment_get(evidence->environment, vendor->root_variable))
-        return BY_VARIABLE;
-    return 0;
+    FOR_EACH_VENDOR (vendor) {
+        FOR_EACH_VARIABLE (variable, vendor)
+            if (entry_value(entry, variable->name))
+                return true;
+        if (vendor->lower_variable && entry_value(entry, vendor->lower_variable))
+            return true;
+    }
+    return false;
 }
 
-const struct vendor *vendor_identify(const struct interface *api, const struct evidence *evidence,
-                                     const char **reason)
+char **environment_masks(struct arena *arena, char *const *environment)
 {
-    const struct vendor *named = settings_vendor(evidence->environment);
-    const struct vendor *best = &unknown_vendor;
-    int best_strength = -1;
-    int candidates = 0;
+    char **masks = NULL;
+    size_t count = 0;
 
-    FOR_EACH_VENDOR (vendor) {
-        if (!vendor_offers(vendor, api))
+    for (; environment && *environment; environment++) {
+        if (!text_after(*environment, "VISSHIM_") && !entry_is_mask(*environment))
             continue;
-
-        int strength = weigh(vendor, evidence);
-        if (strength > best_strength || (strength == best_strength && best->owns_shared_apis)) {
-            best = vendor;
-            best_strength = strength;
-        }
-        candidates++;
+        if (!masks)
+            masks = arena_alloc(arena, (environment_length(environment) + 1) * sizeof *masks);
+        if (!masks)
+            return NULL;
+        masks[count++] = (char *)text_join(arena, *environment, "", "");
     }
-
-    bool overruled =
-        candidates > 1 && named && (named == &unknown_vendor || vendor_offers(named, api));
-    if (reason && overruled)
-        *reason = "VISSHIM_VENDOR";
-    else if (reason)
-        *reason = reasons[candidates > 1 && best_strength > 0 ? best_strength : BY_DEFAULT];
-    return overruled ? named : best;
+    return masks;
 }

@@ -1,21 +1,11 @@
-/* Questions about the registry, and about which vendor a machine or a library belongs to. */
+/* Questions about the registry. */
 #pragma once
 
 #include <stdint.h>
 
 #include "registry/registry.h"
-
-enum {
-    HOST_NAME_SIZE = 65,
-};
-
-/** The few facts of a machine that the core may need. It asks only when they matter. */
-struct machine {
-    void (*host_name)(char name[HOST_NAME_SIZE]);
-    bool (*has_node)(const char *path);
-    /** If set, the machine has this vendor's devices and no others; has_node is not asked. */
-    const struct vendor *assumed;
-};
+#include "util/arena.h"
+#include "util/machine.h"
 
 /** The vendor of that name, in any letter case; NULL if there is none. */
 const struct vendor *vendor_find(const char *name);
@@ -42,20 +32,11 @@ bool vendor_has_devices(const struct vendor *vendor, const struct machine *machi
 /** The vendors whose markers occur in @p path, which may also be a soname. */
 uint32_t vendors_marked_in(const char *path);
 
-struct evidence {
-    uint32_t own;    /**< Vendors marked in the library's own real path, soname or needs. */
-    uint32_t nearby; /**< Vendors marked in the other libraries of the process. */
-    char *const *environment;
-    const struct machine *machine;
-};
+/** Whether @p entry, a `NAME=value`, sets a variable that some vendor reads as a mask. */
+bool entry_is_mask(const char *entry);
 
-/**
- * Whose library of @p api this is. VISSHIM_VENDOR overrules the evidence where several vendors
- * offer the interface, so the result may be &unknown_vendor. If @p reason is not NULL, it receives
- * a phrase such as "its path".
- */
-const struct vendor *vendor_identify(const struct interface *api, const struct evidence *evidence,
-                                     const char **reason);
+/** A deep copy of the entries that are some vendor's mask or visshim's own. NULL if none is. */
+char **environment_masks(struct arena *arena, char *const *environment);
 
 /**
  * The row of @p symbol: the one of that name, else of the name less its stream suffix (`_ptsz`,

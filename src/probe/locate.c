@@ -10,6 +10,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "core/identify.h"
 #include "util/environment.h"
 #include "util/machine.h"
 #include "util/text.h"

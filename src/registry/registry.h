@@ -8,18 +8,6 @@
 
 #define LENGTH(array) (sizeof(array) / sizeof((array)[0]))
 
-/**
- * An initialiser that only the command and the API read. The shim is built without it, since each
- * pointer costs every process a relocation.
- */
-// clang-format off
-#ifdef REGISTRY_FOR_SHIM
-#define TOOLS_ONLY(...) {0}
-#else
-#define TOOLS_ONLY(...) __VA_ARGS__
-#endif
-// clang-format on
-
 /** Walks one of the registry's lists of pointers. */
 #define FOR_EACH(item, list) \
     for (__typeof__(&(list)[0]) item = (list); (item) < (list) + LENGTH(list) && *(item); (item)++)

@@ -85,11 +85,12 @@
 #define CUDA_LIKE_API(p)                                                                  \
     .prefixes = {p}, .count_function = p "GetDeviceCount", .set_function = p "SetDevice", \
     .get_function = p "GetDevice",                                                        \
-    .describe = TOOLS_ONLY({                                                              \
-        .pci_address = p "DeviceGetPCIBusId",                                             \
-        .properties = p "GetDeviceProperties",                                            \
-        .error_text = p "GetErrorString",                                                 \
-    }),                                                                                   \
+    .describe =                                                                           \
+        {                                                                                 \
+            .pci_address = p "DeviceGetPCIBusId",                                         \
+            .properties = p "GetDeviceProperties",                                        \
+            .error_text = p "GetErrorString",                                             \
+    },                                                                                    \
     .invalid_device = 101, .no_device = 100
 
 /** How Ray hands out devices of a vendor whose mask it writes to @p variable. */

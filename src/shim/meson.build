@@ -1,17 +1,3 @@
-add_languages('c', native: true)
-signs = custom_target(
-  output: 'signs.inc',
-  command: executable(
-    'write-signs',
-    'loader/write_signs.c',
-    registry_sources,
-    include_directories: source_includes,
-    native: true,
-    override_options: ['optimization=0', 'debug=false', 'b_sanitize=none'],
-  ),
-  capture: true,
-)
-
 # The unit tests link these too.
 translate_sources = files('dispatch/translate.c', 'dispatch/translate_layout.c')
 
@@ -41,10 +27,8 @@ shim_library = shared_library(
   'view.c',
   'dispatch/stubs_' + host_machine.cpu_family() + '.S',
   translate_sources,
-  signs,
-  registry_sources,
   # The stubs find a thread's cells at one offset from the thread pointer.
-  c_args: [guest_arguments, '-ftls-model=initial-exec', '-DREGISTRY_FOR_SHIM'],
+  c_args: [guest_arguments, '-ftls-model=initial-exec'],
   dependencies: core_dependency,
   gnu_symbol_visibility: 'hidden',
   # Most processes call few of the shim's imports, and binding them all would double its cost.

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "core/finding_calls.h"
+#include "core/identify.h"
 #include "shim/device.h"
 #include "shim/environ.h"
 #include "shim/process.h"

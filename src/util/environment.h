@@ -27,9 +27,6 @@ static inline const char *entry_value(const char *entry, const char *name)
 /** The name in @p entry. */
 const char *entry_name(struct arena *arena, const char *entry);
 
-/** Whether @p entry sets a variable that some vendor reads as a mask. */
-bool entry_is_mask(const char *entry);
-
 size_t environment_length(char *const *environment);
 
 /** Appends an edit, or replaces the one of that name. The strings are not copied. */
@@ -47,6 +44,3 @@ static inline const struct edit *edits_find_entry(const struct edit *edits, cons
 
 /** A new array with @p edits made, which shares unchanged entries. NULL without memory. */
 char **environment_edit(struct arena *arena, char *const *environment, const struct edit *edits);
-
-/** A deep copy of the entries that are some vendor's mask or visshim's own. NULL if none is. */
-char **environment_masks(struct arena *arena, char *const *environment);

@@ -1,6 +1,18 @@
-/* The machine that this process runs on, for the core to ask. */
+/* What the core may ask of a machine, and the answers of the one that this process runs on. */
 #pragma once
 
-#include "core/vendor.h"
+#include <stdbool.h>
+
+enum {
+    HOST_NAME_SIZE = 65,
+};
+
+/** The few facts of a machine that the core may need. It asks only when they matter. */
+struct machine {
+    void (*host_name)(char name[HOST_NAME_SIZE]);
+    bool (*has_node)(const char *path);
+    /** If set, the machine has this vendor's devices and no others; has_node is not asked. */
+    const struct vendor *assumed;
+};
 
 extern const struct machine this_machine;

@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <limits.h>
 #include <stdio.h>
+#include <string.h>
 
 enum {
     SHOWN_LIMIT = 200,
@@ -14,31 +15,13 @@ static int lower_case(char c)
     return c >= 'A' && c <= 'Z' ? c - 'A' + 'a' : c;
 }
 
-size_t text_length(const char *text)
-{
-    size_t length = 0;
-
-    /* Without the empty statement, gcc turns this loop into a call of strlen(). */
-    for (; text[length]; length++)
-        __asm__("");
-    return length;
-}
-
-char *text_put(char *out, const char *text)
-{
-    while (*text)
-        *out++ = *text++;
-    return out;
-}
-
 const char *text_join(struct arena *arena, const char *first, const char *second, const char *third)
 {
-    char *text =
-        arena_alloc(arena, text_length(first) + text_length(second) + text_length(third) + 1);
+    char *text = arena_alloc(arena, strlen(first) + strlen(second) + strlen(third) + 1);
 
     if (!text)
         return "";
-    text_put(text_put(text_put(text, first), second), third);
+    stpcpy(stpcpy(stpcpy(text, first), second), third);
     return text;
 }
 
@@ -46,11 +29,7 @@ const char *text_copy(struct arena *arena, const char *text, size_t length)
 {
     char *copy = arena_alloc(arena, length + 1);
 
-    if (!copy)
-        return "";
-    for (size_t i = 0; i < length && text[i]; i++)
-        copy[i] = text[i];
-    return copy;
+    return copy ? strncpy(copy, text, length) : "";
 }
 
 const char *text_vformat(struct arena *arena, const char *format, va_list arguments)
@@ -81,19 +60,19 @@ static char *put_escaped(char *out, unsigned char byte)
 
     switch (byte) {
     case '\n':
-        return text_put(out, "\\n");
+        return stpcpy(out, "\\n");
     case '\r':
-        return text_put(out, "\\r");
+        return stpcpy(out, "\\r");
     case '\t':
-        return text_put(out, "\\t");
+        return stpcpy(out, "\\t");
     case '"':
-        return text_put(out, "\\\"");
+        return stpcpy(out, "\\\"");
     case '\\':
-        return text_put(out, "\\\\");
+        return stpcpy(out, "\\\\");
     default:
         if (byte >= ' ' && byte <= '~')
-            return text_put(out, (char[]){(char)byte, '\0'});
-        return text_put(out, (char[]){'\\', 'x', hex[byte >> 4], hex[byte & 15], '\0'});
+            return stpcpy(out, (char[]){(char)byte, '\0'});
+        return stpcpy(out, (char[]){'\\', 'x', hex[byte >> 4], hex[byte & 15], '\0'});
     }
 }
 
@@ -105,7 +84,7 @@ const char *text_escape(struct arena *arena, const char *text)
     while (*text && out < shown + SHOWN_LIMIT)
         out = put_escaped(out, (unsigned char)*text++);
     if (*text)
-        out = text_put(out, "...");
+        out = stpcpy(out, "...");
     return text_copy(arena, shown, (size_t)(out - shown));
 }
 
@@ -190,8 +169,8 @@ static int smaller(int one, int other)
 /* Insertions, deletions, substitutions and swaps of neighbours count one each. */
 int text_distance(const char *one, const char *other)
 {
-    size_t rows = text_length(one);
-    size_t columns = text_length(other);
+    size_t rows = strlen(one);
+    size_t columns = strlen(other);
     int table[3][DISTANCE_LIMIT + 1];
 
     if (rows > DISTANCE_LIMIT || columns > DISTANCE_LIMIT)

@@ -24,13 +24,6 @@ static inline bool is_blank(char c)
     return c == ' ' || (c >= '\t' && c <= '\r');
 }
 
-/*
- * Binding a function of libc costs every process some 700 instructions, so the code that runs
- * before main uses these loops in place of <string.h>.
- */
-size_t text_length(const char *text);
-/** Writes @p text with no terminator, and returns the end. */
-char *text_put(char *out, const char *text);
 /** The three texts in a row. */
 const char *text_join(struct arena *arena, const char *first, const char *second,
                       const char *third);

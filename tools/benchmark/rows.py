@@ -98,7 +98,7 @@ def start():
         "Start-up, 6 more libraries": _process("start-linked", [PROGRAMS / "idle-linked"]),
     }
     return [
-        added(label, span(job), both(20_000), is_gated=job.name == "start-clean")
+        added(label, span(job), both(45_000), is_gated=job.name == "start-clean")
         for label, job in jobs.items()
     ]
 

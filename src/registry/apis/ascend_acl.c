@@ -124,19 +124,20 @@ const struct interface ascend_acl_api = {
     /* Many other aclmdl and aclop functions only build descriptors, and return pointers. */
     .prefixes = {"aclrt", "aclInit", "aclGetDeviceCapability", "aclmdlRI", "aclmdlLoad",
                  "aclmdlExecute", "aclopExecute"},
-    .libraries = TOOLS_ONLY({"libacl_rt.so", "libascendcl.so"}),
+    .libraries = {"libacl_rt.so", "libascendcl.so"},
     .count_function = "aclrtGetDeviceCount",
     .set_function = "aclrtSetDevice",
     .get_function = "aclrtGetDevice",
     .init_function = "aclInit",
     /* Newer releases put libacl_rt_impl.so between this interface and the one below. */
     .companion_symbol = "aclrtSetDeviceImpl",
-    .describe = TOOLS_ONLY({
-        .uuid = "aclrtDeviceGetUuid",
-        .pci_address = "aclrtDeviceGetPCIBusId",
-        .model = "aclrtGetSocName",
-        .ordinal_first = true,
-    }),
+    .describe =
+        {
+            .uuid = "aclrtDeviceGetUuid",
+            .pci_address = "aclrtDeviceGetPCIBusId",
+            .model = "aclrtGetSocName",
+            .ordinal_first = true,
+        },
     .functions = functions,
     .invalid_device = 107001,
     .no_device = 207004,

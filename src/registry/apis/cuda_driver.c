@@ -159,15 +159,16 @@ static const struct context_calls contexts = {
 const struct interface cuda_driver_api = {
     .name = "CUDA driver",
     .prefixes = {"cu"},
-    .libraries = TOOLS_ONLY({"libcuda.so.1", "libcuda.so"}),
+    .libraries = {"libcuda.so.1", "libcuda.so"},
     .count_function = "cuDeviceGetCount",
     .init_function = "cuInit",
     .contexts = &contexts,
-    .describe = TOOLS_ONLY({
-        .name = "cuDeviceGetName",
-        .uuid = "cuDeviceGetUuid",
-        .pci_address = "cuDeviceGetPCIBusId",
-    }),
+    .describe =
+        {
+            .name = "cuDeviceGetName",
+            .uuid = "cuDeviceGetUuid",
+            .pci_address = "cuDeviceGetPCIBusId",
+        },
     .functions = functions,
     .ordinals_complete = true,
     .invalid_device = 101,

@@ -97,16 +97,17 @@ static const struct function functions[] = {
 const struct interface cuda_runtime_api = {
     .name = "CUDA runtime",
     .prefixes = {"cuda", "__cudaLaunch"},
-    .libraries = TOOLS_ONLY({"libcudart.so", "libcudart.so.13", "libcudart.so.12",
-                             "libcudart.so.11.0", "libcudart.so.10.2", "libsymbol_cu.so"}),
+    .libraries = {"libcudart.so", "libcudart.so.13", "libcudart.so.12", "libcudart.so.11.0",
+                  "libcudart.so.10.2", "libsymbol_cu.so"},
     .count_function = "cudaGetDeviceCount",
     .set_function = "cudaSetDevice",
     .get_function = "cudaGetDevice",
-    .describe = TOOLS_ONLY({
-        .pci_address = "cudaDeviceGetPCIBusId",
-        .properties = "cudaGetDeviceProperties",
-        .error_text = "cudaGetErrorString",
-    }),
+    .describe =
+        {
+            .pci_address = "cudaDeviceGetPCIBusId",
+            .properties = "cudaGetDeviceProperties",
+            .error_text = "cudaGetErrorString",
+        },
     .functions = functions,
     .ordinals_complete = true,
     .invalid_device = 101,

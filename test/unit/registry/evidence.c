@@ -2,6 +2,7 @@
 #include <criterion/criterion.h>
 #include <string.h>
 
+#include "core/identify.h"
 #include "core/vendor.h"
 
 static const char *const *nodes;
