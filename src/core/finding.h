@@ -33,7 +33,8 @@
     X(RUNTIME_CRASHED, "runtime-crashed")           \
     X(ORDER_IGNORED, "order-ignored")               \
     X(DEVICE_ORDER, "device-order")                 \
-    X(NODE_DENIED, "node-denied")
+    X(NODE_DENIED, "node-denied")                   \
+    X(THREAD_MOVED, "thread-moved")
 
 enum finding_code {
 #define X(symbol, name) FINDING_##symbol,

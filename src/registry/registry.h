@@ -4,70 +4,13 @@
 #include <stdbool.h>
 #include <stddef.h>
 
-#include "registry/function.h"
+#include "registry/interface.h"
 
 #define LENGTH(array) (sizeof(array) / sizeof((array)[0]))
 
 /** Walks one of the registry's lists of pointers. */
 #define FOR_EACH(item, list) \
     for (__typeof__(&(list)[0]) item = (list); (item) < (list) + LENGTH(list) && *(item); (item)++)
-
-/** The calls of an interface that binds threads to contexts and has no set-device. */
-struct context_calls {
-    const char *set_current;     /**< `(void *context)` */
-    const char *push_current;    /**< The same; used where set_current is absent. */
-    const char *get_device;      /**< `(int *ordinal)`, of the current context. */
-    const char *primary_retain;  /**< `(void **context, int ordinal)` */
-    const char *primary_release; /**< `(int ordinal)` */
-    const char *primary_state;   /**< `(int ordinal, unsigned *flags, int *active)` */
-};
-
-/** How `visshim list` and the C API read a device. Any of these may be NULL. */
-struct describing_calls {
-    const char *handle;      /**< `(void *handle, int ordinal)`, where a device is no `int`. */
-    const char *name;        /**< `(char *name, int size, device)` */
-    const char *uuid;        /**< `(char uuid[16], device)` */
-    const char *pci_address; /**< `(char *address, int size, int ordinal)` */
-    const char *properties;  /**< `(void *properties, int ordinal)`; they begin with the name. */
-    const char *model;       /**< `const char *(void)`: one name for all devices. */
-    const char *error_text;  /**< `const char *(int error)` */
-    bool ordinal_first;      /**< The ordinal leads in uuid, pci_address and properties. */
-    bool uuid_is_text;       /**< The 16 bytes are hexadecimal digits already. */
-};
-
-/** One C interface. Several vendors may offer the same one, and one vendor several. */
-struct interface {
-    const char *name;
-    /** A function belongs to it if its name begins with one of these, as a whole word. */
-    const char *prefixes[8];
-    /** File names to try, in order, when visshim itself opens the runtime. */
-    const char *libraries[8];
-
-    /** A library that defines count_function and set_function (else init_function) offers it. */
-    const char *count_function;
-    const char *set_function;
-    const char *get_function;
-    const char *init_function;
-    /** A library that defines this symbol reads the mask on the interface's behalf. */
-    const char *companion_symbol;
-    const struct context_calls *contexts;
-    struct describing_calls describe;
-
-    /** Rows for all other functions that are not plain ROLE_USES. An empty name ends them. */
-    const struct function *functions;
-    /** The rows were checked against the vendor's header, so no ordinal is missing. */
-    bool ordinals_complete;
-
-    int invalid_device;
-    int no_device;
-    int not_initialised;     /**< What the count gives before init_function; 0 if it works. */
-    int already_initialised; /**< What a harmless second init_function gives, if not 0. */
-
-    bool threads_start_unbound; /**< A new thread has no device, rather than device 0. */
-    bool selection_is_counted;  /**< Each set-device takes a reference, until ROLE_RELEASE. */
-    bool selection_is_free;     /**< Set-device creates no context. */
-    bool crashes_without_device;
-};
 
 enum variable_kind {
     VARIABLE_READ,      /**< The runtime reads it. */

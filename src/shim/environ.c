@@ -8,7 +8,7 @@
 #include <unistd.h>
 
 #include "core/repair.h"
-#include "shim/kernel.h"
+#include "util/kernel.h"
 #include "util/text.h"
 
 enum {

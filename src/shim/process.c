@@ -9,11 +9,11 @@
 #include "core/settings.h"
 #include "shim/environ.h"
 #include "shim/export.h"
-#include "shim/kernel.h"
 #include "shim/loader/scan.h"
 #include "shim/report.h"
 #include "shim/runtime.h"
 #include "shim/thread.h"
+#include "util/kernel.h"
 #include "util/machine.h"
 
 /* What pthread_atfork() calls, which was in libpthread before glibc 2.28. musl lacks it. */

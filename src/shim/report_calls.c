@@ -4,10 +4,10 @@
 
 #include "core/finding_calls.h"
 #include "shim/environ.h"
-#include "shim/kernel.h"
 #include "shim/loader/scan.h"
 #include "shim/process.h"
 #include "shim/report.h"
+#include "util/kernel.h"
 
 _Static_assert(FINDING_CODE_COUNT <= 32, "a runtime has one bit for each code");
 

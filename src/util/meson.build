@@ -1,6 +1,7 @@
 util_sources = files(
   'arena.c',
   'environment.c',
+  'log.c',
   'machine.c',
   'text.c',
 )
