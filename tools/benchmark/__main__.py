@@ -9,70 +9,71 @@ import re
 import statistics
 import subprocess
 import sys
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from benchmark import meters, rows, table
+from benchmark.meters import METERS, Job, Reading
+from benchmark.row import Read, Row
 
-METERS = {
-    "instructions": meters.instructions,
-    "memory": meters.kibibytes,
-    "time": meters.nanoseconds,
-}
+COUNTED_ROUNDS = 9  # Page faults and memory vary far less than time does.
+
+Run = tuple[Job, str]
+Readings = dict[Run, list[Reading]]
 
 
-def runs_of(row):
+def runs_of(row: Row) -> list[Run]:
     """The jobs that a row reads, each with its preload."""
     runs = []
 
-    def read(job, preload, _span):
+    def read(job: Job, preload: str, _span: str) -> float:
         runs.append((job, preload))
         return random.random()
 
     row.result(read)
-    for preload in row.preloads:
-        row.cost(read, preload)
+    row.costs(read)
     return list(dict.fromkeys(runs))
 
 
-def take_readings(meter, runs):
+def take_readings(meter: str, runs: list[Run]) -> Readings:
     """A list of readings for each run. Runs alternate, so that a disturbance meets them alike."""
     if meter == "instructions":
         with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
-            readings = pool.map(lambda run: [METERS[meter](*run)], runs)
-            return dict(zip(runs, readings, strict=True))
-    readings = {run: [] for run in runs}
-    for number in range(max(job.rounds for job, _ in runs)):
+            return dict(pool.map(lambda run: (run, [METERS[meter](*run)]), runs))
+    readings: Readings = {run: [] for run in runs}
+    rounds = max(job.rounds for job, _ in runs)
+    for number in range(rounds if meter == "time" else min(rounds, COUNTED_ROUNDS)):
         for job, preload in random.sample(runs, len(runs)):
             if number < job.rounds:
                 readings[job, preload].append(METERS[meter](job, preload))
     return readings
 
 
-def line_of(row, meter, readings):
-    def reader(number):
+def line_of(row: Row, meter: str, readings: Readings) -> table.Line:
+    def reader(number: int) -> Read:
         return lambda job, preload, span: readings[job, preload][number][span]
 
     rounds = [reader(n) for n in range(min(len(readings[run]) for run in runs_of(row)))]
     costs = {
-        preload: statistics.median(row.cost(read, preload) for read in rounds)
-        for preload in row.preloads
+        preload: statistics.median(row.costs(read)[preload] for read in rounds)
+        for preload in row.costs(rounds[0])
     }
     return table.Line(row, meter, costs, [row.result(read) for read in rounds])
 
 
-def measure(groups, meter):
+def measure(groups: list[list[Row]], meter: str) -> Iterator[table.Line]:
     for group in groups:
-        suited = [row for row in group if meter in row.targets]
+        suited = [row for row in group if meter in row.limits]
         if suited:
             runs = list(dict.fromkeys(run for row in suited for run in runs_of(row)))
             readings = take_readings(meter, runs)
             yield from (line_of(row, meter, readings) for row in suited)
 
 
-def describe_machine():
+def describe_machine() -> str:
     model = re.search(r"^model name\s*: (.*)", Path("/proc/cpuinfo").read_text(), re.MULTILINE)
-    command = ["readelf", "-p", ".comment", meters.PRELOADS["shim"]]
+    command = ["readelf", "-p", ".comment", str(meters.PRELOADS["shim"])]
     comments = re.findall(
         r"\] +(.*)", subprocess.run(command, capture_output=True, text=True).stdout
     )
@@ -84,7 +85,7 @@ def describe_machine():
     )
 
 
-def parse_arguments():
+def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser("tools/bench", add_help=False)
     parser.add_argument("groups", nargs="*", metavar="ROW")
     parser.add_argument("--instructions", action="store_true")
@@ -103,7 +104,7 @@ def parse_arguments():
     return arguments
 
 
-def main():
+def main() -> int:
     arguments = parse_arguments()
     meters.PRELOADS["shim"] = arguments.shim.resolve()
     print(describe_machine(), flush=True)
@@ -113,9 +114,9 @@ def main():
         lines = [] if arguments.instructions and meter == "time" else list(measure(groups, meter))
         if lines:
             print(f"\n{table.render(lines, arguments.markdown)}", flush=True)
-        failures += [line.row.label for line in lines if line.fails]
+        failures += [f"{line.row.label} ({meter})" for line in lines if line.fails]
     if failures:
-        print(f"bench: missed: {'; '.join(failures)}", file=sys.stderr)
+        print(f"bench: over the ceiling: {'; '.join(failures)}", file=sys.stderr)
     return 1 if failures else 0
 
 

@@ -26,13 +26,15 @@ enum {
 static bool is_by_hand;
 static int number;
 static int answer;
+static int errors;
 static size_t received;
 static sem_t worker_done;
 
 SPAN_LOOP(loop_plain, hipFree(NULL))
 SPAN_LOOP(loop_get_device, hipGetDevice(&answer))
 SPAN_LOOP(loop_ordinal, hipDeviceTotalMem(&received, LOGICAL))
-SPAN_LOOP(loop_set_device, hipSetDevice(LOGICAL))
+SPAN_LOOP(loop_set_device, errors |= hipSetDevice(LOGICAL))
+SPAN_LOOP(loop_alternate, errors |= hipSetDevice(item & LOGICAL))
 SPAN_LOOP(loop_count, hipGetDeviceCount(&answer))
 
 static void first_call(void)
@@ -56,6 +58,7 @@ static void run_loops(void)
     span_require(received == (size_t)number, "another ordinal to reach the runtime");
     span_repeat("count", loop_count);
     span_repeat("set-device", loop_set_device);
+    span_repeat("alternate", loop_alternate);
 }
 
 static void run_first_call(void)
@@ -100,6 +103,8 @@ int main(int argc, char **argv)
     first_call();
     if (strcmp(argv[1], "loops") == 0) {
         on_new_thread(run_loops);
+        span_repeat("alternate-main", loop_alternate);
+        span_require(!errors && toy_physical() == PHYSICAL, "every selection to take effect");
         return 0;
     }
     for (int started = 0; started < number; started++)

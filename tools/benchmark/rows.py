@@ -1,109 +1,100 @@
-"""What is measured, and the targets."""
+"""What is measured, with the targets and ceilings.
+
+The ceilings are for the default build on Debian 12 and x86-64. Lower one when its row improves.
+"""
 
 import re
 import shutil
 import subprocess
 from collections.abc import Callable
-from dataclasses import dataclass
+from pathlib import Path
 
-from benchmark.meters import PRELOADS, PROGRAMS, WHOLE, Job
+from benchmark.meters import PRELOADS, PROGRAMS, Job
+from benchmark.row import (
+    Cost,
+    Limits,
+    Read,
+    Row,
+    added,
+    columns,
+    counted,
+    percent,
+    ratio,
+    span,
+    timed,
+)
 from support import cuda_clients
 from support.harness import SIMULATOR, VISSHIM
 
 CALLS, LOADS, IDLE = PROGRAMS / "calls", PROGRAMS / "loads", PROGRAMS / "idle"
 TIMER_RELOCATIONS = 50_000  # As in meson.build.
+SETENV_ROUNDS = 100_000
+FLAT = 16  # KiB. Memory moves by whole pages, and one byte a round would be 98.
 GROWTH_LIMIT = 1.1
 
 
-@dataclass(frozen=True)
-class Row:
-    """`cost(read, preload)` fills the columns, and `result(read)` is held against the target.
-
-    `read(job, preload, span)` gives one reading. `targets` has a limit, or None, for each meter
-    that suits the row.
-    """
-
-    label: str
-    cost: Callable
-    result: Callable
-    targets: dict
-    form: str = "added"  # Or "percent" or "ratio".
-    preloads: tuple = tuple(PRELOADS)
-    is_gated: bool = True  # False for a miss that docs/performance.md owns up to.
-
-
-def both(instructions=None, time=None):
-    return {"instructions": instructions, "time": time}
-
-
-def span(job, name=WHOLE):
-    return lambda read, preload: read(job, preload, name)
-
-
-def added(label, cost, targets, over="empty", **options):
-    return Row(label, cost, lambda read: cost(read, "shim") - cost(read, over), targets, **options)
-
-
-def within_a_percent(label, cost, **options):
-    def result(read):
-        return 100 * (cost(read, "shim") / cost(read, "empty") - 1)
-
-    return Row(label, cost, result, both(1, 1), "percent", **options)
-
-
-def calls():
+def calls() -> list[Row]:
     job = Job("calls", [CALLS, "loops", "HOW", 1])
-    watched = {"targets": both(12, 1), "is_gated": False}
-    return [
-        added("Plain call", span(job, "plain"), both(12, 1)),
-        added("Get-device", span(job, "get-device"), both(12, 1)),
-        added("Call with an ordinal", span(job, "ordinal"), both(12, 1)),
-        added("Set-device (watched)", span(job, "set-device"), **watched),
-        added("Count (watched)", span(job, "count"), **watched),
+    rows = [
+        ("Plain call", "plain", counted(6, target=6) | timed(1)),
+        ("Get-device", "get-device", counted(6, target=6) | timed(1)),
+        ("Call with an ordinal", "ordinal", counted(9, target=9) | timed(1)),
+        ("Set-device, the same again", "set-device", counted(210, target=25) | timed()),
+        ("Set-device, two in turn", "alternate", counted(350, target=25) | timed()),
+        ("Set-device, two in turn, main thread", "alternate-main", counted(350, 25) | timed()),
+        ("Count", "count", counted(185, target=25) | timed()),
     ]
+    return [added(label, span(job, name), limits) for label, name, limits in rows]
 
 
-def translated():
+def translated() -> list[Row]:
     plain = Job("untranslated", [CALLS, "loops", "HOW", 1])
     job = Job("translated", [CALLS, "loops", "HOW", 6], {"VISSHIM_RENUMBER": "always"})
 
-    def cost(name):
-        return lambda read, preload: read(job if preload == "shim" else plain, preload, name)
+    def row(label: str, name: str, ceiling: int) -> Row:
+        def cost(read: Read, preload: str) -> float:
+            return read(job if preload == "shim" else plain, preload, name)
 
-    options = {"targets": both(time=10), "preloads": ("none", "empty", "shim")}
+        return added(label, cost, counted(ceiling) | timed(10), ("none", "empty", "shim"))
+
     return [
-        added("Translated argument", cost("ordinal"), **options),
-        added("Translated get-device", cost("get-device"), **options),
+        row("Translated argument", "ordinal", 115),
+        row("Translated get-device", "get-device", 130),
     ]
 
 
-def _threads(count):
-    return Job(f"threads-{count}", [CALLS, "threads", "HOW", count])
+def _threads(count: int) -> Cost:
+    return span(Job(f"threads-{count}", [CALLS, "threads", "HOW", count]), "bind")
 
 
-def bind():
-    return [added("Binding a thread", span(_threads(100), "bind"), both(time=250))]
+def bind() -> list[Row]:
+    return [added("Binding a thread", _threads(100), counted(700) | timed(250))]
 
 
-def _process(name, argv, env=None):
-    return Job(name, argv, env or {}, has_spans=False, rounds=101)
+def _process(name: str, *argv: object, mask: str = "4,6") -> Cost:
+    return span(Job(name, argv, {"HIP_VISIBLE_DEVICES": mask}, has_spans=False, rounds=101))
 
 
-def start():
-    jobs = {
-        "Start-up, clean mask": _process("start-clean", [IDLE]),
-        "Start-up, mask to repair": _process(
-            "start-repair", [IDLE], {"HIP_VISIBLE_DEVICES": "4, 6"}
-        ),
-        "Start-up, 6 more libraries": _process("start-linked", [PROGRAMS / "idle-linked"]),
-    }
+def start() -> list[Row]:
+    clean = _process("start-clean", IDLE)
+    repair = _process("start-repair", IDLE, mask="4, 6")
+    linked = _process("start-linked", PROGRAMS / "idle-linked")
+    rows = [
+        ("Empty process", clean, 42_000, Limits(target=5, ceiling=16), 1.04),
+        ("Empty process, mask to repair", repair, 52_000, Limits(ceiling=16), None),
+        ("Empty process, 6 more libraries", linked, 48_000, Limits(ceiling=16), None),
+    ]
     return [
-        added(label, span(job), both(45_000), is_gated=job.name == "start-clean")
-        for label, job in jobs.items()
+        row
+        for label, cost, ceiling, faults, times in rows
+        for row in (
+            added(label, cost, counted(ceiling, target=45_000) | {"faults": faults}),
+            ratio(label, cost, timed(times)),
+        )
     ]
 
 
-def _symbol_relocations(library):
+def _symbol_relocations(library: Path) -> int:
     """How many relocations name a symbol, in all that opening `library` loads."""
     needed = re.findall(r"=> (/\S+)", subprocess.check_output(["ldd", library], text=True))
     files = [library, *(path for path in needed if "/libc.so" not in path)]
@@ -111,162 +102,163 @@ def _symbol_relocations(library):
     return len(re.findall(r"^\w{16} +(?!0{8})\w{16} R_", listing, re.MULTILINE))
 
 
-def hook():
-    def timer(name):
-        return span(
-            Job(f"hook-{name}", [LOADS, "timer", PROGRAMS / f"libtimer-{name}.so"]), "timer"
-        )
+def hook() -> list[Row]:
+    def timer(name: str) -> Cost:
+        argv = [LOADS, "timer", PROGRAMS / f"libtimer-{name}.so"]
+        return span(Job(f"hook-{name}", argv), "timer")
 
     toy = timer("toy")
 
-    def each_relocation(name):
+    def each_relocation(name: str) -> Cost:
         many = timer(name)
-        return lambda *reading: (many(*reading) - toy(*reading)) / TIMER_RELOCATIONS
+        return lambda read, preload: (many(read, preload) - toy(read, preload)) / TIMER_RELOCATIONS
 
-    hip = PROGRAMS / "libtimer-hip.so"
-    relocations = _symbol_relocations(hip)
-    alone = {"preloads": ("shim",)}
+    count = _symbol_relocations(PROGRAMS / "libtimer-hip.so")
+    rows = [
+        ("Hooking the toy runtime", toy, 78_000, 250_000),
+        (f"Hooking HIP, {count:,} relocations", timer("hip"), 1_000_000, 250_000 + 25 * count),
+        ("A relocation to libc", each_relocation("unrelated"), 75, 25),
+        ("A relocation to the runtime", each_relocation("related"), 130, 25),
+    ]
     return [
-        added("Hooking the toy runtime", toy, both(time=250_000), **alone),
-        added(
-            f"Hooking HIP, {relocations:,} relocations",
-            timer("hip"),
-            both(time=250_000 + 25 * relocations),
-            **alone,
-        ),
-        added("A relocation to libc", each_relocation("unrelated"), both(time=25), **alone),
-        added("A relocation to the runtime", each_relocation("related"), both(time=25), **alone),
+        added(label, cost, counted(ceiling) | timed(nanoseconds), ["shim"])
+        for label, cost, ceiling, nanoseconds in rows
     ]
 
 
-def _empty_libraries(count):
+def _empty_libraries(count: int) -> list[Path]:
     """Copies, since the loader opens a file only once."""
     directory = PROGRAMS / "copies"
     directory.mkdir(exist_ok=True)
-    return [shutil.copy(PRELOADS["empty"], directory / f"{n:03}.so") for n in range(count)]
+    return [Path(shutil.copy(PRELOADS["empty"], directory / f"{n:03}.so")) for n in range(count)]
 
 
-def _dlopen(name, files):
-    return span(Job(name, [LOADS, "dlopen", *files], rounds=201), "dlopen")
+def loader() -> list[Row]:
+    def opening(name: str, *files: object) -> Cost:
+        return span(Job(name, [LOADS, "dlopen", *files], rounds=201), "dlopen")
 
-
-def loader():
-    smallest = _dlopen("dlopen", _empty_libraries(1))
-    return [
-        within_a_percent("Unrelated dlsym", span(Job("dlsym", [LOADS, "dlsym"]), "dlsym")),
-        within_a_percent("dlopen of libstdc++", _dlopen("dlopen-c++", ["libstdc++.so.6"])),
+    rows = [
+        ("Unrelated dlsym", span(Job("dlsym", [LOADS, "dlsym"]), "dlsym"), 0.5),
+        ("dlopen of libstdc++", opening("dlopen-c++", "libstdc++.so.6"), 0.5),
         # One percent is 94 instructions here, since callgrind does not see the kernel's work.
-        within_a_percent("dlopen of an empty library", smallest, is_gated=False),
+        ("dlopen of an empty library", opening("dlopen", *_empty_libraries(1)), 60),
+    ]
+    return [
+        percent(label, cost, counted(ceiling, target=1) | timed(1)) for label, cost, ceiling in rows
     ]
 
 
-def memory():
-    job = Job("memory", [shutil.which("cat"), "/proc/self/smaps_rollup"], has_spans=False)
-    return [added("Private memory", span(job), {"memory": 32})]
+def memory() -> list[Row]:
+    def growth(when: str, what: str, ceiling: int) -> Row:
+        argv = [PROGRAMS / "setenv", when, what, SETENV_ROUNDS]
+        job = Job("setenv", argv, {"VISSHIM_LOG": "quiet"}, has_spans=False, rounds=1)
+        label = f"Growth, setting {'the mask' if what == 'mask' else 'a variable'} {when} the start"
+        return added(label, span(job, "growth"), {"memory": Limits(FLAT, ceiling)})
+
+    cat = Job("memory", [shutil.which("cat"), "/proc/self/smaps_rollup"], has_spans=False)
+    return [
+        added("Private memory", span(cat), {"memory": Limits(target=32, ceiling=28)}),
+        growth("before", "other", 410_000),
+        growth("before", "mask", 410_000),
+        growth("after", "other", FLAT),
+        growth("after", "mask", FLAT),
+    ]
 
 
-def _growth(noun, total, base, few):
-    """What the shim adds for each item past `base`, with ten times `few` items and with `few`."""
+def _scaling(
+    noun: str, total: Callable[[int], Cost], base: int, few: int, ceiling: int
+) -> list[Row]:
+    """What the shim adds for each item past `base`, with `few` items and ten times as many."""
     totals = {count: total(count) for count in (base, few, 10 * few)}
 
-    def each(read, count):
-        extra = {n: totals[n](read, "shim") - totals[n](read, "empty") for n in (base, count)}
-        return (extra[count] - extra[base]) / (count - base)
+    def each(count: int) -> Callable[[Read], float]:
+        def extra(read: Read, n: int) -> float:
+            return totals[n](read, "shim") - totals[n](read, "empty")
 
-    return [
-        Row(
-            f"Each of {count} {noun}",
-            None,
-            lambda read, count=count: each(read, count),
-            both(),
-            preloads=(),
-        )
+        return lambda read: (extra(read, count) - extra(read, base)) / (count - base)
+
+    def growth(read: Read) -> float:
+        return each(10 * few)(read) / each(few)(read)
+
+    rows = [
+        Row(f"Each of {count} {noun}", lambda _: {}, each(count), counted(ceiling) | timed())
         for count in (few, 10 * few)
-    ] + [
-        Row(
-            f"Growth with {noun}",
-            None,
-            lambda read: each(read, 10 * few) / each(read, few),
-            {"instructions": GROWTH_LIMIT},
-            "ratio",
-            preloads=(),
-        )
     ]
+    limits = counted(GROWTH_LIMIT, target=GROWTH_LIMIT)
+    return [*rows, Row(f"Growth with {noun}", lambda _: {}, growth, limits, "ratio")]
 
 
-def scale():
+def scale() -> list[Row]:
     copies = _empty_libraries(200)
     # Any __gmon_start__ spares the loader a search of every library, which would hide our growth.
     callback = [PROGRAMS / "libcallback.so"]
 
-    def threads(count):
-        each = span(_threads(count), "bind")
-        return lambda *reading: count * each(*reading) if count else 0
+    def threads(count: int) -> Cost:
+        each = _threads(count)
+        return lambda read, preload: count * each(read, preload) if count else 0
 
-    def opened(count):
+    def opened(count: int) -> Cost:
         argv = [LOADS, "dlopen", *copies[:count]]
         return span(Job(f"opened-{count}", argv, libraries=callback), "dlopen")
 
-    def linked(count):
+    def linked(count: int) -> Cost:
         libraries = callback + copies[:count]
         return span(Job(f"linked-{count}", [IDLE], has_spans=False, libraries=libraries))
 
-    def devices(count):
+    def devices(count: int) -> Cost:
         mask = ",".join(str(63 - n) for n in range(count))
         env = {"TOY_DEVICES": "64", "HIP_VISIBLE_DEVICES": mask, "VISSHIM_RENUMBER": "always"}
         argv = [CALLS, "start", "HOW", count]
         return span(Job(f"devices-{count}", argv, env, has_spans=False))
 
-    def variables(count):
+    def variables(count: int) -> Cost:
         argv = [CALLS, "start", "HOW", 2]
         return span(Job(f"variables-{count}", argv, has_spans=False, variables=count))
 
     return [
-        *_growth("threads", threads, 0, 40),
-        *_growth("libraries, opened", opened, 1, 20),
-        *_growth("libraries, at start-up", linked, 1, 20),
-        *_growth("devices", devices, 1, 6),
-        *_growth("variables", variables, 0, 104),
+        *_scaling("threads", threads, 0, 40, ceiling=700),
+        *_scaling("libraries, opened", opened, 1, 20, ceiling=900),
+        *_scaling("libraries, at start-up", linked, 1, 20, ceiling=1_400),
+        *_scaling("devices", devices, 1, 6, ceiling=1_100),
+        *_scaling("variables", variables, 0, 104, ceiling=1_900),
     ]
 
 
-def run():
-    jobs = {
-        "none": _process("env", [shutil.which("env"), "true"]),
-        "shim": _process("run", [VISSHIM, "run", "--", "true"]),
-    }
+def run() -> list[Row]:
+    env = _process("env", shutil.which("env"), "true")
+    launcher = _process("run", VISSHIM, "run", "--", "true")
 
-    def cost(read, preload):
-        return read(jobs[preload], "none", WHOLE)
+    def costs(read: Read) -> dict[str, float]:
+        return {"none": env(read, "none"), "shim": launcher(read, "none")}
 
-    label = "visshim run -- true"
-    return [added(label, cost, {"time": 2_000_000}, over="none", preloads=tuple(jobs))]
+    def result(read: Read) -> float:
+        return launcher(read, "none") - env(read, "none")
+
+    return [Row("visshim run -- true", costs, result, timed(2_000_000))]
 
 
-def api():
+def api() -> list[Row]:
     job = Job("state-bind", [PROGRAMS / "state-bind"], libraries=[SIMULATOR], rounds=15)
     bound, selected = span(job, "state-bind"), span(job, "set-device")
 
-    def ratio(label, preload):
-        def result(read):
+    def row(label: str, preload: str) -> Row:
+        def result(read: Read) -> float:
             return bound(read, preload) / selected(read, preload)
 
-        return Row(label, bound, result, both(1.2, 1.2), "ratio", (preload,))
+        limits = counted(1.1, target=1.2) | timed(1.2)
+        return Row(label, columns(bound, [preload]), result, limits, "ratio")
 
-    return [
-        ratio("visshim_state_bind", "none"),
-        ratio("visshim_state_bind, preloaded", "shim"),
-    ]
+    return [row("visshim_state_bind", "none"), row("visshim_state_bind, preloaded", "shim")]
 
 
-def torch():
+def torch() -> list[Row]:
     client = cuda_clients.pytorch()
     masks = {"HIP_VISIBLE_DEVICES": None, "CUDA_VISIBLE_DEVICES": "4,6"}
     env = client.environment() | masks | {"PYTHONHASHSEED": "0"}
     job = Job(
         "torch", [client.program, "-c", "import torch"], env, has_spans=False, rounds=11, tries=1
     )
-    return [within_a_percent("import torch", span(job))]
+    return [percent("import torch", span(job), counted(1, target=1) | timed(1))]
 
 
 USUAL = [calls, translated, bind, start, hook, loader, memory, scale, run, api]

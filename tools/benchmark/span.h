@@ -20,7 +20,7 @@ enum {
     SPAN_LOOP_ITEMS = 2000,
 };
 
-/** Defines a loop for span_repeat(). Every loop is aligned alike. */
+/** Defines a loop for span_repeat(). The statement may use `item`. Loops are aligned alike. */
 #define SPAN_LOOP(name, statement)                         \
     __attribute__((aligned(64))) static void name(void)    \
     {                                                      \

@@ -4,13 +4,18 @@ import math
 import statistics
 from dataclasses import dataclass
 
-from benchmark.meters import PRELOADS
-from benchmark.rows import Row
+from benchmark.meters import COLUMNS
+from benchmark.row import Row
 
-TITLES = {"instructions": "Instructions", "time": "Time", "memory": "Memory"}
+TITLES = {
+    "instructions": "Instructions",
+    "faults": "Page faults",
+    "memory": "Memory",
+    "time": "Time",
+}
 
 
-def median_interval(values):
+def median_interval(values: list[float]) -> tuple[float, float]:
     """The 95% confidence interval of the median, which assumes no distribution."""
     ordered = sorted(values)
     outside = max(0, math.floor(len(ordered) / 2 - 0.98 * math.sqrt(len(ordered))) - 1)
@@ -23,26 +28,35 @@ class Line:
 
     row: Row
     meter: str
-    costs: dict
-    results: list
+    costs: dict[str, float]
+    results: list[float]
 
     @property
-    def verdict(self):
-        target = self.row.targets[self.meter]
+    def result(self) -> float:
+        # Rounded, so that the error of a division cannot carry an exact count past its limit.
+        return round(statistics.median(self.results), 6)
+
+    @property
+    def verdict(self) -> str:
+        """How the result stands to the target. It decides nothing."""
+        target = self.row.limits[self.meter].target
         if target is None:
             return ""
         low, high = median_interval(self.results)
         if self.meter != "time":
-            low = high = statistics.median(self.results)
+            low = high = self.result
         return "held" if high <= target else "MISSED" if low > target else "unclear"
 
     @property
-    def fails(self):
-        return self.verdict == "MISSED" and self.meter != "time" and self.row.is_gated
+    def fails(self) -> bool:
+        ceiling = self.row.limits[self.meter].ceiling
+        return ceiling is not None and self.result > ceiling
 
-    def _amount(self, value, form="added", sign=""):
+    def _amount(self, value: float, form: str = "added", sign: str = "") -> str:
         if form != "added":
-            return f"{value:{sign}.2f}%" if form == "percent" else f"{value:.2f}x"
+            return f"{value:{sign}.2f}%" if form == "percent" else f"{value:.3f}x"
+        if self.meter == "faults":
+            return f"{value:{sign}.1f}"
         if self.meter != "time":
             return f"{value:{sign},.0f}" + (" KiB" if self.meter == "memory" else "")
         size, unit = next(
@@ -53,21 +67,24 @@ class Line:
         value /= size
         return f"{value:{sign}.{0 if abs(value) >= 100 else 1 if abs(value) >= 10 else 2}f} {unit}"
 
-    def cells(self):
-        form, target = self.row.form, self.row.targets[self.meter]
-        result = self._amount(statistics.median(self.results), form, "+")
+    def cells(self) -> list[str]:
+        form, limits = self.row.form, self.row.limits[self.meter]
+        result = self._amount(self.result, form, "+")
         if self.meter == "time":
             low, high = median_interval(self.results)
             result += f" ± {self._amount((high - low) / 2, form)}"
-        costs = [self._amount(self.costs[name]) if name in self.costs else "" for name in PRELOADS]
-        limit = "" if target is None else self._amount(target, form)
-        note = ", known" if self.verdict == "MISSED" and not self.row.is_gated else ""
-        return [self.row.label, *costs, result, limit, self.verdict + note]
+        costs = [self._amount(self.costs[name]) if name in self.costs else "" for name in COLUMNS]
+        bounds = [limits.target] if self.meter == "time" else [limits.target, limits.ceiling]
+        shown = ["" if bound is None else self._amount(bound, form) for bound in bounds]
+        verdicts = [self.verdict, "OVER THE CEILING" if self.fails else ""]
+        return [self.row.label, *costs, result, *shown, ", ".join(filter(None, verdicts))]
 
 
-def render(lines, as_markdown):
+def render(lines: list[Line], as_markdown: bool) -> str:
     """The table of `lines`, which are all of one meter."""
-    heading = [TITLES[lines[0].meter], *map(str.title, PRELOADS), "Result", "Target", "Verdict"]
+    meter = lines[0].meter
+    bounds = ["Target"] if meter == "time" else ["Target", "Ceiling"]
+    heading = [TITLES[meter], *map(str.title, COLUMNS), "Result", *bounds, "Verdict"]
     table = [heading, *(line.cells() for line in lines)]
     if as_markdown:
         table.insert(1, ["---", *["--:"] * (len(heading) - 2), "---"])

@@ -1,4 +1,4 @@
-"""The cost targets that are repeatable, and the benchmark's own judgement."""
+"""The ceilings on what the shim costs, and the benchmark's own judgement."""
 
 import shutil
 import subprocess
@@ -7,6 +7,7 @@ import sys
 import pytest
 
 from benchmark import rows, table
+from benchmark.row import Limits, Row
 from support.harness import BUILD, ROOT, SANITIZED, run
 
 needs_callgrind = pytest.mark.skipif(
@@ -22,7 +23,7 @@ def bench(*arguments):
 
 @pytest.mark.slow
 @needs_callgrind
-def test_the_targets_for_instructions_and_memory_hold():
+def test_every_count_is_within_its_ceiling():
     result = bench("--instructions")
     assert result.status == 0, result.stdout + result.stderr
     assert "Private memory" in result.stdout
@@ -30,12 +31,12 @@ def test_the_targets_for_instructions_and_memory_hold():
 
 @pytest.mark.slow
 @needs_callgrind
-def test_a_costly_preload_misses_its_targets():
+def test_a_costly_preload_is_over_the_ceilings():
     costly = subprocess.check_output(["cc", "-print-file-name=libstdc++.so.6"], text=True).strip()
     result = bench("--instructions", "--shim", costly, "start", "memory")
     assert result.status == 1
-    assert "Start-up, clean mask" in result.stderr
-    assert "Private memory" in result.stderr
+    for row in ("Empty process (instructions)", "Empty process (faults)", "Private memory"):
+        assert row in result.stderr
 
 
 @pytest.mark.slow
@@ -53,16 +54,26 @@ def test_an_unknown_row_is_refused_with_the_choices():
 
 
 @pytest.mark.parametrize(
-    ("meter", "results", "verdict", "fails"),
+    ("meter", "ceiling", "results", "shown", "fails"),
     [
-        ("instructions", [10], "held", False),
-        ("instructions", [11], "MISSED", True),
-        ("memory", [8, 12, 12], "MISSED", True),
-        ("time", [9] * 40 + [9000], "held", False),
-        ("time", [9, 11] * 20, "unclear", False),
-        ("time", [11] * 41, "MISSED", False),
+        ("instructions", 20, [10], "held", False),
+        ("instructions", 10, [16.1 - 6.1], "held", False),
+        ("instructions", 20, [11], "MISSED", False),
+        ("instructions", 20, [21], "MISSED, OVER THE CEILING", True),
+        ("faults", 5, [6], "held, OVER THE CEILING", True),
+        ("memory", 10, [8, 12, 12], "MISSED, OVER THE CEILING", True),
+        ("time", None, [9] * 40 + [9000], "held", False),
+        ("time", None, [9, 11] * 20, "unclear", False),
+        ("time", None, [11] * 41, "MISSED", False),
     ],
 )
-def test_a_verdict_allows_for_noise_and_time_never_fails(meter, results, verdict, fails):
-    line = table.Line(rows.Row("row", None, None, {meter: 10}), meter, {}, results)
-    assert (line.verdict, line.fails) == (verdict, fails)
+def test_a_missed_target_is_shown_and_the_ceiling_decides(meter, ceiling, results, shown, fails):
+    row = Row("row", None, None, {meter: Limits(target=10, ceiling=ceiling)})
+    line = table.Line(row, meter, {}, results)
+    assert (line.cells()[-1], line.fails) == (shown, fails)
+
+
+@pytest.mark.parametrize("meter", ["instructions", "faults", "memory"])
+def test_a_counted_row_cannot_go_without_a_ceiling(meter):
+    with pytest.raises(ValueError, match="needs a ceiling"):
+        Row("row", None, None, {meter: Limits(target=10)})
