@@ -28,13 +28,14 @@
  *   pthread [ ... ]  runs the steps on a new thread and waits; blocks nest
  *   c11 [ ... ]      on a new C11 thread
  *   openmp [ ... ]   on the second thread of an OpenMP team
- *   pool [ ... ]     on one long-lived thread, which the first use starts
- *   callback [ ... ] in a stream callback, on the runtime's own thread
- *   fork [ ... ]     in a forked child
- *   spawn [ ... ]    in a child that executes hip-job anew
+ *   pool [ ... ]     on a long-lived thread, which the first use starts; pool:1 to pool:7 are
+ * others callback [ ... ] in a stream callback, on the runtime's own thread guard:N [ ... ]  inside
+ * PyTorch's guard for device N, or with no N for the current device fork [ ... ]     in a forked
+ * child spawn [ ... ]    in a child that executes hip-job anew
+ *
+ * cuda-job (cuda/steps.c) and standin-job (standin_job.c) have the same words for other runtimes.
  */
 #include <hip/hip_runtime_api.h>
-#include <pthread.h>
 #include <semaphore.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -49,15 +50,6 @@
 #pragma GCC diagnostic ignored "-Wdeprecated-declarations"
 
 #define UNUSED __attribute__((unused))
-
-static int number_in(const char *text)
-{
-    char *end;
-    long number = strtol(text, &end, 10);
-
-    job_require(end != text && !*end, "not a number:", text);
-    return (int)number;
-}
 
 /** Reports @p error if it is one. */
 static bool failed(const char *key, hipError_t error)
@@ -124,31 +116,16 @@ static void allocate(const char *key, UNUSED const char *argument)
         job_report(key, "%d", sim_gpu_holding(memory));
 }
 
-static void *allocate_for(void *key)
-{
-    allocate(key, "");
-    return NULL;
-}
-
-static void allocate_on_worker(const char *key, UNUSED const char *argument)
-{
-    pthread_t thread;
-
-    job_require(pthread_create(&thread, NULL, allocate_for, (void *)key) == 0, "no thread for",
-                key);
-    pthread_join(thread, NULL);
-}
-
 static void set_device(const char *key, const char *logical)
 {
-    report_status(key, hipSetDevice(number_in(logical)));
+    report_status(key, hipSetDevice(job_number(logical)));
 }
 
 static void select_context(const char *key, const char *logical, hipError_t (*select)(hipCtx_t))
 {
     hipCtx_t context;
 
-    if (!failed(key, hipCtxCreate(&context, 0, number_in(logical))))
+    if (!failed(key, hipCtxCreate(&context, 0, job_number(logical))))
         report_status(key, select(context));
 }
 
@@ -187,6 +164,22 @@ static void peek_at_last_error(const char *key, UNUSED const char *argument)
     job_report(key, "%d", hipPeekAtLastError());
 }
 
+/* PyTorch's guard sets the device only where it differs, on the way in and on the way out. */
+static void in_guard(struct block *block)
+{
+    int before;
+    int after;
+
+    if (failed("guard", hipGetDevice(&before)))
+        return;
+    int logical = *block->argument ? job_number(block->argument) : before;
+    if (logical != before && failed("guard", hipSetDevice(logical)))
+        return;
+    job_run(block);
+    if (!failed("guard", hipGetDevice(&after)) && after != before)
+        failed("guard", hipSetDevice(before));
+}
+
 static sem_t callback_finished;
 
 static void on_stream_reached(UNUSED hipStream_t stream, UNUSED hipError_t status, void *block)
@@ -212,7 +205,6 @@ const struct step runtime_steps[] = {
     {"devices", .run = list_devices},
     {"get", .run = get_device},
     {"alloc", .run = allocate},
-    {"worker", .run = allocate_on_worker},
     {"set", .run = set_device},
     {"context", .run = set_context},
     {"push", .run = push_context},
@@ -222,6 +214,7 @@ const struct step runtime_steps[] = {
     {"error-name", .run = name_error},
     {"last-error", .run = take_last_error},
     {"peek-error", .run = peek_at_last_error},
+    {"guard", .run_block = in_guard},
     {"callback", .run_block = in_callback},
     {0},
 };

@@ -26,6 +26,15 @@ void job_fail(const char *complaint, const char *subject)
     _exit(2);
 }
 
+int job_number(const char *text)
+{
+    char *end;
+    long number = strtol(text, &end, 10);
+
+    job_require(end != text && !*end, "not a number:", text);
+    return (int)number;
+}
+
 static void get_variable(const char *key, const char *name)
 {
     const char *value = getenv(name);
@@ -73,6 +82,11 @@ static const struct step *find_step(const char *name, size_t length)
     job_fail("no such step:", name);
 }
 
+void job_take(const char *name, const char *key, const char *argument)
+{
+    find_step(name, strlen(name))->run(key, argument);
+}
+
 /** The words inside the brackets that follow @p word. */
 static struct block find_block(char **word, char **end)
 {
@@ -83,7 +97,7 @@ static struct block find_block(char **word, char **end)
         job_require(++close < end, "no ] closes", *word);
         depth += (strcmp(*close, "[") == 0) - (strcmp(*close, "]") == 0);
     }
-    return (struct block){word + 2, close};
+    return (struct block){.begin = word + 2, .end = close};
 }
 
 void job_run(const struct block *block)
@@ -93,15 +107,17 @@ void job_run(const struct block *block)
         const char *name = (*word)[key_length] == '=' ? *word + key_length + 1 : *word;
         size_t name_length = strcspn(name, ":");
         const struct step *step = find_step(name, name_length);
+        const char *argument = name + name_length + (name[name_length] == ':');
 
         if (step->run) {
             char key[64];
 
             snprintf(key, sizeof key, "%.*s", key_length, *word);
-            step->run(key, name + name_length + (name[name_length] == ':'));
+            step->run(key, argument);
         } else {
             struct block inner = find_block(word, block->end);
 
+            inner.argument = argument;
             step->run_block(&inner);
             word = inner.end;
         }
@@ -110,6 +126,6 @@ void job_run(const struct block *block)
 
 int main(int count, char **words)
 {
-    job_run(&(struct block){words + 1, words + count});
+    job_run(&(struct block){.begin = words + 1, .end = words + count});
     return 0;
 }

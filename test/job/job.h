@@ -7,6 +7,7 @@
 struct block {
     char **begin;
     char **end;
+    const char *argument; /**< The text after the colon of the step that it follows, or empty. */
 };
 
 /** A step has a function of one kind or the other. An entry without a name ends a table. */
@@ -20,6 +21,12 @@ struct step {
 
 extern const struct step runtime_steps[];
 extern const struct step place_steps[];
+
+/** Takes the step @p name, which must have no block. */
+void job_take(const char *name, const char *key, const char *argument);
+
+/** Ends the process if @p text is not a number. */
+int job_number(const char *text);
 
 void job_run(const struct block *block);
 

@@ -15,6 +15,12 @@ job_dependency = declare_dependency(
 
 executable('hip-job', 'hip_job.c', dependencies: [hip_dependency, job_dependency])
 
+executable(
+  'standin-job',
+  'standin_job.c',
+  dependencies: [job_dependency, cc.find_library('dl', required: false)],
+)
+
 shared_library('broken-hip', 'broken_hip.c', dependencies: hip_dependency)
 
 subdir('cuda')

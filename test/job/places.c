@@ -45,39 +45,60 @@ static void on_openmp_thread(struct block *block)
         job_run(block);
 }
 
-static struct {
-    sem_t submitted;
-    sem_t finished;
-    const struct block *block;
-} pool;
-
-static _Noreturn void *pool_main(void *unused)
+static void *worker_main(void *key)
 {
-    (void)unused;
-    for (;;) {
-        sem_wait(&pool.submitted);
-        job_run(pool.block);
-        sem_post(&pool.finished);
-    }
+    job_take("alloc", key, "");
+    return NULL;
 }
 
-static void start_pool(void)
+static void allocate_on_worker(const char *key, const char *argument)
 {
     pthread_t thread;
 
-    sem_init(&pool.submitted, 0, 0);
-    sem_init(&pool.finished, 0, 0);
-    job_require(pthread_create(&thread, NULL, pool_main, NULL) == 0, "cannot start", "pool");
+    (void)argument;
+    job_require(pthread_create(&thread, NULL, worker_main, (void *)key) == 0, "no thread for", key);
+    pthread_join(thread, NULL);
+}
+
+enum {
+    POOL_SIZE = 8,
+};
+
+static struct pool_thread {
+    pid_t process; /**< The one that has the thread: a forked child starts its own. */
+    sem_t submitted;
+    sem_t finished;
+    const struct block *block;
+} pool[POOL_SIZE];
+
+static _Noreturn void *pool_main(void *argument)
+{
+    struct pool_thread *self = argument;
+
+    for (;;) {
+        sem_wait(&self->submitted);
+        job_run(self->block);
+        sem_post(&self->finished);
+    }
 }
 
 static void on_pool_thread(struct block *block)
 {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    int index = *block->argument ? job_number(block->argument) : 0;
 
-    pthread_once(&once, start_pool);
-    pool.block = block;
-    sem_post(&pool.submitted);
-    sem_wait(&pool.finished);
+    job_require(index >= 0 && index < POOL_SIZE, "the pool has no thread", block->argument);
+    struct pool_thread *member = &pool[index];
+    if (member->process != getpid()) {
+        pthread_t thread;
+
+        member->process = getpid();
+        sem_init(&member->submitted, 0, 0);
+        sem_init(&member->finished, 0, 0);
+        job_require(pthread_create(&thread, NULL, pool_main, member) == 0, "cannot start", "pool");
+    }
+    member->block = block;
+    sem_post(&member->submitted);
+    sem_wait(&member->finished);
 }
 
 static void wait_for(pid_t child)
@@ -114,11 +135,8 @@ static void in_spawned_child(struct block *block)
 }
 
 const struct step place_steps[] = {
-    {"pthread", .run_block = on_pthread},
-    {"c11", .run_block = on_c11_thread},
-    {"openmp", .run_block = on_openmp_thread},
-    {"pool", .run_block = on_pool_thread},
-    {"fork", .run_block = in_forked_child},
-    {"spawn", .run_block = in_spawned_child},
-    {0},
+    {"worker", .run = allocate_on_worker},    {"pthread", .run_block = on_pthread},
+    {"c11", .run_block = on_c11_thread},      {"openmp", .run_block = on_openmp_thread},
+    {"pool", .run_block = on_pool_thread},    {"fork", .run_block = in_forked_child},
+    {"spawn", .run_block = in_spawned_child}, {0},
 };

@@ -1,4 +1,4 @@
-"""Scenarios for cuda-job (job/steps.c): a script, and its output without and with the shim."""
+"""Scenarios for cuda-job (job/cuda/steps.c): a script, and its output without and with the shim."""
 
 from dataclasses import dataclass, field
 
@@ -27,7 +27,7 @@ class Scenario:
     findings: str | None = ""
     mask: str | None = "4,6"
     env: dict = field(default_factory=dict)
-    ignore_mask: bool = False
+    fault: str | None = None
     error: int | None = None
 
     def run(self, job, first_steps, shim):
@@ -35,7 +35,7 @@ class Scenario:
             [job, *first_steps.split(), *self.steps.split()],
             {"CUDA_VISIBLE_DEVICES": self.mask, **self.env},
             shim,
-            ignore_mask=self.ignore_mask,
+            fault=self.fault,
             error=self.error,
         )
         assert result.status == 0

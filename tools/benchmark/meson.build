@@ -9,6 +9,7 @@ bench_runtime = shared_library(
   'bench-runtime',
   'runtime.c',
   '../../test/fakes/toy/runtime.c',
+  machine_source,
   dependencies: bench_libc,
 )
 bench_toy = declare_dependency(link_with: bench_runtime)

@@ -207,7 +207,7 @@ def scale() -> list[Row]:
 
     def devices(count: int) -> Cost:
         mask = ",".join(str(63 - n) for n in range(count))
-        env = {"TOY_DEVICES": "64", "HIP_VISIBLE_DEVICES": mask, "VISSHIM_RENUMBER": "always"}
+        env = {"FAKE_DEVICES": "64", "HIP_VISIBLE_DEVICES": mask, "VISSHIM_RENUMBER": "always"}
         argv = [CALLS, "start", "HOW", count]
         return span(Job(f"devices-{count}", argv, env, has_spans=False))
 

@@ -99,7 +99,7 @@ def test_a_missing_runtime_is_told_from_one_that_cannot_be_loaded(tmp_path):
 
 @either_way
 def test_an_unknown_vendor_is_masked_by_cudas_variable(shim):
-    env = cuda_standin.environment(ignore_mask=True) | {"CUDA_VISIBLE_DEVICES": "6,4"}
+    env = cuda_standin.environment(fault="ignore-mask") | {"CUDA_VISIBLE_DEVICES": "6,4"}
     expected = [[6, 4], [6, 4], ["mask-ignored", "unknown-vendor"]]
     assert evaluate('overview(platform("acme"))', env, shim) == expected
 

@@ -33,7 +33,7 @@ def test_every_vendor_is_detected_masked_and_bound(vendor, shim):
         def work():
             for state in states * 2:
                 assert call("state_bind", state) == 0
-                yield lands_on(RUNTIME, {standin.function("allocate")!r})
+                yield lands_on(RUNTIME, {standin.function("alloc")!r})
         [vendor, on_new_thread(lambda: list(work()))]
     """
     assert on_standin(standin, code, {standin.variable: " 4;6"}, shim) == [vendor, [4, 6, 4, 6]]

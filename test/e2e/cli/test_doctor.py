@@ -116,8 +116,8 @@ def test_a_mask_of_missing_devices_is_not_blamed_on_a_healthy_driver():
 
 
 def test_unlike_cards_get_a_warning_until_they_are_numbered_by_address():
-    env = cuda_standin.environment(gpus=4) | {
-        "STANDIN_CUDA_FASTEST": "2",
+    env = cuda_standin.environment(devices=4) | {
+        "FAKE_FASTEST": "2",
         "VISSHIM_VENDOR": "nvidia",
     }
     finding = doctor(env=env).finding("device-order")

@@ -91,7 +91,7 @@ def test_the_report_is_the_same_with_the_shim_preloaded_into_doctor_or_its_paren
 )
 def test_doctor_and_the_shim_agree_on_standins(vendor, text, fault, devices, codes):
     standin = STANDINS[vendor]
-    steps = " ".join(f"select:{logical} on{logical}=allocate" for logical in range(len(devices)))
+    steps = " ".join(f"set:{logical} on{logical}=alloc" for logical in range(len(devices)))
     job = standin.job(f"count {steps}", variables(text), shim=True, fault=fault)
     report = doctor(env=machine(vendor, text, fault=fault), shim=True)
 

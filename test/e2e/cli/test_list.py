@@ -22,7 +22,7 @@ def test_the_table_goes_to_stdout_and_findings_to_stderr(hip, shim):
 
 
 def test_a_pipe_gets_one_line_for_each_device_however_wide():
-    result = cuda_standin.run_on_cuda([*LIST, "--vendor", "NVIDIA"], gpus=3)
+    result = cuda_standin.run_on_cuda([*LIST, "--vendor", "NVIDIA"], devices=3)
     uuids = [line.split()[-1] for line in result.stdout.splitlines()]
     assert uuids == ["UUID", *map(cuda_standin.uuid, range(3))]
 

@@ -20,7 +20,7 @@ RANK_VARIABLES = [
     "SLURM_LOCALID",
 ]
 TOPS = STANDINS["enflame"]
-STEPS = "count main=allocate [ worker=allocate ]"
+STEPS = "count main=alloc pthread [ worker=alloc ]"
 
 
 def by_rank(variables, standin=TOPS, mask="4,5,6,7", steps=STEPS):
@@ -84,8 +84,10 @@ def test_a_rank_with_one_device_of_its_own_is_no_fault():
 
 
 def test_a_thread_s_own_selection_wins_over_the_rank():
-    result = by_rank({"LOCAL_RANK": "1"}, steps="[ select:3 own=allocate ] [ worker=allocate ]")
-    assert result.values == {"select": "ok", "own": "7", "worker": "5"}
+    result = by_rank(
+        {"LOCAL_RANK": "1"}, steps="pthread [ set:3 own=alloc ] pthread [ worker=alloc ]"
+    )
+    assert result.values == {"set": "ok", "own": "7", "worker": "5"}
 
 
 def test_the_launcher_that_sets_the_rank_may_come_after_run(hip):

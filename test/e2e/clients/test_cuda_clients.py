@@ -41,7 +41,9 @@ def answers(text):
 def test_a_listing_shows_what_was_meant(
     client, arguments, mask, ignore_mask, without, within, findings
 ):
-    plain, shimmed = both(client(), arguments.split(), mask, ignore_mask=ignore_mask)
+    plain, shimmed = both(
+        client(), arguments.split(), mask, fault="ignore-mask" if ignore_mask else None
+    )
     assert re.findall(r"Stand-in (\d)", plain.stdout) == list(without)
     assert re.findall(r"Stand-in (\d)", shimmed.stdout) == list(within)
     assert shimmed.findings == findings
@@ -80,7 +82,9 @@ def test_a_listing_shows_what_was_meant(
 )
 def test_a_driver_client_keeps_its_mask_and_its_device(script, ignore_mask, without, within):
     python = cuda_clients.cuda_python()
-    plain, shimmed = both(python, [SCRIPTS / script], "4,6", ignore_mask=ignore_mask)
+    plain, shimmed = both(
+        python, [SCRIPTS / script], "4,6", fault="ignore-mask" if ignore_mask else None
+    )
     assert (plain.values, shimmed.values) == (answers(without), answers(within))
     assert shimmed.findings == ["mask-ignored"] * ignore_mask
 

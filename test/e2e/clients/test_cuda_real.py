@@ -20,7 +20,7 @@ def test_cudart_on_the_toolkits_stub_returns_the_same_codes(job, on_driver):
 
 @pytest.mark.parametrize("error", [3, 100, 101, 803])
 def test_cudart_passes_on_the_error_of_cuinit(job, on_driver, error):
-    plain, shimmed = on_driver(LIBCUDA, job, RUNTIME_STEPS, {"STANDIN_CUDA_ERROR": error})
+    plain, shimmed = on_driver(LIBCUDA, job, RUNTIME_STEPS, {"FAKE_ERROR": error})
     assert plain.values["count"] == f"error {error}"
     assert shimmed.stdout == plain.stdout
 

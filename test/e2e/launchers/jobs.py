@@ -1,6 +1,7 @@
 """One small job for every vendor's runtime, and a view of what `visshim run` hands a command."""
 
 import functools
+import shlex
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -73,11 +74,7 @@ class HipJob:
 
     def command(self, changes=None):
         """Makes `changes` to its environment (None removes), and then looks at its devices."""
-        steps = [
-            f"unsetenv:{name}" if value is None else f"setenv:{name}={value}"
-            for name, value in (changes or {}).items()
-        ]
-        return [HIP_JOB, *steps, "count", "select=set:0", "first=alloc"]
+        return [HIP_JOB, *_as_steps(changes), "count", "select=set:0", "first=alloc"]
 
     def first_device(self, result):
         return int(result.values["first"])
@@ -99,7 +96,9 @@ class StandinJob:
         return run(argv, self.standin.environment() | _named(self, env), shim)
 
     def command(self, changes=None):
-        return self.standin.command(f"{_as_steps(changes)} count select:0 first=allocate")
+        return self.standin.command(
+            f"{shlex.join(_as_steps(changes))} count select=set:0 first=alloc"
+        )
 
     def first_device(self, result):
         return int(result.values["first"])
@@ -115,7 +114,7 @@ class CudaJob:
         return cuda_standin.run_on_cuda(argv, _named(self, env), shim)
 
     def command(self, changes=None):
-        steps = f"{_as_steps(changes)} count select:0 first=address:0"
+        steps = f"{shlex.join(_as_steps(changes))} count select=set:0 first=address:0"
         return STANDINS["iluvatar"].command(steps, cuda_standin.LIBCUDART[13])
 
     def first_device(self, result):
@@ -127,10 +126,10 @@ def _named(job, env):
 
 
 def _as_steps(changes):
-    return " ".join(
-        f"'removed=unsetenv({name})'" if value is None else f"export '{name}={value}'"
+    return [
+        f"unsetenv:{name}" if value is None else f"setenv:{name}={value}"
         for name, value in (changes or {}).items()
-    )
+    ]
 
 
 @functools.cache

@@ -197,7 +197,7 @@ MASK_READERS = [
     repaired(
         f"a runtime that reads its mask by {reader} in its {moment}, {how}",
         command,
-        env={"TOY_STARTS_IN": moment, "TOY_READS_BY": reader},
+        env={"FAKE_STARTS_IN": moment, "FAKE_READS_BY": reader},
     )
     for reader in ("getenv", "secure_getenv", "environ")
     for moment, how, command in (
@@ -209,7 +209,7 @@ MASK_READERS = [
     Scenario(
         f"a runtime that reads its mask in its {moment}, translated",
         "linked-lazy version-first",
-        env={"TOY_STARTS_IN": moment, **TRANSLATED},
+        env={"FAKE_STARTS_IN": moment, **TRANSLATED},
     )
     for moment in ("constructor", "version")
 ]
@@ -220,7 +220,7 @@ LATE_MASKS = [
         "linked-lazy version-first 6,4",
         "worker=6",
         "worker=4",
-        env={"TOY_READS_BY": reader},
+        env={"FAKE_READS_BY": reader},
     )
     for reader in ("getenv", "environ")
 ]

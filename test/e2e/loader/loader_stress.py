@@ -22,7 +22,7 @@ def first_call(name, command, allocations, env=(), **settings):
 
 
 def sixty_four(name, env, order_without, findings=()):
-    mask = {"TOY_DEVICES": "64", "HIP_VISIBLE_DEVICES": ",".join(map(str, SIXTY_FOUR))}
+    mask = {"FAKE_DEVICES": "64", "HIP_VISIBLE_DEVICES": ",".join(map(str, SIXTY_FOUR))}
     without, shimmed = (
         " ".join(f"on_{physical}={logical + 1}" for logical, physical in enumerate(order))
         for order in (order_without, SIXTY_FOUR)

@@ -1,4 +1,4 @@
-# Everything here needs libc alone and nothing but test/fakes/toy, because the tests also
+# Everything here needs libc alone and nothing but the toy and its machine, because the tests also
 # build this folder by itself: for other glibcs, for aarch64 and with ThreadSanitizer.
 
 # How a file is linked is what these programs test, and a sanitizer would change that.
@@ -7,7 +7,8 @@ loader_libc = [dependency('threads'), cc.find_library('dl')]
 
 toy_folder = '../../fakes/toy'
 toy_map = meson.current_source_dir() / toy_folder / 'runtime.map'
-toy_sources = files(toy_folder / 'echo.c', toy_folder / 'runtime.c')
+toy_runtime = files(toy_folder / 'runtime.c', toy_folder / '../machine/machine.c')
+toy_sources = [files(toy_folder / 'echo.c'), toy_runtime]
 toy_objects = static_library(
   'toy-objects',
   toy_sources,
@@ -117,7 +118,7 @@ foreach name, settings : {
     'link_args': ['-pg', '-no-pie'],
     'export_dynamic': true,
   },
-  'linked-statically': {'sources': [linked_sources, toy_folder / 'runtime.c']},
+  'linked-statically': {'sources': [linked_sources, toy_runtime]},
   # The lazy resolver of an old glibc loses wide vectors by itself.
   'arguments': {'sources': 'programs/arguments.c', 'link_with': toy, 'link_args': '-Wl,-z,now'},
   'canary': {'sources': 'programs/canary.c', 'export_dynamic': true},

@@ -7,7 +7,7 @@ from fakes.standins import INTERFACES
 NAMES = ["ascend", "ascend-old", "ascend-rt"]
 MASK = {"ASCEND_RT_VISIBLE_DEVICES": "4,6"}
 NO_CONTEXT = "error 107002"
-WORKERS = "[ worker=allocate ] " * 3
+WORKERS = "pthread [ worker=alloc ] " * 3
 
 
 @pytest.fixture(params=NAMES)
@@ -21,55 +21,57 @@ def env(request):
 
 
 def test_with_no_device_in_play_a_thread_still_has_none(ascend, env):
-    steps = "count current allocate [ worker=allocate ] references:4"
+    steps = "count get alloc pthread [ worker=alloc ] references:4"
     result = ascend.job(steps, env, shim=True)
     assert result.values == ascend.job(steps, env).values
     assert (result.values["worker"], result.values["references"]) == (NO_CONTEXT, "0")
 
 
 def test_ascend_device_id_is_the_logical_device_of_a_thread_that_selects_none(ascend, env):
-    steps, env = "main=allocate [ worker=allocate ]", env | {"ASCEND_DEVICE_ID": "1"}
+    steps, env = "main=alloc pthread [ worker=alloc ]", env | {"ASCEND_DEVICE_ID": "1"}
     for shim, landing in ((False, NO_CONTEXT), (True, "6")):
         result = ascend.job(steps, env, shim)
         assert (result.values, result.stderr) == ({"main": landing, "worker": landing}, "")
 
 
 def test_a_selection_outranks_ascend_device_id(ascend):
-    result = ascend.job("select:0 [ worker=allocate ]", MASK | {"ASCEND_DEVICE_ID": "1"}, shim=True)
+    result = ascend.job(
+        "set:0 pthread [ worker=alloc ]", MASK | {"ASCEND_DEVICE_ID": "1"}, shim=True
+    )
     assert result.values["worker"] == "4"
 
 
-@pytest.mark.parametrize("reset", ["reset", "force_reset"])
+@pytest.mark.parametrize("reset", ["reset", "force-reset"])
 def test_no_hidden_reference_outlives_the_programs_reset(ascend, env, reset):
-    result = ascend.job(f"select:1 {WORKERS} done={reset}:1 references:6", env, shim=True)
-    assert result.values == {"select": "ok", "worker": "6", "done": "ok", "references": "0"}
+    result = ascend.job(f"set:1 {WORKERS} done={reset}:1 references:6", env, shim=True)
+    assert result.values == {"set": "ok", "worker": "6", "done": "ok", "references": "0"}
 
 
 def test_the_device_lives_until_the_last_of_the_programs_own_references_is_dropped(ascend, env):
-    steps = f"select:1 select:1 {WORKERS} reset:1 between=allocate reset:1 references:6"
+    steps = f"set:1 set:1 {WORKERS} reset:1 between=alloc reset:1 references:6"
     values = ascend.job(steps, env, shim=True).values
     assert (values["between"], values["reset"], values["references"]) == ("6", "ok", "0")
 
 
 def test_a_reset_on_another_thread_counts_too(ascend, env):
-    values = ascend.job("select:1 [ allocate reset:1 ] references:6", env, shim=True).values
-    assert values == {"select": "ok", "allocate": "6", "reset": "ok", "references": "0"}
+    values = ascend.job("set:1 pthread [ alloc reset:1 ] references:6", env, shim=True).values
+    assert values == {"set": "ok", "alloc": "6", "reset": "ok", "references": "0"}
 
 
 def test_a_reset_through_the_other_layer_counts_too(env):
-    steps = f"select:1 {WORKERS} reset=rtDeviceReset(1) references:6"
+    steps = f"set:1 {WORKERS} reset=call:rtDeviceReset(1) references:6"
     values = INTERFACES["ascend"].job(steps, env, shim=True).values
     assert (values["reset"], values["references"]) == ("ok", "0")
 
 
 def test_a_reset_drops_only_that_devices_references(ascend, env):
-    steps = "select:1 [ allocate select:0 reset:0 ] other=references:4 main=allocate"
+    steps = "set:1 pthread [ alloc set:0 reset:0 ] other=references:4 main=alloc"
     values = ascend.job(steps, env, shim=True).values
     assert (values["other"], values["main"]) == ("0", "6")
 
 
 def test_a_call_after_the_reset_does_not_bring_the_device_back(ascend, env):
-    steps = f"select:1 {WORKERS} reset:1 main=allocate [ late=allocate ] references:6"
+    steps = f"set:1 {WORKERS} reset:1 main=alloc pthread [ late=alloc ] references:6"
     for shim in (False, True):
         values = ascend.job(steps, env, shim).values
         assert (values["main"], values["late"]) == (NO_CONTEXT, NO_CONTEXT)
@@ -78,37 +80,37 @@ def test_a_call_after_the_reset_does_not_bring_the_device_back(ascend, env):
 
 @pytest.mark.parametrize("preset", ["ASCEND_DEVICE_ID", "VISSHIM_DEVICE"])
 def test_a_variable_does_not_bind_the_thread_that_selected_and_reset_again(ascend, preset):
-    steps = f"select:1 {WORKERS} reset:1 main=allocate references:6"
+    steps = f"set:1 {WORKERS} reset:1 main=alloc references:6"
     for shim in (False, True):
         values = ascend.job(steps, MASK | {preset: "1"}, shim).values
         assert (values["main"], values["references"]) == (NO_CONTEXT, "0")
 
 
 def test_a_device_that_was_reset_is_no_longer_in_play(ascend, env):
-    result = ascend.job("select:1 reset:1 select:0 [ worker=allocate ]", env, shim=True)
+    result = ascend.job("set:1 reset:1 set:0 pthread [ worker=alloc ]", env, shim=True)
     assert (result.values["worker"], result.stderr) == ("4", "")
 
 
 def test_a_device_that_is_selected_again_binds_workers_again(ascend, env):
-    steps = f"select:1 {WORKERS} reset:1 select:1 [ again=allocate ] reset:1 references:6"
+    steps = f"set:1 {WORKERS} reset:1 set:1 pthread [ again=alloc ] reset:1 references:6"
     values = ascend.job(steps, env, shim=True).values
     assert (values["again"], values["references"]) == ("6", "0")
 
 
 def test_a_worker_that_outlives_a_reset_is_bound_to_the_device_that_is_selected_again(ascend, env):
-    steps = "select:1 [ allocate [ reset:1 select:1 ] again=allocate ] reset:1 references:6"
+    steps = "set:1 pthread [ alloc pthread [ reset:1 set:1 ] again=alloc ] reset:1 references:6"
     values = ascend.job(steps, env, shim=True).values
     assert (values["again"], values["references"]) == ("6", "0")
 
 
 def test_a_device_that_only_visshim_selected_is_freed_by_one_reset(ascend, env):
-    steps = f"allocate {WORKERS} reset:1 references:6"
+    steps = f"alloc {WORKERS} reset:1 references:6"
     values = ascend.job(steps, env | {"ASCEND_DEVICE_ID": "1"}, shim=True).values
-    assert values == {"allocate": "6", "worker": "6", "reset": "ok", "references": "0"}
+    assert values == {"alloc": "6", "worker": "6", "reset": "ok", "references": "0"}
 
 
 def test_one_reset_too_many_fails_as_it_would_without_the_shim(ascend, env):
-    steps = f"select:1 {WORKERS} reset:1 extra=reset:1"
+    steps = f"set:1 {WORKERS} reset:1 extra=reset:1"
     extra = ascend.job(steps, env).values["extra"]
     assert extra.startswith("error")
     assert ascend.job(steps, env, shim=True).values["extra"] == extra
@@ -117,8 +119,8 @@ def test_one_reset_too_many_fails_as_it_would_without_the_shim(ascend, env):
 @pytest.mark.parametrize(
     "steps",
     [
-        "select:1 [ create_context:0 worker=allocate ]",
-        "create_context:0 select:1 [ set_context worker=allocate ]",
+        "set:1 pthread [ context:0 worker=alloc ]",
+        "context:0 set:1 pthread [ set-context worker=alloc ]",
     ],
     ids=["created", "handed over"],
 )
@@ -128,28 +130,28 @@ def test_a_threads_own_context_is_not_displaced(ascend, env, steps):
 
 
 def test_a_context_that_main_created_puts_its_device_in_play(ascend, env):
-    steps = "create_context:1 [ worker=allocate ]"
+    steps = "context:1 pthread [ worker=alloc ]"
     for shim, landing in ((False, NO_CONTEXT), (True, "6")):
         assert ascend.job(steps, env, shim).values["worker"] == landing
 
 
 def test_a_worker_that_only_runs_a_model_is_bound():
-    steps = "select:1 [ worker=aclmdlExecute(1,0,@) ]"
+    steps = "set:1 pthread [ worker=call:aclmdlExecute(1,0,@) ]"
     for shim, landing in ((False, NO_CONTEXT), (True, "6")):
         assert INTERFACES["ascend-old"].job(steps, MASK, shim).values["worker"] == landing
 
 
 def test_asking_for_its_device_takes_no_reference_and_still_binds_the_lower_layer(env):
-    steps = "select:1 [ current references:6 worker=rtMalloc(@,16) ]"
+    steps = "set:1 pthread [ get references:6 worker=call:rtMalloc(@,16) ]"
     values = INTERFACES["ascend"].job(steps, env, shim=True).values
-    assert values == {"select": "ok", "current": "1", "references": "1", "worker": "6"}
+    assert values == {"set": "ok", "get": "1", "references": "1", "worker": "6"}
 
 
 @pytest.mark.parametrize("name", ["ascend", "ascend-old"])
 def test_the_programs_initialisation_is_the_first(name):
-    result = INTERFACES[name].job("count init second=init select:1 [ allocate ]", MASK, shim=True)
+    result = INTERFACES[name].job("count init second=init set:1 pthread [ alloc ]", MASK, shim=True)
     assert (result.values["init"], result.values["second"]) == ("ok", "error 100002")
-    assert (result.values["allocate"], result.stderr) == ("6", "")
+    assert (result.values["alloc"], result.stderr) == ("6", "")
 
 
 def test_a_descending_mask_keeps_the_runtimes_error_and_gets_the_sorted_list(ascend):

@@ -51,15 +51,15 @@ def test_a_vendors_own_cudart_over_its_own_libcuda_follows_its_alias(tmp_path, d
     home.mkdir(parents=True)
     shutil.copy(LIBCUDA, home)
     cudart = shutil.copy(LIBCUDART[12], home)
-    steps = f"export {alias}=4,6 count select:1 [ current ] load {home / LIBCUDA.name}"
+    steps = f"setenv:{alias}=4,6 count set:1 pthread [ get ] load:{home / LIBCUDA.name}"
     for shim, count, current in ((False, "8", "0"), (True, "2", "1")):
         result = CUDART.job(
-            f"{steps} driver=cuDeviceGetCount(&)", {"LD_LIBRARY_PATH": home}, shim, cudart
+            f"{steps} driver=call:cuDeviceGetCount(&)", {"LD_LIBRARY_PATH": home}, shim, cudart
         )
         assert result.values == {
             "count": count,
-            "select": "ok",
-            "current": current,
+            "set": "ok",
+            "get": current,
             "driver": count,
         }
 
@@ -79,7 +79,7 @@ def test_a_soname_or_a_needed_library_tells_the_vendor_wherever_it_is_installed(
 
 @without_hardware
 def test_another_loaded_library_tells_the_vendor(tmp_path):
-    steps = f"load {CUDART.install(tmp_path)}"
+    steps = f"load:{CUDART.install(tmp_path)}"
     assert vendor_of(CUDART, steps=steps, library=STANDINS["thead"].library) == "thead"
 
 
@@ -123,11 +123,11 @@ def test_the_vendor_decides_which_variables_count():
     [("iluvatar", None, "2"), ("iluvatar", "ignore-mask", "8"), ("hygon", None, "8")],
 )
 def test_an_unknown_vendor_gets_cudas_variable_and_the_mask_holds(name, fault, bare_count):
-    runtime, steps = INTERFACES[name], "count select:1 [ worker=allocate ]"
+    runtime, steps = INTERFACES[name], "count set:1 pthread [ worker=alloc ]"
     env = {"VISSHIM_VENDOR": "spacemit", "CUDA_VISIBLE_DEVICES": "4,6"}
     assert runtime.job(steps, env, fault=fault).values["count"] == bare_count
     result = runtime.job(steps, env, shim=True, fault=fault)
-    assert result.values == {"count": "2", "select": "ok", "worker": "6"}
+    assert result.values == {"count": "2", "set": "ok", "worker": "6"}
     assert "spacemit" in result.finding("unknown-vendor")
     assert "CUDA_VISIBLE_DEVICES" in result.finding("unknown-vendor")
     assert ("mask-ignored" in result.findings) == (bare_count == "8")

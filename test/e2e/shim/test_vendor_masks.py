@@ -7,11 +7,11 @@ from fakes.standins import BARE, INTERFACES, STANDINS, without_hardware
 every_vendor = pytest.mark.parametrize("runtime", STANDINS.values(), ids=STANDINS)
 every_interface = pytest.mark.parametrize("runtime", INTERFACES.values(), ids=INTERFACES)
 
-SURVEY = "count select:0 first=allocate select:1 second=allocate current"
+SURVEY = "count set:0 first=alloc set:1 second=alloc get"
 
 
 def surveyed(count, first, second):
-    values = {"count": count, "select": "ok", "first": first, "second": second, "current": 1}
+    values = {"count": count, "set": "ok", "first": first, "second": second, "get": 1}
     return {key: str(value) for key, value in values.items()}
 
 
@@ -48,13 +48,15 @@ def test_a_mask_that_the_runtime_misreads_is_repaired(runtime, typed, code, mean
 
 @every_vendor
 def test_a_framework_that_parses_the_variable_itself_finds_it_repaired(runtime):
-    result = runtime.job(f"getenv {runtime.variable}", {runtime.variable: "4-6"}, shim=True)
+    result = runtime.job(
+        f"{runtime.variable}=getenv:{runtime.variable}", {runtime.variable: "4-6"}, shim=True
+    )
     assert (result.values, result.stderr) == ({runtime.variable: "4,5,6"}, "")
 
 
 @every_interface
 def test_a_mask_set_in_the_program_reaches_whichever_library_reads_it_repaired(runtime):
-    steps = f"export {runtime.variable}=4-6 {SURVEY}"
+    steps = f"setenv:{runtime.variable}=4-6 {SURVEY}"
     assert runtime.job(steps).values != surveyed(3, 4, 5)
     result = runtime.job(steps, shim=True)
     assert (result.values, result.findings) == (surveyed(3, 4, 5), ["mask-spelling"])
@@ -103,9 +105,9 @@ def test_a_pci_address_finds_a_logical_device_and_no_hidden_one(runtime):
 
 @having("owner")
 def test_an_ordinal_inside_a_structure_is_logical(runtime):
-    steps, env = "select:1 hold owner", {runtime.variable: "4,6"}
+    steps, env = "set:1 hold owner", {runtime.variable: "4,6"}
     result = runtime.job(steps, env, shim=True, fault="ignore-mask")
-    assert result.values == {"select": "ok", "hold": "ok", "owner": "1"}
+    assert result.values == {"set": "ok", "hold": "ok", "owner": "1"}
 
 
 def test_kunlunxins_list_of_devices_is_no_longer_than_the_count():
@@ -124,12 +126,12 @@ def test_kunlunxin_attributes_are_those_of_the_logical_device():
 
 @every_interface
 def test_an_empty_mask_leaves_no_device_even_where_the_runtime_ignores_it(runtime):
-    steps, env = "count select:0 allocate", {runtime.variable: ""}
-    assert runtime.job(steps, env, fault="ignore-mask").values["allocate"] == "0"
+    steps, env = "count set:0 alloc", {runtime.variable: ""}
+    assert runtime.job(steps, env, fault="ignore-mask").values["alloc"] == "0"
     values = runtime.job(steps, env, shim=True, fault="ignore-mask").values
     assert values["count"] in ("0", f"error {runtime.no_device}")
     errors = {f"error {runtime.no_device}", f"error {runtime.invalid_device}"}
-    assert {values["select"], values["allocate"]} <= errors
+    assert {values["set"], values["alloc"]} <= errors
 
 
 @every_vendor
@@ -150,7 +152,7 @@ def test_no_device_under_a_mask_that_lists_one_is_reported(runtime):
 
 @every_interface
 def test_a_broken_runtime_keeps_its_error(runtime):
-    result = runtime.job("count select:0", {runtime.variable: "4,6"}, shim=True, fault="broken")
+    result = runtime.job("count set:0", {runtime.variable: "4,6"}, shim=True, fault="broken")
     assert set(result.values.values()) == {f"error {runtime.broken}"}
     assert result.findings == ["runtime-error"]
     assert f"error {runtime.broken}" in result.finding("runtime-error")
@@ -158,35 +160,35 @@ def test_a_broken_runtime_keeps_its_error(runtime):
 
 @every_interface
 def test_a_refusal_is_the_vendors_invalid_device_error(runtime):
-    steps = "select:0 allocate [ worker=allocate ]"
+    steps = "set:0 alloc pthread [ worker=alloc ]"
     env = {runtime.variable: "4,two,6", "VISSHIM_MODE": "strict", "VISSHIM_LOG": "quiet"}
-    assert runtime.job(steps, env).values["allocate"] == "4"
+    assert runtime.job(steps, env).values["alloc"] == "4"
     result = runtime.job(steps, env, shim=True)
     assert set(result.values.values()) == {f"error {runtime.invalid_device}"}
     assert result.findings == ["mask-invalid"]
 
 
-@having("last_error")
+@having("last-error")
 def test_a_refusal_is_the_last_error_too(runtime):
     env = {runtime.variable: "4,two,6", "VISSHIM_MODE": "strict"}
-    result = runtime.job("allocate last_error", env, shim=True)
-    assert result.values["last_error"] == f"error {runtime.invalid_device}"
+    result = runtime.job("alloc last-error", env, shim=True)
+    assert result.values["last-error"] == f"error {runtime.invalid_device}"
 
 
-@having("text")
+@having("error-name")
 def test_a_function_that_returns_text_is_not_refused(runtime):
-    steps = f"allocate text:{runtime.invalid_device}"
+    steps = f"alloc error-name:{runtime.invalid_device}"
     env = {runtime.variable: "4,two,6", "VISSHIM_MODE": "strict"}
     result = runtime.job(steps, env, shim=True)
-    assert result.values["text"] == runtime.job(steps, env).values["text"]
+    assert result.values["error-name"] == runtime.job(steps, env).values["error-name"]
 
 
 def test_a_runtime_with_nothing_but_count_and_set_device_is_held_too():
-    steps = "count main=allocate select:1 [ worker=allocate ]"
+    steps = "count main=alloc set:1 pthread [ worker=alloc ]"
     for shim, count, main, worker in ((False, "8", "0", "0"), (True, "2", "4", "4")):
         result = BARE.job(steps, {BARE.variable: "4,6"}, shim, fault="ignore-mask")
-        assert result.values == {"count": count, "main": main, "select": "ok", "worker": worker}
-    result = BARE.job("select:1 [ worker=allocate ]", {BARE.variable: "4,6"}, shim=True)
+        assert result.values == {"count": count, "main": main, "set": "ok", "worker": worker}
+    result = BARE.job("set:1 pthread [ worker=alloc ]", {BARE.variable: "4,6"}, shim=True)
     assert result.values["worker"] == "6"
 
 
@@ -217,7 +219,7 @@ def test_an_alias_that_the_runtime_does_not_read_holds(vendor, alias):
 def test_a_launchers_alias_narrows_the_real_variable_before_main(vendor, alias):
     runtime = STANDINS[vendor]
     env = {alias: "4,6", runtime.variable: "4,5,6,7"}
-    result = runtime.job(f"getenv {runtime.variable} count", env, shim=True)
+    result = runtime.job(f"{runtime.variable}=getenv:{runtime.variable} count", env, shim=True)
     assert result.values == {runtime.variable: "4,6", "count": "2"}
 
 

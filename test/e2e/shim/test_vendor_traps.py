@@ -45,15 +45,15 @@ def test_a_container_runtimes_variable_that_did_its_job_is_no_mistake(typed):
 
 def test_ascend_device_id_given_a_list_hides_nothing_and_is_reported():
     for shim, findings in ((False, []), (True, ["bad-setting"])):
-        result = ASCEND.job("count select:0 allocate", {"ASCEND_DEVICE_ID": "4,6"}, shim)
-        assert result.values == {"count": "8", "select": "ok", "allocate": "0"}
+        result = ASCEND.job("count set:0 alloc", {"ASCEND_DEVICE_ID": "4,6"}, shim)
+        assert result.values == {"count": "8", "set": "ok", "alloc": "0"}
         assert result.findings == findings
     assert ASCEND.variable in result.finding("bad-setting")
 
 
 def test_ascend_device_id_given_a_physical_number_fails_and_names_the_logical_one():
-    result = ASCEND.job("allocate", {ASCEND.variable: "4,6", "ASCEND_DEVICE_ID": "6"}, shim=True)
-    assert result.values == {"allocate": "error 107001"}
+    result = ASCEND.job("alloc", {ASCEND.variable: "4,6", "ASCEND_DEVICE_ID": "6"}, shim=True)
+    assert result.values == {"alloc": "error 107001"}
     assert 'ASCEND_DEVICE_ID="6"' in result.finding("bad-ordinal")
     assert "physical 6 is device 1" in result.finding("bad-ordinal")
 
@@ -62,27 +62,25 @@ def test_ascend_device_id_given_a_physical_number_fails_and_names_the_logical_on
 @pytest.mark.parametrize("fault", [None, "ignore-mask"])
 def test_selecting_a_physical_number_fails_and_names_the_logical_one(runtime, fault):
     env, failure = {runtime.variable: "4,6"}, f"error {runtime.invalid_device}"
-    assert runtime.job("select:4", env, fault=fault).values["select"] == (
-        "ok" if fault else failure
-    )
-    result = runtime.job("select:4", env, shim=True, fault=fault)
-    assert result.values == {"select": failure}
+    assert runtime.job("set:4", env, fault=fault).values["set"] == ("ok" if fault else failure)
+    result = runtime.job("set:4", env, shim=True, fault=fault)
+    assert result.values == {"set": failure}
     line = result.finding("bad-ordinal")
-    assert f'{runtime.function("select")}(4) failed: {runtime.variable}="4,6"' in line
+    assert f'{runtime.function("set")}(4) failed: {runtime.variable}="4,6"' in line
     assert "physical 4 is device 0" in line
 
 
 @pytest.mark.parametrize("runtime", STANDINS.values(), ids=STANDINS)
 def test_a_mask_exported_after_the_first_call_is_reported_and_not_obeyed(runtime):
-    steps = f"count export {runtime.variable}=4,6 select:1 allocate"
+    steps = f"count setenv:{runtime.variable}=4,6 set:1 alloc"
     for shim, findings in ((False, []), (True, ["late-mask"])):
         result = runtime.job(steps, shim=shim)
-        assert (result.values["allocate"], result.findings) == ("1", findings)
+        assert (result.values["alloc"], result.findings) == ("1", findings)
     assert runtime.function("count") in result.finding("late-mask")
     assert "standin-job" in result.finding("late-mask")
 
 
 @pytest.mark.parametrize("runtime", STANDINS.values(), ids=STANDINS)
 def test_asking_for_an_errors_text_or_a_model_does_not_make_a_mask_late(runtime):
-    result = runtime.job(f"text:0 export {runtime.variable}=4,6 count", shim=True)
+    result = runtime.job(f"error-name:0 setenv:{runtime.variable}=4,6 count", shim=True)
     assert (result.values["count"], result.stderr) == ("2", "")

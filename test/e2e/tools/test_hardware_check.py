@@ -38,7 +38,7 @@ def test_every_assumption_holds_on_the_stand_in(bundle, mask):
 
 
 def test_one_gpu_is_enough_for_most_and_the_rest_is_named(bundle):
-    result = run_on_cuda([RUN, bundle], gpus=1)
+    result = run_on_cuda([RUN, bundle], devices=1)
     skipped = verdicts(result, "skip")
     assert result.status == 0
     assert all(line.endswith("needs two GPUs") for line in skipped)
@@ -62,7 +62,7 @@ def test_a_shim_that_does_nothing_fails_the_check(bundle):
 
 
 def test_a_driver_with_another_grammar_fails_the_check(bundle):
-    result = run_on_cuda([RUN, bundle], gpus=2, ignore_mask=True)
+    result = run_on_cuda([RUN, bundle], devices=2, fault="ignore-mask")
     assert result.status == 1
     assert "the mask grammar" in verdicts(result, "FAIL")
     assert '"1,0": wanted "0000:11:00.0 0000:10:00.0", got' in result.stdout

@@ -1,5 +1,6 @@
-"""Stand-ins for NVIDIA's driver, cudart 12 and 13, and NVML (standin/gpus.h, standin/witness.h)."""
+"""Stand-ins for NVIDIA's driver, cudart 12 and 13, and NVML, with the switches of fakes.machine."""
 
+from fakes import machine
 from support.harness import BUILD, run
 
 DIRECTORY = BUILD / "test/fakes/cuda"
@@ -7,19 +8,15 @@ LIBCUDA = DIRECTORY / "libcuda.so.1"
 LIBCUDART = {major: DIRECTORY / f"libcudart.so.{major}" for major in (12, 13)}
 
 
-def environment(gpus=8, ignore_mask=False, error=None):
-    """The variables that give a process the stand-ins. `error` is what cuInit returns."""
-    variables = {"LD_LIBRARY_PATH": str(DIRECTORY), "STANDIN_CUDA_COUNT": str(gpus)}
-    if ignore_mask:
-        variables["STANDIN_CUDA_IGNORE_MASK"] = "1"
-    if error is not None:
-        variables["STANDIN_CUDA_ERROR"] = str(error)
-    return variables
+def environment(**switches):
+    """The variables that give a process the stand-ins."""
+    return {"LD_LIBRARY_PATH": str(DIRECTORY)} | machine.variables(**switches)
 
 
-def run_on_cuda(argv, env=None, shim=False, gpus=8, ignore_mask=False, error=None, **options):
-    """As `harness.run`. A search path in `env` goes before the stand-ins'."""
-    variables = {**environment(gpus, ignore_mask, error), **(env or {})}
+def run_on_cuda(argv, env=None, shim=False, **options):
+    """As `harness.run`, and takes switches too. A search path in `env` goes before ours."""
+    switches = {name: options.pop(name, None) for name in machine.SWITCHES}
+    variables = {**environment(**switches), **(env or {})}
     if "LD_LIBRARY_PATH" in (env or {}):
         variables["LD_LIBRARY_PATH"] = f"{env['LD_LIBRARY_PATH']}:{DIRECTORY}"
     return run(argv, variables, shim, **options)

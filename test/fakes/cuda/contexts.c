@@ -5,7 +5,7 @@
 #include "driver.h"
 
 enum {
-    CONTEXT_LIMIT = GPU_LIMIT + 256,
+    CONTEXT_LIMIT = DEVICE_LIMIT + 256,
     STACK_LIMIT = 32,
 };
 
@@ -17,7 +17,7 @@ struct context {
 
 /* A device's primary context has its logical index, so its handle outlives a reset. */
 static struct context contexts[CONTEXT_LIMIT];
-static _Atomic int context_count = GPU_LIMIT;
+static _Atomic int context_count = DEVICE_LIMIT;
 static _Atomic uint64_t created;
 static pthread_mutex_t references_lock = PTHREAD_MUTEX_INITIALIZER;
 
@@ -35,6 +35,15 @@ static struct context *bring_to_life(struct context *context, int logical)
     context->alive = true;
     created |= 1ULL << device_physical(logical);
     return context;
+}
+
+int standin_cuda_primary_context(struct context **context, int bus)
+{
+    int logical = machine_logical(bus - FIRST_BUS);
+    TRY(device_check(logical));
+    contexts[logical].logical = logical;
+    *context = &contexts[logical];
+    return 0;
 }
 
 int cuDevicePrimaryCtxRetain(struct context **context, int device)
@@ -102,7 +111,7 @@ int cuCtxCreate_v4(struct context **context, void *parameters, unsigned flags, i
 int cuCtxDestroy_v2(struct context *context)
 {
     TRY(driver_check());
-    if (!context || context < contexts + GPU_LIMIT || !context->alive)
+    if (!context || context < contexts + DEVICE_LIMIT || !context->alive)
         return CUDA_INVALID_CONTEXT;
     context->alive = false;
     if (current() == context)

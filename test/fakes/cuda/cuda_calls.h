@@ -15,6 +15,7 @@ enum {
     CUDA_NOT_FOUND = 500,
     CUDA_CONTEXT_DESTROYED = 709,
     CUDA_NOT_SUPPORTED = 801,
+    CUDA_UNKNOWN = 999,
 };
 
 enum {
@@ -25,6 +26,8 @@ enum {
     CUDA_POINTER_DEVICE = 9,
     CUDA_LOOKUP_PER_THREAD = 2,
 };
+
+#define GPU_MEMORY_BYTES (16ULL << 30)
 
 struct context;
 
@@ -60,6 +63,9 @@ int cuDevicePrimaryCtxReset(int device);
 int cuDevicePrimaryCtxReset_v2(int device);
 int cuDevicePrimaryCtxGetState(int device, unsigned *flags, int *active);
 
+/** Only the stand-in has this. Real cudart learns the handle from one of the private tables. */
+int standin_cuda_primary_context(struct context **context, int bus);
+
 int cuCtxCreate_v2(struct context **context, unsigned flags, int device);
 int cuCtxCreate_v3(struct context **context, void *affinities, int count, unsigned flags,
                    int device);
@@ -91,7 +97,11 @@ int cuLaunchKernel(void *kernel, unsigned grid_x, unsigned grid_y, unsigned grid
                    unsigned block_x, unsigned block_y, unsigned block_z, unsigned shared_bytes,
                    void *stream, void **arguments, void **extra);
 
+/** For the stand-in cudart's own files: makes sure that the thread has a context. */
+__attribute__((visibility("hidden"))) int runtime_need_context(void);
+
 int cudaGetDeviceCount(int *count);
+int cudaInitDevice(int device, unsigned device_flags, unsigned flags);
 int cudaSetDevice(int device);
 int cudaGetDevice(int *device);
 int cudaDeviceReset(void);

@@ -1,36 +1,27 @@
 /* The stand-in driver: initialisation and devices. */
+#include <ctype.h>
 #include <pthread.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <strings.h>
 #include <unistd.h>
 
 #include "driver.h"
 
 static _Atomic pid_t initialised_by;
-static int init_error;
-static int visible[GPU_LIMIT];
-static int visible_count;
+static _Atomic bool ready;
 
-static void initialise(void)
-{
-    const char *error = getenv("STANDIN_CUDA_ERROR");
-    const char *mask = getenv("STANDIN_CUDA_IGNORE_MASK") ? NULL : getenv("CUDA_VISIBLE_DEVICES");
-    visible_count = gpus_visible(mask, visible);
-    if (error)
-        init_error = (int)strtol(error, NULL, 10);
-    else if (visible_count == 0)
-        init_error = CUDA_NO_DEVICE;
-    initialised_by = getpid();
-}
-
+/* After a failure it starts again, and so reads a mask that has changed. */
 int cuInit(unsigned flags)
 {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
     if (flags)
         return CUDA_INVALID_VALUE;
-    pthread_once(&once, initialise);
-    return initialised_by == getpid() ? init_error : CUDA_NOT_INITIALISED;
+    if (initialised_by && initialised_by != getpid())
+        return CUDA_NOT_INITIALISED;
+    pthread_mutex_lock(&lock);
+    int error = ready ? 0 : machine_read();
+    ready = !error;
+    initialised_by = getpid();
+    pthread_mutex_unlock(&lock);
+    return error;
 }
 
 int standin_cuda_initialised(void)
@@ -40,18 +31,18 @@ int standin_cuda_initialised(void)
 
 int driver_check(void)
 {
-    return initialised_by == getpid() && !init_error ? 0 : CUDA_NOT_INITIALISED;
+    return initialised_by == getpid() && ready ? 0 : CUDA_NOT_INITIALISED;
 }
 
 int device_check(int logical)
 {
     TRY(driver_check());
-    return logical >= 0 && logical < visible_count ? 0 : CUDA_INVALID_DEVICE;
+    return logical >= 0 && logical < machine.count ? 0 : CUDA_INVALID_DEVICE;
 }
 
 int device_physical(int logical)
 {
-    return visible[logical];
+    return machine.visible[logical];
 }
 
 int cuDriverGetVersion(int *version)
@@ -85,8 +76,7 @@ int cuDeviceGetCount(int *count)
     TRY(driver_check());
     if (!count)
         return CUDA_INVALID_VALUE;
-    *count = visible_count;
-    return 0;
+    return machine_count(count);
 }
 
 int cuDeviceGet(int *device, int ordinal)
@@ -99,15 +89,13 @@ int cuDeviceGet(int *device, int ordinal)
 int cuDeviceGetName(char *name, int size, int device)
 {
     TRY(device_check(device));
-    snprintf(name, size, GPU_NAME_FORMAT, visible[device]);
-    return 0;
+    return machine_name(device, name, size);
 }
 
 int cuDeviceGetUuid(unsigned char *uuid, int device)
 {
     TRY(device_check(device));
-    gpu_uuid(visible[device], uuid);
-    return 0;
+    return machine_uuid(device, uuid);
 }
 
 VARIANT(cuDeviceGetUuid_v2, (unsigned char *uuid, int device), cuDeviceGetUuid(uuid, device))
@@ -117,7 +105,7 @@ int cuDeviceGetAttribute(int *value, int attribute, int device)
     TRY(device_check(device));
     switch (attribute) {
     case CUDA_ATTRIBUTE_PCI_BUS:
-        *value = GPU_FIRST_BUS + visible[device];
+        *value = FIRST_BUS + machine.visible[device];
         return 0;
     case CUDA_ATTRIBUTE_WARP_SIZE:
     case CUDA_ATTRIBUTE_MULTIPROCESSORS:
@@ -132,20 +120,16 @@ int cuDeviceGetAttribute(int *value, int attribute, int device)
 int cuDeviceGetPCIBusId(char *address, int size, int device)
 {
     TRY(device_check(device));
-    snprintf(address, size, "0000:%02X:00.0", GPU_FIRST_BUS + visible[device]);
+    TRY(machine_address(device, address, size));
+    for (int i = 0; i < size && address[i]; i++)
+        address[i] = (char)toupper(address[i]);
     return 0;
 }
 
 int cuDeviceGetByPCIBusId(int *device, const char *address)
 {
     TRY(driver_check());
-    for (int logical = 0; logical < visible_count; logical++) {
-        char own[16];
-        TRY(cuDeviceGetPCIBusId(own, sizeof(own), logical));
-        if (strcasecmp(address, own) == 0)
-            return cuDeviceGet(device, logical);
-    }
-    return CUDA_INVALID_DEVICE;
+    return machine_find(address, device);
 }
 
 int cuDeviceTotalMem_v2(size_t *bytes, int device)

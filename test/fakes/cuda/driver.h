@@ -1,8 +1,8 @@
 /* Shared by the files of the stand-in driver. */
 #pragma once
 
+#include "../machine/machine.h"
 #include "cuda_calls.h"
-#include "gpus.h"
 #include "witness.h"
 
 #define INTERNAL __attribute__((visibility("hidden")))

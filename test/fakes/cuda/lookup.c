@@ -59,6 +59,7 @@ static const struct entry entries[] = {
     {PLAIN(cuModuleLoadData)},
     {PLAIN(cuModuleGetFunction)},
     {PLAIN(cuLaunchKernel)},
+    {PLAIN(standin_cuda_primary_context)},
 };
 
 int cuGetProcAddress(const char *name, void **function, int version, uint64_t flags)

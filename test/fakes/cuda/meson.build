@@ -4,7 +4,7 @@ cuda_standin_dependencies = [dependency('threads'), cc.find_library('dl')]
 
 standin_libcuda = shared_library(
   'cuda',
-  ['contexts.c', 'devices.c', 'gpus.c', 'lookup.c', 'work.c'],
+  ['contexts.c', 'devices.c', 'lookup.c', 'traits.c', 'work.c', machine_source],
   soversion: '1',
   link_args: '-Wl,-Bsymbolic',
   dependencies: cuda_standin_dependencies,
@@ -13,7 +13,7 @@ standin_libcuda = shared_library(
 
 shared_library(
   'nvidia-ml',
-  ['gpus.c', 'nvml.c'],
+  ['nvml.c', 'traits.c', machine_source],
   soversion: '1',
   link_args: '-Wl,-Bsymbolic',
   override_options: cuda_standin_options,

@@ -1,7 +1,7 @@
 /* The stand-in NVML. Like the real one, it ignores the mask and leaves the driver alone. */
 #include <stdio.h>
 
-#include "gpus.h"
+#include "../machine/machine.h"
 
 enum {
     NVML_INVALID_ARGUMENT = 2,
@@ -9,7 +9,7 @@ enum {
 };
 
 /* A GPU's handle is the address of its byte. */
-static const char handles[GPU_LIMIT];
+static const char handles[DEVICE_LIMIT];
 
 int nvmlInitWithFlags(unsigned flags)
 {
@@ -34,13 +34,13 @@ int nvmlShutdown(void)
 
 int nvmlDeviceGetCount_v2(unsigned *count)
 {
-    *count = gpu_count();
+    *count = machine_installed();
     return 0;
 }
 
 int nvmlDeviceGetHandleByIndex_v2(unsigned physical, const char **handle)
 {
-    if (physical >= (unsigned)gpu_count())
+    if (physical >= (unsigned)machine_installed())
         return NVML_INVALID_ARGUMENT;
     *handle = &handles[physical];
     return 0;
@@ -48,14 +48,14 @@ int nvmlDeviceGetHandleByIndex_v2(unsigned physical, const char **handle)
 
 int nvmlDeviceGetName(const char *handle, char *name, unsigned size)
 {
-    int length = snprintf(name, size, GPU_NAME_FORMAT, (int)(handle - handles));
+    int length = snprintf(name, size, "%s %d", traits.model, (int)(handle - handles));
     return (unsigned)length < size ? 0 : NVML_INSUFFICIENT_SIZE;
 }
 
 int nvmlDeviceGetUUID(const char *handle, char *uuid, unsigned size)
 {
-    if (size < GPU_UUID_TEXT_SIZE)
+    if (size < UUID_TEXT_SIZE)
         return NVML_INSUFFICIENT_SIZE;
-    gpu_uuid_text((int)(handle - handles), uuid);
+    machine_uuid_text((int)(handle - handles), uuid);
     return 0;
 }

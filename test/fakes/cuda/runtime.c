@@ -3,40 +3,43 @@
  * seen to: dlopen, one dlsym, then cuGetProcAddress for everything, itself included. And as
  * in 12.9 and 13.2, even its error strings and cudaDriverGetVersion call cuInit.
  *
- * One part is an assumption, which only hardware can confirm: that cudart asks the driver for the
- * thread's context before it falls back on device 0.
+ * Its order of driver calls is that of a working installation, which only the hardware check can
+ * confirm: a thread that has no context falls back on device 0 by the calls that select it.
  */
 #include <dlfcn.h>
 #include <pthread.h>
 #include <string.h>
 
+#include "../machine/machine.h"
 #include "cuda_calls.h"
-#include "gpus.h"
 
 #define VERSION (CUDART_MAJOR * 1000)
 
 /* The name to look up, and the export whose type the result has. */
-#define DRIVER_CALLS(X)                                     \
-    X(cuInit, cuInit)                                       \
-    X(cuDriverGetVersion, cuDriverGetVersion)               \
-    X(cuDeviceGetCount, cuDeviceGetCount)                   \
-    X(cuDeviceGet, cuDeviceGet)                             \
-    X(cuDeviceGetName, cuDeviceGetName)                     \
-    X(cuDeviceGetUuid, cuDeviceGetUuid)                     \
-    X(cuDeviceGetAttribute, cuDeviceGetAttribute)           \
-    X(cuDeviceGetPCIBusId, cuDeviceGetPCIBusId)             \
-    X(cuDevicePrimaryCtxRetain, cuDevicePrimaryCtxRetain)   \
-    X(cuDevicePrimaryCtxRelease, cuDevicePrimaryCtxRelease) \
-    X(cuDevicePrimaryCtxReset, cuDevicePrimaryCtxReset)     \
-    X(cuCtxSetCurrent, cuCtxSetCurrent)                     \
-    X(cuCtxGetCurrent, cuCtxGetCurrent)                     \
-    X(cuCtxGetDevice, cuCtxGetDevice_v2)                    \
-    X(cuCtxGetApiVersion, cuCtxGetApiVersion)               \
-    X(cuCtxSynchronize, cuCtxSynchronize)                   \
-    X(cuMemGetInfo, cuMemGetInfo_v2)                        \
-    X(cuMemAlloc, cuMemAlloc_v2)                            \
-    X(cuMemFree, cuMemFree_v2)                              \
-    X(cuPointerGetAttribute, cuPointerGetAttribute)         \
+#define DRIVER_CALLS(X)                                           \
+    X(cuInit, cuInit)                                             \
+    X(cuDriverGetVersion, cuDriverGetVersion)                     \
+    X(cuDeviceGetCount, cuDeviceGetCount)                         \
+    X(cuDeviceGet, cuDeviceGet)                                   \
+    X(cuDeviceGetName, cuDeviceGetName)                           \
+    X(cuDeviceGetUuid, cuDeviceGetUuid)                           \
+    X(cuDeviceGetAttribute, cuDeviceGetAttribute)                 \
+    X(cuDeviceGetPCIBusId, cuDeviceGetPCIBusId)                   \
+    X(cuDevicePrimaryCtxRetain, cuDevicePrimaryCtxRetain)         \
+    X(cuDevicePrimaryCtxRelease, cuDevicePrimaryCtxRelease)       \
+    X(cuDevicePrimaryCtxReset, cuDevicePrimaryCtxReset)           \
+    X(cuCtxSetCurrent, cuCtxSetCurrent)                           \
+    X(cuCtxGetCurrent, cuCtxGetCurrent)                           \
+    X(cuCtxPushCurrent, cuCtxPushCurrent_v2)                      \
+    X(cuCtxPopCurrent, cuCtxPopCurrent_v2)                        \
+    X(standin_cuda_primary_context, standin_cuda_primary_context) \
+    X(cuCtxGetDevice, cuCtxGetDevice_v2)                          \
+    X(cuCtxGetApiVersion, cuCtxGetApiVersion)                     \
+    X(cuCtxSynchronize, cuCtxSynchronize)                         \
+    X(cuMemGetInfo, cuMemGetInfo_v2)                              \
+    X(cuMemAlloc, cuMemAlloc_v2)                                  \
+    X(cuMemFree, cuMemFree_v2)                                    \
+    X(cuPointerGetAttribute, cuPointerGetAttribute)               \
     X(cuMemcpy, cuMemcpy)
 
 static struct {
@@ -48,8 +51,9 @@ static struct {
 
 static int start_error;
 static int device_count;
-static int devices[GPU_LIMIT];
-static struct context *primaries[GPU_LIMIT];
+static int devices[DEVICE_LIMIT];
+static struct context *primaries[DEVICE_LIMIT];
+static bool retained[DEVICE_LIMIT];
 static pthread_mutex_t primaries_lock = PTHREAD_MUTEX_INITIALIZER;
 static _Thread_local int last_error;
 
@@ -83,8 +87,12 @@ static int find_devices(void)
     TRY(driver.cuDriverGetVersion(&version));
     TRY(driver.cuInit(0));
     TRY(driver.cuDeviceGetCount(&device_count));
-    for (int i = 0; i < device_count; i++)
+    for (int i = 0; i < device_count; i++) {
+        int bus;
         TRY(driver.cuDeviceGet(&devices[i], i));
+        TRY(driver.cuDeviceGetAttribute(&bus, CUDA_ATTRIBUTE_PCI_BUS, devices[i]));
+        TRY(driver.standin_cuda_primary_context(&primaries[i], bus));
+    }
     return 0;
 }
 
@@ -107,18 +115,19 @@ static int check_ordinal(int ordinal)
 }
 
 /** Holds one reference to the device's primary context, and revives it after a reset. */
-static int retain_primary(int ordinal, struct context **context)
+static int retain_primary(int ordinal)
 {
+    struct context *context;
     unsigned version;
     int error = 0;
     pthread_mutex_lock(&primaries_lock);
-    if (primaries[ordinal] && driver.cuCtxGetApiVersion(primaries[ordinal], &version) != 0) {
+    if (retained[ordinal] && driver.cuCtxGetApiVersion(primaries[ordinal], &version) != 0) {
         driver.cuDevicePrimaryCtxRelease(devices[ordinal]);
-        primaries[ordinal] = NULL;
+        retained[ordinal] = false;
     }
-    if (!primaries[ordinal])
-        error = driver.cuDevicePrimaryCtxRetain(&primaries[ordinal], devices[ordinal]);
-    *context = primaries[ordinal];
+    if (!retained[ordinal])
+        error = driver.cuDevicePrimaryCtxRetain(&context, devices[ordinal]);
+    retained[ordinal] = !error;
     pthread_mutex_unlock(&primaries_lock);
     return error;
 }
@@ -126,10 +135,9 @@ static int retain_primary(int ordinal, struct context **context)
 /* The exports call these two, never each other, as in the real library. */
 static int set_device(int ordinal)
 {
-    struct context *context;
     TRY(check_ordinal(ordinal));
-    TRY(retain_primary(ordinal, &context));
-    return driver.cuCtxSetCurrent(context);
+    TRY(retain_primary(ordinal));
+    return driver.cuCtxSetCurrent(primaries[ordinal]);
 }
 
 static int get_device(int *ordinal)
@@ -154,7 +162,13 @@ static int need_context(void)
         return 0;
     if (context)
         TRY(get_device(&ordinal));
-    return set_device(ordinal);
+    TRY(set_device(ordinal));
+    return driver.cuCtxGetCurrent(&context);
+}
+
+int runtime_need_context(void)
+{
+    return need_context();
 }
 
 /** Defines an export that returns the first error of @p first and @p then. */
@@ -217,9 +231,24 @@ MALLOC_ASYNC(cudaMallocAsync_ptsz)
 MEMCPY(cudaMemcpy)
 MEMCPY(cudaMemcpy_ptds)
 
+int cudaInitDevice(int device, unsigned device_flags, unsigned flags)
+{
+    (void)device_flags, (void)flags;
+    TRY(check_ordinal(device));
+    TRY(retain_primary(device));
+    TRY(driver.cuCtxPushCurrent(primaries[device]));
+    TRY(driver.cuCtxPopCurrent(NULL));
+    return 0;
+}
+
 int cudaDeviceReset(void)
 {
+    struct context *context;
     int ordinal;
+    TRY(start());
+    TRY(driver.cuCtxGetCurrent(&context));
+    if (!context)
+        return 0;
     TRY(get_device(&ordinal));
     TRY(driver.cuDevicePrimaryCtxReset(devices[ordinal]));
     return 0;

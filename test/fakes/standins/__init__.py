@@ -3,22 +3,16 @@
     from fakes.standins import STANDINS
 
     tops = STANDINS["enflame"]
-    result = tops.job("count select:1 [ worker=allocate ]", {tops.variable: "4,6"}, shim=True)
-    assert result.values == {"count": "2", "select": "ok", "worker": "6"}
+    result = tops.job("count set:1 pthread [ worker=alloc ]", {tops.variable: "4,6"}, shim=True)
+    assert result.values == {"count": "2", "set": "ok", "worker": "6"}
 
     run([VISSHIM, "list"], tops.environment(devices=4, fault="broken"))
 
-A step is `[KEY=]VERB[:ARGUMENT]`, with a verb of Standin.calls, or any step of job.c.
+The steps are those of hip-job (test/job/hip_job.c) and of standin_job.c, and the words of
+Standin.calls. The switches of fakes.machine are keywords of job() and environment().
 
-The switches are keywords of job() and environment(), and variables in the runtime:
-
-    devices     STANDIN_DEVICES     how many are installed; 8 by default, at most 64
-    unreadable  STANDIN_UNREADABLE  the physical device whose name, address and UUID give an error
-    fault       STANDIN_FAULT       ignore-mask, ignore-order, or, when the runtime initialises,
-                                    broken, hang or crash
-
-Physical device N is named "<Vendor> stand-in N", and sits on PCI bus 0x10 + N. The stand-ins run
-no kernel and hold no memory, and their grammar of masks is strict where the vendor's is unknown.
+Physical device N is named "<Vendor> stand-in N". The stand-ins run no kernel and hold no memory,
+and their grammar of masks is strict where the vendor's is unknown.
 """
 
 import atexit
@@ -32,9 +26,10 @@ from pathlib import Path
 
 import pytest
 
+from fakes import machine
 from support.harness import BUILD, run
 
-JOB = BUILD / "test/fakes/standins/standin-job"
+JOB = BUILD / "test/job/standin-job"
 
 without_hardware = pytest.mark.skipif(
     Path("/dev/nvidiactl").exists(), reason="this machine's own devices are stronger evidence"
@@ -52,16 +47,16 @@ def _calls(prefix, **others):
     """What each verb calls in an interface like CUDA's."""
     return {
         "count": f"{prefix}GetDeviceCount(&)",
-        "select": f"{prefix}SetDevice({{}})",
-        "current": f"{prefix}GetDevice(&)",
-        "allocate": f"{prefix}Malloc(@,16)",
+        "set": f"{prefix}SetDevice({{}})",
+        "get": f"{prefix}GetDevice(&)",
+        "alloc": f"{prefix}Malloc(@,16)",
         "hold": f"{prefix}Malloc(>,16)",
         "owner": f"{prefix}PointerGetAttributes(&1,<)",
         "name": f"{prefix}GetDeviceProperties($,{{}})",
         "address": f"{prefix}DeviceGetPCIBusId($,32,{{}})",
         "find": f"{prefix}DeviceGetByPCIBusId(&,{{}})",
-        "last_error": f"{prefix}GetLastError()",
-        "text": f"*{prefix}GetErrorString({{}})",
+        "last-error": f"{prefix}GetLastError()",
+        "error-name": f"*{prefix}GetErrorString({{}})",
     } | others
 
 
@@ -87,7 +82,7 @@ class Standin:
         """Copies the vendor's libraries to `directory`, and returns the path of this one."""
         stem = f"{self.vendor}{self.variant}-"
         directory.mkdir(parents=True, exist_ok=True)
-        for built in JOB.parent.glob(f"{stem}*.so"):
+        for built in (BUILD / "test/fakes/standins").glob(f"{stem}*.so"):
             soname = built.stem.removeprefix(stem)
             shutil.copy(built, directory / soname)
             link = directory / re.sub(r"\.so\..*", ".so", soname)
@@ -106,25 +101,31 @@ class Standin:
     def function(self, verb):
         return self.calls[verb].partition("(")[0].lstrip("*")
 
-    def environment(self, devices=None, fault=None, unreadable=None):
+    def environment(self, **switches):
         """The variables with which a process finds this runtime by its name."""
-        switches = {"DEVICES": devices, "FAULT": fault, "UNREADABLE": unreadable}
-        return {"LD_LIBRARY_PATH": str(self.library.parent)} | {
-            f"STANDIN_{name}": str(value) for name, value in switches.items() if value is not None
-        }
+        return {"LD_LIBRARY_PATH": str(self.library.parent)} | machine.variables(**switches)
+
+    def _spell(self, word):
+        key, verb, argument = re.fullmatch(r"(?:([\w?-]+)=)?([^:]*):?(.*)", word, re.S).groups()
+        key = key or verb
+        if verb == "worker":
+            return ["pthread", "[", *self._spell(f"{key}=alloc"), "]"]
+        if verb == "devices" and not argument:
+            return [f"{key}=devices:{self.calls['count']};{self.calls['address'].format('#')}"]
+        if verb in self.calls:
+            return [f"{key}=call:{self.calls[verb].format(argument)}"]
+        return [word]
 
     def steps(self, text):
         """The words for standin-job. `text` is split as by a shell."""
-        words = []
-        for word in shlex.split(text):
-            step = re.fullmatch(r"(?:(\w+)=)?(\w+)(?::(.*))?", word)
-            if step and step[2] in self.calls:
-                word = f"{step[1] or step[2]}={self.calls[step[2]].format(step[3])}"
-            words.append(word)
-        return words
+        return [spelled for word in shlex.split(text) for spelled in self._spell(word)]
 
     def command(self, steps, library=None):
-        return [JOB, "load", library or self.library, *self.steps(steps)]
+        load = f"load:{library or self.library}"
+        words = [JOB, load]
+        for word in self.steps(steps):
+            words += [word, load] if words[-1] == "spawn" else [word]
+        return words
 
     def job(self, steps, env=None, shim=False, library=None, **switches):
         """Runs standin-job, which must exit 0. `library` is a copy that install() made."""
@@ -137,16 +138,16 @@ class Standin:
 _ACL = {
     "init": "aclInit(0)",
     "count": "aclrtGetDeviceCount(&)",
-    "select": "aclrtSetDevice({})",
-    "current": "aclrtGetDevice(&)",
-    "allocate": "aclrtMalloc(@,16,0)",
+    "set": "aclrtSetDevice({})",
+    "get": "aclrtGetDevice(&)",
+    "alloc": "aclrtMalloc(@,16,0)",
     "reset": "aclrtResetDevice({})",
-    "force_reset": "aclrtResetDeviceForce({})",
-    "create_context": "aclrtCreateContext(>,{})",
-    "get_context": "aclrtGetCurrentContext(>)",
-    "set_context": "aclrtSetCurrentContext(<)",
+    "force-reset": "aclrtResetDeviceForce({})",
+    "context": "aclrtCreateContext(>,{})",
+    "get-context": "aclrtGetCurrentContext(>)",
+    "set-context": "aclrtSetCurrentContext(<)",
     "references": "standin_references(&,{})",
-    "text": "*aclrtGetSocName()",
+    "error-name": "*aclrtGetSocName()",
 }
 _NEW_ACL = _ACL | {
     "address": "aclrtDeviceGetPCIBusId({},$,32)",
@@ -154,24 +155,24 @@ _NEW_ACL = _ACL | {
     "hold": "aclrtMalloc(>,16,0)",
     "owner": "aclrtPointerGetAttributes(<,&)",
 }
-_RT = _only(_calls("rt"), "count select current allocate") | {
+_RT = _only(_calls("rt"), "count set get alloc") | {
     "reset": "rtDeviceReset({})",
-    "force_reset": "rtDeviceResetForce({})",
-    "create_context": "rtCtxCreate(>,0,{})",
-    "get_context": "rtCtxGetCurrent(>)",
-    "set_context": "rtCtxSetCurrent(<)",
+    "force-reset": "rtDeviceResetForce({})",
+    "context": "rtCtxCreate(>,0,{})",
+    "get-context": "rtCtxGetCurrent(>)",
+    "set-context": "rtCtxSetCurrent(<)",
     "references": _ACL["references"],
     "address": "rtDeviceGetPCIBusId({},$,32)",
     "find": "rtDeviceGetByPCIBusId({},&)",
 }
 _XPU = {
     "count": "xpu_device_count(&)",
-    "select": "xpu_set_device({})",
-    "current": "xpu_current_device(&)",
-    "allocate": "xpu_malloc(@,16,0)",
+    "set": "xpu_set_device({})",
+    "get": "xpu_current_device(&)",
+    "alloc": "xpu_malloc(@,16,0)",
     "listed": "xpu_device_list(&{})",
     "physical": "xpu_device_get_attr(&,1,{})",
-    "text": "*xpu_strerror({})",
+    "error-name": "*xpu_strerror({})",
 }
 _TX = _calls("tx", name="txGetDeviceProperty({},$)", find="txGetDeviceByPCIBusId(&,{})")
 
@@ -181,7 +182,8 @@ STANDINS = {standin.vendor: standin for standin in [
     Standin("ascend", "ASCEND_RT_VISIBLE_DEVICES", "usr/local/Ascend/cann/lib64", "libacl_rt.so",
             _NEW_ACL, 107001, 207004, 507899),
     Standin("cambricon", "MLU_VISIBLE_DEVICES", "usr/local/neuware/lib64", "libcnrt.so",
-            _calls("cnrt", text="*cnrtGetErrorStr({})"), 100005, 100004, 999991),
+            _calls("cnrt", **{"error-name": "*cnrtGetErrorStr({})"}),
+            100005, 100004, 999991),
     Standin("enflame", "TOPS_VISIBLE_DEVICES", "opt/tops/lib", "libtopsrt.so.1", _calls("tops")),
     Standin("hygon", "HIP_VISIBLE_DEVICES", "opt/dtk/lib", "libgalaxyhip.so.5", _calls("hip")),
     Standin("iluvatar", "CUDA_VISIBLE_DEVICES", "usr/local/corex/lib64", "libcudart.so.10.2",
@@ -196,7 +198,7 @@ STANDINS = {standin.vendor: standin for standin in [
     Standin("thead", "CUDA_VISIBLE_DEVICES", "usr/local/PPU_SDK/lib", "libhggcrt.13.0.so",
             _calls("hggc")),
     Standin("tsingmicro", "TXDA_VISIBLE_DEVICES", "usr/local/kuiper/lib", "libhpgr.so",
-            _only(_TX, "count select current allocate name find text"),
+            _only(_TX, "count set get alloc name find error-name"),
             0x46000001, 0x43000001, 0x43000003),
 ]}
 # fmt: on
@@ -212,15 +214,14 @@ INTERFACES = STANDINS | {
     "ascend-old": replace(STANDINS["ascend"], soname="libascendcl.so", calls=_ACL, variant="_old"),
     "ascend-rt": replace(STANDINS["ascend"], soname="libruntime.so", calls=_RT),
     "hygon-cuda": _cuda("hygon"),
-    "kunlunxin-cuda": _cuda(
-        "kunlunxin", calls=_only(_calls("cuda"), "count select current allocate")
-    ),
+    "kunlunxin-cuda": _cuda("kunlunxin", calls=_only(_calls("cuda"), "count set get alloc")),
     "metax-wcuda": _cuda("metax", "libruntime_cu.so", _calls("wcuda")),
     "metax-cuda": _cuda("metax", "libsymbol_cu.so"),
     "thead-cuda": _cuda("thead"),
 }
 
+#: A libcudart whose only mark of its vendor is that it needs libixthunk.so.
+THUNKED = replace(STANDINS["iluvatar"], home="opt/toolkit/lib", variant="_thunk")
+
 #: A runtime with no function but these three.
-BARE = replace(
-    STANDINS["enflame"], calls=_only(_calls("tops"), "count select allocate"), variant="_bare"
-)
+BARE = replace(STANDINS["enflame"], calls=_only(_calls("tops"), "count set alloc"), variant="_bare")

@@ -20,6 +20,7 @@ const struct traits traits = {
     .invalid_device = 107001,
     .no_device = 207004,
     .broken = 507899,
+    .stray_text = ENDS_AFTER_THE_DIGITS,
     .must_ascend = true,
 };
 
@@ -50,13 +51,13 @@ static int check_context(void)
 
 int rtGetDeviceCount(int32_t *count)
 {
-    return devices_count(count);
+    return STARTED(machine_count(count));
 }
 
 int rtSetDevice(int32_t ordinal)
 {
     int physical = 0;
-    int error = devices_physical(ordinal, &physical);
+    int error = STARTED(machine_physical(ordinal, &physical));
     return error ? error : enter(&primaries[physical], physical);
 }
 
@@ -64,14 +65,14 @@ int rtGetDevice(int32_t *ordinal)
 {
     int error = check_context();
     if (!error)
-        *ordinal = devices_ordinal(current->physical);
+        *ordinal = machine_logical(current->physical);
     return error;
 }
 
 static int release(int ordinal, bool all)
 {
     int physical = 0;
-    int error = devices_physical(ordinal, &physical);
+    int error = STARTED(machine_physical(ordinal, &physical));
     if (error)
         return error;
     atomic_int *references = &primaries[physical].references;
@@ -95,7 +96,7 @@ int rtCtxCreate(struct context **context, uint32_t flags, int32_t ordinal)
 {
     (void)flags;
     int physical = 0;
-    int error = devices_physical(ordinal, &physical);
+    int error = STARTED(machine_physical(ordinal, &physical));
     if (error)
         return error;
     int slot = created_count++;
@@ -138,17 +139,17 @@ int rtsPointerGetAttributes(const void *memory, struct memory_location *location
 
 int rtGetDeviceUuid(int32_t ordinal, char *uuid)
 {
-    return devices_uuid(ordinal, uuid);
+    return STARTED(machine_uuid(ordinal, uuid));
 }
 
 int rtDeviceGetPCIBusId(int32_t ordinal, char *address, int32_t size)
 {
-    return devices_address(ordinal, address, size);
+    return STARTED(machine_address(ordinal, address, size));
 }
 
 int rtDeviceGetByPCIBusId(const char *address, int32_t *ordinal)
 {
-    return devices_find(address, ordinal);
+    return STARTED(machine_find(address, ordinal));
 }
 
 /* For tests: the references that set-device holds to @p physical. */

@@ -2,8 +2,6 @@
  * A runtime with CUDA's calls under the prefix PREFIX. The build defines that, TRAITS, and
  * READ_VARIABLE where a driver library reads the mask. With BARE it has only three functions.
  */
-#include <stdlib.h>
-
 #include "devices.h"
 
 #define API(name) JOIN(PREFIX, name)
@@ -11,7 +9,7 @@
 #ifdef READ_VARIABLE
 char *READ_VARIABLE(const char *name);
 #else
-#define READ_VARIABLE getenv
+#define READ_VARIABLE NULL
 #endif
 
 #ifndef CODES
@@ -36,7 +34,7 @@ static int noted(int error)
 int API(GetDeviceCount)(int *count)
 {
     *count = 0;
-    return noted(devices_count(count));
+    return noted(STARTED(machine_count(count)));
 }
 
 int API(SetDevice)(int ordinal)
@@ -68,17 +66,17 @@ int API(GetDevice)(int *ordinal)
 
 int API(GetDeviceProperties)(char name[NAME_SIZE], int ordinal)
 {
-    return noted(devices_name(ordinal, name, NAME_SIZE));
+    return noted(STARTED(machine_name(ordinal, name, NAME_SIZE)));
 }
 
 int API(DeviceGetPCIBusId)(char *address, int size, int ordinal)
 {
-    return noted(devices_address(ordinal, address, size));
+    return noted(STARTED(machine_address(ordinal, address, size)));
 }
 
 int API(DeviceGetByPCIBusId)(int *ordinal, const char *address)
 {
-    return noted(devices_find(address, ordinal));
+    return noted(STARTED(machine_find(address, ordinal)));
 }
 
 int API(PointerGetAttributes)(struct pointer_attributes *attributes, const void *memory)
@@ -116,7 +114,7 @@ int API(Init)(unsigned flags)
 
 int API(DeviceGetName)(char *name, int size, int ordinal)
 {
-    return noted(devices_name(ordinal, name, size));
+    return noted(STARTED(machine_name(ordinal, name, size)));
 }
 
 #endif

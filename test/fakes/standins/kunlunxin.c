@@ -1,12 +1,10 @@
 /* Kunlunxin's native interface. */
 #include <stdint.h>
-#include <stdlib.h>
 
 #include "devices.h"
 
 const struct traits traits = {
     .variables = {"CUDA_VISIBLE_DEVICES"},
-    .read_variable = getenv,
     .invalid_device = 701,
     .no_device = 703,
     .broken = 999,
@@ -14,13 +12,13 @@ const struct traits traits = {
 
 int xpu_device_count(int *count)
 {
-    return devices_count(count);
+    return STARTED(machine_count(count));
 }
 
 int xpu_device_list(int *ordinals)
 {
     int count = 0;
-    int error = devices_count(&count);
+    int error = STARTED(machine_count(&count));
     for (int ordinal = 0; ordinal < count; ordinal++)
         ordinals[ordinal] = ordinal;
     return error;
@@ -47,7 +45,7 @@ int xpu_device_get_attr(uint64_t *value, int attribute, int ordinal)
 {
     (void)attribute;
     int physical = 0;
-    int error = devices_physical(ordinal, &physical);
+    int error = STARTED(machine_physical(ordinal, &physical));
     *value = physical;
     return error;
 }

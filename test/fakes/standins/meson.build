@@ -1,13 +1,7 @@
 # Stand-ins for the runtimes of every vendor but NVIDIA and AMD. __init__.py tells how to use them.
 
 standin_threads = dependency('threads')
-standin_devices = static_library('standin-devices', 'devices.c', pic: true)
-
-executable(
-  'standin-job',
-  'job.c',
-  dependencies: [standin_threads, cc.find_library('dl', required: false)],
-)
+standin_devices = static_library('standin-devices', 'devices.c', machine_source, pic: true)
 
 # Each row is a stand-in, a soname, a source and its definitions. A library needs the one before it
 # in the same stand-in.
@@ -45,6 +39,12 @@ standin_libraries = [
 
   ['iluvatar', 'libcudart.so.10.2', 'cuda_like.c', [
     'PREFIX=cuda', 'TRAITS=.model="Iluvatar stand-in",.variables={"CUDA_VISIBLE_DEVICES"}',
+  ]],
+
+  ['iluvatar_thunk', 'libixthunk.so', 'driver.c', ['READ_VARIABLE=ixGetEnv']],
+  ['iluvatar_thunk', 'libcudart.so.10.2', 'cuda_like.c', [
+    'PREFIX=cuda', 'READ_VARIABLE=ixGetEnv',
+    'TRAITS=.model="Iluvatar stand-in",.variables={"CUDA_VISIBLE_DEVICES"}',
   ]],
 
   ['kunlunxin', 'libxpurt.so.2', 'kunlunxin.c', []],

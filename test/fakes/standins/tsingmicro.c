@@ -1,13 +1,11 @@
 /* TsingMicro's runtime. Its error codes are invented, within the ranges that are public. */
 #include <stdint.h>
-#include <stdlib.h>
 
 #include "devices.h"
 
 const struct traits traits = {
     .model = "TsingMicro stand-in",
     .variables = {"TXDA_VISIBLE_DEVICES"},
-    .read_variable = getenv,
     .invalid_device = 0x46000001,
     .no_device = 0x43000001,
     .broken = 0x43000003,
@@ -15,7 +13,7 @@ const struct traits traits = {
 
 int txGetDeviceCount(uint32_t *count)
 {
-    return devices_count((int *)count);
+    return STARTED(machine_count((int *)count));
 }
 
 int txSetDevice(uint32_t ordinal)
@@ -36,12 +34,12 @@ int txMalloc(void **memory, uint64_t size)
 
 int txGetDeviceProperty(uint32_t ordinal, char name[NAME_SIZE])
 {
-    return devices_name((int)ordinal, name, NAME_SIZE);
+    return STARTED(machine_name((int)ordinal, name, NAME_SIZE));
 }
 
 int txGetDeviceByPCIBusId(uint32_t *ordinal, const char *address)
 {
-    return devices_find(address, (int *)ordinal);
+    return STARTED(machine_find(address, (int *)ordinal));
 }
 
 const char *txGetErrorString(int error)

@@ -3,10 +3,7 @@
  *
  * It needs libc and pthread alone, so it builds for any glibc and architecture. Its name is
  * libamdhip64.so, so a program that keeps to the first group also runs on real HIP.
- *
- *   TOY_DEVICES=N       how many devices there are; 8 if unset
- *   TOY_STARTS_IN=WHEN  reads the mask in its `constructor` or its `version` call
- *   TOY_READS_BY=HOW    `environ`, `secure_getenv`, or `nothing` to ignore the mask; else getenv
+ * Its switches are those of test/fakes/machine, whose machine.c it must be linked with.
  */
 #pragma once
 
@@ -17,6 +14,7 @@ enum {
     HIP_NO_DEVICE = 100,
     HIP_INVALID_DEVICE = 101,
     HIP_NOT_FOUND = 500,
+    HIP_UNKNOWN = 999,
     TOY_FIRST_BUS = 0x10, /**< Physical device 0, as on the simulated GPUs. */
 };
 

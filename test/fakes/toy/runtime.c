@@ -1,23 +1,39 @@
 /* The toy's devices. As in HIP, the mask is read once and a new thread starts on device 0. */
 #include <dlfcn.h>
 #include <pthread.h>
-#include <stdbool.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
+#include "../machine/machine.h"
 #include "hip.h"
 
-#define MASK_VARIABLE "HIP_VISIBLE_DEVICES"
+/* Only the toy has this switch: the shim treats a library that imports `environ` differently. */
+static char *read_variable(const char *name)
+{
+    const size_t length = strlen(name);
 
-enum {
-    DEVICE_LIMIT = 64,
+    if (machine_switch_is("FAKE_READS_BY", "secure_getenv"))
+        return secure_getenv(name);
+    if (!machine_switch_is("FAKE_READS_BY", "environ"))
+        return getenv(name);
+
+    for (char **entry = environ; *entry; entry++)
+        if (strncmp(*entry, name, length) == 0 && (*entry)[length] == '=')
+            return *entry + length + 1;
+    return NULL;
+}
+
+const struct traits traits = {
+    .read_variable = read_variable,
+    .variables = {"HIP_VISIBLE_DEVICES"},
+    .invalid_device = HIP_INVALID_DEVICE,
+    .no_device = HIP_NO_DEVICE,
+    .broken = HIP_UNKNOWN,
+    .repeat = IS_SKIPPED,
 };
 
 static pthread_once_t started = PTHREAD_ONCE_INIT;
-static int visible[DEVICE_LIMIT];
-static int visible_count;
 static void (*interruption)(void);
 
 struct thread {
@@ -71,28 +87,6 @@ static char cells[DEVICE_LIMIT];
 #pragma weak toy_checkpoint
 void (*const toy_checkpoint_address)(void) = toy_checkpoint;
 
-static bool setting_is(const char *name, const char *value)
-{
-    const char *text = getenv(name);
-
-    return text && strcmp(text, value) == 0;
-}
-
-static const char *read_mask(void)
-{
-    if (setting_is("TOY_READS_BY", "nothing"))
-        return NULL;
-    if (setting_is("TOY_READS_BY", "secure_getenv"))
-        return secure_getenv(MASK_VARIABLE);
-    if (!setting_is("TOY_READS_BY", "environ"))
-        return getenv(MASK_VARIABLE);
-
-    for (char **entry = environ; *entry; entry++)
-        if (strncmp(*entry, MASK_VARIABLE "=", sizeof MASK_VARIABLE) == 0)
-            return *entry + sizeof MASK_VARIABLE;
-    return NULL;
-}
-
 /* A real runtime may use any vector register, so what the shim did not save is lost. */
 static void clobber_vectors(void)
 {
@@ -119,24 +113,8 @@ static void interrupt(void)
 
 static void find_devices(void)
 {
-    const char *devices = getenv("TOY_DEVICES");
-    const long total = devices ? strtol(devices, NULL, 10) : 8;
-    const char *mask = read_mask();
-
+    machine_read();
     interrupt();
-    for (visible_count = 0; visible_count < total && visible_count < DEVICE_LIMIT;) {
-        long physical = visible_count;
-
-        if (mask) {
-            char *end = NULL;
-
-            physical = strtol(mask, &end, 10);
-            if (*mask < '0' || *mask > '9' || physical >= total || (*end && *end != ','))
-                return;
-            mask = *end ? end + 1 : end;
-        }
-        visible[visible_count++] = (int)physical;
-    }
 }
 
 static int fail(int error)
@@ -148,20 +126,20 @@ static int fail(int error)
 static int check(int logical)
 {
     pthread_once(&started, find_devices);
-    if (visible_count == 0)
-        return fail(HIP_NO_DEVICE);
-    return logical >= 0 && logical < visible_count ? 0 : fail(HIP_INVALID_DEVICE);
+    if (machine.error)
+        return fail(machine.error);
+    return logical >= 0 && logical < machine.count ? 0 : fail(HIP_INVALID_DEVICE);
 }
 
 __attribute__((constructor)) static void construct(void)
 {
-    if (setting_is("TOY_STARTS_IN", "constructor"))
+    if (machine_switch_is("FAKE_STARTS_IN", "constructor"))
         check(0);
 }
 
 int toy_physical(void)
 {
-    return check(0) ? -1 : visible[this_thread()->logical];
+    return check(0) ? -1 : machine.visible[this_thread()->logical];
 }
 
 void toy_interrupt_with(void (*visit)(void))
@@ -176,7 +154,7 @@ int hipInit(unsigned flags)
 
 int hipRuntimeGetVersion(int *version)
 {
-    if (setting_is("TOY_STARTS_IN", "version"))
+    if (machine_switch_is("FAKE_STARTS_IN", "version"))
         check(0);
     *version = 1;
     return 0;
@@ -184,10 +162,11 @@ int hipRuntimeGetVersion(int *version)
 
 int hipGetDeviceCount(int *count)
 {
-    const int error = check(0);
+    pthread_once(&started, find_devices);
+    *count = 0;
+    const int error = machine_count(count);
 
-    *count = visible_count;
-    return error;
+    return error ? fail(error) : 0;
 }
 
 int hipSetDevice(int logical)
@@ -221,11 +200,10 @@ int hipPeekAtLastError(void)
 
 int hipDeviceGetPCIBusId(char *address, int size, int logical)
 {
-    const int error = check(logical);
+    pthread_once(&started, find_devices);
+    const int error = machine_address(logical, address, size);
 
-    if (!error)
-        snprintf(address, (size_t)size, "0000:%02x:00.0", TOY_FIRST_BUS + visible[logical]);
-    return error;
+    return error ? fail(error) : 0;
 }
 
 /* A call to itself through the loader, as real HIP makes. */
@@ -261,7 +239,7 @@ int hipFree(void *memory)
 
 int hipPointerGetAttributes(struct hip_attributes *attributes, const void *memory)
 {
-    for (int logical = 0; logical < visible_count; logical++) {
+    for (int logical = 0; logical < machine.count; logical++) {
         if (memory == &cells[logical]) {
             attributes->device = logical;
             return 0;

@@ -8,7 +8,9 @@
  *   alloc            allocates; the physical device that did it, from the stand-in driver
  *   alloc-ptsz, copy-ptds
  *                    the same through the per-thread names
- *   reset, version, error-name, last-error, peek-error
+ *   guard:N [ ... ]  PyTorch's guard. It does not go back to a device that has no context, but
+ *                    remembers it, and a later guard with no N then selects it
+ *   init-device:N, sync, reset, version, error-name, last-error, peek-error
  *   cudart:FILE      later steps use that cudart; with no FILE, the linked one
  *
  * Driver API:
@@ -28,7 +30,7 @@
  *   cu-prefetch:N    the physical device that a prefetch to N went to
  *   cu-holder        the logical device that the driver names for new memory
  *
- * The stand-in driver's own account (standin/witness.h), in physical indices:
+ * The stand-in driver's own account (fakes/cuda/witness.h), in physical indices:
  *   initialised, live, created, references:N
  */
 #include <dlfcn.h>
@@ -36,8 +38,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "../../fakes/cuda/gpus.h"
 #include "../../fakes/cuda/witness.h"
+#include "../../fakes/machine/machine.h"
 #include "job.h"
 #include "routes.h"
 
@@ -92,21 +94,21 @@ static void append(char *list, int value)
 static void report_devices(const char *key, int (*count_devices)(int *),
                            int (*attribute)(int *, int, int))
 {
-    char list[4 * GPU_LIMIT] = "";
+    char list[4 * DEVICE_LIMIT] = "";
     int count;
     CHECK(count_devices(&count));
     for (int logical = 0; logical < count; logical++) {
         int bus;
         CHECK(attribute(&bus, CUDA_ATTRIBUTE_PCI_BUS, logical));
-        append(list, bus - GPU_FIRST_BUS);
+        append(list, bus - FIRST_BUS);
     }
     job_report(key, "%s", list);
 }
 
 static void report_set(const char *key, uint64_t set)
 {
-    char list[4 * GPU_LIMIT] = "";
-    for (int physical = 0; physical < GPU_LIMIT; physical++)
+    char list[4 * DEVICE_LIMIT] = "";
+    for (int physical = 0; physical < DEVICE_LIMIT; physical++)
         if (set >> physical & 1)
             append(list, physical);
     job_report(key, "%s", list);
@@ -123,10 +125,44 @@ STEP(use_cudart)
     route_runtime(argument);
 }
 
+/** Where PyTorch holds the thread to be, if it has not told the runtime; else -1. */
+static _Thread_local int remembered = -1;
+
+static int set_device(int logical)
+{
+    remembered = -1;
+    return RUNTIME(cudaSetDevice)(logical);
+}
+
+static void in_guard(struct block *block)
+{
+    const char *key = "guard";
+    int before = remembered;
+    int after;
+    int is_active;
+    unsigned flags;
+
+    if (remembered < 0)
+        CHECK(RUNTIME(cudaGetDevice)(&before));
+    int logical = *block->argument ? job_number(block->argument) : before;
+    if (remembered >= 0 || logical != before)
+        CHECK(set_device(logical));
+    job_run(block);
+    CHECK(DRIVER(cuDevicePrimaryCtxGetState, )(before, &flags, &is_active));
+    remembered = is_active ? -1 : before;
+    if (!is_active)
+        return;
+    CHECK(RUNTIME(cudaGetDevice)(&after));
+    if (after != before)
+        CHECK(set_device(before));
+}
+
 QUESTION(count, RUNTIME(cudaGetDeviceCount)(&value))
 QUESTION(get, RUNTIME(cudaGetDevice)(&value))
 QUESTION(version, RUNTIME(cudaRuntimeGetVersion)(&value))
-ACTION(set, RUNTIME(cudaSetDevice)(value))
+ACTION(set, set_device(value))
+ACTION(init_device, RUNTIME(cudaInitDevice)(value, 0, 0))
+ACTION(synchronise, RUNTIME(cudaDeviceSynchronize)())
 ACTION(reset, RUNTIME(cudaDeviceReset)())
 WORK(alloc, RUNTIME(cudaMalloc)(&memory, 64))
 WORK(alloc_ptsz, RUNTIME(cudaMallocAsync_ptsz)(&memory, 64, NULL))
@@ -214,6 +250,9 @@ const struct step runtime_steps[] = {
     {"alloc", .run = alloc},
     {"alloc-ptsz", .run = alloc_ptsz},
     {"copy-ptds", .run = copy_ptds},
+    {"guard", .run_block = in_guard},
+    {"init-device", .run = init_device},
+    {"sync", .run = synchronise},
     {"reset", .run = reset},
     {"version", .run = version},
     {"error-name", .run = error_name},

@@ -19,7 +19,7 @@ void __gmon_start__(void)
 
 int main(void)
 {
-    setenv("TOY_STARTS_IN", "constructor", 1);
+    setenv("FAKE_STARTS_IN", "constructor", 1);
     loading = true;
     const struct hip hip = hip_open(RUNTIME);
 
