@@ -20,7 +20,7 @@ shared_library(
 )
 
 cudart_arguments = {
-  'sources': 'runtime.c',
+  'sources': ['runtime.c', 'streams.c'],
   'link_args': '-Wl,--default-symver',
   'dependencies': cuda_standin_dependencies,
   'override_options': cuda_standin_options,
