@@ -23,6 +23,10 @@ _PYTORCH_LEFT_OUT = """
     libcublas.so.12 libcublasLt.so.12 libcudnn.so.9 libcudss.so.0 libcufft.so.11 libcufile.so.0
     libcupti.so.12 libcurand.so.10 libcusparse.so.12 libnccl.so.2
 """
+_ACCELERATE = """
+    accelerate=1.13 python=3.13 huggingface_hub=1.32 anyio certifi filelock fsspec h11 httpcore
+    httpx idna packaging psutil pyyaml safetensors tqdm yaml
+"""
 _LLAMA = """
     llama.cpp=7700=cuda130* _openmp_mutex c-ares icu keyutils krb5 libcurl libedit libev libgcc
     libgomp libnghttp2 libpsl libssh2 libstdcxx libzlib ncurses openssl zstd
@@ -89,6 +93,12 @@ def pytorch():
     prefix = conda_env("pytorch", *_PYTORCH.split(), options=["--no-deps"], env=_WITH_CUDA)
     libraries = [prefix / "lib" / f"libtorch_{part}.so" for part in ("cuda", "python")]
     return Client(prefix / "bin/python", _fill_gaps(libraries, _PYTORCH_LEFT_OUT))
+
+
+def accelerate():
+    """The `accelerate` script and its packages, for the Python of `pytorch()`."""
+    prefix = conda_env("accelerate", *_ACCELERATE.split(), options=["--no-deps"])
+    return prefix / "bin/accelerate", prefix / "lib/python3.13/site-packages"
 
 
 @functools.cache
