@@ -12,14 +12,14 @@ struct visshim_devices {
 
 int visshim_device_count(visshim_platform *platform)
 {
-    return platform ? session_start(platform->session) : -EINVAL;
+    return platform ? session_start(platform) : -EINVAL;
 }
 
 int visshim_device_default(visshim_platform *platform)
 {
     int count = visshim_device_count(platform);
 
-    return count < 0 ? count : platform->session->default_logical;
+    return count < 0 ? count : session_of(platform)->default_logical;
 }
 
 static int to_physical(const struct session *session, int logical)
@@ -33,7 +33,7 @@ int visshim_device_to_physical(visshim_platform *platform, int logical)
 {
     int count = visshim_device_count(platform);
 
-    return count < 0 ? count : to_physical(platform->session, logical);
+    return count < 0 ? count : to_physical(session_of(platform), logical);
 }
 
 int visshim_device_to_logical(visshim_platform *platform, int physical)
@@ -42,7 +42,7 @@ int visshim_device_to_logical(visshim_platform *platform, int physical)
     int absence = -ENOENT;
 
     for (int logical = 0; logical < count; logical++) {
-        int candidate = to_physical(platform->session, logical);
+        int candidate = to_physical(session_of(platform), logical);
 
         if (candidate == physical)
             return logical;
@@ -62,7 +62,7 @@ int visshim_devices_new(visshim_devices **devices, visshim_platform *platform)
     if (count < 0)
         return count;
 
-    struct session *session = platform->session;
+    struct session *session = session_of(platform);
     visshim_devices *list = malloc(sizeof(*list) + (size_t)count * sizeof(list->devices[0]));
     if (!list)
         return -ENOMEM;

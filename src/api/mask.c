@@ -1,14 +1,10 @@
 /* Masks as text. */
-#include "api/mask.h"
-
 #include <errno.h>
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "api/environ.h"
 #include "api/vendors.h"
-#include "core/layers.h"
-#include "core/vendor.h"
+#include "core/mask_plan.h"
 #include "visshim.h"
 
 struct visshim_mask {
@@ -16,17 +12,6 @@ struct visshim_mask {
     struct mask mask;
     const char *text;
 };
-
-int mask_accept(struct arena *arena, const struct vendor *vendor, const char *text,
-                struct mask *mask)
-{
-    if (!text)
-        return -EINVAL;
-    *mask = mask_parse(arena, text, vendor ? vendor->group_prefix : NULL);
-    if (mask->flaws & MASK_TOO_LONG)
-        return -E2BIG;
-    return mask->flaws & MASK_CUT_SHORT ? -EINVAL : arena_status(arena);
-}
 
 /* Takes over the arena. It parses the clean spelling, so nothing points to the caller's text. */
 static int hand_over(visshim_mask **handle, struct arena *arena, const struct vendor *vendor,
@@ -78,12 +63,19 @@ int visshim_mask_current(visshim_mask **mask, const char *vendor)
     if (status < 0)
         return status;
 
-    environ_lock();
-    struct layers layers = layers_read(&arena, entry, environment_masks(&arena, environ));
-    environ_unlock();
-    if (!layers.upper.limits && layers.lower.limits)
-        layers.upper = mask_first(&arena, layers.lower.count);
-    return hand_over(mask, &arena, entry, &layers.upper, arena_status(&arena));
+    const struct plan_inputs inputs = {
+        .vendor = entry, .environment = environ, .machine = &this_machine};
+    struct mask lower = layers_read(&arena, entry, environ).lower;
+    struct mask_plan plan = {0};
+
+    /* The plan may have put the allocation in place of a missing mask. */
+    if (entry != &cpu_vendor)
+        status = mask_plan_predict(&arena, &inputs, &plan);
+
+    struct mask current = lower.limits ? plan.layers.upper : plan.layers.devices;
+    if (!current.limits && lower.limits)
+        current = mask_first(&arena, lower.count);
+    return hand_over(mask, &arena, entry, &current, status);
 }
 
 void visshim_mask_free(visshim_mask *mask)

@@ -4,7 +4,6 @@ public_includes = include_directories('../../include')
 api_objects = static_library(
   'visshim-api-objects',
   'devices.c',
-  'environ.c',
   'mask.c',
   'platform.c',
   'preload.c',
@@ -12,6 +11,7 @@ api_objects = static_library(
   'state.c',
   'variables.c',
   'vendors.c',
+  'view.c',
   include_directories: public_includes,
   dependencies: [probe_dependency, dependency('threads')],
   pic: true,
@@ -29,7 +29,7 @@ endif
 api_library = shared_library(
   'visshim-api',
   link_whole: api_objects,
-  # Not unloaded, since `environ` may point into its memory and a runtime starts only once.
+  # Not unloaded, since a runtime may point into it, and starts only once.
   link_args: [
     '-Wl,--version-script=' + meson.current_source_dir() / 'visshim.map',
     '-Wl,--gc-sections',

@@ -1,9 +1,9 @@
 /* Opening a platform, and reading its findings. */
 #include <errno.h>
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
-#include "api/environ.h"
 #include "api/preload.h"
 #include "api/session.h"
 #include "probe/detect.h"
@@ -20,11 +20,9 @@ static int find_runtime(const char *name, const struct vendor **vendor)
     struct arena arena = {0};
     bool installed = false;
 
-    if (name) {
-        *vendor = vendor_find(name) ? vendor_find(name) : &unknown_vendor;
-    } else {
-        *vendor = detect_vendor(&arena, environ).vendor;
-    }
+    *vendor = name ? vendor_find(name) : detect_vendor(&arena, environ).vendor;
+    if (name && !*vendor)
+        *vendor = &unknown_vendor;
     if (*vendor) {
         struct locator locator = locator_make(&arena);
 
@@ -49,9 +47,12 @@ int visshim_platform_open(visshim_platform **platform, const char *vendor)
     int status = find_runtime(vendor, &entry);
     if (status < 0)
         return status;
-    if (!(*platform = malloc(sizeof(**platform))))
+
+    size_t length = vendor ? strlen(vendor) : 0;
+    if (!(*platform = calloc(1, sizeof(**platform) + length + 1)))
         return -ENOMEM;
-    (*platform)->session = session_of(entry, vendor);
+    (*platform)->vendor = entry;
+    memcpy((*platform)->name, vendor ? vendor : "", length);
     return 0;
 }
 
@@ -64,20 +65,20 @@ int visshim_platform_vendor(const visshim_platform *platform, const char **vendo
 {
     if (!platform || !vendor)
         return -EINVAL;
-    *vendor = platform->session->vendor->name;
+    *vendor = platform->vendor->name;
     return 0;
 }
 
 /* The shim tells each code once, and so does the whole list. */
 static const struct finding *own_finding(const struct session *session, int index)
 {
-    environ_lock();
-    const struct finding *finding = session->findings;
-
-    while (finding && (preload_has_found(finding->code) || index-- > 0))
-        finding = finding->next;
-    environ_unlock();
-    return finding;
+    for (const struct finding *finding = session->findings; finding; finding = finding->next)
+        if (!preload_has_found(finding->code) && index-- == 0)
+            return finding;
+    for (enum finding_code code = 0; code < FINDING_CODE_COUNT; code++)
+        if (session->later[code] && !preload_has_found(code) && index-- == 0)
+            return session->later[code];
+    return NULL;
 }
 
 int visshim_finding(visshim_platform *platform, int index, const char **code, const char **message,
@@ -85,7 +86,10 @@ int visshim_finding(visshim_platform *platform, int index, const char **code, co
 {
     if (!platform || index < 0 || !code || !message || !fix)
         return -EINVAL;
-    if (session_start(platform->session) == -ENOMEM)
+
+    /* After a failure the caller wants its cause, and no new try. */
+    const struct session *session = session_of(platform);
+    if ((!session || session->status >= 0) && session_start(platform) == -ENOMEM)
         return -ENOMEM;
 
     int preloaded = 0;
@@ -93,7 +97,7 @@ int visshim_finding(visshim_platform *platform, int index, const char **code, co
         if (preloaded == index)
             return 0;
 
-    const struct finding *finding = own_finding(platform->session, index - preloaded);
+    const struct finding *finding = own_finding(session_of(platform), index - preloaded);
     *code = finding ? finding_name(finding->code) : NULL;
     *message = finding ? finding->message : NULL;
     *fix = finding ? finding->fix : NULL;

@@ -1,18 +1,21 @@
 #include "api/session.h"
 
 #include <errno.h>
+#include <stdatomic.h>
 #include <string.h>
 #include <unistd.h>
 
-#include "api/environ.h"
 #include "api/preload.h"
+#include "api/view.h"
 #include "core/finding_calls.h"
 #include "util/machine.h"
 #include "util/text.h"
 #include "visshim.h"
 
 /* In the registry's order, and then the unknown vendor's. */
-static struct session sessions[VENDOR_LIMIT + 1];
+static struct session *_Atomic sessions[VENDOR_LIMIT + 1];
+/* The program had no chance to start a runtime that the library loaded. */
+static atomic_bool loaded_here[VENDOR_LIMIT + 1];
 
 static __thread int last_vendor_error;
 
@@ -21,23 +24,9 @@ int visshim_vendor_error(void)
     return last_vendor_error;
 }
 
-struct session *session_of(const struct vendor *vendor, const char *typed_name)
+struct session *session_of(const visshim_platform *platform)
 {
-    size_t index = 0;
-
-    while (registry_vendors[index] && registry_vendors[index] != vendor)
-        index++;
-
-    struct session *session = &sessions[index];
-
-    environ_lock();
-    if (!session->vendor) {
-        session->vendor = vendor;
-        if (vendor == &unknown_vendor && typed_name)
-            session->typed_name = text_copy(&session->arena, typed_name, strlen(typed_name));
-    }
-    environ_unlock();
-    return session;
+    return sessions[vendor_index(platform->vendor)];
 }
 
 /* The variables of the other vendors whose runtimes are loaded are no mistake. */
@@ -46,70 +35,43 @@ static uint32_t find_neighbours(const struct locator *locator, const struct vend
     uint32_t neighbours = 0;
 
     FOR_EACH_VENDOR (vendor)
-        if (vendor != own && locate_is_loaded(locator, vendor))
+        if (vendor != own && locate_own(locator, vendor).place == PLACE_LOADED)
             neighbours |= vendor_bit(vendor);
     return neighbours;
 }
 
-static int settle(struct session *session, uint32_t neighbours, bool can_hide_mask)
+static int make_plan(struct arena *arena, struct session *session, const char *name,
+                     uint32_t neighbours, bool can_hide_mask)
 {
-    struct arena *arena = &session->arena;
-    char **first_masks = environ_first_masks(arena);
     struct edit *settings = NULL;
+    char **first = NULL;
 
-    if (session->typed_name)
-        edits_set(arena, &settings, "VISSHIM_VENDOR", session->typed_name);
+    (void)file_read_environment(arena, 0, &first);
+    if (session->vendor == &unknown_vendor && *name)
+        edits_set(arena, &settings, "VISSHIM_VENDOR", name);
     if (!can_hide_mask)
         edits_set(arena, &settings, "VISSHIM_RENUMBER", NULL);
 
-    char **environment = environment_edit(arena, environ, settings);
-
-    /* The shim repairs only what the process starts with, and words its findings accordingly. */
-    if (vendor_masks_match(session->vendor, first_masks, environment))
-        environment = environ_repair(arena, environment);
-
     const struct plan_inputs inputs = {
         .vendor = session->vendor,
-        .environment = environment,
-        .started_with = environ_repair(arena, first_masks),
+        .environment = environment_edit(arena, environ, settings),
+        .started_with = first,
         .machine = &this_machine,
         .neighbours = neighbours,
     };
     session->typed_masks = environment_masks(arena, environ);
-    return mask_plan_make(arena, &inputs, &session->plan);
-}
-
-/* A library may read its variable as it loads. The shim, though, must see what the user set. */
-static int load_and_count(struct session *session, struct site location, struct answer *answer)
-{
-    struct arena *arena = &session->arena;
-    struct runtime_handle *runtime = &session->runtime;
-    const struct edit *view = session->plan.view;
-    struct loan loan = environ_lend(arena, visshim_preload_active() ? NULL : view);
-    int status = runtime_open(arena, session->vendor, location, runtime, &session->findings);
-
-    if (status == 0 && visshim_preload_active()) {
-        session->hooked =
-            preload_has_hooked(runtime_function(runtime, runtime->api->count_function));
-        loan = environ_lend(arena, session->hooked ? NULL : view);
-    }
-    if (status == 0)
-        status = arena_status(arena);
-    if (status == 0 && (session->hooked || !findings_refuse(session->plan.findings)))
-        *answer = runtime_count(runtime);
-    environ_take_back(arena, &loan);
-    return status;
+    return mask_plan_predict(arena, &inputs, &session->plan);
 }
 
 /*
  * A runtime does not tell whether it has started, or under which mask. If the program could have
- * started it and has changed the mask, a count that does not fit is taken for that: renumbering
- * on top of the earlier mask would lead to devices that nobody named.
+ * started it and has changed the mask, and it reads no variable as it counts, a count that does
+ * not fit is taken for that: renumbering on top of the earlier mask would lead to devices that
+ * nobody named.
  */
-static bool counts_an_earlier_mask(struct session *session, int count)
+static bool counts_an_earlier_mask(struct arena *arena, const struct session *session, int count)
 {
     char *const *first_masks = session->plan.inputs.started_with;
-    struct arena *arena = &session->arena;
     const struct mask *now = &session->plan.layers.devices;
     struct mask first = layers_read(arena, session->vendor, first_masks).devices;
     struct mask unmasked = mask_first(arena, count < MASK_ENTRY_LIMIT ? count : 0);
@@ -122,9 +84,8 @@ static bool counts_an_earlier_mask(struct session *session, int count)
            (now->limits ? count != now->count : !mask_equal(&first, &unmasked));
 }
 
-static void take_runtime_numbering(struct session *session, int count)
+static void take_runtime_numbering(struct arena *arena, struct session *session, int count)
 {
-    struct arena *arena = &session->arena;
     const char *mask = layers_describe(arena, session->vendor, &session->plan.layers);
 
     session->late = true;
@@ -138,18 +99,14 @@ static void take_runtime_numbering(struct session *session, int count)
                      "set it before the program starts, or before it first calls the runtime");
 }
 
-/* The shim has told the mask's story already, and from what the runtime really said. */
-static void keep_findings(struct session *session)
-{
-    for (const struct finding *at = session->numbering.findings; at; at = at->next)
-        if (!session->hooked || at->code == FINDING_UNKNOWN_VENDOR)
-            findings_add(&session->arena, &session->findings, at->code, at->message, at->fix);
-}
-
-static int judge(struct session *session, const struct answer *answer)
+static int judge(struct arena *arena, struct session *session, const struct answer *answer)
 {
     int refusal = session->runtime.api->invalid_device;
 
+    /* The shim has told the mask's story already, and from what the runtime really said. */
+    for (const struct finding *at = session->numbering.findings; at; at = at->next)
+        if (!session->hooked || at->code == FINDING_UNKNOWN_VENDOR)
+            findings_add(arena, &session->findings, at->code, at->message, at->fix);
     if (session->numbering.state == NUMBERING_REFUSED ||
         (session->hooked && answer->error == refusal)) {
         session->vendor_error = refusal;
@@ -161,72 +118,117 @@ static int judge(struct session *session, const struct answer *answer)
     }
 
     int count = session->numbering.count;
-    int preset = chooser_make(&session->arena, &session->plan, count, &session->findings).preset;
+    int preset = chooser_make(arena, &session->plan, count, &session->findings).preset;
 
     session->default_logical = preset == CHOICE_NONE ? 0 : preset;
     return count;
 }
 
-static int start(struct session *session, struct arena *scratch)
+static int start(struct arena *arena, struct arena *scratch, struct session *session,
+                 const char *name)
 {
-    struct arena *arena = &session->arena;
+    struct runtime_handle *runtime = &session->runtime;
     struct locator locator = locator_make(scratch);
     struct site location = locate_named(&locator, session->vendor);
-    bool was_loaded = location.place == PLACE_LOADED;
+    atomic_bool *is_ours = &loaded_here[vendor_index(session->vendor)];
     struct answer answer = {0};
 
+    if (location.path && location.place != PLACE_LOADED)
+        *is_ours = true;
+
+    bool was_loaded = !*is_ours;
     if (location.path)
         location.path = text_copy(arena, location.path, strlen(location.path));
-    int status = settle(session, find_neighbours(&locator, session->vendor),
-                        !was_loaded && !visshim_preload_active());
-    if (status == 0)
-        status = arena_status(scratch);
-    if (status == 0)
-        status = load_and_count(session, location, &answer);
-    if (status < 0)
+    int status = make_plan(arena, session, name, find_neighbours(&locator, session->vendor),
+                           !was_loaded && !visshim_preload_active());
+    if (status < 0 || (status = arena_status(scratch)) < 0 ||
+        (status = runtime_open(arena, session->vendor, location, runtime, &session->findings)) < 0)
         return status;
 
+    session->hooked = preload_has_hooked(runtime_function(runtime, runtime->api->count_function));
+    if (session->hooked)
+        answer = runtime_count(runtime);
+    else if (!findings_refuse(session->plan.findings))
+        answer = view_count(runtime, &session->plan);
+
     if (was_loaded && answer.api && answer_is_sound(&answer) &&
-        (session->hooked ? preload_has_found(FINDING_LATE_MASK)
-                         : counts_an_earlier_mask(session, answer.count)))
-        take_runtime_numbering(session, answer.count);
+        (session->hooked
+             ? preload_has_found(FINDING_LATE_MASK)
+             : answer.missed_view && counts_an_earlier_mask(arena, session, answer.count)))
+        take_runtime_numbering(arena, session, answer.count);
     else if (numbering_make(arena, &session->plan, &answer, &session->numbering) < 0)
         return -ENOMEM;
-    keep_findings(session);
-    return judge(session, &answer);
+    return judge(arena, session, &answer);
 }
 
-static void look_for_changes(struct session *session, struct arena *scratch)
+/* A driver may yet come up, so the shim too asks a failed runtime again. */
+static bool is_final(const struct session *session)
 {
-    const char *function = session->runtime.api->count_function;
-    struct mask_plan typed = session->plan;
-
-    if (typed.settings.mode == MODE_OFF)
-        return;
-    if (session->starter != getpid() && !findings_find(session->findings, FINDING_FORKED))
-        finding_forked(&session->arena, &session->findings, "visshim's API");
-    typed.inputs.environment = session->typed_masks;
-
-    const char *name = mask_plan_changed_variable(scratch, &typed, environ);
-    if (name && !findings_find(session->findings, FINDING_LATE_MASK))
-        finding_late_mask(&session->arena, &session->findings, &session->plan, name,
-                          environment_get(environ, name), "the program", function);
+    return session && (session->status >= 0 || session->status == -EPERM);
 }
 
-int session_start(struct session *session)
+static void start_and_publish(const visshim_platform *platform)
 {
+    struct session *earlier = session_of(platform);
+    struct arena arena = {0};
     struct arena scratch = {0};
+    struct session *session = arena_alloc(&arena, sizeof *session);
 
-    environ_lock();
-    if (!session->starter) {
-        session->status = start(session, &scratch);
-        session->starter = getpid();
-    } else if (session->status >= 0) {
-        look_for_changes(session, &scratch);
-    }
-    environ_unlock();
+    if (!session)
+        return;
+    *session = (struct session){.vendor = platform->vendor, .starter = getpid()};
+    session->status = start(&arena, &scratch, session, text_join(&arena, platform->name, "", ""));
     arena_release(&scratch);
 
+    const struct finding *failure =
+        earlier ? findings_find(earlier->findings, FINDING_RUNTIME_ERROR) : NULL;
+    if (failure && is_final(session))
+        findings_add(&arena, &session->findings, failure->code, failure->message, failure->fix);
+    while (!is_final(earlier) && (!earlier || earlier->status != session->status ||
+                                  earlier->vendor_error != session->vendor_error))
+        if (atomic_compare_exchange_strong(&sessions[vendor_index(platform->vendor)], &earlier,
+                                           session))
+            return;
+    arena_release(&arena);
+}
+
+/* Keeps the first finding of each code, and with it @p arena. */
+static void keep(struct session *session, struct arena *arena, struct finding *finding)
+{
+    struct finding *none = NULL;
+
+    if (!finding || findings_find(session->findings, finding->code) ||
+        !atomic_compare_exchange_strong(&session->later[finding->code], &none, finding))
+        arena_release(arena);
+}
+
+static void look_for_changes(struct session *session)
+{
+    struct mask_plan typed = session->plan;
+    struct finding *finding = NULL;
+    struct arena arena = {0};
+
+    typed.inputs.environment = session->typed_masks;
+
+    const char *name = mask_plan_changed_variable(&arena, &typed, environ);
+    if (session->starter != getpid() && !session->later[FINDING_FORKED])
+        finding_forked(&arena, &finding, "visshim's API");
+    else if (name)
+        finding_late_mask(&arena, &finding, &session->plan, name, environment_get(environ, name),
+                          "the program", session->runtime.api->count_function);
+    keep(session, &arena, finding);
+}
+
+int session_start(const visshim_platform *platform)
+{
+    struct session *session = session_of(platform);
+
+    if (!is_final(session))
+        start_and_publish(platform);
+    else if (session->status >= 0 && session->plan.settings.mode != MODE_OFF)
+        look_for_changes(session);
+    if (!(session = session_of(platform)))
+        return -ENOMEM;
     if (session->vendor_error)
         last_vendor_error = session->vendor_error;
     return session->status;
@@ -234,15 +236,14 @@ int session_start(struct session *session)
 
 int session_fail(struct session *session, int logical, struct fault fault)
 {
-    struct arena *arena = &session->arena;
+    struct finding *finding = NULL;
+    struct arena arena = {0};
 
-    environ_lock();
-    if (!findings_find(session->findings, FINDING_RUNTIME_ERROR))
-        findings_add(arena, &session->findings, FINDING_RUNTIME_ERROR,
-                     text_format(arena, "device %d cannot be used: %s", logical,
-                                 runtime_fault_text(arena, &session->runtime, fault)),
-                     runtime_fix(arena, session->vendor));
-    environ_unlock();
+    findings_add(&arena, &finding, FINDING_RUNTIME_ERROR,
+                 text_format(&arena, "device %d cannot be used: %s", logical,
+                             runtime_fault_text(&arena, &session->runtime, fault)),
+                 vendor_driver_fix(&arena, session->vendor));
+    keep(session, &arena, finding);
     last_vendor_error = fault.error;
     return -EIO;
 }
@@ -250,13 +251,13 @@ int session_fail(struct session *session, int logical, struct fault fault)
 void session_note_bad_index(struct session *session, const char *function, int logical)
 {
     struct mask_plan plan = session->plan;
+    struct finding *finding = NULL;
+    struct arena arena = {0};
 
     /* Advice drawn from a mask that the runtime never read would mislead. */
     if (session->late)
-        plan.layers = (struct layers){0};
-    environ_lock();
-    if (plan.settings.mode != MODE_OFF && !findings_find(session->findings, FINDING_BAD_ORDINAL))
-        finding_bad_ordinal(&session->arena, &session->findings, &plan, &session->numbering,
-                            function, logical);
-    environ_unlock();
+        plan.layers = (struct layers){.vendor = session->vendor};
+    if (plan.settings.mode != MODE_OFF)
+        finding_bad_ordinal(&arena, &finding, &plan, &session->numbering, function, logical);
+    keep(session, &arena, finding);
 }

@@ -1,38 +1,41 @@
-/* One vendor's runtime, for the life of the process: it starts once, whoever opens it. */
+/*
+ * One start of a vendor's runtime. No lock guards it, since any could deadlock with the loader's:
+ * threads that race each start the runtime, and the first to publish its session wins.
+ */
 #pragma once
 
 #include <sys/types.h>
 
 #include "probe/handle.h"
 
-/** Constant once session_start() has returned, but for the arena and the findings. */
+/** Once published it is never freed, and constant but for `later`. */
 struct session {
     const struct vendor *vendor;
-    const char *typed_name; /**< Of a vendor that is not in the registry. */
-    struct arena arena;
-
     struct runtime_handle runtime;
     char *const *typed_masks; /**< Before any repair, to tell a later change by. */
     struct mask_plan plan;
     struct numbering numbering;
-    struct finding *findings; /**< Less those that the shim has to tell. */
+    struct finding *findings;                          /**< Less those that the shim has to tell. */
+    struct finding *_Atomic later[FINDING_CODE_COUNT]; /**< What was found after the start. */
 
-    int status;       /**< What session_start() returns. */
+    int status;       /**< The count, or an error as visshim_device_count(). */
     int vendor_error; /**< The runtime's code behind it. */
     int default_logical;
-    pid_t starter; /**< The process that started it; 0 until one has. */
-    bool hooked;   /**< The shim stands between us and the runtime, whose ordinals are logical. */
-    bool late;     /**< The runtime had started under another mask than the plan's. */
+    pid_t starter;
+    bool hooked; /**< The shim stands between us and the runtime, whose ordinals are logical. */
+    bool late;   /**< The runtime had started under another mask than the plan's. */
 };
 
 struct visshim_platform {
-    struct session *session;
+    const struct vendor *vendor;
+    char name[]; /**< As typed; empty if the vendor was detected. */
 };
 
-struct session *session_of(const struct vendor *vendor, const char *typed_name);
+/** The latest start, which is the last if its status is a count. NULL before the first. */
+struct session *session_of(const struct visshim_platform *platform);
 
-/** Starts the runtime if need be. Returns the count, or an error as visshim_device_count(). */
-int session_start(struct session *session);
+/** Starts the runtime, unless it works already or is refused. Returns the status. */
+int session_start(const struct visshim_platform *platform);
 
 /** Records @p fault for visshim_vendor_error(), and as a finding. Returns -EIO. */
 int session_fail(struct session *session, int logical, struct fault fault);

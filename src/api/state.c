@@ -107,7 +107,7 @@ int visshim_state_new(visshim_state **state, visshim_platform *platform, int ind
     if (count <= 0)
         return count < 0 ? count : -ENODEV;
 
-    struct session *session = platform->session;
+    struct session *session = session_of(platform);
     if (index < -1 || index >= count) {
         session_note_bad_index(session, __func__, index);
         return -EINVAL;

@@ -2,10 +2,11 @@
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
-#include "api/mask.h"
 #include "api/session.h"
 #include "api/vendors.h"
+#include "core/variables.h"
 #include "util/text.h"
 #include "visshim.h"
 
@@ -30,18 +31,6 @@ static int hand_over(visshim_variables **handle, visshim_variables *made, int st
     return status;
 }
 
-static int set_aliases(visshim_variables *list, const struct vendor *vendor,
-                       const struct mask *mask)
-{
-    struct mask sorted = mask_sorted(&list->arena, mask);
-
-    if (vendor->mask_must_ascend && !mask->has_names && !mask_equal(mask, &sorted))
-        return -EINVAL;
-    FOR_EACH_VARIABLE (variable, vendor)
-        edits_set(&list->arena, &list->edits, variable->name, mask_text(&list->arena, mask));
-    return 0;
-}
-
 int visshim_variables_for_mask(visshim_variables **variables, const char *vendor, const char *mask)
 {
     const struct vendor *entry = NULL;
@@ -55,8 +44,13 @@ int visshim_variables_for_mask(visshim_variables **variables, const char *vendor
     int status = vendors_look_up(vendor, &entry);
     if (status == 0)
         status = mask_accept(&list.arena, entry, mask, &typed);
-    if (status == 0)
-        status = set_aliases(&list, entry, &typed);
+    if (status == 0 && entry->mask_must_ascend && !mask_ascends(&typed))
+        status = -EINVAL;
+    if (status == 0) {
+        struct layers now = layers_read(&list.arena, entry, environ);
+
+        variables_set_upper(&list.arena, &list.edits, &now, &typed, ALIASES_ALL);
+    }
     return hand_over(variables, &list, status);
 }
 
@@ -83,12 +77,10 @@ static int set_devices(visshim_variables *list, const struct session *session, c
 
     struct mask devices = mask_compose(arena, &layers->devices, &picked);
 
-    /* The lower mask takes the physical list, so that a child cannot apply it twice. */
-    if (layers->lower.limits && count > 0) {
-        edits_set(arena, &list->edits, session->vendor->lower_variable, mask_text(arena, &devices));
-        devices = mask_first(arena, devices.count);
-    }
-    return set_aliases(list, session->vendor, &devices);
+    if (session->vendor->mask_must_ascend && !mask_ascends(&devices))
+        return -EINVAL;
+    variables_set_devices(arena, &list->edits, layers, &devices, ALIASES_ALL);
+    return 0;
 }
 
 int visshim_variables_for_devices(visshim_variables **variables, visshim_platform *platform,
@@ -104,7 +96,7 @@ int visshim_variables_for_devices(visshim_variables **variables, visshim_platfor
 
     int status = count > MASK_ENTRY_LIMIT ? -E2BIG : visshim_device_count(platform);
     if (status >= 0)
-        status = set_devices(&list, platform->session, logical, count);
+        status = set_devices(&list, session_of(platform), logical, count);
     return hand_over(variables, &list, status);
 }
 
@@ -135,18 +127,6 @@ static void set_listed(visshim_variables *list, const char *settings)
     inherit(list, INSECURE_SERIALIZATION);
 }
 
-/* Older releases of Ray rewrite the lower mask. */
-static void set_ray_flags(visshim_variables *list, const struct vendor *vendor)
-{
-    if (!vendor->framework.ray_noset)
-        return;
-    edits_set(&list->arena, &list->edits, vendor->framework.ray_noset, "1");
-    if (vendor->lower_variable)
-        edits_set(&list->arena, &list->edits,
-                  text_format(&list->arena, "RAY_EXPERIMENTAL_NOSET_%s", vendor->lower_variable),
-                  "1");
-}
-
 int visshim_variables_for_purpose(visshim_variables **variables, const char *vendor,
                                   enum visshim_purpose purpose)
 {
@@ -165,7 +145,7 @@ int visshim_variables_for_purpose(visshim_variables **variables, const char *ven
     else if (purpose == VISSHIM_PURPOSE_VLLM)
         set_listed(&list, entry->framework.vllm_variables);
     else if (purpose == VISSHIM_PURPOSE_RAY)
-        set_ray_flags(&list, entry);
+        variables_set_ray_flags(&list.arena, &list.edits, entry);
     else
         status = -EINVAL;
     return hand_over(variables, &list, status);

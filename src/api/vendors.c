@@ -21,14 +21,22 @@ int vendors_look_up(const char *name, const struct vendor **vendor)
     return *vendor ? 0 : -ENOENT;
 }
 
+int mask_accept(struct arena *arena, const struct vendor *vendor, const char *text,
+                struct mask *mask)
+{
+    if (!text)
+        return -EINVAL;
+    *mask = mask_parse(arena, text, vendor ? vendor->group_prefix : NULL);
+    if (mask->flaws & MASK_TOO_LONG)
+        return -E2BIG;
+    return mask->flaws & MASK_CUT_SHORT ? -EINVAL : arena_status(arena);
+}
+
 int visshim_vendor_name(int index, const char **vendor)
 {
     if (index < 0 || !vendor)
         return -EINVAL;
-    *vendor = NULL;
-    for (int at = 0; registry_vendors[at]; at++)
-        if (at == index)
-            *vendor = registry_vendors[at]->name;
+    *vendor = (size_t)index < vendor_index(NULL) ? registry_vendors[index]->name : NULL;
     return *vendor ? 0 : -ENOENT;
 }
 

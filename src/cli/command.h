@@ -7,6 +7,14 @@
 enum {
     STATUS_FINDINGS = 1,
     STATUS_TROUBLE = 2,
+    /* Of run and env. Clear of those that programs commonly use; the last three are env(1)'s. */
+    STATUS_BROKEN_RUNTIME = 121,
+    STATUS_WRONG_COUNT = 122,
+    STATUS_REFUSED = 123,
+    STATUS_LAUNCH_TROUBLE = 125,
+    STATUS_CANNOT_EXECUTE = 126,
+    STATUS_NOT_FOUND = 127,
+
     FLAG_LIMIT = 12,
 };
 

@@ -37,6 +37,7 @@ cli_sources = files(
   'main.c',
   'output.c',
   'platform.c',
+  'program.c',
   'run/env.c',
   'run/expect.c',
   'run/launch.c',

@@ -3,6 +3,8 @@
 #include <stdio.h>
 #include <string.h>
 
+#define PLAIN "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789+,-./:@_"
+
 struct reader {
     struct shell_word word;
     char *value;
@@ -79,24 +81,23 @@ struct shell_word shell_word_read(const char *text, char *value)
     return reader.word;
 }
 
-const char *shell_word_quote(struct arena *arena, const char *text)
+const char *shell_word_quote(struct arena *arena, const char *text, bool for_people)
 {
-    static const char plain[] =
-        "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789+,-./:@_";
-
-    if (*text && !text[strspn(text, plain)])
+    if (for_people && *text && !text[strspn(text, PLAIN)])
         return text;
 
-    char *word = arena_alloc(arena, strlen(text) * strlen("\\000") + sizeof("$''"));
+    char *word = arena_alloc(arena, strlen(text) * strlen("'$'\\000''") + sizeof("''"));
+
     if (!word)
         return "''";
 
-    char *end = stpcpy(word, "$'");
+    char *end = stpcpy(word, "'");
     for (const unsigned char *at = (const unsigned char *)text; *at; at++) {
-        bool is_safe = *at >= ' ' && *at <= '~' && *at != '\'' && *at != '\\';
-
-        end += is_safe ? sprintf(end, "%c", *at) : sprintf(end, "\\%03o", *at);
+        if (*at == '\'')
+            end = stpcpy(end, "'\\''");
+        else
+            end += sprintf(end, for_people && (*at < ' ' || *at > '~') ? "'$'\\%03o''" : "%c", *at);
     }
     *end = '\'';
-    return strchr(word, '\\') ? word : word + 1;
+    return word;
 }

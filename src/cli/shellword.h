@@ -18,5 +18,5 @@ struct shell_word {
  */
 struct shell_word shell_word_read(const char *text, char *value);
 
-/** @p text as one word of printable ASCII, for a line that the user will paste. */
-const char *shell_word_quote(struct arena *arena, const char *text);
+/** @p text as one word. @p for_people it is printable ASCII, and quoted only if need be. */
+const char *shell_word_quote(struct arena *arena, const char *text, bool for_people);

@@ -69,12 +69,9 @@ const char *allocation_record(struct arena *arena, char *const *environment,
 {
     struct edit *masks = NULL;
 
-    FOR_EACH_VENDOR (vendor) {
-        FOR_EACH_VARIABLE (variable, vendor)
-            add_mask(arena, &masks, environment, vendor, variable->name);
-        if (vendor->lower_variable)
-            add_mask(arena, &masks, environment, vendor, vendor->lower_variable);
-    }
+    FOR_EACH_VENDOR (vendor)
+        FOR_EACH_MASK_NAME (name, vendor)
+            add_mask(arena, &masks, environment, vendor, name);
     if (!masks)
         return NULL;
 

@@ -8,6 +8,7 @@
 #include "util/arena.h"
 
 #define ALLOCATION_VARIABLE "VISSHIM_ALLOCATION"
+#define ALLOCATION_LIFT "unset " ALLOCATION_VARIABLE
 
 /** The record of every vendor's masks in @p environment; NULL if none is set. */
 const char *allocation_record(struct arena *arena, char *const *environment,

@@ -4,14 +4,8 @@
 
 #define LEFT_ALONE " (VISSHIM_MODE=warn changes nothing)"
 
-static bool strict_refuses(enum finding_code code)
-{
-    return text_after(finding_name(code), "mask-") || code == FINDING_ALIAS_CONFLICT ||
-           code == FINDING_DOUBLE_MASK || code == FINDING_WRONG_VARIABLE;
-}
-
-static void add(const struct check *check, enum finding_code code, const char *message,
-                const char *fix, bool refuses)
+void finding_add(const struct check *check, enum finding_code code, bool refuses,
+                 const char *message, const char *fix)
 {
     struct finding *finding = findings_add(check->arena, check->findings, code, message, fix);
 
@@ -23,7 +17,7 @@ void finding_add_fault(const struct check *check, enum finding_code code, const 
                        const char *remedy, const char *fix)
 {
     enum mode mode = check->plan->settings.mode;
-    bool refuses = mode == MODE_STRICT && strict_refuses(code);
+    bool refuses = mode == MODE_STRICT && finding_is_strict(code);
     struct arena *arena = check->arena;
 
     if (refuses)
@@ -32,7 +26,7 @@ void finding_add_fault(const struct check *check, enum finding_code code, const 
         fact = text_join(arena, fact, LEFT_ALONE, "");
     else if (remedy)
         fact = text_join(arena, fact, ", so ", remedy);
-    add(check, code, fact, fix, refuses);
+    finding_add(check, code, refuses, fact, fix);
 }
 
 void finding_add_refusal(const struct check *check, enum finding_code code, const char *fact,
@@ -41,5 +35,5 @@ void finding_add_refusal(const struct check *check, enum finding_code code, cons
     bool acts = settings_act(&check->plan->settings);
     const char *effect = acts ? ", so every device is refused" : LEFT_ALONE;
 
-    add(check, code, text_join(check->arena, fact, effect, ""), fix, acts);
+    finding_add(check, code, acts, text_join(check->arena, fact, effect, ""), fix);
 }

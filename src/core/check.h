@@ -1,13 +1,16 @@
-/* The checks behind mask_plan_make() and numbering_make(). Private to the core. */
+/* The checks behind mask_plan_make(), numbering_make() and launch_make(). Private to the core. */
 #pragma once
 
-#include "core/mask_plan.h"
+#include "core/plan.h"
 
 struct check {
     struct arena *arena;
     const struct mask_plan *plan;
     struct finding **findings;
 };
+
+void finding_add(const struct check *check, enum finding_code code, bool refuses,
+                 const char *message, const char *fix);
 
 /**
  * Adds a finding whose message is @p fact and then what the mode does about it. @p remedy, which
@@ -22,6 +25,24 @@ void finding_add_refusal(const struct check *check, enum finding_code code, cons
 
 /** The faults in the vendor's variables, and the repairs that were made to them at load. */
 void check_variables(const struct check *check);
+
+/** The devices that a process was given. */
+struct bounds {
+    struct mask devices;
+    /** How to lift the limit; NULL if it is only an inherited mask, which may be left. */
+    const char *lift;
+};
+
+/** Devices that someone asks for. */
+struct wish {
+    struct mask devices;
+    const char *subject; /**< What asks, for a message. */
+    /** A fix is this and a list; if NULL, it exports the variables. */
+    const char *source;
+};
+
+/** Returns true if the bounds are to take the place of a wish for every device. */
+bool check_wish(const struct check *check, const struct wish *wish, const struct bounds *bounds);
 
 /** The mask against the allocation, or else the one at the start. May replace @p layers. */
 void check_bounds(const struct check *check, struct layers *layers);

@@ -4,115 +4,84 @@
 #include "core/allocation.h"
 #include "core/check.h"
 #include "core/repair.h"
+#include "core/variables.h"
 #include "util/text.h"
 
-#define LIFT "  # or lift the limit: unset " ALLOCATION_VARIABLE
-
-static const char *suggest(struct arena *arena, const struct vendor *vendor,
-                           const struct layers *layers, const struct layers *given)
-{
-    struct mask meant = mask_probably_meant(arena, &layers->devices, &given->devices);
-
-    return layers_export_devices(arena, vendor, layers, &meant);
-}
-
-static const char *describe(struct arena *arena, const struct vendor *vendor,
-                            const struct layers *layers)
-{
-    const char *described = layers_describe(arena, vendor, layers);
-
-    return described ? described : "a removed mask";
-}
-
 /* Whether the repair at load put the allocation in place of a missing mask. */
-static bool was_restored(struct arena *arena, const struct plan_inputs *inputs,
-                         const struct layers *layers)
+static bool was_restored(struct arena *arena, const struct plan_inputs *inputs)
 {
     const char *typed;
 
-    return repair_recall(arena, inputs->environment, layers_variable(inputs->vendor, layers),
-                         &typed) &&
-           !mask_parse(arena, typed, NULL).limits;
+    FOR_EACH_MASK_NAME (name, inputs->vendor)
+        if (repair_recall(arena, inputs->environment, name, &typed) &&
+            !mask_parse(arena, typed, NULL).limits)
+            return true;
+    return false;
 }
 
-static void check_allocation(const struct check *check, struct layers *layers,
-                             const struct layers *allocation)
+bool check_wish(const struct check *check, const struct wish *wish, const struct bounds *bounds)
 {
-    const struct mask_plan *plan = check->plan;
-    const struct vendor *vendor = plan->inputs.vendor;
     struct arena *arena = check->arena;
-    const char *allocated = text_escape(arena, mask_text(arena, &allocation->devices));
-    enum mask_relation relation = mask_compare(&layers->devices, &allocation->devices);
+    enum mask_relation relation = mask_compare(&wish->devices, &bounds->devices);
 
-    if (!layers->devices.limits ||
-        (relation == MASK_INSIDE && was_restored(arena, &plan->inputs, layers))) {
-        finding_add_fault(
-            check, FINDING_OUTSIDE_ALLOCATION,
-            text_format(arena, "%s was removed or set to all, but the allocation is %s",
-                        layers_variable(vendor, allocation), allocated),
-            "only those devices are visible",
-            text_join(arena, layers_export_devices(arena, vendor, allocation, &allocation->devices),
-                      LIFT, ""));
-        if (!layers->devices.limits && settings_act(&plan->settings))
-            *layers = *allocation;
-        return;
+    if (relation == MASK_INSIDE || (relation == MASK_INCOMPARABLE && !bounds->lift))
+        return false;
+
+    struct mask meant = mask_probably_meant(arena, &wish->devices, &bounds->devices);
+    const char *given = text_escape(arena, mask_text(arena, &bounds->devices));
+    const char *fix = wish->source ? text_join(arena, wish->source, " ", mask_text(arena, &meant))
+                                   : variables_export_devices(arena, &check->plan->layers, &meant);
+    const char *fact = text_format(arena, "%s reaches outside the %s %s", wish->subject,
+                                   bounds->lift ? "allocation" : "inherited mask", given);
+
+    if (!bounds->lift) {
+        finding_add_fault(check, FINDING_MASK_WIDENED,
+                          text_join(arena, fact, ", to devices that may be another job's", ""),
+                          NULL, text_join(arena, fix, "  # where the mask is set", ""));
+        return false;
     }
-
-    if (relation == MASK_OUTSIDE)
-        finding_add_refusal(check, FINDING_OUTSIDE_ALLOCATION,
-                            text_format(arena, "%s reaches outside the allocation %s",
-                                        describe(arena, vendor, layers), allocated),
-                            text_join(arena, suggest(arena, vendor, layers, allocation), LIFT, ""));
-    else if (relation == MASK_INCOMPARABLE)
-        finding_add_fault(
-            check, FINDING_ALLOCATION_UNCHECKED,
-            text_format(arena,
-                        "%s and the allocation %s do not name devices in the same way, so "
-                        "the mask is obeyed unchecked",
-                        describe(arena, vendor, layers), allocated),
-            NULL, layers_export_devices(arena, vendor, layers, &allocation->devices));
-}
-
-static void check_widening(const struct check *check, const struct layers *layers)
-{
-    const struct plan_inputs *inputs = &check->plan->inputs;
-    const struct vendor *vendor = inputs->vendor;
-    struct arena *arena = check->arena;
-    struct layers start = layers_read(arena, vendor, inputs->started_with);
-
-    if (mask_compare(&layers->devices, &start.devices) != MASK_OUTSIDE)
-        return;
-    finding_add_fault(
-        check, FINDING_MASK_WIDENED,
-        text_format(arena,
-                    "the process started with %s, and %s reaches devices outside that, which "
-                    "may be another job's",
-                    describe(arena, vendor, &start), describe(arena, vendor, layers)),
-        NULL,
-        text_join(arena, suggest(arena, vendor, layers, &start),
-                  "  # where the program sets it; `visshim run` refuses such a mask", ""));
+    if (relation == MASK_INCOMPARABLE) {
+        finding_add_fault(check, FINDING_ALLOCATION_UNCHECKED,
+                          text_format(arena,
+                                      "%s and the allocation %s do not name devices in the same "
+                                      "way, so the mask is obeyed unchecked",
+                                      wish->subject, given),
+                          NULL, fix);
+        return false;
+    }
+    fix = text_join(arena, fix, "  # or lift the limit: ", bounds->lift);
+    if (wish->devices.limits)
+        finding_add_refusal(check, FINDING_OUTSIDE_ALLOCATION, fact, fix);
+    else
+        finding_add_fault(check, FINDING_OUTSIDE_ALLOCATION, fact, "only those devices are visible",
+                          fix);
+    return !wish->devices.limits && settings_act(&check->plan->settings);
 }
 
 void check_bounds(const struct check *check, struct layers *layers)
 {
     const struct plan_inputs *inputs = &check->plan->inputs;
+    const struct vendor *vendor = inputs->vendor;
     struct arena *arena = check->arena;
     char *const *recorded = NULL;
     int status = allocation_read(arena, inputs->environment, inputs->machine, &recorded);
+    struct layers allocation = layers_read(arena, vendor, recorded);
+    struct bounds bounds = {allocation.devices, ALLOCATION_LIFT};
+    struct wish wish = {layers->devices, layers_describe(arena, vendor, layers), NULL};
+    const char *record = environment_get(inputs->environment, ALLOCATION_VARIABLE);
 
-    if (status == -EINVAL) {
-        const char *record = environment_get(inputs->environment, ALLOCATION_VARIABLE);
-
-        findings_add(arena, check->findings, FINDING_BAD_SETTING,
-                     text_join(arena, text_assignment(arena, ALLOCATION_VARIABLE, record),
-                               " is not a record that `visshim run` wrote, so it limits nothing",
-                               ""),
-                     "unset " ALLOCATION_VARIABLE);
-    }
-
-    struct layers allocation = layers_read(arena, inputs->vendor, recorded);
-    if (allocation.devices.limits)
-        check_allocation(check, layers, &allocation);
-    else
-        check_widening(check, layers);
+    if (status == -EINVAL)
+        finding_add(check, FINDING_BAD_SETTING, false,
+                    text_format(arena,
+                                "%s is not a record that `visshim run` wrote, so it limits nothing",
+                                text_assignment(arena, ALLOCATION_VARIABLE, record)),
+                    ALLOCATION_LIFT);
+    if (!bounds.devices.limits)
+        bounds = (struct bounds){layers_read(arena, vendor, inputs->started_with).devices, NULL};
+    else if (mask_equal(&wish.devices, &bounds.devices) && was_restored(arena, inputs))
+        wish.devices = (struct mask){0};
+    if (!wish.devices.limits)
+        wish.subject = "a mask that was removed or set to all";
+    if (check_wish(check, &wish, &bounds))
+        *layers = allocation;
 }

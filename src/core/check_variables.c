@@ -1,6 +1,7 @@
 /* What is wrong with a vendor's variables, as far as their text alone can tell. */
 #include "core/check.h"
 #include "core/repair.h"
+#include "core/variables.h"
 #include "util/text.h"
 
 /* One variable under examination. */
@@ -135,7 +136,7 @@ static void check_conflict(const struct check *check, const struct variable *los
                                   text_assignment(arena, layers->winner->name, winning->typed),
                                   text_assignment(arena, loser->name, hiding->typed)),
                       NULL,
-                      text_join(arena, layers_export_upper(arena, vendor, layers, &layers->upper),
+                      text_join(arena, variables_export_upper(arena, layers, &layers->upper),
                                 "  # or unset the one that you did not mean", ""));
 }
 
@@ -146,13 +147,13 @@ static void check_order(const struct check *check)
     struct arena *arena = check->arena;
     struct mask sorted = mask_sorted(arena, &layers->upper);
 
-    if (mask_equal(&sorted, &layers->upper))
+    if (mask_ascends(&layers->upper))
         return;
     finding_add_fault(check, FINDING_MASK_ORDER,
                       text_format(arena,
                                   "%s does not ascend, for which the %s runtime gives no device",
                                   layers_describe(arena, vendor, layers), vendor->name),
-                      NULL, layers_export_upper(arena, vendor, layers, &sorted));
+                      NULL, variables_export_upper(arena, layers, &sorted));
 }
 
 void check_variables(const struct check *check)

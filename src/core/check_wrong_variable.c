@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "core/check.h"
+#include "core/variables.h"
 #include "util/text.h"
 
 /* A slip of the fingers, or the right first word in a name such as CUDA_VISIBLE_GPUS. */
@@ -35,10 +36,10 @@ static bool is_mistaken_for_mask(const struct plan_inputs *inputs, const char *n
     FOR_EACH (look_alike, vendor->look_alikes)
         if (text_equal(name, *look_alike))
             return true;
-    FOR_EACH_VARIABLE (variable, vendor)
-        if (is_near(name, variable->name))
+    FOR_EACH_MASK_NAME (right, vendor)
+        if (is_near(name, right))
             return true;
-    return is_foreign || (vendor->lower_variable && is_near(name, vendor->lower_variable));
+    return is_foreign;
 }
 
 void check_wrong_variable(const struct check *check, int count)
@@ -61,7 +62,7 @@ void check_wrong_variable(const struct check *check, int count)
                                       "the %s runtime reads %s, not %s, and shows all %d devices",
                                       vendor->name, vendor_variable(vendor),
                                       text_assignment(arena, name, mask.typed), count),
-                          NULL, layers_export_upper(arena, vendor, &check->plan->layers, &mask));
+                          NULL, variables_export_upper(arena, &check->plan->layers, &mask));
         return;
     }
 }

@@ -1,14 +1,26 @@
 #include "core/finding.h"
 
+static const struct {
+    char name[24];
+    enum {
+        STRICT_REPORTS,
+        STRICT_REFUSES
+    } strict;
+    enum finding_code explains;
+} rows[] = {
+#define X(symbol, name, strict, explains) {name, STRICT_##strict, FINDING_##explains},
+    FINDING_CODES(X)
+#undef X
+};
+
 const char *finding_name(enum finding_code code)
 {
-    static const char names[][24] = {
-#define X(symbol, name) name,
-        FINDING_CODES(X)
-#undef X
-    };
+    return rows[code].name;
+}
 
-    return names[code];
+bool finding_is_strict(enum finding_code code)
+{
+    return rows[code].strict == STRICT_REFUSES;
 }
 
 struct finding *findings_add(struct arena *arena, struct finding **findings, enum finding_code code,
@@ -38,6 +50,13 @@ void findings_copy(struct arena *arena, struct finding **findings, const struct 
 const struct finding *findings_find(const struct finding *findings, enum finding_code code)
 {
     while (findings && findings->code != code)
+        findings = findings->next;
+    return findings;
+}
+
+const struct finding *findings_explain(const struct finding *findings, enum finding_code code)
+{
+    while (findings && rows[findings->code].explains != code)
         findings = findings->next;
     return findings;
 }

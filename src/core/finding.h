@@ -5,42 +5,44 @@
 
 #include "util/arena.h"
 
-#define FINDING_CODES(X)                            \
-    X(MASK_SPELLING, "mask-spelling")               \
-    X(MASK_DUPLICATE, "mask-duplicate")             \
-    X(MASK_INVALID, "mask-invalid")                 \
-    X(MASK_OUT_OF_RANGE, "mask-out-of-range")       \
-    X(MASK_ORDER, "mask-order")                     \
-    X(MASK_IGNORED, "mask-ignored")                 \
-    X(MASK_WIDENED, "mask-widened")                 \
-    X(ALIAS_CONFLICT, "alias-conflict")             \
-    X(DOUBLE_MASK, "double-mask")                   \
-    X(WRONG_VARIABLE, "wrong-variable")             \
-    X(UNKNOWN_VENDOR, "unknown-vendor")             \
-    X(LATE_MASK, "late-mask")                       \
-    X(BAD_ORDINAL, "bad-ordinal")                   \
-    X(UNBOUND_THREAD, "unbound-thread")             \
-    X(SHARED_DEVICE, "shared-device")               \
-    X(OUTSIDE_ALLOCATION, "outside-allocation")     \
-    X(ALLOCATION_UNCHECKED, "allocation-unchecked") \
-    X(FORKED, "forked")                             \
-    X(NO_DEVICE, "no-device")                       \
-    X(RUNTIME_ERROR, "runtime-error")               \
-    X(NOT_HOOKED, "not-hooked")                     \
-    X(BAD_SETTING, "bad-setting")                   \
-    X(NO_RUNTIME, "no-runtime")                     \
-    X(RUNTIME_HUNG, "runtime-hung")                 \
-    X(RUNTIME_CRASHED, "runtime-crashed")           \
-    X(ORDER_IGNORED, "order-ignored")               \
-    X(DEVICE_ORDER, "device-order")                 \
-    X(NODE_DENIED, "node-denied")                   \
-    X(THREAD_MOVED, "thread-moved")
+/* The columns: symbol, code, what VISSHIM_MODE=strict does, and the finding that it explains. */
+#define FINDING_CODES(X)                                           \
+    X(MASK_SPELLING, "mask-spelling", REFUSES, NONE)               \
+    X(MASK_DUPLICATE, "mask-duplicate", REFUSES, NONE)             \
+    X(MASK_INVALID, "mask-invalid", REFUSES, NONE)                 \
+    X(MASK_OUT_OF_RANGE, "mask-out-of-range", REFUSES, NO_DEVICE)  \
+    X(MASK_ORDER, "mask-order", REFUSES, NO_DEVICE)                \
+    X(MASK_IGNORED, "mask-ignored", REFUSES, NONE)                 \
+    X(MASK_WIDENED, "mask-widened", REFUSES, NONE)                 \
+    X(ALIAS_CONFLICT, "alias-conflict", REFUSES, NONE)             \
+    X(DOUBLE_MASK, "double-mask", REFUSES, NONE)                   \
+    X(WRONG_VARIABLE, "wrong-variable", REFUSES, NONE)             \
+    X(UNKNOWN_VENDOR, "unknown-vendor", REPORTS, NONE)             \
+    X(LATE_MASK, "late-mask", REPORTS, NONE)                       \
+    X(BAD_ORDINAL, "bad-ordinal", REPORTS, NONE)                   \
+    X(UNBOUND_THREAD, "unbound-thread", REPORTS, NONE)             \
+    X(SHARED_DEVICE, "shared-device", REPORTS, NONE)               \
+    X(OUTSIDE_ALLOCATION, "outside-allocation", REPORTS, NONE)     \
+    X(ALLOCATION_UNCHECKED, "allocation-unchecked", REPORTS, NONE) \
+    X(FORKED, "forked", REPORTS, NONE)                             \
+    X(NO_DEVICE, "no-device", REPORTS, NONE)                       \
+    X(RUNTIME_ERROR, "runtime-error", REPORTS, NONE)               \
+    X(NOT_HOOKED, "not-hooked", REPORTS, NONE)                     \
+    X(BAD_SETTING, "bad-setting", REPORTS, NONE)                   \
+    X(NO_RUNTIME, "no-runtime", REPORTS, NONE)                     \
+    X(RUNTIME_HUNG, "runtime-hung", REPORTS, NONE)                 \
+    X(RUNTIME_CRASHED, "runtime-crashed", REPORTS, NONE)           \
+    X(ORDER_IGNORED, "order-ignored", REPORTS, NONE)               \
+    X(DEVICE_ORDER, "device-order", REPORTS, NONE)                 \
+    X(NODE_DENIED, "node-denied", REPORTS, NONE)                   \
+    X(THREAD_MOVED, "thread-moved", REPORTS, NONE)
 
 enum finding_code {
-#define X(symbol, name) FINDING_##symbol,
+#define X(symbol, ...) FINDING_##symbol,
     FINDING_CODES(X)
 #undef X
-    FINDING_CODE_COUNT
+    FINDING_CODE_COUNT,
+    FINDING_NONE = FINDING_CODE_COUNT,
 };
 
 /** Findings form a list, which starts as NULL. Their text is printable ASCII on one line. */
@@ -54,6 +56,8 @@ struct finding {
 
 const char *finding_name(enum finding_code code);
 
+bool finding_is_strict(enum finding_code code);
+
 /** Appends a finding and returns it; NULL without memory, or if @p findings is NULL. */
 struct finding *findings_add(struct arena *arena, struct finding **findings, enum finding_code code,
                              const char *message, const char *fix);
@@ -63,5 +67,8 @@ void findings_copy(struct arena *arena, struct finding **findings, const struct 
 
 /** The first finding with @p code, or NULL. */
 const struct finding *findings_find(const struct finding *findings, enum finding_code code);
+
+/** The first finding that is the cause of one with @p code, or NULL. */
+const struct finding *findings_explain(const struct finding *findings, enum finding_code code);
 
 bool findings_refuse(const struct finding *findings);

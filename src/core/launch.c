@@ -3,8 +3,10 @@
 #include <string.h>
 
 #include "core/allocation.h"
+#include "core/check.h"
 #include "core/mask_plan.h"
 #include "core/repair.h"
+#include "core/variables.h"
 #include "util/text.h"
 
 #define PRELOAD_VARIABLE "LD_PRELOAD"
@@ -40,99 +42,45 @@ static void drop(const struct draft *draft, const char *name)
 }
 
 /* A note about an earlier value would blame the new one for that one's fault. */
-static void set_mask(const struct draft *draft, const char *name, const char *value)
+static void set_masks(const struct draft *draft, const struct edit *edits)
 {
-    set(draft, name, value);
-    drop(draft, text_join(draft->arena, REPAIR_NOTE_PREFIX, name, ""));
+    set_all(draft, edits);
+    for (; edits; edits = edits->next)
+        drop(draft, text_join(draft->arena, REPAIR_NOTE_PREFIX, edits->name, ""));
 }
 
-/*
- * An alias that the runtime prefers to the usual variable is not introduced: it would overrule
- * every launcher that narrows the usual one.
- */
-static void set_aliases(const struct draft *draft, const struct mask *mask)
+/* A variable is cut short at a bad entry, but this list is refused: nothing has started yet. */
+static void check_list(const struct check *check, const struct wish *wish)
 {
-    const struct vendor *vendor = draft->request->vendor;
-    bool precedes_usual = true;
-
-    FOR_EACH_VARIABLE (variable, vendor) {
-        precedes_usual &= !text_equal(variable->name, vendor_variable(vendor));
-        if (!precedes_usual || variable->kind != VARIABLE_READ ||
-            environment_get(draft->launch->environment, variable->name))
-            set_mask(draft, variable->name, mask_text(draft->arena, mask));
-    }
-}
-
-/* A lower mask is never removed, since programs that read only that one would see everything. */
-static void set_devices(const struct draft *draft, const struct mask *devices)
-{
-    const char *lower = draft->request->vendor->lower_variable;
-    struct mask upper = *devices;
-
-    if (devices->count > 0 && lower && environment_get(draft->launch->environment, lower)) {
-        set_mask(draft, lower, mask_text(draft->arena, devices));
-        upper = mask_first(draft->arena, devices->count);
-    }
-    set_aliases(draft, &upper);
-}
-
-static void report(const struct draft *draft, enum finding_code code, bool refuses,
-                   const char *message, const char *fix)
-{
-    struct finding *finding =
-        findings_add(draft->arena, &draft->launch->findings, code, message, fix);
-
-    if (finding)
-        finding->refuses = refuses;
-}
-
-static const char *flag_text(struct arena *arena, const struct mask *list)
-{
-    return text_join(arena, "--visible ", text_escape(arena, mask_text(arena, list)), "");
-}
-
-static const char *typed_text(struct arena *arena, const struct mask *list)
-{
-    return text_join(arena, "--visible \"", text_escape(arena, list->typed), "\"");
-}
-
-/* A variable is cut short at a bad entry, but a flag is refused: nothing has started yet. */
-static void check_list(const struct draft *draft, const struct mask *list)
-{
-    struct arena *arena = draft->arena;
-    const struct vendor *vendor = draft->request->vendor;
-    const char *typed = typed_text(arena, list);
-    struct mask sorted = mask_sorted(arena, list);
+    struct arena *arena = check->arena;
+    const struct vendor *vendor = check->plan->inputs.vendor;
+    const struct mask *list = &wish->devices;
+    struct mask cure = vendor->mask_must_ascend ? mask_sorted(arena, list) : *list;
+    const char *fix =
+        text_format(arena, "%s %s", wish->source, list->limits ? mask_text(arena, &cure) : "all");
 
     if (list->flaws & MASK_TOO_LONG)
-        report(draft, FINDING_MASK_INVALID, true,
-               text_format(arena, "%s is over the limit of %d bytes or %d entries", typed,
-                           MASK_TEXT_LIMIT, MASK_ENTRY_LIMIT),
-               "list only devices that exist");
+        finding_add(check, FINDING_MASK_INVALID, true,
+                    text_format(arena, "%s is over the limit of %d bytes or %d entries",
+                                wish->subject, MASK_TEXT_LIMIT, MASK_ENTRY_LIMIT),
+                    "list only devices that exist");
     else if (list->flaws & MASK_CUT_SHORT)
-        report(draft, FINDING_MASK_INVALID, true,
-               text_format(arena, "%s has the entry \"%s\", which names no device", typed,
-                           text_escape(arena, list->bad_entry)),
-               "list physical indices, ranges or UUIDs, as in --visible 0,2-3");
-    else if (vendor->mask_must_ascend && !list->has_names && !mask_equal(list, &sorted))
-        report(draft, FINDING_MASK_ORDER, true,
-               text_format(arena, "%s does not ascend, so the %s runtime would not start", typed,
-                           vendor->name),
-               flag_text(arena, &sorted));
+        finding_add(check, FINDING_MASK_INVALID, true,
+                    text_format(arena, "%s has the entry \"%s\", which names no device",
+                                wish->subject, text_escape(arena, list->bad_entry)),
+                    text_format(arena, "list physical indices, ranges or UUIDs, as in %s 0,2-3",
+                                wish->source));
+    else if (vendor->mask_must_ascend && !mask_ascends(list))
+        finding_add(check, FINDING_MASK_ORDER, true,
+                    text_format(arena, "%s does not ascend, so the %s runtime would not start",
+                                wish->subject, vendor->name),
+                    fix);
     else if (list->flaws & MASK_REPEATS)
-        report(draft, FINDING_MASK_DUPLICATE, false,
-               text_join(arena, typed, " names a device twice, which counts once", ""),
-               flag_text(arena, list));
+        finding_add_fault(check, FINDING_MASK_DUPLICATE,
+                          text_join(arena, wish->subject, " names a device twice", ""), NULL, fix);
 }
 
-/* The devices that a launch was given. */
-struct grant {
-    struct mask devices;
-    /* How to lift the limit; NULL if the mask was merely inherited, and so limits nothing. */
-    const char *lift;
-};
-
-static struct grant find_grant(const struct draft *draft)
+static struct bounds find_bounds(const struct draft *draft, const struct layers *inherited)
 {
     const struct launch_request *request = draft->request;
     char *const *environment = draft->launch->environment;
@@ -140,92 +88,66 @@ static struct grant find_grant(const struct draft *draft)
 
     (void)allocation_read(draft->arena, environment, request->machine, &recorded);
 
-    struct layers layers = layers_read(draft->arena, request->vendor, recorded);
-    if (layers.devices.limits)
-        return (struct grant){layers.devices, "unset " ALLOCATION_VARIABLE};
-
+    struct mask allocated = layers_read(draft->arena, request->vendor, recorded).devices;
+    if (allocated.limits)
+        return (struct bounds){allocated, ALLOCATION_LIFT};
     /* A scheduler writes the lower layer afresh, but may pass on an alias from another step. */
-    layers = layers_read(draft->arena, request->vendor, environment);
-    return (struct grant){
-        .devices = layers.lower.limits ? layers.lower : layers.devices,
-        .lift = allocation_in_job(environment) ? "--mode warn" : NULL,
-    };
-}
-
-/* The devices to write for @p list. */
-static struct mask hold_to_grant(const struct draft *draft, const struct mask *list)
-{
-    struct arena *arena = draft->arena;
-    struct settings settings = settings_read(arena, draft->launch->environment, NULL);
-    struct grant grant = find_grant(draft);
-    enum mask_relation relation = mask_compare(list, &grant.devices);
-    bool binds = grant.lift && settings_act(&settings);
-
-    if (relation == MASK_INSIDE)
-        return *list;
-
-    struct mask meant = mask_probably_meant(arena, list, &grant.devices);
-    const char *typed = typed_text(arena, list);
-    const char *given = text_escape(arena, mask_text(arena, &grant.devices));
-    const char *fix = flag_text(arena, &meant);
-
-    if (relation == MASK_INCOMPARABLE && grant.lift)
-        report(draft, FINDING_ALLOCATION_UNCHECKED, false,
-               text_format(arena,
-                           "%s and the allocation %s do not name devices in the same way, so "
-                           "the list is obeyed unchecked",
-                           typed, given),
-               fix);
-    else if (grant.lift)
-        report(draft, FINDING_OUTSIDE_ALLOCATION, binds && list->limits,
-               text_format(arena, "%s reaches outside the allocation %s%s", typed, given,
-                           binds && !list->limits ? ", so only those devices are visible" : ""),
-               binds ? text_join(arena, fix, "  # or lift the limit: ", grant.lift) : fix);
-    else if (relation == MASK_OUTSIDE)
-        report(draft, FINDING_MASK_WIDENED, false,
-               text_format(arena,
-                           "%s reaches outside the inherited mask %s, to devices that may "
-                           "be another job's",
-                           typed, given),
-               fix);
-    return binds && !list->limits ? grant.devices : *list;
+    return (struct bounds){inherited->lower.limits ? inherited->lower : inherited->devices,
+                           allocation_in_job(environment) ? "export VISSHIM_MODE=warn" : NULL};
 }
 
 static void write_list(const struct draft *draft)
 {
     const struct launch_request *request = draft->request;
-    struct mask list = mask_parse(draft->arena, request->visible, request->vendor->group_prefix);
+    struct arena *arena = draft->arena;
+    char *const *environment = draft->launch->environment;
+    const struct mask_plan inherited = {
+        .inputs = {.vendor = request->vendor},
+        .settings = settings_read(arena, environment, NULL),
+        .layers = layers_read(arena, request->vendor, environment),
+    };
+    const struct check check = {arena, &inherited, &draft->launch->findings};
+    const struct bounds bounds = find_bounds(draft, &inherited.layers);
+    struct wish wish = {
+        .devices = mask_parse(arena, request->list, request->vendor->group_prefix),
+        .subject = text_format(arena, "%s \"%s\"", request->list_source,
+                               text_escape(arena, request->list)),
+        .source = request->list_source,
+    };
+    struct edit *edits = NULL;
 
-    check_list(draft, &list);
-    if (findings_refuse(draft->launch->findings))
-        return;
-    list = hold_to_grant(draft, &list);
-    set_devices(draft, &list);
+    check_list(&check, &wish);
+    if (!findings_refuse(*check.findings) && check_wish(&check, &wish, &bounds))
+        wish.devices = bounds.devices;
+    variables_set_devices(arena, &edits, &inherited.layers, &wish.devices, ALIASES_ALL);
+    set_masks(draft, edits);
 }
 
 static void repair(const struct draft *draft)
 {
-    struct edit *repairs = NULL;
+    char *const *environment = draft->launch->environment;
+    struct edit *repairs;
 
-    (void)repair_environment(draft->arena, draft->launch->environment, draft->request->machine,
-                             &repairs);
+    (void)repair_masks(draft->arena, environment, environment_masks(draft->arena, environment),
+                       draft->request->machine, &repairs);
     set_all(draft, repairs);
 }
 
 /* Of the other findings the shim will speak, if the command turns out to use a device. */
 static void check_masks(const struct draft *draft)
 {
-    struct plan_inputs inputs = {
+    const struct plan_inputs inputs = {
         .vendor = draft->request->vendor,
         .environment = draft->launch->environment,
         .machine = draft->request->machine,
     };
     struct mask_plan plan;
 
-    (void)mask_plan_make(draft->arena, &inputs, &plan);
-    for (const struct finding *finding = plan.findings; finding; finding = finding->next)
-        if (finding->refuses || finding->code == FINDING_UNKNOWN_VENDOR)
-            report(draft, finding->code, finding->refuses, finding->message, finding->fix);
+    (void)mask_plan_predict(draft->arena, &inputs, &plan);
+    const struct check check = {draft->arena, &plan, &draft->launch->findings};
+    for (const struct finding *at = plan.findings; at; at = at->next)
+        if (at->refuses || at->code == FINDING_UNKNOWN_VENDOR)
+            finding_add(&check, at->code, at->refuses, at->message, at->fix);
 }
 
 /* The outer record's masks stay, so that a launcher inside may widen its mask again. */
@@ -256,23 +178,22 @@ static void record_allocation(const struct draft *draft)
         drop(draft, ALLOCATION_VARIABLE);
 }
 
-/* Ray does not start under a lower mask alone. It names all its flags in one way. */
+/* Ray does not start under a lower mask alone. */
 static void prepare_ray(const struct draft *draft)
 {
     struct arena *arena = draft->arena;
     const struct vendor *vendor = draft->request->vendor;
     struct layers layers = layers_read(arena, vendor, draft->launch->environment);
-    const char *flag = vendor->framework.ray_noset;
+    struct edit *edits = NULL;
 
     if (layers.lower.limits &&
         !environment_get(draft->launch->environment, vendor_variable(vendor))) {
         struct mask upper = layers.winner ? layers.upper : mask_first(arena, layers.lower.count);
 
-        set_aliases(draft, &upper);
+        variables_set_upper(arena, &edits, &layers, &upper, ALIASES_ALL);
     }
-    set(draft,
-        flag ? flag : text_join(arena, "RAY_EXPERIMENTAL_NOSET_", vendor_variable(vendor), ""),
-        "1");
+    variables_set_ray_flags(arena, &edits, vendor);
+    set_masks(draft, edits);
 }
 
 static bool names_a_shim(const char *entry)
@@ -328,7 +249,7 @@ int launch_make(struct arena *arena, const struct launch_request *request, struc
 
     *launch = (struct launch){.environment = environment_edit(arena, request->environment, NULL)};
     set_all(&draft, request->settings);
-    if (request->visible)
+    if (request->list)
         write_list(&draft);
     if (findings_refuse(launch->findings))
         return arena_status(arena);

@@ -11,12 +11,14 @@ struct launch_request {
     /** What the command would inherit without us. */
     char *const *environment;
     const struct machine *machine;
-    /** The VISSHIM_* variables that the flags ask for. */
+    /** The VISSHIM_* variables to add. */
     const struct edit *settings;
     /** Whose masks to write and check. If NULL, the check is left to the shim. */
     const struct vendor *vendor;
     /** Physical devices, as typed; NULL keeps the inherited mask. It needs a vendor. */
-    const char *visible;
+    const char *list;
+    /** What the user gave the list with, for messages and fixes. */
+    const char *list_source;
     /** Stop Ray from rewriting the mask. It needs a vendor. */
     bool ray;
     const char *shim_path;

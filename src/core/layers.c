@@ -19,37 +19,35 @@ bool layers_alias_replaces(const struct mask *alias, const struct mask *own)
     return alias->limits && !mask_equal(alias, own) && mask_compare(alias, own) == MASK_INSIDE;
 }
 
-static const struct mask *alias_of(const struct vendor *vendor, const struct layers *layers,
-                                   const struct variable *variable)
+static const struct mask *alias_of(const struct layers *layers, const struct variable *variable)
 {
     static const struct mask unset;
 
-    return variable ? &layers->aliases[variable - vendor->variables] : &unset;
+    return variable ? &layers->aliases[variable - layers->vendor->variables] : &unset;
 }
 
-static const struct variable *first_set(const struct vendor *vendor, const struct layers *layers,
-                                        enum variable_kind kind)
+static const struct variable *first_set(const struct layers *layers, enum variable_kind kind)
 {
-    FOR_EACH_VARIABLE (variable, vendor)
-        if (variable->kind == kind && alias_of(vendor, layers, variable)->limits)
+    FOR_EACH_VARIABLE (variable, layers->vendor)
+        if (variable->kind == kind && alias_of(layers, variable)->limits)
             return variable;
     return NULL;
 }
 
-static const struct variable *find_winner(const struct vendor *vendor, const struct layers *layers)
+static const struct variable *find_winner(const struct layers *layers)
 {
-    const struct variable *own = first_set(vendor, layers, VARIABLE_READ);
-    const struct variable *launchers = first_set(vendor, layers, VARIABLE_LAUNCHERS);
+    const struct variable *own = first_set(layers, VARIABLE_READ);
+    const struct variable *launchers = first_set(layers, VARIABLE_LAUNCHERS);
 
-    if (layers_alias_replaces(alias_of(vendor, layers, launchers), alias_of(vendor, layers, own)))
+    if (layers_alias_replaces(alias_of(layers, launchers), alias_of(layers, own)))
         return launchers;
-    return own ? own : first_set(vendor, layers, VARIABLE_UNPROVEN);
+    return own ? own : first_set(layers, VARIABLE_UNPROVEN);
 }
 
 struct layers layers_read(struct arena *arena, const struct vendor *vendor,
                           char *const *environment)
 {
-    struct layers layers = {0};
+    struct layers layers = {.vendor = vendor};
 
     FOR_EACH_VARIABLE (variable, vendor)
         layers.aliases[variable - vendor->variables] =
@@ -58,8 +56,8 @@ struct layers layers_read(struct arena *arena, const struct vendor *vendor,
         layers.lower = mask_parse(arena, environment_get(environment, vendor->lower_variable),
                                   vendor->group_prefix);
 
-    layers.winner = find_winner(vendor, &layers);
-    layers.upper = *alias_of(vendor, &layers, layers.winner);
+    layers.winner = find_winner(&layers);
+    layers.upper = *alias_of(&layers, layers.winner);
     if (layers_doubled(&layers.lower, &layers.upper))
         layers.upper = mask_first(arena, layers.lower.count);
     layers.devices = mask_compose(arena, &layers.lower, &layers.upper);
@@ -72,52 +70,11 @@ const char *layers_describe(struct arena *arena, const struct vendor *vendor,
     const char *upper = NULL;
 
     if (layers->winner)
-        upper = text_assignment(arena, layers->winner->name,
-                                alias_of(vendor, layers, layers->winner)->typed);
+        upper =
+            text_assignment(arena, layers->winner->name, alias_of(layers, layers->winner)->typed);
     if (!layers->lower.limits)
         return upper;
 
     const char *lower = text_assignment(arena, vendor->lower_variable, layers->lower.typed);
     return upper ? text_join(arena, upper, " over ", lower) : lower;
-}
-
-const char *layers_variable(const struct vendor *vendor, const struct layers *layers)
-{
-    if (layers->winner)
-        return layers->winner->name;
-    return layers->lower.limits ? vendor->lower_variable : vendor_variable(vendor);
-}
-
-static const char *add_assignment(struct arena *arena, const char *line, const char *name,
-                                  const struct mask *mask)
-{
-    return text_format(arena, "%s %s=%s", line, name, mask_text(arena, mask));
-}
-
-static const char *add_aliases(struct arena *arena, const char *line, const struct vendor *vendor,
-                               const struct layers *layers, const struct mask *upper)
-{
-    FOR_EACH_VARIABLE (variable, vendor)
-        if (alias_of(vendor, layers, variable)->limits)
-            line = add_assignment(arena, line, variable->name, upper);
-    return line;
-}
-
-const char *layers_export_upper(struct arena *arena, const struct vendor *vendor,
-                                const struct layers *layers, const struct mask *upper)
-{
-    if (!layers->winner)
-        return add_assignment(arena, "export", vendor_variable(vendor), upper);
-    return add_aliases(arena, "export", vendor, layers, upper);
-}
-
-const char *layers_export_devices(struct arena *arena, const struct vendor *vendor,
-                                  const struct layers *layers, const struct mask *devices)
-{
-    if (!layers->lower.limits)
-        return layers_export_upper(arena, vendor, layers, devices);
-
-    struct mask all = mask_first(arena, devices->count);
-    return add_aliases(arena, add_assignment(arena, "export", vendor->lower_variable, devices),
-                       vendor, layers, &all);
 }

@@ -5,6 +5,7 @@
 #include "registry/registry.h"
 
 struct layers {
+    const struct vendor *vendor;
     /** Each alias as it is typed, in the registry's order. */
     struct mask aliases[VENDOR_VARIABLE_LIMIT];
     /** The alias that decides, or NULL if none is a mask. */
@@ -28,14 +29,3 @@ bool layers_alias_replaces(const struct mask *alias, const struct mask *own);
 /** The variables in force, for a message: `HIP_VISIBLE_DEVICES="4,6"`. NULL if there are none. */
 const char *layers_describe(struct arena *arena, const struct vendor *vendor,
                             const struct layers *layers);
-
-/** The name of the variable that decides: the winner, else the lower one, else the primary. */
-const char *layers_variable(const struct vendor *vendor, const struct layers *layers);
-
-/** A shell line that sets every alias in use to @p upper. */
-const char *layers_export_upper(struct arena *arena, const struct vendor *vendor,
-                                const struct layers *layers, const struct mask *upper);
-
-/** A shell line that makes the physical @p devices visible, through the variables in use. */
-const char *layers_export_devices(struct arena *arena, const struct vendor *vendor,
-                                  const struct layers *layers, const struct mask *devices);

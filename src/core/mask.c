@@ -92,6 +92,14 @@ struct mask mask_sorted(struct arena *arena, const struct mask *mask)
     return mask_of(entries, made);
 }
 
+bool mask_ascends(const struct mask *mask)
+{
+    for (int i = 1; i < mask->count && !mask->has_names; i++)
+        if (mask->entries[i].index < mask->entries[i - 1].index)
+            return false;
+    return true;
+}
+
 struct mask mask_compose(struct arena *arena, const struct mask *lower, const struct mask *upper)
 {
     if (!lower->limits)

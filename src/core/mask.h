@@ -51,6 +51,9 @@ bool mask_is_repairable(const struct mask *mask);
 /** The same entries in ascending order. */
 struct mask mask_sorted(struct arena *arena, const struct mask *mask);
 
+/** Whether its indices ascend. Names have no order. */
+bool mask_ascends(const struct mask *mask);
+
 /** What @p upper picks from the devices that @p lower leaves, up to its first entry past them. */
 struct mask mask_compose(struct arena *arena, const struct mask *lower, const struct mask *upper);
 

@@ -1,6 +1,7 @@
 #include "core/mask_plan.h"
 
 #include "core/check.h"
+#include "core/repair.h"
 #include "util/text.h"
 
 static void check_vendor(const struct check *check)
@@ -84,29 +85,34 @@ int mask_plan_make(struct arena *arena, const struct plan_inputs *inputs, struct
     return arena_status(arena);
 }
 
-static bool has_changed(struct arena *arena, const struct plan_inputs *inputs,
-                        char *const *environment, const char *name)
+int mask_plan_predict(struct arena *arena, const struct plan_inputs *typed, struct mask_plan *plan)
 {
-    const char *prefix = inputs->vendor->group_prefix;
-    const char *before = environment_get(inputs->environment, name);
-    const char *now = environment_get(environment, name);
+    struct plan_inputs inputs = *typed;
+    char *const *first = typed->started_with ? typed->started_with : typed->environment;
 
-    if (text_equal(before, now))
-        return false;
-
-    struct mask settled = mask_parse(arena, before, prefix);
-    struct mask current = mask_parse(arena, now, prefix);
-    return !mask_equal(&settled, &current);
+    inputs.started_with = repair_environment(arena, first, typed->machine);
+    /* The shim repairs only what a process starts with, and words its findings accordingly. */
+    if (vendor_masks_match(typed->vendor, first, typed->environment))
+        inputs.environment = repair_environment(arena, typed->environment, typed->machine);
+    return mask_plan_make(arena, &inputs, plan);
 }
 
 const char *mask_plan_changed_variable(struct arena *arena, const struct mask_plan *plan,
                                        char *const *environment)
 {
-    const struct plan_inputs *inputs = &plan->inputs;
-    const char *lower = inputs->vendor->lower_variable;
+    const struct vendor *vendor = plan->inputs.vendor;
 
-    FOR_EACH_VARIABLE (variable, inputs->vendor)
-        if (has_changed(arena, inputs, environment, variable->name))
-            return variable->name;
-    return lower && has_changed(arena, inputs, environment, lower) ? lower : NULL;
+    FOR_EACH_MASK_NAME (name, vendor) {
+        const char *before = environment_get(plan->inputs.environment, name);
+        const char *now = environment_get(environment, name);
+
+        if (text_equal(before, now))
+            continue;
+
+        struct mask planned = mask_parse(arena, before, vendor->group_prefix);
+        struct mask current = mask_parse(arena, now, vendor->group_prefix);
+        if (!mask_equal(&planned, &current))
+            return name;
+    }
+    return NULL;
 }

@@ -1,37 +1,16 @@
-/* Step 2: what one vendor's runtime is to see, decided just before it initialises. */
+/* Step 2: making the plan, just before the runtime initialises. */
 #pragma once
 
-#include "core/finding.h"
-#include "core/layers.h"
-#include "core/settings.h"
-#include "core/vendor.h"
-#include "util/environment.h"
-
-struct plan_inputs {
-    const struct vendor *vendor;
-    /** As it is now. It must outlive the plan. */
-    char *const *environment;
-    /** The masks that the process started with, once repaired; NULL if none or not known. */
-    char *const *started_with;
-    const struct machine *machine;
-    /** Other vendors in the process, whose variables are therefore no mistake. */
-    uint32_t neighbours;
-};
-
-struct mask_plan {
-    struct plan_inputs inputs;
-    struct settings settings;
-    struct layers layers;
-    /** Made to the environment, these give what the runtime must read. None under warn and off. */
-    struct edit *view;
-    /** The view has no upper mask, because visshim is to translate every ordinal. */
-    bool hides_mask;
-    /** If findings_refuse(), the view shows no device and the runtime need not be asked. */
-    struct finding *findings;
-};
+#include "core/plan.h"
 
 /** Returns 0 or -ENOMEM. */
 int mask_plan_make(struct arena *arena, const struct plan_inputs *inputs, struct mask_plan *plan);
+
+/**
+ * The plan that the shim would make for a process that it has not entered: @p typed holds the
+ * environments before any repair. `started_with` is NULL if nothing has changed since the start.
+ */
+int mask_plan_predict(struct arena *arena, const struct plan_inputs *typed, struct mask_plan *plan);
 
 /** The variable whose meaning in @p environment is no longer the planned one, or NULL. */
 const char *mask_plan_changed_variable(struct arena *arena, const struct mask_plan *plan,

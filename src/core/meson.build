@@ -17,5 +17,6 @@ core_sources = files(
   'numbering.c',
   'repair.c',
   'settings.c',
+  'variables.c',
   'vendor.c',
 )

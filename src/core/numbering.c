@@ -3,6 +3,7 @@
 #include <errno.h>
 
 #include "core/check.h"
+#include "core/variables.h"
 #include "util/text.h"
 
 /* No machine comes near it; a larger count is a runtime's garbage. */
@@ -109,13 +110,11 @@ static void finding_past_lower(const struct check *check)
                     "ends there",
                     describe(check), device, layers->lower.count, vendor->lower_variable),
         NULL,
-        layers_export_devices(arena, vendor, layers,
-                              is_physical ? &layers->upper : &layers->lower));
+        variables_export_devices(arena, layers, is_physical ? &layers->upper : &layers->lower));
 }
 
 static void finding_missing(const struct check *check, int count)
 {
-    const struct vendor *vendor = check->plan->inputs.vendor;
     const struct layers *layers = &check->plan->layers;
     const struct mask_entry *missing = &layers->devices.entries[count];
     struct arena *arena = check->arena;
@@ -134,7 +133,7 @@ static void finding_missing(const struct check *check, int count)
 
     finding_add_fault(
         check, FINDING_MASK_OUT_OF_RANGE, fact, NULL,
-        text_join(arena, layers_export_devices(arena, vendor, layers, &cure), caution, ""));
+        text_join(arena, variables_export_devices(arena, layers, &cure), caution, ""));
 }
 
 static void check_shortfall(const struct check *check, int count)
@@ -144,7 +143,7 @@ static void check_shortfall(const struct check *check, int count)
     const struct mask *devices = &layers->devices;
     struct arena *arena = check->arena;
 
-    if (!count && findings_find(*check->findings, FINDING_MASK_ORDER))
+    if (!count && findings_explain(*check->findings, FINDING_NO_DEVICE))
         return;
     /* A missing device 0 is no fault of the mask. */
     if (count < devices->count && (count || devices->entries[0].index != 0))
@@ -153,13 +152,10 @@ static void check_shortfall(const struct check *check, int count)
         finding_past_lower(check);
 
     if (!count && devices->count)
-        finding_add_fault(
-            check, FINDING_NO_DEVICE,
-            text_join(arena, "the runtime has no device under ", describe(check),
-                      ", so the program fails or falls back to the CPU"),
-            NULL,
-            text_join(arena, vendor->management_tool ? vendor->management_tool : "visshim doctor",
-                      "  # shows whether the driver has the devices", ""));
+        finding_add_fault(check, FINDING_NO_DEVICE,
+                          text_join(arena, "the runtime has no device under ", describe(check),
+                                    ", so the program fails or falls back to the CPU"),
+                          NULL, vendor_driver_fix(arena, vendor));
 }
 
 /* Under warn the runtime reads the text as typed, so its count says nothing of what was meant. */
@@ -171,14 +167,19 @@ static bool was_misread(const struct mask_plan *plan)
                                               findings_find(plan->findings, FINDING_DOUBLE_MASK));
 }
 
+bool answer_is_sound(const struct answer *answer)
+{
+    return answer->error ? answer->error == answer->api->no_device
+                         : answer->count >= 0 && answer->count <= COUNT_LIMIT;
+}
+
 static void check_answer(const struct check *check, const struct answer *answer,
                          struct numbering *numbering)
 {
     const struct mask_plan *plan = check->plan;
     bool speaks = plan->settings.mode != MODE_OFF;
 
-    if (answer->error ? answer->error != answer->api->no_device
-                      : answer->count < 0 || answer->count > COUNT_LIMIT) {
+    if (!answer_is_sound(answer)) {
         numbering->state = NUMBERING_BROKEN;
         if (speaks)
             finding_runtime_error(check->arena, check->findings, plan, answer->function,

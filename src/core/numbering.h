@@ -13,6 +13,9 @@ struct answer {
     bool missed_view;
 };
 
+/** Whether @p answer is a possible count, or "no device". */
+bool answer_is_sound(const struct answer *answer);
+
 enum numbering_state {
     NUMBERING_NATIVE,     /**< The runtime's ordinals are the logical ones. */
     NUMBERING_TRANSLATED, /**< visshim maps them. */

@@ -91,10 +91,10 @@ static void repair_spelling(struct repair *repair, const char *name)
 
 static bool has_mask(const struct repair *repair, const struct vendor *vendor)
 {
-    FOR_EACH_VARIABLE (variable, vendor)
-        if (current_mask(repair, vendor, variable->name).limits)
+    FOR_EACH_MASK_NAME (name, vendor)
+        if (current_mask(repair, vendor, name).limits)
             return true;
-    return vendor->lower_variable && current_mask(repair, vendor, vendor->lower_variable).limits;
+    return false;
 }
 
 /* Writing one alias could overrule another, with which the program has narrowed its devices. */
@@ -188,8 +188,11 @@ int repair_masks(struct arena *arena, char *const *environment, char *const *mas
     return arena_status(arena);
 }
 
-int repair_environment(struct arena *arena, char *const *environment, const struct machine *machine,
-                       struct edit **edits)
+char **repair_environment(struct arena *arena, char *const *environment,
+                          const struct machine *machine)
 {
-    return repair_masks(arena, environment, environment_masks(arena, environment), machine, edits);
+    struct edit *edits;
+
+    (void)repair_masks(arena, environment, environment_masks(arena, environment), machine, &edits);
+    return environment_edit(arena, environment, edits);
 }

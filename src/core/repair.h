@@ -8,13 +8,14 @@
  * The edits that VISSHIM_MODE=enforce makes to @p environment; none in another mode. Repairing the
  * result again gives none. A repair leaves a note, VISSHIM_REPAIRED_<variable>, from which
  * mask_plan_make() names it in this process and in its children. Returns 0 or -ENOMEM.
+ * @p masks is the environment_masks() of @p environment.
  */
-int repair_environment(struct arena *arena, char *const *environment, const struct machine *machine,
-                       struct edit **edits);
-
-/** The same, for a caller that already has the environment_masks() of @p environment. */
 int repair_masks(struct arena *arena, char *const *environment, char *const *masks,
                  const struct machine *machine, struct edit **edits);
+
+/** @p environment with those edits made; NULL without memory. */
+char **repair_environment(struct arena *arena, char *const *environment,
+                          const struct machine *machine);
 
 #define REPAIR_NOTE_PREFIX "VISSHIM_REPAIRED_"
 

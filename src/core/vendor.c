@@ -29,12 +29,20 @@ const struct vendor *vendor_nearest(const char *name)
     return nearest;
 }
 
+size_t vendor_index(const struct vendor *vendor)
+{
+    size_t index = 0;
+
+    while (registry_vendors[index] && registry_vendors[index] != vendor)
+        index++;
+    return index;
+}
+
 uint32_t vendor_bit(const struct vendor *vendor)
 {
-    for (size_t i = 0; registry_vendors[i]; i++)
-        if (registry_vendors[i] == vendor)
-            return 1U << i;
-    return 0;
+    size_t index = vendor_index(vendor);
+
+    return registry_vendors[index] ? 1U << index : 0;
 }
 
 const char *vendor_variable(const struct vendor *vendor)
@@ -50,23 +58,32 @@ const char *vendor_variable(const struct vendor *vendor)
     return first;
 }
 
+const char *vendor_next_name(const struct vendor *vendor, const char *name)
+{
+    const char *previous = NULL;
+
+    FOR_EACH_VARIABLE (variable, vendor) {
+        if (name == previous)
+            return variable->name;
+        previous = variable->name;
+    }
+    return name == previous ? vendor->lower_variable : NULL;
+}
+
 bool vendor_reads(const struct vendor *vendor, const char *name)
 {
-    FOR_EACH_VARIABLE (variable, vendor)
-        if (text_equal(variable->name, name))
+    FOR_EACH_MASK_NAME (own, vendor)
+        if (text_equal(own, name))
             return true;
-    return vendor->lower_variable && text_equal(vendor->lower_variable, name);
+    return false;
 }
 
 bool vendor_masks_match(const struct vendor *vendor, char *const *one, char *const *other)
 {
-    const char *lower = vendor->lower_variable;
-
-    FOR_EACH_VARIABLE (variable, vendor)
-        if (!text_equal(environment_get(one, variable->name),
-                        environment_get(other, variable->name)))
+    FOR_EACH_MASK_NAME (name, vendor)
+        if (!text_equal(environment_get(one, name), environment_get(other, name)))
             return false;
-    return !lower || text_equal(environment_get(one, lower), environment_get(other, lower));
+    return true;
 }
 
 bool vendor_offers(const struct vendor *vendor, const struct interface *api)
@@ -85,6 +102,12 @@ bool vendor_has_devices(const struct vendor *vendor, const struct machine *machi
         if (machine->has_node(*node))
             return true;
     return false;
+}
+
+const char *vendor_driver_fix(struct arena *arena, const struct vendor *vendor)
+{
+    return text_join(arena, vendor->management_tool ? vendor->management_tool : "dmesg | tail",
+                     "  # check the driver", "");
 }
 
 uint32_t vendors_marked_in(const char *path)

@@ -13,11 +13,20 @@ const struct vendor *vendor_find(const char *name);
 /** The vendor whose name is a likely correction of @p name, or NULL. */
 const struct vendor *vendor_nearest(const char *name);
 
+/** The vendor's place in the registry; for any other, the place after the last. */
+size_t vendor_index(const struct vendor *vendor);
+
 /** The vendor's bit in a set of vendors; 0 for unknown_vendor. */
 uint32_t vendor_bit(const struct vendor *vendor);
 
 /** The variable to recommend. */
 const char *vendor_variable(const struct vendor *vendor);
+
+/** Walks the names of the vendor's aliases, and then that of its lower variable. */
+#define FOR_EACH_MASK_NAME(name, vendor)                          \
+    for (const char *name = vendor_next_name(vendor, NULL); name; \
+         name = vendor_next_name(vendor, name))
+const char *vendor_next_name(const struct vendor *vendor, const char *name);
 
 /** Whether @p name is one of the vendor's aliases or its lower variable. */
 bool vendor_reads(const struct vendor *vendor, const char *name);
@@ -28,6 +37,9 @@ bool vendor_masks_match(const struct vendor *vendor, char *const *one, char *con
 bool vendor_offers(const struct vendor *vendor, const struct interface *api);
 
 bool vendor_has_devices(const struct vendor *vendor, const struct machine *machine);
+
+/** The fix for a runtime that fails, or has no device. */
+const char *vendor_driver_fix(struct arena *arena, const struct vendor *vendor);
 
 /** The vendors whose markers occur in @p path, which may also be a soname. */
 uint32_t vendors_marked_in(const char *path);

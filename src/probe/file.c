@@ -6,8 +6,11 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "util/text.h"
+
 enum {
     FIRST_CAPACITY = 4096,
+    ENVIRONMENT_LIMIT = 256 * 1024 * 1024,
 };
 
 int file_read_descriptor(struct arena *arena, int file, size_t limit, struct contents *contents)
@@ -48,4 +51,33 @@ int file_read(struct arena *arena, const char *path, size_t limit, struct conten
     int result = file_read_descriptor(arena, file, limit, contents);
     close(file);
     return result;
+}
+
+int file_read_environment(struct arena *arena, int pid, char ***environment)
+{
+    const char *path = pid ? text_format(arena, "/proc/%d/environ", pid) : "/proc/self/environ";
+    struct contents block;
+    size_t count = 0;
+    int result = file_read(arena, path, ENVIRONMENT_LIMIT, &block);
+
+    if (result < 0)
+        return result;
+    for (size_t i = 0; i < block.size; i++)
+        count += block.bytes[i] == '=';
+
+    char **next = *environment = arena_alloc(arena, (count + 1) * sizeof(*next));
+    if (!next)
+        return -ENOMEM;
+    for (char *entry = block.bytes; entry < block.bytes + block.size; entry += strlen(entry) + 1)
+        if (strchr(entry, '='))
+            *next++ = entry;
+    return 0;
+}
+
+const char *mapped_code(const char *line)
+{
+    const char *permissions = strchr(line, ' ');
+    const char *path = permissions ? strstr(permissions, " /") : NULL;
+
+    return path && path > permissions + 3 && permissions[3] == 'x' ? path + 1 : NULL;
 }

@@ -13,13 +13,6 @@ enum {
     PROPERTIES_SIZE = 16 * 1024,
 };
 
-const char *runtime_fix(struct arena *arena, const struct vendor *vendor)
-{
-    if (!vendor->management_tool)
-        return "dmesg | tail  # check the driver";
-    return text_format(arena, "%s  # check the driver", vendor->management_tool);
-}
-
 static int report_absence(struct arena *arena, const struct vendor *vendor,
                           struct finding **findings)
 {
@@ -46,7 +39,8 @@ int runtime_open(struct arena *arena, const struct vendor *vendor, struct site l
     runtime->library = dlopen(location.path, RTLD_NOW | RTLD_LOCAL);
     const char *cause = runtime->library ? NULL : dlerror();
 
-    if (runtime->library && library_offers(runtime->library, runtime->api))
+    if (runtime->library && runtime_function(runtime, runtime->api->count_function) &&
+        runtime_function(runtime, interface_second_symbol(runtime->api)))
         return 0;
     cause = cause ? text_escape(arena, cause)
                   : text_format(arena, "it is no %s library", runtime->api->name);
@@ -82,7 +76,7 @@ struct answer runtime_count(const struct runtime_handle *runtime)
         else
             answer.function = api->init_function;
     }
-    if (answer.error || answer.count < 0)
+    if (answer.error)
         answer.count = 0;
     return answer;
 }
@@ -199,6 +193,9 @@ struct fault runtime_describe(const struct runtime_handle *runtime, int ordinal,
 const char *runtime_fault_text(struct arena *arena, const struct runtime_handle *runtime,
                                struct fault fault)
 {
+    if (!fault.error)
+        return text_format(arena, "%s gave an impossible count", fault.function);
+
     const char *(*explain)(int) = runtime_function(runtime, runtime->api->describe.error_text);
     const char *words = explain ? explain(fault.error) : NULL;
     const char *text = text_format(arena, "%s gave error %d", fault.function, fault.error);

@@ -45,15 +45,6 @@ struct answer runtime_count(const struct runtime_handle *runtime);
 struct fault runtime_describe(const struct runtime_handle *runtime, int ordinal,
                               struct device *device);
 
-/** `hipSetDevice gave error 101 (hipErrorInvalidDevice)` */
+/** `hipSetDevice gave error 101 (hipErrorInvalidDevice)`. With no error, the count was at fault. */
 const char *runtime_fault_text(struct arena *arena, const struct runtime_handle *runtime,
                                struct fault fault);
-
-/** Whether @p answer is a count, or "no device". */
-static inline bool answer_is_sound(const struct answer *answer)
-{
-    return answer->error == 0 || answer->error == answer->api->no_device;
-}
-
-/** The fix for a runtime that fails. */
-const char *runtime_fix(struct arena *arena, const struct vendor *vendor);

@@ -1,16 +1,13 @@
 #include "probe/locate.h"
 
-#include <dlfcn.h>
-#include <elf.h>
-#include <fcntl.h>
 #include <limits.h>
-#include <link.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "core/identify.h"
+#include "probe/library.h"
 #include "util/environment.h"
 #include "util/machine.h"
 #include "util/text.h"
@@ -18,45 +15,40 @@
 #define SYSTEM_DIRECTORIES "/usr/local/lib:/usr/lib64:/lib64:/usr/lib:/lib"
 
 enum {
-    CACHE_LIMIT = 64 * 1024 * 1024,
+    FILE_LIMIT = 64 * 1024 * 1024,
 };
 
 struct loaded_library {
     const char *path;
+    struct library_file file;
     struct loaded_library *next;
 };
 
-/* Only takes notes: dlopen() must not be called under the lock that dl_iterate_phdr() holds. */
-static int note_library(struct dl_phdr_info *library, size_t size, void *data)
+/* Libraries are mapped downwards, so the list comes to begin with the first that was loaded. */
+static void note_library(struct locator *locator, const char *path)
 {
-    struct locator *locator = data;
-    struct loaded_library *note;
+    struct loaded_library *note = path ? arena_alloc(locator->arena, sizeof(*note)) : NULL;
 
-    (void)size;
-    if (!strchr(library->dlpi_name, '/') || !(note = arena_alloc(locator->arena, sizeof(*note))))
-        return 0;
-    note->path = text_copy(locator->arena, library->dlpi_name, strlen(library->dlpi_name));
-    note->next = locator->loaded;
+    if (!note)
+        return;
+    *note = (struct loaded_library){path, library_file_read(path), locator->loaded};
     locator->loaded = note;
-    locator->marked |= vendors_marked_in(note->path);
-    return 0;
+    locator->marked |= vendors_marked_in(path);
 }
 
 struct locator locator_make(struct arena *arena)
 {
     struct locator locator = {.arena = arena};
+    struct contents maps = {0};
 
-    dl_iterate_phdr(note_library, &locator);
-    if (file_read(arena, "/etc/ld.so.cache", CACHE_LIMIT, &locator.cache) < 0)
+    if (file_read(arena, "/proc/self/maps", FILE_LIMIT, &maps) == 0)
+        for (const char *line; (line = strsep(&maps.bytes, "\n"));)
+            note_library(&locator, mapped_code(line));
+    if (file_read(arena, "/etc/ld.so.cache", FILE_LIMIT, &locator.cache) < 0)
         locator.cache = (struct contents){0};
     locator.environment =
         environment_edit(arena, environ, &(struct edit){.name = "VISSHIM_VENDOR"});
     return locator;
-}
-
-bool library_offers(void *handle, const struct interface *api)
-{
-    return dlsym(handle, api->count_function) && dlsym(handle, interface_second_symbol(api));
 }
 
 bool library_has_usual_name(const char *file, const struct interface *api)
@@ -70,62 +62,18 @@ bool library_has_usual_name(const char *file, const struct interface *api)
     return false;
 }
 
-enum likeness {
-    LIKENESS_NONE,
-    LIKENESS_REACHES, /* It may merely need the runtime. */
-    LIKENESS_IS,
-};
-
-/* Under the shim the address is a stub's, and only the name can tell the runtime from its user. */
-static enum likeness loaded_likeness(const char *path, const struct interface *api)
-{
-    void *handle = dlopen(path, RTLD_LAZY | RTLD_NOLOAD);
-    enum likeness likeness = LIKENESS_NONE;
-    Dl_info owner;
-
-    if (handle && library_offers(handle, api)) {
-        bool defines =
-            dladdr(dlsym(handle, api->count_function), &owner) && text_equal(owner.dli_fname, path);
-
-        bool is_named = library_has_usual_name(strrchr(path, '/') + 1, api);
-
-        likeness = defines || is_named ? LIKENESS_IS : LIKENESS_REACHES;
-    }
-    if (handle)
-        dlclose(handle);
-    return likeness;
-}
-
-/* The list runs from the last loaded to the first, which wins as it does in the loader. */
 static const char *find_loaded(const struct locator *locator, const struct interface *api)
 {
-    enum likeness best = LIKENESS_REACHES;
-    const char *path = NULL;
-
-    for (const struct loaded_library *library = locator->loaded; library; library = library->next) {
-        enum likeness likeness = loaded_likeness(library->path, api);
-
-        if (likeness >= best) {
-            best = likeness;
-            path = library->path;
-        }
-    }
-    dlerror();
-    return path;
+    for (const struct loaded_library *library = locator->loaded; library; library = library->next)
+        if (library_file_offers(&library->file, api))
+            return library->path;
+    return NULL;
 }
 
 /* The loader passes over the 32-bit twin of a library, but stops at a damaged file. */
 static bool is_candidate(const char *path)
 {
-    unsigned char identity[EI_NIDENT] = {0};
-    int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-
-    if (descriptor < 0)
-        return access(path, F_OK) == 0;
-    bool is_elf = read(descriptor, identity, sizeof(identity)) == sizeof(identity) &&
-                  memcmp(identity, ELFMAG, SELFMAG) == 0;
-    close(descriptor);
-    return !is_elf || identity[EI_CLASS] == (sizeof(void *) == 8 ? ELFCLASS64 : ELFCLASS32);
+    return access(path, F_OK) == 0 && !library_file_read(path).is_foreign;
 }
 
 /* Looks in each of the colon-separated @p directories, with @p below added to it. */
@@ -199,16 +147,13 @@ static const char *find_in_system(const struct locator *locator, const struct in
 static bool belongs(const struct locator *locator, const struct vendor *vendor,
                     const struct interface *api, const char *path)
 {
-    char real_path[PATH_MAX];
     struct evidence evidence = {
-        .own = vendors_marked_in(path),
+        .own = library_file_read(path).marks,
         .nearby = locator->marked,
         .environment = locator->environment,
         .machine = &this_machine,
     };
 
-    if (realpath(path, real_path))
-        evidence.own |= vendors_marked_in(real_path);
     return vendor_identify(api, &evidence, NULL) == vendor;
 }
 
@@ -259,15 +204,4 @@ struct site locate_named(const struct locator *locator, const struct vendor *ven
     static const struct vendor imitator = {.apis = {&cuda_runtime_api, &cuda_driver_api}};
 
     return locate(locator, vendor->apis[0] ? vendor : &imitator, true);
-}
-
-bool locate_is_loaded(const struct locator *locator, const struct vendor *vendor)
-{
-    FOR_EACH (api, vendor->apis) {
-        const char *path = find_loaded(locator, *api);
-
-        if (path && belongs(locator, vendor, *api, path))
-            return true;
-    }
-    return false;
 }

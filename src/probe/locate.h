@@ -36,14 +36,8 @@ struct site locate_own(const struct locator *locator, const struct vendor *vendo
 /** The same for a vendor that the user has named, which overrules the evidence. */
 struct site locate_named(const struct locator *locator, const struct vendor *vendor);
 
-/** Whether locate_own() would give PLACE_LOADED. */
-bool locate_is_loaded(const struct locator *locator, const struct vendor *vendor);
-
 /** The path that the loader's cache holds for the soname @p name, or NULL. */
 const char *locate_in_cache(const struct locator *locator, const char *name);
-
-/** Whether the library behind a dlopen() handle, or one that it needs, offers @p api. */
-bool library_offers(void *handle, const struct interface *api);
 
 /** By the stem of @p file alone, since wheels add a hash: libcudart-d0da41ae.so.11.0. */
 bool library_has_usual_name(const char *file, const struct interface *api);

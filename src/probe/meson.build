@@ -6,6 +6,7 @@ probe_library = static_library(
   'detect.c',
   'file.c',
   'handle.c',
+  'library.c',
   'locate.c',
   'prediction.c',
   'probe.c',

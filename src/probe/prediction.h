@@ -4,8 +4,8 @@
 #include "probe/probe.h"
 
 struct prediction {
-    char *const *environment; /**< Once repaired. */
     struct mask_plan plan;
+    char *const *view; /**< What the runtime read; NULL if the plan refuses. */
     /** Under the plan's view. All zero if the plan refuses: nothing was asked. */
     struct probe probe;
     /**
@@ -15,16 +15,14 @@ struct prediction {
     struct numbering numbering;
 };
 
+/** probe_runtime(), or what stands for it on a machine that is not there. */
+typedef int probe_function(struct arena *arena, const struct probe_request *request,
+                           struct probe *probe);
+
 /** `request->environment` is as the program would start with it. Errors as probe_runtime(). */
 int prediction_make(struct arena *arena, const struct probe_request *request,
+                    const struct machine *machine, probe_function *ask,
                     struct prediction *prediction);
-
-/** Its first part: repairs and settles, for a @p machine that need not be this one. */
-int prediction_plan(struct arena *arena, const struct probe_request *request,
-                    const struct machine *machine, struct prediction *prediction);
-
-/** Its last part: numbers the devices, from a `survey->probe` that the caller has filled in. */
-int prediction_number(struct arena *arena, struct prediction *prediction);
 
 /** The description of @p logical, which must be below the count. The request had `describe`. */
 static inline const struct device *prediction_device(const struct prediction *prediction,

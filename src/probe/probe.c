@@ -34,23 +34,18 @@ struct report {
     struct device devices[MASK_ENTRY_LIMIT];
 };
 
-static void take(struct arena *arena, struct edit **edits, char *const *environment,
-                 const char *name)
-{
-    if (name)
-        edits_set(arena, edits, name, environment_get(environment, name));
-}
-
 /* The request may come from a file or another process, and must not choose what gets loaded. */
 static char **child_environment(struct arena *arena, char *const *masks)
 {
     struct edit *edits = NULL;
 
     FOR_EACH_VENDOR (vendor) {
-        FOR_EACH_VARIABLE (variable, vendor)
-            take(arena, &edits, masks, variable->name);
-        take(arena, &edits, masks, vendor->lower_variable);
-        take(arena, &edits, masks, vendor->order_variable);
+        const char *order = vendor->order_variable;
+
+        FOR_EACH_MASK_NAME (name, vendor)
+            edits_set(arena, &edits, name, environment_get(masks, name));
+        if (order)
+            edits_set(arena, &edits, order, environment_get(masks, order));
     }
     edits_set(arena, &edits, "VISSHIM_MODE", "off");
     return environment_edit(arena, environ, edits);
@@ -102,7 +97,7 @@ static enum probe_outcome ask(struct arena *arena, const struct probe_request *r
     }
     if (cause)
         findings_add(arena, failure, FINDING_RUNTIME_ERROR, cause,
-                     runtime_fix(arena, request->vendor));
+                     vendor_driver_fix(arena, request->vendor));
     return outcome;
 }
 
@@ -192,7 +187,7 @@ static void await_report(struct arena *arena, const struct probe_request *reques
     findings_add(arena, &probe->failure, ended ? FINDING_RUNTIME_CRASHED : FINDING_RUNTIME_HUNG,
                  text_format(arena, "the %s runtime %s while %s; a program would %s too",
                              request->vendor->name, fate, report->stage, ended ? "die" : "hang"),
-                 runtime_fix(arena, request->vendor));
+                 vendor_driver_fix(arena, request->vendor));
 }
 
 int probe_runtime(struct arena *arena, const struct probe_request *request, struct probe *probe)

@@ -26,6 +26,7 @@ struct probe_request {
     char *const *environment;
     bool describe; /**< Read each device too. */
     int timeout_ms;
+    int assumed_count; /**< The devices of a machine that is only assumed. */
 };
 
 struct probe {

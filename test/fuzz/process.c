@@ -44,14 +44,16 @@ static char **repair(char *const *environment, const struct vendor *vendor,
 {
     struct edit *edits;
 
-    REQUIRE(repair_environment(arena, environment, machine, &edits) == 0);
+    REQUIRE(repair_masks(arena, environment, environment_masks(arena, environment), machine,
+                         &edits) == 0);
     REQUIRE(!edits || settings_mode(environment) == MODE_ENFORCE);
     for (const struct edit *edit = edits; edit; edit = edit->next)
         REQUIRE(text_after(edit->name, REPAIR_NOTE_PREFIX) ||
                 entry_is_mask(text_join(arena, edit->name, "=", "")));
 
     char **repaired = environment_edit(arena, environment, edits);
-    REQUIRE(repair_environment(arena, repaired, machine, &edits) == 0);
+    REQUIRE(repair_masks(arena, repaired, environment_masks(arena, repaired), machine, &edits) ==
+            0);
     REQUIRE(!edits);
 
     struct layers before = layers_read(arena, vendor, environment);

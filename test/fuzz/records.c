@@ -65,7 +65,8 @@ static void check_own_notes(char *const *environment, const struct machine *mach
 {
     struct edit *edits;
 
-    REQUIRE(repair_environment(arena, environment, machine, &edits) == 0);
+    REQUIRE(repair_masks(arena, environment, environment_masks(arena, environment), machine,
+                         &edits) == 0);
 
     char *const *child = environment_edit(arena, environment, edits);
     for (const struct edit *edit = edits; edit; edit = edit->next) {

@@ -12,6 +12,7 @@ test(
     'test_environment.c',
     'test_finding.c',
     'test_finding_calls.c',
+    'test_launch.c',
     'test_mask.c',
     'test_mask_algebra.c',
     'test_numbering.c',

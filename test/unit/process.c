@@ -12,10 +12,7 @@ struct device_list {
 
 char *const *repaired(char *const *environment, const struct machine *machine)
 {
-    struct edit *edits = NULL;
-
-    cr_assert_eq(repair_environment(arena, environment, machine, &edits), 0);
-    return environment_edit(arena, environment, edits);
+    return repair_environment(arena, environment, machine);
 }
 
 /* As strict as the strictest runtime: it stops at a blank, a repeat or an index out of range. */

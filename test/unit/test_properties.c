@@ -102,9 +102,10 @@ static void repair_twice(void)
 {
     const struct machine *machine = random_machine();
     char *const *environment = random_environment();
+    char *const *once = repaired(environment, machine);
     struct edit *edits = NULL;
 
-    cr_assert_eq(repair_environment(arena, repaired(environment, machine), machine, &edits), 0);
+    cr_assert_eq(repair_masks(arena, once, environment_masks(arena, once), machine, &edits), 0);
     cr_assert_null(edits, "%s", entries_of(environment));
 }
 

@@ -28,17 +28,16 @@ static int count_left(const struct mask *mask, int count)
     return left;
 }
 
-struct probe assumed_probe(struct arena *arena, const struct probe_request *request, int count)
+int assumed_probe(struct arena *arena, const struct probe_request *request, struct probe *probe)
 {
     const struct vendor *vendor = request->vendor;
     const struct interface *api = vendor->apis[0];
     struct mask lower = read_mask(arena, request, vendor->lower_variable);
     struct mask upper = read_mask(arena, request, deciding_variable(request));
-    struct mask sorted = mask_sorted(arena, &upper);
-    struct probe probe = {.answer = {.api = api, .function = api->count_function}};
 
-    if (!vendor->mask_must_ascend || mask_equal(&upper, &sorted))
-        probe.answer.count = count_left(&upper, count_left(&lower, count));
-    probe.answer.error = probe.answer.count > 0 ? 0 : api->no_device;
-    return probe;
+    *probe = (struct probe){.answer = {.api = api, .function = api->count_function}};
+    if (!vendor->mask_must_ascend || mask_ascends(&upper))
+        probe->answer.count = count_left(&upper, count_left(&lower, request->assumed_count));
+    probe->answer.error = probe->answer.count > 0 ? 0 : api->no_device;
+    return 0;
 }

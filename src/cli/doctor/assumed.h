@@ -4,4 +4,4 @@
 #include "probe/probe.h"
 
 /** As probe_runtime(). Its devices have no description. */
-struct probe assumed_probe(struct arena *arena, const struct probe_request *request, int count);
+int assumed_probe(struct arena *arena, const struct probe_request *request, struct probe *probe);

@@ -95,7 +95,7 @@ static int read_assumption(const struct invocation *invocation, struct question 
                             "--assume takes a vendor and a count of 0 to %d, as in amd:8, not "
                             "\"%s\"",
                             MASK_ENTRY_LIMIT, text_escape(arena, typed));
-    question->assumed_count = count;
+    question->request.assumed_count = count;
     question->request.vendor =
         command_vendor(invocation, text_copy(arena, typed, (size_t)(colon - typed)));
     return question->request.vendor ? 0 : STATUS_TROUBLE;

@@ -23,13 +23,13 @@ static const char *permission_fix(struct arena *arena, const char *path)
 
     if (stat(path, &status) < 0 || status.st_gid == 0 || !(status.st_mode & S_IWGRP))
         return text_format(arena, "ls -l %s  # shows who may open it",
-                           shell_word_quote(arena, path));
+                           shell_word_quote(arena, path, true));
 
     const struct group *group = getgrgid(status.st_gid);
     if (!group)
         return text_format(arena, "docker run --group-add %u ...", (unsigned)status.st_gid);
     return text_format(arena, "sudo usermod -aG %s \"$USER\"  # then log in again",
-                       shell_word_quote(arena, group->gr_name));
+                       shell_word_quote(arena, group->gr_name, true));
 }
 
 static void deny(struct arena *arena, struct finding **findings, const char *path, int error,
@@ -43,7 +43,7 @@ static void deny(struct arena *arena, struct finding **findings, const char *pat
                              effect),
                  error == EPERM
                      ? text_format(arena, "docker run --device %s ...  # or ask for it in the job",
-                                   shell_word_quote(arena, path))
+                                   shell_word_quote(arena, path, true))
                      : permission_fix(arena, path));
 }
 

@@ -1,7 +1,6 @@
 #include "cli/doctor/process.h"
 
 #include <errno.h>
-#include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
 
@@ -14,31 +13,10 @@ enum {
 
 static int read_entry(struct arena *arena, int pid, const char *name, struct contents *contents)
 {
-    const char *path = pid == PROCESS_SELF ? text_format(arena, "/proc/self/%s", name)
-                                           : text_format(arena, "/proc/%d/%s", pid, name);
+    const char *path = text_format(arena, "/proc/%d/%s", pid, name);
     int result = file_read(arena, path, PROC_SIZE_LIMIT, contents);
 
     return result == -ENOENT ? -ESRCH : result;
-}
-
-int process_environment(struct arena *arena, int pid, char ***environment)
-{
-    struct contents block;
-    size_t count = 0;
-    int result = read_entry(arena, pid, "environ", &block);
-
-    if (result < 0)
-        return result;
-    for (size_t i = 0; i < block.size; i++)
-        count += block.bytes[i] == '=';
-
-    char **next = *environment = arena_alloc(arena, (count + 1) * sizeof(*next));
-    if (!next)
-        return -ENOMEM;
-    for (char *entry = block.bytes; entry < block.bytes + block.size; entry += strlen(entry) + 1)
-        if (strchr(entry, '='))
-            *next++ = entry;
-    return 0;
 }
 
 /* A library that was replaced on disk stays readable through map_files, to those allowed. */
@@ -57,24 +35,21 @@ static bool read_mapped(struct arena *arena, int pid, const char *range, struct 
 
 static void add_mapping(struct arena *arena, struct process *process, const char *line)
 {
-    char range[40];
-    char permissions[8];
-    int path_at = 0;
+    const char *path = mapped_code(line);
 
-    if (sscanf(line, "%39s %7s %*s %*s %*s %n", range, permissions, &path_at) != 2 ||
-        !strchr(permissions, 'x') || line[path_at] != '/')
+    if (!path)
         return;
 
     struct elf_file **end = &process->libraries;
     for (; *end; end = &(*end)->next)
-        if (text_equal((*end)->name, line + path_at))
+        if (text_equal((*end)->name, path))
             return;
 
     struct elf_file *library = *end = arena_alloc(arena, sizeof(*library));
     if (!library)
         return;
-    library->name = line + path_at;
-    if (read_mapped(arena, process->pid, range, library)) {
+    library->name = path;
+    if (read_mapped(arena, process->pid, text_copy(arena, line, strcspn(line, " ")), library)) {
         library->path = library->name;
         process->has_shim |= library->binary.is_shim;
     } else if (strstr(line, "/libvisshim.so")) {
@@ -103,7 +78,7 @@ int process_read(struct arena *arena, int pid, struct process *process)
         return result;
     if (maps.size == 0)
         return -ESRCH;
-    if ((result = process_environment(arena, pid, &environment)) < 0)
+    if ((result = file_read_environment(arena, pid, &environment)) < 0)
         return result;
 
     *process = (struct process){

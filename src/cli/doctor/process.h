@@ -3,10 +3,6 @@
 
 #include "cli/elf_file.h"
 
-enum {
-    PROCESS_SELF = 0,
-};
-
 struct process {
     int pid;
     const char *name;   /**< Escaped. */
@@ -16,9 +12,6 @@ struct process {
     bool has_shim;
     bool has_other_mounts; /**< It sees other files than we do, as in a container. */
 };
-
-/** The environment that @p pid started with. Errors as process_read(). */
-int process_environment(struct arena *arena, int pid, char ***environment);
 
 /** Returns 0; -ESRCH if there is none, or only a zombie or a kernel thread; or another errno. */
 int process_read(struct arena *arena, int pid, struct process *process);

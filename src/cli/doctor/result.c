@@ -1,7 +1,5 @@
 #include "cli/doctor/result.h"
 
-#include <string.h>
-
 #include "cli/doctor/assumed.h"
 #include "cli/doctor/order.h"
 #include "core/finding_calls.h"
@@ -12,7 +10,7 @@ struct examiner {
     struct arena *arena;
     const struct question *question;
     struct doctor_result *result;
-    char *const *view; /* What the runtime read in the prediction; NULL if it was not asked. */
+    probe_function *ask;
 };
 
 static const struct device undescribed;
@@ -23,7 +21,7 @@ static char *const *undo_repairs(struct arena *arena, char *const *environment)
 
     for (char *const *entry = environment; entry && *entry; entry++) {
         const char *rest = text_after(*entry, REPAIR_NOTE_PREFIX);
-        const char *name = rest ? text_copy(arena, rest, strcspn(rest, "=")) : NULL;
+        const char *name = rest ? entry_name(arena, rest) : NULL;
         const char *typed;
 
         if (name && repair_recall(arena, environment, name, &typed))
@@ -37,26 +35,21 @@ static char *const *remove_masks(struct arena *arena, const struct vendor *vendo
 {
     struct edit *edits = NULL;
 
-    FOR_EACH_VARIABLE (variable, vendor)
-        edits_set(arena, &edits, variable->name, NULL);
-    if (vendor->lower_variable)
-        edits_set(arena, &edits, vendor->lower_variable, NULL);
+    FOR_EACH_MASK_NAME (name, vendor)
+        edits_set(arena, &edits, name, NULL);
     return environment_edit(arena, environment, edits);
 }
 
 /* A real driver takes seconds to start, so the prediction's answer is used again where it holds. */
 static int ask(const struct examiner *examiner, char *const *environment, struct probe *probe)
 {
-    const struct question *question = examiner->question;
-    struct probe_request request = question->request;
+    const struct prediction *prediction = &examiner->result->prediction;
+    struct probe_request request = examiner->question->request;
 
     request.environment = environment;
-    if (examiner->view && vendor_masks_match(request.vendor, environment, examiner->view))
-        *probe = examiner->result->prediction.probe;
-    else if (question->machine->assumed)
-        *probe = assumed_probe(examiner->arena, &request, question->assumed_count);
-    else
-        return probe_runtime(examiner->arena, &request, probe);
+    if (!prediction->view || !vendor_masks_match(request.vendor, environment, prediction->view))
+        return examiner->ask(examiner->arena, &request, probe);
+    *probe = prediction->probe;
     return 0;
 }
 
@@ -65,22 +58,6 @@ static bool is_worth_asking_again(const struct probe *probe)
 {
     return probe->outcome != PROBE_NO_RUNTIME && probe->outcome != PROBE_UNLOADABLE &&
            probe->outcome != PROBE_HUNG;
-}
-
-static int predict(struct examiner *examiner)
-{
-    struct arena *arena = examiner->arena;
-    const struct question *question = examiner->question;
-    struct prediction *prediction = &examiner->result->prediction;
-    int status = prediction_plan(arena, &question->request, question->machine, prediction);
-
-    if (status == 0 && !findings_refuse(prediction->plan.findings)) {
-        char *const *view = environment_edit(arena, prediction->environment, prediction->plan.view);
-
-        status = ask(examiner, view, &prediction->probe);
-        examiner->view = view;
-    }
-    return status < 0 ? status : prediction_number(arena, prediction);
 }
 
 static int ask_unmasked(const struct examiner *examiner)
@@ -93,21 +70,21 @@ static int ask_unmasked(const struct examiner *examiner)
 
     result->unmasked = prediction->probe;
     if (is_worth_asking_again(&prediction->probe))
-        status =
-            ask(examiner, remove_masks(arena, vendor, prediction->environment), &result->unmasked);
+        status = ask(examiner, remove_masks(arena, vendor, prediction->plan.inputs.environment),
+                     &result->unmasked);
 
     const struct finding *failure = result->unmasked.failure;
     if (failure && !findings_find(result->findings, failure->code))
         findings_add(
             arena, &result->findings, failure->code,
-            text_format(arena, "%s%s", examiner->view ? "with no mask, " : "", failure->message),
+            text_format(arena, "%s%s", prediction->view ? "with no mask, " : "", failure->message),
             failure->fix);
     if (!failure && result->unmasked.answer.count == 0 &&
         !findings_find(result->findings, FINDING_NO_DEVICE))
         findings_add(arena, &result->findings, FINDING_NO_DEVICE,
                      "the runtime has no device even with no mask, so a program fails or falls "
                      "back to the CPU; a container or a job must be given its devices",
-                     runtime_fix(arena, vendor));
+                     vendor_driver_fix(arena, vendor));
     return status;
 }
 
@@ -179,21 +156,21 @@ static int ask_without_shim(const struct examiner *examiner)
 }
 
 /* The shim has one answer of the runtime, so some of its fixes only say where to look next. */
-static void sharpen(struct arena *arena, struct doctor_result *result)
+static void sharpen(struct doctor_result *result)
 {
     const struct finding *failure = result->prediction.probe.failure;
-    const struct finding *stray = findings_find(result->findings, FINDING_MASK_OUT_OF_RANGE);
 
     for (struct finding *finding = result->findings; finding; finding = finding->next) {
-        if (finding->code == FINDING_NO_DEVICE && stray && result->unmasked.answer.count > 0)
-            finding->fix = stray->fix;
-        if (!text_after(finding->fix, "visshim doctor"))
-            continue;
-        if (failure && failure->code == finding->code)
+        const struct finding *cause = findings_explain(result->findings, finding->code);
+
+        if (cause && result->unmasked.answer.count > 0) {
+            finding->fix = cause->fix;
+        } else if (failure && failure->code == finding->code) {
             finding->message = failure->message;
-        finding->fix = finding->code == FINDING_MASK_IGNORED
-                           ? "visshim run -- COMMAND  # the mask holds only with the shim"
-                           : runtime_fix(arena, result->prediction.plan.inputs.vendor);
+            finding->fix = failure->fix;
+        } else if (finding->code == FINDING_MASK_IGNORED) {
+            finding->fix = "visshim run -- COMMAND  # the mask holds only with the shim";
+        }
     }
 }
 
@@ -221,8 +198,9 @@ static void report_no_vendor(struct arena *arena, const struct question *questio
 int doctor_result_make(struct arena *arena, const struct question *question,
                        struct doctor_result *result)
 {
-    struct examiner examiner = {.arena = arena, .question = question, .result = result};
-    const struct prediction *prediction = &result->prediction;
+    struct examiner examiner = {arena, question, result,
+                                question->machine->assumed ? assumed_probe : probe_runtime};
+    struct prediction *prediction = &result->prediction;
 
     *result = (struct doctor_result){.typed = undo_repairs(arena, question->request.environment),
                                      .chooser = {.preset = CHOICE_NONE}};
@@ -231,7 +209,8 @@ int doctor_result_make(struct arena *arena, const struct question *question,
         return arena_status(arena);
     }
 
-    int status = predict(&examiner);
+    int status =
+        prediction_make(arena, &question->request, question->machine, examiner.ask, prediction);
     if (status < 0)
         return status;
     findings_copy(arena, &result->findings, prediction->numbering.findings);
@@ -240,7 +219,7 @@ int doctor_result_make(struct arena *arena, const struct question *question,
 
     if ((status = ask_unmasked(&examiner)) < 0)
         return status;
-    sharpen(arena, result);
+    sharpen(result);
     result->with_shim = devices_with_shim(arena, result);
     order_check(arena, result);
 

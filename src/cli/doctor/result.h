@@ -15,7 +15,6 @@ struct question {
     struct probe_request request;
     /** If it is `assumed`, no runtime is asked. */
     const struct machine *machine;
-    int assumed_count;
     bool asks_without_shim;
 };
 

@@ -25,7 +25,7 @@ void target_from_self(struct arena *arena, struct target *target)
         .is_shimmed = dlsym(RTLD_DEFAULT, "visshim_preload_finding") != NULL,
     };
     /* The shim has repaired `environ` already, and not every repair leaves a note. */
-    if (target->is_shimmed && process_environment(arena, PROCESS_SELF, &started_with) == 0)
+    if (target->is_shimmed && file_read_environment(arena, 0, &started_with) == 0)
         target->environment = started_with;
 }
 

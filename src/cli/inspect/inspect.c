@@ -1,4 +1,3 @@
-#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -6,6 +5,7 @@
 #include "cli/inspect/inspection.h"
 #include "cli/json.h"
 #include "cli/output.h"
+#include "cli/program.h"
 
 enum {
     FLAG_JSON,
@@ -25,19 +25,9 @@ static const char *const relation_names[] = {
 /* A bare name that is no file here is a command, as a shell would find it. */
 static const char *resolve(struct arena *arena, const char *name)
 {
-    const char *directories = getenv("PATH");
+    const char *found = access(name, F_OK) == 0 ? NULL : program_find(arena, name);
 
-    if (!*name || strchr(name, '/') || access(name, F_OK) == 0)
-        return name;
-    while (directories && *directories) {
-        int length = (int)strcspn(directories, ":");
-        const char *path = text_format(arena, "%.*s/%s", length, directories, name);
-
-        if (length > 0 && access(path, X_OK) == 0)
-            return path;
-        directories += length + (directories[length] != '\0');
-    }
-    return name;
+    return found ? found : name;
 }
 
 static const char *kind_of(const struct inspection *inspection)

@@ -4,11 +4,10 @@
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
-#include <sys/xattr.h>
 #include <unistd.h>
 
 #include "cli/inspect/needs.h"
+#include "cli/program.h"
 #include "cli/shellword.h"
 #include "probe/locate.h"
 #include "util/text.h"
@@ -75,19 +74,6 @@ static const char *libc_of(const struct binary *binary)
     return NULL;
 }
 
-static const char *privilege_of(const char *path)
-{
-    struct stat status;
-
-    if (stat(path, &status) < 0)
-        return NULL;
-    if (status.st_mode & S_ISUID)
-        return "is setuid";
-    if ((status.st_mode & S_ISGID) && (status.st_mode & S_IXGRP))
-        return "is setgid";
-    return getxattr(path, "security.capability", NULL, 0) > 0 ? "has file capabilities" : NULL;
-}
-
 static void obstruct(struct arena *arena, struct inspection *inspection, const char *message,
                      const char *fix)
 {
@@ -97,27 +83,14 @@ static void obstruct(struct arena *arena, struct inspection *inspection, const c
 /* Whether the loader will put the shim into the process at all. */
 static void check_preload(struct arena *arena, struct inspection *inspection)
 {
-    const struct binary *binary = &inspection->file->binary;
-    const char *privilege = binary->is_program ? privilege_of(inspection->file->path) : NULL;
-    const struct binary ours = binary_own();
+    const struct elf_file *file = inspection->file;
+    const char *obstacle = program_obstacle(arena, file->path, &file->binary);
 
-    if (inspection->is_static)
-        obstruct(arena, inspection, "the program is static, so nothing can be preloaded into it",
-                 WITHOUT_SHIM_FIX);
-    if (privilege)
-        obstruct(arena, inspection,
-                 text_format(arena,
-                             "the program %s, so the shim stays out of it whenever running it "
-                             "raises privileges",
-                             privilege),
-                 WITHOUT_SHIM_FIX);
-    if (!binary_same_architecture(binary, &ours))
-        obstruct(arena, inspection,
-                 text_format(arena,
-                             "the file is for %s and this shim for %s, so it cannot be preloaded "
-                             "there; the file needs a shim built for its own architecture",
-                             binary_architecture(arena, binary), binary_architecture(arena, &ours)),
-                 WITHOUT_SHIM_FIX);
+    if (obstacle)
+        obstruct(
+            arena, inspection,
+            text_join(arena, "the file ", obstacle, ", so this shim cannot be preloaded there"),
+            WITHOUT_SHIM_FIX);
     if (inspection->libc && !text_equal(inspection->libc, "glibc"))
         obstruct(arena, inspection,
                  text_equal(inspection->libc, "musl")
@@ -153,7 +126,7 @@ static void check_callback(struct arena *arena, struct inspection *inspection)
                                  "the shim can miss it when a program loads it with dlopen",
                                  text_escape(arena, runtime->path)),
                      text_format(arena, "export LD_PRELOAD=\"$LD_PRELOAD\":%s",
-                                 shell_word_quote(arena, runtime->path)));
+                                 shell_word_quote(arena, runtime->path, true)));
     }
     if (binary->is_program && binary->takes_load_callback && !links_runtime)
         obstruct(arena, inspection,

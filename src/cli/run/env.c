@@ -3,6 +3,7 @@
 
 #include "cli/json.h"
 #include "cli/run/launch.h"
+#include "cli/shellword.h"
 
 enum {
     ENV_FORMAT = LAUNCH_FLAG_COUNT,
@@ -19,23 +20,18 @@ struct format {
     size_t line_limit;
 };
 
+/* With the semicolons, an `eval` that lacks its quotes still works. */
 static void print_sh(const struct edit *variables)
 {
+    struct arena arena = {0};
+
     for (const struct edit *edit = variables; edit; edit = edit->next) {
-        if (!edit->value) {
+        if (edit->value)
+            printf("export %s=%s;\n", edit->name, shell_word_quote(&arena, edit->value, false));
+        else
             printf("unset %s;\n", edit->name);
-            continue;
-        }
-        printf("export %s='", edit->name);
-        for (const char *at = edit->value; *at; at++) {
-            if (*at == '\'')
-                fputs("'\\''", stdout);
-            else
-                putchar(*at);
-        }
-        /* With the semicolon, an `eval` that lacks its quotes still works. */
-        puts("';");
     }
+    arena_release(&arena);
 }
 
 /* It cannot unset, and need not: the file starts a fresh environment. */

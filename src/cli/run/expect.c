@@ -17,10 +17,11 @@ enum {
     KILLED_STATUS = 128,
 };
 
-int expectation_read(const struct invocation *invocation, struct expectation *expectation)
+int expectation_read(const struct invocation *invocation, int count_flag, int wait_flag,
+                     struct expectation *expectation)
 {
-    const char *count = invocation->values[LAUNCH_EXPECT];
-    const char *wait = invocation->values[LAUNCH_WAIT];
+    const char *count = invocation->values[count_flag];
+    const char *wait = invocation->values[wait_flag];
     int status = 0;
 
     *expectation = (struct expectation){.asked = count || wait, .count = ANY_COUNT};
@@ -28,7 +29,7 @@ int expectation_read(const struct invocation *invocation, struct expectation *ex
         return command_fail(invocation, "--expect takes a number of devices, not \"%s\"",
                             text_escape(invocation->arena, count));
     if (wait && text_to_index(wait) != 0)
-        status = command_seconds(invocation, LAUNCH_WAIT, &expectation->wait_ms);
+        status = command_seconds(invocation, wait_flag, &expectation->wait_ms);
     expectation->deadline_ms = now_ms() + expectation->wait_ms;
     return status;
 }
@@ -94,7 +95,7 @@ struct obstacle expectation_check(struct arena *arena, const struct expectation 
     };
     struct prediction prediction;
     struct obstacle obstacle;
-    int error = prediction_make(arena, &request, &prediction);
+    int error = prediction_make(arena, &request, &this_machine, probe_runtime, &prediction);
 
     if (error < 0)
         return (struct obstacle){

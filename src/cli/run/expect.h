@@ -3,7 +3,8 @@
 
 #include <stdint.h>
 
-#include "cli/run/launch.h"
+#include "cli/command.h"
+#include "core/finding.h"
 
 struct expectation {
     bool asked; /**< One of the two flags was given. */
@@ -22,7 +23,8 @@ struct obstacle {
 };
 
 /** Reads the two flags and starts the clock. Returns 0, or an exit status once it said why. */
-int expectation_read(const struct invocation *invocation, struct expectation *expectation);
+int expectation_read(const struct invocation *invocation, int count_flag, int wait_flag,
+                     struct expectation *expectation);
 
 /** Asks the runtime of @p vendor, which may be NULL, what a program in @p environment would see. */
 struct obstacle expectation_check(struct arena *arena, const struct expectation *expectation,

@@ -1,23 +1,24 @@
 #include "cli/run/launch.h"
 
-#include <stdio.h>
 #include <unistd.h>
 
 #include "cli/run/expect.h"
 #include "cli/run/preload.h"
 #include "core/mask_plan.h"
 #include "probe/detect.h"
+#include "util/log.h"
 #include "util/machine.h"
 
-/* In the shim's form, since these too end up in the logs of jobs with many ranks and nodes. */
+/* As the shim writes them, since these too end up in the logs of jobs with many ranks and nodes. */
 static void print_findings(struct arena *arena, const struct finding *findings)
 {
-    char host[HOST_NAME_SIZE];
+    const char *log_file = settings_read(arena, environ, NULL).log_file;
 
     for (const struct finding *finding = findings; finding; finding = finding->next) {
-        this_machine.host_name(host);
-        fprintf(stderr, "visshim[%s:%d] %s: %s; %s\n", text_escape(arena, host), getpid(),
-                finding_name(finding->code), finding->message, finding->fix);
+        const char *text = text_join(arena, finding->message, "; ", finding->fix);
+
+        if (!log_to_file(arena, log_file, finding_name(finding->code), text))
+            log_to_stderr(arena, finding_name(finding->code), text);
     }
 }
 
@@ -94,7 +95,7 @@ static bool vendor_matters(struct arena *arena, char *const *environment)
         return false;
     FOR_EACH_VENDOR (vendor) {
         inputs.vendor = vendor;
-        if (mask_plan_make(arena, &inputs, &plan) < 0 || plan.settings.vendor ||
+        if (mask_plan_predict(arena, &inputs, &plan) < 0 || plan.settings.vendor ||
             findings_refuse(plan.findings))
             return true;
     }
@@ -105,7 +106,7 @@ static struct obstacle try_request(struct arena *arena, struct launch_request re
                                    const struct expectation *expectation, struct launch *launch)
 {
     char **environment = environment_edit(arena, request.environment, request.settings);
-    bool writes = request.visible || request.ray;
+    bool writes = request.list || request.ray;
     struct detection detection = {0};
     struct machine machine = this_machine;
 
@@ -139,7 +140,8 @@ static struct obstacle try_launch(const struct invocation *invocation,
     struct launch_request request = {
         .environment = environ,
         .settings = settings,
-        .visible = invocation->values[LAUNCH_VISIBLE],
+        .list = invocation->values[LAUNCH_VISIBLE],
+        .list_source = "--visible",
         .ray = invocation->values[LAUNCH_RAY] != NULL,
         .shim_path = problem ? NULL : launch_find_shim(invocation->arena, &problem),
     };
@@ -152,7 +154,7 @@ static struct obstacle try_launch(const struct invocation *invocation,
 int launch_prepare(const struct invocation *invocation, struct launch *launch)
 {
     struct expectation expectation;
-    int status = expectation_read(invocation, &expectation);
+    int status = expectation_read(invocation, LAUNCH_EXPECT, LAUNCH_WAIT, &expectation);
 
     if (status != 0)
         return status;

@@ -4,16 +4,6 @@
 #include "cli/command.h"
 #include "core/launch.h"
 
-/* Clear of the statuses that programs commonly use; the last three are those of env(1). */
-enum {
-    STATUS_BROKEN_RUNTIME = 121,
-    STATUS_WRONG_COUNT = 122,
-    STATUS_REFUSED = 123,
-    STATUS_LAUNCH_TROUBLE = 125,
-    STATUS_CANNOT_EXECUTE = 126,
-    STATUS_NOT_FOUND = 127,
-};
-
 enum {
     LAUNCH_VISIBLE,
     LAUNCH_DEVICE,

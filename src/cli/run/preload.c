@@ -4,11 +4,11 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/auxv.h>
-#include <sys/stat.h>
 #include <sys/statvfs.h>
 #include <unistd.h>
 
 #include "cli/elf_file.h"
+#include "cli/program.h"
 #include "core/launch.h"
 #include "util/text.h"
 
@@ -33,23 +33,6 @@ static const char *own_directory(struct arena *arena)
     return slash ? text_copy(arena, path, (size_t)(slash - path)) : NULL;
 }
 
-static const char *foreign_architecture(struct arena *arena, const struct binary *binary)
-{
-    const struct binary own = binary_own();
-
-    if (binary_same_architecture(binary, &own))
-        return NULL;
-    return text_format(arena, "it is built for %s, not for %s", binary_architecture(arena, binary),
-                       binary_architecture(arena, &own));
-}
-
-static bool is_mounted_with(const char *path, unsigned long flag)
-{
-    struct statvfs mount;
-
-    return statvfs(path, &mount) == 0 && (mount.f_flag & flag);
-}
-
 /* Why the loader would not take the file at @p path, or NULL. */
 static const char *shim_problem(struct arena *arena, const char *path)
 {
@@ -62,11 +45,11 @@ static const char *shim_problem(struct arena *arena, const char *path)
     if (elf_file_read(arena, path, BINARY_SYMBOLS, &shim, &problem) < 0)
         return text_format(arena, "%.*s; install visshim again", (int)strcspn(problem, ";"),
                            problem);
-    if ((problem = foreign_architecture(arena, &shim)))
-        return text_join(arena, problem, "; install the right build", "");
+    if ((problem = program_obstacle(arena, path, &shim)))
+        return text_join(arena, "it ", problem, "; install the right build");
     if (!shim.is_shim)
         return "it is some other library; install visshim again";
-    if (is_mounted_with(path, ST_NOEXEC))
+    if (path_is_mounted_with(path, ST_NOEXEC))
         return "its file system is mounted noexec; move visshim";
     return NULL;
 }
@@ -101,66 +84,19 @@ const char *launch_find_shim(struct arena *arena, const char **problem)
     return NULL;
 }
 
-static bool is_runnable(const char *path, struct stat *status)
-{
-    return stat(path, status) == 0 && S_ISREG(status->st_mode) && access(path, X_OK) == 0;
-}
-
-/* The file that execvp() will choose, or NULL. */
-static const char *find_program(struct arena *arena, const char *name, struct stat *status)
-{
-    const char *rest = getenv("PATH");
-
-    if (strchr(name, '/'))
-        return is_runnable(name, status) ? name : NULL;
-    if (!rest)
-        rest = "/bin:/usr/bin";
-    do {
-        size_t length = strcspn(rest, ":");
-        const char *path =
-            text_join(arena, text_copy(arena, rest, length), length ? "/" : "", name);
-
-        if (is_runnable(path, status))
-            return path;
-        rest += length;
-    } while (*rest++);
-    return NULL;
-}
-
-static bool changes_identity(const char *path, const struct stat *status)
-{
-    bool changes = ((status->st_mode & S_ISUID) && status->st_uid != getuid()) ||
-                   ((status->st_mode & S_ISGID) && status->st_gid != getgid());
-
-    return changes && !is_mounted_with(path, ST_NOSUID);
-}
-
-/* Why the shim will stay out of the program at @p path, or NULL. */
-static const char *program_problem(struct arena *arena, const char *path, const struct stat *status)
-{
-    const char *unread;
-    struct binary program;
-
-    if (elf_file_read(arena, path, BINARY_HEADERS, &program, &unread) < 0)
-        return NULL;
-    if (changes_identity(path, status))
-        return "it is setuid or setgid, which also drops the shim for its children";
-    if (program.is_program && !program.interpreter)
-        return "it is linked statically";
-    return foreign_architecture(arena, &program);
-}
-
 void launch_check_command(struct arena *arena, const char *name, struct finding **findings)
 {
-    struct stat status;
-    const char *path = find_program(arena, name, &status);
-    const char *problem = path ? program_problem(arena, path, &status) : NULL;
+    const char *path = program_find(arena, name);
+    const char *problem;
+    struct binary program;
 
-    if (problem)
-        findings_add(arena, findings, FINDING_NOT_HOOKED,
-                     text_format(arena,
-                                 "the shim cannot enter %s: %s; it gets the mask, but nothing "
-                                 "holds it to the allocation",
-                                 text_escape(arena, path), problem),
-                     "if it only starts another program, put visshim run after it");
+    if (path && elf_file_read(arena, path, BINARY_HEADERS, &program, &problem) == 0 &&
+        (problem = program_obstacle(arena, path, &program)))
+        findings_add(
+            arena, findings, FINDING_NOT_HOOKED,
+            text_format(arena,
+                        "the shim cannot enter %s, which %s; it gets the mask, but nothing "
+                        "holds it to the allocation",
+                        text_escape(arena, path), problem),
+            "if it only starts another program, put visshim run after it");
 }

@@ -215,8 +215,9 @@ class Platform:
                 env_vars.pop(name, None)
             else:
                 env_vars[name] = value
+        if vendor:
+            env_vars.update(cls._variables(Purpose.RAY))
         if cls.ray_experimental_noset:
-            env_vars.update(cls._variables(Purpose.RAY) if vendor else {})
             env_vars[cls.ray_experimental_noset] = "1"
 
     @classmethod

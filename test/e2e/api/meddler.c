@@ -14,6 +14,7 @@ enum {
 
 int topsGetDeviceCount(int *count);
 int topsSetDevice(int ordinal);
+__attribute__((weak)) void in_runtime_start(void);
 
 static void meddle(void)
 {
@@ -31,19 +32,24 @@ static void meddle(void)
 
 int topsGetDeviceCount(int *count)
 {
-    static int devices;
+    static _Atomic int devices;
 
     if (!devices) {
         const char *mask = getenv("TOPS_VISIBLE_DEVICES");
 
         if (!mask || strspn(mask, "0123456789,") != strlen(mask))
             return 100;
-        for (devices = 1; (mask = strchr(mask, ',')); mask++)
-            devices++;
+
+        int entries = 1;
+        for (; (mask = strchr(mask, ',')); mask++)
+            entries++;
+        if (in_runtime_start)
+            in_runtime_start();
         if (getenv("MEDDLE"))
             meddle();
         else
-            usleep(20 * 1000);
+            usleep(5 * 1000);
+        devices = entries;
     }
     *count = devices;
     return 0;

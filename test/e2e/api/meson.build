@@ -7,6 +7,13 @@ shared_library(
 )
 meddler = shared_library('topsrt', 'meddler.c', override_options: 'b_sanitize=none')
 
+shared_module('plugin', 'plugin.c')
+executable(
+  'api-company',
+  'company.c',
+  export_dynamic: true,
+  dependencies: [api_dependency, loader_dependency, dependency('threads')],
+)
 executable('api-contract', 'contract.c', dependencies: api_dependency)
 executable(
   'api-race',

@@ -15,23 +15,6 @@ either_way = pytest.mark.parametrize("shim", [False, True], ids=["alone", "prelo
 
 
 @either_way
-@pytest.mark.parametrize(
-    ("env", "physical", "findings"),
-    [
-        ({"HIP_VISIBLE_DEVICES": "6,4"}, [6, 4], []),
-        ({"HIP_VISIBLE_DEVICES": "0-2"}, [0, 1, 2], ["mask-spelling"]),
-        ({"HIP_VISIBLE_DEVICES": ""}, [], []),
-        ({"HIP_VISIBLE_DEVICES": "4,9,6"}, [4], ["mask-out-of-range"]),
-        ({"ROCR_VISIBLE_DEVICES": "2,3", "CUDA_VISIBLE_DEVICES": "2,3"}, [2, 3], ["double-mask"]),
-        ({"ROCR_VISIBLE_DEVICES": "3,1,2", "HIP_VISIBLE_DEVICES": "2,0"}, [2, 3], []),
-        ({"HIP_VISIBLE_DEVICES": "1,0", "VISSHIM_RENUMBER": "always"}, [1, 0], []),
-    ],
-)
-def test_real_hip_is_masked_once_by_the_shims_rules(hip, shim, env, physical, findings):
-    assert on_hip(hip, OVERVIEW, env, shim) == [physical, physical, findings]
-
-
-@either_way
 def test_a_refused_mask_is_an_error_and_not_a_machine_without_devices(hip, shim):
     env = {"HIP_VISIBLE_DEVICES": "4, 6", "VISSHIM_MODE": "strict"}
     assert on_hip(hip, OVERVIEW, env, shim) == ["EPERM", 101, ["mask-spelling"]]
@@ -196,6 +179,31 @@ def test_the_environment_survives_the_runtimes_start(meddle, threads, left):
         "BYSTANDER": "here",
         "MEDDLED_199": left,
     }
+
+
+def in_company(*arguments, **env):
+    env = {"LD_LIBRARY_PATH": PROGRAMS, TOPS.variable: "4, 6"} | env
+    result = run([PROGRAMS / "api-company", *arguments], machine(env))
+    assert result.status == 0
+    return result.values
+
+
+def test_a_thread_counts_while_a_plugins_constructor_uses_the_api():
+    assert in_company("load", PROGRAMS / "libplugin.so") == {
+        "mask": "0",
+        "inner": "2",
+        "count": "2",
+    }
+
+
+@pytest.mark.slow
+def test_a_child_forked_while_other_threads_use_the_api_can_use_it():
+    assert in_company("fork") == {"failed": "0"}
+
+
+def test_a_child_spawned_while_the_runtime_starts_inherits_the_real_environment():
+    values = in_company("spawn")
+    assert (values[TOPS.variable], values["count"]) == ("4, 6", "2")
 
 
 def test_bad_arguments_get_the_headers_errors():

@@ -18,7 +18,7 @@ def with_torch(code, mask, shim=False):
     return evaluate(code, env, shim, "/dev/nvidiactl", python=[torch.program])
 
 
-@pytest.mark.clients
+@pytest.mark.slow
 def test_torch_answers_for_what_the_platform_lacks():
     code = """
         from visshim import current_platform as p
@@ -34,7 +34,7 @@ def test_torch_answers_for_what_the_platform_lacks():
     assert with_torch(code, "4,6") == [True, ["4", "6"], False, 2, 1, None, True, None, 128]
 
 
-@pytest.mark.clients
+@pytest.mark.slow
 @pytest.mark.parametrize(("shim", "mask", "unbound"), [(False, "4,6", 4), (True, "4;6", 6)])
 def test_a_pools_tensors_land_on_the_selected_gpu(shim, mask, unbound):
     code = """

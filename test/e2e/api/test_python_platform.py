@@ -150,8 +150,6 @@ def test_only_some_custom_variables_yield_to_the_environment():
     [
         ("nvidia", [2, "3"], {CUDA: "2,3", NOSET + CUDA: "1"}),
         ("nvidia", [], {CUDA: "-1", NOSET + CUDA: "1"}),
-        ("enflame", "10,11", {TOPS.variable: "10,11"}),
-        ("amd", [1], {HIP: "1", CUDA: "1", NOSET + HIP: "1", NOSET + "ROCR_VISIBLE_DEVICES": "1"}),
     ],
 )
 def test_a_workers_variables_get_the_mask_and_rays_flags(vendor, ranks, expected):

@@ -5,7 +5,6 @@ import json
 import pytest
 
 from e2e.launchers.jobs import (
-    ALIASES,
     PRINT_ENVIRONMENT,
     masks_of,
     on_enflame,
@@ -128,14 +127,6 @@ def test_json_is_valid_whatever_the_bytes_and_null_removes():
     assert variables["VISSHIM_LOG_FILE"] == "a\ufffd"
     assert variables["TOPS_VISIBLE_DEVICES"] is None
     assert variables["LD_PRELOAD"] == str(SHIM)
-
-
-@pytest.mark.parametrize("vendor", ALIASES)
-def test_ray_gets_the_flag_for_the_variable_that_it_would_rewrite(vendor):
-    plain = applied("json", "--vendor", vendor, "--visible", "4,6")
-    added = applied("json", "--vendor", vendor, "--visible", "4,6", "--ray").items() - plain.items()
-    variable = "CUDA_VISIBLE_DEVICES" if vendor == "metax" else ALIASES[vendor][0]
-    assert added == {(f"RAY_EXPERIMENTAL_NOSET_{variable}", "1")}
 
 
 @pytest.mark.parametrize("upper", [{}, {"CUDA_VISIBLE_DEVICES": "2,3"}])

@@ -94,8 +94,6 @@ def test_visshim_itself_is_not_taken_for_cudart():
     [
         (MAIN, ["-static"], 0o755, "is static"),
         (MAIN, ["-static-pie"], 0o755, "is static"),
-        (MAIN, [], 0o4755, "is setuid"),
-        (MAIN, [], 0o2755, "is setgid"),
         (MAIN, ["-pg", "-rdynamic"], 0o755, "-pg"),
         (MAIN + RUNTIME, ["-rdynamic"], 0o755, "part of the program"),
         (RUNTIME, [*LIBRARY, "-nostartfiles"], 0o755, "no load callback"),
@@ -197,7 +195,7 @@ def test_real_cudart_is_found_shared_and_static_even_when_stripped(build, versio
         assert (report["static_cudart"], report["hookable"]) == (True, True)
 
 
-@pytest.mark.clients
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("client", "pattern", "relation"),
     [

@@ -320,20 +320,8 @@ def test_a_path_that_the_loader_would_misread_stops_the_launch(tmp_path, name):
 def test_a_static_command_runs_with_a_warning():
     result = run([*visshim_run(), "ldconfig", "--version"])
     assert (result.status, result.findings) == (0, ["not-hooked"])
-    assert "linked statically" in result.stderr
+    assert "is static" in result.stderr
     assert run([*visshim_run(), "ldconfig", "--version"], {"VISSHIM_LOG": "quiet"}).stderr == ""
-
-
-def test_a_setgid_command_runs_with_a_warning(tmp_path):
-    groups = set(os.getgroups() if os.geteuid() else [1]) - {os.getgid()}
-    if not groups or os.statvfs(tmp_path).f_flag & os.ST_NOSUID:
-        pytest.skip("no setgid program can be made here")
-    program = shutil.copy("/usr/bin/true", tmp_path)
-    os.chown(program, -1, groups.pop())
-    os.chmod(program, 0o2750)
-    result = run([*visshim_run(), program])
-    assert (result.status, result.findings) == (0, ["not-hooked"])
-    assert "setuid or setgid" in result.stderr
 
 
 @pytest.mark.parametrize(

@@ -1,0 +1,115 @@
+#include "api/view.h"
+
+#include <dlfcn.h>
+#include <link.h>
+#include <stdlib.h>
+#include <sys/auxv.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "util/text.h"
+
+enum {
+    LIBRARY_LIMIT = 128,
+};
+
+static __thread const struct edit *shown;
+static __thread bool was_asked;
+
+/* What each vendor's runtime takes for `environ`. It may walk an array at any time: none is freed.
+ */
+static char **_Atomic views[VENDOR_LIMIT + 1];
+
+static char *get_from_view(const char *name)
+{
+    const struct edit *edit = edits_find(shown, name);
+
+    was_asked = true;
+    return edit ? (char *)edit->value : getenv(name);
+}
+
+static const void *dynamic_address(const struct link_map *map, ElfW(Sxword) tag, bool is_size)
+{
+    for (const ElfW(Dyn) *entry = map->l_ld; entry->d_tag != DT_NULL; entry++)
+        if (entry->d_tag == tag) /* Only glibc relocates these. */
+            return (char *)entry->d_un.d_ptr +
+                   (!is_size && entry->d_un.d_ptr < map->l_addr ? map->l_addr : 0);
+    return NULL;
+}
+
+static void redirect_slots(const struct link_map *map, int table_tag, int size_tag, void *view)
+{
+    const ElfW(Sym) *symbols = dynamic_address(map, DT_SYMTAB, false);
+    const char *strings = dynamic_address(map, DT_STRTAB, false);
+    const ElfW(Rela) *slot = dynamic_address(map, table_tag, false);
+    size_t left = (size_t)dynamic_address(map, size_tag, true) / sizeof *slot;
+
+    for (; slot && left > 0; left--, slot++) {
+        const ElfW(Sym) *symbol = &symbols[ELF64_R_SYM(slot->r_info)];
+        const char *name =
+            strings + symbol->st_name + (text_after(strings + symbol->st_name, "__") ? 2 : 0);
+        bool gets = text_equal(name, "getenv") ||
+                    (text_equal(name, "secure_getenv") && !getauxval(AT_SECURE));
+        void *target = gets ? (void *)get_from_view : text_equal(name, "environ") ? view : NULL;
+        uintptr_t place = map->l_addr + slot->r_offset;
+
+        /* The page stays writable: a thread that sealed it again could crash one that races it. */
+        if (target && symbol->st_shndx == SHN_UNDEF &&
+            mprotect((void *)(place & -(uintptr_t)getpagesize()), 1, PROT_READ | PROT_WRITE) == 0)
+            __atomic_store_n((void **)place, target, __ATOMIC_RELEASE);
+    }
+}
+
+/* Only the runtime itself gets @p view: a library that it needs may start children. */
+static void redirect(void *runtime, void *view)
+{
+    void *handles[LIBRARY_LIMIT] = {runtime};
+    struct link_map *map;
+
+    FOR_EACH (handle, handles) {
+        if (dlinfo(*handle, RTLD_DI_LINKMAP, &map) != 0)
+            continue;
+        redirect_slots(map, DT_RELA, DT_RELASZ, *handle == runtime ? view : NULL);
+        redirect_slots(map, DT_JMPREL, DT_PLTRELSZ, NULL);
+
+        const char *strings = dynamic_address(map, DT_STRTAB, false);
+        for (const ElfW(Dyn) *entry = map->l_ld; entry->d_tag != DT_NULL; entry++) {
+            void *needed = entry->d_tag == DT_NEEDED
+                               ? dlopen(strings + entry->d_un.d_val, RTLD_LAZY | RTLD_NOLOAD)
+                               : NULL;
+            size_t place = 0;
+
+            while (place < LIBRARY_LIMIT - 1 && handles[place] && handles[place] != needed)
+                place++;
+            handles[place] = needed;
+        }
+    }
+}
+
+struct answer view_count(const struct runtime_handle *runtime, const struct mask_plan *plan)
+{
+    const struct vendor *vendor = plan->inputs.vendor;
+    char **_Atomic *view = &views[vendor_index(vendor)];
+    struct arena arena = {0};
+    char **wanted = environment_edit(&arena, environ, plan->view);
+    bool differs = wanted && (*view || !vendor_masks_match(vendor, wanted, environ));
+
+    if (differs && !(*view && vendor_masks_match(vendor, wanted, *view)))
+        *view = wanted;
+    else
+        arena_release(&arena);
+    if (differs || !vendor_masks_match(vendor, plan->inputs.started_with, environ)) {
+        redirect(runtime->library, differs ? view : NULL);
+        /* cudart leaves the mask to the driver, which it would load only as it starts. */
+        if (runtime->api == &cuda_runtime_api)
+            redirect(dlopen(cuda_driver_api.libraries[0], RTLD_LAZY), NULL);
+        dlerror();
+    }
+    shown = plan->view;
+    was_asked = false;
+
+    struct answer answer = runtime_count(runtime);
+    shown = NULL;
+    answer.missed_view = !was_asked;
+    return answer;
+}

@@ -1,0 +1,31 @@
+/* What one vendor's runtime is to see, and what that is decided from. */
+#pragma once
+
+#include "core/finding.h"
+#include "core/layers.h"
+#include "core/settings.h"
+#include "core/vendor.h"
+#include "util/environment.h"
+
+struct plan_inputs {
+    const struct vendor *vendor;
+    /** As it is now. It must outlive the plan. */
+    char *const *environment;
+    /** The masks that the process started with, once repaired; NULL if none or not known. */
+    char *const *started_with;
+    const struct machine *machine;
+    /** Other vendors in the process, whose variables are therefore no mistake. */
+    uint32_t neighbours;
+};
+
+struct mask_plan {
+    struct plan_inputs inputs;
+    struct settings settings;
+    struct layers layers;
+    /** Made to the environment, these give what the runtime must read. None under warn and off. */
+    struct edit *view;
+    /** The view has no upper mask, because visshim is to translate every ordinal. */
+    bool hides_mask;
+    /** If findings_refuse(), the view shows no device and the runtime need not be asked. */
+    struct finding *findings;
+};
