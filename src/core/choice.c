@@ -62,13 +62,34 @@ struct chooser chooser_make(struct arena *arena, const struct mask_plan *plan, i
     return chooser;
 }
 
-int choose_device(const struct chooser *chooser, struct selections selections, bool is_main_thread)
+static struct choice infer(const struct selections *selections, enum thread_kind kind,
+                           bool has_asked)
 {
-    int inferred = CHOICE_NONE;
+    int logical = selection_join(selections->by_main, selections->by_workers);
 
-    if (chooser->policy == DEVICE_AUTO)
-        inferred = selections.selected;
-    else if (chooser->policy == DEVICE_FOLLOW)
-        inferred = selections.main_latest;
-    return is_main_thread || inferred == CHOICE_NONE ? chooser->preset : inferred;
+    if (selections->by_main != CHOICE_NONE)
+        return (struct choice){logical, CHOSEN_BY_THREAD};
+    if (kind == THREAD_FIRST_CALLER || (has_asked && selections->may_be_visit))
+        logical = CHOICE_NONE;
+    else if (logical >= 0 && selections->default_is_kept)
+        logical = selection_join(logical, 0);
+    return (struct choice){logical, CHOSEN_BY_WORKER};
+}
+
+struct choice choose_device(const struct chooser *chooser, const struct selections *selections,
+                            enum thread_kind kind, bool has_asked)
+{
+    struct choice choice = {CHOICE_NONE, CHOSEN_BY_THREAD};
+
+    if (kind == THREAD_RUNTIMES)
+        return choice;
+    if (kind != THREAD_MAIN && chooser->policy == DEVICE_AUTO)
+        choice = infer(selections, kind, has_asked);
+    else if (kind != THREAD_MAIN && chooser->policy == DEVICE_FOLLOW)
+        choice.logical = selections->main_latest;
+    if (choice.logical != CHOICE_NONE || chooser->preset == CHOICE_NONE)
+        return choice;
+
+    bool is_named = chooser->policy == DEVICE_INDEX || chooser->policy == DEVICE_RANK;
+    return (struct choice){chooser->preset, is_named ? CHOSEN_BY_USER : CHOSEN_BY_VENDOR_VARIABLE};
 }

@@ -2,24 +2,23 @@
 #pragma once
 
 #include "core/numbering.h"
+#include "core/selection.h"
 
-/* Values that stand where a logical index could. */
-enum {
-    CHOICE_NONE = -1,    /**< No device: the runtime's default applies. */
-    CHOICE_SEVERAL = -2, /**< More than one is in play: the runtime's default applies. */
+enum thread_kind {
+    THREAD_WORKER,
+    THREAD_MAIN,         /**< The first thread of the process. */
+    THREAD_FIRST_CALLER, /**< Not that, but the first to call the runtime, as Java's `main` is. */
+    THREAD_RUNTIMES,     /**< A runtime started it for itself. */
 };
 
-/** What the threads of a process have done so far. */
+/** What the threads of a process have done so far. Each device is as by selection_device(). */
 struct selections {
-    int selected;    /**< The one device in play, CHOICE_NONE or CHOICE_SEVERAL. */
-    int main_latest; /**< The main thread's latest selection, or CHOICE_NONE. */
+    int by_main;
+    int by_workers;
+    int main_latest;      /**< The main thread's latest selection, or CHOICE_NONE. */
+    bool default_is_kept; /**< A worker that knew where it was has used the default device. */
+    bool may_be_visit;    /**< The worker behind `by_workers` may still be in a device guard. */
 };
-
-/** `selected`, once @p logical has come into play too. */
-static inline int selections_add(int selected, int logical)
-{
-    return selected == CHOICE_NONE || selected == logical ? logical : CHOICE_SEVERAL;
-}
 
 /** What the settings say before any thread has acted; made once for each runtime. */
 struct chooser {
@@ -32,5 +31,18 @@ struct chooser {
 struct chooser chooser_make(struct arena *arena, const struct mask_plan *plan, int count,
                             struct finding **findings);
 
-/** A logical index, which may be out of range if the user's is; or a CHOICE_ value. */
-int choose_device(const struct chooser *chooser, struct selections selections, bool is_main_thread);
+enum choice_reason {
+    CHOSEN_BY_USER, /**< VISSHIM_DEVICE names it. */
+    CHOSEN_BY_VENDOR_VARIABLE,
+    CHOSEN_BY_THREAD, /**< By the main thread, or by this one. */
+    CHOSEN_BY_WORKER,
+};
+
+struct choice {
+    int logical; /**< It may be out of range if the user's is; or a CHOICE_ value. */
+    enum choice_reason reason;
+};
+
+/** @p has_asked tells whether the thread has asked for its device, now or earlier. */
+struct choice choose_device(const struct chooser *chooser, const struct selections *selections,
+                            enum thread_kind kind, bool has_asked);

@@ -73,7 +73,7 @@ void finding_unbound_thread(struct arena *arena, struct finding **findings,
 {
     const char *cause =
         choice == CHOICE_SEVERAL
-            ? "several are in play"
+            ? "the program has selected several"
             : text_format(arena, "VISSHIM_MODE=warn does not bind it to device %d", choice);
 
     findings_add(
@@ -84,6 +84,21 @@ void finding_unbound_thread(struct arena *arena, struct finding **findings,
         choice == CHOICE_SEVERAL
             ? "select one in that thread, or set VISSHIM_DEVICE to an index or to follow"
             : "select one in that thread, or unset VISSHIM_MODE");
+}
+
+void finding_thread_moved(struct arena *arena, struct finding **findings, const char *function,
+                          int logical, int thread_id, int selector_id)
+{
+    findings_add(arena, findings, FINDING_THREAD_MOVED,
+                 text_format(arena,
+                             "thread %d called %s without selecting a device. Thread %d had "
+                             "selected device %d, so visshim bound thread %d to it too",
+                             thread_id, text_escape(arena, function), selector_id, logical,
+                             thread_id),
+                 text_format(arena,
+                             "select a device in that thread, or set VISSHIM_DEVICE to %d to "
+                             "confirm this, or to off to prevent it",
+                             logical));
 }
 
 void finding_forked(struct arena *arena, struct finding **findings, const char *function)

@@ -22,6 +22,10 @@ void finding_late_mask(struct arena *arena, struct finding **findings, const str
 void finding_unbound_thread(struct arena *arena, struct finding **findings,
                             const struct interface *api, const char *function, int choice);
 
+/** The thread @p thread_id uses @p logical only because the worker @p selector_id selected it. */
+void finding_thread_moved(struct arena *arena, struct finding **findings, const char *function,
+                          int logical, int thread_id, int selector_id);
+
 void finding_forked(struct arena *arena, struct finding **findings, const char *function);
 
 void finding_not_hooked(struct arena *arena, struct finding **findings, const char *library,

@@ -69,7 +69,9 @@ bool interface_claims(const struct interface *api, const char *symbol)
     FOR_EACH (prefix, api->prefixes) {
         const char *rest = text_after(symbol, *prefix);
 
-        if (rest && (rest[-1] == '_' || *rest < 'a' || *rest > 'z'))
+        /* hipMalloc is HIP's, and hip_helper is not; xpu_malloc is in its interface's style. */
+        if (rest && (*rest < 'a' || *rest > 'z') &&
+            (*rest != '_' || strchr(api->count_function, '_')))
             return true;
     }
     return false;

@@ -1,5 +1,6 @@
 core_sources = files(
   'allocation.c',
+  'binding.c',
   'check.c',
   'check_bounds.c',
   'check_variables.c',
@@ -15,8 +16,10 @@ core_sources = files(
   'mask_parse.c',
   'mask_plan.c',
   'numbering.c',
+  'placeholder.c',
   'repair.c',
   'settings.c',
   'variables.c',
+  'signature.c',
   'vendor.c',
 )

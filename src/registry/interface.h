@@ -43,6 +43,7 @@ struct interface {
     const char *init_function;
     /** A library that defines this symbol reads the mask on the interface's behalf. */
     const char *companion_symbol;
+    const char *companion_library; /**< Its file name. */
     const struct context_calls *contexts;
     struct describing_calls describe;
 
@@ -60,4 +61,5 @@ struct interface {
     bool selection_is_counted;  /**< Each set-device takes a reference, until ROLE_RELEASE. */
     bool selection_is_free;     /**< Set-device creates no context. */
     bool crashes_without_device;
+    bool init_is_retried; /**< After it found no device, init_function reads the mask again. */
 };

@@ -67,8 +67,8 @@
     CALL(p "DevicePrimaryCtxSetFlags", QUERY, TAKES(0)),                   \
     CALL(p "CtxCreate", SET_CONTEXT, TAKES(2)),                            \
     CALL(p "CtxSetCurrent", SET_CONTEXT),                                  \
-    CALL(p "CtxPushCurrent", SET_CONTEXT),                                 \
-    CALL(p "CtxPopCurrent", SET_CONTEXT),                                  \
+    CALL(p "CtxPushCurrent", PUSH)       ,                                 \
+    CALL(p "CtxPopCurrent", POP)        ,                                  \
     CALL(p "CtxGetCurrent", GET_CONTEXT),                                  \
     CALL(p "CtxGetDevice", GET_CONTEXT, GIVES(0)),                         \
     CALL(p "StreamGetDevice", USES, GIVES(1)),                             \

@@ -4,240 +4,244 @@
 
 #include "shim/device.h"
 #include "shim/report_calls.h"
+#include "shim/selections.h"
 
-static bool is_translated(const struct call *call)
+void bind_note_caller(struct runtime *runtime)
 {
-    return call->state->numbering.state == NUMBERING_TRANSLATED;
-}
-
-/* Whether a thread that selects nothing works on device 0. */
-static bool has_default(const struct interface *api)
-{
-    return !api->threads_start_unbound && !api->contexts;
-}
-
-static struct selections selections_of(const struct runtime *runtime)
-{
-    return (struct selections){runtime->selected + CHOICE_NONE, runtime->main_latest + CHOICE_NONE};
-}
-
-static void add_selection(struct runtime *runtime, int logical)
-{
-    int stored = runtime->selected;
-    int updated;
-
-    do
-        updated = selections_add(stored + CHOICE_NONE, logical) - CHOICE_NONE;
-    while (updated != stored &&
-           !atomic_compare_exchange_weak(&runtime->selected, &stored, updated));
-    if (updated != stored)
-        hook_epoch_advance();
+    if (!runtime->has_caller && thread.kind != THREAD_RUNTIMES &&
+        !atomic_exchange(&runtime->has_caller, true))
+        selections_of_thread(runtime)->is_first_caller = true;
 }
 
 static bool is_sibling(const struct call *call, const struct library *library)
 {
-    const struct library_state *state = library->state;
-
-    return library != call->library && state && state->runtime == call->state->runtime;
+    return library != call->library && library->state && library->runtime == call->state->runtime;
 }
 
 /* This thread's binding in another library of the runtime: its selection, if it made one. */
-static const struct binding *find_sibling(const struct call *call)
+static struct binding find_sibling(const struct call *call)
 {
-    const struct binding *found = NULL;
+    struct binding found = {0};
 
     FOR_EACH_LIBRARY (library) {
-        const struct binding *binding = is_sibling(call, library) ? thread_binding(library) : NULL;
+        struct binding binding = is_sibling(call, library) ? thread_in(library)->binding : found;
 
-        if (binding && binding->state == THREAD_SELECTED)
+        if (binding.state == BINDING_SELECTED)
             return binding;
-        if (binding && (binding->state == THREAD_BOUND || binding->state == THREAD_DEFERRED))
+        if (binding.state == BINDING_BOUND || binding.state == BINDING_DEFERRED)
             found = binding;
     }
     return found;
 }
 
-static int wanted_device(const struct call *call, const struct binding *binding,
-                         const struct binding *sibling)
+static enum binding_call call_kind(const struct call *call, enum need need)
+{
+    if (need == NEEDS_DEVICE)
+        return BINDING_USES;
+    return call->function->ordinals[0].carrier == CARRIES_RESULT ? BINDING_ASKS_DEVICE
+                                                                 : BINDING_ASKS_CONTEXT;
+}
+
+static int place(const struct call *call, struct thread_library *own, enum binding_call kind)
 {
     const struct library_state *state = call->state;
+    const struct thread_runtime *history = selections_of_thread(state->runtime);
+    bool is_first_caller = thread.kind == THREAD_WORKER && history->is_first_caller;
+    struct binding_facts facts = {
+        .api = call->api,
+        .chooser = &state->chooser,
+        .numbering = &state->numbering,
+        .acts = settings_act(&state->plan->settings),
+        .call = kind,
+        .kind = is_first_caller ? THREAD_FIRST_CALLER : thread.kind,
+        .has_asked = history->has_asked,
+        .sibling = find_sibling(call),
+        .selections = selections_gather(call, history->has_asked),
+        .ordinal = -1,
+    };
+    int target = binding_target(own->binding, &facts);
 
-    if (state->chooser.policy == DEVICE_OFF && !is_translated(call))
-        return CHOICE_NONE;
-    if (sibling && sibling->state == THREAD_SELECTED)
-        return sibling->logical;
-    if (thread.is_runtimes)
-        return CHOICE_NONE;
-    if (state->chooser.policy != DEVICE_FOLLOW && binding->state != THREAD_FRESH)
-        return binding->logical;
-    if (state->chooser.policy != DEVICE_FOLLOW && sibling)
-        return sibling->logical;
-    return choose_device(&state->chooser, selections_of(state->runtime), thread.is_main);
-}
+    if (target != CHOICE_NONE)
+        facts.ordinal = device_ask(call);
+    if (target >= 0 && target < state->numbering.count)
+        facts.target_is_alive = device_is_alive(call, target);
 
-/* Leaves the thread as the runtime has it. With no device at all, it may yet be given one. */
-static void leave(const struct call *call, struct binding *binding, int wanted)
-{
-    binding->state = call->api->threads_start_unbound ? THREAD_FRESH : THREAD_BOUND;
-    binding->logical = wanted;
-    binding->on_wrong_device = wanted != CHOICE_NONE;
-}
-
-/* Binding may create a context, which a mere question about the device must not. */
-static bool is_better_deferred(const struct call *call, enum need need, int target)
-{
-    if (need != NEEDS_CHOICE || call->api->selection_is_free ||
-        call->function->ordinals[0].carrier != CARRIES_RESULT)
-        return false;
-    return !call->api->contexts || !device_is_alive(call, target);
-}
-
-static int move(const struct call *call, struct binding *binding, enum need need, int target)
-{
-    if (is_better_deferred(call, need, target)) {
-        binding->state = THREAD_DEFERRED;
-        return 0;
-    }
-
-    int error = device_set(call, target);
+    struct binding_decision decision = binding_decide(own->binding, &facts);
+    int error = decision.action == BINDING_SET ? device_set(call, target) : 0;
     if (error) {
         report_failed_binding(call, error);
         return error;
     }
-    binding->state = THREAD_BOUND;
-    report_bound(call, target);
-    return 0;
+    if (decision.action == BINDING_SET)
+        report_bound(call, target);
+    own->lacks_context = kind == BINDING_ASKS_CONTEXT && decision.action == BINDING_KEEP &&
+                         decision.binding.state == BINDING_BOUND && decision.binding.logical < 0;
+    own->binding = decision.binding;
+    if (decision.action != BINDING_BAD_PRESET)
+        return 0;
+    report_bad_preset(call);
+    return facts.acts ? call->api->invalid_device : 0;
 }
 
-static int place(const struct call *call, struct binding *binding, enum need need)
+/* Where the thread is while it has selected nothing. */
+static int home_of(const struct call *call, struct binding binding)
 {
-    const struct library_state *state = call->state;
-    const struct binding *sibling = find_sibling(call);
-    bool acts = settings_act(&state->plan->settings);
-    int wanted = wanted_device(call, binding, sibling);
-    /* The runtime's default is its own device 0, which the mask may hide. */
-    bool needs_default = wanted < 0 && is_translated(call) && !call->api->threads_start_unbound;
-    int target = needs_default ? 0 : wanted;
+    bool is_placed = binding.state == BINDING_BOUND || binding.state == BINDING_DEFERRED;
 
-    if (target == CHOICE_NONE) {
-        leave(call, binding, CHOICE_NONE);
-        return 0;
-    }
-
-    int ordinal = device_ask(call);
-    int current = numbering_to_logical(&state->numbering, ordinal);
-    bool has_moved = current >= 0 && (ordinal > 0 || !has_default(call->api));
-    if (has_moved && (target < 0 || (binding->state == THREAD_FRESH && !sibling))) {
-        /* It got there through a function that the registry does not know. */
-        binding->state = THREAD_OWN;
-        return 0;
-    }
-    if (target >= state->numbering.count) {
-        report_bad_preset(call);
-        leave(call, binding, CHOICE_NONE);
-        binding->state = THREAD_FRESH;
-        return acts ? call->api->invalid_device : 0;
-    }
-    if (target < 0 || (!acts && current != target)) {
-        leave(call, binding, wanted);
-        return 0;
-    }
-
-    binding->logical = wanted;
-    binding->on_wrong_device = wanted == CHOICE_SEVERAL;
-    if (current == target) {
-        binding->state = THREAD_BOUND;
-        return 0;
-    }
-    if (!needs_default && target != state->chooser.preset && !device_is_alive(call, target)) {
-        leave(call, binding, CHOICE_NONE);
-        return 0;
-    }
-    return move(call, binding, need, target);
+    if (is_placed && binding.logical >= 0 && binding.finding != BINDING_IS_UNBOUND)
+        return binding.logical;
+    return call->api->threads_start_unbound ? CHOICE_NONE : 0;
 }
 
-/* A placed thread never moves, unless it follows, or a reset may have taken its device away. */
-static bool needs_placing(const struct call *call, const struct binding *binding)
+static void note_use(const struct call *call, struct thread_library *own, bool has_device)
 {
-    if (binding->state != THREAD_BOUND)
-        return binding->state == THREAD_FRESH || binding->state == THREAD_DEFERRED;
-    return call->state->chooser.policy == DEVICE_FOLLOW || !has_default(call->api);
+    struct binding *binding = &own->binding;
+    bool is_home = binding->state != BINDING_SELECTED || own->selection->home == binding->logical;
+
+    if (binding->finding == BINDING_IS_MOVED && is_home) {
+        report_thread_moved(call, binding->logical);
+        binding->finding = BINDING_IS_QUIET;
+    }
+    if (binding->state >= BINDING_SELECTED)
+        return;
+    if (binding->finding == BINDING_IS_UNBOUND)
+        report_unbound_thread(call, binding->logical);
+    if (has_device && home_of(call, *binding) >= 0)
+        selections_note_use(call, home_of(call, *binding));
 }
 
 int bind_thread(const struct call *call, enum need need)
 {
-    struct binding *binding = thread_binding(call->library);
+    struct thread_library *own = thread_in(call->library);
+    enum binding_call kind = call_kind(call, need);
     int saved_errno = errno;
-    int error = needs_placing(call, binding) ? place(call, binding, need) : 0;
+    int error = 0;
 
+    if (kind == BINDING_ASKS_DEVICE)
+        selections_of_thread(call->state->runtime)->has_asked = true;
+    if (own->binding.state == BINDING_FRESH)
+        report_late_mask(call, false);
+    if (binding_is_open(own->binding, call->api, &call->state->chooser))
+        error = place(call, own, kind);
+    if (!error && kind == BINDING_USES)
+        note_use(call, own, own->binding.logical >= 0 || binding_has_default(call->api));
     errno = saved_errno;
-    report_late_mask(call);
-    if (error || need != NEEDS_DEVICE || binding->state >= THREAD_SELECTED)
-        return error;
-    if (binding->on_wrong_device)
-        report_unbound_thread(call, binding->logical);
-    if (thread.is_main && (binding->logical >= 0 || has_default(call->api)))
-        add_selection(call->state->runtime, binding->logical >= 0 ? binding->logical : 0);
-    return 0;
+    return error;
+}
+
+/* Where the thread was before a selection. Another library may have placed it. */
+static int home_before(const struct call *call, struct binding binding)
+{
+    return home_of(call, binding.state == BINDING_FRESH ? find_sibling(call) : binding);
 }
 
 static void note_own_device(const struct call *call, int logical)
 {
-    struct binding *binding = thread_binding(call->library);
-    struct runtime *runtime = call->state->runtime;
+    struct thread_library *own = thread_in(call->library);
+    struct binding *binding = &own->binding;
 
-    if (binding->state != THREAD_SELECTED) {
-        FOR_EACH_LIBRARY (library)
-            if (is_sibling(call, library) && thread_binding(library)->state == THREAD_SELECTED)
-                thread_binding(library)->state = THREAD_OWN;
+    selections_note(call, home_before(call, *binding), logical);
+    if (binding->state != BINDING_SELECTED) {
+        FOR_EACH_LIBRARY (library) {
+            struct thread_library *other = is_sibling(call, library) ? thread_in(library) : NULL;
+
+            if (other && other->binding.state == BINDING_SELECTED) {
+                other->binding.state = BINDING_OWN;
+                other->repeatable = 0;
+            }
+        }
     }
-    binding->state = THREAD_SELECTED;
+    binding->state = BINDING_SELECTED;
     binding->logical = logical;
-    if (thread.is_runtimes)
-        return;
-    add_selection(runtime, logical);
-    if (call->state->chooser.policy == DEVICE_FOLLOW && thread.is_main &&
-        selections_of(runtime).main_latest != logical) {
-        runtime->main_latest = logical - CHOICE_NONE;
-        hook_epoch_advance();
-    }
+    /* A guard goes back to the device that its thread was moved to. The next use must tell. */
+    if (binding->finding == BINDING_IS_MOVED && own->selection->vacant != CHOICE_NONE)
+        own->repeatable = own->cells[NEEDS_DEVICE] = 0;
+    else
+        binding->finding = BINDING_IS_QUIET;
 }
 
 void bind_note_selection(const struct call *call, int logical)
 {
-    device_note_selection(call, logical, true);
+    int saved_errno = errno;
+
+    if (thread_in(call->library)->binding.state != BINDING_SELECTED)
+        report_late_mask(call, true);
     note_own_device(call, logical);
+    device_note_selection(call, logical, true);
+    errno = saved_errno;
+}
+
+static void set_binding(struct thread_library *own, struct binding binding)
+{
+    own->binding = binding;
+    own->repeatable = 0;
+    own->cells[NEEDS_CHOICE] = own->cells[NEEDS_DEVICE] = 0;
+}
+
+/* Returns whether the thread is as it was before its first push. */
+static bool note_stack(const struct call *call, struct thread_library *own, int logical)
+{
+    struct thread_runtime *history = selections_of_thread(call->state->runtime);
+
+    if (call->function->role == ROLE_PUSH && history->push_depth++ == 0) {
+        history->binding_before_push = own->binding;
+        selections_save(call, home_before(call, own->binding));
+    }
+    if (call->function->role != ROLE_POP || !history->push_depth || --history->push_depth)
+        return false;
+
+    struct binding before = history->binding_before_push;
+    bool had_device = before.state != BINDING_FRESH && before.logical >= 0;
+    selections_restore(call);
+    /* HIP's pop leaves the thread on the device that it pushed. */
+    if (!call->api->contexts && logical != (had_device ? before.logical : 0))
+        before = (struct binding){.state = BINDING_OWN};
+    set_binding(own, before);
+    return true;
+}
+
+static void note_own_context(const struct call *call, struct thread_library *own, int logical)
+{
+    bool is_translated = call->state->numbering.state == NUMBERING_TRANSLATED;
+
+    if (logical < 0) {
+        set_binding(own, (struct binding){.logical = CHOICE_NONE,
+                                          .state = is_translated ? BINDING_FRESH : BINDING_OWN});
+        return;
+    }
+    note_own_device(call, logical);
+    device_note_selection(call, logical, false);
 }
 
 void bind_note_context(const struct call *call)
 {
-    struct binding *binding = thread_binding(call->library);
+    struct thread_library *own = thread_in(call->library);
+    int saved_errno = errno;
     int logical = numbering_to_logical(&call->state->numbering, device_ask(call));
+    /* A static cudart that finds no context sets that of device 0. */
+    bool is_fall_back =
+        own->lacks_context && logical == 0 && call->hook->real == call->state->calls.set_context;
 
-    if (logical >= 0) {
-        device_note_selection(call, logical, false);
-        note_own_device(call, logical);
-    } else if (is_translated(call)) {
-        binding->state = THREAD_FRESH;
-        binding->cells[NEEDS_CHOICE] = binding->cells[NEEDS_DEVICE] = 0;
-    } else {
-        binding->state = THREAD_OWN;
-    }
+    own->lacks_context = false;
+    if (is_fall_back)
+        note_use(call, own, true);
+    else if (!note_stack(call, own, logical))
+        note_own_context(call, own, logical);
+    errno = saved_errno;
+}
+
+void bind_note_question(const struct call *call, int logical, bool is_active)
+{
+    struct binding binding = thread_in(call->library)->binding;
+
+    if (binding.state != BINDING_SELECTED)
+        binding = find_sibling(call);
+    if (binding.state == BINDING_SELECTED)
+        selections_note_question(call, binding.logical, logical, is_active);
 }
 
 void bind_note_release(const struct call *call, int logical)
 {
-    struct runtime *runtime = call->state->runtime;
-
-    if (!device_note_release(call, logical))
-        return;
-    if (call->api->selection_is_counted) {
-        int selected = CHOICE_NONE;
-
-        for (int other = 0; other < call->state->numbering.count; other++)
-            if (device_is_held(call, other))
-                selected = selections_add(selected, other);
-        runtime->selected = selected - CHOICE_NONE;
-    }
-    hook_epoch_advance();
+    if (device_note_release(call, logical))
+        hook_epoch_advance();
 }

@@ -2,13 +2,6 @@
 
 #include "shim/thread.h"
 
-/* One device of a runtime whose set-device is reference counted. */
-struct references {
-    _Atomic int program;
-    _Atomic int hidden;
-    _Atomic bool is_released;
-};
-
 /* Integer arguments travel in registers, so a function that takes fewer ignores the rest. */
 static int invoke(uintptr_t function, uintptr_t first, uintptr_t second, uintptr_t third)
 {
@@ -74,24 +67,10 @@ int device_ask(const struct call *call)
     return -1;
 }
 
-static struct references *references_of(const struct call *call, int logical)
+/* NULL unless the runtime counts selections. */
+static struct runtime_device *references_of(const struct call *call, int logical)
 {
-    struct runtime *runtime = call->state->runtime;
-
-    if (!call->api->selection_is_counted || logical < 0 || logical >= MASK_ENTRY_LIMIT)
-        return NULL;
-
-    struct references *all = runtime->references;
-    if (!all) {
-        struct arena arena = {0};
-        struct references *fresh = arena_alloc(&arena, MASK_ENTRY_LIMIT * sizeof *fresh);
-
-        if (atomic_compare_exchange_strong(&runtime->references, &all, fresh))
-            all = fresh;
-        else
-            arena_release(&arena);
-    }
-    return all ? &all[logical] : NULL;
+    return call->api->selection_is_counted ? runtime_device(call->state->runtime, logical) : NULL;
 }
 
 static bool primary_is_active(const struct call *call, int logical, bool if_unknown)
@@ -108,11 +87,8 @@ static bool primary_is_active(const struct call *call, int logical, bool if_unkn
 
 bool device_is_alive(const struct call *call, int logical)
 {
-    const struct references *references = references_of(call, logical);
-
-    if (call->api->contexts)
-        return primary_is_active(call, logical, true);
-    return !references || !references->is_released;
+    return call->api->contexts ? primary_is_active(call, logical, true)
+                               : !device_is_released(call, logical);
 }
 
 static int set_primary_context(const struct call *call, int logical)
@@ -139,58 +115,49 @@ int device_set(const struct call *call, int logical)
     if (call->api->contexts)
         return set_primary_context(call, logical);
 
-    struct references *references = references_of(call, logical);
+    struct runtime_device *references = references_of(call, logical);
     int error = invoke(call->state->calls.set_device, ordinal_of(call, logical), 0, 0);
     if (!error && references)
-        references->hidden++;
+        references->own_references++;
     return error;
 }
 
 void device_note_selection(const struct call *call, int logical, bool counted)
 {
-    struct references *references = references_of(call, logical);
+    struct runtime_device *references = references_of(call, logical);
 
     if (!references)
         return;
-    references->program += counted;
     references->is_released = false;
+    /* Threads that have no device may now be given this one. */
+    if (atomic_fetch_add(&references->program_references, counted) == 0)
+        hook_epoch_advance();
 }
 
 bool device_note_release(const struct call *call, int logical)
 {
-    struct references *references = references_of(call, logical);
+    struct runtime_device *references = references_of(call, logical);
     bool is_reset = call->function->role == ROLE_RESET;
 
     if (!references)
         return is_reset;
 
-    int held = is_reset ? 0 : --references->program;
+    int held = is_reset ? 0 : --references->program_references;
     if (held > 0)
         return false;
     references->is_released = true;
-    references->program = 0;
+    references->program_references = 0;
 
     /* A release that the program had no selection for has dropped one of ours. */
-    int hidden = atomic_exchange(&references->hidden, 0) + held;
+    int hidden = atomic_exchange(&references->own_references, 0) + held;
     while (!is_reset && hidden-- > 0)
         invoke(call->hook->real, ordinal_of(call, logical), 0, 0);
     return true;
 }
 
-bool device_is_held(const struct call *call, int logical)
+bool device_is_released(const struct call *call, int logical)
 {
-    const struct references *references = references_of(call, logical);
+    const struct runtime_device *references = references_of(call, logical);
 
-    return references && references->program > 0;
-}
-
-void device_forget_references(struct runtime *runtime)
-{
-    struct references *all = runtime->references;
-
-    for (size_t i = 0; all && i < MASK_ENTRY_LIMIT; i++) {
-        all[i].program = 0;
-        all[i].hidden = 0;
-        all[i].is_released = false;
-    }
+    return references && references->is_released;
 }

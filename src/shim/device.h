@@ -23,8 +23,5 @@ void device_note_selection(const struct call *call, int logical, bool counted);
  */
 bool device_note_release(const struct call *call, int logical);
 
-/** Whether the program holds a counted selection of @p logical. */
-bool device_is_held(const struct call *call, int logical);
-
-/** The runtime was unloaded. */
-void device_forget_references(struct runtime *runtime);
+/** Whether the program has dropped its last counted selection of @p logical. */
+bool device_is_released(const struct call *call, int logical);

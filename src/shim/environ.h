@@ -1,4 +1,7 @@
-/* The process's real environment, which other threads may change at any time. */
+/*
+ * The process's real environment. Before glibc 2.41, setenv() frees the array while others may be
+ * reading it, so in a process with a runtime it takes this lock too: see setenv.h.
+ */
 #pragma once
 
 #include <stdbool.h>
@@ -6,8 +9,12 @@
 
 #include "util/environment.h"
 
-/** Makes @p edits, without setenv(): shells replace that with their own. Returns 0 or -ENOMEM. */
-int environ_install(struct arena *arena, const struct edit *edits);
+/** The shim's one lock. A thread may take it again. Its holder calls no runtime and no loader. */
+void environ_lock(void);
+void environ_unlock(void);
+
+/** In a forked child, whose parent's other threads may have held the lock. */
+void environ_note_fork(void);
 
 /** A deep copy; NULL without memory. */
 char **environ_copy(struct arena *arena);
@@ -15,11 +22,11 @@ char **environ_copy(struct arena *arena);
 /** Whether the environment still has the contents of @p copy. */
 bool environ_equals(char *const *copy);
 
-/** A digest of the array's pointers: quick, but blind to a string that is overwritten in place. */
+/** Quick, but blind to a string that is overwritten in place. */
 uintptr_t environ_digest(void);
 
-/**
- * A number that changes whenever a mask may have been set, replaced or removed. It takes constant
- * time while nothing changes, and so misses a string that is overwritten in place.
- */
-uint32_t environ_version(void);
+/** Whether some vendor reads the variable @p name as a mask. */
+bool variable_is_mask(const char *name);
+
+/** How often setenv() or its kin have changed a mask. */
+extern _Atomic uint32_t environ_mask_changes;

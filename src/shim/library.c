@@ -8,6 +8,7 @@
 
 struct library libraries[LIBRARY_LIMIT];
 _Atomic size_t libraries_used;
+_Atomic uint32_t libraries_generation;
 _Atomic uint32_t libraries_nearby;
 
 static uint32_t marks_of(const struct object *object)
@@ -26,7 +27,6 @@ static uint32_t marks_of(const struct object *object)
 struct library *library_add(const struct object *object, const struct interface *api,
                             bool is_companion)
 {
-    static uint32_t generations;
     size_t index = 0;
     uintptr_t start;
     uintptr_t size;
@@ -44,7 +44,7 @@ struct library *library_add(const struct object *object, const struct interface 
     library->marks = marks_of(object);
     library->object = *object;
     library->is_companion = is_companion;
-    library->generation = ++generations;
+    library->generation = ++libraries_generation;
     if (index == libraries_used)
         libraries_used = index + 1;
     return library;
@@ -56,9 +56,7 @@ void library_remove(struct library *library)
     library->size = 0;
     library->key_symbol = NULL;
     library->hook_count = 0;
-    library->reads_environ = false;
     library->abandoned = false;
-    library->planned = NULL;
     library->state = NULL;
     library->failure = 0;
     hooks_free(library);

@@ -31,18 +31,20 @@ struct library {
     /** It could be hooked only in part, so all of its calls go through untouched. */
     _Atomic bool abandoned;
 
-    /** What its `environ` slot points to. */
-    char **_Atomic view;
-    const struct runtime_plan *_Atomic planned;
+    /* Written under the environment's lock. */
+    struct runtime_plan *_Atomic planned;
+    struct runtime *_Atomic runtime; /**< That of the plan. */
+    const struct edit *edits;        /**< What its view has that the real environment has not. */
+    char **_Atomic view;             /**< What its `environ` slot points to. */
+    size_t view_capacity;
+
     const struct library_state *_Atomic state;
-    /** Those of the last library in this place. A monitor may reload a runtime for months. */
-    const struct runtime_plan *_Atomic spare_plan;
-    const struct library_state *_Atomic spare_state;
     _Atomic int failure; /**< The error that last kept it from starting, or 0. */
 };
 
 extern struct library libraries[LIBRARY_LIMIT];
-extern _Atomic size_t libraries_used; /**< No entry from here on has ever been in use. */
+extern _Atomic size_t libraries_used;         /**< No entry from here on has ever been in use. */
+extern _Atomic uint32_t libraries_generation; /**< That of the latest library. */
 
 /** The vendors whose markers are in the path of some object of this process. */
 extern _Atomic uint32_t libraries_nearby;

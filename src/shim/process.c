@@ -1,26 +1,21 @@
 /* The shim's life in a process: start-up, loads, fork and exit. Most processes run nothing else. */
-#include "shim/process.h"
-
-#include <fcntl.h>
 #include <sys/auxv.h>
 #include <unistd.h>
 
-#include "core/repair.h"
 #include "core/settings.h"
 #include "shim/environ.h"
 #include "shim/export.h"
 #include "shim/loader/scan.h"
 #include "shim/report.h"
 #include "shim/runtime.h"
+#include "shim/startup_repair.h"
 #include "shim/thread.h"
-#include "util/kernel.h"
-#include "util/machine.h"
 
 /* What pthread_atfork() calls, which was in libpthread before glibc 2.28. musl lacks it. */
 extern int __register_atfork(void (*prepare)(void), void (*parent)(void), void (*child)(void),
                              void *owner) __attribute__((weak));
 
-struct process_state process;
+static bool is_forked;
 
 static enum {
     NOT_STARTED,
@@ -30,23 +25,11 @@ static enum {
 
 static void after_fork(void)
 {
-    process.is_forked = true;
+    is_forked = true;
+    environ_note_fork();
     /* A child that inherits a runtime inherits its threads' choices, and this thread's part. */
     if (!runtimes_note_fork())
-        thread.is_main = true;
-}
-
-static void repair_before_main(struct arena *arena, char **masks)
-{
-    struct edit *edits;
-
-    process.started_with = masks;
-    if (repair_masks(arena, environ, masks, &this_machine, &edits) != 0 || !edits)
-        return;
-
-    char **repaired = environment_edit(arena, masks, edits);
-    if (repaired && environ_install(arena, edits) == 0)
-        process.started_with = repaired;
+        thread.kind = THREAD_MAIN;
 }
 
 /* An image may preload one copy, and a user another. The loader binds our exports to the first. */
@@ -70,11 +53,10 @@ static void start(void)
     if (settings_mode(masks) == MODE_OFF)
         return;
     state = ACTIVE;
-    thread.is_main = true;
-    process.lacks_stderr = kernel_call(SYS_fcntl, STDERR_FILENO, F_GETFD, 0, 0) < 0;
+    thread.kind = THREAD_MAIN;
     if (__register_atfork)
         __register_atfork(NULL, NULL, after_fork, NULL);
-    repair_before_main(&arena, masks);
+    startup_repair(masks);
     scan_at_start();
 }
 
@@ -108,7 +90,7 @@ __attribute__((constructor)) static void start_at_the_latest(void)
 __attribute__((destructor)) static void finish(void)
 {
     /* The loader's list may have been locked, for good, by a thread that the fork left behind. */
-    if (state == ACTIVE && !process.is_forked)
+    if (state == ACTIVE && !is_forked)
         scan_at_exit();
 }
 

@@ -1,12 +1,14 @@
 #include "shim/report.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <stdatomic.h>
+#include <unistd.h>
 
 #include "core/finding_calls.h"
 #include "shim/environ.h"
 #include "shim/export.h"
-#include "shim/process.h"
+#include "util/kernel.h"
 #include "util/log.h"
 
 struct record {
@@ -16,10 +18,24 @@ struct record {
 
 static struct record *_Atomic records;
 
+static _Atomic bool lacks_stderr;
+
+/* A program that started with no descriptor 2 may have opened one of its own files there. */
+void report_check_stderr(void)
+{
+    long flags = kernel_call(SYS_fcntl, STDERR_FILENO, F_GETFD, 0, 0);
+
+    if (flags == -EBADF || flags == FD_CLOEXEC)
+        lacks_stderr = true;
+}
+
 static void write_line(struct arena *arena, const struct settings *settings, const char *label,
                        const char *text)
 {
-    if (!log_to_file(arena, settings->log_file, label, text) && !process.lacks_stderr)
+    if (log_to_file(arena, settings->log_file, label, text))
+        return;
+    report_check_stderr();
+    if (!lacks_stderr)
         log_to_stderr(arena, label, text);
 }
 

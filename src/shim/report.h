@@ -5,6 +5,9 @@
 #include "core/settings.h"
 #include "util/text.h"
 
+/** As a runtime is loaded: if there is no stderr now, whatever takes its place is left alone. */
+void report_check_stderr(void);
+
 /** Writes each finding, unless this process has written the same one before. */
 void report_findings(const struct settings *settings, const struct finding *findings);
 

@@ -4,12 +4,9 @@
 
 #include "core/finding_calls.h"
 #include "shim/environ.h"
-#include "shim/loader/scan.h"
-#include "shim/process.h"
+#include "shim/loader/mapping.h"
 #include "shim/report.h"
 #include "util/kernel.h"
-
-_Static_assert(FINDING_CODE_COUNT <= 32, "a runtime has one bit for each code");
 
 struct report {
     struct arena arena;
@@ -17,16 +14,12 @@ struct report {
     int saved_errno;
 };
 
-static bool was_told(const struct call *call, enum finding_code code)
-{
-    return call->state->runtime->reported >> code & 1;
-}
-
 /* Returns false if this kind of finding has been told. */
 static bool report_open(struct report *report, const struct call *call, enum finding_code code)
 {
-    if (was_told(call, code) ||
-        atomic_fetch_or(&call->state->runtime->reported, 1U << code) >> code & 1)
+    _Atomic bool *reported = &call->state->runtime->reported[code];
+
+    if (*reported || atomic_exchange(reported, true))
         return false;
     *report = (struct report){.saved_errno = errno};
     return true;
@@ -51,8 +44,7 @@ static const char *describe_device(struct arena *arena, const struct library_sta
                                     : "unknown";
 }
 
-static void log_table(struct arena *arena, const struct call *call,
-                      const struct runtime_plan *planned)
+static void log_table(struct arena *arena, const struct call *call, const char *reason)
 {
     const struct library_state *state = call->state;
     const struct mask_plan *plan = state->plan;
@@ -63,7 +55,7 @@ static void log_table(struct arena *arena, const struct call *call,
 
     report_log(settings, LOG_INFO, "hooked %s (%s): vendor %s, going by %s",
                text_escape(arena, call->library->object.path), call->api->name, vendor->name,
-               planned->reason);
+               reason);
     for (int logical = 0; logical < state->numbering.count; logical++)
         table = text_format(arena, "%s%s device %d is %s", table, logical ? "," : "", logical,
                             describe_device(arena, state, logical));
@@ -81,13 +73,13 @@ static void log_table(struct arena *arena, const struct call *call,
                    text_assignment(arena, edit->name, edit->value));
 }
 
-void report_started(const struct call *call, const struct runtime_plan *planned)
+void report_started(const struct call *call, const char *reason)
 {
     const struct settings *settings = &call->state->plan->settings;
     struct arena arena = {0};
 
     if (settings->log >= LOG_INFO)
-        log_table(&arena, call, planned);
+        log_table(&arena, call, reason);
     arena_release(&arena);
     report_findings(settings, call->state->numbering.findings);
 }
@@ -101,8 +93,7 @@ static void tell_late_mask(const struct call *call, const char *name, const char
     if (!report_open(&report, call, FINDING_LATE_MASK))
         return;
 
-    /* After a fork, the loader's list may be locked for good. */
-    const char *file = process.is_forked ? NULL : scan_file_at(initialiser);
+    const char *file = mapping_file_at(&report.arena, initialiser);
     if (!file)
         file = runtime->is_inherited ? "the parent process" : "this process";
     finding_late_mask(&report.arena, &report.findings, call->state->plan, name, value, file,
@@ -124,15 +115,18 @@ static void compare_masks(const struct call *call)
     errno = saved_errno;
 }
 
-void report_late_mask(const struct call *call)
+void report_late_mask(const struct call *call, bool looks_closely)
 {
     struct runtime *runtime = call->state->runtime;
-    uint32_t version = environ_version();
+    uint32_t changes = environ_mask_changes;
 
-    if (version == runtime->checked_version)
+    if (runtime->reported[FINDING_LATE_MASK] ||
+        (changes == runtime->checked_changes && !looks_closely))
         return;
-    runtime->checked_version = version;
-    if (!was_told(call, FINDING_LATE_MASK))
+    runtime->checked_changes = changes;
+
+    uintptr_t digest = environ_digest();
+    if (atomic_exchange(&runtime->checked_digest, digest) != digest)
         compare_masks(call);
 }
 
@@ -165,6 +159,18 @@ void report_unbound_thread(const struct call *call, int choice)
     if (!report_open(&report, call, FINDING_UNBOUND_THREAD))
         return;
     finding_unbound_thread(&report.arena, &report.findings, call->api, call->hook->name, choice);
+    report_close(&report, call);
+}
+
+void report_thread_moved(const struct call *call, int logical)
+{
+    const struct runtime_device *device = runtime_device(call->state->runtime, logical);
+    struct report report;
+
+    if (!device || !report_open(&report, call, FINDING_THREAD_MOVED))
+        return;
+    finding_thread_moved(&report.arena, &report.findings, call->hook->name, logical,
+                         (int)kernel_call(SYS_gettid, 0, 0, 0, 0), device->selector);
     report_close(&report, call);
 }
 

@@ -4,14 +4,18 @@
 #include "shim/runtime.h"
 
 /** The findings of a library that has just started, and under `info` its table of devices. */
-void report_started(const struct call *call, const struct runtime_plan *planned);
+void report_started(const struct call *call, const char *reason);
 
-/** Looks for a mask that has changed since it was fixed. */
-void report_late_mask(const struct call *call);
+/**
+ * Looks for a mask that has changed since it was fixed. With @p looks_closely it also finds one
+ * that was written to `environ` directly, as Perl does.
+ */
+void report_late_mask(const struct call *call, bool looks_closely);
 
 void report_bad_ordinal(const struct call *call, int logical);
 void report_bad_preset(const struct call *call);
 void report_unbound_thread(const struct call *call, int choice);
+void report_thread_moved(const struct call *call, int logical);
 void report_failed_binding(const struct call *call, int error);
 void report_forked(const struct call *call);
 void report_bound(const struct call *call, int logical);

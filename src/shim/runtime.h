@@ -1,37 +1,42 @@
-/*
- * From a library's first call to a runtime whose mask is fixed.
- *
- * There is no lock. Threads that race each work out the answer in memory of their own, and the
- * first to publish it wins. So nothing can deadlock with the loader, a fork or a signal handler.
- */
+/* What the shim knows of each vendor's runtime, over all of its libraries. */
 #pragma once
 
 #include "core/choice.h"
 #include "shim/library.h"
 
-/** All of one vendor's libraries. */
+struct runtime_device {
+    _Atomic int workers;  /**< Those whose selection of it stands. */
+    _Atomic int selector; /**< The thread id of the latest of them. */
+    _Atomic bool selector_had_asked;
+    /* Where set-device is reference counted. */
+    _Atomic int program_references;
+    _Atomic int own_references;
+    _Atomic bool is_released;
+};
+
 struct runtime {
-    const struct runtime_plan *_Atomic fixed;     /**< NULL until a library has started. */
-    const struct runtime_plan *_Atomic last_read; /**< What its getenv() was last answered from. */
+    _Atomic uint32_t generation; /**< It changes when the runtime is unloaded. */
+    /* Under the environment's lock. Each holds a reference. */
+    struct runtime_plan *_Atomic fixed;     /**< NULL until a library has found its devices. */
+    struct runtime_plan *_Atomic last_read; /**< What its getenv() was last answered from. */
+
     const void *_Atomic initialiser; /**< Where the call that initialised it came from. */
     char initialising_function[FUNCTION_NAME_SIZE]; /**< Valid once `initialiser` is set. */
     _Atomic bool has_initialiser;
-    _Atomic uint32_t checked_version; /**< Of the environment, at the last look for a late mask. */
-    _Atomic uint32_t reported;        /**< One bit for each code that was reported. */
-    _Atomic bool is_inherited;        /**< A parent initialised it, and then forked. */
-    /* The members of struct selections, less CHOICE_NONE, so that they start as zero. */
-    _Atomic int selected;
-    _Atomic int main_latest;
-    struct references *_Atomic references; /**< For each device, where selections are counted. */
-};
+    _Atomic bool has_caller;
+    _Atomic bool is_inherited; /**< A parent initialised it, and then forked. */
 
-/** A plan, and the view that follows from it. Never changed or freed. */
-struct runtime_plan {
-    struct runtime *runtime;
-    struct mask_plan plan;
-    const char *reason; /**< What gave the vendor away. */
-    char **view;
-    uintptr_t digest; /**< Of the real environment at the time. */
+    /* The environment, at the last look for a late mask. */
+    _Atomic uint32_t checked_changes;
+    _Atomic uintptr_t checked_digest;
+    _Atomic bool reported[FINDING_CODE_COUNT];
+
+    /* What its threads have selected. Only the main thread writes `main`, one word at a time. */
+    struct selection main;
+    _Atomic bool has_main;
+    _Atomic bool default_is_kept;
+    _Atomic int device_limit; /**< No worker has selected a device from here on. */
+    struct runtime_device *_Atomic devices;
 };
 
 /** The real functions that the shim calls on its own account. 0 where the library lacks one. */
@@ -46,9 +51,11 @@ struct own_calls {
     uintptr_t primary_state;
 };
 
-/** A library that has counted its devices, or was refused. Never changed or freed. */
+/** A library that has counted its devices, or was refused. It lasts, unchanged, as long as that. */
 struct library_state {
+    struct arena arena; /**< It holds this. */
     struct runtime *runtime;
+    struct runtime_plan *planned;
     const struct mask_plan *plan;
     struct numbering numbering;
     struct chooser chooser;
@@ -65,29 +72,13 @@ struct call {
     const void *caller;
 };
 
-/** How to tell whether the environment has changed. */
-enum look {
-    LOOK_CLOSELY,
-    LOOK_QUICKLY, /**< For passive calls: a large program registers tens of thousands of kernels. */
-};
+struct runtime *runtime_of(const struct vendor *vendor);
 
-/** Brings the library's view up to date, until its runtime's mask is fixed. NULL without memory. */
-const struct runtime_plan *runtime_plan_for(struct library *library, enum look look);
+/** NULL past MASK_ENTRY_LIMIT, or without memory. */
+struct runtime_device *runtime_device(struct runtime *runtime, int logical);
 
-/** The same, and for the libraries below it, before a call that may initialise the runtime. */
-const struct runtime_plan *runtime_prepare(struct library *library, enum look look);
-
-/** After a passive call, which may turn out to have initialised the runtime. */
-void runtime_note_passive(const struct call *call);
-
-/**
- * Counts the devices and fixes the mask; sets `call->started` unless the runtime is broken or not
- * yet initialised. @p init_error is the result of the initialisation that was just called, or 0.
- */
-void runtime_start(struct call *call, const struct runtime_plan *planned, int init_error);
-
-/** Removes a library that was unloaded. With its last one, a runtime starts afresh. */
-void runtime_unload(struct library *library);
+/** Its last library was unloaded, so it starts afresh. */
+void runtime_reset(struct runtime *runtime);
 
 /** In a forked child. Returns whether it has inherited an initialised runtime. */
 bool runtimes_note_fork(void);

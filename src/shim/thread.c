@@ -2,7 +2,6 @@
 
 #include <pthread.h>
 
-#include "shim/loader/startup_objects.h"
 #include "util/arena.h"
 
 _Thread_local struct thread thread;
@@ -20,7 +19,7 @@ static void *run_marked(void *context)
     struct launch launch = *(struct launch *)context;
 
     arena_release(&launch.arena);
-    thread.is_runtimes = true;
+    thread.kind = THREAD_RUNTIMES;
     return launch.routine(launch.argument);
 }
 
@@ -40,9 +39,8 @@ static int create_marked(pthread_t *handle, const pthread_attr_t *attributes,
     return error;
 }
 
-uintptr_t thread_creator(void)
+uintptr_t thread_creator(uintptr_t real)
 {
-    /* Before glibc 2.34 it is in libpthread, which the program may not have started with. */
-    real_create = (__typeof__(pthread_create) *)startup_objects_function("pthread_create");
-    return real_create ? (uintptr_t)create_marked : 0;
+    real_create = (__typeof__(pthread_create) *)real;
+    return (uintptr_t)create_marked;
 }

@@ -1,62 +1,83 @@
 /* What the shim remembers of each thread. Only that thread reads or writes it. */
 #pragma once
 
+#include "core/binding.h"
 #include "shim/library.h"
 
 /** What a kind of call needs of its thread. Each has a cell: see hook.h. */
 enum need {
     NEEDS_START,  /**< The runtime has started. */
+    NEEDS_MASK,   /**< And a mask that was set too late has been reported. */
     NEEDS_CHOICE, /**< The runtime's answer about the thread's device is the right one. */
     NEEDS_DEVICE, /**< The thread is on its device. */
     NEEDS_TRUTH,  /**< The runtime's last error is the whole story. */
     NEED_COUNT,
 };
 
-enum thread_state {
-    THREAD_FRESH,
-    THREAD_DEFERRED, /**< Get-device gave it a device, to which it is not yet bound. */
-    THREAD_BOUND,    /**< The shim has bound it, or left it on the default. */
-    THREAD_SELECTED, /**< It has selected a device itself, last of all through this library. */
-    THREAD_OWN,      /**< It manages its device itself, in some other way. */
-};
-
 /** One thread, as one library sees it. */
-struct binding {
+struct thread_library {
     uint32_t cells[NEED_COUNT];
-    uint32_t generation;  /**< Of the library; all the rest is void if that differs. */
-    int error;            /**< A last error that the runtime does not know of. */
-    int logical;          /**< Or a CHOICE_ value. */
-    uint8_t state;        /**< An enum standing. */
-    bool on_wrong_device; /**< It is not where `logical` says, which its first use reports. */
+    uint32_t generation; /**< Of the library; all the rest is void if that differs. */
+    struct binding binding;
+    /** The devices that it may select with no more ado than a selection_move() of `selection`. */
+    uint64_t repeatable;
+    struct selection *selection;
+    int error;          /**< A last error that the runtime does not know of. */
+    bool lacks_context; /**< It has just asked for its context, and has none. */
 };
 
 struct thread {
     uint32_t cell; /**< For calls that need nothing. */
-    bool is_main;
-    bool is_runtimes; /**< A runtime started it for itself. */
-    bool is_inside;   /**< In the shim or a call that it made: what follows is not the program's. */
-    struct binding bindings[LIBRARY_LIMIT];
+    uint8_t kind;  /**< An enum thread_kind. */
+    /* The program's call that the shim is in, if any: where its return address is, and what. */
+    const void *const *return_slot;
+    const void *return_address;
+    struct thread_library libraries[LIBRARY_LIMIT];
 };
 
 extern _Thread_local struct thread thread;
 
-static inline struct binding *thread_binding(const struct library *library)
+static inline struct thread_library *thread_in(const struct library *library)
 {
-    struct binding *binding = &thread.bindings[library - libraries];
+    struct thread_library *own = &thread.libraries[library - libraries];
 
-    if (binding->generation != library->generation)
-        *binding = (struct binding){.generation = library->generation};
-    return binding;
+    if (own->generation != library->generation)
+        *own = (struct thread_library){.generation = library->generation};
+    return own;
 }
 
 /** Makes @p error this thread's last error, and returns it. */
 static inline int thread_fail(const struct library *library, int error)
 {
-    struct binding *binding = thread_binding(library);
+    struct thread_library *own = thread_in(library);
 
-    binding->cells[NEEDS_TRUTH] = 0;
-    return binding->error = error;
+    own->cells[NEEDS_TRUTH] = 0;
+    return own->error = error;
 }
 
-/** A pthread_create() for runtimes, which marks their threads; 0 if there is no real one. */
-uintptr_t thread_creator(void);
+/** Until thread_leave(), what this thread calls is not the program's doing. */
+static inline void thread_enter(const void *const *return_slot)
+{
+    thread.return_address = *return_slot;
+    thread.return_slot = return_slot;
+}
+
+static inline void thread_leave(void)
+{
+    thread.return_slot = NULL;
+}
+
+/**
+ * Whether code with a frame at @p frame runs below a thread_enter(). An exception or a longjmp()
+ * skips thread_leave(), so that call must still be on the stack.
+ */
+__attribute__((no_sanitize("address"))) static inline bool thread_is_inside(const void *frame)
+{
+    const uintptr_t deepest = 1 << 20;
+
+    return (uintptr_t)thread.return_slot - (uintptr_t)frame - 1 < deepest &&
+           *thread.return_slot == thread.return_address;
+}
+
+/** A pthread_create() for runtimes, which marks their threads and calls the one at @p real. */
+uintptr_t thread_creator(uintptr_t real);

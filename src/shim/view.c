@@ -1,87 +1,90 @@
 #include "shim/view.h"
 
-#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
-#include "shim/runtime.h"
-#include "shim/thread.h"
 #include "util/text.h"
 
-static bool is_mask_variable(const char *name)
+/* A runtime may keep any pointer that it reads, so nothing in here is ever freed. */
+static struct arena lasting;
+
+static char *intern(const struct edit *edit)
 {
-    FOR_EACH_VENDOR (vendor)
-        if (vendor_reads(vendor, name))
-            return true;
-    return false;
+    static char *recent[32];
+    static size_t count;
+
+    for (size_t i = 0; i < count && i < LENGTH(recent); i++)
+        if (text_equal(entry_value(recent[i], edit->name), edit->value))
+            return recent[i];
+
+    char *entry = (char *)text_join(&lasting, edit->name, "=", edit->value);
+    return *entry ? recent[count++ % LENGTH(recent)] = entry : NULL;
 }
 
-static char *get_from_view(struct library *library, const char *name)
+/* The `NAME=value` for @p edit, or NULL. Most often the real environment has it. */
+static char *entry_for(const struct edit *edit)
 {
-    const struct runtime_plan *planned = !library->abandoned && is_mask_variable(name)
-                                             ? runtime_plan_for(library, LOOK_CLOSELY)
-                                             : NULL;
-
-    if (!planned)
-        return getenv(name);
-
-    const struct mask_plan *plan = &planned->plan;
-    const struct vendor *vendor = plan->inputs.vendor;
-    /* MPI libraries start the lower layer on its own, which leaves the upper mask still open. */
-    if (vendor_reads(vendor, name) &&
-        (thread.is_inside || !text_equal(name, vendor->lower_variable)))
-        planned->runtime->last_read = planned;
-
-    const struct edit *edit = edits_find(plan->view, name);
-    return edit ? (char *)edit->value : getenv(name);
+    if (!edit->value)
+        return NULL;
+    for (char **entry = environ; entry && *entry; entry++)
+        if (text_equal(entry_value(*entry, edit->name), edit->value))
+            return *entry;
+    return intern(edit);
 }
 
-/* Each library has a getenv() of its own: a tail call would leave no other trace of the caller. */
-#define EIGHT(X, high) \
-    X(high##0) X(high##1) X(high##2) X(high##3) X(high##4) X(high##5) X(high##6) X(high##7)
-#define EACH_OCTAL_INDEX(X) EIGHT(X, 00) EIGHT(X, 01)
-_Static_assert(LIBRARY_LIMIT == 16, "EACH_OCTAL_INDEX lists every library");
+char *view_get(const struct library *library, const char *name)
+{
+    const struct edit *edit = edits_find(library->edits, name);
+    char *entry = edit ? entry_for(edit) : NULL;
 
-#define DEFINE_GETENV(index)                           \
-    static char *getenv_##index(const char *name)      \
-    {                                                  \
-        return get_from_view(&libraries[index], name); \
+    if (!edit)
+        return (char *)environment_get(environ, name);
+    return entry ? entry + strlen(name) + 1 : NULL;
+}
+
+/* Another thread may be reading the array, which therefore always has an end. */
+static size_t put(char **view, size_t index, char *entry)
+{
+    if (view[index] != entry)
+        view[index] = entry;
+    return index + 1;
+}
+
+void view_refresh(struct library *library)
+{
+    if (!library->reads_environ)
+        return;
+
+    size_t needed = environment_length(environ) + 1;
+    for (const struct edit *edit = library->edits; edit; edit = edit->next)
+        needed++;
+
+    char **view = library->view;
+    if (needed > library->view_capacity) {
+        view = arena_alloc(&lasting, 2 * needed * sizeof *view);
+        if (!view)
+            return;
+        library->view_capacity = 2 * needed;
     }
-EACH_OCTAL_INDEX(DEFINE_GETENV)
 
-static uintptr_t getenv_of(const struct library *library)
-{
-#define CASE_GETENV(index) \
-    case index:            \
-        return (uintptr_t)getenv_##index;
+    size_t count = 0;
+    for (const struct edit *edit = library->edits; edit; edit = edit->next) {
+        char *entry = entry_for(edit);
 
-    switch (library - libraries) {
-        EACH_OCTAL_INDEX(CASE_GETENV)
-    default:
-        return 0;
+        if (entry)
+            count = put(view, count, entry);
     }
+    for (char **entry = environ; entry && *entry; entry++)
+        if (!edits_find_entry(library->edits, *entry))
+            count = put(view, count, *entry);
+    while (view[count])
+        view[count++] = NULL;
+    if (library->view != view)
+        library->view = view;
 }
 
-static bool is_variant_of(const char *name, const char *plain)
+void view_show(struct library *library, const struct edit *edits)
 {
-    return text_equal(name + strspn(name, "_"), plain);
-}
-
-uintptr_t view_stand_in(struct library *library, const char *name)
-{
-    /* The shim is dormant wherever secure_getenv() differs from getenv(). */
-    if (text_equal(name, "getenv") || is_variant_of(name, "secure_getenv"))
-        return getenv_of(library);
-    if (!is_variant_of(name, "environ") || !runtime_plan_for(library, LOOK_CLOSELY))
-        return 0;
-    library->reads_environ = true;
-    return (uintptr_t)&library->view;
-}
-
-void view_abandon(struct library *library)
-{
-    const struct runtime_plan *planned = library->planned;
-
-    if (planned)
-        library->view = (char **)planned->plan.inputs.environment;
+    library->edits = library->abandoned ? NULL : edits;
+    view_refresh(library);
 }

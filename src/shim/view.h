@@ -1,14 +1,19 @@
 /*
- * A runtime's private view of the environment. It reads its settled mask through its own `getenv`
- * and `environ` slots, so the real environment, which other threads and children share, is not
- * written.
+ * A library's private view of the environment: the real one, with its plan's edits made. The real
+ * one, which other threads and children share, is not written.
+ *
+ * The caller holds the environment's lock.
  */
 #pragma once
 
 #include "shim/library.h"
+#include "util/environment.h"
 
-/** What a slot of @p library for the symbol @p name is to hold instead; 0 for most names. */
-uintptr_t view_stand_in(struct library *library, const char *name);
+/** From now on the view has @p edits, which must last until the next call. */
+void view_show(struct library *library, const struct edit *edits);
 
-/** Gives the library the real environment again. */
-void view_abandon(struct library *library);
+/** Rebuilds the array that the library takes for `environ`, if it reads one. */
+void view_refresh(struct library *library);
+
+/** What getenv() gives the library. The value lasts as long as the real one would. */
+char *view_get(const struct library *library, const char *name);

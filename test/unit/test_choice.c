@@ -10,59 +10,84 @@ static struct chooser chooser_for(const char *vendor, char *const *environment, 
                         &findings);
 }
 
-Test(choice, one_device_is_in_play_until_another_joins_it)
+static int device_of(const struct chooser *chooser, int by_main, enum thread_kind kind)
 {
-    cr_expect_eq(selections_add(CHOICE_NONE, 0), 0);
-    cr_expect_eq(selections_add(2, 2), 2);
-    cr_expect_eq(selections_add(2, 0), CHOICE_SEVERAL);
-    cr_expect_eq(selections_add(CHOICE_SEVERAL, 2), CHOICE_SEVERAL);
+    struct selections selections = {
+        .by_main = by_main,
+        .by_workers = CHOICE_NONE,
+        .main_latest = by_main == CHOICE_SEVERAL ? 3 : by_main,
+    };
+
+    return choose_device(chooser, &selections, kind, false).logical;
+}
+
+Test(choice, a_thread_that_goes_back_has_only_visited)
+{
+    static const struct {
+        const char *selected;
+        int device;
+    } rows[] = {
+        {"", CHOICE_NONE},
+        {"1", 1},
+        {"11", 1},
+        {"10", CHOICE_NONE},
+        {"120", CHOICE_NONE},
+        {"102", 2},
+        {"101", 1},
+        {"121", 1},
+        {"12", CHOICE_SEVERAL},
+        {"0", 0},
+        {"01", CHOICE_SEVERAL},
+        {"01230", 0},
+    };
+
+    FOR_EACH_ROW (row, rows) {
+        struct selection selection = selection_start(0);
+
+        for (const char *step = row->selected; *step; step++)
+            selection = *step - '0' == selection.current ? selection_stay(selection)
+                                                         : selection_move(selection, *step - '0');
+        cr_expect_eq(selection_device(selection), row->device, "%s", row->selected);
+    }
 }
 
 Test(choice, each_policy_gives_a_worker_and_the_main_thread_their_device)
 {
     static const struct {
         const char *policy;
-        struct selections selections;
+        int by_main;
         int worker;
         int main;
     } rows[] = {
-        {"auto", {CHOICE_NONE, CHOICE_NONE}, CHOICE_NONE, CHOICE_NONE},
-        {"auto", {2, CHOICE_NONE}, 2, CHOICE_NONE},
-        {"auto", {CHOICE_SEVERAL, CHOICE_NONE}, CHOICE_SEVERAL, CHOICE_NONE},
-        {"1", {CHOICE_NONE, CHOICE_NONE}, 1, 1},
-        {"1", {3, CHOICE_NONE}, 1, 1},
-        {"9", {CHOICE_NONE, CHOICE_NONE}, 9, 9},
-        {"follow", {CHOICE_NONE, CHOICE_NONE}, CHOICE_NONE, CHOICE_NONE},
-        {"follow", {2, CHOICE_NONE}, CHOICE_NONE, CHOICE_NONE},
-        {"off", {2, CHOICE_NONE}, CHOICE_NONE, CHOICE_NONE},
+        {"auto", CHOICE_NONE, CHOICE_NONE, CHOICE_NONE},
+        {"auto", 2, 2, CHOICE_NONE},
+        {"auto", CHOICE_SEVERAL, CHOICE_SEVERAL, CHOICE_NONE},
+        {"1", CHOICE_NONE, 1, 1},
+        {"1", 3, 1, 1},
+        {"9", CHOICE_NONE, 9, 9},
+        {"follow", CHOICE_NONE, CHOICE_NONE, CHOICE_NONE},
+        {"follow", CHOICE_SEVERAL, 3, CHOICE_NONE},
+        {"off", 2, CHOICE_NONE, CHOICE_NONE},
     };
 
     FOR_EACH_ROW (row, rows) {
         struct chooser chooser = chooser_for("amd", with(NULL, "VISSHIM_DEVICE", row->policy), 4);
 
-        cr_expect_eq(choose_device(&chooser, row->selections, false), row->worker, "row %td",
+        cr_expect_eq(device_of(&chooser, row->by_main, THREAD_WORKER), row->worker, "row %td",
                      row - rows);
-        cr_expect_eq(choose_device(&chooser, row->selections, true), row->main, "row %td",
+        cr_expect_eq(device_of(&chooser, row->by_main, THREAD_MAIN), row->main, "row %td",
                      row - rows);
     }
 }
 
-Test(choice, follow_takes_the_main_threads_latest_of_several)
-{
-    struct chooser chooser = chooser_for("amd", ENVIRONMENT("VISSHIM_DEVICE=follow"), 4);
-
-    cr_expect_eq(choose_device(&chooser, (struct selections){CHOICE_SEVERAL, 3}, false), 3);
-}
-
-Test(choice, a_vendors_default_device_counts_only_while_none_is_in_play)
+Test(choice, a_vendors_default_device_counts_only_while_none_is_selected)
 {
     char *const *environment = ENVIRONMENT("ASCEND_DEVICE_ID=3");
     struct chooser ascend = chooser_for("ascend", environment, 4);
-    struct selections idle = {CHOICE_NONE, CHOICE_NONE};
 
-    cr_expect_eq(choose_device(&ascend, idle, true), 3);
-    cr_expect_eq(choose_device(&ascend, idle, false), 3);
-    cr_expect_eq(choose_device(&ascend, (struct selections){1, 1}, false), 1);
+    cr_expect_eq(device_of(&ascend, CHOICE_NONE, THREAD_MAIN), 3);
+    cr_expect_eq(device_of(&ascend, CHOICE_NONE, THREAD_WORKER), 3);
+    cr_expect_eq(device_of(&ascend, 1, THREAD_WORKER), 1);
     cr_expect_eq(chooser_for("amd", environment, 4).preset, CHOICE_NONE);
 }
 
@@ -74,7 +99,7 @@ Test(choice, ranks_wrap_around_and_say_so_unless_only_one_device_shows)
             struct chooser chooser = chooser_for(
                 "amd", with(ENVIRONMENT("VISSHIM_DEVICE=rank"), "LOCAL_RANK", text), count);
 
-            cr_expect_eq(choose_device(&chooser, (struct selections){0, 0}, false), rank % count);
+            cr_expect_eq(device_of(&chooser, 0, THREAD_WORKER), rank % count);
             EXPECT_TEXT(codes_of(findings), rank >= count && count > 1 ? "shared-device" : "",
                         text);
         }

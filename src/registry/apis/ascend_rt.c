@@ -200,6 +200,7 @@ const struct interface ascend_rt_api = {
     .get_function = "rtGetDevice",
     /* It reads the environment through libmmpa.so. */
     .companion_symbol = "mmSysGetEnv",
+    .companion_library = "libmmpa.so",
     .functions = functions,
     .invalid_device = 107001,
     .no_device = 207004,

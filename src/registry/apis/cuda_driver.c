@@ -48,7 +48,7 @@ static const struct function functions[] = {
 
     /* Contexts. */
     CALL("cuDevicePrimaryCtxRetain", QUERY, TAKES(1)),
-    CALL("cuDevicePrimaryCtxGetState", QUERY, TAKES(0)),
+    CALL("cuDevicePrimaryCtxGetState", IS_ACTIVE, TAKES(0)),
     CALL("cuDevicePrimaryCtxSetFlags", QUERY, TAKES(0)),
     CALL("cuDevicePrimaryCtxRelease", RELEASE, TAKES(0)),
     CALL("cuDevicePrimaryCtxReset", RESET, TAKES(0)),
@@ -60,8 +60,8 @@ static const struct function functions[] = {
     CALL("cuCtxDestroy", SET_CONTEXT),
     CALL("cuCtxDetach", SET_CONTEXT),
     CALL("cuCtxSetCurrent", SET_CONTEXT),
-    CALL("cuCtxPushCurrent", SET_CONTEXT),
-    CALL("cuCtxPopCurrent", SET_CONTEXT),
+    CALL("cuCtxPushCurrent", PUSH),
+    CALL("cuCtxPopCurrent", POP),
     CALL("cuCtxGetCurrent", GET_CONTEXT),
     CALL("cuCtxGetDevice", GET_CONTEXT, GIVES(0)),
 
@@ -174,4 +174,5 @@ const struct interface cuda_driver_api = {
     .invalid_device = 101,
     .no_device = 100,
     .not_initialised = 3,
+    .init_is_retried = true,
 };

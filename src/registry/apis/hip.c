@@ -87,8 +87,8 @@ static const struct function functions[] = {
     CALL("hipCtxCreate", QUERY, TAKES(2)),
     CALL("hipCtxDestroy", QUERY),
     CALL("hipCtxSetCurrent", SET_CONTEXT),
-    CALL("hipCtxPushCurrent", SET_CONTEXT),
-    CALL("hipCtxPopCurrent", SET_CONTEXT),
+    CALL("hipCtxPushCurrent", PUSH),
+    CALL("hipCtxPopCurrent", POP),
     CALL("hipCtxGetCurrent", GET_CONTEXT),
     CALL("hipCtxGetDevice", GET_CONTEXT, GIVES(0)),
     CALL("hipDevicePrimaryCtxRetain", QUERY, TAKES(1)),
@@ -167,6 +167,7 @@ const struct interface hip_api = {
     .get_function = "hipGetDevice",
     .init_function = "hipInit",
     .companion_symbol = "hsa_init",
+    .companion_library = "libhsa-runtime64.so",
     .describe =
         {
             .name = "hipDeviceGetName",

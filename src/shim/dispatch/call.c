@@ -6,6 +6,7 @@
 #include "shim/dispatch/translate.h"
 #include "shim/loader/hooks_install.h"
 #include "shim/report_calls.h"
+#include "shim/start.h"
 
 /* What call_enter() is to do: jump to the real function, or return the frame's first word. */
 enum outcome {
@@ -61,48 +62,53 @@ static enum outcome answer_deferred(const struct call *call, const struct frame 
 
 static enum outcome enter_started(const struct call *call, const struct frame *frame)
 {
-    struct binding *binding = thread_binding(call->library);
+    struct thread_library *own = thread_in(call->library);
     enum need need = route_need(call->function);
     uint32_t epoch = hook_epoch;
 
-    if (binding->cells[need] != epoch) {
+    if (own->cells[need] != epoch) {
         int error = verdict(call, need);
 
         if (call->state->runtime->is_inherited)
             report_forked(call);
-        if (!error && need != NEEDS_START && call->state->numbering.count)
+        if (need == NEEDS_MASK)
+            report_late_mask(call, true);
+        else if (!error && need != NEEDS_START && call->state->numbering.count)
             error = bind_thread(call, need);
         if (error)
             return fail(call, frame, error);
-        if (need == NEEDS_CHOICE && binding->state == THREAD_DEFERRED)
-            return answer_deferred(call, frame, binding->logical >= 0 ? binding->logical : 0);
-        binding->cells[need] = epoch;
+        if (need == NEEDS_CHOICE && own->binding.state == BINDING_DEFERRED)
+            return answer_deferred(call, frame,
+                                   own->binding.logical >= 0 ? own->binding.logical : 0);
+        own->cells[need] = epoch;
     }
     if (!route_is_open(call->hook))
-        route_open(call, &binding->cells[need]);
+        route_open(call, &own->cells[need]);
     return route_is_intercepted(call) ? give(frame, intercept(call, frame)) : JUMP;
 }
 
 /* An explicit initialisation comes before the count. Any other call would initialise anyway. */
 static enum outcome enter_unstarted(struct call *call, const struct frame *frame)
 {
-    const struct runtime_plan *planned = runtime_prepare(call->library, LOOK_CLOSELY);
+    struct runtime_plan *planned = plan_prepare(call->library, LOOK_CLOSELY);
 
     if (!planned) {
         hooks_abandon(call->library, "there was no memory");
         return JUMP;
     }
+    bind_note_caller(planned->runtime);
     if (planned->plan.settings.mode == MODE_OFF) {
+        plan_release(planned);
         route_past(call->hook);
         return JUMP;
     }
     if (call->function->role != ROLE_INIT || findings_refuse(planned->plan.findings)) {
-        runtime_start(call, planned, 0);
+        start_library(call, planned, 0);
         return call->state ? enter_started(call, frame) : JUMP;
     }
 
     intptr_t result = invoke_as_given(call, frame);
-    runtime_start(call, planned, (int)result);
+    start_library(call, planned, (int)result);
 
     int error = call->state ? verdict(call, NEEDS_START) : 0;
     return error ? fail(call, frame, error) : give(frame, result);
@@ -113,28 +119,32 @@ static intptr_t invoke_passive(const struct call *call, const struct frame *fram
 {
     if (call->state)
         return invoke_as_given(call, frame);
-    runtime_prepare(call->library, LOOK_QUICKLY);
+
+    struct runtime_plan *planned = plan_prepare(call->library, LOOK_QUICKLY);
+    if (planned)
+        bind_note_caller(planned->runtime);
+    plan_release(planned);
 
     intptr_t result = invoke_as_given(call, frame);
-    runtime_note_passive(call);
+    start_note_passive(call);
     return result;
 }
 
 static enum outcome enter_last_error(const struct call *call, const struct frame *frame)
 {
-    struct binding *binding = thread_binding(call->library);
+    struct thread_library *own = thread_in(call->library);
     const struct library_state *state = call->state;
     /* A refused runtime may never have been initialised, and this call would do that. */
     bool is_refused = state && state->numbering.state == NUMBERING_REFUSED;
     int error = is_refused ? 0 : (int)invoke_passive(call, frame);
 
     if (!error)
-        error = binding->error;
+        error = own->error;
     if (call->function->role == ROLE_TAKE_ERROR)
-        binding->error = 0;
-    if (state && !is_refused && !binding->error) {
-        binding->cells[NEEDS_TRUTH] = hook_epoch;
-        hook_direct(call->hook, &binding->cells[NEEDS_TRUTH], call->hook->real);
+        own->error = 0;
+    if (state && !is_refused && !own->error) {
+        own->cells[NEEDS_TRUTH] = hook_epoch;
+        hook_direct(call->hook, &own->cells[NEEDS_TRUTH], call->hook->real);
     }
     return give(frame, error);
 }
@@ -166,21 +176,21 @@ static enum outcome enter(struct call *call, const struct frame *frame)
 }
 
 uintptr_t call_enter(struct hook *hook, uintptr_t *registers, const uintptr_t *stack,
-                     const void *caller)
+                     const void *const *return_slot)
 {
-    if (call_is_internal(hook, caller))
+    if (call_is_internal(hook, return_slot))
         return hook->real;
 
-    struct call call = call_of(hook, caller);
+    struct call call = call_of(hook, *return_slot);
     if (call.library->abandoned) {
         route_past(hook);
         return hook->real;
     }
-    thread.is_inside = true;
+    thread_enter(return_slot);
     if (!call.function)
         call.function = route_classify(hook, library_row(call.library, hook->name));
 
     enum outcome outcome = enter(&call, &(struct frame){registers, stack});
-    thread.is_inside = false;
+    thread_leave();
     return outcome == JUMP ? hook->real : 0;
 }

@@ -48,23 +48,10 @@ static void prepare_processor(void)
     hook_xsave = eax & has_xgetbv_1 ? XSAVE_TRACKED : XSAVE_PRESENT;
 }
 
-static uintptr_t thread_pointer(void)
-{
-    uintptr_t pointer;
-
-    __asm__("mov %%fs:0, %0" : "=r"(pointer));
-    return pointer;
-}
-
 #else
 
 static void prepare_processor(void)
 {
-}
-
-static uintptr_t thread_pointer(void)
-{
-    return (uintptr_t)__builtin_thread_pointer();
 }
 
 #endif
@@ -72,7 +59,7 @@ static uintptr_t thread_pointer(void)
 void hook_direct(struct hook *hook, const uint32_t *cell, uintptr_t target)
 {
     atomic_store_explicit(&hook->target, target, memory_order_release);
-    atomic_store_explicit(&hook->cell, (intptr_t)((uintptr_t)cell - thread_pointer()),
+    atomic_store_explicit(&hook->cell, (intptr_t)((uintptr_t)cell - (uintptr_t)thread_pointer()),
                           memory_order_release);
 }
 

@@ -64,8 +64,12 @@ extern _Atomic uint32_t hook_epoch;
 extern const char enter_keeping_all[];
 /** The same, for a function that takes only integers and pointers. */
 extern const char enter_keeping_integers[];
-/** Calls intercept_plain(), with the hook and the caller as two more arguments. */
+/** Calls intercept_plain(), with the hook and the return address's place as two more arguments. */
 extern const char enter_plainly[];
+/** Jumps to intercept_selection(), with the hook as the second argument. */
+extern const char enter_selecting[];
+/** The way back from there to enter_keeping_integers. */
+int enter_with_hook(int logical, struct hook *hook);
 /** Gate N jumps to the real function if argument N is below `count`, and enters otherwise. */
 extern const char hook_gates[GATE_LIMIT][GATE_SIZE];
 
@@ -74,7 +78,7 @@ extern const char hook_gates[GATE_LIMIT][GATE_SIZE];
  * @p registers; or 0, to return `registers[0]` to the caller.
  */
 uintptr_t call_enter(struct hook *hook, uintptr_t *registers, const uintptr_t *stack,
-                     const void *caller);
+                     const void *const *return_slot);
 
 /** A hook that enters on every call; NULL if none is left. @p name must last as long as it. */
 struct hook *hook_new(struct library *library, uintptr_t real, const char *name);
@@ -92,6 +96,24 @@ struct hook *hook_of_real(uintptr_t real, const char *name);
 
 /** From now on, threads whose @p cell is current jump to @p target. */
 void hook_direct(struct hook *hook, const uint32_t *cell, uintptr_t target);
+
+static inline char *thread_pointer(void)
+{
+#ifdef __x86_64__
+    char *pointer;
+
+    __asm__("mov %%fs:0, %0" : "=r"(pointer));
+    return pointer;
+#else
+    return __builtin_thread_pointer();
+#endif
+}
+
+/** This thread's cell for the hook. */
+static inline uint32_t *hook_cell(const struct hook *hook)
+{
+    return (void *)(thread_pointer() + atomic_load_explicit(&hook->cell, memory_order_relaxed));
+}
 
 void hook_epoch_advance(void);
 

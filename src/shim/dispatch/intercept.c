@@ -4,8 +4,8 @@
 
 #include "shim/bind.h"
 #include "shim/dispatch/translate.h"
-#include "shim/environ.h"
 #include "shim/report_calls.h"
+#include "shim/selections.h"
 
 typedef intptr_t (*short_function)(uintptr_t, uintptr_t, uintptr_t, uintptr_t, uintptr_t,
                                    uintptr_t);
@@ -79,7 +79,13 @@ static inline void note_success(const struct call *call, const struct frame *fra
             bind_note_selection(call, (int)first);
         break;
     case ROLE_SET_CONTEXT:
+    case ROLE_PUSH:
+    case ROLE_POP:
         bind_note_context(call);
+        break;
+    case ROLE_IS_ACTIVE:
+        if (frame->registers[2])
+            bind_note_question(call, (int)first, *(const int *)frame->registers[2]);
         break;
     case ROLE_RELEASE:
     case ROLE_RESET:
@@ -88,14 +94,6 @@ static inline void note_success(const struct call *call, const struct frame *fra
     default:
         break;
     }
-}
-
-static inline void look_ahead(const struct call *call)
-{
-    enum role role = call->function->role;
-
-    if (role == ROLE_COUNT || role == ROLE_SET_DEVICE || role == ROLE_SET_CONTEXT)
-        report_late_mask(call);
 }
 
 static inline void look_back(const struct call *call, const struct frame *frame, int result)
@@ -108,8 +106,6 @@ static inline void look_back(const struct call *call, const struct frame *frame,
 
 intptr_t intercept(const struct call *call, const struct frame *frame)
 {
-    look_ahead(call);
-
     intptr_t result = call->state->numbering.state == NUMBERING_TRANSLATED
                           ? invoke_translated(call, frame)
                           : invoke_as_given(call, frame);
@@ -118,13 +114,6 @@ intptr_t intercept(const struct call *call, const struct frame *frame)
 }
 
 /* Out of line, so that the usual call builds no struct call. */
-__attribute__((noinline)) static void look_ahead_of(struct hook *hook)
-{
-    struct call call = call_of(hook, NULL);
-
-    look_ahead(&call);
-}
-
 __attribute__((noinline)) static void look_back_on(struct hook *hook, uintptr_t *given, int result)
 {
     struct call call = call_of(hook, NULL);
@@ -132,20 +121,10 @@ __attribute__((noinline)) static void look_back_on(struct hook *hook, uintptr_t 
     look_back(&call, &(struct frame){given, given + REGISTER_ARGUMENTS}, result);
 }
 
-/* Whether a watched call that succeeded is one of the two that programs repeat, to no effect. */
-static bool is_old_news(const struct hook *hook, const struct library_state *state, int logical)
-{
-    const struct function *function = hook->function;
-
-    if (function->role == ROLE_COUNT)
-        return state->numbering.state != NUMBERING_TRANSLATED;
-    return function->role == ROLE_SET_DEVICE && bind_has_selected(hook->library, logical);
-}
-
 intptr_t intercept_plain(uintptr_t a0, uintptr_t a1, uintptr_t a2, uintptr_t a3, uintptr_t a4,
-                         uintptr_t a5, struct hook *hook, const void *caller)
+                         uintptr_t a5, struct hook *hook, const void *const *return_slot)
 {
-    if (call_is_internal(hook, caller))
+    if (call_is_internal(hook, return_slot))
         return ((short_function)hook->real)(a0, a1, a2, a3, a4, a5);
 
     /* The word before the arguments stands in for the ordinal of a function that takes none. */
@@ -156,17 +135,26 @@ intptr_t intercept_plain(uintptr_t a0, uintptr_t a1, uintptr_t a2, uintptr_t a3,
     const struct library *library = hook->library;
     const struct library_state *state = library->state;
 
-    thread.is_inside = true;
-    if (hook->is_watched && environ_version() != state->runtime->checked_version)
-        look_ahead_of(hook);
+    thread_enter(return_slot);
     *ordinal = (uintptr_t)numbering_to_ordinal(&state->numbering, (int)logical);
 
     intptr_t result = ((short_function)hook->real)(a[0], a[1], a[2], a[3], a[4], a[5]);
     *ordinal = logical;
     if (hook->gives_ordinal && (int)result == 0 && a[0])
         *(int *)a[0] = numbering_show(&state->numbering, *(int *)a[0], 0);
-    if ((int)result != 0 || (hook->is_watched && !is_old_news(hook, state, (int)logical)))
+    if ((int)result != 0 || hook->is_watched)
         look_back_on(hook, a, (int)result);
-    thread.is_inside = false;
+    thread_leave();
     return result;
+}
+
+int intercept_selection(int logical, struct hook *hook)
+{
+    struct thread_library *own =
+        (void *)((char *)hook_cell(hook) - offsetof(struct thread_library, cells[NEEDS_MASK]));
+
+    if ((unsigned)logical >= 64 || !(own->repeatable >> logical & 1))
+        return enter_with_hook(logical, hook);
+    selections_repeat(own, logical);
+    return ((int (*)(int))hook->real)(logical);
 }

@@ -11,9 +11,9 @@ struct frame {
 };
 
 /** A runtime's calls to itself carry its own ordinals, and its own idea of the device. */
-static inline bool call_is_internal(const struct hook *hook, const void *caller)
+static inline bool call_is_internal(const struct hook *hook, const void *const *return_slot)
 {
-    return thread.is_inside || !hook->library || library_at((uintptr_t)caller);
+    return thread_is_inside(return_slot) || !hook->library || library_at((uintptr_t)*return_slot);
 }
 
 static inline struct call call_of(struct hook *hook, const void *caller)
@@ -38,4 +38,10 @@ intptr_t intercept(const struct call *call, const struct frame *frame);
 
 /** The same, straight from a ready thread's stub, for a function that route.c finds plain. */
 intptr_t intercept_plain(uintptr_t a0, uintptr_t a1, uintptr_t a2, uintptr_t a3, uintptr_t a4,
-                         uintptr_t a5, struct hook *hook, const void *caller);
+                         uintptr_t a5, struct hook *hook, const void *const *return_slot);
+
+/**
+ * For a ready thread's set-device. If it has selected @p logical before, this notes that and jumps
+ * to the real function; otherwise to call_enter().
+ */
+int intercept_selection(int logical, struct hook *hook);

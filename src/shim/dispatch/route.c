@@ -22,8 +22,8 @@ const struct function *route_classify(struct hook *hook, const struct function *
 /* Whether the call itself tells the shim something, whatever its ordinals. */
 static bool is_watched(enum role role)
 {
-    return role == ROLE_COUNT || role == ROLE_SET_DEVICE || role == ROLE_SET_CONTEXT ||
-           role == ROLE_RELEASE || role == ROLE_RESET;
+    return role == ROLE_SET_DEVICE || role == ROLE_SET_CONTEXT || role == ROLE_PUSH ||
+           role == ROLE_POP || role == ROLE_IS_ACTIVE || role == ROLE_RELEASE || role == ROLE_RESET;
 }
 
 /*
@@ -47,7 +47,7 @@ static bool note_if_plain(struct hook *hook, const struct function *function)
     }
     hook->ordinal_argument = argument;
     hook->gives_ordinal = gives;
-    hook->is_watched = is_watched(function->role);
+    hook->is_watched = is_watched(function->role) || function->role == ROLE_COUNT;
     return function->argument_count <= GATE_LIMIT;
 }
 
@@ -56,8 +56,12 @@ static uintptr_t shortest_route(const struct call *call)
     const struct function *function = call->function;
     bool is_translated = call->state->numbering.state == NUMBERING_TRANSLATED;
     bool needs_interception =
-        is_watched(function->role) || (is_translated && has_ordinals(function));
+        is_watched(function->role) ||
+        (is_translated && (has_ordinals(function) || function->role == ROLE_COUNT));
 
+    if (call->hook->real == call->state->calls.set_device && !is_translated &&
+        !call->api->selection_is_counted)
+        return (uintptr_t)enter_selecting;
     if (!needs_interception && !translate_takes_ordinals(function))
         return call->hook->real;
     if (!note_if_plain(call->hook, function))

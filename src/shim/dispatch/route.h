@@ -9,11 +9,20 @@ const struct function *route_classify(struct hook *hook, const struct function *
 
 static inline enum need route_need(const struct function *function)
 {
-    if (function->role == ROLE_USES)
+    switch (function->role) {
+    case ROLE_USES:
         return NEEDS_DEVICE;
-    if (function->role == ROLE_GET_DEVICE || function->role == ROLE_GET_CONTEXT)
+    case ROLE_GET_DEVICE:
+    case ROLE_GET_CONTEXT:
         return NEEDS_CHOICE;
-    return NEEDS_START;
+    case ROLE_COUNT:
+    case ROLE_SET_DEVICE:
+    case ROLE_SET_CONTEXT:
+    case ROLE_PUSH:
+        return NEEDS_MASK;
+    default:
+        return NEEDS_START;
+    }
 }
 
 /** Whether route_open() or route_past() has been called. */

@@ -60,10 +60,31 @@ end hook_gates
 
 begin enter_plainly
     dmb ishld /* What was written to the hook before its target must be seen too. */
+    stp x29, x30, [sp, -16]!
+    .cfi_def_cfa_offset 16
+    .cfi_offset x29, -16
+    .cfi_offset x30, -8
+    mov x29, sp
     mov x6, x16
-    mov x7, x30
-    b intercept_plain
+    add x7, sp, 8
+    bl intercept_plain
+    ldp x29, x30, [sp], 16
+    .cfi_def_cfa_offset 0
+    .cfi_restore x29
+    .cfi_restore x30
+    ret
 end enter_plainly
+
+begin enter_selecting
+    dmb ishld
+    mov x1, x16
+    b intercept_selection
+end enter_selecting
+
+begin enter_with_hook
+    mov x16, x1
+    b enter_keeping_integers
+end enter_with_hook
 
 .macro move_vectors instruction
     \instruction q0, q1, [sp, VECTORS]
@@ -94,7 +115,7 @@ begin \name
     mov x0, x16
     add x1, sp, INTEGERS
     add x2, sp, FRAME
-    mov x3, x30
+    add x3, sp, 8
     bl call_enter
     mov x17, x0
     .if \vectors

@@ -50,9 +50,10 @@ end hook_gates
 
 /* The first push aligns the stack. */
 begin enter_plainly
+    mov %rsp, %rax
     push %r11
     .cfi_def_cfa_offset 16
-    push 8(%rsp)
+    push %rax
     .cfi_def_cfa_offset 24
     push %r11
     .cfi_def_cfa_offset 32
@@ -61,6 +62,16 @@ begin enter_plainly
     .cfi_def_cfa_offset 8
     ret
 end enter_plainly
+
+begin enter_selecting
+    mov %r11, %rsi
+    jmp intercept_selection
+end enter_selecting
+
+begin enter_with_hook
+    mov %rsi, %r11
+    jmp enter_keeping_integers
+end enter_with_hook
 
 /* The frame holds the six arguments from -64(%rbp), then rax, which varargs functions read. */
 .macro open_frame
@@ -79,7 +90,7 @@ end enter_plainly
     mov %r11, %rdi
     lea -64(%rbp), %rsi
     lea 16(%rbp), %rdx
-    mov 8(%rbp), %rcx
+    lea 8(%rbp), %rcx
     call call_enter
     mov %rax, %r11
 .endm

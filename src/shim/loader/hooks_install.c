@@ -1,13 +1,12 @@
 #include "shim/loader/hooks_install.h"
 
-#include <string.h>
-
 #include "core/vendor.h"
+#include "shim/environ.h"
+#include "shim/loader/got.h"
 #include "shim/loader/patch.h"
 #include "shim/loader/signature.h"
-#include "shim/loader/startup_objects.h"
 #include "shim/report.h"
-#include "shim/thread.h"
+#include "shim/setenv.h"
 #include "shim/view.h"
 
 bool hooks_are_installed(const struct library *library, const struct object *object)
@@ -24,7 +23,9 @@ void hooks_abandon(struct library *library, const char *cause)
 {
     if (atomic_exchange(&library->abandoned, true))
         return;
-    view_abandon(library);
+    environ_lock();
+    view_show(library, NULL);
+    environ_unlock();
     report_not_hooked(library->object.path, cause);
 }
 
@@ -57,7 +58,7 @@ static void hook_symbols(struct library *library)
         hooks_abandon(library, PAGES_REFUSED);
 }
 
-void hooks_install(const struct object *object)
+static void hook_object(const struct object *object)
 {
     struct runtime_match match = {0};
 
@@ -76,99 +77,45 @@ void hooks_install(const struct object *object)
     }
 }
 
-/* The hook of the function that the loader found for @p name at @p real. */
-static const struct hook *find_hook(const struct object *object, const char *name, uintptr_t real)
+/* If this is refused, all that is lost is the news of a late mask. */
+static void hook_setenv(const struct objects *objects)
 {
-    struct symbol_key key = symbol_key(name);
-    const ElfW(Sym) *symbol = NULL;
+    const struct object *libc = objects_find(objects, "__libc_start_main");
+    struct patch patch = {.object = libc};
 
-    while ((symbol = object_find_function(object, key, symbol))) {
-        const struct hook *hook = hook_of_stub(symbol_address(object, symbol));
+    for (int i = 0; libc && i < SETENV_HOOK_COUNT; i++) {
+        struct setenv_hook hook = setenv_hook(i);
+        ElfW(Sym) *symbol = object_find_function(libc, symbol_key(hook.name), NULL);
 
-        if (hook && hook->real == real)
-            return hook;
+        if (!symbol)
+            continue;
+        *hook.real = symbol_address(libc, symbol);
+        patch_word(&patch, &symbol->st_value, hook.hook - libc->base);
     }
-    return NULL;
+    patch_finish(&patch);
 }
 
-struct got_rewrite {
-    struct patch patch;
-    /* The linker sorts slots by symbol, so one lookup serves a whole run of them. */
-    const ElfW(Sym) * last_symbol;
-    const struct hook *last_hook;
-};
-
-static void repoint_slot(const struct slot *slot, void *context)
+void hooks_install(const struct objects *objects, size_t first)
 {
-    struct got_rewrite *rewrite = context;
-    const struct library *library = library_at(slot->value);
-    const struct hook *hook = rewrite->last_hook;
+    uint32_t earlier = libraries_generation;
 
-    if (!library)
+    /* The first object is the program. A runtime linked into that counts as part of it. */
+    FOR_EACH_OBJECT (object, objects, first ? first : 1)
+        hook_object(object);
+    if (libraries_generation == earlier)
         return;
-    if (!hook || slot->symbol != rewrite->last_symbol || hook->real != slot->value)
-        hook = find_hook(&library->object, symbol_name(rewrite->patch.object, slot->symbol),
-                         slot->value);
-    if (hook)
-        patch_word(&rewrite->patch, slot->place, hook_stub(hook));
-    rewrite->last_symbol = slot->symbol;
-    rewrite->last_hook = hook;
-}
-
-/* The hook that the loader will bind a lazy slot to, where there can be no doubt. */
-static const struct hook *foresee_hook(const struct object *object, const ElfW(Sym) * wanted)
-{
-    struct symbol_key key = symbol_key(symbol_name(object, wanted));
-    const ElfW(Sym) *found = symbol_is_function(wanted) ? wanted : NULL;
-    const struct hook *hook = found ? hook_of_stub(symbol_address(object, found)) : NULL;
-
-    FOR_EACH_LIBRARY (library) {
-        const ElfW(Sym) *symbol = NULL;
-
-        while (found != wanted && (symbol = object_find_function(&library->object, key, symbol))) {
-            if (found && found != symbol)
-                return NULL;
-            found = symbol;
-            hook = hook_of_stub(symbol_address(&library->object, symbol));
-        }
+    FOR_EACH_OBJECT (object, objects, 0)
+        libraries_nearby |= vendors_marked_in(object->path);
+    if (!earlier) {
+        report_check_stderr();
+        hook_setenv(objects);
     }
-    /* A profiler that is preloaded to watch the runtime's calls must go on seeing them. */
-    return hook && !startup_objects_interposes(key) ? hook : NULL;
-}
 
-static void pin_slot(const struct slot *slot, void *context)
-{
-    struct patch *patch = &((struct got_rewrite *)context)->patch;
-    struct library *library = library_of(patch->object);
-    const struct hook *hook = hook_of_stub(slot->value);
-    uintptr_t value = 0;
-
-    if (slot->symbol->st_shndx == SHN_UNDEF) {
-        const char *name = symbol_name(patch->object, slot->symbol);
-
-        value =
-            strcmp(name, "pthread_create") == 0 ? thread_creator() : view_stand_in(library, name);
-    }
-    /* Until it is bound, a lazy slot leads back into its own object. */
-    if (!value && !hook && slot->may_be_lazy && library_contains(library, slot->value))
-        hook = foresee_hook(patch->object, slot->symbol);
-    if (hook)
-        value = hook->real;
-    if (value && value != slot->value)
-        patch_word(patch, slot->place, value);
-}
-
-void got_rewrite(const struct object *object)
-{
-    const struct library *own = library_of(object);
-    struct got_rewrite rewrite = {.patch.object = object};
-
-    if (own && own->abandoned)
-        return;
-    object_each_slot(object, own ? pin_slot : repoint_slot, &rewrite);
-    if (patch_finish(&rewrite.patch) == 0)
-        return;
+    /* Any object may be bound to setenv(), but only a new one to a new runtime. */
+    int error = 0;
+    FOR_EACH_OBJECT (object, objects, earlier ? first : 0)
+        error |= got_rewrite(objects, object, !earlier);
     FOR_EACH_LIBRARY (library)
-        if (!library->state)
+        if (error && !library->state)
             hooks_abandon(library, PAGES_REFUSED);
 }

@@ -1,19 +1,14 @@
-/* Leading every path to a runtime library's functions through stubs. */
+/* Pointing a runtime's symbols at stubs, and the slots that are bound to them already. */
 #pragma once
 
 #include "shim/library.h"
+#include "shim/loader/objects.h"
 
-/** Points the object's symbols at stubs, so that the loader hands those out from now on. */
-void hooks_install(const struct object *object);
+/** Hooks the runtimes among the objects from number @p first on, which are all relocated. */
+void hooks_install(const struct objects *objects, size_t first);
 
-/**
- * Mends the slots that the loader has filled already. Those of a runtime library are pinned to the
- * real functions, and lead to its private view of the environment. All others lead to stubs.
- */
-void got_rewrite(const struct object *object);
-
-/** Whether @p library is still @p object, and not a fresh copy at the same address. */
+/** Whether @p object is still the one that @p library was made for, and no reload of it. */
 bool hooks_are_installed(const struct library *library, const struct object *object);
 
-/** Reports `not-hooked`, and lets all calls through: half a translation is worse than none. */
+/** Lets all of the library's calls through untouched, and reports that. */
 void hooks_abandon(struct library *library, const char *cause);

@@ -83,18 +83,6 @@ bool object_from_link_map(struct object *object, const struct link_map *map)
     return read_dynamic(object);
 }
 
-bool info_contains(const struct dl_phdr_info *info, const void *address)
-{
-    for (size_t i = 0; i < info->dlpi_phnum; i++) {
-        const ElfW(Phdr) *segment = &info->dlpi_phdr[i];
-
-        if (segment->p_type == PT_LOAD &&
-            (uintptr_t)address - info->dlpi_addr - segment->p_vaddr < segment->p_memsz)
-            return true;
-    }
-    return false;
-}
-
 void object_extent(const struct object *object, uintptr_t *start, uintptr_t *size)
 {
     uintptr_t low = UINTPTR_MAX;
@@ -122,11 +110,11 @@ uintptr_t object_tag(const struct object *object, ElfW(Sxword) tag)
     return 0;
 }
 
-static bool is_function_named(const struct object *object, uint32_t index, const char *name)
+static bool is_defined_as(const struct object *object, uint32_t index, const char *name)
 {
     const ElfW(Sym) *symbol = &object->symbols[index];
 
-    return symbol_is_function(symbol) && strcmp(symbol_name(object, symbol), name) == 0;
+    return symbol->st_shndx != SHN_UNDEF && strcmp(symbol_name(object, symbol), name) == 0;
 }
 
 static const uint32_t *gnu_buckets(const struct gnu_hash *table)
@@ -181,7 +169,7 @@ static uint32_t gnu_find(const struct object *object, struct symbol_key key, uin
         return 0;
     do
         after = gnu_next(table, key.hash, after);
-    while (after && !is_function_named(object, after, key.name));
+    while (after && !is_defined_as(object, after, key.name));
     return after;
 }
 
@@ -200,19 +188,44 @@ static uint32_t sysv_find(const struct object *object, const char *name, uint32_
     }
 
     uint32_t index = after ? chains[after] : buckets[hash % bucket_count];
-    while (index && !is_function_named(object, index, name))
+    while (index && !is_defined_as(object, index, name))
         index = chains[index];
     return index;
 }
 
-ElfW(Sym) * object_find_function(const struct object *object, struct symbol_key key,
-                                 const ElfW(Sym) * previous)
+ElfW(Sym) * object_find_symbol(const struct object *object, struct symbol_key key,
+                               const ElfW(Sym) * previous)
 {
     uint32_t after = previous ? (uint32_t)(previous - object->symbols) : 0;
     uint32_t index =
         object->gnu_hash ? gnu_find(object, key, after) : sysv_find(object, key.name, after);
 
     return index ? &object->symbols[index] : NULL;
+}
+
+ElfW(Sym) * object_find_function(const struct object *object, struct symbol_key key,
+                                 const ElfW(Sym) * previous)
+{
+    ElfW(Sym) *symbol = object_find_symbol(object, key, previous);
+
+    while (symbol && !symbol_is_function(symbol))
+        symbol = object_find_symbol(object, key, symbol);
+    return symbol;
+}
+
+const char *object_version_name(const struct object *object, size_t index)
+{
+    uintptr_t table = object_tag(object, DT_VERDEF);
+    const ElfW(Verdef) *version = table ? table_at(object, table) : NULL;
+
+    for (; version && index; index--)
+        version =
+            version->vd_next ? (const void *)((const char *)version + version->vd_next) : NULL;
+    if (!version)
+        return NULL;
+
+    const ElfW(Verdaux) *name = (const void *)((const char *)version + version->vd_aux);
+    return object->strings + name->vda_name;
 }
 
 size_t object_symbol_count(const struct object *object)

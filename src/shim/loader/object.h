@@ -24,20 +24,25 @@ struct object {
 bool object_from_info(struct object *object, const struct dl_phdr_info *info);
 bool object_from_link_map(struct object *object, const struct link_map *map);
 
-bool info_contains(const struct dl_phdr_info *info, const void *address);
-
 /** The lowest address of the object's segments, and the size up to their end. */
 void object_extent(const struct object *object, uintptr_t *start, uintptr_t *size);
 
 /** The value of the first dynamic entry with @p tag, or 0. */
 uintptr_t object_tag(const struct object *object, ElfW(Sxword) tag);
 
-/** The functions of one name, one for each version: pass NULL as @p previous for the first. */
+/** The definitions of one name, one for each version: pass NULL as @p previous for the first. */
+ElfW(Sym) * object_find_symbol(const struct object *object, struct symbol_key key,
+                               const ElfW(Sym) * previous);
+
+/** The same, for functions alone. */
 ElfW(Sym) * object_find_function(const struct object *object, struct symbol_key key,
                                  const ElfW(Sym) * previous);
 
 /** A quick test: false if the object surely defines none of the @p count names of these hashes. */
 bool object_may_define(const struct object *object, const uint32_t *hashes, size_t count);
+
+/** The name of each symbol version that the object defines, from 0; NULL past the last. */
+const char *object_version_name(const struct object *object, size_t index);
 
 size_t object_symbol_count(const struct object *object);
 

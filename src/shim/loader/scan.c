@@ -1,175 +1,93 @@
 /*
- * All work is done inside a dl_iterate_phdr() callback. The loader's list is locked there, so no
- * object goes away and no two scans overlap.
+ * The loader has two locks. dlopen() holds one while it runs constructors, so during its load
+ * callback no object comes or goes. dl_iterate_phdr() takes the other, which any thread may hold
+ * for good, and which a fork leaves locked. So the shim holds that one only for a moment.
  */
 #include "shim/loader/scan.h"
 
 #include <errno.h>
-#include <sys/auxv.h>
 
-#include "core/vendor.h"
-#include "shim/loader/glance.h"
 #include "shim/loader/hooks_install.h"
+#include "shim/loader/link_map.h"
 #include "shim/loader/signature.h"
-#include "shim/loader/startup_objects.h"
 #include "shim/report.h"
-#include "shim/runtime.h"
+#include "shim/start.h"
 
-/* The loader's counters as of the last scan. Its list grows only at the end. */
-static _Atomic unsigned long long seen_adds;
-static unsigned long long seen_removals;
-
-struct walk {
-    void (*visit)(struct walk *walk, const struct dl_phdr_info *info);
-    size_t first; /* Objects before it are only counted. */
-    size_t count;
-    const void *caller;
-    bool has_caller;
-    bool has_runtime;
-    uint32_t held; /* One bit for each library that is still loaded. */
+/* The loader's list grows only at the end. */
+struct list_state {
+    unsigned long long adds;
+    unsigned long long removals;
+    const struct link_map *tail; /* It may be gone since, so it is only compared. */
 };
 
-static int step(struct dl_phdr_info *info, size_t size, void *context)
-{
-    struct walk *walk = context;
+/* As of the last scan. */
+static _Atomic unsigned long long seen_adds;
+static unsigned long long seen_removals;
+static const struct link_map *seen_tail;
 
-    (void)size;
-    if (walk->count >= walk->first)
-        walk->visit(walk, info);
-    walk->count++;
-    return 0;
+static void note_seen(const struct list_state *list)
+{
+    seen_removals = list->removals;
+    seen_tail = list->tail;
+    seen_adds = list->adds;
 }
 
-static struct walk walk_from(size_t first, const void *caller,
-                             void (*visit)(struct walk *, const struct dl_phdr_info *))
+static bool is_loaded(const struct library *library, const struct objects *objects)
 {
-    struct walk walk = {.visit = visit, .first = first, .caller = caller};
-
-    dl_iterate_phdr(step, &walk);
-    return walk;
+    FOR_EACH_OBJECT (object, objects, 0)
+        if (object->base == library->object.base && hooks_are_installed(library, object))
+            return true;
+    return false;
 }
 
-/* The first object is the program. A runtime linked into that counts as part of it. Nor is the shim
- * one. */
-static bool read_if_due(const struct walk *walk, const struct dl_phdr_info *info,
-                        struct object *object)
-{
-    extern const ElfW(Ehdr) __ehdr_start __attribute__((visibility("hidden")));
-
-    return walk->count && info->dlpi_addr != (uintptr_t)&__ehdr_start &&
-           object_from_info(object, info) && signature_is_unhooked(object);
-}
-
-static void look_for_runtime(struct walk *walk, const struct dl_phdr_info *info)
-{
-    struct object object;
-
-    if (walk->caller && !walk->has_caller)
-        walk->has_caller = info_contains(info, walk->caller);
-    if (!walk->has_runtime)
-        walk->has_runtime = read_if_due(walk, info, &object);
-}
-
-static void check_libraries(struct walk *walk, const struct dl_phdr_info *info)
-{
-    struct object object;
-
-    FOR_EACH_LIBRARY (library)
-        if (library->object.base == info->dlpi_addr && object_from_info(&object, info) &&
-            hooks_are_installed(library, &object))
-            walk->held |= 1U << (library - libraries);
-}
-
-static void note_markers(struct walk *walk, const struct dl_phdr_info *info)
-{
-    (void)walk;
-    libraries_nearby |= vendors_marked_in(info->dlpi_name);
-}
-
-static void take_symbols(struct walk *walk, const struct dl_phdr_info *info)
-{
-    struct object object;
-
-    if (read_if_due(walk, info, &object))
-        hooks_install(&object);
-}
-
-static void take_slots(struct walk *walk, const struct dl_phdr_info *info)
-{
-    struct object object;
-
-    (void)walk;
-    if (object_from_info(&object, info))
-        got_rewrite(&object);
-}
-
-static void forget_unloaded(void)
-{
-    uint32_t held = library_next(NULL) ? walk_from(0, NULL, check_libraries).held : 0;
-
-    FOR_EACH_LIBRARY (library)
-        if (!(held >> (library - libraries) & 1))
-            runtime_unload(library);
-}
-
-static void install_from(size_t first)
+/* Forgets the runtimes that are gone, and hooks those among the last @p added objects. */
+static void update_libraries(unsigned long long added)
 {
     int saved_errno = errno;
+    struct arena arena = {0};
+    struct objects objects = objects_list(&arena);
 
-    walk_from(0, NULL, note_markers);
-    walk_from(first, NULL, take_symbols);
-    walk_from(first, NULL, take_slots);
+    if (objects.count) {
+        FOR_EACH_LIBRARY (library)
+            if (!is_loaded(library, &objects))
+                start_forget(library);
+        hooks_install(&objects, added < objects.count ? objects.count - added : 0);
+    }
+    arena_release(&arena);
     errno = saved_errno;
 }
 
+struct start_up {
+    size_t count;
+    bool has_runtime;
+};
+
+/* The first object is the program. A runtime linked into that counts as part of it. */
+static int examine_at_start(struct dl_phdr_info *info, size_t size, void *context)
+{
+    struct start_up *start_up = context;
+    struct object object;
+    bool has_symbols = object_from_info(&object, info);
+
+    (void)size;
+    if (!start_up->count++)
+        link_map_start(&object);
+    else if (has_symbols && !start_up->has_runtime)
+        start_up->has_runtime = signature_is_unhooked(&object);
+    return 0;
+}
+
+/* No dlopen() holds the list still, so this runs under the second lock. */
 static int scan_start_up(struct dl_phdr_info *head, size_t size, void *context)
 {
-    struct walk found = walk_from(0, NULL, look_for_runtime);
+    struct start_up start_up = {0};
 
     (void)size;
     (void)context;
-    startup_objects_set_count(found.count);
-    if (found.has_runtime)
-        install_from(0);
-    seen_removals = head->dlpi_subs;
-    seen_adds = head->dlpi_adds;
-    return 1;
-}
-
-/* Returns false if @p caller is in none of the last @p added objects. */
-static bool scan_added(const void *caller, unsigned long long added, bool may_have_lost)
-{
-    size_t count = walk_from(SIZE_MAX, NULL, NULL).count;
-    size_t first =
-        added < count - startup_objects_count() ? count - added : startup_objects_count();
-    struct walk found = walk_from(first, caller, look_for_runtime);
-
-    /* A start-up object is initialised without the loader's lock, while another thread's dlopen()
-     * may have listed objects that it has not yet relocated. */
-    if (!found.has_caller)
-        return false;
-    /* glibc miscounts removals once there are several namespaces, so hooking always checks. */
-    if (found.has_runtime || may_have_lost)
-        forget_unloaded();
-    if (found.has_runtime)
-        install_from(first);
-    return true;
-}
-
-static int scan_load(struct dl_phdr_info *head, size_t size, void *caller)
-{
-    unsigned long long added = head->dlpi_adds - seen_adds;
-
-    (void)size;
-    if (!added)
-        return 1;
-
-    bool may_have_lost = head->dlpi_subs != seen_removals && library_next(NULL);
-    if ((!may_have_lost && glance_finds_no_runtime(caller, added)) ||
-        scan_added(caller, added, may_have_lost)) {
-        seen_removals = head->dlpi_subs;
-        seen_adds = head->dlpi_adds;
-    }
+    dl_iterate_phdr(examine_at_start, &start_up);
+    if (start_up.has_runtime)
+        update_libraries(start_up.count);
+    note_seen(&(struct list_state){head->dlpi_adds, head->dlpi_subs, link_map_tail(NULL)});
     return 1;
 }
 
@@ -178,77 +96,77 @@ void scan_at_start(void)
     dl_iterate_phdr(scan_start_up, NULL);
 }
 
-void scan_after_load(const void *caller)
-{
-    dl_iterate_phdr(scan_load, (void *)caller);
-}
-
-static void report_missed(struct walk *walk, const struct dl_phdr_info *info)
-{
-    struct object object;
-
-    if (read_if_due(walk, info, &object) && !library_of(&object))
-        report_not_hooked(object.path, "it was loaded without the usual start-up code, or by a "
-                                       "program built with -pg or for musl");
-}
-
-/* The loader's debugger interface since glibc 2.35, which older headers lack. */
-struct debug_namespace {
-    struct r_debug debug;
-    const struct debug_namespace *next;
+struct load {
+    const void *caller;
+    struct list_state list;
+    unsigned long long added; /* 0 unless the caller is in one of the new objects. */
 };
 
-static void report_other_namespaces(const struct dl_phdr_info *program)
+/*
+ * An object that the process started with is initialised under no lock, while another thread's
+ * dlopen() may have listed objects that it has not yet relocated. Its callback must do nothing.
+ */
+static int look_at_list(struct dl_phdr_info *head, size_t size, void *context)
+{
+    struct load *load = context;
+    unsigned long long added = head->dlpi_adds - seen_adds;
+
+    (void)size;
+    if (!added)
+        return 1;
+    load->list = (struct list_state){head->dlpi_adds, head->dlpi_subs, link_map_tail(load->caller)};
+
+    const struct link_map *map = load->list.tail;
+    unsigned long long passed = 0;
+    for (; map && passed < added && !link_map_initialises_at(map, load->caller); passed++)
+        map = map->l_prev;
+    if (!load->list.tail || (map && passed < added))
+        load->added = added;
+    return 1;
+}
+
+static bool has_new_runtime(const struct load *load)
+{
+    const struct link_map *map = load->list.tail;
+    struct object object;
+
+    for (unsigned long long i = 0; map && i < load->added; i++, map = map->l_prev)
+        if (object_from_link_map(&object, map) && signature_is_unhooked(&object))
+            return true;
+    return !load->list.tail;
+}
+
+void scan_after_load(const void *caller)
+{
+    struct load load = {.caller = caller};
+
+    dl_iterate_phdr(look_at_list, &load);
+    if (!load.added)
+        return;
+    if (has_new_runtime(&load) || (load.list.removals != seen_removals && library_next(NULL)))
+        update_libraries(load.added);
+    note_seen(&load.list);
+}
+
+static void report_unhooked(const struct link_map *map, const char *cause)
 {
     struct object object;
 
-    object_from_info(&object, program);
-
-    const struct debug_namespace *space = (const void *)object_tag(&object, DT_DEBUG);
-    while (space && space->debug.r_version >= 2 && (space = space->next))
-        for (const struct link_map *map = space->debug.r_map; map; map = map->l_next)
-            if (object_from_link_map(&object, map) && signature_is_unhooked(&object))
-                report_not_hooked(object.path, "it was loaded with dlmopen");
-}
-
-static int last_scan(struct dl_phdr_info *head, size_t size, void *context)
-{
-    (void)size;
-    (void)context;
-    if (head->dlpi_adds != seen_adds) {
-        forget_unloaded();
-        walk_from(startup_objects_count(), NULL, report_missed);
-    }
-    if (head->dlpi_adds > startup_objects_count())
-        report_other_namespaces(head);
-    return 1;
+    for (; map; map = map->l_next)
+        if (map->l_name && *map->l_name && object_from_link_map(&object, map) &&
+            signature_is_unhooked(&object) && !library_of(&object))
+            report_not_hooked(object.path, cause);
 }
 
 void scan_at_exit(void)
 {
-    dl_iterate_phdr(last_scan, NULL);
-}
+    const struct link_map *head;
 
-struct search {
-    const void *address;
-    const char *path;
-};
-
-static int match_file(struct dl_phdr_info *info, size_t size, void *context)
-{
-    struct search *search = context;
-
-    (void)size;
-    if (!info_contains(info, search->address))
-        return 0;
-    search->path = *info->dlpi_name ? info->dlpi_name : (const char *)getauxval(AT_EXECFN);
-    return 1;
-}
-
-const char *scan_file_at(const void *address)
-{
-    struct search search = {.address = address};
-
-    dl_iterate_phdr(match_file, &search);
-    return search.path;
+    if (!link_map_is_stable())
+        return;
+    if (link_map_tail(NULL) != seen_tail && libraries_used < LIBRARY_LIMIT)
+        report_unhooked(link_map_head(0), "it was loaded without the usual start-up code, or by a "
+                                          "program built with -pg");
+    for (size_t i = 1; (head = link_map_head(i)); i++)
+        report_unhooked(head, "it was loaded with dlmopen");
 }

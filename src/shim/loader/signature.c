@@ -1,5 +1,6 @@
 #include "shim/loader/signature.h"
 
+#include "core/signature.h"
 #include "core/vendor.h"
 #include "shim/dispatch/hook.h"
 
@@ -32,6 +33,24 @@ static void add_signatures(bool of_companions)
     }
 }
 
+static bool is_genuine(const struct object *object, const struct interface *api, bool is_companion)
+{
+    struct signature_evidence evidence = {.api = api, .is_companion = is_companion};
+    const char *version;
+
+    signature_add_name(&evidence, object->path);
+    signature_add_name(&evidence, object->strings + object_tag(object, DT_SONAME));
+    for (size_t i = 0; (version = object_version_name(object, i)); i++)
+        signature_add_name(&evidence, version);
+
+    size_t symbols = evidence.has_runtime_name ? 0 : object_symbol_count(object);
+    for (const ElfW(Sym) *symbol = object->symbols; symbol < object->symbols + symbols; symbol++)
+        if (symbol_is_function(symbol) || symbol->st_shndx == SHN_UNDEF)
+            signature_add_symbol(&evidence, symbol_name(object, symbol),
+                                 symbol_is_function(symbol));
+    return signature_is_runtime(&evidence);
+}
+
 static bool has_signature(const struct object *object, struct runtime_match *match)
 {
     const struct interface *api = interfaces[match->position];
@@ -43,7 +62,8 @@ static bool has_signature(const struct object *object, struct runtime_match *mat
 
     *match = (struct runtime_match){api, symbol, is_companion, match->position + 1};
     return symbol && !hook_of_stub(symbol_address(object, symbol)) &&
-           (is_companion || object_find_function(object, symbol_key(second), NULL));
+           (is_companion || object_find_function(object, symbol_key(second), NULL)) &&
+           is_genuine(object, api, is_companion);
 }
 
 bool signature_match(const struct object *object, struct runtime_match *match)

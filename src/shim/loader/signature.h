@@ -1,4 +1,4 @@
-/* Recognising a runtime by the functions that it defines. Wheels and vendors change file names. */
+/* Recognising a runtime among the loaded objects, by the functions that it defines. */
 #pragma once
 
 #include "registry/registry.h"

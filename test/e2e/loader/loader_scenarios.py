@@ -89,6 +89,12 @@ LOADED = [
         needs=OWN_DLOPEN,
     ),
     Scenario("dlsym in a deep-bound plugin", "host deep {}/libplugin.so handle", needs=OWN_DLOPEN),
+    Scenario(
+        "a plugin that exports wrappers of its own",
+        "host local {}/libplugin-wrapping.so calls",
+        both="traced=1",
+        needs=OWN_DLOPEN,
+    ),
     Scenario("a plugin found by $ORIGIN", "host local libplugin.so calls", needs=OWN_DLOPEN),
     Scenario(
         "two versions at once",
@@ -149,6 +155,7 @@ MOMENTS = [
     Scenario(
         "a thread that is loading the runtime as the program starts",
         "early-thread",
+        findings=("thread-moved",),
         needs=("x86_64", *OWN_DLOPEN),
     ),
     Scenario("an exit handler", "linked-lazy at-exit"),
@@ -315,12 +322,6 @@ MISSES = [
         needs=OWN_DLOPEN,
     ),
     unchanged("miss: a runtime inside the program", "linked-statically calls", "worker=4"),
-    unchanged(
-        "miss: a plugin that exports wrappers of its own",
-        "host local {}/libplugin-wrapping.so calls",
-        "worker=4 traced=1",
-        needs=OWN_DLOPEN,
-    ),
     unchanged(
         "miss: no start files, and a later load",
         "host dlsym-then-load {}/libimpostor.so",

@@ -50,6 +50,9 @@ def test_a_lookup_keeps_its_answer_and_initialises_nothing(route):
              "error 101 | error 101 | no", "mask-spelling", mask="0-3",
              env={"VISSHIM_MODE": "strict"}),
     Scenario("no device", "?=cu-init ?=cu-count", "error 100 | error 3", mask=""),
+    Scenario("another mask after no device",
+             "?=cu-init setenv:CUDA_VISIBLE_DEVICES=6,4 ?=cu-init ?=cu-devices",
+             "error 100 | ok | 6,4", findings="mask-widened", mask=""),
     Scenario("fork", "cu-init cu-set:1 fork [ ?=cu-init pthread [ ?=cu-alloc ] ]",
              "error 3 | error 3", "error 3 | error 3", "forked"),
 )
@@ -70,6 +73,9 @@ def test_only_the_program_initialises_the_driver(scenario):
     Scenario("own create", "cu-create:0 ?=cu-alloc ?=created", "4 | 4", env=ON_DEVICE_1),
     Scenario("push and pop", "cu-set:1 pthread [ cu-current cu-push:0 ?=cu-alloc cu-pop "
              "?=cu-alloc ]", "4 | error 201", "4 | 6"),
+    Scenario("main pushes and pops", "cu-push:1 cu-pop pthread [ ?=cu-current ]", "none"),
+    Scenario("a worker does", "cu-set:1 pthread [ cu-push:0 cu-pop ?=cu-alloc ] "
+             "pthread [ ?=cu-alloc ]", "error 201 | error 201", "6 | 6"),
     Scenario("own unset", "cu-set:1 cu-unset ?=cu-current", "none"),
     Scenario("destroyed", "cu-create:1 cu-destroy ?=cu-current ?=live", "none | -"),
     Scenario("release", "cu-set:1 pthread [ ?=cu-alloc ] pool [ cu-alloc ] cu-release:1 ?=live "

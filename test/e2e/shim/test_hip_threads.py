@@ -1,5 +1,6 @@
 """Where each thread's memory lands on AMD's own runtime, without the shim and with it."""
 
+import re
 import sys
 
 import pytest
@@ -47,10 +48,9 @@ def test_every_kind_of_thread_lands_on_the_chosen_device(hip, policy, physical):
 
 
 @cases(
-    ("with none in play the default applies", "init a=worker", "a=4", "a=4"),
+    ("with none selected the default applies", "init a=worker", "a=4", "a=4"),
     ("get-device gives the chosen device", "set:1 pthread [ get ]", "get=0", "get=1"),
-    ("selecting one device twice is one in play", "set:1 set:1 a=worker", "a=4", "a=6"),
-    ("a worker's selection is in play", "pthread [ set:2 ] a=worker", "a=4", "a=7"),
+    ("selecting one device twice selects one", "set:1 set:1 a=worker", "a=4", "a=6"),
     ("a worker never moves the main thread", "pthread [ set:2 ] a=alloc", "a=4", "a=4"),
     ("a thread's own selection wins", "set:1 pthread [ set:2 a=alloc ]", "a=7", "a=7"),
     ("even of device 0", "set:1 pthread [ set:0 a=alloc ]", "a=4", "a=4"),
@@ -62,6 +62,10 @@ def test_every_kind_of_thread_lands_on_the_chosen_device(hip, policy, physical):
         "a=6 b=6",
     ),
     ("so does get-device", "pool [ get ] set:1 pool [ a=alloc ]", "get=0 a=4", "get=0 a=4"),
+    ("a selection after a visit counts", "guard:1 [ ] set:1 a=worker", "a=4", "a=6"),
+    ("so does one after a visit elsewhere", "guard:1 [ ] guard:2 [ ] set:2 a=worker", "a=4", "a=7"),
+    ("a visit keeps a selection", "set:1 guard:0 [ ] guard:2 [ ] guard:0 [ ] a=worker", "a=4", "a=6"),
+    ("so does a worker's visit", "set:1 pthread [ guard:2 [ alloc ] ] a=worker", "alloc=7 a=4", "alloc=7 a=6"),
     ("a count fixes nothing", "pool [ n=count ] set:1 pool [ a=alloc ]", "n=3 a=4", "n=3 a=6"),
     ("a current context is a selection", "context:2 a=worker", "a=4", "a=7"),
     ("a pushed context is a selection", "push:2 a=worker", "a=4", "a=7"),
@@ -69,14 +73,76 @@ def test_every_kind_of_thread_lands_on_the_chosen_device(hip, policy, physical):
     ("a thread's pushed context wins", "set:1 pthread [ push:0 a=alloc ]", "a=4", "a=4"),
     ("the runtime's own thread is left alone", "set:1 callback [ get ]", "get=0", "get=0"),
 )
-def test_auto_binds_to_the_one_device_in_play(hip, steps, without, with_shim):
+def test_auto_binds_to_the_one_device_that_was_selected(hip, steps, without, with_shim):
     compare(hip, None, steps, without, with_shim)
+
+
+@pytest.mark.parametrize(
+    "before",
+    [
+        "guard:1 [ sync ]",
+        "guard:1 [ ] guard:1 [ ] guard:2 [ guard:1 [ ] ]",
+        "set:1 set:0",
+        "init pthread [ guard:1 [ sync ] ]",
+        "init pool [ guard:1 [ ] guard:2 [ ] guard:1 [ ] ]",
+        "set:0 set:1 set:2 set:0",
+        "pthread [ set:0 set:1 set:2 set:0 ]",
+    ],
+)
+def test_a_visit_moves_no_worker_and_prints_nothing(hip, before):
+    compare(hip, None, f"{before} a=worker", "a=4", "a=4")
+
+
+@cases(
+    ("several are selected", "set:1 set:2 pthread [ get a=alloc ]", "get=0 a=4", "get=0 a=4"),
+    (
+        "a thread for each device",
+        "init pthread [ set:2 ] pthread [ guard:1 [ a=alloc ] ] pthread [ guard:0 [ b=alloc ] ]",
+        "a=6 b=4",
+        "a=6 b=4",
+    ),
+    (
+        "another worker is in the middle of a visit",
+        "init pool [ guard:1 [ pthread [ get a=alloc ] ] ]",
+        "get=0 a=4",
+        "get=0 a=4",
+    ),
+    (
+        "another worker has asked, and kept device 0",
+        "init pthread [ get sync ] pthread [ set:1 ] pthread [ get a=alloc ]",
+        "get=0 get=0 a=4",
+        "get=0 get=0 a=4",
+    ),
+    (
+        "the first caller is not the first thread, as in Java",
+        "pool [ n=count ] pthread [ set:1 ] pool [ a=alloc ]",
+        "n=3 a=4",
+        "n=3 a=4",
+    ),
+)
+def test_a_worker_that_knows_where_it_is_stays_there(hip, steps, without, with_shim):
+    compare(hip, None, steps, without, with_shim)
+
+
+@pytest.mark.parametrize(
+    "later", ["a=worker b=worker", "pthread [ guard:0 [ sync ] a=alloc b=alloc ]"]
+)
+def test_a_move_to_another_workers_device_is_announced_once(hip, later):
+    compare(hip, None, f"pthread [ set:2 ] {later}", "a=4 b=4", "a=7 b=7", ["thread-moved"])
+
+
+def test_the_announcement_names_both_threads_and_each_bind_is_logged(hip):
+    env = {**MASK, "VISSHIM_LOG": "info"}
+    result = hip.job("pthread [ set:2 ] worker worker", env, shim=True)
+    named = set(re.findall(r"[Tt]hread (\d+)", result.finding("thread-moved")))
+    bound = re.findall(r"bound thread (\d+) to device 2", result.stderr)
+    assert (len(named), len(bound), bound[0] in named) == (2, 2, True)
 
 
 @pytest.mark.parametrize(
     "selections", ["set:1 set:2", "set:1 pthread [ set:2 ]", "sync pthread [ set:2 ]"]
 )
-def test_with_several_devices_in_play_auto_does_not_guess_and_says_so_once(hip, selections):
+def test_with_several_devices_selected_auto_does_not_guess_and_says_so_once(hip, selections):
     compare(
         hip, "auto", f"{selections} a=worker b=worker", "a=4 b=4", "a=4 b=4", ["unbound-thread"]
     )
@@ -86,7 +152,7 @@ def test_with_several_devices_in_play_auto_does_not_guess_and_says_so_once(hip, 
     ("the main thread is bound too", "get a=alloc b=worker", "get=0 a=4 b=4", "get=2 a=7 b=7"),
     ("a worker may be first", "a=worker", "a=4", "a=7"),
     ("a selection moves only its own thread", "set:1 a=alloc b=worker", "a=6 b=4", "a=6 b=7"),
-    ("several in play do not matter", "set:0 set:1 a=worker", "a=4", "a=7"),
+    ("several selections do not matter", "set:0 set:1 a=worker", "a=4", "a=7"),
     ("the runtime's own thread is left alone", "callback [ get ]", "get=0", "get=0"),
 )
 def test_an_index_binds_each_thread_that_selects_nothing(hip, steps, without, with_shim):

@@ -20,7 +20,7 @@ def env(request):
     return MASK | {"VISSHIM_RENUMBER": request.param}
 
 
-def test_with_no_device_in_play_a_thread_still_has_none(ascend, env):
+def test_with_no_device_selected_a_thread_still_has_none(ascend, env):
     steps = "count get alloc pthread [ worker=alloc ] references:4"
     result = ascend.job(steps, env, shim=True)
     assert result.values == ascend.job(steps, env).values
@@ -86,7 +86,7 @@ def test_a_variable_does_not_bind_the_thread_that_selected_and_reset_again(ascen
         assert (values["main"], values["references"]) == (NO_CONTEXT, "0")
 
 
-def test_a_device_that_was_reset_is_no_longer_in_play(ascend, env):
+def test_a_device_that_was_reset_is_no_longer_selected(ascend, env):
     result = ascend.job("set:1 reset:1 set:0 pthread [ worker=alloc ]", env, shim=True)
     assert (result.values["worker"], result.stderr) == ("4", "")
 
@@ -129,7 +129,7 @@ def test_a_threads_own_context_is_not_displaced(ascend, env, steps):
     assert (result.values["worker"], result.stderr) == ("4", "")
 
 
-def test_a_context_that_main_created_puts_its_device_in_play(ascend, env):
+def test_a_context_that_main_created_selects_its_device(ascend, env):
     steps = "context:1 pthread [ worker=alloc ]"
     for shim, landing in ((False, NO_CONTEXT), (True, "6")):
         assert ascend.job(steps, env, shim).values["worker"] == landing

@@ -44,7 +44,7 @@ def test_an_index_binds_every_thread(runtime):
 
 
 @every_interface
-def test_with_several_devices_in_play_a_worker_is_reported_and_not_moved(runtime):
+def test_with_several_devices_selected_a_worker_is_reported_and_not_moved(runtime):
     steps = "set:1 set:2 pthread [ worker=alloc ]"
     result = runtime.job(steps, {runtime.variable: "4,5,6"}, shim=True)
     assert result.values["worker"] == unbound(runtime, "4")

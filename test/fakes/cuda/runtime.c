@@ -4,7 +4,8 @@
  * in 12.9 and 13.2, even its error strings and cudaDriverGetVersion call cuInit.
  *
  * Its order of driver calls is that of a working installation, which only the hardware check can
- * confirm: a thread that has no context falls back on device 0 by the calls that select it.
+ * confirm: it makes a primary context current before it retains it, and a thread that has none
+ * falls back on device 0 by the same calls.
  */
 #include <dlfcn.h>
 #include <pthread.h>
@@ -136,8 +137,8 @@ static int retain_primary(int ordinal)
 static int set_device(int ordinal)
 {
     TRY(check_ordinal(ordinal));
-    TRY(retain_primary(ordinal));
-    return driver.cuCtxSetCurrent(primaries[ordinal]);
+    TRY(driver.cuCtxSetCurrent(primaries[ordinal]));
+    return retain_primary(ordinal);
 }
 
 static int get_device(int *ordinal)

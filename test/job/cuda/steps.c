@@ -19,7 +19,7 @@
  *   cu-init, cu-version, cu-count, cu-devices, cu-alloc, cu-alloc-ptsz, cu-copy-ptds
  *   cu-lookup:NAME   "found" or "absent", and the outcome
  *   cu-find:ADDRESS  the logical device at a PCI address
- *   cu-retain:N, cu-release:N, cu-reset:N
+ *   cu-active:N, cu-retain:N, cu-release:N, cu-reset:N
  *                    on a primary context
  *   cu-set:N, cu-push:N
  *                    retains it and makes it current
@@ -210,6 +210,8 @@ QUESTION(cu_find, DRIVER(cuDeviceGetByPCIBusId, )(&value, argument))
 QUESTION(cu_get, DRIVER(cuCtxGetDevice, )(&value))
 QUESTION(cu_get_v2, DRIVER_AT(cuCtxGetDevice, _v2, 13000)(&value, NULL))
 QUESTION(cu_holder, find_holder(&value))
+QUESTION(cu_active,
+         DRIVER(cuDevicePrimaryCtxGetState, )(job_number(argument), &(unsigned){0}, &value))
 ACTION(cu_retain, DRIVER(cuDevicePrimaryCtxRetain, )(&context, value))
 ACTION(cu_release, DRIVER(cuDevicePrimaryCtxRelease, _v2)(value))
 ACTION(cu_reset, DRIVER(cuDevicePrimaryCtxReset, _v2)(value))
@@ -269,6 +271,7 @@ const struct step runtime_steps[] = {
     {"cu-copy-ptds", .run = cu_copy_ptds},
     {"cu-lookup", .run = cu_lookup},
     {"cu-find", .run = cu_find},
+    {"cu-active", .run = cu_active},
     {"cu-retain", .run = cu_retain},
     {"cu-release", .run = cu_release},
     {"cu-reset", .run = cu_reset},

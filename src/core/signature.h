@@ -1,0 +1,26 @@
+/*
+ * Whether a library that defines an interface's functions is a runtime. TensorFlow, JAX and others
+ * export stubs of the same names, which forward to the real one; they are to be left alone.
+ */
+#pragma once
+
+#include "registry/registry.h"
+
+/** Start from the interface and `is_companion`, and pass it the library's names and symbols. */
+struct signature_evidence {
+    const struct interface *api;
+    bool is_companion;
+    bool has_runtime_name;
+    bool looks_up_symbols;
+    size_t functions;
+    size_t claimed; /**< Of those, the interface's. */
+};
+
+/** @p name is the library's path, its soname, or a symbol version that it defines. */
+void signature_add_name(struct signature_evidence *evidence, const char *name);
+
+/** A function that the library defines, or else a symbol that it imports. */
+void signature_add_symbol(struct signature_evidence *evidence, const char *name, bool is_defined);
+
+/** A runtime has its vendor's name, or else is little but the interface, and cannot forward. */
+bool signature_is_runtime(const struct signature_evidence *evidence);

@@ -1,0 +1,142 @@
+#include "shim/loader/got.h"
+
+#include <string.h>
+
+#include "shim/getenv.h"
+#include "shim/loader/patch.h"
+#include "shim/setenv.h"
+#include "shim/thread.h"
+
+/* Nothing marks the end of the preloads. They follow the program and the vDSO. */
+enum {
+    EARLY_LIMIT = 8,
+};
+
+/* The hook of the function that the loader found for @p name at @p real. */
+static const struct hook *find_hook(const struct object *object, const char *name, uintptr_t real)
+{
+    struct symbol_key key = symbol_key(name);
+    const ElfW(Sym) *symbol = NULL;
+
+    while ((symbol = object_find_function(object, key, symbol))) {
+        const struct hook *hook = hook_of_stub(symbol_address(object, symbol));
+
+        if (hook && hook->real == real)
+            return hook;
+    }
+    return NULL;
+}
+
+struct got_rewrite {
+    const struct objects *objects;
+    struct patch patch;
+    uintptr_t setenv_reals[SETENV_HOOK_COUNT];
+    /* The linker sorts slots by symbol, so one lookup serves a whole run of them. */
+    const ElfW(Sym) * last_symbol;
+    const struct hook *last_hook;
+};
+
+static void repoint_setenv(const struct slot *slot, struct got_rewrite *rewrite)
+{
+    for (int i = 0; i < SETENV_HOOK_COUNT && rewrite->setenv_reals[i]; i++)
+        if (slot->value == rewrite->setenv_reals[i])
+            patch_word(&rewrite->patch, slot->place, setenv_hook(i).hook);
+}
+
+static void repoint_slot(const struct slot *slot, void *context)
+{
+    struct got_rewrite *rewrite = context;
+    const struct library *library = library_at(slot->value);
+    const struct hook *hook = rewrite->last_hook;
+
+    if (!library) {
+        repoint_setenv(slot, rewrite);
+        return;
+    }
+    if (!hook || slot->symbol != rewrite->last_symbol || hook->real != slot->value)
+        hook = find_hook(&library->object, symbol_name(rewrite->patch.object, slot->symbol),
+                         slot->value);
+    if (hook)
+        patch_word(&rewrite->patch, slot->place, hook_stub(hook));
+    rewrite->last_symbol = slot->symbol;
+    rewrite->last_hook = hook;
+}
+
+/* Whether the program or a preload defines @p key, and is not itself a runtime. */
+static bool is_interposed(const struct objects *objects, struct symbol_key key)
+{
+    struct objects early = {objects->all,
+                            objects->count < EARLY_LIMIT ? objects->count : EARLY_LIMIT};
+
+    FOR_EACH_OBJECT (object, &early, 0)
+        if (object_find_function(object, key, NULL) && !library_of(object))
+            return true;
+    return false;
+}
+
+/* The hook that the loader will bind a lazy slot to, where there can be no doubt. */
+static const struct hook *foresee_hook(const struct got_rewrite *rewrite, const ElfW(Sym) * wanted)
+{
+    const struct object *object = rewrite->patch.object;
+    struct symbol_key key = symbol_key(symbol_name(object, wanted));
+    const ElfW(Sym) *found = symbol_is_function(wanted) ? wanted : NULL;
+    const struct hook *hook = found ? hook_of_stub(symbol_address(object, found)) : NULL;
+
+    FOR_EACH_LIBRARY (library) {
+        const ElfW(Sym) *symbol = NULL;
+
+        while (found != wanted && (symbol = object_find_function(&library->object, key, symbol))) {
+            if (found && found != symbol)
+                return NULL;
+            found = symbol;
+            hook = hook_of_stub(symbol_address(&library->object, symbol));
+        }
+    }
+    /* A profiler that is preloaded to watch the runtime's calls must go on seeing them. */
+    return hook && !is_interposed(rewrite->objects, key) ? hook : NULL;
+}
+
+static uintptr_t stand_in(const struct got_rewrite *rewrite, struct library *library,
+                          const char *name)
+{
+    if (strcmp(name, "pthread_create") != 0)
+        return getenv_stand_in(library, name);
+
+    const struct object *owner = objects_find(rewrite->objects, name);
+    return owner ? thread_creator(
+                       symbol_address(owner, object_find_function(owner, symbol_key(name), NULL)))
+                 : 0;
+}
+
+static void pin_slot(const struct slot *slot, void *context)
+{
+    struct got_rewrite *rewrite = context;
+    struct patch *patch = &rewrite->patch;
+    struct library *library = library_of(patch->object);
+    const struct hook *hook = hook_of_stub(slot->value);
+    uintptr_t value = 0;
+
+    repoint_setenv(slot, rewrite);
+    if (slot->symbol->st_shndx == SHN_UNDEF)
+        value = stand_in(rewrite, library, symbol_name(patch->object, slot->symbol));
+    /* Until it is bound, a lazy slot leads back into its own object. */
+    if (!value && !hook && slot->may_be_lazy && library_contains(library, slot->value))
+        hook = foresee_hook(rewrite, slot->symbol);
+    if (hook)
+        value = hook->real;
+    if (value && value != slot->value)
+        patch_word(patch, slot->place, value);
+}
+
+int got_rewrite(const struct objects *objects, const struct object *object, bool with_setenv)
+{
+    const struct library *own = library_of(object);
+    struct got_rewrite rewrite = {.objects = objects, .patch.object = object};
+
+    if (own && own->abandoned)
+        return 0;
+    for (int i = 0; with_setenv && i < SETENV_HOOK_COUNT; i++)
+        rewrite.setenv_reals[i] = *setenv_hook(i).real;
+    object_each_slot(object, own ? pin_slot : repoint_slot, &rewrite);
+    return patch_finish(&rewrite.patch);
+}
