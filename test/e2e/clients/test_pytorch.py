@@ -14,7 +14,18 @@ pytestmark = pytest.mark.slow
 # The GPU of each tensor under the mask 4,6. A loader's process that makes none gives -1.
 HEALTHY = {
     "no_selection": "4 4",
+    "guard": "6 4 4",
+    "guard_after_work_on_0": "4 6 4 4",
+    "guard_in_a_worker": "6 4 4",
+    "tensor_on_1": "6 4 4",
+    "tensor_on_1_after_work_on_0": "4 6 4",
+    "tensor_on_1_from_a_worker": "6 4 4",
+    "thread_for_each_gpu": "4 6 4 4",
+    "thread_for_each_gpu_last_first": "6 4 4",
     "worker_names_0_after_another_selects_1": "6 4 4",
+    "probe_then_work_on_0": "4 4",
+    "select_each_then_work_on_0": "4 6 4 4",
+    "data_parallel": "4 4 6 6 4 4",
     "loader_forked_before_cuda": "-1 4 4",
     "loader_forked_after_set_device": "6 -1 6",
     "loader_spawned_after_set_device": "6 4 6",
@@ -22,6 +33,7 @@ HEALTHY = {
 # Without the shim, and with it.
 AFTER_SET_DEVICE = {
     "set_device": ("6 4 0 4,6", "6 6 1 6"),
+    "set_device_then_guards": ("6 4 6 4 4 4", "6 4 6 4 6 6"),
     "set_device_then_own_choices": ("6 4 6", "6 4 6"),
 }
 
