@@ -46,14 +46,21 @@ void signature_add_symbol(struct signature_evidence *evidence, const char *name,
     if (is_defined) {
         evidence->functions++;
         evidence->claimed += interface_claims(evidence->api, name);
-    } else if (text_equal(name, "dlsym") || text_equal(name, "dlvsym")) {
-        evidence->looks_up_symbols = true;
+        return;
     }
+    name += strspn(name, "_");
+    evidence->opens_libraries |= text_equal(name, "dlopen") || text_equal(name, "dlmopen");
+    evidence->looks_up_symbols |= text_equal(name, "dlsym") || text_equal(name, "dlvsym");
+    evidence->reads_environment |= text_equal(name, "getenv") ||
+                                   text_equal(name, "secure_getenv") || text_equal(name, "environ");
 }
 
 bool signature_is_runtime(const struct signature_evidence *evidence)
 {
+    /* A wrapper finds the next definition, and has no mask to read. */
+    bool forwards =
+        evidence->opens_libraries || (evidence->looks_up_symbols && !evidence->reads_environment);
+
     return evidence->has_runtime_name ||
-           (!evidence->looks_up_symbols &&
-            (evidence->is_companion || 2 * evidence->claimed >= evidence->functions));
+           (!forwards && (evidence->is_companion || 2 * evidence->claimed >= evidence->functions));
 }

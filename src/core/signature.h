@@ -11,7 +11,9 @@ struct signature_evidence {
     const struct interface *api;
     bool is_companion;
     bool has_runtime_name;
+    bool opens_libraries;
     bool looks_up_symbols;
+    bool reads_environment;
     size_t functions;
     size_t claimed; /**< Of those, the interface's. */
 };
@@ -22,5 +24,5 @@ void signature_add_name(struct signature_evidence *evidence, const char *name);
 /** A function that the library defines, or else a symbol that it imports. */
 void signature_add_symbol(struct signature_evidence *evidence, const char *name, bool is_defined);
 
-/** A runtime has its vendor's name, or else is little but the interface, and cannot forward. */
+/** A runtime has its vendor's name; or else it is little but the interface, and is no forwarder. */
 bool signature_is_runtime(const struct signature_evidence *evidence);

@@ -5,21 +5,22 @@ Test(signature, a_runtime_is_told_from_a_library_that_forwards_to_it)
 {
     static const struct {
         const char *name;
-        bool imports_dlsym;
+        const char *imports[2];
         int helpers;
         bool is_runtime;
     } rows[] = {
-        {"/usr/lib/libamdhip64.so.5", true, 9, true},
-        {"libamdhip64.so.8.0.1", true, 9, true},
-        {"libamdhip64-3f1c09ab.so.6", true, 9, true},
-        {"hip_4.2", true, 9, true},
-        {"libacme.so", false, 1, true},
-        {"libacme.so", true, 0, false},
-        {"libacme.so", false, 9, false},
-        {"libamdhip64-stub.so", true, 0, false},
-        {"libamdhip64_stub.so", true, 0, false},
-        {"/opt/libamdhip64.so.5/libframework.so", true, 0, false},
-        {"hip_loader", true, 0, false},
+        {"/usr/lib/libamdhip64.so.5", {"dlopen", "getenv"}, 9, true},
+        {"libamdhip64.so.8.0.1", {"dlopen", "getenv"}, 9, true},
+        {"libamdhip64-3f1c09ab.so.6", {"dlopen", "getenv"}, 9, true},
+        {"hip_4.2", {"dlopen", "getenv"}, 9, true},
+        {"libacme.so", {"dlsym", "__environ"}, 1, true},
+        {"libacme.so", {"dlopen", "getenv"}, 0, false},
+        {"libacme.so", {"dlsym", "__environ"}, 9, false},
+        {"libamdhip64-stub.so", {"dlopen", "getenv"}, 0, false},
+        {"libamdhip64_stub.so", {"dlopen", "getenv"}, 0, false},
+        {"/opt/libamdhip64.so.5/libframework.so", {"dlopen", "getenv"}, 0, false},
+        {"libtracer.so", {"dlsym", "printf"}, 0, false},
+        {"hip_loader", {"dlopen", "getenv"}, 0, false},
     };
 
     FOR_EACH_ROW (row, rows) {
@@ -28,7 +29,8 @@ Test(signature, a_runtime_is_told_from_a_library_that_forwards_to_it)
         signature_add_name(&evidence, row->name);
         signature_add_symbol(&evidence, "hipGetDeviceCount", true);
         signature_add_symbol(&evidence, "hipSetDevice", true);
-        signature_add_symbol(&evidence, row->imports_dlsym ? "dlsym" : "getenv", false);
+        FOR_EACH (import, row->imports)
+            signature_add_symbol(&evidence, *import, false);
         for (int i = 0; i < row->helpers; i++)
             signature_add_symbol(&evidence, "hip_is_available", true);
         cr_expect_eq(signature_is_runtime(&evidence), row->is_runtime, "row %td", row - rows);
