@@ -1,14 +1,14 @@
 """Programs that write a title over their arguments and environment, and servers that also fork."""
 
 import json
-import shutil
 import subprocess
 import tempfile
 from pathlib import Path
 
 import pytest
 
-from e2e.guest.sandbox import EMPTY, IN_NEED_OF_REPAIR, PATH, run_sandboxed
+from e2e.guest.sandbox import EMPTY, IN_NEED_OF_REPAIR, run_sandboxed
+from e2e.loader.loader_platform import require
 from support.harness import CACHE, SHIM
 
 pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("sandbox")]
@@ -17,6 +17,7 @@ SCRIPTS = Path(__file__).with_name("scripts")
 SETTINGS = {
     "plain": (EMPTY, IN_NEED_OF_REPAIR),
     "shim": (SHIM, {"HIP_VISIBLE_DEVICES": "4,6"}),
+    "repair": (SHIM, IN_NEED_OF_REPAIR),
 }
 
 # Each title is longer than its program's arguments, so it needs the environment's room.
@@ -66,11 +67,6 @@ http {
 }
 """,
 }
-
-
-def require(program):
-    if not shutil.which(program, path=PATH):
-        pytest.skip(f"{program} is not installed")
 
 
 @pytest.fixture(scope="module")
@@ -126,3 +122,33 @@ def test_a_server_answers_and_sets_its_titles(server, setting, unpacked, request
     expected = {"answer": "hello from 127.0.0.1", "titles": TITLES[server], "status": 0}
     assert json.loads(outcome.stdout) == expected, outcome.stderr
     assert "visshim" not in outcome.stderr
+
+
+# Each sets a title of $LENGTH letters. It prints the title, then the mask as its child sees it.
+INTERPRETERS = {
+    "python3 -c": "import os, setproctitle; length = int(os.environ['LENGTH']);"
+    " setproctitle.setproctitle('t' * length); os.system(os.environ['REPORT'])",
+    "ruby -e": "$0 = 't' * ENV['LENGTH'].to_i; system(ENV['REPORT'])",
+    "perl -e": "$0 = 't' x $ENV{LENGTH}; system($ENV{REPORT})",
+    "/opt/usr/bin/php8.2 -n -r": "cli_set_process_title(str_repeat('t', getenv('LENGTH')));"
+    " system(getenv('REPORT'));",
+}
+REPORT = r"tr -d '\0 ' </proc/$PPID/cmdline; echo; printenv HIP_VISIBLE_DEVICES"
+
+
+@pytest.mark.parametrize("length", [500, 5000], ids=["fits", "is-cut"])
+@pytest.mark.parametrize("interpreter", INTERPRETERS, ids=["python", "ruby", "perl", "php"])
+def test_a_repair_leaves_a_title_all_of_its_room(interpreter, length, unpacked):
+    argv = [*interpreter.split(), INTERPRETERS[interpreter]]
+    if not argv[0].startswith("/opt"):
+        require(argv[0])
+    env = {**IN_NEED_OF_REPAIR, "LENGTH": str(length), "REPORT": REPORT, "ROOM": "x" * 500}
+
+    def title_and_mask(preload):
+        outcome = run_sandboxed(argv, env, preload, mounts=unpacked)
+        assert (outcome.status, outcome.stderr) == (0, "")
+        return outcome.stdout.splitlines()
+
+    title, mask = title_and_mask(EMPTY)
+    assert (title.startswith("t" * 500), mask) == (True, "[4, 6]")
+    assert title_and_mask(SHIM) == [title, "4,6"]

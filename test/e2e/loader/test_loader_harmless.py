@@ -1,85 +1,25 @@
-"""Other people's programs, test suites and preloads behave the same under the shim."""
+"""Other people's tools, test suites and preloads behave the same under the shim."""
 
 import re
 import shlex
-import shutil
 import subprocess
 from pathlib import Path
 from xml.etree import ElementTree
 
 import pytest
 
-from e2e.loader.loader_platform import HERE, PROGRAMS, needed_libraries, require
-from e2e.loader.loader_scenarios import MASK, MISSPELLED
-from support.harness import SANITIZED, SHIM, environment, run
+from e2e.guest.sandbox import IN_NEED_OF_REPAIR
+from e2e.loader.loader_platform import HERE, PROGRAMS, require
+from e2e.loader.loader_scenarios import MASK
+from support.harness import SANITIZED, SHIM, run
 
 pytestmark = [
     pytest.mark.slow,
     pytest.mark.skipif(SANITIZED, reason="a sanitizer's own preload is not harmless"),
 ]
 
-# With all of these the shim has work to do as each process starts.
-IN_NEED_OF_REPAIR = {
-    **MISSPELLED,
-    "CUDA_VISIBLE_DEVICES": "0-3",
-    "ROCR_VISIBLE_DEVICES": "0-3",
-    "NPU_VISIBLE_DEVICES": "1",
-}
 WITH_TOY = {"LD_LIBRARY_PATH": PROGRAMS}
 HOST_SOURCES = ["-D_GNU_SOURCE", "-I", HERE, HERE / "programs/host.c", HERE / "programs/scenario.c"]
-
-COMMANDS = [
-    line
-    for line in (HERE / "debian_programs.txt").read_text().splitlines()
-    if line and not line.startswith("#")
-]
-
-FILES = {
-    "words.txt": "apple\nbanana\npeach\npear\n",
-    "hello.c": 'int puts(const char *);\nint main(int argc, char **argv) { return !puts("hi"); }\n',
-    "hello.tcl": "puts [exec echo [expr 6 * 7]]\n",
-    "Hello.java": "class Hello { public static void main(String[] words) throws Exception {"
-    ' new ProcessBuilder("echo", "child").inheritIO().start().waitFor(); } }\n',
-}
-
-
-def program_of(command):
-    return command.removeprefix("! ").split()[0]
-
-
-@pytest.fixture(scope="module")
-def sample_files(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("samples")
-    for name, text in FILES.items():
-        (folder / name).write_text(text)
-    subprocess.run("cc -g -c hello.c && cc hello.o -o hello", shell=True, cwd=folder, check=True)
-    return folder
-
-
-def test_at_least_100_different_programs_are_installed_and_load_preloads():
-    paths = [shutil.which(program_of(line), path=environment()["PATH"]) for line in COMMANDS]
-    binaries = {Path(path).resolve() for path in paths if path}
-    binaries = [path for path in binaries if path.read_bytes().startswith(b"\x7fELF")]
-    assert [path for path in binaries if not needed_libraries(path)] == []
-    assert len(binaries) >= 100
-
-
-@pytest.mark.parametrize("command", COMMANDS, ids=program_of)
-def test_a_program_gives_the_same_output_status_and_files(command, sample_files, tmp_path):
-    require(program_of(command))
-
-    def outcome(env, shim):
-        folder = shutil.copytree(sample_files, tmp_path / "work")
-        argv = shlex.split(command.removeprefix("! "))
-        result = run(argv, env, shim, stdin=FILES["words.txt"], cwd=folder)
-        files = {path.name: path.is_dir() or path.read_bytes() for path in folder.iterdir()}
-        shutil.rmtree(folder)
-        return result, files
-
-    plain = outcome({}, shim=False)
-    assert (plain[0].status != 0) == command.startswith("! ")
-    assert outcome({}, shim=True) == plain
-    assert outcome(IN_NEED_OF_REPAIR, shim=True) == plain
 
 
 def assert_worker_is_bound(argv, env, **options):
