@@ -17,6 +17,10 @@ HEALTHY = {
     "guard": "6 4 4",
     "guard_after_work_on_0": "4 6 4 4",
     "guard_in_a_worker": "6 4 4",
+    "nested_guards": "4 6 4",
+    "stream_on_1": "6 4",
+    "copy_to_1_and_free_it": "6 4",
+    "pool_that_serves_both_gpus": "6 4 6 4 4 4",
     "tensor_on_1": "6 4 4",
     "tensor_on_1_after_work_on_0": "4 6 4",
     "tensor_on_1_from_a_worker": "6 4 4",
@@ -33,6 +37,7 @@ HEALTHY = {
 # Without the shim, and with it.
 AFTER_SET_DEVICE = {
     "set_device": ("6 4 0 4,6", "6 6 1 6"),
+    "set_device_after_a_tensor_there": ("6 6 4", "6 6 6"),
     "set_device_then_guards": ("6 4 6 4 4 4", "6 4 6 4 6 6"),
     "set_device_then_own_choices": ("6 4 6", "6 4 6"),
 }

@@ -53,6 +53,29 @@ def guard_in_a_worker():
     return on_new_thread(lambda: guarded(1)), worker(), place()
 
 
+def nested_guards():
+    with torch.cuda.device(1):
+        inside = guarded(0), place()
+    return *inside, worker()
+
+
+def stream_on_1():
+    with torch.cuda.stream(torch.cuda.Stream(1)):
+        inside = place()
+    return inside, worker()
+
+
+def copy_to_1_and_free_it():
+    physical = physical_of(torch.zeros(4).to("cuda:1").data_ptr())
+    torch.cuda.empty_cache()
+    return physical, worker()
+
+
+def pool_that_serves_both_gpus():
+    with ThreadPoolExecutor(1) as pool:
+        return *pool.map(place, ["cuda:1", "cuda", "cuda:1", "cuda:0", "cuda"]), worker()
+
+
 def tensor_on_1():
     return place("cuda:1"), worker(), place()
 
@@ -148,6 +171,10 @@ def loader_spawned_after_set_device():
 
 def set_device():
     return work_on(1), worker(), on_new_thread(torch.cuda.current_device), contexts()
+
+
+def set_device_after_a_tensor_there():
+    return place("cuda:1"), work_on(1), worker()
 
 
 def set_device_then_guards():
