@@ -27,10 +27,8 @@ ignores the order of a mask is a finding. It is only asked to count and describe
 	loaded.
 
 *--env-file* _file_
-	Read the variables from _file_, or from standard input if it is -. It may hold the output of
-	*env*, *env -0* or *export -p*, a Docker or dotenv file, or *export* and *unset* lines, in UTF-8
-	or UTF-16, up to 16 MiB. It is never executed. A line that is not understood is named on
-	standard error and skipped; if it is about a mask or a setting, that is an error.
+	Check the masks that _file_ sets, or standard input if it is -. It is never executed. See
+	*FILES*.
 
 *--pid* _pid_
 	Examine a running process: the environment that it started with, the runtimes that it has
@@ -48,6 +46,33 @@ ignores the order of a mask is a finding. It is only asked to count and describe
 *--explain* _code_
 	Print the documentation of a finding, as in *visshim-findings*(7).
 
+# FILES
+
+*--env-file* reads the output of *env*, *env -0*, *export -p* and *visshim env*, dotenv and Docker env
+files, shell and batch scripts, systemd units, Dockerfiles, Compose files, Kubernetes manifests and
+VS Code's launch.json, in UTF-8 or UTF-16, up to 16 MiB. It tells the format from the content and the
+name, and opens no file that this one names. Each finding gives the file and line, and its fix is
+in that file's syntax. Where the file gives a container a number of devices, the answer is for a
+machine with that many.
+
+A value that the file does not tell is said to be unknown, and the rest is checked. A line that may
+set a mask and is not understood is named on standard error, and the exit status is then not 0.
+
+With *--json*, each finding also has *file* and *line*, unless the output of *env* or its kin was
+piped in. These keys appear only where they apply:
+
+*unknown*
+	A list with the *variable*, *line* and *reason* of each unknown value. If the devices depend on
+	one, *devices* is null.
+
+*unread*
+	A list with the *line* and *reason* of the first eight lines that were not understood.
+
+*environments*
+	For a file with several commands, stages, services, containers or configurations: the usual
+	object for each, with its *name* and *line*. Beside it are only *file*, *format*, *unread* and
+	the *findings* of them all.
+
 # EXIT STATUS
 
 0 with no finding, 1 with findings, 2 if it could not do its job.
@@ -57,6 +82,7 @@ ignores the order of a mask is a finding. It is only asked to count and describe
 ```
 HIP_VISIBLE_DEVICES=0-3 visshim doctor
 srun env | visshim doctor --assume amd:8 --env-file -
+visshim doctor --assume nvidia:8 --env-file compose.yaml
 ```
 
 # SEE ALSO

@@ -1,6 +1,7 @@
 jansson = dependency('jansson', required: get_option('cli'))
 libelf = dependency('libelf', required: get_option('cli'))
-if not (jansson.found() and libelf.found())
+libyaml = dependency('yaml-0.1', required: get_option('cli'))
+if not (jansson.found() and libelf.found() and libyaml.found())
   subdir_done()
 endif
 
@@ -12,7 +13,30 @@ explanations = custom_target(
 )
 
 # These read untrusted bytes and nothing else, so that a fuzzer can link them.
-envfile_sources = files('doctor/encoding.c', 'doctor/envfile.c', 'shellword.c')
+envfile_sources = files(
+  'envfile/compose.c',
+  'envfile/detect.c',
+  'envfile/dockerfile.c',
+  'envfile/encoding.c',
+  'envfile/envfile.c',
+  'envfile/expand.c',
+  'envfile/fix.c',
+  'envfile/kubernetes.c',
+  'envfile/launch.c',
+  'envfile/list.c',
+  'envfile/reader.c',
+  'envfile/shell.c',
+  'envfile/shell_builtin.c',
+  'envfile/shell_command.c',
+  'envfile/shell_program.c',
+  'envfile/shell_word.c',
+  'envfile/systemd.c',
+  'envfile/tree.c',
+  'envfile/tree_variables.c',
+  'envfile/words.c',
+  'envfile/yaml.c',
+  'shellword.c',
+)
 binary_sources = files('binary.c')
 
 cli_sources = files(
@@ -21,6 +45,8 @@ cli_sources = files(
   'doctor/devices.c',
   'doctor/doctor.c',
   'doctor/explain.c',
+  'doctor/file_case.c',
+  'doctor/file_report.c',
   'doctor/limits.c',
   'doctor/list.c',
   'doctor/nodes.c',
@@ -63,7 +89,7 @@ visshim_program = executable(
   binary_sources,
   explanations,
   c_args: '-DVISSHIM_SHIM_DIRECTORY="@0@"'.format(shim_directory),
-  dependencies: [api_static_dependency, probe_dependency, jansson, libelf],
+  dependencies: [api_static_dependency, probe_dependency, jansson, libelf, libyaml],
   install: true,
 )
 

@@ -35,7 +35,9 @@
     X(ORDER_IGNORED, "order-ignored", REPORTS, NONE)               \
     X(DEVICE_ORDER, "device-order", REPORTS, NONE)                 \
     X(NODE_DENIED, "node-denied", REPORTS, NONE)                   \
-    X(THREAD_MOVED, "thread-moved", REPORTS, NONE)
+    X(THREAD_MOVED, "thread-moved", REPORTS, NONE)                 \
+    X(NOT_EXPORTED, "not-exported", REPORTS, NONE)                 \
+    X(FILE_SYNTAX, "file-syntax", REPORTS, NONE)
 
 enum finding_code {
 #define X(symbol, ...) FINDING_##symbol,

@@ -1,44 +1,67 @@
 /* Input: a file for `visshim doctor --env-file`. */
-#include "cli/doctor/envfile.h"
+#include "cli/envfile/envfile.h"
 
+#include <errno.h>
 #include <string.h>
 
-#include "cli/shellword.h"
+#include "cli/envfile/words.h"
 #include "fuzz.h"
 
+/* A file that is refused has no environment. */
 static struct envfile parse(const char *bytes, size_t size)
 {
     struct envfile file;
+    int status = envfile_parse(arena, NULL, bytes, size, &file);
 
-    REQUIRE(envfile_parse(arena, bytes, size, &file) == 0);
+    REQUIRE(status == (file.refusal ? -EINVAL : 0));
+    if (file.refusal)
+        file.environments = NULL;
     return file;
 }
 
-static void check_gives(char *const *expected, const char *bytes, size_t size)
+static void check_equal(char *const *expected, char *const *got)
 {
-    char *const *got = parse(bytes, size).environment;
-
     for (; *expected; expected++, got++)
         REQUIRE(text_equal(*got, *expected));
     REQUIRE(!*got);
 }
 
-static void check_shape(const struct envfile *file)
+static void check_gives(char *const *expected, const char *bytes, size_t size)
+{
+    struct envfile file = parse(bytes, size);
+
+    REQUIRE(file.environments && file.environment_count == 1);
+    check_equal(expected, file.environments->variables);
+}
+
+static void check_printable(const char *text)
+{
+    for (; text && *text; text++)
+        REQUIRE(*text >= ' ' && *text <= '~');
+}
+
+static void check_shape(const struct file_environment *environment)
 {
     const char *previous = "";
 
-    for (char *const *entry = file->environment; *entry; entry++) {
+    for (char *const *entry = environment->variables; *entry; entry++) {
         const char *name = entry_name(arena, *entry);
 
         REQUIRE(strchr(*entry, '=') && strcmp(previous, name) < 0);
         previous = name;
     }
-    REQUIRE(file->remark_count <= (int)LENGTH(file->remarks));
-    for (int i = 0; i < file->remark_count; i++) {
-        const struct remark *remark = &file->remarks[i];
+    check_printable(environment->scope.name);
+    for (const struct file_note *note = environment->scope.notes; note; note = note->earlier)
+        check_printable(note->text);
+    for (const struct assignment **one = environment->assignments; *one; one++) {
+        const char *value = environment_get(environment->variables, (*one)->name);
 
-        REQUIRE(remark->line > (i ? remark[-1].line : 0) && !strchr(remark->text, '\n'));
-        REQUIRE(!remark->reason == (remark->kind == REMARK_UNQUOTED));
+        REQUIRE((*one)->line > 0 && ((*one)->fault || text_equal(value, (*one)->value)));
+        check_printable((*one)->note);
+        if (!(*one)->fault)
+            continue;
+        check_printable((*one)->fault->message);
+        check_printable(envfile_fix(arena, environment, (*one)->fault));
     }
 }
 
@@ -60,7 +83,8 @@ static void check_saved_again(char *const *environment)
 
     for (; *environment; environment++) {
         room += strlen(*environment) + 1;
-        if (has_shell_name(*environment))
+        /* The readers keep three of Unicode's noncharacters for their own use. */
+        if (has_shell_name(*environment) && !strstr(*environment, "\xef\xb7"))
             kept[count++] = *environment;
     }
 
@@ -71,7 +95,7 @@ static void check_saved_again(char *const *environment)
         const char *name = entry_name(arena, *entry);
 
         script = text_format(arena, "%sexport %s=%s\n", script, name,
-                             shell_word_quote(arena, entry_value(*entry, name)));
+                             quote_for_shell(arena, entry_value(*entry, name)));
         end = stpcpy(end, *entry) + 1;
     }
     check_gives(kept, script, strlen(script));
@@ -81,7 +105,8 @@ static void check_saved_again(char *const *environment)
 }
 
 /* ASCII text means the same once Windows has saved it, in UTF-16 and with CR LF. */
-static void check_saved_on_windows(char *const *environment, const char *bytes, size_t size)
+static void check_saved_on_windows(const struct file_environment *expected, const char *bytes,
+                                   size_t size)
 {
     char *wide = allocate(2 * size + 1, 2);
     char *end = mempcpy(wide, "\xff\xfe", 2);
@@ -94,14 +119,21 @@ static void check_saved_on_windows(char *const *environment, const char *bytes, 
         *end = bytes[i];
         end += 2;
     }
-    check_gives(environment, wide, (size_t)(end - wide));
+
+    const struct file_environment *got = parse(wide, (size_t)(end - wide)).environments;
+    for (; expected && got; expected = expected->next, got = got->next)
+        check_equal(expected->variables, got->variables);
+    REQUIRE(!expected && !got);
 }
 
 void fuzz(char *bytes, size_t size)
 {
     struct envfile file = parse(bytes, size);
 
-    check_shape(&file);
-    check_saved_again(file.environment);
-    check_saved_on_windows(file.environment, bytes, size);
+    REQUIRE(file.refusal || file.environments);
+    for (const struct file_environment *one = file.environments; one; one = one->next)
+        check_shape(one);
+    if (file.environments)
+        check_saved_again(file.environments->variables);
+    check_saved_on_windows(file.environments, bytes, size);
 }

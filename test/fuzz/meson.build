@@ -19,7 +19,9 @@ fuzzed = {
   'process': files('mutator.c'),
   'object': files('../../src/shim/loader/object.c'),
 }
+libraries = {}
 if is_variable('visshim_program')
+  libraries = {'envfile': libyaml, 'binary': libelf}
   fuzzed += {'envfile': envfile_sources, 'binary': binary_sources}
 endif
 
@@ -33,7 +35,7 @@ foreach name, sources : fuzzed
     link_args: sanitizers,
     link_with: fuzzed_core,
     include_directories: source_includes,
-    dependencies: name == 'binary' ? libelf : [],
+    dependencies: libraries.get(name, []),
     build_by_default: false,
   )
 endforeach

@@ -41,3 +41,6 @@ test(
 )
 
 subdir('registry')
+if is_variable('visshim_program')
+  subdir('envfile')
+endif

@@ -4,8 +4,10 @@
 #include <string.h>
 
 #include "cli/doctor/explain.h"
+#include "cli/doctor/file_case.h"
+#include "cli/doctor/file_report.h"
 #include "cli/doctor/limits.h"
-#include "cli/doctor/report.h"
+#include "cli/output.h"
 #include "probe/detect.h"
 #include "util/machine.h"
 
@@ -17,6 +19,10 @@ enum {
     FLAG_TIMEOUT,
     FLAG_JSON,
     FLAG_EXPLAIN,
+};
+
+enum {
+    RECALL_LIMIT = 64,
 };
 
 /* An allocation holds on one host, and a container's environment carries that host's name. */
@@ -39,8 +45,6 @@ static int check_exclusive(const struct invocation *invocation, int one, int oth
 
 static int read_target(const struct invocation *invocation, struct target *target)
 {
-    if (invocation->values[FLAG_ENV_FILE])
-        return target_from_file(invocation, invocation->values[FLAG_ENV_FILE], target);
     if (invocation->values[FLAG_PID])
         return target_from_process(invocation, invocation->values[FLAG_PID], target);
     target_from_self(invocation->arena, target);
@@ -127,7 +131,13 @@ static int choose_vendor(const struct invocation *invocation, struct report *rep
         *vendor = command_vendor(invocation, invocation->values[FLAG_VENDOR]);
         return *vendor ? 0 : STATUS_TROUBLE;
     }
-    if (report->mapped) {
+    if (report->target.file && report->target.place->scope.request.vendor) {
+        const struct device_request *asked = &report->target.place->scope.request;
+
+        report->vendor_reason =
+            text_format(invocation->arena, "line %d asks for its devices", asked->line);
+        *vendor = asked->vendor;
+    } else if (report->mapped) {
         report->vendor_reason = "the process has mapped its runtime";
         *vendor = report->mapped->vendor;
     } else {
@@ -136,53 +146,150 @@ static int choose_vendor(const struct invocation *invocation, struct report *rep
     return 0;
 }
 
-static int read_question(const struct invocation *invocation, struct report *report)
+static int read_options(const struct invocation *invocation, struct question *question)
 {
-    struct probe_request *request = &report->question.request;
     int status;
 
-    *request = (struct probe_request){.describe = true, .timeout_ms = PROBE_DEFAULT_TIMEOUT_MS};
+    *question = (struct question){
+        .request = {.describe = true, .timeout_ms = PROBE_DEFAULT_TIMEOUT_MS},
+        .asks_without_shim = true,
+    };
     if ((status = check_exclusive(invocation, FLAG_VENDOR, FLAG_ASSUME)) ||
-        (status = check_exclusive(invocation, FLAG_ENV_FILE, FLAG_PID)) ||
-        (status = command_seconds(invocation, FLAG_TIMEOUT, &request->timeout_ms)) ||
-        (status = read_target(invocation, &report->target)))
+        (status = check_exclusive(invocation, FLAG_ENV_FILE, FLAG_PID)))
         return status;
+    return command_seconds(invocation, FLAG_TIMEOUT, &question->request.timeout_ms);
+}
+
+/* Fills in the question of a report that has its target. */
+static int complete_question(const struct invocation *invocation, struct report *report)
+{
+    struct arena *arena = invocation->arena;
+    struct probe_request *request = &report->question.request;
+    struct machine *machine = &report->machine;
+
+    *machine = this_machine;
+    report->question.machine = machine;
     request->environment = report->target.environment;
     if (report->target.process)
-        report->mapped = find_mapped(invocation->arena, report->target.process);
-    return choose_vendor(invocation, report);
+        report->mapped = find_mapped(arena, report->target.process);
+
+    int status = choose_vendor(invocation, report);
+    if (status)
+        return status;
+
+    int given = report->target.file ? file_case_devices(arena, report) : 0;
+    if (given > 0 && (!invocation->values[FLAG_ASSUME] || given < request->assumed_count))
+        request->assumed_count = given;
+    if (given > 0 || invocation->values[FLAG_ASSUME])
+        machine->assumed = request->vendor;
+    target_host = environment_get(report->target.environment, "HOSTNAME");
+    if (target_host && report->target.origin)
+        machine->host_name = target_host_name;
+    return 0;
+}
+
+static int answer(const struct invocation *invocation, struct report *report)
+{
+    struct arena *arena = invocation->arena;
+    struct doctor_result *result = &report->result;
+    int status = doctor_result_make(arena, &report->question, result);
+
+    if (status < 0)
+        return command_fail(invocation, "cannot ask the runtime: %s", strerror(-status));
+    note_other_runtime(arena, report);
+    report->layers = limits_make(arena, result);
+    findings_copy(arena, &result->findings, report->target.findings);
+    return 0;
+}
+
+static bool asks_the_same(const struct report *one, const struct report *other)
+{
+    char *const *first = one->target.environment;
+    char *const *second = other->target.environment;
+
+    while (*first && text_equal(*first, *second))
+        first++, second++;
+    return !*first && !*second && one->machine.assumed == other->machine.assumed &&
+           one->question.request.vendor == other->question.request.vendor &&
+           one->question.request.assumed_count == other->question.request.assumed_count;
+}
+
+/* A real driver takes seconds to start, and a sweep runs many commands under a few masks. */
+static int answer_or_recall(const struct invocation *invocation, struct report *reports, int index)
+{
+    struct report *report = &reports[index];
+
+    for (int i = index - 1; i >= 0 && i >= index - RECALL_LIMIT; i--) {
+        if (!asks_the_same(&reports[i], report))
+            continue;
+        report->result = reports[i].result;
+        report->layers = reports[i].layers;
+        return 0;
+    }
+    return answer(invocation, report);
+}
+
+static int examine_file(const struct invocation *invocation, const struct question *question)
+{
+    struct arena *arena = invocation->arena;
+    struct env_file file;
+    int status = file_case_read(invocation, invocation->values[FLAG_ENV_FILE], &file);
+
+    if (status)
+        return status;
+
+    struct report *reports =
+        arena_alloc(arena, (size_t)file.parsed.environment_count * sizeof(*reports));
+    bool has_findings = false;
+    int count = 0;
+
+    if (!reports)
+        return STATUS_TROUBLE;
+    for (const struct file_environment *one = file.parsed.environments; one; one = one->next) {
+        struct report *report = &reports[count];
+
+        report->question = *question;
+        file_case_target(arena, &file, one, &report->target);
+        if ((status = complete_question(invocation, report)) ||
+            (status = answer_or_recall(invocation, reports, count++)))
+            return status;
+        }
+    for (int i = 0; i < count; i++) {
+        file_case_finish(arena, &reports[i]);
+        has_findings |= reports[i].located != NULL;
+    }
+    if (invocation->values[FLAG_JSON])
+        file_report_print_json(arena, reports, count);
+    else
+        file_report_print_text(arena, reports, count);
+    return has_findings ? STATUS_FINDINGS : file.parsed.totals[REMARK_UNREAD] ? STATUS_TROUBLE : 0;
 }
 
 static int doctor_main(const struct invocation *invocation)
 {
     struct arena *arena = invocation->arena;
-    struct machine machine = this_machine;
-    struct report report = {.question = {.machine = &machine, .asks_without_shim = true}};
-    struct doctor_result *result = &report.result;
+    struct report report = {0};
 
     if (invocation->values[FLAG_EXPLAIN])
         return explain(invocation, invocation->values[FLAG_EXPLAIN]);
 
-    int status = read_question(invocation, &report);
+    int status = read_options(invocation, &report.question);
     if (status)
         return status;
-    if (invocation->values[FLAG_ASSUME])
-        machine.assumed = report.question.request.vendor;
-    target_host = environment_get(report.target.environment, "HOSTNAME");
-    if (target_host && report.target.origin)
-        machine.host_name = target_host_name;
+    json_use_arena(arena);
+    if (invocation->values[FLAG_ENV_FILE])
+        return examine_file(invocation, &report.question);
+    if ((status = read_target(invocation, &report.target)) ||
+        (status = complete_question(invocation, &report)) || (status = answer(invocation, &report)))
+        return status;
 
-    if ((status = doctor_result_make(arena, &report.question, result)) < 0)
-        return command_fail(invocation, "cannot ask the runtime: %s", strerror(-status));
-    note_other_runtime(arena, &report);
-    report.layers = limits_make(arena, result);
-    findings_copy(arena, &result->findings, report.target.findings);
-
-    if (invocation->values[FLAG_JSON])
-        report_print_json(arena, &report);
-    else
+    if (invocation->values[FLAG_JSON]) {
+        json_print(report_json(arena, &report));
+    } else {
         report_print_text(arena, &report);
-    return result->findings ? STATUS_FINDINGS : 0;
+        output_verdict(report.result.findings);
+    }
+    return report.result.findings ? STATUS_FINDINGS : 0;
 }
 
 const struct command doctor_command = {
@@ -193,7 +300,7 @@ const struct command doctor_command = {
                    "in a child process, so one that hangs or crashes is a finding.\n\n"
                    "Exits 0 with no finding, 1 with findings, and 2 if it could not do its job.",
     .examples = "HIP_VISIBLE_DEVICES=0-3 visshim doctor\n"
-                "visshim doctor --assume nvidia:8 --env-file job.env\n"
+                "visshim doctor --assume nvidia:8 --env-file job.sbatch\n"
                 "visshim doctor --pid 4242\n",
     .flags =
         {
@@ -201,8 +308,9 @@ const struct command doctor_command = {
             [FLAG_ASSUME] = {"assume", "VENDOR:N",
                              "Answer for a machine with N devices, with no runtime."},
             [FLAG_ENV_FILE] = {"env-file", "FILE",
-                               "Read the variables from FILE, or - for standard input. It is "
-                               "never executed."},
+                               "Check the masks that FILE sets: a script, an env file, a systemd "
+                               "unit, a Dockerfile, a Compose file, a Kubernetes manifest or "
+                               "launch.json. - is standard input. It is never executed."},
             [FLAG_PID] = {"pid", "PID", "Examine a running process."},
             [FLAG_TIMEOUT] = {"timeout", "SECONDS", TIMEOUT_HELP},
             [FLAG_JSON] = {"json", NULL, "Print one JSON object."},

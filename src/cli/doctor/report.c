@@ -1,7 +1,6 @@
 #include "cli/doctor/report.h"
 
 #include "cli/doctor/devices.h"
-#include "cli/json.h"
 #include "cli/output.h"
 
 enum {
@@ -81,13 +80,10 @@ static void print_lines(struct arena *arena, const char *heading, const struct l
                     *lines->label ? VALUE_COLUMN : 2, lines->text);
 }
 
-static const char *describe_without_shim(struct arena *arena, const struct doctor_result *result)
+const char *report_describe_devices(struct arena *arena, const struct device_list *visible)
 {
-    const struct device_list *visible = &result->without_shim;
     const char *list = devices_physical_list(arena, visible);
 
-    if (result->failure_without_shim)
-        return result->failure_without_shim->message;
     if (visible->count == 0)
         return "no device";
     return text_format(arena, "%d device%s%s%s", visible->count, visible->count > 1 ? "s" : "",
@@ -102,6 +98,10 @@ static void print_devices(struct arena *arena, const struct report *report)
 
     putchar('\n');
     output_heading("Devices with the shim");
+    if (report->has_unknown_devices) {
+        puts("  unknown");
+        return;
+    }
     devices_print(arena, &result->with_shim, 2, OUTPUT_WIDTH);
     if (result->with_shim.count == 0)
         puts(state == NUMBERING_REFUSED  ? "  none: every call that needs one is refused"
@@ -116,7 +116,10 @@ static void print_devices(struct arena *arena, const struct report *report)
     if (result->differs_without_shim) {
         putchar('\n');
         output_heading(report->target.is_shimmed ? "Without the shim" : "Without the shim, as now");
-        output_item("", 2, describe_without_shim(arena, result));
+        output_item("", 2,
+                    result->failure_without_shim
+                        ? result->failure_without_shim->message
+                        : report_describe_devices(arena, &result->without_shim));
     }
 }
 
@@ -127,7 +130,6 @@ void report_print_text(struct arena *arena, const struct report *report)
     if (report->question.request.vendor)
         print_devices(arena, report);
     print_lines(arena, "Notes", report->target.notes);
-    output_verdict(report->result.findings);
 }
 
 static json_t *json_runtime(struct arena *arena, const struct report *report)
@@ -164,14 +166,11 @@ static json_t *json_process(const struct report *report)
     return json_pack("{si so}", "pid", report->target.process->pid, "runtimes", runtimes);
 }
 
-void report_print_json(struct arena *arena, const struct report *report)
+json_t *report_json(struct arena *arena, const struct report *report)
 {
     const struct doctor_result *result = &report->result;
     const struct vendor *vendor = report->question.request.vendor;
     int chosen = result->chooser.preset;
-
-    json_use_arena(arena);
-
     json_t *object = json_object();
     json_t *layers = json_array();
     json_t *notes = json_array();
@@ -195,5 +194,5 @@ void report_print_json(struct arena *arena, const struct report *report)
     json_object_set_new(object, "without_shim", json_without_shim(result));
     json_object_set_new(object, "notes", notes);
     json_object_set_new(object, "findings", json_findings(result->findings));
-    json_print(object);
+    return object;
 }

@@ -3,6 +3,7 @@
 
 #include "cli/doctor/result.h"
 #include "cli/doctor/target.h"
+#include "cli/json.h"
 
 /** A runtime that the examined process has mapped. */
 struct mapped_runtime {
@@ -12,14 +13,32 @@ struct mapped_runtime {
     struct mapped_runtime *next;
 };
 
+/** A finding about a file, with its fix in that file's syntax. */
+struct located {
+    struct finding finding;
+    int line;
+    struct located *next;
+};
+
 struct report {
     struct target target;
     struct mapped_runtime *mapped;
+    struct machine machine;
     struct question question;
     const char *vendor_reason; /**< A printable phrase. */
     struct doctor_result result;
     struct line *layers;
+
+    /* For a file. */
+    struct located *located; /**< These take the place of the result's findings. */
+    bool has_unknown;        /**< The value of a mask or a setting is unknown. */
+    bool has_unknown_devices;
 };
 
+/** All but the findings, which come last. */
 void report_print_text(struct arena *arena, const struct report *report);
-void report_print_json(struct arena *arena, const struct report *report);
+
+json_t *report_json(struct arena *arena, const struct report *report);
+
+/** `2 devices: physical 4,6` */
+const char *report_describe_devices(struct arena *arena, const struct device_list *visible);

@@ -5,11 +5,10 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "cli/doctor/envfile.h"
 #include "probe/file.h"
 #include "util/environment.h"
 
-static bool preloads_shim(char *const *environment)
+bool target_preloads_shim(char *const *environment)
 {
     const char *preload = environment_get(environment, "LD_PRELOAD");
 
@@ -29,64 +28,6 @@ void target_from_self(struct arena *arena, struct target *target)
         target->environment = started_with;
 }
 
-static void report_remarks(const struct invocation *invocation, const char *name,
-                           const struct envfile *file, struct target *target)
-{
-    struct arena *arena = invocation->arena;
-    int unsaid = file->totals[REMARK_SKIPPED] + file->totals[REMARK_FATAL];
-
-    for (const struct remark *remark = file->remarks; remark < file->remarks + file->remark_count;
-         remark++) {
-        if (remark->kind == REMARK_UNQUOTED) {
-            lines_add(arena, &target->notes, "",
-                      text_format(arena,
-                                  "Line %d is read without its quotes, as a shell would. Docker's "
-                                  "--env-file keeps them, and most runtimes then see no device.",
-                                  remark->line));
-            continue;
-        }
-        /* A line that does not matter is not shown, since it may be part of a secret. */
-        if (remark->kind == REMARK_SKIPPED)
-            command_fail(invocation, "%s: skipped line %d: %s", name, remark->line, remark->reason);
-        else
-            command_fail(invocation, "%s: cannot read line %d, \"%s\": %s", name, remark->line,
-                         text_escape(arena, remark->text), remark->reason);
-        unsaid--;
-    }
-    if (unsaid > 0)
-        command_fail(invocation, "%s: %d more such line%s", name, unsaid, unsaid > 1 ? "s" : "");
-}
-
-int target_from_file(const struct invocation *invocation, const char *path, struct target *target)
-{
-    struct arena *arena = invocation->arena;
-    bool is_stdin = text_equal(path, "-");
-    const char *name = is_stdin ? "standard input" : text_escape(arena, path);
-    struct contents contents;
-    struct envfile file;
-    int status = is_stdin ? file_read_descriptor(arena, STDIN_FILENO, ENVFILE_SIZE_LIMIT, &contents)
-                          : file_read(arena, path, ENVFILE_SIZE_LIMIT, &contents);
-
-    if (status == 0)
-        status = envfile_parse(arena, contents.bytes, contents.size, &file);
-    if (status == -EFBIG)
-        return command_fail(invocation, "%s is over the limit of 16 MiB; give the output of env",
-                            name);
-    if (status != 0)
-        return command_fail(invocation, "cannot read %s: %s", name, strerror(-status));
-
-    *target = (struct target){.environment = file.environment,
-                              .origin = name,
-                              .is_shimmed = preloads_shim(file.environment)};
-    report_remarks(invocation, name, &file, target);
-    if (file.totals[REMARK_FATAL] || (file.totals[REMARK_SKIPPED] && !file.environment[0]))
-        return command_fail(invocation, "write each variable as NAME=value, or save the output "
-                                        "of env in the job");
-    if (!file.environment[0])
-        lines_add(arena, &target->notes, "", "The file sets no variable.");
-    return 0;
-}
-
 static void note_process(struct arena *arena, const struct process *process, struct target *target)
 {
     lines_add(arena, &target->notes, "",
@@ -96,7 +37,7 @@ static void note_process(struct arena *arena, const struct process *process, str
         lines_add(arena, &target->notes, "",
                   "The process has its own mounts, as in a container, and may have other devices "
                   "than those shown. Run doctor inside it, or add --assume.");
-    if (!process->has_shim && preloads_shim(process->environment))
+    if (!process->has_shim && target_preloads_shim(process->environment))
         findings_add(arena, &target->findings, FINDING_NOT_HOOKED,
                      "LD_PRELOAD names the shim, but the process has not loaded it: the path is "
                      "wrong, or the program is static or setuid",

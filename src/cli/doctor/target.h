@@ -4,23 +4,30 @@
 #include "cli/command.h"
 #include "cli/doctor/lines.h"
 #include "cli/doctor/process.h"
-#include "core/finding.h"
+#include "cli/envfile/envfile.h"
+
+struct env_file {
+    const char *path;  /**< As it was typed. */
+    const char *shown; /**< Printable. */
+    struct envfile parsed;
+};
 
 struct target {
     char *const *environment;
     const char *origin; /**< A printable phrase; NULL for this process. */
     bool is_shimmed;    /**< The shim is loaded or, for a file, named in its LD_PRELOAD. */
     const struct process *process; /**< NULL unless it is another process. */
+    /** NULL unless it is one of the environments of a file. */
+    const struct env_file *file;
+    const struct file_environment *place;
     struct line *notes;
     struct finding *findings;
 };
 
 void target_from_self(struct arena *arena, struct target *target);
 
-/* These two return 0, or an exit status once they have said what is wrong. */
+bool target_preloads_shim(char *const *environment);
 
-/** A @p path of `-` is standard input. */
-int target_from_file(const struct invocation *invocation, const char *path, struct target *target);
-
+/** Returns 0, or an exit status once it has said what is wrong. */
 int target_from_process(const struct invocation *invocation, const char *pid,
                         struct target *target);

@@ -66,8 +66,9 @@ def test_what_a_shell_saves_gives_what_the_shell_has(saver, mask):
     assert (report, report.stderr) == (doctor("--assume", "amd:8", env=env), "")
 
 
-def test_quotes_that_docker_would_keep_get_a_note(read):
-    (note,) = Report(read('A="1"\nHIP_VISIBLE_DEVICES="4,6"\n'))["notes"]
+@pytest.mark.parametrize("value", ['"4,6"', "4,6 # two"])
+def test_what_docker_would_keep_gets_a_note(read, value):
+    (note,) = Report(read(f'A="1"\nHIP_VISIBLE_DEVICES={value}\n'))["notes"]
     assert "Line 2" in note and "Docker" in note
 
 
@@ -81,19 +82,32 @@ def test_a_line_that_does_not_matter_is_named_but_not_shown(read):
     ("line", "reason"),
     [
         ("HIP_VISIBLE_DEVICES: 4,6", "not NAME=value"),
-        ("HIP_VISIBLE_DEVICES", "gives no value"),
-        ("export HIP_VISIBLE_DEVICES=4, 6", "not NAME=value"),
-        ("export HIP_VISIBLE_DEVICES = 4,6", "not NAME=value"),
-        ("export HIP_VISIBLE_DEVICES=$SLURM_LOCALID", "only a shell"),
-        ('export VISSHIM_DEVICE="`touch ran`"', "only a shell"),
         ("export A='1\nHIP_VISIBLE_DEVICES=4", "never closed"),
     ],
 )
-def test_an_unclear_line_about_a_mask_is_an_error_with_its_number(read, tmp_path, line, reason):
+def test_an_unclear_line_about_a_mask_is_an_error_with_its_number(read, line, reason):
     result = read("?\n" * 20 + f"B=1\n{line}\n")
     assert (result.status, result.stdout) == (2, "")
     assert reason in result.stderr.partition("cannot read line 22")[2]
     assert "12 more such lines" in result.stderr
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "HIP_VISIBLE_DEVICES",
+        "export HIP_VISIBLE_DEVICES=$SLURM_LOCALID",
+        'export HIP_VISIBLE_DEVICES="`touch ran`"',
+        "HIP_VISIBLE_DEVICES=$(touch ran) touch ran",
+    ],
+)
+def test_a_value_that_the_file_does_not_tell_is_unknown_and_the_rest_is_checked(
+    read, tmp_path, line
+):
+    report = Report(read(f"export VISSHIM_MODE=strickt\n{line}\n"))
+    (unknown,) = report["unknown"]
+    assert (unknown["variable"], unknown["line"]) == ("HIP_VISIBLE_DEVICES", 2)
+    assert (report["devices"], report.finding("bad-setting")["line"]) == (None, 1)
     assert not (tmp_path / "ran").exists()
 
 

@@ -1,5 +1,5 @@
 /* iconv would need its UTF-16 module, which slim container images leave out. */
-#include "cli/doctor/encoding.h"
+#include "cli/envfile/encoding.h"
 
 #include <string.h>
 
@@ -77,4 +77,20 @@ void encoding_unify_lines(char *text)
             *end++ = '\n';
     }
     *end = '\0';
+}
+
+void encoding_make_printable(char *text)
+{
+    for (unsigned char *at = (unsigned char *)text; *at;) {
+        size_t wanted = *at >= 0xf0 ? 4 : *at >= 0xe0 ? 3 : *at >= 0xc2 ? 2 : 1;
+        size_t length = 1;
+
+        while (length < wanted && (at[length] & 0xc0) == 0x80)
+            length++;
+        if (*at >= 0x80 && (wanted == 1 || length < wanted))
+            memset(at, '?', length);
+        else if (*at < ' ' && *at != '\n' && *at != '\t')
+            *at = ' ';
+        at += length;
+    }
 }

@@ -11,3 +11,9 @@ char *encoding_to_utf8(struct arena *arena, const char *bytes, size_t *size);
 
 /** Makes every line of @p text end in a plain "\n", in place. */
 void encoding_unify_lines(char *text);
+
+/**
+ * Makes @p text fit for libyaml, in place: `?` stands for each byte that is not UTF-8, as in a
+ * comment saved in Latin-1, and a blank for each control character.
+ */
+void encoding_make_printable(char *text);

@@ -1,0 +1,189 @@
+"""doctor --env-file on scripts, units, images and manifests. test/unit/envfile has the details."""
+
+import json
+import random
+import re
+
+import pytest
+
+from e2e.cli.doctoring import DOCTOR, Report, doctor, physical
+from support.harness import VISSHIM, run
+
+POD = """\
+apiVersion: batch/v1
+kind: Job
+metadata: {name: train}
+spec:
+  template:
+    spec:
+      containers:
+      - name: main
+        resources: {limits: {amd.com/gpu: %d}}
+        env:
+        - {name: HIP_VISIBLE_DEVICES, value: "%s"}
+"""
+
+# Each sets the mask 4-6. What stands between « and » is what the fix replaces.
+SAMPLES = {
+    "job.sbatch": "#!/bin/bash\n#SBATCH -N 1\nmodule load rocm\n«export @=4-6»\nsrun ./app\n",
+    "run.sh": "cd /work\nSEED=1 «@=4-6» \\\n  python3 train.py\n",
+    ".env": "# devices\nMODEL=small\n«@=4-6»\n",
+    "app.service": "[Unit]\nDescription=App\n\n[Service]\n«Environment=@=4-6»\nExecStart=/app\n",
+    "Dockerfile": 'FROM rocm/dev\nRUN make \\\n  all\n«ENV @ 4-6»\nCMD ["/app"]\n',
+    "compose.yaml": "services:\n  app:\n    environment:\n      «- @=4-6»\n",
+    "compose.map.yaml": "services:\n  app:\n    environment:\n      «@: 4-6»\n",
+    "job.yaml": (POD % (8, "4-6")).replace("- {name", "«- {name").rstrip() + "»\n",
+    "launch.json": '{\n// debug\n"configurations": [{\n"env": {«"@": "4-6"»,},\n}],\n}\n',
+}
+
+
+def spelt_out(text):
+    return text.replace("@", "HIP_VISIBLE_DEVICES")
+
+
+def check(text, *options):
+    return run(
+        [VISSHIM, "doctor", "--assume", "amd:8", "--env-file", "-", *options], stdin=spelt_out(text)
+    )
+
+
+@pytest.mark.parametrize("name", SAMPLES)
+def test_a_finding_gives_its_line_and_a_fix_that_cures_the_file(tmp_path, name):
+    before, faulty, after = re.split("[«»]", spelt_out(SAMPLES[name]))
+    (tmp_path / name).write_text(before + faulty + after)
+    report = doctor("--assume", "amd:8", "--env-file", name, cwd=tmp_path)
+    (finding,) = report["findings"]
+    assert (finding["code"], report.devices) == ("mask-spelling", [4, 5, 6])
+    assert (finding["file"], finding["line"]) == (name, before.count("\n") + 1)
+    assert report.keys() == doctor("--assume", "amd:8").keys()
+
+    cured = Report(check(before + finding["fix"] + after, "--json"))
+    assert (cured.devices, cured.codes, cured.stderr) == ([4, 5, 6], [], "")
+
+
+def test_each_service_gets_a_verdict_and_a_shared_fault_is_told_once():
+    text = """\
+x-wide: &wide {@: "0,9"}
+services:
+  one: {environment: *wide}
+  two: {environment: *wide}
+  three: {environment: [@=2]}
+  four: {environment: [@=$GPU]}
+"""
+    report = Report(check(text, "--json"))
+    one, two, three, four = report["environments"]
+    assert [(each["name"], each["line"]) for each in (one, four)] == [
+        ("service one", 3),
+        ("service four", 6),
+    ]
+    assert one["findings"] == two["findings"] == report["findings"]
+    assert [(each["code"], each["line"]) for each in report["findings"]] == [
+        ("mask-out-of-range", 1)
+    ]
+    assert (physical(three["devices"]), three["findings"], four["devices"]) == ([2], [], None)
+
+    shown = check(text).stdout
+    assert "service three" in shown and shown.count("standard input:1:") == 1
+
+
+@pytest.mark.parametrize("options", [[], ["--assume", "amd:8"]])
+def test_a_pod_with_one_device_has_no_use_for_the_host_s_number(options):
+    def report(mask):
+        return doctor(*options, "--env-file", "-", stdin=POD % (1, mask))
+
+    assert report("3").finding("mask-out-of-range")["line"] == 11
+    assert (report("0").codes, report("0").devices) == ([], [0])
+
+
+def test_a_container_runtime_s_variable_is_right_in_a_service_and_narrows_it():
+    service = "services: {a: {runtime: amd, environment: {AMD_VISIBLE_DEVICES: '2,3', %s}}}"
+    assert Report(check(service % "", "--json")).codes == []
+    assert "mask-out-of-range" in Report(check(service % "@: '2,3'", "--json")).codes
+
+
+@pytest.mark.parametrize(
+    ("text", "code"),
+    [("#!/bin/sh\n@=1\n./app\n", "not-exported"), ("#!/bin/sh\nexport @=0, 1\n", "file-syntax")],
+)
+def test_a_line_that_misses_its_aim_is_the_only_finding(text, code):
+    (finding,) = Report(check(text, "--json"))["findings"]
+    assert (finding["code"], finding["line"]) == (code, 2)
+
+
+@pytest.mark.parametrize(
+    ("line", "status"),
+    [("@=$1 ./app", 0), ("python -c \"import os; os.environ['@'] = '9'\"", 2)],
+)
+def test_no_findings_is_never_said_of_a_mask_that_was_not_checked(line, status):
+    assert "no findings" in check("@=0 ./app\n").stdout.lower()
+    result = check(f"@=0 ./app\n{line}\n")
+    assert (result.status, "no findings" in result.stdout.lower()) == (status, False)
+    assert "line 2" in (result.stdout + result.stderr).lower()
+
+
+def test_a_file_past_a_limit_is_refused_with_the_limit():
+    result = check("a: " + "[" * 100)
+    assert (result.status, result.stdout) == (2, "")
+    assert "line 1" in result.stderr and "64 levels" in result.stderr
+
+
+@pytest.mark.parametrize("form", ["sh", "env-file", "json", "slurm"])
+def test_what_visshim_env_prints_is_read_with_its_allocation(form):
+    saved = run([VISSHIM, "env", "--vendor", "amd", "--visible", "4,6", "--format", form]).stdout
+    report = Report(check(saved, "--json"))
+    assert (report.devices, report.codes, report.stderr) == ([4, 6], [], "")
+    (allocation,) = (layer for layer in report["layers"] if layer["layer"] == "allocation")
+    assert "4,6" in allocation["text"]
+
+
+def test_the_real_runtime_is_asked_for_each_command(hip):
+    script = spelt_out("@=4,6 ./app\n@=1 ./app\n@=4,6 ./other\n")
+    report = Report(hip.run([*DOCTOR, "--env-file", "-"], stdin=script))
+    assert [physical(each["devices"]) for each in report["environments"]] == [[4, 6], [1], [4, 6]]
+
+
+STEPS = [
+    "G=%s",
+    "@=%s",
+    "export @=%s",
+    "export @",
+    "unset @",
+    "declare -x @=%s",
+    "set -a",
+    "set +a",
+    "@=%s RUN",
+    "A=1 \\\n  @=%s RUN",
+    "env @=%s RUN",
+    "env -u @ RUN",
+    "(export @=%s; RUN)",
+    "true && export @=%s",
+    "{ export @=%s; }",
+    "echo 'export @=7\n' >/dev/null # @=7",
+    ": <<EOF\nexport @=7\nEOF",
+]
+VALUES = ["1", "'2,3'", '"$G"', "${G},5", "${G:-6}", "4\\,6"]
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_a_script_s_programs_get_the_masks_that_bash_gives_them(seed):
+    draw = random.Random(seed)
+    script = "#!/bin/bash\nG=0\nunset @\n"
+    for step in draw.choices(STEPS, k=20):
+        script += (
+            step.replace("%s", draw.choice(VALUES[:2] if "G=" in step else VALUES)) + "\nRUN\n"
+        )
+    script = spelt_out(script.replace("RUN", "show"))
+    lines = script.splitlines()
+    # Each run says which line it is on, and which mask it got.
+    shown = "sh -c 'echo $0 ${HIP_VISIBLE_DEVICES:-0,1,2,3,4,5,6,7}' %d"
+    traced = "\n".join(line.replace("show", shown % (at + 1)) for at, line in enumerate(lines))
+    runs = [line.split() for line in run(["bash", "-c", traced]).stdout.splitlines()]
+
+    report = json.loads(check(script, "--json").stdout)
+    verdicts = {
+        each["line"]: ",".join(map(str, physical(each["devices"])))
+        for each in report["environments"]
+        if each["name"]
+    }
+    assert verdicts.items() <= {(int(line), mask) for line, mask in runs}
+    assert set(verdicts.values()) >= {mask for _, mask in runs} - {"0,1,2,3,4,5,6,7"}
