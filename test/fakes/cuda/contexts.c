@@ -46,6 +46,11 @@ int standin_cuda_primary_context(struct context **context, int bus)
     return 0;
 }
 
+int standin_cuda_is_alive(const struct context *context)
+{
+    return context->alive;
+}
+
 int cuDevicePrimaryCtxRetain(struct context **context, int device)
 {
     TRY(device_check(device));

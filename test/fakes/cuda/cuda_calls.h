@@ -63,8 +63,9 @@ int cuDevicePrimaryCtxReset(int device);
 int cuDevicePrimaryCtxReset_v2(int device);
 int cuDevicePrimaryCtxGetState(int device, unsigned *flags, int *active);
 
-/** Only the stand-in has this. Real cudart learns the handle from one of the private tables. */
+/* Only the stand-in has these two. Real cudart has private tables, which no shim sees. */
 int standin_cuda_primary_context(struct context **context, int bus);
+int standin_cuda_is_alive(const struct context *context);
 
 int cuCtxCreate_v2(struct context **context, unsigned flags, int device);
 int cuCtxCreate_v3(struct context **context, void *affinities, int count, unsigned flags,

@@ -60,6 +60,7 @@ static const struct entry entries[] = {
     {PLAIN(cuModuleGetFunction)},
     {PLAIN(cuLaunchKernel)},
     {PLAIN(standin_cuda_primary_context)},
+    {PLAIN(standin_cuda_is_alive)},
 };
 
 int cuGetProcAddress(const char *name, void **function, int version, uint64_t flags)

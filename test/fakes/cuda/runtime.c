@@ -35,7 +35,7 @@
     X(cuCtxPopCurrent, cuCtxPopCurrent_v2)                        \
     X(standin_cuda_primary_context, standin_cuda_primary_context) \
     X(cuCtxGetDevice, cuCtxGetDevice_v2)                          \
-    X(cuCtxGetApiVersion, cuCtxGetApiVersion)                     \
+    X(standin_cuda_is_alive, standin_cuda_is_alive)               \
     X(cuCtxSynchronize, cuCtxSynchronize)                         \
     X(cuMemGetInfo, cuMemGetInfo_v2)                              \
     X(cuMemAlloc, cuMemAlloc_v2)                                  \
@@ -119,10 +119,9 @@ static int check_ordinal(int ordinal)
 static int retain_primary(int ordinal)
 {
     struct context *context;
-    unsigned version;
     int error = 0;
     pthread_mutex_lock(&primaries_lock);
-    if (retained[ordinal] && driver.cuCtxGetApiVersion(primaries[ordinal], &version) != 0) {
+    if (retained[ordinal] && !driver.standin_cuda_is_alive(primaries[ordinal])) {
         driver.cuDevicePrimaryCtxRelease(devices[ordinal]);
         retained[ordinal] = false;
     }
@@ -155,11 +154,10 @@ static int get_device(int *ordinal)
 static int need_context(void)
 {
     struct context *context;
-    unsigned version;
     int ordinal = 0;
     TRY(start());
     TRY(driver.cuCtxGetCurrent(&context));
-    if (context && driver.cuCtxGetApiVersion(context, &version) == 0)
+    if (context && driver.standin_cuda_is_alive(context))
         return 0;
     if (context)
         TRY(get_device(&ordinal));
