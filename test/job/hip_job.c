@@ -10,7 +10,8 @@
  *   devices          their physical indices in logical order, read off the PCI bus: "4,6"
  *   get              the thread's logical device
  *   alloc            allocates; the physical device on which the driver put the memory
- *   worker           the same, on a new thread
+ *   alloc:counted    the same after a count, since HIP 5.2 crashes if it has no device
+ *   worker           alloc, on a new thread
  *   set:N            hipSetDevice; "ok"
  *   context:N        hipCtxCreate on device N, then hipCtxSetCurrent; "ok"
  *   push:N           the same with hipCtxPushCurrent
@@ -20,11 +21,13 @@
  *   last-error       hipGetLastError, as a number
  *   peek-error       hipPeekAtLastError, as a number
  *   getenv:NAME      the value, or "unset"
+ *   pid              "pid 4242"
  *
  * These print nothing:
  *
  *   setenv:NAME=VALUE, unsetenv:NAME
  *   wait             until standard input has a line or ends
+ *   serve            runs each script that arrives on standard input in a forked child
  *   pthread [ ... ]  runs the steps on a new thread and waits; blocks nest
  *   c11 [ ... ]      on a new C11 thread
  *   openmp [ ... ]   on the second thread of an OpenMP team
@@ -32,6 +35,7 @@
  * others callback [ ... ] in a stream callback, on the runtime's own thread guard:N [ ... ]  inside
  * PyTorch's guard for device N, or with no N for the current device fork [ ... ]     in a forked
  * child spawn [ ... ]    in a child that executes hip-job anew
+ *   exec [ ... ]     in this process, which executes hip-job anew
  *
  * cuda-job (cuda/steps.c) and standin-job (standin_job.c) have the same words for other runtimes.
  */
@@ -107,10 +111,13 @@ static void list_devices(const char *key, UNUSED const char *argument)
     job_report(key, "%s", list);
 }
 
-static void allocate(const char *key, UNUSED const char *argument)
+static void allocate(const char *key, const char *argument)
 {
     void *memory;
+    int count;
 
+    if (strcmp(argument, "counted") == 0 && failed(key, hipGetDeviceCount(&count)))
+        return;
     job_require(sim_gpu_holding != NULL, "the simulator must be preloaded for", key);
     if (!failed(key, hipMalloc(&memory, 4096)))
         job_report(key, "%d", sim_gpu_holding(memory));

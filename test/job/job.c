@@ -53,6 +53,12 @@ static void unset_variable(const char *key, const char *name)
     job_require(unsetenv(name) == 0, "expected NAME after", key);
 }
 
+static void get_pid(const char *key, const char *argument)
+{
+    (void)argument;
+    job_report(key, "pid %d", getpid());
+}
+
 static void wait_for_line(const char *key, const char *argument)
 {
     char letter;
@@ -64,11 +70,9 @@ static void wait_for_line(const char *key, const char *argument)
 }
 
 static const struct step process_steps[] = {
-    {"getenv", .run = get_variable},
-    {"setenv", .run = set_variable},
-    {"unsetenv", .run = unset_variable},
-    {"wait", .run = wait_for_line},
-    {0},
+    {"getenv", .run = get_variable},     {"setenv", .run = set_variable},
+    {"unsetenv", .run = unset_variable}, {"pid", .run = get_pid},
+    {"wait", .run = wait_for_line},      {0},
 };
 
 static const struct step *find_step(const char *name, size_t length)

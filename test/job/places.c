@@ -4,6 +4,7 @@
 #include <pthread.h>
 #include <semaphore.h>
 #include <stddef.h>
+#include <string.h>
 #include <sys/wait.h>
 #include <threads.h>
 #include <unistd.h>
@@ -120,23 +121,57 @@ static void in_forked_child(struct block *block)
     wait_for(child);
 }
 
+static void in_new_image(struct block *block)
+{
+    /* The brackets make room for the program's name and the final NULL. */
+    block->begin[-1] = program_invocation_name;
+    *block->end = NULL;
+    execv("/proc/self/exe", block->begin - 1);
+    job_fail("cannot execute", "itself");
+}
+
 static void in_spawned_child(struct block *block)
 {
     pid_t child = fork();
 
-    if (child == 0) {
-        /* The brackets make room for the program's name and the final NULL. */
-        block->begin[-1] = program_invocation_name;
-        *block->end = NULL;
-        execv("/proc/self/exe", block->begin - 1);
-        job_fail("cannot execute", "itself");
-    }
+    if (child == 0)
+        in_new_image(block);
     wait_for(child);
 }
 
+enum {
+    SCRIPT_LIMIT = 1 << 16,
+};
+
+/* Standard input is a socket. Each message is a script, with a NUL after each word. */
+static void serve(const char *key, const char *argument)
+{
+    static char script[SCRIPT_LIMIT];
+    static char *words[SCRIPT_LIMIT];
+
+    (void)argument;
+    for (ssize_t size; (size = read(STDIN_FILENO, script, sizeof script)) > 0;) {
+        pid_t child = fork();
+        int status;
+
+        if (child == 0) {
+            struct block block = {.begin = words, .end = words};
+
+            for (char *word = script; word < script + size; word += strlen(word) + 1)
+                *block.end++ = word;
+            job_run(&block);
+            _exit(0);
+        }
+        job_require(child > 0 && waitpid(child, &status, 0) == child &&
+                        write(STDIN_FILENO, &status, sizeof status) == sizeof status,
+                    "failure in", key);
+    }
+}
+
 const struct step place_steps[] = {
-    {"worker", .run = allocate_on_worker},    {"pthread", .run_block = on_pthread},
-    {"c11", .run_block = on_c11_thread},      {"openmp", .run_block = on_openmp_thread},
-    {"pool", .run_block = on_pool_thread},    {"fork", .run_block = in_forked_child},
-    {"spawn", .run_block = in_spawned_child}, {0},
+    {"worker", .run = allocate_on_worker},     {"serve", .run = serve},
+    {"pthread", .run_block = on_pthread},      {"c11", .run_block = on_c11_thread},
+    {"openmp", .run_block = on_openmp_thread}, {"pool", .run_block = on_pool_thread},
+    {"fork", .run_block = in_forked_child},    {"exec", .run_block = in_new_image},
+    {"spawn", .run_block = in_spawned_child},  {0},
 };

@@ -117,14 +117,15 @@ class Standin:
         return [word]
 
     def steps(self, text):
-        """The words for standin-job. `text` is split as by a shell."""
-        return [spelled for word in shlex.split(text) for spelled in self._spell(word)]
+        """The words for standin-job. `text` is a list, or is split as by a shell."""
+        words = shlex.split(text) if isinstance(text, str) else text
+        return [spelled for word in words for spelled in self._spell(word)]
 
     def command(self, steps, library=None):
         load = f"load:{library or self.library}"
         words = [JOB, load]
         for word in self.steps(steps):
-            words += [word, load] if words[-1] == "spawn" else [word]
+            words += [word, load] if words[-1] in ("spawn", "exec") else [word]
         return words
 
     def job(self, steps, env=None, shim=False, library=None, **switches):

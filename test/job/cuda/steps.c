@@ -130,8 +130,10 @@ static _Thread_local int remembered = -1;
 
 static int set_device(int logical)
 {
-    remembered = -1;
-    return RUNTIME(cudaSetDevice)(logical);
+    int error = RUNTIME(cudaSetDevice)(logical);
+    if (!error)
+        remembered = -1;
+    return error;
 }
 
 static void in_guard(struct block *block)
