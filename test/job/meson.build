@@ -23,4 +23,7 @@ executable(
 
 shared_library('broken-hip', 'broken_hip.c', dependencies: hip_dependency)
 
+level_zero = cc.find_library('ze_loader', required: false, disabler: true)
+executable('ze-job', 'ze_job.c', dependencies: level_zero)
+
 subdir('cuda')
