@@ -2,6 +2,7 @@
  * A library that needs a runtime, and is initialised before it. It makes the first load callback
  * itself, so that hooking is timed apart from a dlopen that takes many times as long.
  */
+#include <stdbool.h>
 #include <stdlib.h>
 
 #include "runtime.h"
@@ -15,9 +16,13 @@ int (*volatile runtime_function)(void *) = hipFree;
 void *const relocated[RELOCATIONS] = {[0 ... RELOCATIONS - 1] = (void *)RELOCATED_TO};
 #endif
 
-static void call_back(void)
+static volatile bool is_timed;
+
+/* The shim answers only a library's DT_INIT, so this is linked as that, and waits to be timed. */
+void call_back(void);
+void call_back(void)
 {
-    if (__gmon_start__)
+    if (is_timed && __gmon_start__)
         __gmon_start__();
     /* No tail call: the shim goes by the return address. */
     __asm__ volatile("");
@@ -27,6 +32,7 @@ __attribute__((constructor)) static void time_hooking(void)
 {
     int (*unhooked)(void *) = runtime_function;
 
+    is_timed = true;
     span_run(call_back);
     span_require(!__gmon_start__ || runtime_function != unhooked, "the runtime hooked by now");
 }

@@ -50,7 +50,7 @@ foreach name, settings : {
   bench_targets += shared_module(
     'timer-' + name,
     'hook_timer.c',
-    link_args: ['-nostartfiles', '-Wl,-z,initfirst'],
+    link_args: ['-nostartfiles', '-Wl,-z,initfirst', '-Wl,-init=call_back'],
     kwargs: settings,
   )
 endforeach

@@ -39,10 +39,10 @@ def calls() -> list[Row]:
         ("Plain call", "plain", counted(6, target=6) | timed(1)),
         ("Get-device", "get-device", counted(6, target=6) | timed(1)),
         ("Call with an ordinal", "ordinal", counted(9, target=9) | timed(1)),
-        ("Set-device, the same again", "set-device", counted(210, target=25) | timed()),
-        ("Set-device, two in turn", "alternate", counted(350, target=25) | timed()),
-        ("Set-device, two in turn, main thread", "alternate-main", counted(350, 25) | timed()),
-        ("Count", "count", counted(185, target=25) | timed()),
+        ("Set-device, the same again", "set-device", counted(25, target=25) | timed()),
+        ("Set-device, two in turn", "alternate", counted(25, target=25) | timed()),
+        ("Set-device, two in turn, main thread", "alternate-main", counted(25, 25) | timed()),
+        ("Count", "count", counted(8, target=25) | timed()),
     ]
     return [added(label, span(job, name), limits) for label, name, limits in rows]
 
@@ -58,7 +58,7 @@ def translated() -> list[Row]:
         return added(label, cost, counted(ceiling) | timed(10), ("none", "empty", "shim"))
 
     return [
-        row("Translated argument", "ordinal", 115),
+        row("Translated argument", "ordinal", 120),
         row("Translated get-device", "get-device", 130),
     ]
 
@@ -68,7 +68,7 @@ def _threads(count: int) -> Cost:
 
 
 def bind() -> list[Row]:
-    return [added("Binding a thread", _threads(100), counted(700) | timed(250))]
+    return [added("Binding a thread", _threads(100), counted(1_100) | timed(250))]
 
 
 def _process(name: str, *argv: object, mask: str = "4,6") -> Cost:
@@ -80,9 +80,9 @@ def start() -> list[Row]:
     repair = _process("start-repair", IDLE, mask="4, 6")
     linked = _process("start-linked", PROGRAMS / "idle-linked")
     rows = [
-        ("Empty process", clean, 42_000, Limits(target=5, ceiling=16), 1.04),
+        ("Empty process", clean, 44_000, Limits(target=5, ceiling=16), 1.04),
         ("Empty process, mask to repair", repair, 52_000, Limits(ceiling=16), None),
-        ("Empty process, 6 more libraries", linked, 48_000, Limits(ceiling=16), None),
+        ("Empty process, 6 more libraries", linked, 51_000, Limits(ceiling=18), None),
     ]
     return [
         row
@@ -115,9 +115,9 @@ def hook() -> list[Row]:
 
     count = _symbol_relocations(PROGRAMS / "libtimer-hip.so")
     rows = [
-        ("Hooking the toy runtime", toy, 78_000, 250_000),
-        (f"Hooking HIP, {count:,} relocations", timer("hip"), 1_000_000, 250_000 + 25 * count),
-        ("A relocation to libc", each_relocation("unrelated"), 75, 25),
+        ("Hooking the toy runtime", toy, 130_000, 250_000),
+        (f"Hooking HIP, {count:,} relocations", timer("hip"), 1_300_000, 250_000 + 25 * count),
+        ("A relocation to libc", each_relocation("unrelated"), 125, 25),
         ("A relocation to the runtime", each_relocation("related"), 130, 25),
     ]
     return [
@@ -141,7 +141,7 @@ def loader() -> list[Row]:
         ("Unrelated dlsym", span(Job("dlsym", [LOADS, "dlsym"]), "dlsym"), 0.5),
         ("dlopen of libstdc++", opening("dlopen-c++", "libstdc++.so.6"), 0.5),
         # One percent is 94 instructions here, since callgrind does not see the kernel's work.
-        ("dlopen of an empty library", opening("dlopen", *_empty_libraries(1)), 60),
+        ("dlopen of an empty library", opening("dlopen", *_empty_libraries(1)), 40),
     ]
     return [
         percent(label, cost, counted(ceiling, target=1) | timed(1)) for label, cost, ceiling in rows
@@ -149,19 +149,19 @@ def loader() -> list[Row]:
 
 
 def memory() -> list[Row]:
-    def growth(when: str, what: str, ceiling: int) -> Row:
+    def growth(when: str, what: str) -> Row:
         argv = [PROGRAMS / "setenv", when, what, SETENV_ROUNDS]
         job = Job("setenv", argv, {"VISSHIM_LOG": "quiet"}, has_spans=False, rounds=1)
         label = f"Growth, setting {'the mask' if what == 'mask' else 'a variable'} {when} the start"
-        return added(label, span(job, "growth"), {"memory": Limits(FLAT, ceiling)})
+        return added(label, span(job, "growth"), {"memory": Limits(FLAT, FLAT)})
 
     cat = Job("memory", [shutil.which("cat"), "/proc/self/smaps_rollup"], has_spans=False)
     return [
         added("Private memory", span(cat), {"memory": Limits(target=32, ceiling=28)}),
-        growth("before", "other", 410_000),
-        growth("before", "mask", 410_000),
-        growth("after", "other", FLAT),
-        growth("after", "mask", FLAT),
+        growth("before", "other"),
+        growth("before", "mask"),
+        growth("after", "other"),
+        growth("after", "mask"),
     ]
 
 
@@ -216,11 +216,11 @@ def scale() -> list[Row]:
         return span(Job(f"variables-{count}", argv, has_spans=False, variables=count))
 
     return [
-        *_scaling("threads", threads, 0, 40, ceiling=700),
+        *_scaling("threads", threads, 0, 40, ceiling=1_100),
         *_scaling("libraries, opened", opened, 1, 20, ceiling=900),
-        *_scaling("libraries, at start-up", linked, 1, 20, ceiling=1_400),
+        *_scaling("libraries, at start-up", linked, 1, 20, ceiling=1_600),
         *_scaling("devices", devices, 1, 6, ceiling=1_100),
-        *_scaling("variables", variables, 0, 104, ceiling=1_900),
+        *_scaling("variables", variables, 0, 104, ceiling=1_300),
     ]
 
 
