@@ -171,7 +171,8 @@ int visshim_mask_parse(visshim_mask **mask, const char *vendor, const char *text
 
 /**
  * The mask that the vendor's variables hold now, as the shim would read it; one with a bad entry
- * ends there. Where a lower mask is set (ROCR_VISIBLE_DEVICES), the entries index what that leaves.
+ * ends there, and a missing one gives way to the allocation. Where a lower mask is set
+ * (ROCR_VISIBLE_DEVICES), the entries index what that leaves.
  */
 int visshim_mask_current(visshim_mask **mask, const char *vendor);
 
@@ -202,8 +203,8 @@ int visshim_variables_for_devices(visshim_variables **variables, visshim_platfor
                                   const int *logical, int count);
 
 /**
- * Every alias of the vendor's mask, set to @p mask, whose entries mean what they do in
- * visshim_mask_current(). Errors as visshim_mask_parse(), and -EINVAL for a bad order.
+ * The vendor's aliases, as `visshim env --ray` writes them, set to @p mask, whose entries mean what
+ * they do in visshim_mask_current(). Errors as visshim_mask_parse(), and -EINVAL for a bad order.
  */
 int visshim_variables_for_mask(visshim_variables **variables, const char *vendor, const char *mask);
 

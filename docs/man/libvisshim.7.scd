@@ -10,8 +10,8 @@ libvisshim - a preloaded library that makes an accelerator visibility mask hold
 
 # DESCRIPTION
 
-Before *main*, the shim repairs a mask whose meaning is certain, such as 0-3, or one list that Slurm
-wrote to both of AMD's layers. When the program first initialises a runtime, the shim checks that
+Before *main*, the shim repairs a mask whose meaning is certain, such as 0-3. When the program first
+initialises a runtime, the shim undoes a list that Slurm wrote to both of AMD's layers, checks that
 the runtime obeyed the mask, and renumbers the devices itself if it did not. It binds each thread
 that has selected no device to the chosen one, where a runtime would use device 0.
 
@@ -49,8 +49,9 @@ which is the first value given here.
 *VISSHIM\_VENDOR*
 	Overrules detection where several vendors share one interface.
 
-*visshim-run*(1) writes VISSHIM\_ALLOCATION, and a repair leaves a variable whose name begins
-VISSHIM\_REPAIRED. Unset the first to lift the allocation's limit.
+*visshim-run*(1) writes VISSHIM\_ALLOCATION, which you can unset to lift the allocation's limit.
+Variables that begin VISSHIM\_REPAIRED, VISSHIM\_RESTORED and VISSHIM\_WRITTEN are visshim's notes
+of what it wrote.
 
 # NOTES
 

@@ -15,7 +15,7 @@ which runtime the file is, needs or names, whether cudart is linked statically, 
 applies. A _file_ with no slash that is not in the current directory is sought in PATH.
 
 It reports *not-hooked* for whatever would keep the shim out: a static program; setuid, setgid or
-file capabilities; another architecture or libc; a runtime that is part of the program; a library
+file capabilities that would raise your privileges; another architecture or libc; a runtime that is part of the program; a library
 with no load callback; a program built with -pg.
 
 It cannot see a plugin or a Python module that the program loads later, so inspect that file too.

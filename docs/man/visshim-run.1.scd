@@ -19,13 +19,14 @@ removes the mask gets the allocation, and one that reaches outside it is refused
 on another host, or in another scheduler job or step. It prevents accidents and is no security
 boundary; cgroups are.
 
-The runtime is asked, in a child process, only for *--expect* and *--wait*.
+The runtime is asked, in a child process, only for *--expect* and *--wait*, and before it refuses a
+mask that may reach only for devices that do not exist.
 
 # OPTIONS
 
 *--visible* _list_
 	Show only these physical devices, such as 4,6 or 0-3. The list goes into the vendor's own
-	variables.
+	variables, and gives way to any that a launcher narrows later.
 
 *--device* _device_
 	The device of a thread that selects none: *auto*, a logical index, *rank*, *follow* or *off*.
@@ -45,7 +46,7 @@ The runtime is asked, in a child process, only for *--expect* and *--wait*.
 	Wait this long for the _n_ devices, or for any.
 
 *--ray*
-	Set the flag that stops Ray from rewriting the mask of its workers.
+	Set the flags that stop Ray from rewriting the mask of its workers.
 
 # EXIT STATUS
 

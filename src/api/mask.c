@@ -75,6 +75,9 @@ int visshim_mask_current(visshim_mask **mask, const char *vendor)
     struct mask current = lower.limits ? plan.layers.upper : plan.layers.devices;
     if (!current.limits && lower.limits)
         current = mask_first(&arena, lower.count);
+    /* Frameworks, and all runtimes but the oldest, take it for no device. */
+    if (plan.layers.veto)
+        current = mask_first(&arena, 0);
     return hand_over(mask, &arena, entry, &current, status);
 }
 

@@ -161,9 +161,11 @@ static int start(struct arena *arena, struct arena *scratch, struct session *ses
     return judge(arena, session, &answer);
 }
 
-/* A driver may yet come up, so the shim too asks a failed runtime again. */
+/* A driver may yet come up, and CUDA's reads a new mask until one gives it a device. */
 static bool is_final(const struct session *session)
 {
+    if (session && session->status == 0 && session->runtime.api->init_is_retried)
+        return vendor_masks_match(session->vendor, session->typed_masks, environ);
     return session && (session->status >= 0 || session->status == -EPERM);
 }
 

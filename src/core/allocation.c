@@ -2,7 +2,7 @@
 
 #include <errno.h>
 
-#include "core/mask.h"
+#include "core/layers.h"
 #include "util/environment.h"
 #include "util/text.h"
 
@@ -55,12 +55,11 @@ static const char *scope_of(struct arena *arena, char *const *environment,
 static void add_mask(struct arena *arena, struct edit **masks, char *const *environment,
                      const struct vendor *vendor, const char *name)
 {
-    struct mask mask = mask_parse(arena, environment_get(environment, name), vendor->group_prefix);
+    struct mask mask = mask_parse(arena, environment_get(environment, name), vendor);
     const struct edit *earlier = edits_find(*masks, name);
 
     /* A vendor with groups may read further than the others that share the variable. */
-    if (mask.limits &&
-        (!earlier || mask.count > mask_parse(arena, earlier->value, vendor->group_prefix).count))
+    if (mask.limits && (!earlier || mask.count > mask_parse(arena, earlier->value, vendor).count))
         edits_set(arena, masks, name, mask_text(arena, &mask));
 }
 
@@ -72,12 +71,20 @@ const char *allocation_record(struct arena *arena, char *const *environment,
     FOR_EACH_VENDOR (vendor)
         FOR_EACH_MASK_NAME (name, vendor)
             add_mask(arena, &masks, environment, vendor, name);
+    FOR_EACH_VENDOR (vendor) {
+        const struct variable *veto = layers_read(arena, vendor, environment).veto;
+
+        if (veto)
+            edits_set(arena, &masks, veto->name, NULL);
+    }
     if (!masks)
         return NULL;
 
     const char *record = scope_of(arena, environment, machine);
     for (; masks; masks = masks->next)
-        record = text_join(arena, record, text_join(arena, ";", masks->name, "="), masks->value);
+        if (masks->value)
+            record =
+                text_join(arena, record, text_join(arena, ";", masks->name, "="), masks->value);
     return record;
 }
 

@@ -39,13 +39,15 @@ struct wish {
     const char *subject; /**< What asks, for a message. */
     /** A fix is this and a list; if NULL, it exports the variables. */
     const char *source;
+    bool may_be_vetoed; /**< The runtime may show none of them. */
 };
 
 /** Returns true if the bounds are to take the place of a wish for every device. */
-bool check_wish(const struct check *check, const struct wish *wish, const struct bounds *bounds);
+bool check_wish(const struct check *check, const struct wish *wish, const struct bounds *bounds,
+                struct doubt *doubt);
 
 /** The mask against the allocation, or else the one at the start. May replace @p layers. */
-void check_bounds(const struct check *check, struct layers *layers);
+void check_bounds(const struct check *check, struct layers *layers, struct doubt *doubt);
 
 /** A mask in a variable that the runtime does not read, given that it shows @p count devices. */
 void check_wrong_variable(const struct check *check, int count);

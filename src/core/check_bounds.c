@@ -7,26 +7,10 @@
 #include "core/variables.h"
 #include "util/text.h"
 
-/* Whether the repair at load put the allocation in place of a missing mask. */
-static bool was_restored(struct arena *arena, const struct plan_inputs *inputs)
-{
-    const char *typed;
-
-    FOR_EACH_MASK_NAME (name, inputs->vendor)
-        if (repair_recall(arena, inputs->environment, name, &typed) &&
-            !mask_parse(arena, typed, NULL).limits)
-            return true;
-    return false;
-}
-
-bool check_wish(const struct check *check, const struct wish *wish, const struct bounds *bounds)
+static void finding_outside(const struct check *check, const struct wish *wish,
+                            const struct bounds *bounds, enum mask_relation relation)
 {
     struct arena *arena = check->arena;
-    enum mask_relation relation = mask_compare(&wish->devices, &bounds->devices);
-
-    if (relation == MASK_INSIDE || (relation == MASK_INCOMPARABLE && !bounds->lift))
-        return false;
-
     struct mask meant = mask_probably_meant(arena, &wish->devices, &bounds->devices);
     const char *given = text_escape(arena, mask_text(arena, &bounds->devices));
     const char *fix = wish->source ? text_join(arena, wish->source, " ", mask_text(arena, &meant))
@@ -38,7 +22,7 @@ bool check_wish(const struct check *check, const struct wish *wish, const struct
         finding_add_fault(check, FINDING_MASK_WIDENED,
                           text_join(arena, fact, ", to devices that may be another job's", ""),
                           NULL, text_join(arena, fix, "  # where the mask is set", ""));
-        return false;
+        return;
     }
     if (relation == MASK_INCOMPARABLE) {
         finding_add_fault(check, FINDING_ALLOCATION_UNCHECKED,
@@ -47,7 +31,7 @@ bool check_wish(const struct check *check, const struct wish *wish, const struct
                                       "way, so the mask is obeyed unchecked",
                                       wish->subject, given),
                           NULL, fix);
-        return false;
+        return;
     }
     fix = text_join(arena, fix, "  # or lift the limit: ", bounds->lift);
     if (wish->devices.limits)
@@ -55,10 +39,35 @@ bool check_wish(const struct check *check, const struct wish *wish, const struct
     else
         finding_add_fault(check, FINDING_OUTSIDE_ALLOCATION, fact, "only those devices are visible",
                           fix);
-    return !wish->devices.limits && settings_act(&check->plan->settings);
 }
 
-void check_bounds(const struct check *check, struct layers *layers)
+bool check_wish(const struct check *check, const struct wish *wish, const struct bounds *bounds,
+                struct doubt *doubt)
+{
+    const struct plan_inputs *inputs = &check->plan->inputs;
+    enum mask_relation relation = mask_compare(&wish->devices, &bounds->devices);
+
+    if (relation == MASK_INSIDE || (relation == MASK_INCOMPARABLE && !bounds->lift) ||
+        vendor_is_multiplexed(inputs->vendor, inputs->environment, inputs->machine))
+        return false;
+    if (!wish->devices.limits && bounds->lift && settings_act(&check->plan->settings)) {
+        finding_outside(check, wish, bounds, relation);
+        return true;
+    }
+
+    /* A list ends at the first device that does not exist, and has then left nothing. */
+    int inside = mask_count_before_doubt(&wish->devices, &bounds->devices);
+    int device_count = inputs->machine->device_count;
+    struct check later = {check->arena, check->plan, &doubt->findings};
+
+    if (inside >= 0 && device_count && mask_to_physical(&wish->devices, inside) >= device_count)
+        return false;
+    doubt->count = inside < 0 ? 0 : inside;
+    finding_outside(inside >= 0 || wish->may_be_vetoed ? &later : check, wish, bounds, relation);
+    return false;
+}
+
+void check_bounds(const struct check *check, struct layers *layers, struct doubt *doubt)
 {
     const struct plan_inputs *inputs = &check->plan->inputs;
     const struct vendor *vendor = inputs->vendor;
@@ -67,7 +76,8 @@ void check_bounds(const struct check *check, struct layers *layers)
     int status = allocation_read(arena, inputs->environment, inputs->machine, &recorded);
     struct layers allocation = layers_read(arena, vendor, recorded);
     struct bounds bounds = {allocation.devices, ALLOCATION_LIFT};
-    struct wish wish = {layers->devices, layers_describe(arena, vendor, layers), NULL};
+    struct wish wish = {layers->devices, layers_describe(arena, vendor, layers), NULL,
+                        layers->veto != NULL};
     const char *record = environment_get(inputs->environment, ALLOCATION_VARIABLE);
 
     if (status == -EINVAL)
@@ -78,10 +88,11 @@ void check_bounds(const struct check *check, struct layers *layers)
                     ALLOCATION_LIFT);
     if (!bounds.devices.limits)
         bounds = (struct bounds){layers_read(arena, vendor, inputs->started_with).devices, NULL};
-    else if (mask_equal(&wish.devices, &bounds.devices) && was_restored(arena, inputs))
+    else if (mask_equal(&wish.devices, &bounds.devices) &&
+             repair_restored(arena, vendor, inputs->environment))
         wish.devices = (struct mask){0};
     if (!wish.devices.limits)
         wish.subject = "a mask that was removed or set to all";
-    if (check_wish(check, &wish, &bounds))
+    if (check_wish(check, &wish, &bounds, doubt))
         *layers = allocation;
 }

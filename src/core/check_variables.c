@@ -2,6 +2,7 @@
 #include "core/check.h"
 #include "core/repair.h"
 #include "core/variables.h"
+#include "core/written.h"
 #include "util/text.h"
 
 /* One variable under examination. */
@@ -67,7 +68,11 @@ static void finding_invalid(const struct check *check, const struct examined *ex
                                          typed, text_escape(arena, mask->bad_entry))
                            : text_join(arena, typed, " has an empty entry", "");
     finding_add_fault(check, FINDING_MASK_INVALID, fact,
-                      text_join(arena, "the list ends there and means ", meaning(arena, mask), ""),
+                      text_join(arena,
+                                check->plan->inputs.vendor->ignores_entry_suffix
+                                    ? "it is read as "
+                                    : "the list ends there and means ",
+                                meaning(arena, mask), ""),
                       fix);
 }
 
@@ -94,7 +99,7 @@ static struct examined examine(const struct check *check, const char *name, cons
     const char *typed;
 
     if (!mask->flaws && repair_recall(check->arena, inputs->environment, name, &typed)) {
-        examined.mask = mask_parse(check->arena, typed, inputs->vendor->group_prefix);
+        examined.mask = mask_parse(check->arena, typed, inputs->vendor);
         examined.repaired = true;
     }
     /* An `all` that gave way to the allocation is check_bounds()'s to report. */
@@ -103,21 +108,56 @@ static struct examined examine(const struct check *check, const char *name, cons
     return examined;
 }
 
+/* A UUID means the same device in both layers. */
 static void check_double(const struct check *check, const struct examined *examined)
 {
     const struct mask_plan *plan = check->plan;
     const struct mask *lower = &plan->layers.lower;
+    const char *name = plan->inputs.vendor->lower_variable;
     struct arena *arena = check->arena;
 
-    if (!layers_doubled(lower, &examined->mask))
+    if (lower->has_names || !layers_doubled(lower, &examined->mask))
         return;
 
-    struct mask all = mask_first(arena, lower->count);
-    const char *name = plan->inputs.vendor->lower_variable;
-    finding_add_repair(check, examined, FINDING_DOUBLE_MASK,
-                       text_join(arena, "repeats ", text_assignment(arena, name, lower->typed),
-                                 " but counts only the devices that it leaves"),
-                       &all);
+    /* The real variable keeps the physical numbers, whatever else was repaired in it. */
+    const struct examined doubled = {.name = examined->name, .mask = examined->mask};
+    finding_add_repair(
+        check, &doubled, FINDING_DOUBLE_MASK,
+        text_join(arena, mask_equal(lower, &examined->mask) ? "repeats " : "repeats numbers of ",
+                  text_assignment(arena, name, lower->typed),
+                  " but counts only the devices that it leaves"),
+        &plan->layers.upper);
+}
+
+static void check_alias(const struct check *check, const struct examined *examined)
+{
+    const struct plan_inputs *inputs = &check->plan->inputs;
+    const char *right = vendor_variable(inputs->vendor);
+    struct arena *arena = check->arena;
+
+    if (written_holds(arena, inputs->environment, examined->name))
+        return;
+    finding_add_fault(
+        check, FINDING_ALIAS_OBEYED,
+        text_format(arena, "the %s runtime reads %s, not the launcher's %s", inputs->vendor->name,
+                    right, text_assignment(arena, examined->name, examined->mask.typed)),
+        "visshim gives it that mask", assign(arena, right, &check->plan->layers.upper));
+}
+
+/* Whether an overruled alias was not meant for this runtime, or means what the winner does. */
+static bool is_no_rival(const struct check *check, const char *name, const struct mask *hiding)
+{
+    const struct plan_inputs *inputs = &check->plan->inputs;
+    const struct layers *layers = &check->plan->layers;
+    /* DeepSpeed counts the winner's devices, and numbers them from 0 in the other alias. */
+    struct mask counted = mask_first(check->arena, layers->upper.count);
+    /* People hide another vendor's card so. A program that does it wants to stay on the CPU. */
+    bool hides_others =
+        !hiding->count && text_equal(hiding->typed, environment_get(inputs->started_with, name));
+
+    return hides_others || mask_equal(hiding, &counted) || layers_doubled(&layers->lower, hiding) ||
+           written_holds(check->arena, inputs->environment, name) ||
+           vendor_has_rival_for(inputs->vendor, name, inputs->machine);
 }
 
 static void check_conflict(const struct check *check, const struct variable *loser)
@@ -128,8 +168,8 @@ static void check_conflict(const struct check *check, const struct variable *los
     const struct mask *winning = &layers->aliases[layers->winner - vendor->variables];
     struct arena *arena = check->arena;
 
-    if (layers_doubled(&layers->lower, hiding) ||
-        mask_compare(&layers->upper, hiding) != MASK_OUTSIDE)
+    if (mask_compare(&layers->upper, hiding) != MASK_OUTSIDE ||
+        is_no_rival(check, loser->name, hiding))
         return;
     finding_add_fault(check, FINDING_ALIAS_CONFLICT,
                       text_format(arena, "%s outranks %s and shows a device which that hides",
@@ -168,9 +208,12 @@ void check_variables(const struct check *check)
         struct examined examined =
             examine(check, variable->name, &layers->aliases[variable - vendor->variables]);
 
-        check_double(check, &examined);
-        if (layers->winner && variable != layers->winner)
+        if (variable == layers->winner)
+            check_double(check, &examined);
+        else if (layers->winner && variable != layers->veto)
             check_conflict(check, variable);
+        if (variable == layers->winner && variable->kind == VARIABLE_LAUNCHERS)
+            check_alias(check, &examined);
     }
     if (vendor->mask_must_ascend && !plan->hides_mask)
         check_order(check);

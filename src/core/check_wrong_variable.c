@@ -3,6 +3,7 @@
 
 #include "core/check.h"
 #include "core/variables.h"
+#include "core/written.h"
 #include "util/text.h"
 
 /* A slip of the fingers, or the right first word in a name such as CUDA_VISIBLE_GPUS. */
@@ -18,6 +19,15 @@ static bool is_near(const char *name, const char *right)
            text_distance(name, right) <= 2;
 }
 
+/* Launchers set these on any machine. */
+static bool is_for_launchers(const struct vendor *vendor, const char *name)
+{
+    FOR_EACH_VARIABLE (variable, vendor)
+        if (variable->kind == VARIABLE_LAUNCHERS && text_equal(variable->name, name))
+            return true;
+    return false;
+}
+
 static bool is_mistaken_for_mask(const struct plan_inputs *inputs, const char *name)
 {
     const struct vendor *vendor = inputs->vendor;
@@ -26,7 +36,8 @@ static bool is_mistaken_for_mask(const struct plan_inputs *inputs, const char *n
     FOR_EACH_VENDOR (other) {
         if (!vendor_reads(other, name))
             continue;
-        if (other == vendor || inputs->neighbours & vendor_bit(other))
+        if (other == vendor || inputs->neighbours & vendor_bit(other) ||
+            vendor_has_devices(other, inputs->machine) || is_for_launchers(other, name))
             return false;
         is_foreign = true;
     }
@@ -51,10 +62,10 @@ void check_wrong_variable(const struct check *check, int count)
     for (char *const *entry = inputs->environment; entry && *entry; entry++) {
         const char *name = entry_name(arena, *entry);
 
-        if (!is_mistaken_for_mask(inputs, name))
+        if (!is_mistaken_for_mask(inputs, name) || written_holds(arena, inputs->environment, name))
             continue;
 
-        struct mask mask = mask_parse(arena, entry_value(*entry, name), vendor->group_prefix);
+        struct mask mask = mask_parse(arena, entry_value(*entry, name), vendor);
         if (!mask.count || count <= mask.count)
             continue;
         finding_add_fault(check, FINDING_WRONG_VARIABLE,

@@ -15,6 +15,7 @@
     X(MASK_IGNORED, "mask-ignored", REFUSES, NONE)                 \
     X(MASK_WIDENED, "mask-widened", REFUSES, NONE)                 \
     X(ALIAS_CONFLICT, "alias-conflict", REFUSES, NONE)             \
+    X(ALIAS_OBEYED, "alias-obeyed", REPORTS, NONE)                 \
     X(DOUBLE_MASK, "double-mask", REFUSES, NONE)                   \
     X(WRONG_VARIABLE, "wrong-variable", REFUSES, NONE)             \
     X(UNKNOWN_VENDOR, "unknown-vendor", REPORTS, NONE)             \

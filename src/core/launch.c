@@ -5,8 +5,10 @@
 #include "core/allocation.h"
 #include "core/check.h"
 #include "core/mask_plan.h"
+#include "core/placeholder.h"
 #include "core/repair.h"
 #include "core/variables.h"
+#include "core/written.h"
 #include "util/text.h"
 
 #define PRELOAD_VARIABLE "LD_PRELOAD"
@@ -44,9 +46,25 @@ static void drop(const struct draft *draft, const char *name)
 /* A note about an earlier value would blame the new one for that one's fault. */
 static void set_masks(const struct draft *draft, const struct edit *edits)
 {
+    const struct vendor *vendor = draft->request->vendor;
+    struct edit *notes = NULL;
+
     set_all(draft, edits);
-    for (; edits; edits = edits->next)
+    for (; edits; edits = edits->next) {
         drop(draft, text_join(draft->arena, REPAIR_NOTE_PREFIX, edits->name, ""));
+        drop(draft, text_join(draft->arena, WRITTEN_NOTE_PREFIX, edits->name, ""));
+        /* A launcher's alias counts within the lower mask, which therefore never gives way. */
+        if (!text_equal(edits->name, vendor->lower_variable))
+            written_note(draft->arena, &notes, vendor, draft->launch->environment, edits->name);
+    }
+    set_all(draft, notes);
+}
+
+/* No runtime has been asked yet, so a device that may not exist is taken to. */
+static void add_doubtful(const struct draft *draft, const struct doubt *doubt)
+{
+    findings_copy(draft->arena, &draft->launch->findings, doubt->findings);
+    draft->launch->needs_device_count |= doubt->count > 0 && findings_refuse(doubt->findings);
 }
 
 /* A variable is cut short at a bad entry, but this list is refused: nothing has started yet. */
@@ -102,24 +120,30 @@ static void write_list(const struct draft *draft)
     struct arena *arena = draft->arena;
     char *const *environment = draft->launch->environment;
     const struct mask_plan inherited = {
-        .inputs = {.vendor = request->vendor},
+        .inputs = {.vendor = request->vendor,
+                   .environment = environment,
+                   .machine = request->machine},
         .settings = settings_read(arena, environment, NULL),
         .layers = layers_read(arena, request->vendor, environment),
     };
     const struct check check = {arena, &inherited, &draft->launch->findings};
     const struct bounds bounds = find_bounds(draft, &inherited.layers);
     struct wish wish = {
-        .devices = mask_parse(arena, request->list, request->vendor->group_prefix),
+        .devices = mask_parse(arena, request->list, request->vendor),
         .subject = text_format(arena, "%s \"%s\"", request->list_source,
                                text_escape(arena, request->list)),
         .source = request->list_source,
     };
+    struct doubt doubt = {0};
     struct edit *edits = NULL;
 
     check_list(&check, &wish);
-    if (!findings_refuse(*check.findings) && check_wish(&check, &wish, &bounds))
+    if (!findings_refuse(*check.findings) && check_wish(&check, &wish, &bounds, &doubt))
         wish.devices = bounds.devices;
-    variables_set_devices(arena, &edits, &inherited.layers, &wish.devices, ALIASES_ALL);
+    add_doubtful(draft, &doubt);
+    /* A Ray that leaves the mask alone cannot make two aliases differ. */
+    variables_set_devices(arena, &edits, &inherited.layers, &wish.devices,
+                          request->ray ? ALIASES_ALL : ALIASES_FEWEST);
     set_masks(draft, edits);
 }
 
@@ -148,6 +172,8 @@ static void check_masks(const struct draft *draft)
     for (const struct finding *at = plan.findings; at; at = at->next)
         if (at->refuses || at->code == FINDING_UNKNOWN_VENDOR)
             finding_add(&check, at->code, at->refuses, at->message, at->fix);
+    if (findings_refuse(plan.doubt.findings))
+        add_doubtful(draft, &plan.doubt);
 }
 
 /* The outer record's masks stay, so that a launcher inside may widen its mask again. */
@@ -192,8 +218,10 @@ static void prepare_ray(const struct draft *draft)
 
         variables_set_upper(arena, &edits, &layers, &upper, ALIASES_ALL);
     }
-    variables_set_ray_flags(arena, &edits, vendor);
     set_masks(draft, edits);
+    edits = NULL;
+    variables_set_ray_flags(arena, &edits, vendor);
+    set_all(draft, edits);
 }
 
 static bool names_a_shim(const char *entry)
@@ -237,7 +265,8 @@ static void list_inherited(const struct draft *draft)
         size_t length = strspn(*entry, NAME_LETTERS);
         const char *name = text_copy(draft->arena, *entry, length);
 
-        if ((*entry)[length] == '=' && !edits_find(launch->variables, name))
+        if ((*entry)[length] == '=' && !text_after(name, PLACEHOLDER_PREFIX) &&
+            !edits_find(launch->variables, name))
             edits_set(draft->arena, &launch->variables, name, *entry + length + 1);
     }
 }

@@ -31,6 +31,8 @@ struct launch {
     char **environment;
     /** What the shim could not say later. If findings_refuse(), the command must not start. */
     struct finding *findings;
+    /** The refusal is for devices that may not exist. Try again with the machine's count. */
+    bool needs_device_count;
 };
 
 /** Launching again from the result changes nothing more. Returns 0 or -ENOMEM. */

@@ -6,15 +6,23 @@
 
 bool layers_doubled(const struct mask *lower, const struct mask *upper)
 {
-    if (!mask_equal(lower, upper))
+    bool counts_alike = true;
+    bool may_be_indices = false;
+
+    for (int logical = 0; logical < lower->count; logical++) {
+        counts_alike &= lower->entries[logical].index == logical;
+        may_be_indices |= lower->entries[logical].index < lower->count;
+    }
+    if (mask_equal(lower, upper))
+        return !counts_alike;
+    /* A launcher has narrowed one of the two. Read as indices, the rest would select no device. */
+    if (!lower->count || !upper->count || upper->entries[0].index < lower->count)
         return false;
-    for (int logical = 0; logical < upper->count; logical++)
-        if (upper->entries[logical].index != logical)
-            return true;
-    return false;
+    return mask_compare(lower, upper) == MASK_INSIDE ||
+           (!may_be_indices && mask_compare(upper, lower) == MASK_INSIDE);
 }
 
-bool layers_alias_replaces(const struct mask *alias, const struct mask *own)
+static bool alias_replaces(const struct mask *alias, const struct mask *own)
 {
     return alias->limits && !mask_equal(alias, own) && mask_compare(alias, own) == MASK_INSIDE;
 }
@@ -39,7 +47,7 @@ static const struct variable *find_winner(const struct layers *layers)
     const struct variable *own = first_set(layers, VARIABLE_READ);
     const struct variable *launchers = first_set(layers, VARIABLE_LAUNCHERS);
 
-    if (layers_alias_replaces(alias_of(layers, launchers), alias_of(layers, own)))
+    if (alias_replaces(alias_of(layers, launchers), alias_of(layers, own)))
         return launchers;
     return own ? own : first_set(layers, VARIABLE_UNPROVEN);
 }
@@ -51,15 +59,20 @@ struct layers layers_read(struct arena *arena, const struct vendor *vendor,
 
     FOR_EACH_VARIABLE (variable, vendor)
         layers.aliases[variable - vendor->variables] =
-            mask_parse(arena, environment_get(environment, variable->name), vendor->group_prefix);
+            mask_parse(arena, environment_get(environment, variable->name), vendor);
     if (vendor->lower_variable)
-        layers.lower = mask_parse(arena, environment_get(environment, vendor->lower_variable),
-                                  vendor->group_prefix);
+        layers.lower =
+            mask_parse(arena, environment_get(environment, vendor->lower_variable), vendor);
 
     layers.winner = find_winner(&layers);
+    if (layers.winner && layers.winner->empty_may_be_unset &&
+        !*alias_of(&layers, layers.winner)->typed && alias_of(&layers, layers.winner + 1)->count)
+        layers.veto = layers.winner++;
     layers.upper = *alias_of(&layers, layers.winner);
     if (layers_doubled(&layers.lower, &layers.upper))
-        layers.upper = mask_first(arena, layers.lower.count);
+        layers.upper = layers.upper.count > layers.lower.count
+                           ? mask_first(arena, layers.lower.count)
+                           : mask_within(arena, &layers.lower, &layers.upper);
     layers.devices = mask_compose(arena, &layers.lower, &layers.upper);
     return layers;
 }

@@ -10,6 +10,8 @@ struct layers {
     struct mask aliases[VENDOR_VARIABLE_LIMIT];
     /** The alias that decides, or NULL if none is a mask. */
     const struct variable *winner;
+    /** An empty alias that outranks the winner. It hides every device in some versions only. */
+    const struct variable *veto;
     /** The winner's mask, once a doubled list is undone. It indexes what `lower` leaves. */
     struct mask upper;
     struct mask lower;
@@ -20,11 +22,8 @@ struct layers {
 struct layers layers_read(struct arena *arena, const struct vendor *vendor,
                           char *const *environment);
 
-/** Whether @p upper repeats the list in @p lower, and so would pick other devices or none. */
+/** Whether @p upper holds physical numbers from @p lower, and so would pick others or none. */
 bool layers_doubled(const struct mask *lower, const struct mask *upper);
-
-/** Whether a launchers' alias takes the place of the runtime's own variable. */
-bool layers_alias_replaces(const struct mask *alias, const struct mask *own);
 
 /** The variables in force, for a message: `HIP_VISIBLE_DEVICES="4,6"`. NULL if there are none. */
 const char *layers_describe(struct arena *arena, const struct vendor *vendor,

@@ -40,6 +40,11 @@ const char *mask_text(struct arena *arena, const struct mask *mask)
     return text;
 }
 
+const char *mask_value(struct arena *arena, const struct mask *mask)
+{
+    return mask->limits && !mask->count ? "NoDevFiles" : mask_text(arena, mask);
+}
+
 static struct mask mask_of(const struct mask_entry *entries, int count)
 {
     struct mask mask = {.limits = true, .entries = entries, .count = count};
@@ -121,6 +126,17 @@ struct mask mask_compose(struct arena *arena, const struct mask *lower, const st
     return mask_of(entries, made);
 }
 
+struct mask mask_within(struct arena *arena, const struct mask *lower, const struct mask *devices)
+{
+    struct mask_entry *entries = entries_new(arena, devices->count);
+    int made = 0;
+
+    for (; entries && made < devices->count; made++)
+        entries[made].index =
+            devices->has_names ? made : mask_to_logical(lower, devices->entries[made].index);
+    return mask_of(entries, made);
+}
+
 struct mask mask_probably_meant(struct arena *arena, const struct mask *wanted,
                                 const struct mask *given)
 {
@@ -178,6 +194,20 @@ enum mask_relation mask_compare(const struct mask *inner, const struct mask *out
             whole = relation;
     }
     return whole;
+}
+
+int mask_count_before_doubt(const struct mask *inner, const struct mask *outer)
+{
+    int count = 0;
+
+    if (!outer->count || outer->has_names || inner->has_names)
+        return -1;
+    while (mask_to_logical(outer, mask_to_physical(inner, count)) >= 0)
+        count++;
+    for (int i = 0; i < outer->count; i++)
+        if (outer->entries[i].index > mask_to_physical(inner, count))
+            return -1;
+    return count;
 }
 
 int mask_to_logical(const struct mask *mask, int physical)

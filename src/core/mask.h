@@ -3,6 +3,7 @@
 
 #include <stdbool.h>
 
+#include "registry/registry.h"
 #include "util/arena.h"
 
 enum {
@@ -13,7 +14,7 @@ enum {
 enum mask_flaw {
     MASK_MISSPELT = 1 << 0,  /**< Its meaning is certain, but runtimes would misread it. */
     MASK_REPEATS = 1 << 1,   /**< It names a device twice. */
-    MASK_CUT_SHORT = 1 << 2, /**< It has a bad entry; only those before it count. */
+    MASK_CUT_SHORT = 1 << 2, /**< It has a bad entry, where most runtimes end the list. */
     MASK_TOO_LONG = 1 << 3,  /**< It is over a limit, and has no entries. */
 };
 
@@ -33,11 +34,14 @@ struct mask {
     const char *bad_entry;            /**< With MASK_CUT_SHORT. */
 };
 
-/** Reads @p typed, which may be NULL. @p group_prefix is the vendor's, or NULL. */
-struct mask mask_parse(struct arena *arena, const char *typed, const char *group_prefix);
+/** Reads @p typed, which may be NULL. @p vendor adds its own grammar, and may be NULL. */
+struct mask mask_parse(struct arena *arena, const char *typed, const struct vendor *vendor);
 
 /** The spelling that every runtime reads alike: `4,6`, `-1` for no device, NULL for no mask. */
 const char *mask_text(struct arena *arena, const struct mask *mask);
+
+/** The same for the real environment, where no device is `NoDevFiles`: Ray counts `-1` as one. */
+const char *mask_value(struct arena *arena, const struct mask *mask);
 
 /** The mask `0,1,...,count-1`. */
 struct mask mask_first(struct arena *arena, int count);
@@ -57,6 +61,10 @@ bool mask_ascends(const struct mask *mask);
 /** What @p upper picks from the devices that @p lower leaves, up to its first entry past them. */
 struct mask mask_compose(struct arena *arena, const struct mask *lower, const struct mask *upper);
 
+/** The reverse: the places in @p lower of the entries of @p devices, which are all in it (names: in
+ * its order). */
+struct mask mask_within(struct arena *arena, const struct mask *lower, const struct mask *devices);
+
 /**
  * What someone probably meant by @p wanted, which reaches outside @p given. Those who overwrite a
  * mask usually count from 0 within the devices that they were given.
@@ -75,6 +83,12 @@ enum mask_relation {
 
 /** Whether every device that @p inner shows is shown by @p outer too. */
 enum mask_relation mask_compare(const struct mask *inner, const struct mask *outer);
+
+/**
+ * How many devices @p inner shows before it leaves @p outer, if it leaves it for an index so high
+ * that the machine may not have it. Otherwise -1.
+ */
+int mask_count_before_doubt(const struct mask *inner, const struct mask *outer);
 
 /** The logical index of @p physical, or -ENOENT if the mask hides that device. */
 int mask_to_logical(const struct mask *mask, int physical);

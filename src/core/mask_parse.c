@@ -2,7 +2,6 @@
 #include <stdint.h>
 
 #include "core/mask.h"
-#include "registry/registry.h"
 #include "util/text.h"
 
 /* What keyboards, chat programs and editors put in place of ASCII. */
@@ -28,6 +27,7 @@ struct parser {
     struct mask mask;
     struct mask_entry *entries;
     const char *group_prefix;
+    bool ignores_suffix;
     int listed;       /* Entries seen, repeats included. */
     uint64_t seen[4]; /* One bit for each of the indices that machines really have. */
 };
@@ -180,6 +180,20 @@ static bool is_name(const char *entry, const char *group_prefix)
     return !*rest;
 }
 
+/* Returns false if the list ends at @p entry. */
+static bool add_bad_entry(struct parser *parser, const char *entry)
+{
+    const char *digits = *entry == '+' ? entry + 1 : entry;
+    int index = parser->ignores_suffix ? text_read_number(&digits) : -1;
+
+    parser->mask.flaws |= MASK_CUT_SHORT;
+    if (!parser->mask.bad_entry)
+        parser->mask.bad_entry = entry;
+    if (index >= 0)
+        add_entry(parser, (struct mask_entry){.index = index});
+    return index >= 0;
+}
+
 static bool is_word(const char *entry, const char *word)
 {
     const char *rest = text_after_any_case(entry, word);
@@ -221,12 +235,10 @@ static void read_entries(struct parser *parser, char *text)
             continue;
         if (!parser->listed && is_tail(text) && read_word(mask, entry))
             return;
-        if (!is_name(entry, parser->group_prefix)) {
-            mask->flaws |= MASK_CUT_SHORT;
-            mask->bad_entry = entry;
+        if (is_name(entry, parser->group_prefix))
+            add_entry(parser, (struct mask_entry){.index = -1, .name = entry});
+        else if (!add_bad_entry(parser, entry))
             return;
-        }
-        add_entry(parser, (struct mask_entry){.index = -1, .name = entry});
     } while (!(mask->flaws & MASK_TOO_LONG) && !is_tail(text));
 
     if (!plain || *plain)
@@ -240,12 +252,13 @@ static bool is_all_blank(const char *text)
     return !*text;
 }
 
-struct mask mask_parse(struct arena *arena, const char *typed, const char *group_prefix)
+struct mask mask_parse(struct arena *arena, const char *typed, const struct vendor *vendor)
 {
     const struct mask too_long = {.limits = true, .flaws = MASK_TOO_LONG, .typed = typed};
     struct parser parser = {
         .mask = {.limits = typed != NULL, .typed = typed},
-        .group_prefix = group_prefix,
+        .group_prefix = vendor ? vendor->group_prefix : NULL,
+        .ignores_suffix = vendor && vendor->ignores_entry_suffix,
     };
     size_t length = 0;
     bool has_range = false;

@@ -2,6 +2,7 @@
 
 #include "core/check.h"
 #include "core/repair.h"
+#include "core/written.h"
 #include "util/text.h"
 
 static void check_vendor(const struct check *check)
@@ -50,6 +51,9 @@ static void make_view(struct arena *arena, struct mask_plan *plan)
         edits_set(arena, &plan->view, carrier, "-1");
     else if (!plan->hides_mask)
         edits_set(arena, &plan->view, carrier, mask_text(arena, &layers->upper));
+    /* Only the runtime knows what its version makes of this. */
+    if (layers->veto && !refused)
+        edits_set(arena, &plan->view, layers->veto->name, "");
     if (vendor->lower_variable)
         edits_set(arena, &plan->view, vendor->lower_variable, mask_text(arena, &layers->lower));
 }
@@ -59,7 +63,7 @@ static bool hides_mask(const struct mask_plan *plan)
     const struct mask *upper = &plan->layers.upper;
 
     return settings_act(&plan->settings) && plan->settings.always_renumber && upper->limits &&
-           !upper->has_names;
+           !upper->has_names && !plan->layers.veto;
 }
 
 int mask_plan_make(struct arena *arena, const struct plan_inputs *inputs, struct mask_plan *plan)
@@ -68,7 +72,13 @@ int mask_plan_make(struct arena *arena, const struct plan_inputs *inputs, struct
 
     *plan = (struct mask_plan){.inputs = *inputs};
     plan->settings = settings_read(arena, inputs->environment, &plan->findings);
-    plan->layers = layers_read(arena, inputs->vendor, inputs->environment);
+
+    /* The program may have narrowed the mask since the repair at load. */
+    struct edit *updates =
+        settings_act(&plan->settings) ? written_update(arena, inputs->environment) : NULL;
+    plan->layers = layers_read(arena, inputs->vendor,
+                               updates ? environment_edit(arena, inputs->environment, updates)
+                                       : inputs->environment);
     if (plan->settings.mode == MODE_OFF) {
         plan->findings = NULL;
         return arena_status(arena);
@@ -77,7 +87,7 @@ int mask_plan_make(struct arena *arena, const struct plan_inputs *inputs, struct
     plan->hides_mask = hides_mask(plan);
     check_vendor(&check);
     check_variables(&check);
-    check_bounds(&check, &plan->layers);
+    check_bounds(&check, &plan->layers, &plan->doubt);
     /* The allocation may have taken the place of the mask. */
     plan->hides_mask = hides_mask(plan);
     if (settings_act(&plan->settings))
@@ -109,8 +119,8 @@ const char *mask_plan_changed_variable(struct arena *arena, const struct mask_pl
         if (text_equal(before, now))
             continue;
 
-        struct mask planned = mask_parse(arena, before, vendor->group_prefix);
-        struct mask current = mask_parse(arena, now, vendor->group_prefix);
+        struct mask planned = mask_parse(arena, before, vendor);
+        struct mask current = mask_parse(arena, now, vendor);
         if (!mask_equal(&planned, &current))
             return name;
     }

@@ -22,4 +22,5 @@ core_sources = files(
   'variables.c',
   'signature.c',
   'vendor.c',
+  'written.c',
 )

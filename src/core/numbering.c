@@ -136,6 +136,16 @@ static void finding_missing(const struct check *check, int count)
         text_join(arena, variables_export_devices(arena, layers, &cure), caution, ""));
 }
 
+/* Whether the list shows every device of the machine before it runs out, as `0,1,...,7` does on 4.
+ */
+static bool loses_no_device(const struct mask *devices, int count)
+{
+    for (int logical = 0; logical < count; logical++)
+        if (devices->entries[logical].name || devices->entries[logical].index >= count)
+            return false;
+    return devices->entries[count].index == count;
+}
+
 static void check_shortfall(const struct check *check, int count)
 {
     const struct vendor *vendor = check->plan->inputs.vendor;
@@ -143,12 +153,11 @@ static void check_shortfall(const struct check *check, int count)
     const struct mask *devices = &layers->devices;
     struct arena *arena = check->arena;
 
-    if (!count && findings_explain(*check->findings, FINDING_NO_DEVICE))
+    if (!count && (layers->veto || findings_explain(*check->findings, FINDING_NO_DEVICE)))
         return;
-    /* A missing device 0 is no fault of the mask. */
-    if (count < devices->count && (count || devices->entries[0].index != 0))
+    if (count < devices->count && !loses_no_device(devices, count))
         finding_missing(check, count);
-    else if (layers->lower.count && devices->count < layers->upper.count)
+    else if (devices->count < layers->lower.count && devices->count < layers->upper.count)
         finding_past_lower(check);
 
     if (!count && devices->count)
@@ -164,7 +173,8 @@ static bool was_misread(const struct mask_plan *plan)
     const struct layers *layers = &plan->layers;
 
     return !settings_act(&plan->settings) && (layers->upper.flaws || layers->lower.flaws ||
-                                              findings_find(plan->findings, FINDING_DOUBLE_MASK));
+                                              findings_find(plan->findings, FINDING_DOUBLE_MASK) ||
+                                              findings_find(plan->findings, FINDING_ALIAS_OBEYED));
 }
 
 bool answer_is_sound(const struct answer *answer)
@@ -187,14 +197,18 @@ static void check_answer(const struct check *check, const struct answer *answer,
         return;
     }
     numbering->count = numbering->runtime_count = answer->error ? 0 : answer->count;
-    if (!speaks || was_misread(plan))
+
+    bool judges = speaks && !was_misread(plan);
+    if (judges && plan->layers.devices.limits)
+        check_obedience(check, answer, numbering);
+    if (numbering->count > plan->doubt.count)
+        findings_copy(check->arena, check->findings, plan->doubt.findings);
+    if (!judges || findings_refuse(*check->findings))
         return;
-    if (!plan->layers.devices.limits) {
+    if (plan->layers.devices.limits)
+        check_shortfall(check, numbering->count);
+    else
         check_wrong_variable(check, numbering->count);
-        return;
-    }
-    check_obedience(check, answer, numbering);
-    check_shortfall(check, numbering->count);
 }
 
 int numbering_make(struct arena *arena, const struct mask_plan *plan, const struct answer *answer,

@@ -18,6 +18,12 @@ struct plan_inputs {
     uint32_t neighbours;
 };
 
+/** Findings about devices that may not exist. They hold if the runtime shows more than `count`. */
+struct doubt {
+    int count;
+    struct finding *findings;
+};
+
 struct mask_plan {
     struct plan_inputs inputs;
     struct settings settings;
@@ -28,4 +34,5 @@ struct mask_plan {
     bool hides_mask;
     /** If findings_refuse(), the view shows no device and the runtime need not be asked. */
     struct finding *findings;
+    struct doubt doubt;
 };

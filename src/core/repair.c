@@ -3,9 +3,14 @@
 #include <string.h>
 
 #include "core/allocation.h"
-#include "core/layers.h"
+#include "core/mask.h"
 #include "core/settings.h"
+#include "core/written.h"
 #include "util/text.h"
+
+/* Marks a restoration that was made inside a rank, rather than by a launcher above it. */
+#define IN_RANK_NOTE "VISSHIM_RESTORED_IN_RANK"
+#define RANK_VARIABLE "LOCAL_RANK"
 
 /* Linux refuses to start a program with a variable of 128 KiB. */
 enum {
@@ -55,25 +60,15 @@ static struct mask current_mask(const struct repair *repair, const struct vendor
     const struct edit *edit = edits_find(repair->edits, name);
 
     return mask_parse(repair->arena, edit ? edit->value : environment_get(repair->typed, name),
-                      vendor->group_prefix);
-}
-
-/* Whether this machine has the devices of a vendor, other than @p vendor, that reads @p name. */
-static bool has_other_reader(const struct repair *repair, const struct vendor *vendor,
-                             const char *name)
-{
-    FOR_EACH_VENDOR (other)
-        if (other != vendor && vendor_reads(other, name) &&
-            vendor_has_devices(other, repair->machine))
-            return true;
-    return false;
+                      vendor);
 }
 
 /* Whether, for all that this machine shows, @p vendor may be the one to read @p name. */
 static bool may_be_reader(const struct repair *repair, const struct vendor *vendor,
                           const char *name)
 {
-    return vendor_has_devices(vendor, repair->machine) || !has_other_reader(repair, vendor, name);
+    return vendor_has_devices(vendor, repair->machine) ||
+           !vendor_has_rival_for(vendor, name, repair->machine);
 }
 
 static void repair_spelling(struct repair *repair, const char *name)
@@ -98,7 +93,7 @@ static bool has_mask(const struct repair *repair, const struct vendor *vendor)
 }
 
 /* Writing one alias could overrule another, with which the program has narrowed its devices. */
-static bool needs_restoring(const struct repair *repair, const char *name)
+static bool needs_restoring(const struct repair *repair, char *const *environment, const char *name)
 {
     const struct vendor *reader = NULL;
 
@@ -106,7 +101,9 @@ static bool needs_restoring(const struct repair *repair, const char *name)
         if (!vendor_reads(vendor, name))
             continue;
         if (current_mask(repair, vendor, name).limits ||
-            (has_mask(repair, vendor) && may_be_reader(repair, vendor, name)))
+            ((has_mask(repair, vendor) ||
+              vendor_is_multiplexed(vendor, environment, repair->machine)) &&
+             may_be_reader(repair, vendor, name)))
             return false;
         reader = vendor;
     }
@@ -124,67 +121,55 @@ static void restore_allocation(struct repair *repair, char *const *environment)
         const char *name = entry_name(repair->arena, *recorded);
         struct mask mask = mask_parse(repair->arena, entry_value(*recorded, name), NULL);
 
-        if (mask.limits && !mask.flaws && needs_restoring(repair, name))
-            edits_set(repair->arena, &missing, name, mask_text(repair->arena, &mask));
+        if (mask.limits && !mask.flaws && needs_restoring(repair, environment, name))
+            edits_set(repair->arena, &missing, name, mask_value(repair->arena, &mask));
     }
-    for (; missing; missing = missing->next)
+    /* A shell's children are restored one by one, and so can tell whether it set a mask for them.
+     */
+    if (!missing || (repair->machine->runs_shell && repair->machine->runs_shell()))
+        return;
+
+    char *const *restored = environment_edit(repair->arena, repair->typed, missing);
+    for (; missing; missing = missing->next) {
         rewrite(repair, missing->name, missing->value);
-}
-
-static void copy_alias(struct repair *repair, const struct vendor *vendor, const char *name)
-{
-    struct mask alias = current_mask(repair, vendor, name);
-
-    if (!alias.limits || alias.flaws)
-        return;
-
-    const char *primary = vendor_variable(vendor);
-    struct mask own = current_mask(repair, vendor, primary);
-    if (!own.flaws && layers_alias_replaces(&alias, &own) && may_be_reader(repair, vendor, primary))
-        edits_set(repair->arena, &repair->edits, primary, mask_text(repair->arena, &alias));
-}
-
-/* Slurm gives other vendors' jobs the same variables, and for them the upper list is right. */
-static void undo_double_mask(struct repair *repair, const struct vendor *vendor)
-{
-    struct mask lower = current_mask(repair, vendor, vendor->lower_variable);
-
-    if (!lower.count || lower.flaws)
-        return;
-    FOR_EACH_VARIABLE (variable, vendor) {
-        struct mask upper = current_mask(repair, vendor, variable->name);
-
-        if (!upper.flaws && layers_doubled(&lower, &upper) &&
-            vendor_has_devices(vendor, repair->machine) &&
-            !has_other_reader(repair, vendor, variable->name)) {
-            upper = mask_first(repair->arena, lower.count);
-            rewrite(repair, variable->name, mask_text(repair->arena, &upper));
-        }
+        FOR_EACH_VENDOR (vendor)
+            if (vendor_reads(vendor, missing->name) && vendor_has_devices(vendor, repair->machine))
+                written_note(repair->arena, &repair->edits, vendor, restored, missing->name);
     }
+    if (environment_get(environment, RANK_VARIABLE))
+        edits_set(repair->arena, &repair->edits, IN_RANK_NOTE, "1");
+}
+
+bool repair_restored(struct arena *arena, const struct vendor *vendor, char *const *environment)
+{
+    const char *typed;
+
+    /* DeepSpeed deletes the mask, starts its launcher, and has that write the same for each rank.
+     */
+    if (environment_get(environment, RANK_VARIABLE) && !environment_get(environment, IN_RANK_NOTE))
+        return false;
+    FOR_EACH_MASK_NAME (name, vendor)
+        if (environment_get(environment, name) && repair_recall(arena, environment, name, &typed) &&
+            !mask_parse(arena, typed, NULL).limits)
+            return true;
+    return false;
 }
 
 int repair_masks(struct arena *arena, char *const *environment, char *const *masks,
                  const struct machine *machine, struct edit **edits)
 {
     struct repair repair = {.arena = arena, .machine = machine, .typed = masks};
+    enum mode mode = masks ? settings_mode(masks) : MODE_OFF;
 
-    *edits = NULL;
-    if (!masks || settings_mode(masks) != MODE_ENFORCE)
-        return arena_status(arena);
-
-    for (char *const *entry = masks; *entry; entry++)
-        repair_spelling(&repair, entry_name(arena, *entry));
-    if (environment_get(masks, ALLOCATION_VARIABLE))
-        restore_allocation(&repair, environment);
-    FOR_EACH_VENDOR (vendor) {
-        FOR_EACH_VARIABLE (variable, vendor)
-            if (variable->kind == VARIABLE_LAUNCHERS)
-                copy_alias(&repair, vendor, variable->name);
-        if (vendor->lower_variable)
-            undo_double_mask(&repair, vendor);
+    if (mode == MODE_ENFORCE || mode == MODE_STRICT)
+        repair.edits = written_update(arena, masks);
+    if (mode == MODE_ENFORCE) {
+        for (char *const *entry = masks; *entry; entry++)
+            repair_spelling(&repair, entry_name(arena, *entry));
+        if (environment_get(masks, ALLOCATION_VARIABLE))
+            restore_allocation(&repair, environment);
     }
-    if (!arena->failed)
-        *edits = repair.edits;
+    *edits = arena->failed ? NULL : repair.edits;
     return arena_status(arena);
 }
 

@@ -84,32 +84,41 @@ static int read_word(const struct reader *reader, const struct choices *choices)
     return 0;
 }
 
+#define NO_RANK "VISSHIM_DEVICE=\"rank\" needs a local rank, but "
+
 static void read_rank(const struct reader *reader, struct settings *settings)
 {
     struct arena *arena = reader->arena;
-    const char *fault = "no launcher has set one (such as LOCAL_RANK or SLURM_LOCALID)";
 
+    settings->device = DEVICE_AUTO;
     for (size_t i = 0; i < LENGTH(rank_variables); i++) {
-        const char *typed = get_setting(reader->environment, rank_variables[i]);
+        const char *name = rank_variables[i];
+        const char *typed = get_setting(reader->environment, name);
 
         if (!typed)
             continue;
-
-        int rank = text_to_index(typed);
-        if (rank >= 0) {
-            settings->device_number = rank;
-            settings->rank_variable = rank_variables[i];
+        if (text_to_index(typed) < 0) {
+            findings_add(
+                arena, reader->findings, FINDING_BAD_SETTING,
+                text_join(arena, NO_RANK, text_assignment(arena, name, typed),
+                          " is not a number, so auto applies"),
+                text_format(arena, "set %s to each process's own number on its node", name));
             return;
         }
-        fault = text_join(arena, text_assignment(arena, rank_variables[i], typed),
-                          " is not a number", "");
-        break;
+        settings->device = DEVICE_RANK;
+        settings->device_number = text_to_index(typed);
+        settings->rank_variable = name;
+        return;
     }
-    settings->device = DEVICE_AUTO;
-    findings_add(arena, reader->findings, FINDING_BAD_SETTING,
-                 text_join(arena, "VISSHIM_DEVICE=\"rank\" needs a local rank, but ", fault,
-                           ", so auto applies"),
-                 "export LOCAL_RANK=0  # this process's number on its node");
+    settings->lacks_rank = true;
+}
+
+void finding_no_rank(struct arena *arena, struct finding **findings)
+{
+    findings_add(arena, findings, FINDING_BAD_SETTING,
+                 NO_RANK
+                 "no launcher has set one (such as LOCAL_RANK or SLURM_LOCALID), so auto applies",
+                 "set LOCAL_RANK to each process's own number on its node");
 }
 
 static void read_device(const struct reader *reader, struct settings *settings)

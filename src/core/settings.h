@@ -31,6 +31,8 @@ struct settings {
     enum device_policy device;
     int device_number;         /**< The logical index, or the local rank. */
     const char *rank_variable; /**< Where the rank came from. */
+    /** `rank` has none, so auto applies. That is no fault in a launcher, which only counts. */
+    bool lacks_rank;
     bool always_renumber;
     enum log_level log;
     const char *log_file; /**< With %p and %h still in it; NULL for stderr. */
@@ -42,6 +44,9 @@ struct settings {
 /** Reads every setting. A bad value keeps the default and adds to @p findings, if not NULL. */
 struct settings settings_read(struct arena *arena, char *const *environment,
                               struct finding **findings);
+
+/** For a process with `lacks_rank`, once it uses a device that it did not select. */
+void finding_no_rank(struct arena *arena, struct finding **findings);
 
 /** VISSHIM_MODE alone, for start-up. */
 enum mode settings_mode(char *const *environment);

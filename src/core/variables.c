@@ -10,8 +10,19 @@ void variables_set_upper(struct arena *arena, struct edit **edits, const struct 
                          const struct mask *upper, enum aliases aliases)
 {
     const struct vendor *vendor = now->vendor;
+    const char *value =
+        aliases == ALIASES_IN_USE ? mask_text(arena, upper) : mask_value(arena, upper);
     bool precedes_usual = true;
 
+    if (aliases == ALIASES_FEWEST && vendor->sole_alias) {
+        /* Beside a lower mask Ray demands the usual one. */
+        const char *sole = now->lower.limits ? vendor_variable(vendor) : vendor->sole_alias;
+
+        FOR_EACH_VARIABLE (variable, vendor)
+            edits_set(arena, edits, variable->name,
+                      text_equal(variable->name, sole) ? value : NULL);
+        return;
+    }
     FOR_EACH_VARIABLE (variable, vendor) {
         const struct mask *typed = &now->aliases[variable - vendor->variables];
         bool is_usual = text_equal(variable->name, vendor_variable(vendor));
@@ -20,7 +31,7 @@ void variables_set_upper(struct arena *arena, struct edit **edits, const struct 
         if (aliases == ALIASES_IN_USE
                 ? typed->limits || (is_usual && !now->winner)
                 : typed->typed || !precedes_usual || variable->kind != VARIABLE_READ)
-            edits_set(arena, edits, variable->name, mask_text(arena, upper));
+            edits_set(arena, edits, variable->name, value);
     }
 }
 
@@ -30,7 +41,7 @@ void variables_set_devices(struct arena *arena, struct edit **edits, const struc
 {
     struct mask upper = *devices;
 
-    if (devices->count > 0 && now->lower.typed) {
+    if (devices->count > 0 && now->lower.limits) {
         edits_set(arena, edits, now->vendor->lower_variable, mask_text(arena, devices));
         upper = mask_first(arena, devices->count);
         if (aliases == ALIASES_IN_USE && !now->winner)

@@ -7,6 +7,7 @@
 enum aliases {
     ALIASES_IN_USE, /**< Those that hold a mask; the usual one if none does. */
     ALIASES_ALL,    /**< Also each that cannot overrule a launcher which narrows the usual one. */
+    ALIASES_FEWEST, /**< The same, or just one where frameworks raise if two differ. */
 };
 
 /** Sets the aliases to @p upper, which counts what the lower mask of @p now leaves. */

@@ -104,6 +104,25 @@ bool vendor_has_devices(const struct vendor *vendor, const struct machine *machi
     return false;
 }
 
+bool vendor_has_rival_for(const struct vendor *vendor, const char *name,
+                          const struct machine *machine)
+{
+    FOR_EACH_VENDOR (other)
+        if (other != vendor && vendor_reads(other, name) && vendor_has_devices(other, machine))
+            return true;
+    return false;
+}
+
+bool vendor_is_multiplexed(const struct vendor *vendor, char *const *environment,
+                           const struct machine *machine)
+{
+    if (!vendor->multiplexer_variable)
+        return false;
+
+    const char *directory = environment_get(environment, vendor->multiplexer_variable);
+    return directory ? *directory != '\0' : machine->has_node(vendor->multiplexer_pipe);
+}
+
 const char *vendor_driver_fix(struct arena *arena, const struct vendor *vendor)
 {
     return text_join(arena, vendor->management_tool ? vendor->management_tool : "dmesg | tail",

@@ -38,6 +38,14 @@ bool vendor_offers(const struct vendor *vendor, const struct interface *api);
 
 bool vendor_has_devices(const struct vendor *vendor, const struct machine *machine);
 
+/** Whether the machine has the devices of a vendor, other than @p vendor, that reads @p name. */
+bool vendor_has_rival_for(const struct vendor *vendor, const char *name,
+                          const struct machine *machine);
+
+/** Whether a daemon renumbers the devices, so that masks cannot be compared with an allocation. */
+bool vendor_is_multiplexed(const struct vendor *vendor, char *const *environment,
+                           const struct machine *machine);
+
 /** The fix for a runtime that fails, or has no device. */
 const char *vendor_driver_fix(struct arena *arena, const struct vendor *vendor);
 

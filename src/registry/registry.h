@@ -14,7 +14,7 @@
 
 enum variable_kind {
     VARIABLE_READ,      /**< The runtime reads it. */
-    VARIABLE_LAUNCHERS, /**< Launchers set it; it is copied to the primary variable. */
+    VARIABLE_LAUNCHERS, /**< Launchers set it; visshim gives it to the runtime. */
     VARIABLE_UNPROVEN,  /**< In use, with unknown precedence; it counts if no other is set. */
 };
 
@@ -22,6 +22,8 @@ struct variable {
     const char *name;
     enum variable_kind kind;
     bool primary; /**< The one to recommend, where that is not the first that the runtime reads. */
+    /** Some versions take an empty value for no device, and others go on to the next alias. */
+    bool empty_may_be_unset;
 };
 
 /** What PyTorch, Ray and vLLM call this accelerator. NULL where nobody knows. */
@@ -50,6 +52,8 @@ struct vendor {
     struct variable variables[VENDOR_VARIABLE_LIMIT];
     /** A mask applied first; the aliases index what it leaves. */
     const char *lower_variable;
+    /** Frameworks raise if the aliases differ, so a launch writes only this one. */
+    const char *sole_alias;
     /** Names that container runtimes read, with host numbers. They are look-alikes too. */
     const char *container_variables[3];
     /** Other names that people take for the mask. */
@@ -61,6 +65,11 @@ struct vendor {
     /** This and a number is a valid mask entry, which only the runtime can resolve. */
     const char *group_prefix;
     bool mask_must_ascend;
+    /** The runtime reads an entry as strtoul() does, so `1.0` is 1. */
+    bool ignores_entry_suffix;
+    /** Either shows a daemon that renumbers the devices for its clients. */
+    const char *multiplexer_variable;
+    const char *multiplexer_pipe;
 
     /** The interface to ask about devices comes first. */
     const struct interface *apis[4];

@@ -104,6 +104,8 @@ static void note_use(const struct call *call, struct thread_library *own, bool h
     }
     if (binding->state >= BINDING_SELECTED)
         return;
+    if (call->state->plan->settings.lacks_rank)
+        report_no_rank(call);
     if (binding->finding == BINDING_IS_UNBOUND)
         report_unbound_thread(call, binding->logical);
     if (has_device && home_of(call, *binding) >= 0)

@@ -185,6 +185,16 @@ void report_failed_binding(const struct call *call, int error)
     report_close(&report, call);
 }
 
+void report_no_rank(const struct call *call)
+{
+    struct report report;
+
+    if (!report_open(&report, call, FINDING_BAD_SETTING))
+        return;
+    finding_no_rank(&report.arena, &report.findings);
+    report_close(&report, call);
+}
+
 void report_forked(const struct call *call)
 {
     struct report report;

@@ -17,5 +17,6 @@ void report_bad_preset(const struct call *call);
 void report_unbound_thread(const struct call *call, int choice);
 void report_thread_moved(const struct call *call, int logical);
 void report_failed_binding(const struct call *call, int error);
+void report_no_rank(const struct call *call);
 void report_forked(const struct call *call);
 void report_bound(const struct call *call, int logical);

@@ -55,11 +55,26 @@ ON_STANDINS = [
     ("enflame", "TOPS=6,4", "ignore-mask", [6, 4], "mask-ignored"),
     ("enflame", "TOPS=4,6", "broken", BROKEN, "runtime-error"),
     ("enflame", "", "negative-count", BROKEN, "runtime-error"),
-    ("ascend", "NPU=4,6", None, [4, 6], ""),
+    ("ascend", "NPU=4,6", None, [4, 6], "alias-obeyed"),
     ("ascend", "ASCEND_RT_VISIBLE_DEVICES=6,4", None, [], "mask-order"),
     ("cambricon", "MLU=4,6 & CN=5", None, [5], "alias-conflict"),
     ("nvidia", "CUDA=6, 4", None, [6, 4], "mask-spelling"),
-    ("thunked", "ILUVATAR=4,6", None, [4, 6], ""),
+    ("nvidia", "CUDA=1.0", None, [1], "mask-invalid"),
+    (
+        "enflame",
+        f"TOPS=7,4,9 & {allocation('TOPS_VISIBLE_DEVICES=4,7')}",
+        None,
+        [7, 4],
+        "mask-out-of-range",
+    ),
+    (
+        "enflame",
+        f"TOPS=4,6 & {allocation('TOPS_VISIBLE_DEVICES=4')}",
+        None,
+        REFUSED,
+        "outside-allocation",
+    ),
+    ("thunked", "CUDA=4,6", None, [4, 6], ""),
 ]
 
 # Python asks first, since it must not need the runtime to have been started.
@@ -200,6 +215,17 @@ def test_a_count_that_failed_is_tried_again(shim):
     first, *rest = setting.by_the_api(shim, code)
     assert (first == "EIO") == job.values["first"].startswith("error")
     assert (job.values["second"], rest) == ("2", [2, ["runtime-error"]])
+
+
+@pytest.mark.parametrize("shim", [False, True])
+def test_cudas_driver_reads_the_mask_again_after_it_found_no_device(shim):
+    code = """
+    opened = platform()
+    first = call("device_count", opened)
+    os.environ["CUDA_VISIBLE_DEVICES"] = "6"
+    [first, *overview(opened)[:2]]
+    """
+    assert on_standin("nvidia", "CUDA=").by_the_api(shim, code) == [0, [6], [6]]
 
 
 @pytest.mark.parametrize("shim", [False, True])

@@ -7,6 +7,8 @@
 
 #define GROUP_PREFIX "S"
 
+static const struct vendor grouping = {.group_prefix = GROUP_PREFIX};
+
 /* Full-width digits and the en dash as ASCII. */
 static const char *narrowed(const char *typed)
 {
@@ -53,7 +55,7 @@ static void check_entry(const struct mask *mask, int logical, const char *text)
 static void check_clean_text(const struct mask *mask)
 {
     const char *clean = mask_text(arena, mask);
-    struct mask again = mask_parse(arena, clean, GROUP_PREFIX);
+    struct mask again = mask_parse(arena, clean, &grouping);
 
     REQUIRE(!again.flaws && mask_equal(mask, &again));
     REQUIRE(text_equal(mask_text(arena, &again), clean));
@@ -69,7 +71,7 @@ void fuzz(char *bytes, size_t size)
 {
     const char *typed = text_copy(arena, bytes, size);
     const char *text = narrowed(typed);
-    struct mask mask = mask_parse(arena, typed, GROUP_PREFIX);
+    struct mask mask = mask_parse(arena, typed, &grouping);
 
     REQUIRE(mask.limits || (strcasestr(typed, "all") && !strpbrk(text, "0123456789")));
     REQUIRE(mask.count <= (mask.flaws & MASK_TOO_LONG ? 0 : MASK_ENTRY_LIMIT));

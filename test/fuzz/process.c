@@ -14,6 +14,7 @@
 #include "core/allocation.h"
 #include "core/choice.h"
 #include "core/repair.h"
+#include "core/written.h"
 #include "fuzz.h"
 
 enum {
@@ -27,18 +28,6 @@ static int number_in(char *const *environment, const char *name)
     return value ? text_to_index(value) : -1;
 }
 
-/*
- * Another vendor's alias can narrow a shared variable until it repeats the lower layer. It is then
- * read as physical, and gives devices that both layers had named.
- */
-static bool became_doubled(const struct vendor *vendor, const struct layers *before,
-                           const struct layers *after)
-{
-    return after->winner &&
-           layers_doubled(&before->lower, &after->aliases[after->winner - vendor->variables]) &&
-           mask_compare(&after->devices, &before->upper) == MASK_INSIDE;
-}
-
 static char **repair(char *const *environment, const struct vendor *vendor,
                      const struct machine *machine)
 {
@@ -46,9 +35,9 @@ static char **repair(char *const *environment, const struct vendor *vendor,
 
     REQUIRE(repair_masks(arena, environment, environment_masks(arena, environment), machine,
                          &edits) == 0);
-    REQUIRE(!edits || settings_mode(environment) == MODE_ENFORCE);
+    REQUIRE(!edits || settings_mode(environment) <= MODE_STRICT);
     for (const struct edit *edit = edits; edit; edit = edit->next)
-        REQUIRE(text_after(edit->name, REPAIR_NOTE_PREFIX) ||
+        REQUIRE(text_after(edit->name, "VISSHIM_") ||
                 entry_is_mask(text_join(arena, edit->name, "=", "")));
 
     char **repaired = environment_edit(arena, environment, edits);
@@ -56,11 +45,11 @@ static char **repair(char *const *environment, const struct vendor *vendor,
             0);
     REQUIRE(!edits);
 
-    struct layers before = layers_read(arena, vendor, environment);
+    char *const *updated = environment_edit(arena, environment, written_update(arena, environment));
+    struct layers before = layers_read(arena, vendor, updated);
     struct layers after = layers_read(arena, vendor, repaired);
     if (vendor_has_devices(vendor, machine))
-        REQUIRE(mask_compare(&after.devices, &before.devices) != MASK_OUTSIDE ||
-                became_doubled(vendor, &before, &after));
+        REQUIRE(mask_compare(&after.devices, &before.devices) != MASK_OUTSIDE);
     return repaired;
 }
 

@@ -37,7 +37,12 @@ static void check_own_record(char *const *environment, const struct machine *mac
         struct layers given = layers_read(arena, vendor, environment);
         struct layers recorded = layers_read(arena, vendor, masks);
 
-        REQUIRE(mask_equal(&given.devices, &recorded.devices));
+        /* Vendors that share a variable may read its text to different lengths. */
+        REQUIRE(mask_compare(&given.devices, &recorded.devices) == MASK_INSIDE ||
+                recorded.lower.limits);
+        if (!vendor_reads(vendor, "CUDA_VISIBLE_DEVICES") &&
+            !vendor_reads(vendor, "HIP_VISIBLE_DEVICES"))
+            REQUIRE(mask_equal(&given.devices, &recorded.devices));
     }
     if (record && !environment_get(child, "FLUX_JOB_ID"))
         REQUIRE(allocation_read(arena, with(child, "FLUX_JOB_ID", "7"), machine, &masks) ==
@@ -73,14 +78,8 @@ static void check_own_notes(char *const *environment, const struct machine *mach
         const char *name = text_after(edit->name, REPAIR_NOTE_PREFIX);
         const char *typed;
 
-        if (!name)
-            continue;
-        if (repair_recall(arena, child, name, &typed))
+        if (name && repair_recall(arena, child, name, &typed))
             REQUIRE(text_equal(typed, environment_get(environment, name)));
-        else /* A launchers' alias has since narrowed the repaired value. */
-            REQUIRE(strcspn(edit->value, ":") == 0 ||
-                    !text_equal(text_copy(arena, edit->value, strcspn(edit->value, ":")),
-                                environment_get(child, name)));
     }
 }
 

@@ -25,6 +25,7 @@ test(
     'test_mask_plan.c',
     'test_text.c',
     'test_vendor.c',
+    'test_written.c',
     dependencies: [core_dependency, criterion_dependency],
   ),
   timeout: 120,

@@ -110,12 +110,12 @@ Test(mask, names_are_passed_on)
 
 Test(mask, a_group_is_a_name_only_for_the_vendor_that_has_groups)
 {
-    struct mask group = mask_parse(arena, "S0,S1", "S");
+    struct mask group = mask_parse(arena, "S0,S1", vendor_find("metax"));
 
     EXPECT_TEXT(devices_of(&group), "S0,S1", "a group");
     cr_expect(group.has_names && !group.flaws);
     cr_expect(parse("S0").flaws & MASK_CUT_SHORT);
-    cr_expect(mask_parse(arena, "Sx", "S").flaws & MASK_CUT_SHORT);
+    cr_expect(mask_parse(arena, "Sx", vendor_find("metax")).flaws & MASK_CUT_SHORT);
 }
 
 static void expect_too_long(const char *typed)

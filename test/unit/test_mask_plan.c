@@ -81,8 +81,9 @@ Test(plan, an_alias_conflict_is_a_winner_that_shows_what_another_hides)
         {{HIP "=2,3", CUDA "=3,2"}, "2,3", ""},
         {{HIP "=3", CUDA "=2,3"}, "3", ""},
         {{HIP "=", CUDA "=2,3"}, "none", ""},
+        {{HIP "=4,6", CUDA "=0,1"}, "4,6", ""},
         {{HIP "=1", CUDA "=2,3"}, "1", "alias-conflict"},
-        {{HIP "=1", CUDA "="}, "1", "alias-conflict"},
+        {{HIP "=1", CUDA "=-1"}, "1", ""},
         {{HIP "=all", CUDA "=2"}, "2", "mask-spelling"},
     };
 
@@ -96,11 +97,12 @@ Test(plan, each_runtime_keeps_its_own_precedence)
         {{"MLU_VISIBLE_DEVICES=1", "CN_VISIBLE_DEVICES=2"}, "2", "alias-conflict"},
     };
     static const struct outcome ascend[] = {
-        {{NPU "=4,6"}, "4,6", ""},
-        {{NPU "=6", ASCEND "=4,6"}, "6", ""},
+        {{NPU "=4,6"}, "4,6", "alias-obeyed"},
+        {{NPU "=6", ASCEND "=4,6"}, "6", "alias-obeyed"},
         {{NPU "=5", ASCEND "=4,6"}, "4,6", "alias-conflict"},
     };
-    static const struct outcome iluvatar[] = {{{"ILUVATAR_VISIBLE_DEVICES=3"}, "3", ""}};
+    static const struct outcome iluvatar[] = {
+        {{"ILUVATAR_VISIBLE_DEVICES=3"}, "3", "alias-obeyed"}};
     static const struct outcome metax[] = {{{CUDA "=3"}, "3", ""}};
 
     EXPECT_OUTCOMES(cambricon, .vendor = "cambricon");
@@ -117,7 +119,13 @@ Test(plan, equal_lists_in_both_layers_are_one_mask_whatever_the_machine)
         {{ROCR "=2,3", CUDA "=2,3"}, "2,3", "double-mask"},
         {{ROCR "=1,2", HIP "=1,2"}, "1,2", "double-mask"},
         {{ROCR "=1,0", HIP "=1,0"}, "1,0", "double-mask"},
-        {{ROCR "=2,3", CUDA "=2,3", HIP "=1"}, "3", "double-mask"},
+        {{ROCR "=2,3", CUDA "=2,3", HIP "=1"}, "3", ""},
+        {{ROCR "=2,3", CUDA "=3"}, "3", "double-mask"},
+        {{ROCR "=2,3", CUDA "=3,2"}, "3,2", "double-mask"},
+        {{ROCR "=3", CUDA "=2,3"}, "3", "double-mask"},
+        {{ROCR "=1,2", CUDA "=1"}, "2", ""},
+        {{ROCR "=1,2", CUDA "=2"}, "none", "mask-out-of-range"},
+        {{ROCR "=2,3", HIP "=0,1,2,3"}, "2,3", ""},
         {{ROCR "=2,3", HIP "=1,2"}, "3", "mask-out-of-range"},
     };
 

@@ -36,6 +36,9 @@ Test(repair, everything_else_is_left_as_typed)
         {HIP "=0-5000"},
         {HIP "=GPU-1a"},
         {ASCEND "=6,4"},
+        /* Their cures are right only beside another variable. */
+        {NPU "=4,6"},
+        {ROCR "=2,3", CUDA "=2,3"},
         {"MACA_VISIBLE_DEVICES=S0"},
         {"NVIDIA_VISIBLE_DEVICES=all"},
         {"ASCEND_VISIBLE_DEVICES=0-3"},
@@ -46,47 +49,6 @@ Test(repair, everything_else_is_left_as_typed)
 
     FOR_EACH_ROW (row, rows)
         EXPECT_TEXT(entries_of(repaired(*row, &amd_machine)), entries_of(*row), "a repair");
-}
-
-Test(repair, a_launchers_alias_is_copied_where_the_real_variable_is_unset_or_contains_it)
-{
-    static const struct {
-        char *environment[ROW_VARIABLES];
-        const char *value;
-    } rows[] = {
-        {{NPU "=4,6"}, "4,6"},
-        {{NPU "=4-5"}, "4,5"},
-        {{NPU "=6", ASCEND "=4,6"}, "6"},
-        {{NPU "=6", ASCEND "=all"}, "6"},
-        {{NPU "=5,6", ASCEND "=4,6"}, "4,6"},
-        {{NPU "=6", ASCEND "="}, ""},
-        {{NPU "=all", ASCEND "=4"}, "4"},
-    };
-
-    FOR_EACH_ROW (row, rows)
-        EXPECT_TEXT(environment_get(repaired(row->environment, &bare_machine), ASCEND), row->value,
-                    entries_of(row->environment));
-}
-
-Test(repair, a_doubled_list_is_undone_only_where_no_nvidia_job_could_mean_it)
-{
-    static const struct {
-        const struct machine *machine;
-        const char *value;
-    } rows[] = {
-        {&amd_machine, "0,1"},
-        {&nvidia_machine, "2,3"},
-        {&mixed_machine, "2,3"},
-        {&bare_machine, "2,3"},
-    };
-
-    FOR_EACH_ROW (row, rows) {
-        char *const *after = repaired(ENVIRONMENT(ROCR "=2,3", CUDA "=2,3"), row->machine);
-        const char *subject = text_format(arena, "row %td", row - rows);
-
-        EXPECT_TEXT(environment_get(after, CUDA), row->value, subject);
-        EXPECT_TEXT(environment_get(after, ROCR), "2,3", subject);
-    }
 }
 
 Test(repair, a_note_is_void_once_the_variable_has_changed)

@@ -58,13 +58,22 @@ Test(settings, every_word_is_read_in_any_case_and_between_blanks)
     }
 }
 
+Test(settings, a_missing_rank_is_noted_but_is_no_fault_yet)
+{
+    struct settings read = read_settings(ENVIRONMENT("VISSHIM_DEVICE=rank"));
+
+    cr_expect(read.lacks_rank && read.device == DEVICE_AUTO && !findings);
+    finding_no_rank(arena, &findings);
+    expect_mention(findings, FINDING_BAD_SETTING, "LOCAL_RANK");
+}
+
 Test(settings, a_bad_value_keeps_the_default_and_is_reported_with_a_valid_one)
 {
     static const char *const rows[][3] = {
         {"VISSHIM_MODE", "strikt", "strict"},      {"VISSHIM_MODE", "1", "enforce"},
         {"VISSHIM_DEVICE", "-1", "auto"},          {"VISSHIM_DEVICE", "1,2", "follow"},
         {"VISSHIM_DEVICE", "99999999999", "auto"}, {"VISSHIM_RENUMBER", "yes", "always"},
-        {"VISSHIM_LOG", "verbose", "debug"},       {"VISSHIM_DEVICE", "rank", "LOCAL_RANK"},
+        {"VISSHIM_LOG", "verbose", "debug"},
     };
 
     FOR_EACH_ROW (row, rows) {

@@ -4,7 +4,7 @@ static struct mask read_mask(struct arena *arena, const struct probe_request *re
                              const char *name)
 {
     return mask_parse(arena, name ? environment_get(request->environment, name) : NULL,
-                      request->vendor->group_prefix);
+                      request->vendor);
 }
 
 static const char *deciding_variable(const struct probe_request *request)

@@ -6,6 +6,7 @@
 #include "cli/run/preload.h"
 #include "core/mask_plan.h"
 #include "probe/detect.h"
+#include "probe/probe.h"
 #include "util/log.h"
 #include "util/machine.h"
 
@@ -41,8 +42,7 @@ static const char *read_setting(const struct invocation *invocation, int flag, c
     if (!typed)
         return NULL;
 
-    /* The launcher that sets the rank may be the command itself. */
-    char *alone[] = {(char *)text_join(arena, variable, "=", typed), "LOCAL_RANK=0", NULL};
+    char *alone[] = {(char *)text_join(arena, variable, "=", typed), NULL};
     settings_read(arena, alone, &findings);
     if (findings || text_means(typed, ""))
         return text_format(arena, "--%s \"%s\" is not %s", invocation->command->flags[flag].name,
@@ -96,10 +96,21 @@ static bool vendor_matters(struct arena *arena, char *const *environment)
     FOR_EACH_VENDOR (vendor) {
         inputs.vendor = vendor;
         if (mask_plan_predict(arena, &inputs, &plan) < 0 || plan.settings.vendor ||
-            findings_refuse(plan.findings))
+            findings_refuse(plan.findings) || findings_refuse(plan.doubt.findings))
             return true;
     }
     return false;
+}
+
+/* Under no mask; 0 if the runtime does not tell. */
+static int count_devices(struct arena *arena, const struct vendor *vendor)
+{
+    const struct probe_request request = {.vendor = vendor, .timeout_ms = PROBE_DEFAULT_TIMEOUT_MS};
+    struct probe probe;
+
+    return probe_runtime(arena, &request, &probe) == 0 && probe.outcome == PROBE_ANSWERED
+               ? probe.answer.count
+               : 0;
 }
 
 static struct obstacle try_request(struct arena *arena, struct launch_request request,
@@ -119,7 +130,12 @@ static struct obstacle try_request(struct arena *arena, struct launch_request re
     if (!request.vendor && (writes || (expectation->asked && detection.basis >= DETECTED_NODES)))
         return vendor_missing(arena, &detection);
 
-    if (launch_make(arena, &request, launch) < 0)
+    int status = launch_make(arena, &request, launch);
+    if (status == 0 && launch->needs_device_count) {
+        machine.device_count = count_devices(arena, request.vendor);
+        status = launch_make(arena, &request, launch);
+    }
+    if (status < 0)
         return (struct obstacle){.status = STATUS_LAUNCH_TROUBLE, .reason = "cannot go on"};
     if (findings_refuse(launch->findings))
         return (struct obstacle){

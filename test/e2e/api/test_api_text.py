@@ -109,4 +109,4 @@ def test_a_child_without_visshim_sees_the_devices_that_it_was_given(hip, env):
 
 def test_a_child_can_be_given_any_of_all_devices_or_none():
     code = "[child_variables(platform(), 7), child_variables(platform())]"
-    assert on_standin(TOPS, code) == [{TOPS.variable: "7"}, {TOPS.variable: "-1"}]
+    assert on_standin(TOPS, code) == [{TOPS.variable: "7"}, {TOPS.variable: "NoDevFiles"}]

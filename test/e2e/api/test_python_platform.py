@@ -149,7 +149,7 @@ def test_only_some_custom_variables_yield_to_the_environment():
     ("vendor", "ranks", "expected"),
     [
         ("nvidia", [2, "3"], {CUDA: "2,3", NOSET + CUDA: "1"}),
-        ("nvidia", [], {CUDA: "-1", NOSET + CUDA: "1"}),
+        ("nvidia", [], {CUDA: "NoDevFiles", NOSET + CUDA: "1"}),
     ],
 )
 def test_a_workers_variables_get_the_mask_and_rays_flags(vendor, ranks, expected):

@@ -139,7 +139,7 @@ def test_each_release_of_hip_keeps_to_the_allocation(hip, place):
         (f"unsetenv:{ROCR} setenv:{CUDA}=3,2", "3,2"),
         (f"unsetenv:{ROCR} unsetenv:{CUDA}", "2,3"),
         (f"unsetenv:{ROCR} setenv:{CUDA}=0,1", None),
-        (f"setenv:{ROCR}=0,1", None),
+        (f"setenv:{ROCR}=0,1 setenv:{CUDA}=0,1", None),
     ],
 )
 def test_on_amd_devices_are_compared_after_both_layers(hip, changes, devices):
@@ -202,11 +202,6 @@ def test_a_record_for_another_vendor_is_extended_and_not_lost():
     launches += ["TANG_VISIBLE_DEVICES=2", *visshim_run("--vendor", "enflame", "--visible", "4,5")]
     record = variables_of(run([*launches, *PRINT_ENVIRONMENT]))["VISSHIM_ALLOCATION"]
     assert set(record.split(";")[3:]) == {"TANG_VISIBLE_DEVICES=1,2", "TOPS_VISIBLE_DEVICES=4,5"}
-
-
-def test_on_amd_narrowing_only_the_weaker_alias_is_reported(hip):
-    result = allocated(HipJob(hip), [HIP_JOB, f"setenv:{CUDA}=5", "devices"])
-    assert (result.values, result.findings) == ({"devices": "4,5,6,7"}, ["alias-conflict"])
 
 
 def launched(env):

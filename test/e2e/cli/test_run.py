@@ -99,10 +99,12 @@ def test_the_shim_is_added_once_after_what_is_preloaded(inherited, kept):
 
 @pytest.mark.parametrize("vendor", ALIASES)
 @pytest.mark.parametrize("detected", [False, pytest.param(True, marks=needs_bare_machine)])
-def test_visible_writes_all_the_vendor_s_aliases_alike(vendor, detected):
+def test_visible_writes_the_vendor_s_aliases_alike(vendor, detected):
     command = [*visshim_run("--visible", "4,6"), *PRINT_ENVIRONMENT]
     result = job_for(vendor).run(command, {"VISSHIM_VENDOR": None} if detected else {})
-    assert masks_of(variables_of(result)) == dict.fromkeys(ALIASES[vendor], "4,6")
+    assert masks_of(variables_of(result)) == dict.fromkeys(
+        [CUDA] if vendor == "amd" else ALIASES[vendor], "4,6"
+    )
     assert result.stderr == ""
 
 
@@ -132,7 +134,7 @@ SPELLINGS = [
     ("typed", "written"),
     [
         *((typed, "4,6") for typed in SPELLINGS),
-        *((typed, "-1") for typed in ["", "-1", "none", "void", "NoDevFiles"]),
+        *((typed, "NoDevFiles") for typed in ["", "-1", "none", "void", "NoDevFiles"]),
         ("6,4", "6,4"),
         ("0-3", "0,1,2,3"),
         ("0-1,4", "0,1,4"),
@@ -174,11 +176,10 @@ def test_an_invalid_list_stops_the_launch_in_every_mode(mode, typed, code, text)
 @pytest.mark.parametrize(
     ("inherited", "options", "masks", "devices"),
     [
-        ({}, "--visible 6,4", {HIP: "6,4", CUDA: "6,4"}, "6,4"),
-        ({ROCR: "2,3", CUDA: "2,3"}, "", {ROCR: "2,3", CUDA: "0,1"}, "2,3"),
-        ({ROCR: "2,3", CUDA: "2,3"}, "--visible 3", {ROCR: "3", HIP: "0", CUDA: "0"}, "3"),
-        ({ROCR: "0-3"}, "--visible 1,0", {ROCR: "1,0", HIP: "0,1", CUDA: "0,1"}, "1,0"),
-        ({ROCR: "2,3"}, "--visible none", {ROCR: "2,3", HIP: "-1", CUDA: "-1"}, "error 100"),
+        ({}, "--visible 6,4", {CUDA: "6,4"}, "6,4"),
+        ({ROCR: "2,3", CUDA: "2,3"}, "--visible 3", {ROCR: "3", HIP: "0"}, "3"),
+        ({ROCR: "0-3"}, "--visible 1,0", {ROCR: "1,0", HIP: "0,1"}, "1,0"),
+        ({ROCR: "2,3"}, "--visible none", {ROCR: "2,3", HIP: "NoDevFiles"}, "error 100"),
         ({ROCR: "2,3", HIP: "1"}, "--visible all", {ROCR: "2,3"}, "2,3"),
     ],
 )

@@ -98,7 +98,6 @@ def test_a_uuid_is_passed_on_for_the_runtime_to_resolve(hip):
         ({ROCR: "2-3"}, NONE, "2,3", ["mask-spelling"]),
         ({HIP: "3", CUDA: "2,3"}, "3", "3", []),
         ({HIP: "1", CUDA: "2,3"}, "1", "1", ["alias-conflict"]),
-        ({HIP: "", CUDA: "2,3"}, {"5.2": "2,3", "6.3": NONE}, NONE, []),
         ({ROCR: "3,1,2", HIP: "2,0"}, "2,3", "2,3", []),
         ({ROCR: "0,1", CUDA: "0,1"}, "0,1", "0,1", []),
         ({ROCR: "2,3", CUDA: "2,3", "GPU_DEVICE_ORDINAL": "2,3"}, NONE, "2,3", ["double-mask"]),

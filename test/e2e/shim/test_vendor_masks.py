@@ -2,7 +2,7 @@
 
 import pytest
 
-from fakes.standins import BARE, INTERFACES, STANDINS, without_hardware
+from fakes.standins import BARE, INTERFACES, STANDINS
 
 every_vendor = pytest.mark.parametrize("runtime", STANDINS.values(), ids=STANDINS)
 every_interface = pytest.mark.parametrize("runtime", INTERFACES.values(), ids=INTERFACES)
@@ -195,8 +195,6 @@ def test_a_runtime_with_nothing_but_count_and_set_device_is_held_too():
 @pytest.mark.parametrize(
     ("vendor", "alias"),
     [
-        ("ascend", "NPU_VISIBLE_DEVICES"),
-        ("iluvatar", "ILUVATAR_VISIBLE_DEVICES"),
         ("kunlunxin", "XPU_VISIBLE_DEVICES"),
         ("metax", "CUDA_VISIBLE_DEVICES"),
         ("thead", "HGGC_VISIBLE_DEVICES"),
@@ -207,20 +205,6 @@ def test_an_alias_that_the_runtime_does_not_read_holds(vendor, alias):
     assert runtime.job(SURVEY, {alias: "4,6"}).values == surveyed(8, 0, 1)
     result = runtime.job(SURVEY, {alias: "4,6"}, shim=True)
     assert (result.values, result.stderr) == (surveyed(2, 4, 6), "")
-
-
-@pytest.mark.parametrize(
-    ("vendor", "alias"),
-    [
-        ("ascend", "NPU_VISIBLE_DEVICES"),
-        pytest.param("iluvatar", "ILUVATAR_VISIBLE_DEVICES", marks=without_hardware),
-    ],
-)
-def test_a_launchers_alias_narrows_the_real_variable_before_main(vendor, alias):
-    runtime = STANDINS[vendor]
-    env = {alias: "4,6", runtime.variable: "4,5,6,7"}
-    result = runtime.job(f"{runtime.variable}=getenv:{runtime.variable} count", env, shim=True)
-    assert result.values == {runtime.variable: "4,6", "count": "2"}
 
 
 @pytest.mark.parametrize(
