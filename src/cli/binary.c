@@ -6,6 +6,7 @@
 #include <link.h>
 #include <string.h>
 
+#include "core/signature.h"
 #include "core/vendor.h"
 #include "util/text.h"
 
@@ -18,11 +19,13 @@ struct reader {
     size_t size;
     Elf *elf;
     bool is_dynamic;
+    GElf_Addr init; /* What the loader calls first. */
 };
 
 struct table {
     Elf_Data *data; /* NULL if the file has no such section. */
     size_t strings;
+    GElf_Addr address;
 };
 
 /* Each read_ function returns NULL, or the problem. */
@@ -98,7 +101,7 @@ static struct table find_table(const struct reader *reader, GElf_Word type, cons
     for (Elf_Scn *section = NULL; (section = elf_nextscn(reader->elf, section));) {
         if (gelf_getshdr(section, &header) && header.sh_type == type &&
             (!name || text_equal(name, elf_strptr(reader->elf, names, header.sh_name))))
-            return (struct table){elf_getdata(section, NULL), header.sh_link};
+            return (struct table){elf_getdata(section, NULL), header.sh_link, header.sh_addr};
     }
     return (struct table){0};
 }
@@ -117,6 +120,8 @@ static const char *read_dynamic(struct reader *reader, struct table table)
                                                          : NULL;
 
         binary->is_program |= entry.d_tag == DT_FLAGS_1 && (entry.d_un.d_val & DF_1_PIE);
+        if (entry.d_tag == DT_INIT)
+            reader->init = entry.d_un.d_ptr;
         if (!field || *field)
             continue;
         if (needs > BINARY_NEED_LIMIT)
@@ -144,6 +149,23 @@ static bool offers(const char *const *defined, const struct interface *api)
     return defines(defined, api->count_function) && defines(defined, interface_second_symbol(api));
 }
 
+/* TensorFlow and others export stubs that only forward to a runtime, which they load. */
+static bool is_runtime(const struct reader *reader, struct table table, const struct interface *api)
+{
+    struct signature_evidence evidence = {.api = api};
+    GElf_Sym symbol;
+
+    if (reader->binary->soname)
+        signature_add_name(&evidence, reader->binary->soname);
+    for (int i = 1; gelf_getsym(table.data, i, &symbol); i++) {
+        const char *name = elf_strptr(reader->elf, table.strings, symbol.st_name);
+
+        if (name)
+            signature_add_entry(&evidence, name, symbol.st_info, symbol.st_shndx);
+    }
+    return reader->binary->is_program || signature_is_runtime(&evidence);
+}
+
 static void read_symbols(struct reader *reader, struct table table)
 {
     struct binary *binary = reader->binary;
@@ -162,12 +184,14 @@ static void read_symbols(struct reader *reader, struct table table)
         else if (name && !text_after(name, "_Z"))
             defined[count++] = name;
     }
+    /* The call is in .init, which the loader passes over in a file linked with -Wl,-init. */
+    binary->has_load_callback &= reader->init == find_table(reader, SHT_PROGBITS, ".init").address;
     binary->takes_load_callback = defines(defined, LOAD_CALLBACK);
     binary->is_shim = defines(defined, "visshim_preload_finding");
     FOR_EACH_VENDOR (vendor)
         FOR_EACH (api, vendor->apis)
             if (offers(defined, *api))
-                add_api(binary->offers, *api);
+                add_api(is_runtime(reader, table, *api) ? binary->offers : binary->names, *api);
 }
 
 static void read_library_name(struct binary *binary, const char *text, size_t room)

@@ -34,7 +34,7 @@ struct binary {
     /* With BINARY_CONSTANTS. */
     bool embeds_cudart;
     const struct interface *
-        names[BINARY_INTERFACE_LIMIT]; /**< It holds a file name of these, for dlopen. */
+        names[BINARY_INTERFACE_LIMIT]; /**< It holds a file name of these, or forwards. */
 };
 
 enum binary_depth {

@@ -50,7 +50,6 @@ cli_sources = files(
   'doctor/limits.c',
   'doctor/list.c',
   'doctor/nodes.c',
-  'doctor/order.c',
   'doctor/process.c',
   'doctor/report.c',
   'doctor/result.c',

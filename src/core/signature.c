@@ -1,5 +1,6 @@
 #include "core/signature.h"
 
+#include <elf.h>
 #include <string.h>
 
 #include "core/vendor.h"
@@ -53,6 +54,15 @@ void signature_add_symbol(struct signature_evidence *evidence, const char *name,
     evidence->looks_up_symbols |= text_equal(name, "dlsym") || text_equal(name, "dlvsym");
     evidence->reads_environment |= text_equal(name, "getenv") ||
                                    text_equal(name, "secure_getenv") || text_equal(name, "environ");
+}
+
+void signature_add_entry(struct signature_evidence *evidence, const char *name, int info,
+                         int section)
+{
+    if (section == SHN_ABS)
+        signature_add_name(evidence, name);
+    else if (section == SHN_UNDEF || ELF64_ST_TYPE(info) == STT_FUNC)
+        signature_add_symbol(evidence, name, section != SHN_UNDEF);
 }
 
 bool signature_is_runtime(const struct signature_evidence *evidence)

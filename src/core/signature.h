@@ -24,5 +24,9 @@ void signature_add_name(struct signature_evidence *evidence, const char *name);
 /** A function that the library defines, or else a symbol that it imports. */
 void signature_add_symbol(struct signature_evidence *evidence, const char *name, bool is_defined);
 
+/** Either of those, from the fields of an ELF symbol. A version is an absolute symbol. */
+void signature_add_entry(struct signature_evidence *evidence, const char *name, int info,
+                         int section);
+
 /** A runtime has its vendor's name; or else it is little but the interface, and is no forwarder. */
 bool signature_is_runtime(const struct signature_evidence *evidence);

@@ -9,6 +9,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "core/signature.h"
+
 struct table {
     const char *bytes;
     size_t size;
@@ -35,7 +37,22 @@ static bool defines(struct table symbols, struct table strings, const char *name
     return false;
 }
 
-static void read_symbols(struct library_file *file, struct table symbols, struct table strings)
+static bool is_runtime(const char *path, const struct interface *api, struct table symbols,
+                       struct table strings)
+{
+    struct signature_evidence evidence = {.api = api};
+    const ElfW(Sym) *symbol = (const void *)symbols.bytes;
+
+    signature_add_name(&evidence, path);
+    for (size_t left = symbols.size / sizeof *symbol; left > 0; left--, symbol++)
+        if (symbol->st_name < strings.size)
+            signature_add_entry(&evidence, strings.bytes + symbol->st_name, symbol->st_info,
+                                symbol->st_shndx);
+    return signature_is_runtime(&evidence);
+}
+
+static void read_symbols(struct library_file *file, const char *path, struct table symbols,
+                         struct table strings)
 {
     size_t count = 0;
 
@@ -43,11 +60,12 @@ static void read_symbols(struct library_file *file, struct table symbols, struct
         FOR_EACH (api, vendor->apis)
             if (count < LENGTH(file->offers) && !library_file_offers(file, *api) &&
                 defines(symbols, strings, (*api)->count_function) &&
-                defines(symbols, strings, interface_second_symbol(*api)))
+                defines(symbols, strings, interface_second_symbol(*api)) &&
+                is_runtime(path, *api, symbols, strings))
                 file->offers[count++] = *api;
 }
 
-static void read_sections(struct library_file *file, struct table image)
+static void read_sections(struct library_file *file, const char *path, struct table image)
 {
     const ElfW(Ehdr) *header = (const void *)image.bytes;
     struct table all = part_of(image, header->e_shoff, header->e_shnum * sizeof(ElfW(Shdr)), 8);
@@ -63,7 +81,7 @@ static void read_sections(struct library_file *file, struct table image)
         if (!strings.size || strings.bytes[strings.size - 1])
             continue;
         if (sections[i].sh_type == SHT_DYNSYM)
-            read_symbols(file, table, strings);
+            read_symbols(file, path, table, strings);
         if (sections[i].sh_type != SHT_DYNAMIC)
             continue;
         for (size_t left = table.size / sizeof *entry; left > 0; left--, entry++)
@@ -94,7 +112,7 @@ struct library_file library_file_read(const char *path)
     if (size >= EI_NIDENT && memcmp(bytes, ELFMAG, SELFMAG) == 0) {
         file.is_foreign = bytes[EI_CLASS] != ELFCLASS64;
         if (!file.is_foreign && size >= sizeof(ElfW(Ehdr)))
-            read_sections(&file, (struct table){bytes, size});
+            read_sections(&file, path, (struct table){bytes, size});
     }
     munmap(bytes, size);
     return file;

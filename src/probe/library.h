@@ -6,7 +6,7 @@
 struct library_file {
     bool is_foreign; /**< It is for the other word size, so the loader passes over it. */
     uint32_t marks;  /**< The vendors marked in its path, real path, soname and needs. */
-    const struct interface *offers[4]; /**< It defines the functions of these. */
+    const struct interface *offers[4]; /**< It is a runtime of these. */
 };
 
 /** A file that cannot be read has only the marks of its path. */

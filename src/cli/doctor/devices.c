@@ -115,18 +115,3 @@ json_t *devices_json(const struct device_list *visible)
     }
     return array;
 }
-
-const char *devices_physical_list(struct arena *arena, const struct device_list *visible)
-{
-    const char *list = NULL;
-
-    for (int logical = 0; logical < visible->count; logical++) {
-        int physical = visible->devices[logical].physical;
-
-        if (physical == PHYSICAL_UNKNOWN)
-            return NULL;
-        list =
-            list ? text_format(arena, "%s,%d", list, physical) : text_format(arena, "%d", physical);
-    }
-    return list;
-}

@@ -9,6 +9,3 @@
 void devices_print(struct arena *arena, const struct device_list *visible, int indent, int width);
 
 json_t *devices_json(const struct device_list *visible);
-
-/** `4,6`; NULL if there is no device, or if one's physical index is not known. */
-const char *devices_physical_list(struct arena *arena, const struct device_list *visible);

@@ -138,7 +138,7 @@ int file_case_devices(struct arena *arena, struct report *report)
         return 0;
     }
     if (request.count == 0 && chosen) {
-        struct mask mask = mask_parse(arena, chosen->value, vendor->group_prefix);
+        struct mask mask = mask_parse(arena, chosen->value, vendor);
 
         request.line = chosen->line;
         request.count = mask.flaws & MASK_CUT_SHORT ? 0 : mask.count;
@@ -162,7 +162,7 @@ static void note_job_size(struct arena *arena, struct report *report)
 
     for (const struct assignment **one = report->target.place->assignments; *one && count && vendor;
          one++) {
-        struct mask mask = mask_parse(arena, (*one)->value, vendor->group_prefix);
+        struct mask mask = mask_parse(arena, (*one)->value, vendor);
         bool is_past = false;
 
         for (int i = 0; i < mask.count; i++)

@@ -49,3 +49,6 @@ struct doctor_result {
 /** Returns 0, or a negative errno if no child could run. */
 int doctor_result_make(struct arena *arena, const struct question *question,
                        struct doctor_result *result);
+
+/** `4,6`; NULL if there is no device, or if one's physical index is not known. */
+const char *devices_physical_list(struct arena *arena, const struct device_list *visible);

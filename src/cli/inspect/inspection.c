@@ -120,13 +120,15 @@ static void check_callback(struct arena *arena, struct inspection *inspection)
                      WITHOUT_SHIM_FIX);
         if (is_library && runtime->path && !binary->is_program && !binary->has_load_callback &&
             !runtime->binary.has_load_callback)
-            obstruct(arena, inspection,
-                     text_format(arena,
-                                 "%s has no load callback (it was linked with -nostartfiles), so "
-                                 "the shim can miss it when a program loads it with dlopen",
-                                 text_escape(arena, runtime->path)),
-                     text_format(arena, "export LD_PRELOAD=\"$LD_PRELOAD\":%s",
-                                 shell_word_quote(arena, runtime->path, true)));
+            obstruct(
+                arena, inspection,
+                text_format(
+                    arena,
+                    "%s has no load callback (it was linked with -nostartfiles or -Wl,-init), so "
+                    "the shim can miss it when a program loads it with dlopen",
+                    text_escape(arena, runtime->path)),
+                text_format(arena, "export LD_PRELOAD=\"$LD_PRELOAD\":%s",
+                            shell_word_quote(arena, runtime->path, true)));
     }
     if (binary->is_program && binary->takes_load_callback && !links_runtime)
         obstruct(arena, inspection,

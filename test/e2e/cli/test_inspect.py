@@ -42,6 +42,12 @@ def test_real_hip_is_recognised_under_any_name(hip, tmp_path):
     assert (report["kind"], report["static_cudart"], report["hookable"]) == ("library", False, True)
 
 
+def test_a_library_that_only_forwards_is_a_user_of_the_runtime(build):
+    forwards = '#include <dlfcn.h>\nvoid *find(void *library) { return dlsym(library, "f"); }'
+    library = build("libframework.so", f"{RUNTIME}\n{forwards}", *LIBRARY)
+    assert uses(inspect(library)) == [("names", "TOPS runtime", "enflame")]
+
+
 def test_the_text_names_the_runtime_and_its_variable(hip):
     result = hip.run([VISSHIM, "inspect", HIP_JOB.name], {"PATH": f"/bin:{HIP_JOB.parent}"})
     assert result.status == 0
@@ -97,6 +103,7 @@ def test_visshim_itself_is_not_taken_for_cudart():
         (MAIN, ["-pg", "-rdynamic"], 0o755, "-pg"),
         (MAIN + RUNTIME, ["-rdynamic"], 0o755, "part of the program"),
         (RUNTIME, [*LIBRARY, "-nostartfiles"], 0o755, "no load callback"),
+        (RUNTIME + "void begin(void) {}", [*LIBRARY, "-Wl,-init=begin"], 0o755, "no load callback"),
         (MAIN, ["-Wl,-dynamic-linker,/lib/ld-musl.so.1,-e,main", "-nostdlib"], 0o755, "musl"),
     ],
 )
