@@ -19,15 +19,6 @@ static bool is_near(const char *name, const char *right)
            text_distance(name, right) <= 2;
 }
 
-/* Launchers set these on any machine. */
-static bool is_for_launchers(const struct vendor *vendor, const char *name)
-{
-    FOR_EACH_VARIABLE (variable, vendor)
-        if (variable->kind == VARIABLE_LAUNCHERS && text_equal(variable->name, name))
-            return true;
-    return false;
-}
-
 static bool is_mistaken_for_mask(const struct plan_inputs *inputs, const char *name)
 {
     const struct vendor *vendor = inputs->vendor;
@@ -36,8 +27,9 @@ static bool is_mistaken_for_mask(const struct plan_inputs *inputs, const char *n
     FOR_EACH_VENDOR (other) {
         if (!vendor_reads(other, name))
             continue;
+        /* Launchers set their aliases on any machine. */
         if (other == vendor || inputs->neighbours & vendor_bit(other) ||
-            vendor_has_devices(other, inputs->machine) || is_for_launchers(other, name))
+            vendor_has_devices(other, inputs->machine) || vendor_is_launchers_alias(other, name))
             return false;
         is_foreign = true;
     }

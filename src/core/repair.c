@@ -92,7 +92,8 @@ static bool has_mask(const struct repair *repair, const struct vendor *vendor)
     return false;
 }
 
-/* Writing one alias could overrule another, with which the program has narrowed its devices. */
+/* Writing one alias could overrule another, with which the program has narrowed its devices.
+ * A launchers' alias would even overrule a later mask, and no runtime reads it. */
 static bool needs_restoring(const struct repair *repair, char *const *environment, const char *name)
 {
     const struct vendor *reader = NULL;
@@ -100,7 +101,7 @@ static bool needs_restoring(const struct repair *repair, char *const *environmen
     FOR_EACH_VENDOR (vendor) {
         if (!vendor_reads(vendor, name))
             continue;
-        if (current_mask(repair, vendor, name).limits ||
+        if (current_mask(repair, vendor, name).limits || vendor_is_launchers_alias(vendor, name) ||
             ((has_mask(repair, vendor) ||
               vendor_is_multiplexed(vendor, environment, repair->machine)) &&
              may_be_reader(repair, vendor, name)))

@@ -78,6 +78,14 @@ bool vendor_reads(const struct vendor *vendor, const char *name)
     return false;
 }
 
+bool vendor_is_launchers_alias(const struct vendor *vendor, const char *name)
+{
+    FOR_EACH_VARIABLE (variable, vendor)
+        if (variable->kind == VARIABLE_LAUNCHERS && text_equal(variable->name, name))
+            return true;
+    return false;
+}
+
 bool vendor_masks_match(const struct vendor *vendor, char *const *one, char *const *other)
 {
     FOR_EACH_MASK_NAME (name, vendor)

@@ -31,6 +31,8 @@ const char *vendor_next_name(const struct vendor *vendor, const char *name);
 /** Whether @p name is one of the vendor's aliases or its lower variable. */
 bool vendor_reads(const struct vendor *vendor, const char *name);
 
+bool vendor_is_launchers_alias(const struct vendor *vendor, const char *name);
+
 /** Whether the vendor's variables have the same text in both environments. */
 bool vendor_masks_match(const struct vendor *vendor, char *const *one, char *const *other);
 

@@ -147,6 +147,18 @@ Test(allocation, restoring_one_alias_never_overrules_a_narrower_one)
     EXPECT_TEXT(RUN(.environment = child, .machine = &amd_machine)->devices, "5", "a child");
 }
 
+Test(allocation, a_launchers_alias_is_never_put_back)
+{
+    char *const *child = with(allocated(ENVIRONMENT(NPU "=2")), NPU, NULL);
+    struct process *process = RUN(.vendor = "ascend", .environment = child);
+
+    EXPECT_TEXT(process->devices, "2", "no mask");
+    EXPECT_TEXT(process->codes, "outside-allocation", "no mask");
+    process = RUN(.vendor = "ascend", .environment = child,
+                  .set_in_main = &(struct edit){ASCEND, "2,4", NULL});
+    EXPECT_TEXT(process->devices, "refused", "a wider mask");
+}
+
 Test(allocation, a_malformed_record_is_reported_and_limits_nothing)
 {
     static const struct outcome rows[] = {
