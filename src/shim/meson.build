@@ -48,8 +48,11 @@ shim_library = shared_library(
     # A second copy of the shim must see the first one's exports.
     cc.get_supported_link_arguments('-Wl,-Bno-symbolic'),
     '-Wl,-z,lazy,-z,nodelete',
+    # Two mappings in place of four. gold cannot add to its own layout, and does without.
+    '-Wl,-z,noseparate-code',
+    cc.get_supported_link_arguments('-Wl,-T,' + meson.current_source_dir() / 'layout.ld'),
   ],
-  link_depends: 'exports.map',
+  link_depends: ['exports.map', 'layout.ld'],
   install: true,
   # An installer may put a wheel's parts anywhere, but keeps its scripts together.
   install_dir: get_option(get_option('wheel') ? 'bindir' : 'libdir'),

@@ -56,7 +56,7 @@ static void start(void)
     thread.kind = THREAD_MAIN;
     if (__register_atfork)
         __register_atfork(NULL, NULL, after_fork, NULL);
-    startup_repair(masks);
+    startup_repair(&arena, masks);
     scan_at_start();
 }
 

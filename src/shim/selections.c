@@ -1,6 +1,6 @@
 /*
  * The others see all that the main thread does. Workers come and go, so each only adds to a count
- * for each device. To keep a device guard cheap, a worker that has gone back home once does not
+ * for each device. To keep a device guard cheap, a worker that has gone back once does not
  * publish its later visits to the same devices.
  */
 #include "shim/selections.h"
@@ -156,6 +156,10 @@ static uint64_t update(const struct call *call, struct thread_runtime *own, stru
         publish(runtime, own, next.vacant == next.home ? 0 : current);
         return has_moved ? own->visited : current;
     }
+    if (has_moved && own->has_asked && next.current == next.first && own->now.published & current) {
+        publish(runtime, own, current);
+        return own->visited & ~bit_of(next.home);
+    }
     if (!current && has_moved)
         count_worker(runtime, own, next.current, 1);
     publish(runtime, own, own->now.published | current);
@@ -182,6 +186,9 @@ void selections_note(const struct call *call, int home, int logical)
     /* After a guard has gone back by its question alone, the thread is not really at home. */
     bool stays = logical == selection->current && own->guard_question == CHOICE_NONE;
 
+    /* A guard asks first. Whoever comes back to device 0 without that has chosen it. */
+    if (!logical && !selection->home && !stays && !own->has_asked && thread.kind != THREAD_RUNTIMES)
+        runtime->default_is_kept = true;
     own->visited |= bit_of(logical);
     own->guard_question = CHOICE_NONE;
     library->selection = selection;

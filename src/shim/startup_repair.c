@@ -102,17 +102,16 @@ static int install(struct arena *arena, const struct edit *edits)
     return 0;
 }
 
-void startup_repair(char *const *masks)
+void startup_repair(struct arena *arena, char *const *masks)
 {
-    static struct arena arena;
     struct edit *edits;
 
     started_with = masks;
-    if (repair_masks(&arena, environ, masks, &this_machine, &edits) != 0 || !edits)
+    if (repair_masks(arena, environ, masks, &this_machine, &edits) != 0 || !edits)
         return;
 
-    char **repaired = environment_edit(&arena, masks, edits);
-    if (repaired && install(&arena, edits) == 0)
+    char **repaired = environment_edit(arena, masks, edits);
+    if (repaired && install(arena, edits) == 0)
         started_with = repaired;
 }
 

@@ -25,7 +25,7 @@
     br x17
 .endm
 
-    .text
+    .section .text.stubs, "ax"
 
 begin hook_stubs
     .set offset, 0

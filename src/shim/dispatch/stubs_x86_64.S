@@ -21,7 +21,7 @@
     .size \name, . - \name
 .endm
 
-    .text
+    .section .text.stubs, "ax"
 
 begin hook_stubs
     .set offset, 0

@@ -64,8 +64,18 @@ def test_every_kind_of_thread_lands_on_the_chosen_device(hip, policy, physical):
     ("so does get-device", "pool [ get ] set:1 pool [ a=alloc ]", "get=0 a=4", "get=0 a=4"),
     ("a selection after a visit counts", "guard:1 [ ] set:1 a=worker", "a=4", "a=6"),
     ("so does one after a visit elsewhere", "guard:1 [ ] guard:2 [ ] set:2 a=worker", "a=4", "a=7"),
-    ("a visit keeps a selection", "set:1 guard:0 [ ] guard:2 [ ] guard:0 [ ] a=worker", "a=4", "a=6"),
-    ("so does a worker's visit", "set:1 pthread [ guard:2 [ alloc ] ] a=worker", "alloc=7 a=4", "alloc=7 a=6"),
+    (
+        "a visit keeps a selection",
+        "set:1 guard:0 [ ] guard:2 [ ] guard:0 [ ] a=worker",
+        "a=4",
+        "a=6",
+    ),
+    (
+        "so does a worker's visit",
+        "set:1 pthread [ guard:2 [ alloc ] ] a=worker",
+        "alloc=7 a=4",
+        "alloc=7 a=6",
+    ),
     ("a count fixes nothing", "pool [ n=count ] set:1 pool [ a=alloc ]", "n=3 a=4", "n=3 a=6"),
     ("a current context is a selection", "context:2 a=worker", "a=4", "a=7"),
     ("a pushed context is a selection", "push:2 a=worker", "a=4", "a=7"),
@@ -131,6 +141,10 @@ def test_a_move_to_another_workers_device_is_announced_once(hip, later):
     compare(hip, None, f"pthread [ set:2 ] {later}", "a=4 b=4", "a=7 b=7", ["thread-moved"])
 
 
+def test_a_workers_visit_keeps_its_selection(hip):
+    compare(hip, None, "pthread [ set:1 guard:2 [ ] ] a=worker", "a=4", "a=6", ["thread-moved"])
+
+
 def test_the_announcement_names_both_threads_and_each_bind_is_logged(hip):
     env = {**MASK, "VISSHIM_LOG": "info"}
     result = hip.job("pthread [ set:2 ] worker worker", env, shim=True)
@@ -140,7 +154,13 @@ def test_the_announcement_names_both_threads_and_each_bind_is_logged(hip):
 
 
 @pytest.mark.parametrize(
-    "selections", ["set:1 set:2", "set:1 pthread [ set:2 ]", "sync pthread [ set:2 ]"]
+    "selections",
+    [
+        "set:1 set:0 pthread [ set:1 ]",
+        "set:1 set:2",
+        "set:1 pthread [ set:2 ]",
+        "sync pthread [ set:2 ]",
+    ],
 )
 def test_with_several_devices_selected_auto_does_not_guess_and_says_so_once(hip, selections):
     compare(
