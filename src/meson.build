@@ -12,6 +12,14 @@ guest_arguments = [
   '-ffunction-sections',
   '-fdata-sections',
 ]
+# A hardened process refuses a library, or turns its protection off, unless every part is marked.
+# libgcc's atomics may not be.
+guest_arguments += cc.get_supported_arguments(
+  {
+    'x86_64': ['-fcf-protection=return'],
+    'aarch64': ['-mbranch-protection=standard', '-mno-outline-atomics'],
+  }.get(host_machine.cpu_family(), []),
+)
 
 core_library = static_library(
   'visshim-core',

@@ -16,7 +16,8 @@ bool placeholder_make(char *entry)
 
     if (length <= PREFIX_LENGTH)
         return false;
-    memmove(entry + PREFIX_LENGTH, entry, length - PREFIX_LENGTH);
+    while (length-- > PREFIX_LENGTH)
+        entry[length] = entry[length - PREFIX_LENGTH];
     memcpy(entry, PLACEHOLDER_PREFIX, PREFIX_LENGTH);
     return true;
 }

@@ -45,7 +45,7 @@ static enum binding_call call_kind(const struct call *call, enum need need)
 static int place(const struct call *call, struct thread_library *own, enum binding_call kind)
 {
     const struct library_state *state = call->state;
-    const struct thread_runtime *history = selections_of_thread(state->runtime);
+    struct thread_runtime *history = selections_of_thread(state->runtime);
     bool is_first_caller = thread.kind == THREAD_WORKER && history->is_first_caller;
     struct binding_facts facts = {
         .api = call->api,
@@ -56,7 +56,7 @@ static int place(const struct call *call, struct thread_library *own, enum bindi
         .kind = is_first_caller ? THREAD_FIRST_CALLER : thread.kind,
         .has_asked = history->has_asked,
         .sibling = find_sibling(call),
-        .selections = selections_gather(call, history->has_asked),
+        .selections = selections_gather(call, history),
         .ordinal = -1,
     };
     int target = binding_target(own->binding, &facts);
@@ -99,7 +99,8 @@ static void note_use(const struct call *call, struct thread_library *own, bool h
     bool is_home = binding->state != BINDING_SELECTED || own->selection->home == binding->logical;
 
     if (binding->finding == BINDING_IS_MOVED && is_home) {
-        report_thread_moved(call, binding->logical);
+        report_thread_moved(call, binding->logical,
+                            selections_of_thread(call->state->runtime)->mover_id);
         binding->finding = BINDING_IS_QUIET;
     }
     if (binding->state >= BINDING_SELECTED)

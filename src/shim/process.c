@@ -7,7 +7,7 @@
 #include "shim/export.h"
 #include "shim/loader/scan.h"
 #include "shim/report.h"
-#include "shim/runtime.h"
+#include "shim/selections.h"
 #include "shim/startup_repair.h"
 #include "shim/thread.h"
 
@@ -27,6 +27,7 @@ static void after_fork(void)
 {
     is_forked = true;
     environ_note_fork();
+    selections_note_fork();
     /* A child that inherits a runtime inherits its threads' choices, and this thread's part. */
     if (!runtimes_note_fork())
         thread.kind = THREAD_MAIN;

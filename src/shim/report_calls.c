@@ -162,15 +162,14 @@ void report_unbound_thread(const struct call *call, int choice)
     report_close(&report, call);
 }
 
-void report_thread_moved(const struct call *call, int logical)
+void report_thread_moved(const struct call *call, int logical, int selector_id)
 {
-    const struct runtime_device *device = runtime_device(call->state->runtime, logical);
     struct report report;
 
-    if (!device || !report_open(&report, call, FINDING_THREAD_MOVED))
+    if (!report_open(&report, call, FINDING_THREAD_MOVED))
         return;
     finding_thread_moved(&report.arena, &report.findings, call->hook->name, logical,
-                         (int)kernel_call(SYS_gettid, 0, 0, 0, 0), device->selector);
+                         (int)kernel_call(SYS_gettid, 0, 0, 0, 0), selector_id);
     report_close(&report, call);
 }
 

@@ -15,7 +15,7 @@ void report_late_mask(const struct call *call, bool looks_closely);
 void report_bad_ordinal(const struct call *call, int logical);
 void report_bad_preset(const struct call *call);
 void report_unbound_thread(const struct call *call, int choice);
-void report_thread_moved(const struct call *call, int logical);
+void report_thread_moved(const struct call *call, int logical, int selector_id);
 void report_failed_binding(const struct call *call, int error);
 void report_no_rank(const struct call *call);
 void report_forked(const struct call *call);

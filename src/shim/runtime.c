@@ -37,9 +37,11 @@ void runtime_reset(struct runtime *runtime)
     runtime->has_initialiser = false;
     runtime->has_caller = false;
     runtime->is_inherited = false;
-    runtime->has_main = false;
+    runtime->main.thread_id = 0;
+    for (int i = 0; i < runtime->workers_used; i++)
+        runtime->workers[i].thread_id = 0;
+    runtime->by_past_workers = 0;
     runtime->default_is_kept = false;
-    runtime->device_limit = 0;
     if (devices)
         memset(devices, 0, MASK_ENTRY_LIMIT * sizeof *devices);
 }

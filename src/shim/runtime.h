@@ -4,11 +4,19 @@
 #include "core/choice.h"
 #include "shim/library.h"
 
+/** What one thread has selected. Only that thread writes `selection`, one word at a time. */
+struct selector {
+    _Alignas(64) struct selection selection;
+    _Atomic int thread_id; /**< 0 while this is free, and -1 while it is being filled in. */
+    _Atomic bool had_asked;
+};
+
+enum {
+    SELECTOR_LIMIT = 512,
+};
+
+/** One device of a runtime whose set-device is reference counted. */
 struct runtime_device {
-    _Atomic int workers;  /**< Those whose selection of it stands. */
-    _Atomic int selector; /**< The thread id of the latest of them. */
-    _Atomic bool selector_had_asked;
-    /* Where set-device is reference counted. */
     _Atomic int program_references;
     _Atomic int own_references;
     _Atomic bool is_released;
@@ -31,11 +39,13 @@ struct runtime {
     _Atomic uintptr_t checked_digest;
     _Atomic bool reported[FINDING_CODE_COUNT];
 
-    /* What its threads have selected. Only the main thread writes `main`, one word at a time. */
-    struct selection main;
-    _Atomic bool has_main;
+    /* What its threads have selected: see selections.c. */
+    struct selector main;
+    struct selector workers[SELECTOR_LIMIT];
+    _Atomic int workers_used;
+    _Atomic int by_past_workers; /**< Less CHOICE_NONE, so that it starts as zero. */
+    _Atomic int past_worker_id;
     _Atomic bool default_is_kept;
-    _Atomic int device_limit; /**< No worker has selected a device from here on. */
     struct runtime_device *_Atomic devices;
 };
 

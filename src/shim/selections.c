@@ -1,10 +1,11 @@
 /*
- * The others see all that the main thread does. Workers come and go, so each only adds to a count
- * for each device. To keep a device guard cheap, a worker that has gone back once does not
- * publish its later visits to the same devices.
+ * Each thread that selects has a selector in the runtime, where the others can see it. Nothing
+ * tells the shim that a thread has ended, so a new thread looks for selectors whose threads are
+ * gone.
  */
 #include "shim/selections.h"
 
+#include <errno.h>
 #include <unistd.h>
 
 #include "shim/device.h"
@@ -58,160 +59,184 @@ static void store(struct selection *selection, struct selection value)
 }
 
 /* A device that was released is selected no more. */
-static int main_device(const struct call *call, struct selection selection)
+static int device_of(const struct call *call, struct selection selection)
 {
-    if (device_is_released(call, selection.first))
-        selection.first = selection.current;
-    if (device_is_released(call, selection.current))
-        selection.current = selection.first;
-    return device_is_released(call, selection.current) ? CHOICE_NONE : selection_device(selection);
+    if (call->api->selection_is_counted) {
+        if (device_is_released(call, selection.first))
+            selection.first = selection.current;
+        if (device_is_released(call, selection.current))
+            selection.current = selection.first;
+        if (device_is_released(call, selection.current))
+            return CHOICE_NONE;
+    }
+    return selection_device(selection);
 }
 
-/* A guard asks for the thread's device before it selects, and goes back before the thread ends. */
-static bool may_be_in_guard(const struct runtime_device *device)
+static int this_thread_id(void)
 {
-    return device->selector_had_asked &&
-           kernel_call(SYS_tgkill, getpid(), device->selector, 0, 0) == 0;
+    return (int)kernel_call(SYS_gettid, 0, 0, 0, 0);
 }
 
-struct selections selections_gather(const struct call *call, bool wants_visit)
+static bool has_ended(int thread_id)
+{
+    return kernel_call(SYS_tgkill, getpid(), thread_id, 0, 0) == -ESRCH;
+}
+
+void selections_note_fork(void)
+{
+    for (struct thread_runtime *own = thread_runtimes; own < thread_runtimes + THREAD_RUNTIME_LIMIT;
+         own++)
+        if (own->selector && own->generation == own->runtime->generation)
+            own->selector->thread_id = this_thread_id();
+}
+
+static int by_past_workers(const struct call *call, int stored)
+{
+    return device_is_released(call, stored + CHOICE_NONE) ? CHOICE_NONE : stored + CHOICE_NONE;
+}
+
+struct selections selections_gather(const struct call *call, struct thread_runtime *own)
 {
     struct runtime *runtime = call->state->runtime;
-    struct selections all = {CHOICE_NONE, CHOICE_NONE, CHOICE_NONE, runtime->default_is_kept,
-                             false};
+    struct selections all = {CHOICE_NONE, CHOICE_NONE, CHOICE_NONE, runtime->default_is_kept, true};
 
-    if (runtime->has_main) {
-        struct selection main = load(&runtime->main);
+    if (runtime->main.thread_id) {
+        struct selection main = load(&runtime->main.selection);
 
-        all.by_main = main_device(call, main);
+        all.by_main = device_of(call, main);
         all.main_latest = main.current;
     }
-    for (int logical = 0; logical < runtime->device_limit; logical++)
-        if (runtime->devices[logical].workers > 0 && !device_is_released(call, logical))
-            all.by_workers = selection_join(all.by_workers, logical);
-    if (wants_visit && all.by_main == CHOICE_NONE && all.by_workers >= 0)
-        all.may_be_visit = may_be_in_guard(&runtime->devices[all.by_workers]);
+    for (const struct selector *worker = runtime->workers;
+         worker < runtime->workers + runtime->workers_used; worker++) {
+        int thread_id = worker->thread_id;
+        int logical = thread_id > 0 ? device_of(call, load(&worker->selection)) : CHOICE_NONE;
+
+        if (logical == CHOICE_NONE)
+            continue;
+        all.by_workers = selection_join(all.by_workers, logical);
+        own->mover_id = thread_id;
+        /* A guard asks for its thread's device before it selects, and goes back before the end. */
+        all.may_be_visit =
+            all.may_be_visit && own->has_asked && worker->had_asked && !has_ended(thread_id);
+    }
+
+    int past =
+        runtime->by_past_workers ? by_past_workers(call, runtime->by_past_workers) : CHOICE_NONE;
+    if (past != CHOICE_NONE) {
+        all.by_workers = selection_join(all.by_workers, past);
+        all.may_be_visit = false;
+        own->mover_id = runtime->past_worker_id;
+    }
     return all;
 }
 
-static void count_worker(struct runtime *runtime, const struct thread_runtime *own, int logical,
-                         int change)
-{
-    struct runtime_device *device = runtime_device(runtime, logical);
-    int limit = runtime->device_limit;
-
-    if (!device)
-        return;
-    if (change > 0) {
-        device->selector = (int)kernel_call(SYS_gettid, 0, 0, 0, 0);
-        device->selector_had_asked = own->has_asked;
-    }
-    device->workers += change;
-    while (limit <= logical &&
-           !atomic_compare_exchange_weak(&runtime->device_limit, &limit, logical + 1)) {
-    }
-}
-
-static void publish(struct runtime *runtime, struct thread_runtime *own, uint64_t devices)
-{
-    for (uint64_t changed = devices ^ own->now.published; changed; changed &= changed - 1) {
-        int logical = __builtin_ctzll(changed);
-
-        count_worker(runtime, own, logical, devices & bit_of(logical) ? 1 : -1);
-    }
-    own->now.published = devices;
-}
-
-static struct selection *selection_of(struct runtime *runtime, struct thread_runtime *own, int home)
-{
-    bool is_main = thread.kind == THREAD_MAIN;
-    struct selection *selection = is_main ? &runtime->main : &own->now.selection;
-
-    if (!own->has_selection)
-        store(selection, selection_start(home));
-    own->has_selection = true;
-    return selection;
-}
-
-/* Returns the devices that the thread may go on to select without telling. */
-static uint64_t update(const struct call *call, struct thread_runtime *own, struct selection next)
+static void add_past_worker(const struct call *call, int thread_id, int logical)
 {
     struct runtime *runtime = call->state->runtime;
-    struct selection *selection = selection_of(runtime, own, next.home);
-    bool has_moved = selection->current != next.current;
-    uint64_t current = bit_of(next.current);
+    int stored = runtime->by_past_workers;
 
-    store(selection, next);
-    if (thread.kind == THREAD_MAIN) {
-        runtime->has_main = true;
-        if (call->state->chooser.policy != DEVICE_FOLLOW)
-            return own->visited;
-        if (has_moved)
-            hook_epoch_advance();
-        return current;
+    if (logical == CHOICE_NONE)
+        return;
+    runtime->past_worker_id = thread_id;
+    while (!atomic_compare_exchange_weak(&runtime->by_past_workers, &stored,
+                                         selection_join(by_past_workers(call, stored), logical) -
+                                             CHOICE_NONE)) {
     }
-    if (thread.kind == THREAD_RUNTIMES)
-        return own->visited;
-    if (next.current == next.home) {
-        publish(runtime, own, next.vacant == next.home ? 0 : current);
-        return has_moved ? own->visited : current;
+}
+
+/* NULL if too many threads are alive. */
+static struct selector *take_selector(const struct call *call)
+{
+    struct runtime *runtime = call->state->runtime;
+
+    for (int i = 0; i < SELECTOR_LIMIT; i++) {
+        struct selector *worker = &runtime->workers[i];
+        int owner = worker->thread_id;
+        int used = i;
+
+        if (owner < 0 || (owner && !has_ended(owner)))
+            continue;
+        if (owner)
+            add_past_worker(call, owner, device_of(call, load(&worker->selection)));
+        atomic_compare_exchange_strong(&runtime->workers_used, &used, i + 1);
+        if (atomic_compare_exchange_strong(&worker->thread_id, &owner, -1))
+            return worker;
     }
-    if (has_moved && own->has_asked && next.current == next.first && own->now.published & current) {
-        publish(runtime, own, current);
-        return own->visited & ~bit_of(next.home);
+    return NULL;
+}
+
+static struct selection selection_of(const struct call *call, struct thread_runtime *own, int home)
+{
+    if (own->selection)
+        return *own->selection;
+    if (thread.kind != THREAD_RUNTIMES)
+        own->selector =
+            thread.kind == THREAD_MAIN ? &call->state->runtime->main : take_selector(call);
+    own->selection = own->selector ? &own->selector->selection : &own->unshared;
+    store(own->selection, selection_start(home));
+    if (own->selector) {
+        own->selector->had_asked = own->has_asked;
+        own->selector->thread_id = this_thread_id();
     }
-    if (!current && has_moved)
-        count_worker(runtime, own, next.current, 1);
-    publish(runtime, own, own->now.published | current);
-    return own->now.published == current ? current : own->now.published & ~bit_of(next.home);
+    return *own->selection;
+}
+
+static bool is_followed(const struct call *call)
+{
+    return thread.kind == THREAD_MAIN && call->state->chooser.policy == DEVICE_FOLLOW;
+}
+
+static void update(const struct call *call, struct thread_runtime *own, struct selection next)
+{
+    bool has_moved = own->selection->current != next.current;
+
+    store(own->selection, next);
+    if (has_moved && is_followed(call))
+        hook_epoch_advance();
+    if (!own->selector && thread.kind == THREAD_WORKER)
+        add_past_worker(call, this_thread_id(), selection_device(next));
 }
 
 void selections_note_use(const struct call *call, int home)
 {
-    struct runtime *runtime = call->state->runtime;
-    struct thread_runtime *own = selections_of_thread(runtime);
+    struct thread_runtime *own = selections_of_thread(call->state->runtime);
 
     if (thread.kind == THREAD_MAIN)
-        update(call, own, selection_stay(*selection_of(runtime, own, home)));
+        update(call, own, selection_stay(selection_of(call, own, home)));
     else if (!home && thread.kind == THREAD_WORKER && (own->has_asked || own->is_first_caller))
-        runtime->default_is_kept = true;
+        call->state->runtime->default_is_kept = true;
 }
 
 void selections_note(const struct call *call, int home, int logical)
 {
-    struct runtime *runtime = call->state->runtime;
-    struct thread_runtime *own = selections_of_thread(runtime);
+    struct thread_runtime *own = selections_of_thread(call->state->runtime);
     struct thread_library *library = thread_in(call->library);
-    struct selection *selection = selection_of(runtime, own, home);
+    struct selection selection = selection_of(call, own, home);
     /* After a guard has gone back by its question alone, the thread is not really at home. */
-    bool stays = logical == selection->current && own->guard_question == CHOICE_NONE;
+    bool stays = logical == selection.current && own->guard_question == CHOICE_NONE;
 
     /* A guard asks first. Whoever comes back to device 0 without that has chosen it. */
-    if (!logical && !selection->home && !stays && !own->has_asked && thread.kind != THREAD_RUNTIMES)
-        runtime->default_is_kept = true;
+    if (!logical && !selection.home && !stays && !own->has_asked && thread.kind != THREAD_RUNTIMES)
+        call->state->runtime->default_is_kept = true;
     own->visited |= bit_of(logical);
     own->guard_question = CHOICE_NONE;
-    library->selection = selection;
-    library->repeatable =
-        update(call, own, stays ? selection_stay(*selection) : selection_move(*selection, logical));
+    update(call, own, stays ? selection_stay(selection) : selection_move(selection, logical));
+    library->selection = own->selection;
+    library->repeatable = is_followed(call) ? bit_of(logical) : own->visited;
 }
 
 void selections_save(const struct call *call, int home)
 {
     struct thread_runtime *own = selections_of_thread(call->state->runtime);
 
-    own->before_push.selection = *selection_of(call->state->runtime, own, home);
-    own->before_push.published = own->now.published;
+    own->before_push = selection_of(call, own, home);
 }
 
 void selections_restore(const struct call *call)
 {
-    struct runtime *runtime = call->state->runtime;
-    struct thread_runtime *own = selections_of_thread(runtime);
+    struct thread_runtime *own = selections_of_thread(call->state->runtime);
 
-    update(call, own, own->before_push.selection);
-    publish(runtime, own, own->before_push.published);
-    thread_in(call->library)->repeatable = 0;
+    update(call, own, own->before_push);
 }
 
 /*
@@ -221,14 +246,13 @@ void selections_restore(const struct call *call)
  */
 void selections_note_question(const struct call *call, int current, int logical, bool is_active)
 {
-    struct runtime *runtime = call->state->runtime;
-    struct thread_runtime *own = selections_of_thread(runtime);
+    struct thread_runtime *own = selections_of_thread(call->state->runtime);
     int previous = own->guard_question;
 
-    if (!own->has_selection)
+    if (!own->selection)
         return;
 
-    struct selection selection = *selection_of(runtime, own, CHOICE_NONE);
+    struct selection selection = *own->selection;
     bool is_away = selection.current != selection.home;
     if (is_away && !is_active && logical == selection.vacant) {
         own->guard_question = logical;

@@ -4,32 +4,30 @@
 #include "shim/runtime.h"
 #include "shim/thread.h"
 
-/** What a thread has selected, and what the others know of that. */
-struct selected {
-    struct selection selection; /**< The main thread keeps its own in the runtime. */
-    uint64_t published;         /**< The devices whose `workers` count this thread. */
-};
-
 /** One thread, as one runtime sees it. */
 struct thread_runtime {
     const struct runtime *runtime;
     uint32_t generation; /**< Of the runtime; all the rest is void if either differs. */
     int guard_question;  /**< See selections_note_question(). */
     unsigned push_depth;
-    bool has_selection;
     bool has_asked;
     bool is_first_caller;
+    int mover_id; /**< The worker whose selection it was last offered. */
     uint64_t visited;
-    struct selected now;
-    struct selected before_push;
+    struct selection *selection; /**< NULL until it selects. */
+    struct selector *selector;   /**< Where that is, unless it is `unshared`. */
+    struct selection unshared;
+    struct selection before_push;
     struct binding binding_before_push;
 };
 
 struct thread_runtime *selections_of_thread(const struct runtime *runtime);
 
-/** What all threads have done. @p wants_visit asks for `may_be_visit`, which costs a system call.
- */
-struct selections selections_gather(const struct call *call, bool wants_visit);
+/** In a forked child. */
+void selections_note_fork(void);
+
+/** What all threads have done, for the thread @p own to choose by. */
+struct selections selections_gather(const struct call *call, struct thread_runtime *own);
 
 /** This thread, which has selected nothing, uses the device at @p home. */
 void selections_note_use(const struct call *call, int home);

@@ -6,6 +6,9 @@
 #define VECTORS 96
 #define FRAME 224
 
+/* `bti c`, which older assemblers lack. */
+#define LANDING_PAD hint 34
+
 .macro begin name
     .globl \name
     .hidden \name
@@ -30,6 +33,7 @@
 begin hook_stubs
     .set offset, 0
     .rept HOOK_LIMIT
+    LANDING_PAD
     adrp x16, hooks + offset
     add x16, x16, :lo12:hooks + offset
     b check
@@ -50,6 +54,7 @@ end hook_stubs
 
 begin hook_gates
     .irp argument, w0, w1, w2, w3, w4, w5
+    LANDING_PAD
     ldr w9, [x16, HOOK_COUNT]
     cmp \argument, w9
     b.hs enter_keeping_integers
@@ -59,6 +64,7 @@ begin hook_gates
 end hook_gates
 
 begin enter_plainly
+    LANDING_PAD
     dmb ishld /* What was written to the hook before its target must be seen too. */
     stp x29, x30, [sp, -16]!
     .cfi_def_cfa_offset 16
@@ -76,6 +82,7 @@ begin enter_plainly
 end enter_plainly
 
 begin enter_selecting
+    LANDING_PAD
     dmb ishld
     mov x1, x16
     b intercept_selection
@@ -103,6 +110,7 @@ end enter_with_hook
 
 .macro entry name, vectors
 begin \name
+    LANDING_PAD
     stp x29, x30, [sp, -FRAME]!
     .cfi_def_cfa_offset FRAME
     .cfi_offset x29, -FRAME
@@ -134,5 +142,12 @@ end \name
 
 entry enter_keeping_integers, 0
 entry enter_keeping_all, 1
+
+/* Every indirect branch has a landing pad, and calls and returns pair up. */
+    .section .note.gnu.property, "a"
+    .balign 8
+    .long 4, 16, 5 /* NT_GNU_PROPERTY_TYPE_0 */
+    .asciz "GNU"
+    .long 0xc0000000, 4, 1 | 4, 0 /* GNU_PROPERTY_AARCH64_FEATURE_1_AND: BTI and GCS */
 
     .section .note.GNU-stack, "", %progbits

@@ -30,17 +30,36 @@ static const struct hook *find_hook(const struct object *object, const char *nam
 struct got_rewrite {
     const struct objects *objects;
     struct patch patch;
-    uintptr_t setenv_reals[SETENV_HOOK_COUNT];
+    /* Where the real setenv() and its kin are. */
+    uintptr_t setenv_start;
+    uintptr_t setenv_size;
     /* The linker sorts slots by symbol, so one lookup serves a whole run of them. */
     const ElfW(Sym) * last_symbol;
     const struct hook *last_hook;
 };
 
-static void repoint_setenv(const struct slot *slot, struct got_rewrite *rewrite)
+static inline void repoint_setenv(const struct slot *slot, struct got_rewrite *rewrite)
 {
-    for (int i = 0; i < SETENV_HOOK_COUNT && rewrite->setenv_reals[i]; i++)
-        if (slot->value == rewrite->setenv_reals[i])
+    if (slot->value - rewrite->setenv_start >= rewrite->setenv_size)
+        return;
+    for (int i = 0; i < SETENV_HOOK_COUNT; i++)
+        if (slot->value == *setenv_hook(i).real)
             patch_word(&rewrite->patch, slot->place, setenv_hook(i).hook);
+}
+
+static void find_setenv(struct got_rewrite *rewrite)
+{
+    uintptr_t low = UINTPTR_MAX;
+    uintptr_t high = 0;
+
+    for (int i = 0; i < SETENV_HOOK_COUNT; i++) {
+        uintptr_t real = *setenv_hook(i).real;
+
+        low = real && real < low ? real : low;
+        high = real > high ? real : high;
+    }
+    rewrite->setenv_start = low;
+    rewrite->setenv_size = high ? high - low + 1 : 0;
 }
 
 static void repoint_slot(const struct slot *slot, void *context)
@@ -135,8 +154,8 @@ int got_rewrite(const struct objects *objects, const struct object *object, bool
 
     if (own && own->abandoned)
         return 0;
-    for (int i = 0; with_setenv && i < SETENV_HOOK_COUNT; i++)
-        rewrite.setenv_reals[i] = *setenv_hook(i).real;
+    if (with_setenv)
+        find_setenv(&rewrite);
     object_each_slot(object, own ? pin_slot : repoint_slot, &rewrite);
     return patch_finish(&rewrite.patch);
 }

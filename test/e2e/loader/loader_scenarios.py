@@ -311,6 +311,57 @@ LEFT_ALONE = [
     ),
 ]
 
+HABITS = [
+    unchanged(
+        "exit while a thread holds the loader's list", "host-habits exit-in-loader", "done=1"
+    ),
+    unchanged("the same with a runtime", "host-habits exit-in-loader libamdhip64.so", "done=1"),
+    unchanged(
+        "a finding while a thread holds the loader's list",
+        "host-habits call-in-loader",
+        "worker=4",
+        findings=("late-mask", "unbound-thread"),
+    ),
+    *(
+        unchanged(
+            f"setenv on another thread, {when} the start",
+            f"host-habits setenv-race {when}",
+            "main=4",
+        )
+        for when in ("before", "after")
+    ),
+    *(
+        unchanged(
+            f"a late mask by {how}",
+            f"host-habits late-change {how}",
+            "main=4",
+            findings=("late-mask",),
+        )
+        for how in ("putenv", "unsetenv", "clearenv", "environ")
+    ),
+    unchanged("longjmp out of set-device", "host-habits jump", "main=6", env=TRANSLATED),
+    Scenario(
+        "a library that forwards to the runtime",
+        "host-habits forwarder {}/libforwarder.so",
+        both="backend=rocm sees_change=1",
+    ),
+    unchanged(
+        "the same with no device",
+        "host-habits forwarder {}/libforwarder.so",
+        "backend=cpu sees_change=1",
+        env={"HIP_VISIBLE_DEVICES": "-1"},
+    ),
+    Scenario(
+        "a constructor opens and closes a library first", "host-with-prober dlsym", needs=OWN_DLOPEN
+    ),
+    Scenario(
+        "a runtime with an _init of its own, beside a library that has the usual one",
+        "host dlsym",
+        toy="libtoy-own-init.so",
+        needs=OWN_DLOPEN,
+    ),
+]
+
 # What docs/limits.md admits. A row that fails because the shim got better moves to a table above.
 MISSES = [
     unchanged(
@@ -362,5 +413,6 @@ SCENARIOS = [
     *NEIGHBOURS,
     *TWO_SHIMS,
     *LEFT_ALONE,
+    *HABITS,
     *MISSES,
 ]

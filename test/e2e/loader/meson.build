@@ -24,6 +24,7 @@ toy_variants = {
   'toy-one-segment': ['-Wl,-z,noseparate-code'],
   'toy-high-address': ['-Wl,-Ttext-segment=0xffffffffff700000'],
   'toy-no-start-files': ['-nostartfiles'],
+  'toy-own-init': ['-Wl,-init,toy_nothing', '-Wl,--no-as-needed', '-lm'],
 }
 foreach linker : ['gold', 'lld']
   if cc.has_multi_link_arguments('-fuse-ld=' + linker, '-Wl,--allow-shlib-undefined')
@@ -105,6 +106,14 @@ shared_library(
   link_with: toy,
   kwargs: scenario_settings,
 )
+shared_module('forwarder', 'programs/forwarder.c', kwargs: scenario_settings)
+prober = shared_library(
+  'prober',
+  'programs/prober.c',
+  link_args: '-nostartfiles',
+  build_rpath: '$ORIGIN',
+  kwargs: scenario_settings,
+)
 early_thread = shared_library('early-thread', 'programs/early_thread.c', kwargs: scenario_settings)
 
 foreach name, settings : {
@@ -121,6 +130,12 @@ foreach name, settings : {
   'linked-statically': {'sources': [linked_sources, toy_runtime]},
   # The lazy resolver of an old glibc loses wide vectors by itself.
   'arguments': {'sources': 'programs/arguments.c', 'link_with': toy, 'link_args': '-Wl,-z,now'},
+  'host-habits': {'sources': 'programs/host_habits.c'},
+  'host-with-prober': {
+    'sources': 'programs/host_habits.c',
+    'link_with': prober,
+    'link_args': '-Wl,--no-as-needed',
+  },
   'canary': {'sources': 'programs/canary.c', 'export_dynamic': true},
   'observer': {'sources': 'programs/observer.c'},
   'stress': {'sources': 'programs/stress.c'},

@@ -79,6 +79,24 @@ def test_a_repair_changes_the_mask_and_variables_of_the_shim_alone():
     assert_only_the_mask_is_repaired([OBSERVER])
 
 
+@pytest.mark.parametrize("place", range(3), ids=["first", "middle", "last"])
+@pytest.mark.parametrize(
+    ("typed", "meant"), [("4, 6", "4,6"), ("0-3", "0,1,2,3"), ("all", "(null)")]
+)
+def test_a_repair_leaves_argv_environ_and_the_auxiliary_vector_in_a_row(place, typed, meant):
+    for preload, mask in (("", typed), (SHIM, meant)):
+        variables = ["ONE=1", f"LD_PRELOAD={preload}"]
+        variables.insert(place, f"HIP_VISIBLE_DEVICES={typed}")
+        values = run(["env", "-i", *variables, PROGRAMS / "host-habits", "layout"]).values
+        assert values.pop("mask") == mask
+        assert values == dict.fromkeys(["whole", "last_is_in_the_room", "page_size", "argv"], "1")
+
+
+def test_the_shim_is_marked_for_a_hardened_process():
+    notes = subprocess.check_output(["readelf", "--notes", SHIM], text=True)
+    assert {"x86_64": "SHSTK", "aarch64": "BTI"}[os.uname().machine] in notes
+
+
 def test_no_log_file_appears(tmp_path):
     env = {**MISSPELLED, "VISSHIM_LOG_FILE": tmp_path / "log"}
     assert run([OBSERVER], env, shim=True).status == 0

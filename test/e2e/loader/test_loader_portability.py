@@ -71,6 +71,8 @@ def test_the_release_shim_needs_glibc_2_17_alone(arch, request):
     listing = subprocess.check_output(["readelf", "--version-info", shim], text=True)
     versions = re.findall(r"Name: GLIBC_(\S+)", listing)
     assert max([int(part) for part in version.split(".")] for version in versions) <= [2, 17]
+    notes = subprocess.check_output(["readelf", "--notes", shim], text=True)
+    assert {"x86_64": "SHSTK", "aarch64": "BTI"}[arch] in notes
     assert needed_libraries(shim) == ["libc.so.6"]
     assert exported_symbols(shim) == exported_symbols(Platform().shim)
 
@@ -93,8 +95,8 @@ def test_the_scenario_holds_with_the_release_shim(arch, glibc, scenario, tmp_pat
     platform = request.getfixturevalue(arch)
     if glibc != "2.17":
         platform = replace(platform, libc=libc_folder(glibc))
-    elif "dlmopen" in scenario.command:
-        # Only since glibc 2.35 does the loader list its other namespaces.
+    elif scenario.findings == ("not-hooked",):
+        # An old glibc does not tell whether other threads are left at exit.
         scenario = replace(scenario, findings=())
     platform.check(scenario, tmp_path)
 

@@ -141,8 +141,17 @@ def test_a_move_to_another_workers_device_is_announced_once(hip, later):
     compare(hip, None, f"pthread [ set:2 ] {later}", "a=4 b=4", "a=7 b=7", ["thread-moved"])
 
 
-def test_a_workers_visit_keeps_its_selection(hip):
-    compare(hip, None, "pthread [ set:1 guard:2 [ ] ] a=worker", "a=4", "a=6", ["thread-moved"])
+@pytest.mark.parametrize(
+    "before",
+    [
+        "pthread [ set:1 guard:2 [ ] ]",
+        "pthread [ set:1 guard:0 [ ] ]",
+        "pool [ guard:1 [ ] guard:2 [ ] set:1 ]",
+        "pthread [ set:1 ] " + "pthread [ guard:2 [ ] ] " * 3,
+    ],
+)
+def test_a_workers_selection_outlasts_visits_and_the_worker(hip, before):
+    compare(hip, None, f"{before} a=worker", "a=4", "a=6", ["thread-moved"])
 
 
 def test_the_announcement_names_both_threads_and_each_bind_is_logged(hip):

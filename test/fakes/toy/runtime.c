@@ -137,6 +137,12 @@ __attribute__((constructor)) static void construct(void)
         check(0);
 }
 
+/* For -Wl,-init, which takes the place of the usual start-up code. */
+void toy_nothing(void);
+void toy_nothing(void)
+{
+}
+
 int toy_physical(void)
 {
     return check(0) ? -1 : machine.visible[this_thread()->logical];
