@@ -253,7 +253,7 @@ static int examine_file(const struct invocation *invocation, const struct questi
         if ((status = complete_question(invocation, report)) ||
             (status = answer_or_recall(invocation, reports, count++)))
             return status;
-        }
+    }
     for (int i = 0; i < count; i++) {
         file_case_finish(arena, &reports[i]);
         has_findings |= reports[i].located != NULL;

@@ -103,7 +103,13 @@ void file_case_target(struct arena *arena, const struct env_file *file,
         else if ((*one)->note && !(*one)->fault)
             lines_add(arena, notes, "", (*one)->note);
         if ((*one)->lacks_export)
-            lines_add(arena, notes, "", text_format(arena, "Line %d does not export %s. It is checked as if it did, but a program gets it only if it was exported before, as by a scheduler, or under set -a.", (*one)->line, (*one)->name));
+            lines_add(
+                arena, notes, "",
+                text_format(
+                    arena,
+                    "Line %d does not export %s. It is checked as if it did, but a program gets it "
+                    "only if it was exported before, as by a scheduler, or under set -a.",
+                    (*one)->line, (*one)->name));
         while (*notes)
             notes = &(*notes)->next;
     }

@@ -70,7 +70,8 @@ static bool read_service(const struct tree *tree, struct node *services, struct 
         has_devices = true;
     } else if (extends && reader_grow(reader, extends->line, services->count + services->bytes) &&
                reader_descend(reader, extends->line)) {
-        const char *name = extends->kind == NODE_MAP ? tree_text(extends, "service") : extends->text;
+        const char *name =
+            extends->kind == NODE_MAP ? tree_text(extends, "service") : extends->text;
 
         has_devices = name && *name && read_service(tree, services, tree_get(services, name));
         reader->depth--;
@@ -98,14 +99,17 @@ bool compose_read(const struct tree *outer, struct node *document)
     reader->file->format = reader->embedded ? reader->file->format : "Compose file";
     tree.substitute = substitute;
     FOR_EACH_ITEM (item, services) {
-        struct scope scope = reader_enter(reader, text_join(reader->arena, "service ", item->key->text, ""),
-                                          item->key->line, reader->scope.syntax);
+        struct scope scope =
+            reader_enter(reader, text_join(reader->arena, "service ", item->key->text, ""),
+                         item->key->line, reader->scope.syntax);
 
         reader->scope.is_container = true;
         if (!read_service(&tree, services, item->value))
-            reader_note(reader, "The file gives this service no device. The devices shown are those "
-                                "it has if something else passes them in.");
-        tree_finish_program(&tree, tree_get(item->value, "entrypoint"), tree_get(item->value, "command"));
+            reader_note(reader,
+                        "The file gives this service no device. The devices shown are those "
+                        "it has if something else passes them in.");
+        tree_finish_program(&tree, tree_get(item->value, "entrypoint"),
+                            tree_get(item->value, "command"));
         reader_undo(reader, NULL);
         reader->scope = scope;
         if (!reader_ok(reader))

@@ -32,7 +32,8 @@ static void add_value(const struct expansion *expansion, const char *value)
 /* An apostrophe in a message, as in ${X:?it's unset}, opens none. */
 static bool opens_quote(const char *at)
 {
-    return (*at == '"' || *at == '\'') && at[1 + strcspn(at + 1, *at == '"' ? "\"\n" : "'}\n")] == *at;
+    return (*at == '"' || *at == '\'') &&
+           at[1 + strcspn(at + 1, *at == '"' ? "\"\n" : "'}\n")] == *at;
 }
 
 /* Reads up to the brace that closes a substitution, and returns what follows that. */

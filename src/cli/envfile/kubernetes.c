@@ -28,12 +28,11 @@ static const char *substitute(struct reader *reader, const char *at, int line)
 
 static struct node *find_config_map(const struct tree *tree, const char *name)
 {
-    FOR_EACH_ITEM(item, name ? tree->documents : NULL)
-    {
+    FOR_EACH_ITEM (item, name ? tree->documents : NULL) {
         struct node *document = item->value;
 
-        FOR_EACH_ITEM(key, document)
-        reader_grow(tree->reader, document->line, sizeof(*key));
+        FOR_EACH_ITEM (key, document)
+            reader_grow(tree->reader, document->line, sizeof(*key));
         if (!reader_grow(tree->reader, document->line, sizeof(*item)))
             break;
         if (text_equal(tree_text(document, "kind"), "ConfigMap") &&
@@ -50,8 +49,7 @@ struct node *kubernetes_find_value(const struct tree *tree, struct node *source)
     const char *key = tree_text(source, "configMapKeyRef key");
     struct node *data = find_config_map(tree, tree_text(source, "configMapKeyRef name"));
 
-    FOR_EACH_ITEM(item, data)
-    {
+    FOR_EACH_ITEM (item, data) {
         if (!item->key || !text_equal(item->key->text, key))
             continue;
         item->key->is_read = true;
@@ -62,8 +60,7 @@ struct node *kubernetes_find_value(const struct tree *tree, struct node *source)
 
 static void read_env_from(const struct tree *tree, struct node *sources)
 {
-    FOR_EACH_ITEM(item, sources)
-    {
+    FOR_EACH_ITEM (item, sources) {
         struct node *data = find_config_map(tree, tree_text(item->value, "configMapRef name"));
 
         if (data && !tree_get(item->value, "prefix"))
@@ -76,8 +73,7 @@ static void read_env_from(const struct tree *tree, struct node *sources)
 /* Some plugins also count memory or cores, under names such as nvidia.com/gpumem. */
 static struct device_request read_request(struct node *resources)
 {
-    FOR_EACH_ITEM(item, resources)
-    {
+    FOR_EACH_ITEM (item, resources) {
         const char *name = item->key ? item->key->text : "";
         const char *slash = strchr(name, '/');
         int count = text_to_index(item->value->text);
@@ -142,8 +138,8 @@ bool kubernetes_read_pod(const struct tree *outer, struct node *node)
     reader->file->format = reader->embedded ? reader->file->format : "Kubernetes manifest";
     tree.substitute = substitute;
     for (size_t i = 0; i < LENGTH(lists); i++)
-        FOR_EACH_ITEM(item, lists[i])
-    if (item->value->kind == NODE_MAP && reader_ok(reader))
-        read_container(&tree, item->value);
+        FOR_EACH_ITEM (item, lists[i])
+            if (item->value->kind == NODE_MAP && reader_ok(reader))
+                read_container(&tree, item->value);
     return true;
 }

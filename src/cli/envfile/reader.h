@@ -11,9 +11,10 @@
  * through every reader, also when a script writes a file of another format.
  */
 #define MARK_UNKNOWN "\xef\xb7\x90" /* Text that the file does not tell. */
-#define MARK_DEFAULT "\xef\xb7\x91" /* What follows holds unless a variable from outside is set. \
-                                     */
-#define MARK_JOIN "\xef\xb7\x92"    /* A continued line, kept so that lines can be counted. */
+#define MARK_DEFAULT                                                                          \
+    "\xef\xb7\x91"               /* What follows holds unless a variable from outside is set. \
+                                  */
+#define MARK_JOIN "\xef\xb7\x92" /* A continued line, kept so that lines can be counted. */
 
 #define NESTING_REFUSAL "it is nested past the limit of 64 levels"
 

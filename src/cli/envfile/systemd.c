@@ -45,7 +45,8 @@ static struct directive *read_directives(struct reader *reader, const char *at, 
 
         if (*at == '[')
             section = text_copy(arena, at, strcspn(at, " \t\n"));
-        if (*at == '[' || *at == '\n' || is_comment(at) || !(*end = arena_alloc(arena, sizeof(**end)))) {
+        if (*at == '[' || *at == '\n' || is_comment(at) ||
+            !(*end = arena_alloc(arena, sizeof(**end)))) {
             at = next_line(at);
             continue;
         }
@@ -133,14 +134,16 @@ static void read_environment(struct reader *reader, const struct directive *dire
             while (length > 0 && is_blank(rest[length - 1]))
                 length--;
             if (length > 0)
-                reader_fault_split(reader, binding, "blank", text_copy(reader->arena, rest, length));
+                reader_fault_split(reader, binding, "blank",
+                                   text_copy(reader->arena, rest, length));
         }
     }
 }
 
 static void read_names(struct reader *reader, const struct directive *directive, bool unsets)
 {
-    for (const char *at = skip_space(directive->value), *name; *at && (name = read_word(reader, &at));) {
+    for (const char *at = skip_space(directive->value), *name;
+         *at && (name = read_word(reader, &at));) {
         const struct symbol *symbol = reader_symbol(reader, name, name_length(name));
         const char *current = symbol && symbol->current ? symbol->current->text : NULL;
         const char *only = strchr(name, '=');

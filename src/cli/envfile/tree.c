@@ -28,7 +28,8 @@ static bool next_event(struct builder *builder, yaml_event_t *event)
     if (yaml_parser_parse(&builder->parser, event))
         return true;
     builder->reader->arena->failed |= parser->error == YAML_MEMORY_ERROR;
-    return fail(builder, parser->problem_mark.line, parser->problem ? parser->problem : "no memory");
+    return fail(builder, parser->problem_mark.line,
+                parser->problem ? parser->problem : "no memory");
 }
 
 /* Anchors share the table of variables, under names that no variable can have. */
@@ -204,7 +205,8 @@ struct node *tree_parse(struct reader *reader, const char *text, int line, struc
     yaml_parser_set_input_string(&builder.parser, (const unsigned char *)text, strlen(text));
     build_items(&builder, documents);
     if (builder.parser.error == YAML_READER_ERROR)
-        problem->line = source_line(&(struct source){text, line}, text + builder.parser.problem_offset);
+        problem->line =
+            source_line(&(struct source){text, line}, text + builder.parser.problem_offset);
     yaml_parser_delete(&builder.parser);
     return builder.has_failed || !reader_ok(reader) ? NULL : documents;
 }
@@ -216,7 +218,8 @@ struct node *tree_get(struct node *node, const char *path)
 
         length = strcspn(path, " ");
         FOR_EACH_ITEM (item, node)
-            if (item->key && strncmp(item->key->text, path, length) == 0 && !item->key->text[length])
+            if (item->key && strncmp(item->key->text, path, length) == 0 &&
+                !item->key->text[length])
                 found = item->value;
         node = found;
     }

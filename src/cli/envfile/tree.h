@@ -21,7 +21,8 @@ struct node {
     enum node_kind kind;
     int line;
     const char *text; /**< Empty unless it is a scalar. */
-    /** A map's merged items come before its own, so the last item of a key is the one that holds. */
+    /** A map's merged items come before its own, so the last item of a key is the one that holds.
+     */
     struct item *items;
     bool is_plain; /**< A scalar without quotes or a tag, whose type depends on its look. */
     bool is_flow;  /**< In brackets or braces. */
@@ -33,7 +34,7 @@ struct node {
 };
 
 #define FOR_EACH_ITEM(each, node) \
-    for (struct item *(each) = (node) ? (node)->items : NULL; (each); (each) = (each)->next)
+    for (struct item * (each) = (node) ? (node)->items : NULL; (each); (each) = (each)->next)
 
 /** The list of the documents in @p text. NULL if it is refused; @p problem then tells of syntax. */
 struct node *tree_parse(struct reader *reader, const char *text, int line, struct remark *problem);
@@ -62,7 +63,8 @@ void tree_read_variables(const struct tree *tree, struct node *table);
 struct binding *tree_read_variable(const struct tree *tree, const char *name, struct node *value,
                                    enum syntax syntax);
 
-/** Follows the command that the two, each a string or a list, make up; then makes an environment. */
+/** Follows the command that the two, each a string or a list, make up; then makes an environment.
+ */
 void tree_finish_program(const struct tree *tree, struct node *command, struct node *arguments);
 
 /* Each of these returns whether @p node is of its kind, and has been read. */

@@ -69,8 +69,7 @@ struct binding *tree_read_variable(const struct tree *tree, const char *name, st
 
     if (value->kind == NODE_MAP)
         return reader_set_unknown(reader, name, "its value is not text", value->line, syntax);
-    FOR_EACH_ITEM(item, value)
-    {
+    FOR_EACH_ITEM (item, value) {
         buffer_add(&items, ",", item != value->items);
         buffer_add_text(&items, item->value->text);
     }
@@ -143,9 +142,9 @@ static void read_pair(const struct tree *tree, struct node *pair, struct node *n
     } else {
         struct binding *binding = tree_read_variable(tree, name->text, value, syntax);
 
-        FOR_EACH_ITEM(item, pair)
-        if (item->value == value)
-            item = check_split(tree, binding, pair, item);
+        FOR_EACH_ITEM (item, pair)
+            if (item->value == value)
+                item = check_split(tree, binding, pair, item);
     }
 }
 
@@ -182,8 +181,7 @@ static struct binding *read_list_item(const struct tree *tree, struct node *node
 
 void tree_read_variables(const struct tree *tree, struct node *table)
 {
-    FOR_EACH_ITEM(item, table)
-    {
+    FOR_EACH_ITEM (item, table) {
         if (!reader_ok(tree->reader))
             return;
 
@@ -224,8 +222,7 @@ void tree_finish_program(const struct tree *tree, struct node *command, struct n
             part->is_read = true;
             embedded_command_read(reader, NULL, value_text(tree, part), part->line);
         }
-        FOR_EACH_ITEM(item, part)
-        {
+        FOR_EACH_ITEM (item, part) {
             if (!first_line)
                 first_line = line = item->value->line;
             add_argument(tree, &words, item->value, &line);

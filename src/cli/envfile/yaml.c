@@ -17,8 +17,8 @@ static void find_programs(const struct tree *tree, struct node *node)
     if (name)
         reader_enter(reader, text_join(reader->arena, kind, " ", name), node->line, outer.syntax);
     if (!kubernetes_read_pod(tree, node) && !launch_read(tree, node))
-        FOR_EACH_ITEM(item, node)
-    find_programs(tree, item->value);
+        FOR_EACH_ITEM (item, node)
+            find_programs(tree, item->value);
     reader->scope = outer;
 }
 
@@ -34,11 +34,11 @@ static bool is_unread_name(const struct node *node, bool takes_value)
 
 static bool is_unread_table(struct node *node)
 {
-    FOR_EACH_ITEM(item, node)
-    if (item->key ? is_unread_name(item->key, false)
-                  : is_unread_name(item->value, true) ||
-                        is_unread_name(tree_get(item->value, "name"), false))
-        return true;
+    FOR_EACH_ITEM (item, node)
+        if (item->key ? is_unread_name(item->key, false)
+                      : is_unread_name(item->value, true) ||
+                            is_unread_name(tree_get(item->value, "name"), false))
+            return true;
     return false;
 }
 
@@ -87,8 +87,7 @@ static void read_leftovers(const struct tree *tree, struct node *node, const cha
         reader->scope = outer;
     }
     node->is_read = true;
-    FOR_EACH_ITEM(item, node)
-    {
+    FOR_EACH_ITEM (item, node) {
         const struct node *name = item->key;
 
         if (name && !name->is_read && find_mask_name(name->text, strchr(name->text, '\0')))
@@ -130,9 +129,9 @@ static void read_tree(struct reader *reader, char *text, int line, bool is_json)
         else
             reader_refuse(reader, problem.line, reason);
     }
-    FOR_EACH_ITEM(item, tree.documents)
-    if (!compose_read(&tree, item->value))
-        find_programs(&tree, item->value);
+    FOR_EACH_ITEM (item, tree.documents)
+        if (!compose_read(&tree, item->value))
+            find_programs(&tree, item->value);
     tree.substitute = substitute;
     if (tree.documents)
         read_leftovers(&tree, tree.documents, NULL);
