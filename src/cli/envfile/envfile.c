@@ -1,3 +1,5 @@
+#include "cli/envfile/envfile.h"
+
 #include <errno.h>
 
 #include "cli/envfile/encoding.h"

@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-#include "cli/envfile/envfile.h"
+#include "cli/envfile/model.h"
 #include "cli/envfile/words.h"
 
 /*
