@@ -57,7 +57,7 @@ int file_read(struct arena *arena, const char *path, size_t limit, struct conten
 int file_read_environment(struct arena *arena, int pid, char ***environment)
 {
     const char *path = pid ? text_format(arena, "/proc/%d/environ", pid) : "/proc/self/environ";
-    struct contents block;
+    struct contents block = {0};
     size_t count = 0;
     int result = file_read(arena, path, ENVIRONMENT_LIMIT, &block);
 
