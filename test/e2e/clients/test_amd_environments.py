@@ -18,7 +18,12 @@ BOTH = ["pytorch", "ray"]
 # Ray refuses ROCR_VISIBLE_DEVICES without HIP_VISIBLE_DEVICES, whoever set it.
 LAUNCHES = [
     (f"{RUN} --visible 4,6 --", "4,6", BOTH),
+    (f"{RUN} --visible none --", "error 100", BOTH),
     (f"{RUN} --visible 4-7 -- {RUN} --visible 5,6 --", "5,6", BOTH),
+    (f"{RUN} --visible 4-7 -- env {HIP}=6", "6", BOTH),
+    (f"{RUN} --visible 4-7 -- env {CUDA}=5", "5", BOTH),
+    (f"{RUN} --visible 4-7 -- env {CUDA}=-1", "error 100", ["pytorch"]),
+    (f"{RUN} --visible 0-3 -- env {ROCR}=1", "1", ["pytorch"]),
     (f"{HIP}=4,6 {RUN} --", "4,6", BOTH),
     (f"{CUDA}=4,6 {RUN} --", "4,6", BOTH),
     (f"{HIP}=4,5,6,7 {RUN} --visible 4,6 --", "4,6", BOTH),

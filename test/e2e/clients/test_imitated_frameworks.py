@@ -13,6 +13,7 @@ ONE_EACH = "4/4 6/6"
 
 # Each works without the shim.
 ON_EVERY_VENDOR = [
+    ("deepspeed", SHARED),
     ("deepspeed 6", "6/6"),
     ("vllm", SHARED),
     ("vllm_engines", ONE_EACH),
@@ -48,6 +49,7 @@ def test_ranks_keep_their_devices_on_nvidia(roles, ranks):
     "mask, roles, ranks",
     [
         *[("CUDA=4,6", *row) for row in ON_EVERY_VENDOR],
+        ("HIP=4,6", "deepspeed", SHARED),
         ("HIP=4,6", "vllm", SHARED),
         ("HIP=4,6", "ray vllm_actor", SHARED),
         ("HIP=4,6", "ray verl_actor", ONE_EACH),
@@ -61,3 +63,8 @@ def test_ranks_keep_their_devices_on_nvidia(roles, ranks):
 def test_ranks_keep_their_devices_on_amd(mask, roles, ranks):
     hip = Hip.from_conda()
     check_under_a_mask(hip.run, roles, ranks, on_amd(hip) | masks(mask))
+
+
+@pytest.mark.parametrize("roles, ranks", ON_EVERY_VENDOR)
+def test_visible_on_amd_serves_as_a_mask_that_was_set_by_hand(hip, roles, ranks):
+    check(hip.run, roles, ranks, [VISSHIM, "run", "--visible", "4,6", "--"], on_amd(hip))
