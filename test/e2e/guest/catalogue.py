@@ -21,6 +21,7 @@ PROGRAM_COUNT = 1000
 WORDS = "apple\nbanana\npeach\npear\n"
 
 _PT_INTERP = 3
+_TOO_SLOW = ("llvm-PerfectShuffle-14",)  # It ignores its arguments, and computes for minutes.
 _FILES = {
     "words.txt": WORDS,
     "hello.c": 'int puts(const char *);\nint main(int argc, char **argv) { return !puts("hi"); }\n',
@@ -84,7 +85,9 @@ def workloads():
 def _programs_of(package):
     listing = subprocess.run(["dpkg-query", "--listfiles", package], capture_output=True, text=True)
     places = map(os.path.split, listing.stdout.splitlines())
-    return sorted(name for folder, name in places if folder in PATH.split(":"))
+    return sorted(
+        name for folder, name in places if folder in PATH.split(":") and name not in _TOO_SLOW
+    )
 
 
 def choose():

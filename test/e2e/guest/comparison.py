@@ -1,5 +1,6 @@
 """Whether a program can tell the shim from an empty preload."""
 
+import subprocess
 import zlib
 from dataclasses import dataclass
 
@@ -21,7 +22,7 @@ RETRIES = 6
 
 @dataclass(frozen=True)
 class Comparison:
-    status: int
+    status: int | None
     """Under the empty preload."""
     differences: list[str]
     varying: list[str]
@@ -57,8 +58,7 @@ def _judge(plain, healthy, repaired):
     return Comparison(plain[0].status, differences, varying, repair_calls)
 
 
-def compare(command, shim, sample_files):
-    """Runs `command` twice under an empty preload, then under `shim` without and with a repair."""
+def _compare(command, shim, sample_files):
     masks = HEALTHY[zlib.crc32(command.name.encode()) % len(HEALTHY)]
     inputs = {"files": sample_files, "stdin": WORDS} if command.is_workload else {}
 
@@ -76,3 +76,12 @@ def compare(command, shim, sample_files):
         plain.append(run(EMPTY, masks))
         healthy.append(run(shim, masks))
     return _judge(plain, healthy, repaired)
+
+
+def compare(command, shim, sample_files):
+    """Runs `command` twice under an empty preload, then under `shim` without and with a repair."""
+    try:
+        return _compare(command, shim, sample_files)
+    except subprocess.TimeoutExpired as expiry:
+        preload = "the empty preload" if EMPTY in expiry.cmd else "the shim"
+        return Comparison(None, [f"it did not end under {preload}"], [], set())
