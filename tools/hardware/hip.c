@@ -27,6 +27,7 @@ struct runtime runtime_open(void)
         .properties = hip("hipGetDeviceProperties"),
         .pci_address = hip("hipDeviceGetPCIBusId"),
         .select = hip("hipSetDevice"),
+        .current = hip("hipGetDevice"),
         .reset = hip("hipDeviceReset"),
         .allocate = hip("hipMalloc"),
         .copy = hip("hipMemcpy"),
@@ -64,10 +65,8 @@ struct launcher launcher_open(void)
     };
 }
 
-/* Contexts are checked on NVIDIA only. */
-int has_context(int logical)
+bool take_own_step(const char *step)
 {
-    (void)logical;
-    check(CUDA_NOT_SUPPORTED);
-    return 0;
+    (void)step;
+    return false;
 }

@@ -9,7 +9,9 @@
  *   memory      allocates on a new thread; the PCI address of the device that got it
  *   kernel      runs a kernel on a new thread; "ran on" that address if it stored its argument
  *   reset       resets the thread's device
- *   contexts    the PCI address of each device that has a primary context, or "none"
+ *   current     the PCI address of the thread's device
+ *
+ * cuda.c has more.
  */
 #include "probe.h"
 
@@ -62,12 +64,31 @@ void *find_function(void *library, const char *name)
     return function;
 }
 
-static void append_address(int logical)
+static void append(const char *word)
+{
+    size_t length = strlen(answer);
+    snprintf(answer + length, sizeof(answer) - length, length ? " %s" : "%s", word);
+}
+
+void append_number(int number)
+{
+    char word[16];
+    snprintf(word, sizeof(word), "%d", number);
+    append(word);
+}
+
+void append_address(int logical)
 {
     char address[32];
-    size_t length = strlen(answer);
     check(runtime.pci_address(address, sizeof(address), logical));
-    snprintf(answer + length, sizeof(answer) - length, length ? " %s" : "%s", address);
+    append(address);
+}
+
+static void append_current(void)
+{
+    int logical;
+    check(runtime.current(&logical));
+    append_address(logical);
 }
 
 static void about(void)
@@ -82,7 +103,7 @@ static void about(void)
              *properties ? properties : "unnamed", version, driver_version);
 }
 
-static void list_devices(int (*wanted)(int logical))
+void list_devices(bool (*wanted)(int logical))
 {
     int count;
     check(runtime.count(&count));
@@ -100,7 +121,7 @@ static void append_holder(void *memory)
     append_address(attributes.device);
 }
 
-static void *allocate(void *unused)
+void *allocate(void *unused)
 {
     void *memory;
     check(runtime.allocate(&memory, 256));
@@ -127,7 +148,7 @@ static void *run_kernel(void *unused)
     return unused;
 }
 
-static void on_new_thread(void *(*work)(void *))
+void on_new_thread(void *(*work)(void *))
 {
     pthread_t thread;
     if (pthread_create(&thread, NULL, work, NULL) != 0)
@@ -152,9 +173,9 @@ static void take_step(char *step)
         on_new_thread(run_kernel);
     else if (strcmp(step, "reset") == 0)
         check(runtime.reset());
-    else if (strcmp(step, "contexts") == 0)
-        list_devices(has_context);
-    else
+    else if (strcmp(step, "current") == 0)
+        append_current();
+    else if (!take_own_step(step))
         give_up("no such step:", step);
 }
 

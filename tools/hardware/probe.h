@@ -1,6 +1,8 @@
 /* What the probe needs of a vendor's runtime. cuda.c and hip.c each define all of it. */
 #pragma once
 
+#include <stdbool.h>
+
 #include "../../test/fakes/cuda/cuda_calls.h"
 
 /** HIP's calls have the signatures of CUDA's. */
@@ -11,6 +13,7 @@ struct runtime {
     __typeof__(&cudaGetDeviceProperties) properties;
     __typeof__(&cudaDeviceGetPCIBusId) pci_address;
     __typeof__(&cudaSetDevice) select;
+    __typeof__(&cudaGetDevice) current;
     __typeof__(&cudaDeviceReset) reset;
     __typeof__(&cudaMalloc) allocate;
     __typeof__(&cudaMemcpy) copy;
@@ -29,10 +32,19 @@ struct launcher {
 struct runtime runtime_open(void);
 struct launcher launcher_open(void);
 
-/** Whether the device's primary context exists. */
-int has_context(int logical);
+/** Takes a step that only this vendor has. Returns false if there is no such step. */
+bool take_own_step(const char *step);
 
-/* From probe.c. On failure these print the reason as the probe's answer, and exit. */
+/* From probe.c. */
+void append_number(int number);
+void append_address(int logical);
+/** Appends the address of each device that is @p wanted, or "none". */
+void list_devices(bool (*wanted)(int logical));
+void on_new_thread(void *(*work)(void *));
+/** Work for a thread: allocates, and appends the address of the device that got the memory. */
+void *allocate(void *unused);
+
+/* On failure these print the reason as the probe's answer, and exit. */
 void check(int error);
 /** The first of @p files, which ends with NULL, that can be loaded. */
 void *open_library(const char *const *files);

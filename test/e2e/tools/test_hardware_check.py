@@ -58,6 +58,10 @@ def test_a_shim_that_does_nothing_fails_the_check(bundle):
         "a worker lands on the device that main selected",
         "a worker leaves no stray context",
         "kernels still run",
+        "a cuInit found by dlsym can be refused",
+        "cudaGetDevice asks the driver",
+        "the fall-back to device 0 selects nothing",
+        "cudaInitDevice selects nothing",
     }
 
 
@@ -66,6 +70,19 @@ def test_a_driver_with_another_grammar_fails_the_check(bundle):
     assert result.status == 1
     assert "the mask grammar" in verdicts(result, "FAIL")
     assert '"1,0": wanted "0000:11:00.0 0000:10:00.0", got' in result.stdout
+
+
+@pytest.mark.parametrize(
+    ("fault", "row"),
+    [
+        ("set-device-asks", "cudaSetDevice(0) does not ask for the thread's context first"),
+        ("get-device-asks", "cudaGetDevice asks by cuCtxGetDevice, and so gets no context"),
+        ("needs-retain", "cuCtxGetDevice answers before a context is retained"),
+    ],
+)
+@pytest.mark.slow
+def test_a_cuda_that_is_not_as_the_shim_assumes_fails_the_row_that_says_so(bundle, fault, row):
+    assert row in verdicts(run_on_cuda([RUN, bundle], fault=fault), "FAIL")
 
 
 def test_a_job_that_was_given_no_gpu_tests_nothing(bundle):
@@ -85,7 +102,7 @@ def check_on_simulated_gpus(hip, command):
     assert (result.status, verdicts(result, "FAIL")) == (0, [])
     assert "a worker lands on the device that main selected" in verdicts(result, "ok")
     skipped = [line.partition(":")[0] for line in verdicts(result, "skip")]
-    assert skipped == ["no stray context appears", "kernels still run"]
+    assert skipped == ["kernels still run"]
 
 
 def test_real_hip_passes_and_its_kernels_are_reported_as_not_run(hip, bundle):

@@ -163,7 +163,7 @@ int cuCtxGetDevice_v2(int *device, struct context *context)
 {
     TRY(driver_check());
     context = context ? context : current();
-    if (!context)
+    if (!context || (!context->alive && machine_switch_is("FAKE_FAULT", "needs-retain")))
         return CUDA_INVALID_CONTEXT;
     *device = context->logical;
     return 0;

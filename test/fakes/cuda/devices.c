@@ -1,6 +1,8 @@
 /* The stand-in driver: initialisation and devices. */
 #include <ctype.h>
 #include <pthread.h>
+#include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 #include "driver.h"
@@ -98,7 +100,16 @@ int cuDeviceGetUuid(unsigned char *uuid, int device)
     return machine_uuid(device, uuid);
 }
 
-VARIANT(cuDeviceGetUuid_v2, (unsigned char *uuid, int device), cuDeviceGetUuid(uuid, device))
+/* Only this version gives a MIG slice's own UUID, of which every byte is 0xa0 + physical. */
+int cuDeviceGetUuid_v2(unsigned char *uuid, int device)
+{
+    const char *sliced = getenv("FAKE_SLICED");
+
+    TRY(cuDeviceGetUuid(uuid, device));
+    if (sliced && strtol(sliced, NULL, 10) == device_physical(device))
+        memset(uuid, 0xa0 + device_physical(device), UUID_SIZE);
+    return 0;
+}
 
 int cuDeviceGetAttribute(int *value, int attribute, int device)
 {

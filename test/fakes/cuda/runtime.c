@@ -9,6 +9,7 @@
  */
 #include <dlfcn.h>
 #include <pthread.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "../machine/machine.h"
@@ -132,6 +133,15 @@ static int retain_primary(int ordinal)
     return error;
 }
 
+static int start_and_ask_under(const char *fault_name)
+{
+    const char *fault = getenv("FAKE_FAULT");
+    struct context *context;
+
+    TRY(start());
+    return fault && strcmp(fault, fault_name) == 0 ? driver.cuCtxGetCurrent(&context) : 0;
+}
+
 /* The exports call these two, never each other, as in the real library. */
 static int set_device(int ordinal)
 {
@@ -188,8 +198,8 @@ static int give(int *result, int value)
 }
 
 EXPORT(cudaGetDeviceCount, (int *count), start(), give(count, device_count))
-EXPORT(cudaSetDevice, (int device), start(), set_device(device))
-EXPORT(cudaGetDevice, (int *device), device ? 0 : CUDA_INVALID_VALUE, get_device(device))
+EXPORT(cudaSetDevice, (int device), start_and_ask_under("set-device-asks"), set_device(device))
+EXPORT(cudaGetDevice, (int *device), device ? start_and_ask_under("get-device-asks") : CUDA_INVALID_VALUE, get_device(device))
 EXPORT(cudaRuntimeGetVersion, (int *version), 0, give(version, VERSION))
 EXPORT(cudaDriverGetVersion, (int *version), 0,
        start() == CUDA_INSUFFICIENT_DRIVER ? give(version, 0) : driver.cuDriverGetVersion(version))
