@@ -123,7 +123,7 @@ def run(argv, env=None, shim=False, preload=(), timeout=60, stdin="", cwd=None):
 
 
 @contextlib.contextmanager
-def _cache_lock(name):
+def cache_lock(name):
     CACHE.mkdir(parents=True, exist_ok=True)
     with open(CACHE / f"{name}.lock", "w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
@@ -138,7 +138,7 @@ def conda_env(name, *specs, options=(), env=None):
     prefix = CACHE / name
     stamp = prefix / "visshim-specs"
     wanted = " ".join([*specs, *options])
-    with _cache_lock(name):
+    with cache_lock(name):
         if stamp.exists() and stamp.read_text() == wanted:
             return prefix
         if not shutil.which("micromamba"):
@@ -174,7 +174,7 @@ class Hip:
         runtime = libraries / "libamdhip64.so.6"
         # The whole of conda's lib directory would also replace the libraries of bash and Python.
         links = libraries.parent / "hip-only"
-        with _cache_lock("hip-6.3"):
+        with cache_lock("hip-6.3"):
             if not (links / runtime.name).exists():
                 links.mkdir(exist_ok=True)
                 listing = subprocess.check_output(["ldd", runtime], text=True)

@@ -15,9 +15,9 @@ INVALID = "error 101"
 def compare(hip, env, without, devices, findings, steps="devices"):
     """Runs the job both ways, and returns the run with the shim.
 
-    `without` is one list of devices, or one for each release of HIP.
+    `without` is one list of devices, or one for HIP 5.2 and one for 6.3 and later.
     """
-    expected = without[hip.version] if isinstance(without, dict) else without
+    expected = without.get(hip.version, without["6.3"]) if isinstance(without, dict) else without
     assert hip.job(steps, env).values["devices"] == expected
     result = hip.job(steps, env, shim=True)
     assert (result.values["devices"], result.findings) == (devices, findings)

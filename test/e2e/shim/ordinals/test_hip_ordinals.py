@@ -11,7 +11,7 @@ PROGRAM = BUILD / "test/e2e/shim/ordinals/hip-ordinals"
 MASK = {"HIP_VISIBLE_DEVICES": "6,1,4"}
 ALWAYS = {**MASK, "VISSHIM_RENUMBER": "always"}
 # HIP 5.2 accepts these calls without looking at the ordinal.
-UNCHECKED_BY_RUNTIME = {"5.2": {"hipMemPoolSetAccess", "hipMemPoolGetAccess"}, "6.3": set()}
+UNCHECKED_BY_RUNTIME = {"5.2": {"hipMemPoolSetAccess", "hipMemPoolGetAccess"}}
 
 
 def probe(hip, functions, env, shim=False):
@@ -43,7 +43,7 @@ def expected(masked_by_runtime):
 def test_each_probe_tells_a_masked_runtime_from_an_unmasked_one(hip, functions, masked_by_runtime):
     unmasked = probe(hip, functions, {}).values
     alike = {name for name in functions if unmasked[name] == masked_by_runtime[name]}
-    assert alike == UNCHECKED_BY_RUNTIME[hip.version]
+    assert alike == UNCHECKED_BY_RUNTIME.get(hip.version, set())
 
 
 def test_every_function_answers_as_under_the_runtimes_own_mask(hip, functions, expected):
@@ -101,6 +101,8 @@ print(f"address={address.value.decode()}")
     ],
 )
 def test_renumbering_holds_whichever_call_wakes_the_runtime(hip, call):
+    if "hiprtc" in call and hip.version == "7.2":
+        pytest.skip("from HIP 7 on, hiprtc is not in the runtime's library")
     result = hip.run([sys.executable, "-c", FIRST_CALL, hip.library, call], ALWAYS, shim=True)
     assert result.values == {"first": "0", "address": "0000:14:00.0"}
     assert result.findings == []
