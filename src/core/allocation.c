@@ -14,6 +14,11 @@ static const char job_variables[][16] = {
 
 bool allocation_in_job(char *const *environment)
 {
+    /* A Flux batch script has only this. It is no part of a record's scope in version 1. */
+    const char *enclosing = environment_get(environment, "FLUX_ENCLOSING_ID");
+
+    if (enclosing && *enclosing)
+        return true;
     for (size_t i = 0; i < LENGTH(job_variables); i++) {
         const char *value = environment_get(environment, job_variables[i]);
 

@@ -1,5 +1,7 @@
 #include "probe/detect.h"
 
+#include <glob.h>
+
 #include "core/settings.h"
 #include "probe/locate.h"
 #include "util/environment.h"
@@ -26,6 +28,29 @@ static bool has_derivative_here(const struct vendor *original)
     return false;
 }
 
+static const char *find_node(const struct vendor *vendor, struct site runtime)
+{
+    if (vendor_has_devices(vendor, &this_machine))
+        return has_derivative_here(vendor) ? NULL : first_node(vendor);
+    if (vendor->shared_node && runtime.api == vendor->apis[0] &&
+        this_machine.has_node(vendor->shared_node))
+        return vendor->shared_node;
+    return NULL;
+}
+
+/* Built-in graphics are one GPU, and their nodes exist whether or not anyone computes on them. */
+static bool is_built_in(const struct vendor *vendor, struct site runtime)
+{
+    glob_t found = {0};
+
+    if (!vendor->graphics_devices)
+        return false;
+
+    bool is_single = glob(vendor->graphics_devices, 0, NULL, &found) == 0 && found.gl_pathc == 1;
+    globfree(&found);
+    return is_single || !runtime.path;
+}
+
 static struct detection weigh(const struct locator *locator, const struct vendor *vendor)
 {
     static const struct {
@@ -39,10 +64,12 @@ static struct detection weigh(const struct locator *locator, const struct vendor
     struct arena *arena = locator->arena;
     struct site runtime = locate_own(locator, vendor);
     struct detection detection = {.vendor = vendor, .basis = places[runtime.place].basis};
+    const char *node = find_node(vendor, runtime);
 
-    if (vendor_has_devices(vendor, &this_machine) && !has_derivative_here(vendor)) {
+    if (node) {
         detection.basis = runtime.place == PLACE_LOADED ? DETECTED_IN_USE : DETECTED_NODES;
-        detection.reason = text_format(arena, "%s exists", first_node(vendor));
+        detection.reason = text_format(arena, "%s exists", node);
+        detection.is_built_in = is_built_in(vendor, runtime);
     } else if (runtime.path) {
         detection.reason = text_format(arena, "%s %s", text_escape(arena, runtime.path),
                                        places[runtime.place].phrase);
@@ -90,7 +117,7 @@ struct detection detect_vendor(struct arena *arena, char *const *environment)
 
     FOR_EACH_VENDOR (vendor) {
         struct detection detection = weigh(&locator, vendor);
-        int score = tie_break(vendor, environment);
+        int score = 2 * tie_break(vendor, environment) + !detection.is_built_in;
 
         if (detection.basis == DETECTED_NOTHING || detection.basis < best.basis)
             continue;

@@ -21,6 +21,8 @@ struct detection {
     enum detection_basis basis;
     /** A printable phrase: `/dev/kfd exists`. Never NULL. */
     const char *reason;
+    /** Its GPU may be the processor's own graphics, so another vendor's card wins a tie. */
+    bool is_built_in;
     /** Other vendors whose evidence is as good: the choice among them was a guess. */
     uint32_t rivals;
 };

@@ -73,15 +73,21 @@ struct vendor {
 
     /** The interface to ask about devices comes first. */
     const struct interface *apis[4];
+    /** Its runtime checks what its driver answers, and fails if ordinals were translated there. */
+    bool driver_is_verified;
 
     /* Evidence, for interfaces that several vendors offer and for detection. */
     bool owns_shared_apis;        /**< It wins where there is no evidence. */
     const char *path_markers[4];  /**< Parts of the path or soname of its libraries. */
     const char *root_variable;    /**< Its toolkit sets this to its install root. */
     const char *control_nodes[3]; /**< A machine that has one of these has its devices. */
+    /** A node that all vendors share, as in WSL. It counts where the first interface is installed. */
+    const char *shared_node;
     const char *device_nodes;     /**< A glob with one match for each device. */
     const char *install_roots[2]; /**< Its libraries are in lib or lib64 below these. */
     const char *management_tool;
+    /** If processors have its graphics built in: a glob with one match for each of its GPUs. */
+    const char *graphics_devices;
 
     struct framework framework;
 };

@@ -1,7 +1,13 @@
-# Programs that no sanitizer built load these two.
+# Programs that no sanitizer built load these.
 shared_library(
   'nodes',
   'nodes.c',
+  dependencies: cc.find_library('dl', required: false),
+  override_options: 'b_sanitize=none',
+)
+shared_library(
+  'graphics',
+  'graphics.c',
   dependencies: cc.find_library('dl', required: false),
   override_options: 'b_sanitize=none',
 )
