@@ -31,7 +31,13 @@ static struct choice wanted(struct binding binding, const struct binding_facts *
         return choice_kept_in(binding);
     if (!follows && facts->sibling.state != BINDING_FRESH)
         return choice_kept_in(facts->sibling);
-    return choose_device(facts->chooser, &facts->selections, facts->kind, facts->has_asked);
+
+    struct choice choice =
+        choose_device(facts->chooser, &facts->selections, facts->kind, facts->has_asked);
+    /* The program gave the runtime a default device, so its use would not have failed. */
+    if (choice.reason == CHOSEN_BY_VENDOR_VARIABLE && is_translated(facts) && facts->ordinal >= 0)
+        choice.logical = 0;
+    return choice;
 }
 
 int binding_target(struct binding binding, const struct binding_facts *facts)

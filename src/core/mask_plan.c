@@ -63,7 +63,7 @@ static bool hides_mask(const struct mask_plan *plan)
     const struct mask *upper = &plan->layers.upper;
 
     return settings_act(&plan->settings) && plan->settings.always_renumber && upper->limits &&
-           !upper->has_names && !plan->layers.veto;
+           !upper->has_names && !plan->inputs.vendor->driver_is_verified && !plan->layers.veto;
 }
 
 int mask_plan_make(struct arena *arena, const struct plan_inputs *inputs, struct mask_plan *plan)

@@ -46,6 +46,12 @@ static bool knows_every_ordinal(const struct vendor *vendor, const struct interf
     return api->ordinals_complete;
 }
 
+/* Translating above the driver alone would give one device two numbers. */
+static bool may_translate(const struct vendor *vendor, const struct answer *answer)
+{
+    return !vendor->driver_is_verified || (answer->api != vendor->apis[0] && !answer->has_driver);
+}
+
 static void finding_ignored(const struct check *check, const struct answer *answer,
                             const struct mask *list)
 {
@@ -53,6 +59,9 @@ static void finding_ignored(const struct check *check, const struct answer *answ
 
     if (list->has_names)
         remedy = "the mask does not hold: visshim can renumber only by index";
+    else if (!may_translate(check->plan->inputs.vendor, answer))
+        remedy = "the mask does not hold: visshim cannot renumber at this vendor's driver (set "
+                 "VISSHIM_VENDOR if the driver is another vendor's)";
     else if (!knows_every_ordinal(check->plan->inputs.vendor, answer->api))
         remedy = "visshim renumbers the devices itself, though it may not know every function "
                  "of this runtime that takes an ordinal";
@@ -88,7 +97,7 @@ static void check_obedience(const struct check *check, const struct answer *answ
     }
     if (!hidden)
         finding_ignored(check, answer, list);
-    if (settings_act(&plan->settings) && !list->has_names)
+    if (settings_act(&plan->settings) && !list->has_names && may_translate(vendor, answer))
         translate(check->arena, list, numbering);
 }
 

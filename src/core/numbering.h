@@ -11,6 +11,7 @@ struct answer {
     int count;
     /** The runtime read the real environment, so a mask could not be hidden from it. */
     bool missed_view;
+    bool has_driver; /**< The process has a library with the vendor's first interface. */
 };
 
 /** Whether @p answer is a possible count, or "no device". */

@@ -35,6 +35,8 @@ void signature_add_name(struct signature_evidence *evidence, const char *name)
     name = slash ? slash + 1 : name;
     if (evidence->is_companion) {
         evidence->has_runtime_name |= is_file(name, api->companion_library);
+        FOR_EACH (file, api->plugin_libraries)
+            evidence->has_runtime_name |= is_file(name, *file);
         return;
     }
     FOR_EACH (file, api->libraries)

@@ -161,7 +161,14 @@ static struct fault read_uuid(const struct runtime_handle *runtime, uintptr_t ha
     if (!function)
         return (struct fault){0};
     int error = call_with_buffer(runtime, function, bytes, handle);
-    char *end = stpcpy(device->uuid, "GPU-");
+    void *of_slice = runtime_function(runtime, calls->slice_uuid);
+    char slice[UUID_BYTES];
+    bool is_slice = !error && of_slice && call_with_buffer(runtime, of_slice, slice, handle) == 0 &&
+                    memcmp(slice, bytes, UUID_BYTES) != 0;
+    char *end = stpcpy(device->uuid, is_slice ? "MIG-" : "GPU-");
+
+    if (is_slice)
+        memcpy(bytes, slice, UUID_BYTES);
 
     if (calls->uuid_is_text)
         copy_printable(end, sizeof(bytes), bytes);

@@ -24,7 +24,9 @@ enum role {
     ROLE_SET_DEVICE,  /**< Selects the ordinal in its first argument. */
     ROLE_GET_DEVICE,  /**< `(int *ordinal)`. */
     ROLE_SET_CONTEXT, /**< May change the thread's device in some other way. */
-    ROLE_PUSH,        /**< The same, until ROLE_POP. */
+    ROLE_PREFER,      /**< `(int *ordinals, int count)`: selects the first, unless set-device came
+                         before. */
+    ROLE_PUSH,        /**< As ROLE_SET_CONTEXT, until ROLE_POP. */
     ROLE_POP,
     ROLE_IS_ACTIVE,   /**< `(int ordinal, unsigned *flags, int *active)`, of a primary context. */
     ROLE_GET_CONTEXT, /**< Reads the thread's context, or that context's device. */

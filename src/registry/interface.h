@@ -20,6 +20,7 @@ struct describing_calls {
     const char *handle;      /**< `(void *handle, int ordinal)`, where a device is no `int`. */
     const char *name;        /**< `(char *name, int size, device)` */
     const char *uuid;        /**< `(char uuid[16], device)` */
+    const char *slice_uuid;  /**< The same, but for a MIG slice it gives that, not the card's. */
     const char *pci_address; /**< `(char *address, int size, int ordinal)` */
     const char *properties;  /**< `(void *properties, int ordinal)`; they begin with the name. */
     const char *model;       /**< `const char *(void)`: one name for all devices. */
@@ -44,6 +45,9 @@ struct interface {
     /** A library that defines this symbol reads the mask on the interface's behalf. */
     const char *companion_symbol;
     const char *companion_library; /**< Its file name. */
+    /** The same for a second companion, which the runtime opens: one of several files. */
+    const char *plugin_symbol;
+    const char *plugin_libraries[2];
     const struct context_calls *contexts;
     struct describing_calls describe;
 

@@ -30,7 +30,13 @@
  * all of them, and a row for an absent function does nothing.
  */
 // clang-format off
-#define CUDA_LIKE_CALLS(p)                                                 \
+#define CUDA_LIKE_CALLS(p)                      \
+    CUDA_LIKE_STABLE_CALLS(p),                  \
+    CALL(p "MemPrefetchAsync", USES, TAKES(2)), \
+    CALL(p "MemAdvise", USES, TAKES(3))
+
+/** The same, less the two whose arguments changed with CUDA 13. */
+#define CUDA_LIKE_STABLE_CALLS(p)                                          \
     CALL(p "GetErrorName", INERT),                                         \
     CALL(p "GetErrorString", INERT),                                       \
     CALL(p "CreateChannelDesc", INERT),                                    \
@@ -67,16 +73,14 @@
     CALL(p "DevicePrimaryCtxSetFlags", QUERY, TAKES(0)),                   \
     CALL(p "CtxCreate", SET_CONTEXT, TAKES(2)),                            \
     CALL(p "CtxSetCurrent", SET_CONTEXT),                                  \
-    CALL(p "CtxPushCurrent", PUSH)       ,                                 \
-    CALL(p "CtxPopCurrent", POP)        ,                                  \
+    CALL(p "CtxPushCurrent", PUSH),                                        \
+    CALL(p "CtxPopCurrent", POP),                                          \
     CALL(p "CtxGetCurrent", GET_CONTEXT),                                  \
     CALL(p "CtxGetDevice", GET_CONTEXT, GIVES(0)),                         \
     CALL(p "StreamGetDevice", USES, GIVES(1)),                             \
     CALL(p "MemcpyPeer", USES, TAKES(1), TAKES(3)),                        \
     CALL(p "MemcpyPeerAsync", USES, TAKES(1), TAKES(3)),                   \
-    CALL(p "MemPrefetchAsync", USES, TAKES(2)),                            \
     CALL(p "MemPrefetchAsync_v2", USES, TAKES_LOCATION(2)),                \
-    CALL(p "MemAdvise", USES, TAKES(3)),                                   \
     CALL(p "MemAdvise_v2", USES, TAKES_LOCATION(3)),                       \
     CALL(p "PointerGetAttributes", QUERY, FILLS(0, POINTER_ATTRIBUTES))
 // clang-format on

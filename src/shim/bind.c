@@ -61,8 +61,10 @@ static int place(const struct call *call, struct thread_library *own, enum bindi
     };
     int target = binding_target(own->binding, &facts);
 
-    if (target != CHOICE_NONE)
+    if (target != CHOICE_NONE) {
         facts.ordinal = device_ask(call);
+        target = binding_target(own->binding, &facts);
+    }
     if (target >= 0 && target < state->numbering.count)
         facts.target_is_alive = device_is_alive(call, target);
 
@@ -72,8 +74,10 @@ static int place(const struct call *call, struct thread_library *own, enum bindi
         report_failed_binding(call, error);
         return error;
     }
-    if (decision.action == BINDING_SET)
+    if (decision.action == BINDING_SET) {
+        own->only_shim_has_set = true;
         report_bound(call, target);
+    }
     own->lacks_context = kind == BINDING_ASKS_CONTEXT && decision.action == BINDING_KEEP &&
                          decision.binding.state == BINDING_BOUND && decision.binding.logical < 0;
     own->binding = decision.binding;
@@ -161,6 +165,8 @@ static void note_own_device(const struct call *call, int logical)
         own->repeatable = own->cells[NEEDS_DEVICE] = 0;
     else
         binding->finding = BINDING_IS_QUIET;
+    if (own->only_shim_has_set)
+        own->repeatable = 0;
 }
 
 void bind_note_selection(const struct call *call, int logical)
@@ -169,6 +175,7 @@ void bind_note_selection(const struct call *call, int logical)
 
     if (thread_in(call->library)->binding.state != BINDING_SELECTED)
         report_late_mask(call, true);
+    thread_in(call->library)->only_shim_has_set = false;
     note_own_device(call, logical);
     device_note_selection(call, logical, true);
     errno = saved_errno;
@@ -231,6 +238,17 @@ void bind_note_context(const struct call *call)
     else if (!note_stack(call, own, logical))
         note_own_context(call, own, logical);
     errno = saved_errno;
+}
+
+/* HIP takes the shim's set-device for the thread's own, and then ignores the preference. */
+void bind_note_preference(const struct call *call, int logical)
+{
+    int saved_errno = errno;
+
+    if (thread_in(call->library)->only_shim_has_set)
+        device_set(call, logical);
+    errno = saved_errno;
+    bind_note_context(call);
 }
 
 void bind_note_question(const struct call *call, int logical, bool is_active)

@@ -25,3 +25,6 @@ void bind_note_question(const struct call *call, int logical, bool is_active);
 
 /** A release or reset of @p logical has succeeded. */
 void bind_note_release(const struct call *call, int logical);
+
+/** After a ROLE_PREFER call that succeeded, with the first of its devices. */
+void bind_note_preference(const struct call *call, int logical);

@@ -91,6 +91,8 @@ static void start(struct call *call, struct runtime_plan *planned, int init_erro
         note_initialiser(planned->runtime, call);
     }
     answer.missed_view = !planned->runtime->last_read && !library->reads_environ;
+    FOR_EACH_LIBRARY (other)
+        answer.has_driver |= other->api == planned->plan.inputs.vendor->apis[0];
 
     const struct library_state *state = state_new(call, planned, &answer);
     if (!state)

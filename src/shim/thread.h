@@ -22,8 +22,9 @@ struct thread_library {
     /** The devices that it may select with no more ado than a selection_move() of `selection`. */
     uint64_t repeatable;
     struct selection *selection;
-    int error;          /**< A last error that the runtime does not know of. */
-    bool lacks_context; /**< It has just asked for its context, and has none. */
+    int error;              /**< A last error that the runtime does not know of. */
+    bool only_shim_has_set; /**< The shim has called set-device, and the program has not. */
+    bool lacks_context;     /**< It has just asked for its context, and has none. */
 };
 
 struct thread {

@@ -15,6 +15,7 @@
  *   set:N            hipSetDevice; "ok"
  *   context:N        hipCtxCreate on device N, then hipCtxSetCurrent; "ok"
  *   push:N           the same with hipCtxPushCurrent
+ *   prefer:N         hipSetValidDevices with N alone; "ok", or "absent" in an old HIP
  *   init, sync       hipInit, hipDeviceSynchronize; "ok"
  *   version          the runtime's version
  *   error-name       the name of error 101, which needs no device
@@ -39,6 +40,7 @@
  *
  * cuda-job (cuda/steps.c) and standin-job (standin_job.c) have the same words for other runtimes.
  */
+#include <dlfcn.h>
 #include <hip/hip_runtime_api.h>
 #include <semaphore.h>
 #include <stdio.h>
@@ -128,6 +130,17 @@ static void set_device(const char *key, const char *logical)
     report_status(key, hipSetDevice(job_number(logical)));
 }
 
+static void prefer_device(const char *key, const char *logical)
+{
+    hipError_t (*prefer)(int *, int) = dlsym(RTLD_DEFAULT, "hipSetValidDevices");
+    int only = job_number(logical);
+
+    if (prefer)
+        report_status(key, prefer(&only, 1));
+    else
+        job_report(key, "absent");
+}
+
 static void select_context(const char *key, const char *logical, hipError_t (*select)(hipCtx_t))
 {
     hipCtx_t context;
@@ -213,6 +226,7 @@ const struct step runtime_steps[] = {
     {"get", .run = get_device},
     {"alloc", .run = allocate},
     {"set", .run = set_device},
+    {"prefer", .run = prefer_device},
     {"context", .run = set_context},
     {"push", .run = push_context},
     {"init", .run = initialise},

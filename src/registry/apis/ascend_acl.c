@@ -48,6 +48,8 @@ static const struct function functions[] = {
     CALL("aclrtGetLastError", TAKE_ERROR),
     CALL("aclrtPeekAtLastError", PEEK_ERROR),
 
+    CALL("aclrtSetDeviceWithoutTsdVXX", SET_DEVICE, TAKES(0)),
+    CALL("aclrtResetDeviceWithoutTsdVXX", RELEASE, TAKES(0)),
     CALL("aclrtResetDevice", RELEASE, TAKES(0)),
     CALL("aclrtResetDeviceForce", RESET, TAKES(0)),
     CALL("aclrtCreateContext", SET_CONTEXT, TAKES(1)),

@@ -167,6 +167,7 @@ const struct interface cuda_driver_api = {
         {
             .name = "cuDeviceGetName",
             .uuid = "cuDeviceGetUuid",
+            .slice_uuid = "cuDeviceGetUuid_v2",
             .pci_address = "cuDeviceGetPCIBusId",
         },
     .functions = functions,

@@ -81,7 +81,7 @@ static const struct function functions[] = {
     CALL("hipDeviceComputeCapability", QUERY, TAKES(2)),
     CALL("hipDeviceGetTexture1DLinearMaxWidth", QUERY, TAKES(2)),
     CALL("hipGLGetDevices", USES, FINDS_LIST(1, 0, 2)),
-    CALL("hipSetValidDevices", SET_CONTEXT, READS_MANY(0, ORDINAL, 1)),
+    CALL("hipSetValidDevices", PREFER, READS_MANY(0, ORDINAL, 1)),
 
     /* Contexts. Unlike CUDA's, a new one does not become current. */
     CALL("hipCtxCreate", QUERY, TAKES(2)),

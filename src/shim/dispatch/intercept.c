@@ -83,6 +83,10 @@ static inline void note_success(const struct call *call, const struct frame *fra
     case ROLE_POP:
         bind_note_context(call);
         break;
+    case ROLE_PREFER:
+        if (first && (int)frame->registers[1] > 0)
+            bind_note_preference(call, *(const int *)first);
+        break;
     case ROLE_IS_ACTIVE:
         if (frame->registers[2])
             bind_note_question(call, (int)first, *(const int *)frame->registers[2]);

@@ -22,8 +22,9 @@ const struct function *route_classify(struct hook *hook, const struct function *
 /* Whether the call itself tells the shim something, whatever its ordinals. */
 static bool is_watched(enum role role)
 {
-    return role == ROLE_SET_DEVICE || role == ROLE_SET_CONTEXT || role == ROLE_PUSH ||
-           role == ROLE_POP || role == ROLE_IS_ACTIVE || role == ROLE_RELEASE || role == ROLE_RESET;
+    return role == ROLE_SET_DEVICE || role == ROLE_SET_CONTEXT || role == ROLE_PREFER ||
+           role == ROLE_PUSH || role == ROLE_POP || role == ROLE_IS_ACTIVE ||
+           role == ROLE_RELEASE || role == ROLE_RESET;
 }
 
 /*

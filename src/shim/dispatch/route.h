@@ -18,6 +18,7 @@ static inline enum need route_need(const struct function *function)
     case ROLE_COUNT:
     case ROLE_SET_DEVICE:
     case ROLE_SET_CONTEXT:
+    case ROLE_PREFER:
     case ROLE_PUSH:
         return NEEDS_MASK;
     default:

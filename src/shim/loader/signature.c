@@ -10,25 +10,31 @@ enum {
 
 /* Each interface's count function, then each companion's symbol. Only the load callback is here. */
 static const struct interface *interfaces[SIGNATURE_LIMIT];
+static const char *names[SIGNATURE_LIMIT];
 static uint32_t hashes[SIGNATURE_LIMIT];
 static size_t first_companion;
 static size_t count;
 
+/* Several vendors may offer one interface. */
+static void add_signature(const struct interface *api, const char *name)
+{
+    if (!name || count == SIGNATURE_LIMIT)
+        return;
+    for (size_t i = 0; i < count; i++)
+        if (names[i] == name && interfaces[i] == api)
+            return;
+    interfaces[count] = api;
+    names[count] = name;
+    hashes[count++] = symbol_key(name).hash;
+}
+
 static void add_signatures(bool of_companions)
 {
-    size_t first = count;
-
     FOR_EACH_VENDOR (vendor) {
         FOR_EACH (api, vendor->apis) {
-            const char *name = of_companions ? (*api)->companion_symbol : (*api)->count_function;
-            size_t index = first;
-
-            while (index < count && interfaces[index] != *api)
-                index++;
-            if (name && index == count && count < SIGNATURE_LIMIT) {
-                interfaces[count] = *api;
-                hashes[count++] = symbol_key(name).hash;
-            }
+            add_signature(*api, of_companions ? (*api)->companion_symbol : (*api)->count_function);
+            if (of_companions)
+                add_signature(*api, (*api)->plugin_symbol);
         }
     }
 }
@@ -55,8 +61,7 @@ static bool has_signature(const struct object *object, struct runtime_match *mat
 {
     const struct interface *api = interfaces[match->position];
     bool is_companion = match->position >= first_companion;
-    struct symbol_key key = {is_companion ? api->companion_symbol : api->count_function,
-                             hashes[match->position]};
+    struct symbol_key key = {names[match->position], hashes[match->position]};
     const ElfW(Sym) *symbol = object_find_function(object, key, NULL);
     const char *second = interface_second_symbol(api);
 

@@ -12,6 +12,8 @@ pytestmark = pytest.mark.slow
 
 def both(client, arguments, mask, fault):
     env = {"CUDA_VISIBLE_DEVICES": mask, "PYTHONDONTWRITEBYTECODE": "1"}
+    if fault:
+        env["VISSHIM_VENDOR"] = "iluvatar"  # Only another vendor's copy of CUDA is renumbered.
     results = [client.run(arguments, env, shim, fault=fault) for shim in (None, True)]
     assert [result.status for result in results] == [0, 0]
     return results

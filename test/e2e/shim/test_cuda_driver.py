@@ -3,7 +3,7 @@
 import pytest
 
 from fakes.cuda import pci_address
-from support.cuda_job import LINKED, SHARED, Scenario, scenarios
+from support.cuda_job import DEAF_COPY, LINKED, SHARED, Scenario, scenarios
 
 ON_DEVICE_1 = {"VISSHIM_DEVICE": "1"}
 LOOKUPS = ["lookup", "lookup-v2", "looked-up-lookup", "looked-up-lookup-v2"]
@@ -20,10 +20,10 @@ LOOKUPS = ["lookup", "lookup-v2", "looked-up-lookup", "looked-up-lookup-v2"]
     Scenario("ordinals", f"cu-init ?=cu-count cu-set:0 ?=cu-alloc ?=cu-get-v2 ?=cu-holder "
              f"?=cu-prefetch:1 ?=cu-find:{pci_address(2)} ?=cu-find:{pci_address(0)}",
              "8 | 0 | 0 | 0 | 1 | 2 | 0", "2 | 1 | 0 | 0 | 2 | 1 | error 101", findings=None,
-             mask="1,2", fault="ignore-mask"),
+             mask="1,2", **DEAF_COPY),
     Scenario("create", "cu-init cu-create:0 ?=cu-alloc cu-create-v3:1 ?=cu-alloc cu-create-v4:2 "
              "?=cu-alloc ?=created", "0 | 1 | 2 | 0,1,2", "1 | 2 | 3 | 1,2,3", "mask-ignored",
-             mask="1,2,3", fault="ignore-mask"),
+             mask="1,2,3", **DEAF_COPY),
 )
 def test_every_route_to_a_driver_function_is_hooked(route, scenario):
     scenario.check(LINKED if route == "link" else SHARED, f"via:{route}")

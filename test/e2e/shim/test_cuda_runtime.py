@@ -3,7 +3,7 @@
 import pytest
 
 from fakes.cuda import run_on_cuda, uuid
-from support.cuda_job import SHARED, STATIC, Scenario, scenarios
+from support.cuda_job import DEAF_COPY, SHARED, STATIC, Scenario, scenarios
 
 ON_DEVICE_1 = {"VISSHIM_DEVICE": "1"}
 STRICT = {"VISSHIM_MODE": "strict"}
@@ -108,22 +108,34 @@ def test_nothing_is_initialised_or_kept_that_the_program_did_not_ask_for(cudart,
 @scenarios(
     Scenario("driver ignores the mask", "?=devices ?=cu-devices",
              "0,1,2,3,4,5,6,7 | 0,1,2,3,4,5,6,7", "6,4 | 6,4", "mask-ignored", mask="6,4",
-             fault="ignore-mask"),
+             **DEAF_COPY),
     Scenario("error string first", "error-name ?=devices ?=alloc", "1,2 | 1", mask="1,2",
              env=ALWAYS),
     Scenario("default device", "?=alloc pthread [ ?=alloc ] ?=created", "0 | 0 | 0", "4 | 4 | 4",
-             "mask-ignored", fault="ignore-mask"),
+             "mask-ignored", **DEAF_COPY),
     # 0 maps to 1 and 1 to 2, so a second renumbering would land on a valid, wrong device.
     Scenario("selection", "set:0 ?=alloc ?=get ?=cu-get ?=cu-alloc", "0 | 0 | 0 | 0",
-             "1 | 0 | 0 | 1", "mask-ignored", mask="1,2", fault="ignore-mask"),
+             "1 | 0 | 0 | 1", "mask-ignored", mask="1,2", **DEAF_COPY),
     Scenario("driver first", "cu-init cu-set:0 ?=get ?=alloc", "0 | 0", "0 | 1", "mask-ignored",
-             mask="1,2", fault="ignore-mask"),
+             mask="1,2", **DEAF_COPY),
     Scenario("always", "?=devices set:1 pthread [ ?=alloc ?=get ] ?=created", "1,2 | 1 | 0 | 1,2",
              "1,2 | 2 | 1 | 2", mask="1,2", env=ALWAYS),
     Scenario("hidden device", "?=set:2 ?=last-error ?=created", "ok | 0 | 2", "error 101 | 101 | -",
-             findings=None, fault="ignore-mask"),
+             findings=None, **DEAF_COPY),
 )
 def test_cudart_over_the_driver_is_renumbered_once(cudart, scenario):
+    scenario.check(*cudart)
+
+
+# Real cudart fails with error 103 if its driver's answers have been translated.
+@scenarios(
+    Scenario("mask ignored", "?=devices ?=cu-count set:1 ?=alloc", "0,1,2 | 3 | 1",
+             findings="mask-ignored", mask="2", fault="ignore-mask", env={"FAKE_DEVICES": 3}),
+    Scenario("always leaves the mask to the driver", "?=count", "8", findings="mask-ignored",
+             fault="ignore-mask", env=ALWAYS),
+    Scenario("always keeps the order", "?=devices ?=cu-devices", "6,4 | 6,4", mask="6,4", env=ALWAYS),
+)
+def test_nothing_is_translated_on_nvidias_driver(cudart, scenario):
     scenario.check(*cudart)
 
 

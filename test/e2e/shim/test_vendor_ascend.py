@@ -166,3 +166,55 @@ def test_a_mask_that_the_runtime_would_silently_cut_to_one_device_is_read_whole(
     acl = INTERFACES["ascend"]
     for shim, expected in ((False, "1"), (True, count)):
         assert acl.job("count", {acl.variable: typed}, shim).values == {"count": expected}
+
+
+@pytest.fixture
+def default_device(tmp_path):
+    """The step with which torch_npu starts from CANN 8.3 on."""
+    (tmp_path / "acl.json").write_text('{"defaultDevice":{"default_device":"0"}}')
+    return f"init=call:aclInit({tmp_path}/acl.json)"
+
+
+@pytest.mark.parametrize(
+    ("steps", "setting", "without", "landing"),
+    [
+        ("set:1 pthread [ alloc ]", {}, "4", "6"),
+        ("set:1 pthread [ get alloc ]", {}, "4", "6"),
+        ("get alloc", {"VISSHIM_DEVICE": "rank", "LOCAL_RANK": "1"}, "4", "6"),
+        ("get pthread [ get alloc ]", {"VISSHIM_DEVICE": "1"}, "4", "6"),
+        ("pthread [ get alloc ]", {}, "4", "4"),
+        ("set:1 pthread [ set:0 alloc ]", {}, "4", "4"),
+        ("get alloc", {"ASCEND_DEVICE_ID": "1"}, "4", "4"),
+    ],
+)
+def test_a_default_device_is_no_selection(env, default_device, steps, setting, without, landing):
+    for shim, physical in ((False, without), (True, landing)):
+        result = INTERFACES["ascend"].job(f"{default_device} {steps}", env | setting, shim)
+        assert (result.values["alloc"], result.stderr) == (physical, "")
+        assert "get" not in steps or result.values["get"] == {"4": "0", "6": "1"}[physical]
+
+
+def test_a_bound_worker_does_not_open_the_default_device(env, default_device):
+    steps = f"{default_device} set:1 pthread [ get alloc ] references:4"
+    for shim, references in ((False, "1"), (True, "0")):
+        assert INTERFACES["ascend"].job(steps, env, shim).values["references"] == references
+
+
+def test_ascend_device_id_does_not_answer_get_device(ascend, env):
+    """Before CANN 8.3, torch_npu selects its own device only if that call fails."""
+    result = ascend.job("get set:1 alloc", env | {"ASCEND_DEVICE_ID": "0"}, shim=True)
+    assert result.values == {"get": NO_CONTEXT, "set": "ok", "alloc": "6"}
+
+
+@pytest.mark.parametrize(("mask", "devices"), [("4,6", "4,6"), ("1,2", "1,2"), ("1-3", "1,2,3")])
+def test_the_chips_library_does_not_apply_a_hidden_mask_again(mask, devices):
+    env = {"VISSHIM_RENUMBER": "always"}
+    steps = f"setenv:ASCEND_RT_VISIBLE_DEVICES={mask} devices"
+    assert INTERFACES["ascend"].job(steps, env, shim=True).values["devices"] == devices
+
+
+def test_opening_a_device_without_its_daemon_selects_it(env):
+    steps = f"""call:aclrtSetDeviceWithoutTsdVXX(1) {WORKERS}
+        call:aclrtResetDeviceWithoutTsdVXX(1) references:6"""
+    values = INTERFACES["ascend"].job(steps, env, shim=True).values
+    assert (values["worker"], values["references"]) == ("6", "0")

@@ -5,6 +5,9 @@
  */
 #include <stdatomic.h>
 #include <stddef.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
 
 #include "ascend_rt.h"
 
@@ -35,13 +38,30 @@ enum {
 };
 
 static atomic_int initialisations;
+
+/* The file may hold {"defaultDevice":{"default_device":"0"}}, written just so. */
+static int initialise(const char *path)
+{
+    static const char key[] = "\"default_device\":\"";
+    char text[256] = "";
+
+    if (initialisations++)
+        return INITIALISED_ALREADY;
+    FILE *file = path ? fopen(path, "r") : NULL;
+    if (!file)
+        return 0;
+    const char *found = fgets(text, sizeof text, file) ? strstr(text, key) : NULL;
+    (void)fclose(file);
+    return found ? rtSetDefaultDeviceId((int)strtol(found + strlen(key), NULL, 10)) : 0;
+}
 #endif
 
 // clang-format off
-DEFINE(int, aclInit, (const char *path), (path),
-       ((void)path, initialisations++ ? INITIALISED_ALREADY : 0))
+DEFINE(int, aclInit, (const char *path), (path), initialise(path))
 DEFINE(int, aclrtGetDeviceCount, (uint32_t *count), (count), rtGetDeviceCount((int32_t *)count))
 DEFINE(int, aclrtSetDevice, (int32_t ordinal), (ordinal), rtSetDevice(ordinal))
+DEFINE(int, aclrtSetDeviceWithoutTsdVXX, (int32_t ordinal), (ordinal), rtSetDevice(ordinal))
+DEFINE(int, aclrtResetDeviceWithoutTsdVXX, (int32_t ordinal), (ordinal), rtDeviceReset(ordinal))
 DEFINE(int, aclrtGetDevice, (int32_t *ordinal), (ordinal), rtGetDevice(ordinal))
 DEFINE(int, aclrtResetDevice, (int32_t ordinal), (ordinal), rtDeviceReset(ordinal))
 DEFINE(int, aclrtResetDeviceForce, (int32_t ordinal), (ordinal), rtDeviceResetForce(ordinal))

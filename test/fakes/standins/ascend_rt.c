@@ -1,6 +1,7 @@
 /* Ascend's libruntime.so: a thread starts with no context, and each set-device is a reference. */
 #include "ascend_rt.h"
 
+#include <dlfcn.h>
 #include <stdatomic.h>
 
 #include "devices.h"
@@ -12,11 +13,20 @@ enum {
     CREATED_LIMIT = 16,
 };
 
+#ifdef OPENS_CHIP
+static char *read_from_below(const char *name)
+{
+    void *(*construct)(void) = dlsym(dlopen("libruntime_v100.so", RTLD_LAZY), "ConstructRuntimeImpl");
+    return ((char *(*)(const char *))construct())(name);
+}
+#else
 char *mmSysGetEnv(const char *name);
+#define read_from_below mmSysGetEnv
+#endif
 
 const struct traits traits = {
     .variables = {"ASCEND_RT_VISIBLE_DEVICES"},
-    .read_variable = mmSysGetEnv,
+    .read_variable = read_from_below,
     .invalid_device = 107001,
     .no_device = 207004,
     .broken = 507899,
@@ -34,6 +44,7 @@ static struct context primaries[DEVICE_LIMIT];
 static struct context created[CREATED_LIMIT];
 static atomic_int created_count;
 static _Thread_local struct context *current;
+static atomic_int default_ordinal = -1;
 
 static int enter(struct context *context, int physical)
 {
@@ -61,12 +72,62 @@ int rtSetDevice(int32_t ordinal)
     return error ? error : enter(&primaries[physical], physical);
 }
 
+int rtSetDefaultDeviceId(int32_t ordinal)
+{
+    int physical = 0;
+    int error = STARTED(machine_physical(ordinal, &physical));
+    if (!error)
+        default_ordinal = ordinal;
+    return error;
+}
+
+/* It names the default device without opening it. */
 int rtGetDevice(int32_t *ordinal)
 {
     int error = check_context();
+    if (error == NO_CONTEXT && default_ordinal >= 0) {
+        *ordinal = default_ordinal;
+        return 0;
+    }
     if (!error)
         *ordinal = machine_logical(current->physical);
     return error;
+}
+
+/* A thread that never had a context opens the default device. */
+static int need_context(void)
+{
+    return !current && default_ordinal >= 0 ? rtSetDevice(default_ordinal) : check_context();
+}
+
+/* The capability is the physical index. */
+int rtDeviceGetHostAtomicCapabilities(int *capabilities, const int *operations, uint32_t count,
+                                      int32_t ordinal)
+{
+    (void)operations, (void)count;
+    return STARTED(machine_physical(ordinal, capabilities));
+}
+
+static int model_device;
+
+int rtSetDeviceIdByGeModelIdx(uint32_t model, uint32_t ordinal)
+{
+    (void)model;
+    return STARTED(machine_physical((int)ordinal, &model_device));
+}
+
+int rtGetDeviceIdByGeModelIdx(uint32_t model, uint32_t *ordinal)
+{
+    (void)model;
+    *ordinal = machine_logical(model_device);
+    return 0;
+}
+
+/* For tests. */
+int standin_model_device(int *physical)
+{
+    *physical = model_device;
+    return 0;
 }
 
 static int release(int ordinal, bool all)
@@ -108,7 +169,7 @@ int rtCtxCreate(struct context **context, uint32_t flags, int32_t ordinal)
 
 int rtCtxGetCurrent(struct context **context)
 {
-    int error = check_context();
+    int error = need_context();
     if (!error)
         *context = current;
     return error;
@@ -125,7 +186,7 @@ int rtCtxSetCurrent(struct context *context)
 int rtMalloc(void **memory, uint64_t size)
 {
     (void)size;
-    int error = check_context();
+    int error = need_context();
     if (!error)
         *memory = devices_memory(current->physical);
     return error;

@@ -12,6 +12,7 @@ struct memory_location {
 
 int rtGetDeviceCount(int32_t *count);
 int rtSetDevice(int32_t ordinal);
+int rtSetDefaultDeviceId(int32_t ordinal);
 int rtGetDevice(int32_t *ordinal);
 int rtDeviceReset(int32_t ordinal);
 int rtDeviceResetForce(int32_t ordinal);

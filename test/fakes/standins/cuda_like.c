@@ -104,6 +104,42 @@ const char *API(ERROR_TEXT)(int error)
 
 #endif
 
+#ifdef POOLS
+
+/* A pool is memory on its device, so that a test can tell where it is. */
+int API(DeviceGetDefaultMemPool)(void **pool, int ordinal)
+{
+    int physical = 0;
+    int error = STARTED(machine_physical(ordinal, &physical));
+    if (!error)
+        *pool = devices_memory(physical);
+    return noted(error);
+}
+
+#endif
+
+#ifdef ADVISES_BY_LOCATION
+
+struct location {
+    int type;
+    int ordinal;
+};
+
+/* Version 3 of T-Head's interface. It writes the physical index into the memory. */
+int API(MemAdvise)(int *memory, size_t size, int advice, struct location location)
+{
+    (void)size, (void)advice;
+    return noted(location.type == 1 ? STARTED(machine_physical(location.ordinal, memory)) : 1);
+}
+
+/* Version 2 lacks it. */
+int API(MemGetDefaultMemPool)(void)
+{
+    return 1;
+}
+
+#endif
+
 #ifdef HIP_LIKE
 
 int API(Init)(unsigned flags)

@@ -7,7 +7,8 @@ standin_devices = static_library('standin-devices', 'devices.c', machine_source,
 # in the same stand-in.
 standin_libraries = [
   ['ascend', 'libmmpa.so', 'driver.c', ['READ_VARIABLE=mmSysGetEnv']],
-  ['ascend', 'libruntime.so', 'ascend_rt.c', []],
+  ['ascend', 'libruntime_v100.so', 'ascend_chip.c', []],
+  ['ascend', 'libruntime.so', 'ascend_rt.c', ['OPENS_CHIP']],
   ['ascend', 'libacl_rt_impl.so', 'ascend_acl.c', ['IMPLEMENTS']],
   ['ascend', 'libacl_rt.so', 'ascend_acl.c', ['FORWARDS']],
 
@@ -17,7 +18,7 @@ standin_libraries = [
 
   ['cambricon', 'libcndrv.so', 'driver.c', ['READ_VARIABLE=cnGetEnv', 'INIT=cnInit']],
   ['cambricon', 'libcnrt.so', 'cuda_like.c', [
-    'PREFIX=cnrt', 'READ_VARIABLE=cnGetEnv', 'ERROR_TEXT=GetErrorStr',
+    'PREFIX=cnrt', 'POOLS', 'READ_VARIABLE=cnGetEnv', 'ERROR_TEXT=GetErrorStr',
     'CODES=.invalid_device=100005,.no_device=100004,.broken=999991',
     'TRAITS=.model="Cambricon stand-in",.trims_blanks=true,'
     + '.variables={"CN_VISIBLE_DEVICES","MLU_VISIBLE_DEVICES"}',
@@ -71,7 +72,7 @@ standin_libraries = [
 
   ['thead', 'libhggc.so', 'driver.c', ['READ_VARIABLE=hgGetEnv', 'INIT=hgInit']],
   ['thead', 'libhggcrt.13.0.so', 'cuda_like.c', [
-    'PREFIX=hggc', 'READ_VARIABLE=hgGetEnv',
+    'PREFIX=hggc', 'ADVISES_BY_LOCATION', 'READ_VARIABLE=hgGetEnv',
     'TRAITS=.model="T-Head stand-in",.variables={"CUDA_VISIBLE_DEVICES"}',
   ]],
   ['thead', 'libcudart.so.12', 'bridge.c', ['UPPER=cuda', 'LOWER=hggc']],
@@ -94,7 +95,7 @@ foreach row : standin_libraries
     link_args: ['-Wl,-soname,' + row[1]] + (row[0].startswith('ascend') ? ['-Wl,-Bsymbolic'] : []),
     link_with: [standin_devices] + standin_below.get(row[0], []),
     build_rpath: '$ORIGIN',
-    dependencies: standin_threads,
+    dependencies: [standin_threads, cc.find_library('dl', required: false)],
   )
   standin_below += {row[0]: [standin_library]}
 endforeach
