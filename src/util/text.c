@@ -71,8 +71,8 @@ static char *put_escaped(char *out, unsigned char byte)
         return stpcpy(out, "\\\\");
     default:
         if (byte >= ' ' && byte <= '~')
-            return stpcpy(out, (char[]){(char)byte, '\0'});
-        return stpcpy(out, (char[]){'\\', 'x', hex[byte >> 4], hex[byte & 15], '\0'});
+            return stpcpy(out, ((char[]){(char)byte, '\0'}));
+        return stpcpy(out, ((char[]){'\\', 'x', hex[byte >> 4], hex[byte & 15], '\0'}));
     }
 }
 
