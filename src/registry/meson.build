@@ -22,7 +22,7 @@ registry_sources = files(
   'apis/cuda_runtime.c',
   'apis/hip.c',
   'layout.c',
-  'registry.c',
+  'fallbacks.c', 'registry.c',
 )
 entries = []
 foreach vendor : vendors

@@ -1,4 +1,4 @@
-#include "registry/rows.h"
+#include "registry/registry.h"
 
 #include "registry/vendor_list.h"
 
@@ -10,33 +10,3 @@ VENDORS
 const struct vendor *const registry_vendors[] = {VENDORS NULL};
 
 _Static_assert(LENGTH(registry_vendors) <= VENDOR_LIMIT, "a set of vendors is one 32-bit word");
-
-const struct vendor unknown_vendor = {
-    .name = "unknown",
-    .variables = {{.name = "CUDA_VISIBLE_DEVICES"}},
-    .framework =
-        {
-            .device_name = "UNKNOWN",
-            TORCH_CUDA,
-            .communication_backend = "nccl",
-            RAY_RESOURCE("GPU", "CUDA_VISIBLE_DEVICES"),
-            VLLM_GPU_WORKERS,
-            .custom_variables = COMMON_VARIABLES " TORCHINDUCTOR_COMPILE_THREADS=2"
-                                                 " HGGC_ENABLE_KERNEL_COPY=0 NCCL_PF_U2MM_HOST=0",
-            .vllm_variables = "PYTORCH_CUDA_ALLOC_CONF=",
-        },
-};
-
-const struct vendor cpu_vendor = {
-    .name = "cpu",
-    .framework =
-        {
-            .device_name = "CPU",
-            .device_type = "cpu",
-            .dispatch_key = "CPU",
-            .communication_backend = "gloo",
-            .ray_device_key = "CPU",
-            .custom_variables = COMMON_VARIABLES,
-            .vllm_variables = "PYTORCH_CUDA_ALLOC_CONF=",
-        },
-};

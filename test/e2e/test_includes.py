@@ -1,5 +1,6 @@
 """Includes run one way: between the folders of src/, and between its modules."""
 
+import graphlib
 import re
 
 from support.harness import ROOT
@@ -35,3 +36,7 @@ def reaches(folder, other):
 def test_a_folder_includes_only_those_below_it():
     pairs = [(module, other) for module, others in includes().items() for other in others]
     assert [pair for pair in pairs if not reaches(*(name.split("/")[0] for name in pair))] == []
+
+
+def test_no_modules_include_each_other_in_a_circle():
+    graphlib.TopologicalSorter(includes()).prepare()
