@@ -24,7 +24,7 @@ void finding_add_refusal(const struct check *check, enum finding_code code, cons
                          const char *fix);
 
 /** The faults in the vendor's variables, and the repairs that were made to them at load. */
-void check_variables(const struct check *check);
+void check_variables(const struct check *check, struct doubt *doubt);
 
 /** The devices that a process was given. */
 struct bounds {

@@ -160,18 +160,27 @@ static bool is_no_rival(const struct check *check, const char *name, const struc
            vendor_has_rival_for(inputs->vendor, name, inputs->machine);
 }
 
-static void check_conflict(const struct check *check, const struct variable *loser)
+static void check_conflict(const struct check *check, const struct variable *loser,
+                           struct doubt *doubt)
 {
     const struct vendor *vendor = check->plan->inputs.vendor;
     const struct layers *layers = &check->plan->layers;
     const struct mask *hiding = &layers->aliases[loser - vendor->variables];
     const struct mask *winning = &layers->aliases[layers->winner - vendor->variables];
     struct arena *arena = check->arena;
+    /* Only the devices that exist count: those that the lower mask leaves, and the machine has. */
+    struct mask shown =
+        layers->lower.limits ? mask_head(&layers->upper, layers->devices.count) : layers->upper;
+    int inside = mask_count_before_doubt(&shown, hiding);
+    int device_count = check->plan->inputs.machine->device_count;
+    const struct check later = {arena, check->plan, &doubt->findings};
 
-    if (mask_compare(&layers->upper, hiding) != MASK_OUTSIDE ||
-        is_no_rival(check, loser->name, hiding))
+    if (mask_compare(&shown, hiding) != MASK_OUTSIDE || is_no_rival(check, loser->name, hiding))
         return;
-    finding_add_fault(check, FINDING_ALIAS_CONFLICT,
+    if (inside > 0 && device_count && mask_to_physical(&shown, inside) >= device_count)
+        return;
+    doubt->count = inside;
+    finding_add_fault(inside > 0 ? &later : check, FINDING_ALIAS_CONFLICT,
                       text_format(arena, "%s outranks %s and shows a device which that hides",
                                   text_assignment(arena, layers->winner->name, winning->typed),
                                   text_assignment(arena, loser->name, hiding->typed)),
@@ -196,7 +205,7 @@ static void check_order(const struct check *check)
                       NULL, variables_export_upper(arena, layers, &sorted));
 }
 
-void check_variables(const struct check *check)
+void check_variables(const struct check *check, struct doubt *doubt)
 {
     const struct mask_plan *plan = check->plan;
     const struct vendor *vendor = plan->inputs.vendor;
@@ -211,7 +220,7 @@ void check_variables(const struct check *check)
         if (variable == layers->winner)
             check_double(check, &examined);
         else if (layers->winner && variable != layers->veto)
-            check_conflict(check, variable);
+            check_conflict(check, variable, doubt);
         if (variable == layers->winner && variable->kind == VARIABLE_LAUNCHERS)
             check_alias(check, &examined);
     }

@@ -172,8 +172,9 @@ static void check_masks(const struct draft *draft)
     for (const struct finding *at = plan.findings; at; at = at->next)
         if (at->refuses || at->code == FINDING_UNKNOWN_VENDOR)
             finding_add(&check, at->code, at->refuses, at->message, at->fix);
-    if (findings_refuse(plan.doubt.findings))
-        add_doubtful(draft, &plan.doubt);
+    for (int i = 0; i < DOUBT_COUNT; i++)
+        if (findings_refuse(plan.doubts[i].findings))
+            add_doubtful(draft, &plan.doubts[i]);
 }
 
 /* The outer record's masks stay, so that a launcher inside may widen its mask again. */

@@ -86,8 +86,8 @@ int mask_plan_make(struct arena *arena, const struct plan_inputs *inputs, struct
 
     plan->hides_mask = hides_mask(plan);
     check_vendor(&check);
-    check_variables(&check);
-    check_bounds(&check, &plan->layers, &plan->doubt);
+    check_variables(&check, &plan->doubts[DOUBT_OF_CONFLICT]);
+    check_bounds(&check, &plan->layers, &plan->doubts[DOUBT_OF_BOUNDS]);
     /* The allocation may have taken the place of the mask. */
     plan->hides_mask = hides_mask(plan);
     if (settings_act(&plan->settings))

@@ -210,8 +210,9 @@ static void check_answer(const struct check *check, const struct answer *answer,
     bool judges = speaks && !was_misread(plan);
     if (judges && plan->layers.devices.limits)
         check_obedience(check, answer, numbering);
-    if (numbering->count > plan->doubt.count)
-        findings_copy(check->arena, check->findings, plan->doubt.findings);
+    for (const struct doubt *doubt = plan->doubts; doubt < plan->doubts + DOUBT_COUNT; doubt++)
+        if (numbering->count > doubt->count)
+            findings_copy(check->arena, check->findings, doubt->findings);
     if (!judges || findings_refuse(*check->findings))
         return;
     if (plan->layers.devices.limits)

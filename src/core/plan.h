@@ -24,6 +24,12 @@ struct doubt {
     struct finding *findings;
 };
 
+enum {
+    DOUBT_OF_CONFLICT,
+    DOUBT_OF_BOUNDS,
+    DOUBT_COUNT,
+};
+
 struct mask_plan {
     struct plan_inputs inputs;
     struct settings settings;
@@ -34,5 +40,5 @@ struct mask_plan {
     bool hides_mask;
     /** If findings_refuse(), the view shows no device and the runtime need not be asked. */
     struct finding *findings;
-    struct doubt doubt;
+    struct doubt doubts[DOUBT_COUNT];
 };

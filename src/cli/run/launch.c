@@ -96,7 +96,9 @@ static bool vendor_matters(struct arena *arena, char *const *environment)
     FOR_EACH_VENDOR (vendor) {
         inputs.vendor = vendor;
         if (mask_plan_predict(arena, &inputs, &plan) < 0 || plan.settings.vendor ||
-            findings_refuse(plan.findings) || findings_refuse(plan.doubt.findings))
+            findings_refuse(plan.findings) ||
+            findings_refuse(plan.doubts[DOUBT_OF_CONFLICT].findings) ||
+            findings_refuse(plan.doubts[DOUBT_OF_BOUNDS].findings))
             return true;
     }
     return false;
