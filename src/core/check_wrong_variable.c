@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "core/check.h"
+#include "core/repair.h"
 #include "core/variables.h"
 #include "core/written.h"
 #include "util/text.h"
@@ -45,6 +46,15 @@ static bool is_mistaken_for_mask(const struct plan_inputs *inputs, const char *n
     return is_foreign;
 }
 
+/* Written by a launch for another vendor, or put back from the allocation. */
+static bool is_ours(struct arena *arena, char *const *environment, const char *name)
+{
+    const char *typed;
+
+    return written_holds(arena, environment, name) ||
+           (repair_recall(arena, environment, name, &typed) && !typed);
+}
+
 void check_wrong_variable(const struct check *check, int count)
 {
     const struct plan_inputs *inputs = &check->plan->inputs;
@@ -54,7 +64,7 @@ void check_wrong_variable(const struct check *check, int count)
     for (char *const *entry = inputs->environment; entry && *entry; entry++) {
         const char *name = entry_name(arena, *entry);
 
-        if (!is_mistaken_for_mask(inputs, name) || written_holds(arena, inputs->environment, name))
+        if (!is_mistaken_for_mask(inputs, name) || is_ours(arena, inputs->environment, name))
             continue;
 
         struct mask mask = mask_parse(arena, entry_value(*entry, name), vendor);

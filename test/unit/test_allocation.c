@@ -159,6 +159,13 @@ Test(allocation, a_launchers_alias_is_never_put_back)
     EXPECT_TEXT(process->devices, "refused", "a wider mask");
 }
 
+Test(allocation, another_vendors_mask_that_was_put_back_is_no_mistake)
+{
+    char *const *child = with(allocated(ENVIRONMENT(ROCR "=4")), ROCR, NULL);
+
+    EXPECT_TEXT(RUN(.vendor = "nvidia", .environment = child)->codes, "", "a CUDA program");
+}
+
 Test(allocation, a_malformed_record_is_reported_and_limits_nothing)
 {
     static const struct outcome rows[] = {
