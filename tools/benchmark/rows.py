@@ -80,9 +80,9 @@ def start() -> list[Row]:
     repair = _process("start-repair", IDLE, mask="4, 6")
     linked = _process("start-linked", PROGRAMS / "idle-linked")
     rows = [
-        ("Empty process", clean, 44_000, Limits(target=5, ceiling=16), 1.04),
-        ("Empty process, mask to repair", repair, 52_000, Limits(ceiling=16), None),
-        ("Empty process, 6 more libraries", linked, 51_000, Limits(ceiling=18), None),
+        ("Empty process", clean, 44_000, Limits(target=5, ceiling=6), 1.04),
+        ("Empty process, mask to repair", repair, 50_000, Limits(ceiling=7), None),
+        ("Empty process, 6 more libraries", linked, 51_000, Limits(ceiling=8), None),
     ]
     return [
         row
@@ -115,9 +115,9 @@ def hook() -> list[Row]:
 
     count = _symbol_relocations(PROGRAMS / "libtimer-hip.so")
     rows = [
-        ("Hooking the toy runtime", toy, 130_000, 250_000),
-        (f"Hooking HIP, {count:,} relocations", timer("hip"), 1_300_000, 250_000 + 25 * count),
-        ("A relocation to libc", each_relocation("unrelated"), 125, 25),
+        ("Hooking the toy runtime", toy, 125_000, 250_000),
+        (f"Hooking HIP, {count:,} relocations", timer("hip"), 1_080_000, 250_000 + 25 * count),
+        ("A relocation to libc", each_relocation("unrelated"), 85, 25),
         ("A relocation to the runtime", each_relocation("related"), 130, 25),
     ]
     return [
@@ -157,7 +157,7 @@ def memory() -> list[Row]:
 
     cat = Job("memory", [shutil.which("cat"), "/proc/self/smaps_rollup"], has_spans=False)
     return [
-        added("Private memory", span(cat), {"memory": Limits(target=32, ceiling=28)}),
+        added("Private memory", span(cat), {"memory": Limits(target=32, ceiling=16)}),
         growth("before", "other"),
         growth("before", "mask"),
         growth("after", "other"),
