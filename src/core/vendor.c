@@ -133,7 +133,7 @@ bool vendor_is_multiplexed(const struct vendor *vendor, char *const *environment
 
 const char *vendor_driver_fix(struct arena *arena, const struct vendor *vendor)
 {
-    return text_join(arena, vendor->management_tool ? vendor->management_tool : "dmesg | tail",
+    return text_join(arena, vendor->management_tool ? vendor->management_tool : "dmesg",
                      "  # check the driver", "");
 }
 
