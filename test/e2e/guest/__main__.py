@@ -42,7 +42,7 @@ def summarise(results):
     print(f"{len(results)} commands ran {len(programs)} programs, and {successes} exited 0")
     print(f"{len(alike) - len(varying) - len(untraced):5} are the same in every respect")
     line("are the same, and are not traced", untraced)
-    line("vary by themselves in their system calls, and are the same otherwise", in_calls)
+    line("vary in the number of their system calls, and are the same otherwise", in_calls)
     line("vary by themselves in output, status or files, and are the same otherwise", in_output)
     line("differ", [command.name for command in results if command not in alike])
     repair_calls = set().union(*(result.repair_calls for result in results.values()))

@@ -51,9 +51,11 @@ def _judge(plain, healthy, repaired):
         varying.append("calls")
         if added := set.intersection(*(set(each.calls) for each in healthy)) - names:
             differences.append(f"the shim adds the calls {sorted(added)}")
+    elif added := shimmed - usual:
+        differences.append(f"the shim adds the calls {dict(added)}")
     elif shimmed != usual:
-        added, lost = dict(shimmed - usual), dict(usual - shimmed)
-        differences.append(f"the shim adds the calls {added} and removes {lost}")
+        # diff and cmp read /proc/self/maps, where the shim has fewer lines than the empty preload.
+        varying.append("calls")
     repair_calls = set() if "calls" in varying else set(repaired.calls - usual)
     return Comparison(plain[0].status, differences, varying, repair_calls)
 
