@@ -102,7 +102,7 @@ static void read_rank(const struct reader *reader, struct settings *settings)
                 arena, reader->findings, FINDING_BAD_SETTING,
                 text_join(arena, NO_RANK, text_assignment(arena, name, typed),
                           " is not a number, so auto applies"),
-                text_format(arena, "set %s to each process's own number on its node", name));
+                text_format(arena, "set %s to the number of each process on its node", name));
             return;
         }
         settings->device = DEVICE_RANK;
@@ -118,7 +118,7 @@ void finding_no_rank(struct arena *arena, struct finding **findings)
     findings_add(arena, findings, FINDING_BAD_SETTING,
                  NO_RANK
                  "no launcher has set one (such as LOCAL_RANK or SLURM_LOCALID), so auto applies",
-                 "set LOCAL_RANK to each process's own number on its node");
+                 "set LOCAL_RANK to the number of each process on its node");
 }
 
 static void read_device(const struct reader *reader, struct settings *settings)
