@@ -10,8 +10,8 @@ from e2e.differential.case import VENDORS
 from e2e.differential.running import Product, describe, stop_servers
 from e2e.differential.search import failures, shrink
 
-#: Of every 100 cases. One on real HIP costs as much as five on a stand-in.
-SHARES = {"hip-5.2": 12, "cuda": 30, "cuda-static": 29, "ascend": 29}
+#: Of every 100 cases. One on real HIP costs as much as four on a stand-in.
+SHARES = {"hip-5.2": 8, "cuda": 31, "cuda-static": 31, "ascend": 30}
 
 
 def main() -> int:

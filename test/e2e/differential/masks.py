@@ -50,6 +50,8 @@ def _up_to(entries, bound):
 @dataclass(frozen=True)
 class Allocation:
     devices: tuple[int, ...]
+    warnings: frozenset
+    """What its mask deserves, if it is put back."""
     is_certain: bool
     """Not if its mask had UUIDs or a fault, which `run` cannot resolve without a runtime."""
 
@@ -65,6 +67,8 @@ class Variables:
     visible: tuple[int, ...] | None = None
     """The latest --visible."""
     allocation: Allocation | None = None
+    was_unmasked: bool = False
+    """Whether the mask has been removed under the allocation."""
     flawed: tuple = ()
     """Every (name, mask) so far that was worth a repair."""
 
@@ -75,7 +79,9 @@ class Variables:
             typed[step.argument] = step.mask
             flawed += ((step.argument, step.mask),) * bool(step.mask.flaw)
         by_run = None if step.argument == self.by_run else self.by_run
-        return replace(self, typed=typed, by_run=by_run, flawed=flawed)
+        after = replace(self, typed=typed, by_run=by_run, flawed=flawed)
+        is_unmasked = after.allocation and not after._masks()
+        return replace(after, was_unmasked=True) if is_unmasked else after
 
     def without_visshim(self):
         """What the user would have set: --visible yields to a variable that is set after it."""
@@ -103,7 +109,9 @@ class Variables:
             chosen = _up_to(tuple(valid), 99)
         else:
             chosen = tuple(among[entry] for entry in _up_to(mask.entries, len(among)))
-        if len(chosen) < min(len(mask.entries), len(among)):
+        # A list that counts from 0 and runs past the last device only means all of them.
+        is_count = mask.entries == tuple(range(len(mask.entries))) and not mask.is_uuid
+        if len(chosen) < len(mask.entries) and not is_count:
             verdict.warnings.add("mask-out-of-range")
         return chosen
 
@@ -117,7 +125,9 @@ class Variables:
             twice = self._select(Verdict(), upper, below)
             if upper.is_uuid:
                 verdict.silent.append(below)  # Newer releases take this as it is.
-            elif twice != below:
+            elif twice == below:
+                verdict.warnings |= {"double-mask"} if verdict.warnings else set()
+            else:
                 verdict.causes.add("double-mask")
                 verdict.choices += [twice] * (set(twice) == set(below))
             return below
@@ -208,20 +218,32 @@ class Variables:
         verdict, allocation = self.unbounded(), self.allocation
         if not allocation:
             return verdict
-        if not self._masks() or self._masks().keys() == {ROCR}:
-            verdict.silent += [self.visible] * (self.visible not in (None, verdict.meant))
-        if not self._masks():
+        masks = self._masks()
+        if masks.keys() <= {ROCR, NPU} and self.visible is not None:
+            # --visible sets several variables, and the script has left one of them.
+            verdict.silent += [self.visible] * (NPU in masks or self.visible != verdict.meant)
+        if "double-mask" in verdict.causes and verdict.meant == self.visible:
+            verdict.silent.append(self.visible)  # The script has written what --visible did.
+        if not masks or (self.was_unmasked and verdict.meant == allocation.devices):
+            verdict.warnings |= {"outside-allocation", *allocation.warnings}
+        if not masks:
             verdict.choices = [allocation.devices]
-            verdict.causes |= (
-                {"outside-allocation"} if allocation.devices != verdict.meant else set()
-            )
+            if self.case.vendor == "ascend" and self.visible is not None:
+                verdict.choices.append(self.visible)
+                verdict.silent.append(self.visible)
+            if set(verdict.choices) != {verdict.meant}:
+                verdict.causes.add("outside-allocation")
             return verdict
         inside = [each for each in verdict.choices if set(each) <= set(allocation.devices)]
         if inside != verdict.choices:
             verdict.causes.add("outside-allocation")
             inside.append(REFUSED)
             # Only the upper layer is gone, which is a mask removed as much as a mask changed.
-            inside += [allocation.devices] * (set(self._masks()) == {ROCR})
+            inside += [allocation.devices] * (masks.keys() == {ROCR} or self.was_unmasked)
+            verdict.warnings |= {"alias-conflict"} if self.was_unmasked else set()
+            if self.by_run == CUDA and ROCR in masks:
+                inside.append(())  # Both layers apply, and leave nothing.
+                verdict.causes.add("mask-out-of-range")
         inside += [REFUSED] * ("no-device" in verdict.warnings)
         if not allocation.is_certain or self._has_uuids():
             verdict.warnings.add("allocation-unchecked")
@@ -230,6 +252,8 @@ class Variables:
         return verdict
 
     def reaches_outside(self, earlier):
+        if earlier._has_uuids() and not self._masks():
+            return True  # Nothing tells whether those were all the devices.
         return not set(self.unbounded().meant) <= set(earlier.unbounded().meant)
 
     def after_run(self, visible):
@@ -247,4 +271,6 @@ class Variables:
         verdict = after.unbounded()
         has_fault = verdict.warnings & {"mask-out-of-range", "mask-order"}
         is_certain = len(verdict.choices) == 1 and not (has_fault or after._has_uuids())
-        return replace(after, allocation=Allocation(verdict.meant, is_certain))
+        return replace(
+            after, allocation=Allocation(verdict.meant, frozenset(verdict.warnings), is_certain)
+        )

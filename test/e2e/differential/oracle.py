@@ -153,12 +153,12 @@ class _Judge:
         count = len(process.devices)
         if process.is_forked_late:
             process.warnings.add("forked")
+            if self.case.named_device is not None:
+                process.warnings.add("runtime-error")  # The runtime fails the bind too.
         if not count or (process.is_forked_late and self.case.vendor == "nvidia"):
             process.warnings.add("bad-ordinal")
-            self.require(value.startswith("error") or value in ("0", ""), "a device out of nowhere")
-            self.require(
-                value.startswith("error") or step.verb != "alloc", "memory on a hidden device"
-            )
+            if step.verb in ("alloc", "set"):
+                self.require(value.startswith("error"), "a device out of nowhere")
         elif step.verb == "guard":
             self.guard(process, thread, step, path)
         elif step.verb in ("get", "alloc"):

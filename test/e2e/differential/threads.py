@@ -82,7 +82,8 @@ class Threads:
             offered = {self.main.selected[-1]}  # It was in no guard, so this is its choice.
         moves = {each: each not in by_main and each != self.default for each in offered}
         # A worker that asked and then selected may be inside a guard.
-        may_be_visit = asks and not by_main and any(t.has_asked and t.selected for t in self.all)
+        knows = asks or thread.has_asked
+        may_be_visit = knows and not by_main and any(t.has_asked and t.selected for t in self.all)
         is_clear = len(in_use) == len(moves) == 1 and not (visited or may_be_visit)
         return moves if is_clear else moves | stays
 
@@ -98,6 +99,9 @@ class Threads:
 
     def observe(self, thread, logical, uses):
         """Notes where `thread` was seen, which must be one of its places."""
+        is_workers = any(logical in other.selected for other in self.all[1:] if other is not thread)
+        if uses and is_workers and self.main.has_asked and self.main.has_gone_back(self.default):
+            self.warnings.add("thread-moved")  # The main thread may only have visited it.
         if thread.visiting:
             if thread.places.get(logical):
                 self.warnings.add("thread-moved")
@@ -108,4 +112,4 @@ class Threads:
         if was_moved and uses:
             self.required.add("thread-moved")
         if uses and logical == self.default == 0 and not thread.selected:
-            self.default_in_use |= thread.is_main or thread is self.first_caller
+            self.default_in_use |= thread.is_main or thread is self.first_caller or thread.has_asked
