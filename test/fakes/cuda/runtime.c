@@ -199,7 +199,8 @@ static int give(int *result, int value)
 
 EXPORT(cudaGetDeviceCount, (int *count), start(), give(count, device_count))
 EXPORT(cudaSetDevice, (int device), start_and_ask_under("set-device-asks"), set_device(device))
-EXPORT(cudaGetDevice, (int *device), device ? start_and_ask_under("get-device-asks") : CUDA_INVALID_VALUE, get_device(device))
+EXPORT(cudaGetDevice, (int *device),
+       device ? start_and_ask_under("get-device-asks") : CUDA_INVALID_VALUE, get_device(device))
 EXPORT(cudaRuntimeGetVersion, (int *version), 0, give(version, VERSION))
 EXPORT(cudaDriverGetVersion, (int *version), 0,
        start() == CUDA_INSUFFICIENT_DRIVER ? give(version, 0) : driver.cuDriverGetVersion(version))

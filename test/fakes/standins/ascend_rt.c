@@ -16,7 +16,8 @@ enum {
 #ifdef OPENS_CHIP
 static char *read_from_below(const char *name)
 {
-    void *(*construct)(void) = dlsym(dlopen("libruntime_v100.so", RTLD_LAZY), "ConstructRuntimeImpl");
+    void *(*construct)(void) =
+        dlsym(dlopen("libruntime_v100.so", RTLD_LAZY), "ConstructRuntimeImpl");
     return ((char *(*)(const char *))construct())(name);
 }
 #else
