@@ -101,6 +101,9 @@ static void read_value(struct list *list, const char *name, const char *after_eq
         note_docker(list, binding, "without its comment");
     else if (expands)
         note_docker(list, binding, "with its $ filled in");
+    /* supervisord's environment=NAME="0",OTHER="1". */
+    if (text_equal(name, "environment"))
+        reader_pass_over(reader, list->line, text, "it is within the value of another variable");
     list->at = end;
 }
 

@@ -100,7 +100,11 @@ static void work_out_value(struct reader *reader, struct binding *binding)
 {
     struct assignment *assignment = &binding->assignment;
 
-    if (strstr(binding->text, MARK_UNKNOWN)) {
+    /* Jinja, Helm, xargs and parallel fill in braces. */
+    bool is_template = binding->symbol->is_decisive && !reader->file->is_snapshot &&
+                       (strstr(binding->text, "{{") || strstr(binding->text, "{}"));
+
+    if (is_template || strstr(binding->text, MARK_UNKNOWN)) {
         assignment->unknown = "its value is filled in when the file is used";
         /* Whether it names the shim can be told from the rest. */
         if (text_equal(assignment->name, "LD_PRELOAD"))

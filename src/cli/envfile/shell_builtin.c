@@ -149,6 +149,12 @@ static void declare(struct shell *shell, const struct word *word)
         } else if (shell_is_assignment(word->text)) {
             binding = shell_assign_word(shell, word);
             word = shell_check_split(shell, binding, word);
+        } else if (*word->start == '$' &&
+                   name_is_decisive(
+                       text_copy(reader->arena, word->start + 1, name_length(word->start + 1))) &&
+                   strchr(word->text, '=')) {
+            reader_remark(reader, REMARK_UNREAD, word->line, word->start,
+                          "a name has no $ where it is assigned");
         } else if (strstr(word->text, MARK_UNKNOWN) && !strchr(word->text, '=')) {
             reader_note_other_file(reader, word->line, "a command or another variable");
         } else {

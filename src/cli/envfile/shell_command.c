@@ -40,6 +40,14 @@ static const char *printed_text(struct reader *reader, const char *format)
     return buffer_text(&text);
 }
 
+/* Whether what follows a variable is a program, and not the rest of a message. */
+static bool starts_program(const char *text)
+{
+    text = skip_blanks(text);
+    return text_after(text, "python") || text_after(text, "./") || *text == '/' ||
+           is_one_of(text, strcspn(text, " "), "bash sh nohup srun mpirun torchrun");
+}
+
 /* `echo "export NAME=0" >>~/.bashrc` writes a setting, where other text is only a message. */
 static void run_printer(struct shell *shell, const struct command *command)
 {
@@ -51,8 +59,13 @@ static void run_printer(struct shell *shell, const struct command *command)
 
         if (!word_is(command->words, "echo printf") || !find_mask_setting(word->start, word->end))
             continue;
-        if (is_entry || after_word(text, "export") || strstr(text, "Environment=") ||
-            text_after(text, "#!"))
+        /* A command line, for `at` or a queue of jobs. */
+        bool is_job = shell_is_assignment(text) && starts_program(text + strcspn(text, " "));
+
+        if (is_job)
+            embedded_command_read(shell->reader, "written text", text, word->line);
+        else if (is_entry || after_word(text, "export") || strstr(text, "Environment=") ||
+                 text_after(text, "#!"))
             embedded_file_read(shell->reader, "written text", printed_text(shell->reader, text),
                                word->line);
     }
@@ -176,6 +189,14 @@ static void read_words(struct shell *shell, struct command *command)
     command->is_redirected |= *shell->at == '|' && shell->at[1] != '|';
 }
 
+/* `log_run env NAME=0 app` */
+static bool wraps_program(const struct word *word)
+{
+    return !word_is(word, printers) &&
+           (word_is(word->next, "env") ||
+            (word->next && word->next->next && shell_is_assignment(word->next->start)));
+}
+
 bool shell_read_command(struct shell *shell)
 {
     struct reader *reader = shell->reader;
@@ -202,7 +223,7 @@ bool shell_read_command(struct shell *shell)
         shell_export(binding);
         binding->assignment.syntax = SYNTAX_WORD;
     }
-    if (is_printer(word))
+    if (is_printer(word) && !wraps_program(word))
         run_printer(shell, &command);
     else
         shell_run_program(shell, word);

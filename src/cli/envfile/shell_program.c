@@ -161,7 +161,7 @@ static const struct word *read_setting(struct shell *shell, const struct word *w
     struct reader *reader = shell->reader;
     const struct word *next = word->next;
     const char *list = option_value(word, "--export");
-    const char *entry = text_after(word->text, "--env=");
+    const char *entry = text_after(word->text, text_after(word->text, "-e=") ? "-e=" : "--env=");
 
     if (list) {
         read_export_list(reader, list, word->line);

@@ -17,6 +17,7 @@ Test(list, a_line_is_read_as_dotenv_does_and_docker_s_way_is_noted)
         {"SSH_CLIENT=a b c\nJAVA=java -jar x\n@=4", "3:4"},
         {"G=4\nexport @=$G", "2:4"},
         {"srun: job 7 queued\n@=4", "2:4"},
+        {"[program:a]\nenvironment=@=\"4\",A=1", "none unread:2"},
         {"Environment=test\n@=4", "2:4"},
         {"ENV A=1\nexport @=4", "2:4"},
         {"```sh\n@=4\n```", "2:4"},

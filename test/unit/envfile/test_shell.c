@@ -65,6 +65,8 @@ Test(shell, a_value_is_worked_out_where_the_file_tells_it)
         {SH "G=1\nread G\nexport @=$G", "4:?"},
         {SH "G=(1 2)\nexport @=${G[0]}", "3:?"},
         {SH "export @", "2:?"},
+        {SH "seq 4 | xargs -I{} env @={} a", "2:?"},
+        {SH "export @={{ gpu }}", "2:?"},
         {SH "visshim run --visible 0 -- a", "2:VISSHIM_ALLOCATION=?"},
     };
     expect_rows("shell script", rows, LENGTH(rows));
@@ -103,6 +105,9 @@ Test(shell, text_within_a_script_is_read_by_its_own_rules)
          "6:?"},
         {SH "cat <<EOF\nIt's used as: @=x a\nEOF\n@=1 a", "5:1"},
         {SH "srun bash -c \"\n  A=1 \\\n  @=2 a\n\"", "4:2"},
+        {SH "echo \"@=2 python a\" | at now", "2:2"},
+        {SH "log_run env @=2 a", "2:2"},
+        {SH "docker run -e=@=2 i", "2:2"},
         {SH "sbatch --wrap='@=2 a'", "2:2"},
         {SH "C=\"@=2 a\"\neval $C", "2:2"},
         {SH "C=(env\n  @=2 # one\n  a)", "3:2"},
@@ -144,6 +149,7 @@ Test(shell, a_mask_that_is_not_understood_is_said_to_be)
         {SH "sed -i 's/@=.*/@=1/' job.env", "none unread:2"},
         {SH "echo 'one\nexport @=1", "none unread:2"},
         {SH "a --set=@=1", "none unread:2"},
+        {SH "export $@=1", "none unread:2"},
         {"#!/usr/bin/fish\nset -x @ 1", "none unread:2"},
         {SH "python -c \"import os; print(os.environ.get('@', ''))\"", "none"},
     };
