@@ -83,8 +83,9 @@ static void check_saved_again(char *const *environment)
 
     for (; *environment; environment++) {
         room += strlen(*environment) + 1;
-        /* The readers keep three of Unicode's noncharacters for their own use. */
-        if (has_shell_name(*environment) && !strstr(*environment, "\xef\xb7"))
+        /* Braces may be a template's, and the readers keep some noncharacters as marks. */
+        if (has_shell_name(*environment) && !strchr(*environment, '{') &&
+            !strstr(*environment, "\xef\xb7"))
             kept[count++] = *environment;
     }
 

@@ -78,7 +78,7 @@ static struct device_request read_request(struct node *resources)
         const char *slash = strchr(name, '/');
         int count = text_to_index(item->value->text);
 
-        if (slash && count != 0 && (tree_vendor(name) || strcasestr(name, "gpu")) &&
+        if (item->key && slash && count != 0 && (tree_vendor(name) || strcasestr(name, "gpu")) &&
             !strcasestr(slash, "mem") && !strcasestr(slash, "core") && !strstr(slash, "rdma"))
             return (struct device_request){item->key->line, count > 0 ? count : 0,
                                            tree_vendor(name)};

@@ -160,13 +160,8 @@ static const struct word *read_setting(struct shell *shell, const struct word *w
 {
     struct reader *reader = shell->reader;
     const struct word *next = word->next;
-    const char *list = option_value(word, "--export");
     const char *entry = text_after(word->text, text_after(word->text, "-e=") ? "-e=" : "--env=");
 
-    if (list) {
-        read_export_list(reader, list, word->line);
-        return strchr(word->text, '=') ? word : next;
-    }
     if (next && is_named(word, "-u --unset") && name_is_decisive(next->text)) {
         reader_set(reader, next->text, NULL, word->line, SYNTAX_WORD);
         return next;
@@ -175,6 +170,12 @@ static const struct word *read_setting(struct shell *shell, const struct word *w
         !strchr(next->text, '=')) {
         reader_set(reader, next->text, next->next->text, word->line, SYNTAX_WORD);
         return next->next;
+    }
+
+    const char *list = option_value(word, "--export");
+    if (list) {
+        read_export_list(reader, list, word->line);
+        return strchr(word->text, '=') ? word : next;
     }
     entry = entry ? entry : word->text;
 
