@@ -50,6 +50,9 @@ int visshim_state_bind(visshim_state *state)
         return -EINVAL;
     if (state->get_device)
         return select_counted(state, false);
+    /* A runtime with handles has no current device. */
+    if (!state->select)
+        return 0;
 
     int error = state->select(state->target);
     return error ? fail(state, error) : 0;
@@ -119,6 +122,11 @@ int visshim_state_new(visshim_state **state, visshim_platform *platform, int ind
     made->session = session;
     made->logical = index < 0 ? 0 : index;
     made->ordinal = numbering_to_ordinal(&session->numbering, made->logical);
+
+    if (session->runtime.api->handles) {
+        *state = made;
+        return 0;
+    }
 
     int status = session->runtime.api->set_function ? take_device(made, &session->runtime)
                                                     : take_primary_context(made, &session->runtime);

@@ -26,7 +26,7 @@ int mask_accept(struct arena *arena, const struct vendor *vendor, const char *te
 {
     if (!text)
         return -EINVAL;
-    *mask = mask_parse(arena, text, vendor);
+    *mask = mask_parse_list(arena, text, vendor);
     if (mask->flaws & MASK_TOO_LONG)
         return -E2BIG;
     return mask->flaws & MASK_CUT_SHORT ? -EINVAL : arena_status(arena);

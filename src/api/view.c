@@ -3,6 +3,7 @@
 #include <dlfcn.h>
 #include <link.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/auxv.h>
 #include <sys/mman.h>
 #include <unistd.h>
@@ -86,6 +87,26 @@ static void redirect(void *runtime, void *view)
     }
 }
 
+/*
+ * A driver that reads its mask while it is being loaded cannot be redirected first, so the whole
+ * process is lent @p view for that time. It keeps it if another thread has changed it meanwhile.
+ */
+static struct answer count_under(const struct runtime_handle *runtime, char **view)
+{
+    struct arena arena = {0};
+    char **untouched = environment_edit(&arena, view, NULL);
+    size_t size = environment_length(view) * sizeof *view;
+    char **real = __atomic_exchange_n(&environ, view, __ATOMIC_ACQ_REL);
+    struct answer answer = runtime_count(runtime);
+
+    if (!untouched || memcmp(untouched, view, size) == 0)
+        __atomic_compare_exchange_n(&environ, &view, real, false, __ATOMIC_ACQ_REL,
+                                    __ATOMIC_ACQUIRE);
+    arena_release(&arena);
+    answer.missed_view = true;
+    return answer;
+}
+
 struct answer view_count(const struct runtime_handle *runtime, const struct mask_plan *plan)
 {
     const struct vendor *vendor = plan->inputs.vendor;
@@ -94,6 +115,8 @@ struct answer view_count(const struct runtime_handle *runtime, const struct mask
     char **wanted = environment_edit(&arena, environ, plan->view);
     bool differs = wanted && (*view || !vendor_masks_match(vendor, wanted, environ));
 
+    if (runtime->api->reads_mask_at_load && wanted && !vendor_masks_match(vendor, wanted, environ))
+        return count_under(runtime, *view = wanted);
     if (differs && !(*view && vendor_masks_match(vendor, wanted, *view)))
         *view = wanted;
     else

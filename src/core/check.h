@@ -26,6 +26,19 @@ void finding_add_refusal(const struct check *check, enum finding_code code, cons
 /** The faults in the vendor's variables, and the repairs that were made to them at load. */
 void check_variables(const struct check *check, struct doubt *doubt);
 
+/** @p mask was typed in an order that the runtime ignores. @p subject is where, for the message. */
+void finding_order_ignored(const struct check *check, const char *subject, const struct mask *mask,
+                           const char *fix);
+
+/** For a vendor with tiles: a setting under which the runtime drops them. */
+void check_tile_mode(const struct check *check);
+
+/** The runtime shows @p count devices, which is fewer than a mask with tiles names. */
+void finding_tile_missing(const struct check *check, int count);
+
+/** For a vendor with a selector: one that holds physical numbers. */
+void check_selector(const struct check *check);
+
 /** The devices that a process was given. */
 struct bounds {
     struct mask devices;

@@ -57,6 +57,10 @@ bool check_wish(const struct check *check, const struct wish *wish, const struct
 
     /* A list ends at the first device that does not exist, and has then left nothing. */
     int inside = mask_count_before_doubt(&wish->devices, &bounds->devices);
+    /* Such a runtime may never be counted, and this mask gives no device whichever way it goes. */
+    if (!inside && vendor_has_handles(inputs->vendor))
+        inside = -1;
+
     int device_count = inputs->machine->device_count;
     struct check later = {check->arena, check->plan, &doubt->findings};
 

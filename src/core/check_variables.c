@@ -63,9 +63,10 @@ static void finding_invalid(const struct check *check, const struct examined *ex
         return;
     }
 
+    const char *third = check->plan->inputs.vendor->tiles ? "tile" : "UUID";
     const char *fact = *mask->bad_entry
-                           ? text_format(arena, "%s has \"%s\", which is no index, range or UUID",
-                                         typed, text_escape(arena, mask->bad_entry))
+                           ? text_format(arena, "%s has \"%s\", which is no index, range or %s",
+                                         typed, text_escape(arena, mask->bad_entry), third)
                            : text_join(arena, typed, " has an empty entry", "");
     finding_add_fault(check, FINDING_MASK_INVALID, fact,
                       text_join(arena,
@@ -226,4 +227,6 @@ void check_variables(const struct check *check, struct doubt *doubt)
     }
     if (vendor->mask_must_ascend && !plan->hides_mask)
         check_order(check);
+    if (vendor->tiles)
+        check_tile_mode(check);
 }

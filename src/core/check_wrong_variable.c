@@ -30,7 +30,8 @@ static bool is_mistaken_for_mask(const struct plan_inputs *inputs, const char *n
             continue;
         /* Launchers set their aliases on any machine. */
         if (other == vendor || inputs->neighbours & vendor_bit(other) ||
-            vendor_has_devices(other, inputs->machine) || vendor_is_launchers_alias(other, name))
+            vendor_has_devices(other, inputs->machine) || vendor_is_launchers_alias(other, name) ||
+            other->variables[0].is_set_on_any_machine)
             return false;
         is_foreign = true;
     }

@@ -12,6 +12,7 @@
     X(MASK_INVALID, "mask-invalid", REFUSES, NONE)                 \
     X(MASK_OUT_OF_RANGE, "mask-out-of-range", REFUSES, NO_DEVICE)  \
     X(MASK_ORDER, "mask-order", REFUSES, NO_DEVICE)                \
+    X(TILE_DROPPED, "tile-dropped", REFUSES, NO_DEVICE)            \
     X(MASK_IGNORED, "mask-ignored", REFUSES, NONE)                 \
     X(MASK_WIDENED, "mask-widened", REFUSES, NONE)                 \
     X(ALIAS_CONFLICT, "alias-conflict", REFUSES, NONE)             \

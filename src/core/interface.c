@@ -5,6 +5,7 @@
 #include "util/text.h"
 
 static const struct function uses = {.role = ROLE_USES};
+static const struct function inert = {.role = ROLE_INERT};
 static const struct function counts = {.role = ROLE_COUNT};
 static const struct function sets = {.role = ROLE_SET_DEVICE, .ordinals = {TAKES(0)}};
 static const struct function gets_device = {.role = ROLE_GET_DEVICE, .ordinals = {GIVES(0)}};
@@ -61,7 +62,7 @@ const struct function *interface_function(const struct interface *api, const cha
             row = find_row(api, symbol, shorter);
         length = shorter;
     }
-    return row ? row : &uses;
+    return row ? row : api->handles ? &inert : &uses;
 }
 
 bool interface_claims(const struct interface *api, const char *symbol)

@@ -96,6 +96,8 @@ static void check_list(const struct check *check, const struct wish *wish)
     else if (list->flaws & MASK_REPEATS)
         finding_add_fault(check, FINDING_MASK_DUPLICATE,
                           text_join(arena, wish->subject, " names a device twice", ""), NULL, fix);
+    else if (list->was_sorted)
+        finding_order_ignored(check, wish->subject, list, fix);
 }
 
 static struct bounds find_bounds(const struct draft *draft, const struct layers *inherited)
@@ -129,7 +131,7 @@ static void write_list(const struct draft *draft)
     const struct check check = {arena, &inherited, &draft->launch->findings};
     const struct bounds bounds = find_bounds(draft, &inherited.layers);
     struct wish wish = {
-        .devices = mask_parse(arena, request->list, request->vendor),
+        .devices = mask_parse_list(arena, request->list, request->vendor),
         .subject = text_format(arena, "%s \"%s\"", request->list_source,
                                text_escape(arena, request->list)),
         .source = request->list_source,

@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <string.h>
 
+#include "core/tiles.h"
 #include "util/text.h"
 
 static char *put_number(char *out, int number)
@@ -16,6 +17,15 @@ static char *put_number(char *out, int number)
     return out;
 }
 
+static size_t entry_size(const struct mask_entry *entry)
+{
+    size_t size = entry->name ? strlen(entry->name) + 1 : sizeof "2147483647";
+
+    for (uint32_t left = entry->tiles; left; left &= left - 1)
+        size += sizeof "2147483647.0.0";
+    return size;
+}
+
 const char *mask_text(struct arena *arena, const struct mask *mask)
 {
     size_t size = 0;
@@ -23,7 +33,7 @@ const char *mask_text(struct arena *arena, const struct mask *mask)
     if (!mask->limits)
         return NULL;
     for (int i = 0; i < mask->count; i++)
-        size += mask->entries[i].name ? strlen(mask->entries[i].name) + 1 : sizeof "2147483647";
+        size += entry_size(&mask->entries[i]);
 
     char *text = size ? arena_alloc(arena, size) : NULL;
     if (!text)
@@ -35,14 +45,19 @@ const char *mask_text(struct arena *arena, const struct mask *mask)
 
         if (i)
             *out++ = ',';
+
+        const char *card = out;
         out = entry->name ? stpcpy(out, entry->name) : put_number(out, entry->index);
+        if (entry->tiles)
+            out = tiles_write(out, card, (size_t)(out - card), entry->tiles);
     }
     return text;
 }
 
-const char *mask_value(struct arena *arena, const struct mask *mask)
+const char *mask_value(struct arena *arena, const struct mask *mask, const struct vendor *vendor)
 {
-    return mask->limits && !mask->count ? "NoDevFiles" : mask_text(arena, mask);
+    return mask->limits && !mask->count && !vendor->rejects_words ? "NoDevFiles"
+                                                                  : mask_text(arena, mask);
 }
 
 static struct mask mask_of(const struct mask_entry *entries, int count)
@@ -95,6 +110,38 @@ struct mask mask_sorted(struct arena *arena, const struct mask *mask)
         entries[place] = mask->entries[made];
     }
     return mask_of(entries, made);
+}
+
+bool mask_has_tiles(const struct mask *mask)
+{
+    for (int i = 0; i < mask->count; i++)
+        if (mask->entries[i].tiles)
+            return true;
+    return false;
+}
+
+struct mask mask_split_tiles(struct arena *arena, const struct mask *mask)
+{
+    size_t room = (size_t)mask->count;
+
+    for (int i = 0; i < mask->count; i++)
+        room += (size_t)__builtin_popcount(mask->entries[i].tiles);
+
+    struct mask_entry *entries = arena_alloc(arena, room * sizeof *entries);
+    struct mask parts = {.limits = mask->limits, .entries = entries};
+
+    for (int i = 0; entries && i < mask->count; i++) {
+        uint32_t left = mask->entries[i].tiles;
+
+        do {
+            struct mask_entry *part = &entries[parts.count++];
+
+            *part = mask->entries[i];
+            part->tiles = left ? tiles_first(left) : 0;
+            left &= ~part->tiles;
+        } while (left);
+    }
+    return parts;
 }
 
 bool mask_ascends(const struct mask *mask)
@@ -152,6 +199,7 @@ bool mask_equal(const struct mask *one, const struct mask *other)
         return false;
     for (int i = 0; i < one->count; i++)
         if (one->entries[i].index != other->entries[i].index ||
+            one->entries[i].tiles != other->entries[i].tiles ||
             !text_equal(one->entries[i].name, other->entries[i].name))
             return false;
     return true;
@@ -161,6 +209,12 @@ bool mask_equal(const struct mask *one, const struct mask *other)
 static bool same_name(const char *one, const char *other)
 {
     return text_after_any_case(one, other) || text_after_any_case(other, one);
+}
+
+static bool is_part_of(const struct mask_entry *entry, const struct mask_entry *whole)
+{
+    return entry->index == whole->index &&
+           (!whole->tiles || (entry->tiles && !(entry->tiles & ~whole->tiles)));
 }
 
 static enum mask_relation entry_compare(const struct mask_entry *entry, const struct mask *outer)
@@ -173,7 +227,7 @@ static enum mask_relation entry_compare(const struct mask_entry *entry, const st
         if (!entry->name != !candidate->name)
             relation = MASK_INCOMPARABLE;
         else if (entry->name ? same_name(entry->name, candidate->name)
-                             : entry->index == candidate->index)
+                             : is_part_of(entry, candidate))
             return MASK_INSIDE;
     }
     return relation;
@@ -200,7 +254,7 @@ int mask_count_before_doubt(const struct mask *inner, const struct mask *outer)
 {
     int count = 0;
 
-    if (!outer->count || outer->has_names || inner->has_names)
+    if (!outer->count || outer->has_names || inner->has_names || mask_has_tiles(outer))
         return -1;
     while (mask_to_logical(outer, mask_to_physical(inner, count)) >= 0)
         count++;

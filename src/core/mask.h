@@ -2,6 +2,7 @@
 #pragma once
 
 #include <stdbool.h>
+#include <stdint.h>
 
 #include "registry/registry.h"
 #include "util/arena.h"
@@ -20,6 +21,7 @@ enum mask_flaw {
 
 struct mask_entry {
     int index;        /**< -1 for a name. */
+    uint32_t tiles;   /**< The parts of that card, as bits (tiles.h); 0 for all of it. */
     const char *name; /**< A UUID or a group, which only the runtime can resolve; else NULL. */
 };
 
@@ -27,6 +29,7 @@ struct mask_entry {
 struct mask {
     bool limits; /**< False for an unset variable and for `all`: every device is visible. */
     bool has_names;
+    bool was_sorted; /**< It was typed in another order, which its runtime ignores. */
     int count;
     const struct mask_entry *entries; /**< In logical order. */
     unsigned flaws;                   /**< A set of enum mask_flaw. */
@@ -37,11 +40,17 @@ struct mask {
 /** Reads @p typed, which may be NULL. @p vendor adds its own grammar, and may be NULL. */
 struct mask mask_parse(struct arena *arena, const char *typed, const struct vendor *vendor);
 
+/** The same for a list in an argument, where an empty one is no device for every vendor. */
+struct mask mask_parse_list(struct arena *arena, const char *typed, const struct vendor *vendor);
+
 /** The spelling that every runtime reads alike: `4,6`, `-1` for no device, NULL for no mask. */
 const char *mask_text(struct arena *arena, const struct mask *mask);
 
-/** The same for the real environment, where no device is `NoDevFiles`: Ray counts `-1` as one. */
-const char *mask_value(struct arena *arena, const struct mask *mask);
+/**
+ * The same for the real environment. Ray counts `-1` as a device, so none is `NoDevFiles` wherever
+ * the runtime takes that.
+ */
+const char *mask_value(struct arena *arena, const struct mask *mask, const struct vendor *vendor);
 
 /** The mask `0,1,...,count-1`. */
 struct mask mask_first(struct arena *arena, int count);
@@ -54,6 +63,11 @@ bool mask_is_repairable(const struct mask *mask);
 
 /** The same entries in ascending order. */
 struct mask mask_sorted(struct arena *arena, const struct mask *mask);
+
+bool mask_has_tiles(const struct mask *mask);
+
+/** One entry for each card, tile or slice that @p mask lists. */
+struct mask mask_split_tiles(struct arena *arena, const struct mask *mask);
 
 /** Whether its indices ascend. Names have no order. */
 bool mask_ascends(const struct mask *mask);

@@ -2,6 +2,7 @@
 #include <stdint.h>
 
 #include "core/mask.h"
+#include "core/tiles.h"
 #include "util/text.h"
 
 /* What keyboards, chat programs and editors put in place of ASCII. */
@@ -26,8 +27,7 @@ static const struct {
 struct parser {
     struct mask mask;
     struct mask_entry *entries;
-    const char *group_prefix;
-    bool ignores_suffix;
+    const struct vendor *vendor;
     int listed;       /* Entries seen, repeats included. */
     uint64_t seen[4]; /* One bit for each of the indices that machines really have. */
 };
@@ -119,10 +119,25 @@ static bool is_repeat(struct parser *parser, struct mask_entry entry)
     return false;
 }
 
+/* A card has one entry, however many of its tiles are listed. Returns false for a new card. */
+static bool join_card(struct parser *parser, struct mask_entry entry)
+{
+    for (struct mask_entry *card = parser->entries; card < parser->entries + parser->mask.count;
+         card++) {
+        if (card->index != entry.index || card->tiles == entry.tiles)
+            continue;
+        card->tiles = card->tiles && entry.tiles ? card->tiles | entry.tiles : 0;
+        return true;
+    }
+    return false;
+}
+
 static void add_entry(struct parser *parser, struct mask_entry entry)
 {
     if (++parser->listed > MASK_ENTRY_LIMIT) {
         parser->mask.flaws |= MASK_TOO_LONG;
+    } else if (parser->vendor->tiles && join_card(parser, entry)) {
+        return;
     } else if (is_repeat(parser, entry)) {
         parser->mask.flaws |= MASK_REPEATS;
     } else {
@@ -153,6 +168,21 @@ static bool add_indices(struct parser *parser, const char *entry)
     return true;
 }
 
+/* Adds `1.0`. Returns false if @p entry is no tile that a card could have. */
+static bool add_tile(struct parser *parser, const char *entry)
+{
+    int index = text_read_number(&entry);
+
+    if (index < 0 || *entry++ != '.')
+        return false;
+
+    uint32_t tiles = tiles_read(&entry);
+    if (!tiles || *entry)
+        return false;
+    add_entry(parser, (struct mask_entry){.index = index, .tiles = tiles});
+    return true;
+}
+
 static bool is_bare_uuid(const char *entry)
 {
     static const char shape[] = "xxxxxxxx-xxxx-xxxx-xxxx-xxxxxxxxxxxx";
@@ -180,18 +210,49 @@ static bool is_name(const char *entry, const char *group_prefix)
     return !*rest;
 }
 
+static int read_hexadecimal(const char **text)
+{
+    int number = 0;
+
+    for (; number < 1 << 24; ++*text) {
+        char lower = (char)(**text | 0x20);
+
+        if (!is_digit(**text) && (lower < 'a' || lower > 'f'))
+            return number;
+        number = number * 16 + (is_digit(**text) ? **text - '0' : lower - 'a' + 10);
+    }
+    return -1;
+}
+
+/* What a lenient runtime makes of a bad entry. The index is negative if it makes nothing of it. */
+static struct mask_entry read_beginning(const struct vendor *vendor, const char *text)
+{
+    struct mask_entry entry = {.index = -1};
+
+    text += *text == '+';
+    if (vendor->reads_hexadecimal && text_after_any_case(text, "0x")) {
+        text += 2;
+        entry.index = read_hexadecimal(&text);
+    } else if (vendor->ignores_entry_suffix && !(vendor->rejects_words && is_bare_uuid(text))) {
+        entry.index = text_read_number(&text);
+    }
+    /* A tile that cannot be read must not stand for its whole card. */
+    if (vendor->tiles && *text++ == '.' && *text && !(entry.tiles = tiles_read(&text)))
+        entry.index = -1;
+    return entry;
+}
+
 /* Returns false if the list ends at @p entry. */
 static bool add_bad_entry(struct parser *parser, const char *entry)
 {
-    const char *digits = *entry == '+' ? entry + 1 : entry;
-    int index = parser->ignores_suffix ? text_read_number(&digits) : -1;
+    struct mask_entry beginning = read_beginning(parser->vendor, entry);
 
     parser->mask.flaws |= MASK_CUT_SHORT;
     if (!parser->mask.bad_entry)
         parser->mask.bad_entry = entry;
-    if (index >= 0)
-        add_entry(parser, (struct mask_entry){.index = index});
-    return index >= 0;
+    if (beginning.index >= 0)
+        add_entry(parser, beginning);
+    return beginning.index >= 0 || parser->vendor->skips_bad_entries;
 }
 
 static bool is_word(const char *entry, const char *word)
@@ -202,40 +263,49 @@ static bool is_word(const char *entry, const char *word)
 }
 
 /* Reads the words that stand for a whole mask. Returns false if @p entry is none of them. */
-static bool read_word(struct mask *mask, const char *entry)
+static bool read_word(struct mask *mask, const char *entry, const struct vendor *vendor)
 {
-    if (is_word(entry, "all")) {
+    bool means_all = is_word(entry, "all");
+
+    FOR_EACH (value, vendor->no_mask_values)
+        means_all |= is_word(entry, *value);
+    if (means_all) {
         mask->limits = false;
         mask->flaws = MASK_MISSPELT;
         return true;
     }
-    return is_word(entry, "none") || is_word(entry, "void") || is_word(entry, "NoDevFiles");
+    if (!is_word(entry, "none") && !is_word(entry, "void") && !is_word(entry, "NoDevFiles"))
+        return false;
+    if (vendor->rejects_words)
+        mask->flaws |= MASK_MISSPELT;
+    return true;
 }
 
 static void read_entries(struct parser *parser, char *text)
 {
     struct mask *mask = &parser->mask;
+    const struct vendor *vendor = parser->vendor;
     /* How far the typed text has been the entries and single commas; NULL once it is not. */
     const char *plain = mask->typed;
 
     do {
         const char *entry = cut_entry(&text);
 
-        if (plain && parser->listed)
+        if (plain && (parser->listed || mask->bad_entry))
             plain = text_after(plain, ",");
         if (plain)
             plain = text_after(plain, entry);
 
-        if (text_equal(entry, "-1")) {
-            if (!plain && parser->listed)
+        if (text_equal(entry, "-1") && (!vendor->skips_bad_entries || is_tail(text))) {
+            if (vendor->rejects_words ? !plain || *plain : !plain && parser->listed)
                 mask->flaws |= MASK_MISSPELT;
             return;
         }
-        if (add_indices(parser, entry))
+        if (add_indices(parser, entry) || (vendor->tiles && add_tile(parser, entry)))
             continue;
-        if (!parser->listed && is_tail(text) && read_word(mask, entry))
+        if (!parser->listed && !mask->flaws && is_tail(text) && read_word(mask, entry, vendor))
             return;
-        if (is_name(entry, parser->group_prefix))
+        if (!vendor->rejects_words && is_name(entry, vendor->group_prefix))
             add_entry(parser, (struct mask_entry){.index = -1, .name = entry});
         else if (!add_bad_entry(parser, entry))
             return;
@@ -252,13 +322,24 @@ static bool is_all_blank(const char *text)
     return !*text;
 }
 
-struct mask mask_parse(struct arena *arena, const char *typed, const struct vendor *vendor)
+static struct mask in_runtime_order(struct arena *arena, struct mask mask)
+{
+    if (mask_ascends(&mask))
+        return mask;
+
+    struct mask sorted = mask_sorted(arena, &mask);
+    mask.entries = sorted.entries;
+    mask.count = sorted.count;
+    mask.was_sorted = true;
+    return mask;
+}
+
+struct mask mask_parse_list(struct arena *arena, const char *typed, const struct vendor *vendor)
 {
     const struct mask too_long = {.limits = true, .flaws = MASK_TOO_LONG, .typed = typed};
     struct parser parser = {
         .mask = {.limits = typed != NULL, .typed = typed},
-        .group_prefix = vendor ? vendor->group_prefix : NULL,
-        .ignores_suffix = vendor && vendor->ignores_entry_suffix,
+        .vendor = vendor ? vendor : &unknown_vendor,
     };
     size_t length = 0;
     bool has_range = false;
@@ -283,5 +364,20 @@ struct mask mask_parse(struct arena *arena, const char *typed, const struct vend
         parser.mask.flaws = MASK_MISSPELT; /* HIP takes an empty pair of quotes for no mask. */
     else
         read_entries(&parser, text);
-    return parser.mask.flaws & MASK_TOO_LONG ? too_long : parser.mask;
+    if (parser.mask.flaws & MASK_TOO_LONG)
+        return too_long;
+    return parser.vendor->ignores_order ? in_runtime_order(arena, parser.mask) : parser.mask;
+}
+
+struct mask mask_parse(struct arena *arena, const char *typed, const struct vendor *vendor)
+{
+    if (!typed || !vendor || !vendor->no_mask_values[0])
+        return mask_parse_list(arena, typed, vendor);
+    FOR_EACH (value, vendor->no_mask_values) {
+        if (text_equal(typed, *value))
+            return (struct mask){.typed = typed};
+        if (text_means(typed, *value))
+            return (struct mask){.typed = typed, .flaws = MASK_MISSPELT};
+    }
+    return mask_parse_list(arena, typed, vendor);
 }

@@ -1,6 +1,7 @@
 #include "core/mask_plan.h"
 
 #include "core/check.h"
+#include "core/narrowing.h"
 #include "core/repair.h"
 #include "core/written.h"
 #include "util/text.h"
@@ -63,7 +64,8 @@ static bool hides_mask(const struct mask_plan *plan)
     const struct mask *upper = &plan->layers.upper;
 
     return settings_act(&plan->settings) && plan->settings.always_renumber && upper->limits &&
-           !upper->has_names && !plan->inputs.vendor->driver_is_verified && !plan->layers.veto;
+           !upper->has_names && !vendor_has_handles(plan->inputs.vendor) &&
+           !plan->inputs.vendor->driver_is_verified && !plan->layers.veto;
 }
 
 int mask_plan_make(struct arena *arena, const struct plan_inputs *inputs, struct mask_plan *plan)
@@ -88,6 +90,9 @@ int mask_plan_make(struct arena *arena, const struct plan_inputs *inputs, struct
     check_vendor(&check);
     check_variables(&check, &plan->doubts[DOUBT_OF_CONFLICT]);
     check_bounds(&check, &plan->layers, &plan->doubts[DOUBT_OF_BOUNDS]);
+    narrow_to_rank(arena, plan);
+    if (inputs->vendor->selector_variable)
+        check_selector(&check);
     /* The allocation may have taken the place of the mask. */
     plan->hides_mask = hides_mask(plan);
     if (settings_act(&plan->settings))

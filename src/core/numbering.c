@@ -34,7 +34,14 @@ static void translate(struct arena *arena, const struct mask *list, struct numbe
 
 static const char *describe(const struct check *check)
 {
-    return layers_describe(check->arena, check->plan->inputs.vendor, &check->plan->layers);
+    const struct mask_plan *plan = check->plan;
+    const char *masks = layers_describe(check->arena, plan->inputs.vendor, &plan->layers);
+
+    if (!plan->is_narrowed)
+        return masks;
+    return text_format(check->arena, "VISSHIM_DEVICE=rank with %s=\"%d\"%s%s",
+                       plan->settings.rank_variable, plan->settings.device_number,
+                       masks ? " and " : "", masks ? masks : "");
 }
 
 /* Of the whole vendor, so that its layers give one finding between them. */
@@ -57,7 +64,9 @@ static void finding_ignored(const struct check *check, const struct answer *answ
 {
     const char *remedy = "visshim renumbers the devices itself";
 
-    if (list->has_names)
+    if (answer->api->handles)
+        remedy = "the mask does not hold: visshim cannot renumber handles";
+    else if (list->has_names)
         remedy = "the mask does not hold: visshim can renumber only by index";
     else if (!may_translate(check->plan->inputs.vendor, answer))
         remedy = "the mask does not hold: visshim cannot renumber at this vendor's driver (set "
@@ -97,7 +106,8 @@ static void check_obedience(const struct check *check, const struct answer *answ
     }
     if (!hidden)
         finding_ignored(check, answer, list);
-    if (settings_act(&plan->settings) && !list->has_names && may_translate(vendor, answer))
+    if (settings_act(&plan->settings) && !list->has_names && !answer->api->handles &&
+        may_translate(vendor, answer))
         translate(check->arena, list, numbering);
 }
 
@@ -155,6 +165,24 @@ static bool loses_no_device(const struct mask *devices, int count)
     return devices->entries[count].index == count;
 }
 
+/* Whether a scheduler wrote this vendor's variable beside the one that the job is meant to use. */
+static bool is_another_vendors_mask(const struct mask_plan *plan, int count)
+{
+    const struct plan_inputs *inputs = &plan->inputs;
+    const struct variable *own = plan->layers.winner;
+
+    if (!own || !own->is_set_on_any_machine)
+        return false;
+
+    bool has_devices = count || vendor_has_devices(inputs->vendor, inputs->machine);
+    FOR_EACH_VENDOR (other)
+        FOR_EACH_MASK_NAME (name, other)
+            if (other != inputs->vendor && environment_get(inputs->environment, name) &&
+                (!has_devices || vendor_has_devices(other, inputs->machine)))
+                return true;
+    return false;
+}
+
 static void check_shortfall(const struct check *check, int count)
 {
     const struct vendor *vendor = check->plan->inputs.vendor;
@@ -164,6 +192,12 @@ static void check_shortfall(const struct check *check, int count)
 
     if (!count && (layers->veto || findings_explain(*check->findings, FINDING_NO_DEVICE)))
         return;
+    if (is_another_vendors_mask(check->plan, count))
+        return;
+    if (count < devices->count && mask_has_tiles(devices)) {
+        finding_tile_missing(check, count);
+        return;
+    }
     if (count < devices->count && !loses_no_device(devices, count))
         finding_missing(check, count);
     else if (devices->count < layers->lower.count && devices->count < layers->upper.count)
@@ -219,6 +253,12 @@ static void check_answer(const struct check *check, const struct answer *answer,
         check_shortfall(check, numbering->count);
     else
         check_wrong_variable(check, numbering->count);
+    /* The fix for a missing device sorts the list too. */
+    if (plan->layers.upper.was_sorted && numbering->count > 1 &&
+        !findings_find(*check->findings, FINDING_MASK_OUT_OF_RANGE))
+        finding_order_ignored(
+            check, describe(check), &plan->layers.upper,
+            variables_export_upper(check->arena, &plan->layers, &plan->layers.upper));
 }
 
 int numbering_make(struct arena *arena, const struct mask_plan *plan, const struct answer *answer,
@@ -241,6 +281,10 @@ int numbering_to_physical(const struct mask_plan *plan, const struct numbering *
 {
     if (logical < 0 || logical >= numbering->count)
         return -EINVAL;
+
+    /* Nothing tells which entry was dropped. */
+    if (numbering->count < plan->layers.devices.count && mask_has_tiles(&plan->layers.devices))
+        return -ENODATA;
 
     /* Past the end of the mask only under warn, or where a group stands for several devices. */
     int physical = mask_to_physical(&plan->layers.devices, logical);

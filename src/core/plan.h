@@ -38,6 +38,8 @@ struct mask_plan {
     struct edit *view;
     /** The view has no upper mask, because visshim is to translate every ordinal. */
     bool hides_mask;
+    /** The layers hold only the device of this rank. */
+    bool is_narrowed;
     /** If findings_refuse(), the view shows no device and the runtime need not be asked. */
     struct finding *findings;
     struct doubt doubts[DOUBT_COUNT];

@@ -73,15 +73,14 @@ static bool may_be_reader(const struct repair *repair, const struct vendor *vend
 
 static void repair_spelling(struct repair *repair, const char *name)
 {
-    FOR_EACH_VENDOR (vendor) {
-        if (!vendor_reads(vendor, name))
-            continue;
+    const struct vendor *vendor = vendor_reading(name);
 
-        struct mask mask = current_mask(repair, vendor, name);
-        if (mask_is_repairable(&mask))
-            rewrite(repair, name, mask_text(repair->arena, &mask));
+    if (!vendor)
         return;
-    }
+
+    struct mask mask = current_mask(repair, vendor, name);
+    if (mask_is_repairable(&mask))
+        rewrite(repair, name, mask_text(repair->arena, &mask));
 }
 
 static bool has_mask(const struct repair *repair, const struct vendor *vendor)
@@ -120,10 +119,11 @@ static void restore_allocation(struct repair *repair, char *const *environment)
         return;
     for (; *recorded; recorded++) {
         const char *name = entry_name(repair->arena, *recorded);
-        struct mask mask = mask_parse(repair->arena, entry_value(*recorded, name), NULL);
+        const struct vendor *reader = vendor_reading(name);
+        struct mask mask = mask_parse(repair->arena, entry_value(*recorded, name), reader);
 
         if (mask.limits && !mask.flaws && needs_restoring(repair, environment, name))
-            edits_set(repair->arena, &missing, name, mask_value(repair->arena, &mask));
+            edits_set(repair->arena, &missing, name, mask_value(repair->arena, &mask, reader));
     }
     /* A shell's children are restored one by one, and so can tell whether it set a mask for them.
      */
@@ -151,7 +151,7 @@ bool repair_restored(struct arena *arena, const struct vendor *vendor, char *con
         return false;
     FOR_EACH_MASK_NAME (name, vendor)
         if (environment_get(environment, name) && repair_recall(arena, environment, name, &typed) &&
-            !mask_parse(arena, typed, NULL).limits)
+            !mask_parse(arena, typed, vendor).limits)
             return true;
     return false;
 }

@@ -11,7 +11,7 @@ void variables_set_upper(struct arena *arena, struct edit **edits, const struct 
 {
     const struct vendor *vendor = now->vendor;
     const char *value =
-        aliases == ALIASES_IN_USE ? mask_text(arena, upper) : mask_value(arena, upper);
+        aliases == ALIASES_IN_USE ? mask_text(arena, upper) : mask_value(arena, upper, vendor);
     bool precedes_usual = true;
 
     if (aliases == ALIASES_FEWEST && vendor->sole_alias) {
@@ -84,6 +84,9 @@ void variables_set_ray_flags(struct arena *arena, struct edit **edits, const str
 
     if (rewritten)
         edits_set(arena, edits, text_join(arena, RAY_FLAG_PREFIX, rewritten, ""), "1");
+    if (vendor->selector_variable)
+        edits_set(arena, edits, text_join(arena, RAY_FLAG_PREFIX, vendor->selector_variable, ""),
+                  "1");
     /* Older releases of Ray rewrite the lower mask. */
     if (vendor->lower_variable)
         edits_set(arena, edits, text_join(arena, RAY_FLAG_PREFIX, vendor->lower_variable, ""), "1");

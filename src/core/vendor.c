@@ -86,6 +86,14 @@ bool vendor_is_launchers_alias(const struct vendor *vendor, const char *name)
     return false;
 }
 
+const struct vendor *vendor_reading(const char *name)
+{
+    FOR_EACH_VENDOR (vendor)
+        if (vendor_reads(vendor, name))
+            return vendor;
+    return NULL;
+}
+
 bool vendor_masks_match(const struct vendor *vendor, char *const *one, char *const *other)
 {
     FOR_EACH_MASK_NAME (name, vendor)

@@ -38,6 +38,15 @@ bool vendor_masks_match(const struct vendor *vendor, char *const *one, char *con
 
 bool vendor_offers(const struct vendor *vendor, const struct interface *api);
 
+/** The first vendor that reads @p name, whose grammar the variable is taken to have; or NULL. */
+const struct vendor *vendor_reading(const char *name);
+
+/** Whether programs name its devices by handle, so that none can be selected or renumbered. */
+static inline bool vendor_has_handles(const struct vendor *vendor)
+{
+    return vendor->apis[0] && vendor->apis[0]->handles;
+}
+
 bool vendor_has_devices(const struct vendor *vendor, const struct machine *machine);
 
 /** Whether the machine has the devices of a vendor, other than @p vendor, that reads @p name. */

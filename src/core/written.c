@@ -110,7 +110,7 @@ static const char *value_now(struct arena *arena, char *const *environment, cons
 
     struct mask devices = mask_compose(arena, &lower_then, &mask);
     if (!lower.limits)
-        return mask_value(arena, &devices);
+        return mask_value(arena, &devices, vendor);
     /* Indices into the old lower mask mean nothing in a new one. */
     return lower_then.limits || mask_compare(&lower, &devices) != MASK_OUTSIDE ? NULL : note->mask;
 }

@@ -51,6 +51,13 @@ static bool is_built_in(const struct vendor *vendor, struct site runtime)
     return is_single || !runtime.path;
 }
 
+/* Most laptops have such graphics, and a container sees the driver without the nodes. */
+static bool is_only_a_display(const struct locator *locator, const struct vendor *vendor)
+{
+    return vendor->compute_library && !(this_machine.has_node("/dev/dri") &&
+                                        library_is_installed(locator, vendor->compute_library));
+}
+
 static struct detection weigh(const struct locator *locator, const struct vendor *vendor)
 {
     static const struct {
@@ -66,8 +73,11 @@ static struct detection weigh(const struct locator *locator, const struct vendor
     struct detection detection = {.vendor = vendor, .basis = places[runtime.place].basis};
     const char *node = find_node(vendor, runtime);
 
-    if (node) {
-        detection.basis = runtime.place == PLACE_LOADED ? DETECTED_IN_USE : DETECTED_NODES;
+    if (node && !is_only_a_display(locator, vendor)) {
+        /* hwloc and MPI load the runtime of built-in graphics into any program. */
+        bool is_in_use = runtime.place == PLACE_LOADED && !vendor->compute_library;
+
+        detection.basis = is_in_use ? DETECTED_IN_USE : DETECTED_NODES;
         detection.reason = text_format(arena, "%s exists", node);
         detection.is_built_in = is_built_in(vendor, runtime);
     } else if (runtime.path) {
@@ -90,6 +100,10 @@ static int count_readers(const char *name)
 static int tie_break(const struct vendor *vendor, char *const *environment)
 {
     int best = 0;
+
+    /* Such a vendor gives way to any other, unless only its own mask is set. */
+    if (vendor->variables[0].is_set_on_any_machine)
+        return environment_get(environment, vendor_variable(vendor)) ? 1 : -1;
 
     FOR_EACH_VARIABLE (variable, vendor) {
         int score = VENDOR_LIMIT - count_readers(variable->name);

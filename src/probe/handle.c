@@ -5,6 +5,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "registry/handles.h"
 #include "util/text.h"
 
 enum {
@@ -60,6 +61,33 @@ void *runtime_function(const struct runtime_handle *runtime, const char *name)
     return function;
 }
 
+static struct handle_functions find_handle_functions(const struct runtime_handle *runtime)
+{
+    const struct interface *api = runtime->api;
+
+    return (struct handle_functions){
+        .drivers = (uintptr_t)runtime_function(runtime, api->count_function),
+        .devices = (uintptr_t)runtime_function(runtime, api->handles->devices),
+        .properties = (uintptr_t)runtime_function(runtime, api->handles->properties),
+    };
+}
+
+static struct answer count_handles(const struct runtime_handle *runtime)
+{
+    const struct interface *api = runtime->api;
+    int (*initialise)(uintptr_t) = runtime_function(runtime, api->init_function);
+    struct handle_functions functions = find_handle_functions(runtime);
+    struct answer answer = {.api = api, .function = api->init_function, .error = initialise(0)};
+
+    if (answer.error)
+        return answer;
+    answer.function = api->count_function;
+    answer.error = handles_count(&functions, &answer.count, 0, NULL);
+    if (answer.error)
+        answer.count = 0;
+    return answer;
+}
+
 struct answer runtime_count(const struct runtime_handle *runtime)
 {
     const struct interface *api = runtime->api;
@@ -67,6 +95,8 @@ struct answer runtime_count(const struct runtime_handle *runtime)
     int (*initialise)(uintptr_t) = runtime_function(runtime, api->init_function);
     struct answer answer = {.api = api, .function = api->count_function};
 
+    if (api->handles)
+        return count_handles(runtime);
     /* Only on demand: a program's own call, with its own options, would come second and fail. */
     answer.error = count(&answer.count);
     if (answer.error && answer.error == api->not_initialised && initialise) {
@@ -151,6 +181,13 @@ static struct fault read_pci_address(const struct runtime_handle *runtime, int o
     return (struct fault){error, calls->pci_address};
 }
 
+static void write_uuid(char *end, const void *bytes)
+{
+    for (int i = 0; i < UUID_BYTES; i++)
+        end += sprintf(end, "%s%02x", i >= 4 && i <= 10 && i % 2 == 0 ? "-" : "",
+                       ((const unsigned char *)bytes)[i]);
+}
+
 static struct fault read_uuid(const struct runtime_handle *runtime, uintptr_t handle,
                               struct device *device)
 {
@@ -173,10 +210,32 @@ static struct fault read_uuid(const struct runtime_handle *runtime, uintptr_t ha
     if (calls->uuid_is_text)
         copy_printable(end, sizeof(bytes), bytes);
     else
-        for (int i = 0; i < UUID_BYTES; i++)
-            end += sprintf(end, "%s%02x", i >= 4 && i <= 10 && i % 2 == 0 ? "-" : "",
-                           (unsigned char)bytes[i]);
+        write_uuid(end, bytes);
     return (struct fault){error, calls->uuid};
+}
+
+static struct fault describe_handle(const struct runtime_handle *runtime, int ordinal,
+                                    struct device *device)
+{
+    const struct handle_calls *calls = runtime->api->handles;
+    struct handle_functions functions = find_handle_functions(runtime);
+    uintptr_t read_pci = (uintptr_t)runtime_function(runtime, calls->pci_properties);
+    struct handle_properties properties;
+    struct handle_pci_properties pci;
+    void *handle = NULL;
+    int count;
+    int error = handles_count(&functions, &count, ordinal, &handle);
+
+    if (error || !handle)
+        return (struct fault){error ? error : runtime->api->no_device, calls->devices};
+    error = handle_read_properties(functions.properties, handle, &properties);
+    copy_printable(device->name, sizeof(device->name), properties.name);
+    write_uuid(stpcpy(device->uuid, "GPU-"), properties.uuid);
+    /* It is an extension, which a driver may lack. */
+    if (read_pci && handle_read_pci(read_pci, handle, &pci) == 0)
+        snprintf(device->pci_address, sizeof(device->pci_address), "%04x:%02x:%02x.%x", pci.domain,
+                 pci.bus & 0xff, pci.device & 0xff, pci.function & 0xf);
+    return (struct fault){error, calls->properties};
 }
 
 struct fault runtime_describe(const struct runtime_handle *runtime, int ordinal,
@@ -188,6 +247,8 @@ struct fault runtime_describe(const struct runtime_handle *runtime, int ordinal,
     struct fault fault = {get_handle ? get_handle(&handle, ordinal) : 0, handle_name};
 
     *device = (struct device){0};
+    if (runtime->api->handles)
+        return describe_handle(runtime, ordinal, device);
     if (!fault.error)
         fault = read_name(runtime, ordinal, handle, device);
     if (!fault.error)

@@ -144,6 +144,14 @@ static const char *find_in_system(const struct locator *locator, const struct in
     return path ? path : find_in(locator->arena, SYSTEM_DIRECTORIES, "", api);
 }
 
+bool library_is_installed(const struct locator *locator, const char *name)
+{
+    const struct interface sought = {.libraries = {name}};
+
+    return find_in(locator->arena, secure_getenv("LD_LIBRARY_PATH"), "", &sought) ||
+           find_in_system(locator, &sought);
+}
+
 static bool belongs(const struct locator *locator, const struct vendor *vendor,
                     const struct interface *api, const char *path)
 {

@@ -33,6 +33,9 @@ struct locator locator_make(struct arena *arena);
 /** The best library that the evidence gives to @p vendor rather than to another. */
 struct site locate_own(const struct locator *locator, const struct vendor *vendor);
 
+/** Whether the dynamic loader would find a library of that file name. */
+bool library_is_installed(const struct locator *locator, const char *name);
+
 /** The same for a vendor that the user has named, which overrules the evidence. */
 struct site locate_named(const struct locator *locator, const struct vendor *vendor);
 

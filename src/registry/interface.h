@@ -15,6 +15,13 @@ struct context_calls {
     const char *primary_state;   /**< `(int ordinal, unsigned *flags, int *active)` */
 };
 
+/** The calls of an interface with neither ordinals nor a current device. See handles.h. */
+struct handle_calls {
+    const char *devices; /**< Those of one driver. The count_function lists the drivers. */
+    const char *properties;
+    const char *pci_properties;
+};
+
 /** How `visshim list` and the C API read a device. Any of these may be NULL. */
 struct describing_calls {
     const char *handle;      /**< `(void *handle, int ordinal)`, where a device is no `int`. */
@@ -49,6 +56,7 @@ struct interface {
     const char *plugin_symbol;
     const char *plugin_libraries[2];
     const struct context_calls *contexts;
+    const struct handle_calls *handles;
     struct describing_calls describe;
 
     /** Rows for all other functions that are not plain ROLE_USES. An empty name ends them. */
@@ -65,5 +73,6 @@ struct interface {
     bool selection_is_counted;  /**< Each set-device takes a reference, until ROLE_RELEASE. */
     bool selection_is_free;     /**< Set-device creates no context. */
     bool crashes_without_device;
-    bool init_is_retried; /**< After it found no device, init_function reads the mask again. */
+    bool reads_mask_at_load; /**< In a constructor, so that no call need follow. */
+    bool init_is_retried;    /**< After it found no device, init_function reads the mask again. */
 };

@@ -7,6 +7,7 @@ vendors = [
   'enflame',
   'hygon',
   'iluvatar',
+  'intel',
   'kunlunxin',
   'metax',
   'mthreads',
@@ -21,8 +22,10 @@ registry_sources = files(
   'apis/cuda_driver.c',
   'apis/cuda_runtime.c',
   'apis/hip.c',
+  'handles.c',
   'layout.c',
-  'fallbacks.c', 'registry.c',
+  'fallbacks.c',
+  'registry.c',
 )
 entries = []
 foreach vendor : vendors

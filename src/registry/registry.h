@@ -24,6 +24,15 @@ struct variable {
     bool primary; /**< The one to recommend, where that is not the first that the runtime reads. */
     /** Some versions take an empty value for no device, and others go on to the next alias. */
     bool empty_may_be_unset;
+    /** Slurm writes its list here on every vendor's nodes, so its presence proves nothing. */
+    bool is_set_on_any_machine;
+};
+
+/** A variable that decides whether `CARD.TILE` is an entry of the mask. */
+struct tile_modes {
+    const char *variable;
+    const char *keeping;
+    const char *dropping[2];
 };
 
 /** What PyTorch, Ray and vLLM call this accelerator. NULL where nobody knows. */
@@ -67,6 +76,17 @@ struct vendor {
     bool mask_must_ascend;
     /** The runtime reads an entry as strtoul() does, so `1.0` is 1. */
     bool ignores_entry_suffix;
+    bool reads_hexadecimal;
+    /** Values for which the runtime shows every device. */
+    const char *no_mask_values[2];
+    /** The runtime dies of any other word, `none` and UUIDs too. No device is spelt `-1`. */
+    bool rejects_words;
+    bool skips_bad_entries;         /**< The list goes on after one. */
+    bool ignores_order;             /**< The visible devices keep their physical order. */
+    const struct tile_modes *tiles; /**< NULL if no entry names a part of a card. */
+    /** A layer above the runtime picks from what the mask leaves, by `backend:0,1` in this. */
+    const char *selector_variable;
+    const char *selector_backend;
     /** Either shows a daemon that renumbers the devices for its clients. */
     const char *multiplexer_variable;
     const char *multiplexer_pipe;
@@ -81,11 +101,14 @@ struct vendor {
     const char *path_markers[4];  /**< Parts of the path or soname of its libraries. */
     const char *root_variable;    /**< Its toolkit sets this to its install root. */
     const char *control_nodes[3]; /**< A machine that has one of these has its devices. */
-    /** A node that all vendors share, as in WSL. It counts where the first interface is installed. */
+    /** A node that all vendors share, as in WSL. It counts where the first interface is installed.
+     */
     const char *shared_node;
     const char *device_nodes;     /**< A glob with one match for each device. */
     const char *install_roots[2]; /**< Its libraries are in lib or lib64 below these. */
     const char *management_tool;
+    /** Built-in graphics have the same nodes, so those count only where this is installed. */
+    const char *compute_library;
     /** If processors have its graphics built in: a glob with one match for each of its GPUs. */
     const char *graphics_devices;
 

@@ -5,9 +5,20 @@
 
 #include "shim/environ.h"
 #include "shim/plan.h"
+#include "shim/report.h"
 #include "shim/thread.h"
 #include "shim/view.h"
 #include "util/text.h"
+
+/* The program may go on to use an interface that is not hooked, such as OpenCL. */
+static void report_plan(struct library *library)
+{
+    struct runtime_plan *planned = plan_prepare(library, LOOK_QUICKLY);
+
+    if (planned)
+        report_findings(&planned->plan.settings, planned->plan.findings);
+    plan_release(planned);
+}
 
 static char *get_from_view(struct library *library, const char *name)
 {
@@ -24,6 +35,8 @@ static char *get_from_view(struct library *library, const char *name)
 
     char *value = view_get(library, name);
     environ_unlock();
+    if (library->api->reads_mask_at_load)
+        report_plan(library);
     return value;
 }
 

@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <string.h>
 
+#include "registry/handles.h"
 #include "shim/device.h"
 #include "shim/report.h"
 #include "shim/report_calls.h"
@@ -23,6 +24,18 @@ void start_note_passive(const struct call *call)
         note_initialiser(runtime, call);
 }
 
+static int count_handles(const struct library *library, int *count)
+{
+    const struct interface *api = library->api;
+    const struct handle_functions functions = {
+        .drivers = library_function(library, api->count_function),
+        .devices = library_function(library, api->handles->devices),
+        .properties = library_function(library, api->handles->properties),
+    };
+
+    return handles_count(&functions, count, 0, NULL);
+}
+
 static struct answer count_devices(const struct call *call, int init_error)
 {
     const struct interface *api = call->api;
@@ -32,7 +45,8 @@ static struct answer count_devices(const struct call *call, int init_error)
         int (*count)(int *) = (int (*)(int *))library_function(call->library, api->count_function);
 
         answer.function = api->count_function;
-        answer.error = count(&answer.count);
+        answer.error =
+            api->handles ? count_handles(call->library, &answer.count) : count(&answer.count);
     }
     return answer;
 }
@@ -77,12 +91,13 @@ static void start(struct call *call, struct runtime_plan *planned, int init_erro
     bool is_refused = findings_refuse(planned->plan.findings);
     struct answer answer =
         is_refused ? (struct answer){.api = api} : count_devices(call, init_error);
+    /* Some runtimes have one code for this and for no device. */
+    bool is_early = !init_error && answer.error && answer.error == api->not_initialised;
     /* The driver may yet come up, or be given another mask, so the next call asks again. */
     bool will_retry = !answer_is_sound(&answer) || (answer.error && api->init_is_retried);
     int failure = answer.error ? answer.error : -1;
 
-    if (will_retry && ((!init_error && failure == api->not_initialised) ||
-                       atomic_exchange(&library->failure, failure) == failure)) {
+    if (is_early || (will_retry && atomic_exchange(&library->failure, failure) == failure)) {
         plan_release(planned);
         return;
     }

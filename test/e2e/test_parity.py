@@ -14,6 +14,7 @@ from e2e.launchers.jobs import ALIASES, masks_of, visshim_run
 from fakes import cuda
 from fakes.standins import STANDINS, THUNKED
 from support.harness import HIP_JOB, VISSHIM, Result, run
+from support.level_zero import INTEL_NODES, ZE_JOB, LevelZero
 
 ALL = list(range(8))
 REFUSED, BROKEN = "refused", "broken"
@@ -41,6 +42,17 @@ ON_HIP = [
     ("HIP=0-3 & VISSHIM_MODE=strict", REFUSED, "mask-spelling"),
     (f"HIP=0,1 & {HELD}", REFUSED, "outside-allocation"),
     (HELD, [4, 5, 6, 7], "outside-allocation"),
+]
+ZE = "ZE_AFFINITY_MASK"
+ON_LEVEL_ZERO = [
+    (f"{ZE}=", [0, 1, 2, 3], ""),
+    (f"{ZE}=none", [], "mask-spelling"),
+    (f"{ZE}=1,,2", [1, 2], "mask-invalid"),
+    (f"{ZE}=3,1 & VISSHIM_RENUMBER=always", [1, 3], "order-ignored"),
+    (f"{ZE}=9,1", [1], "mask-out-of-range"),
+    (f"{ZE}=2,3 & ONEAPI_DEVICE_SELECTOR=level_zero:2,3", [2, 3], "double-mask"),
+    (f"{ZE}=1,3 & VISSHIM_DEVICE=rank & LOCAL_RANK=1", [3], ""),
+    (f"{ZE}=0 & {allocation(f'{ZE}=2,3')}", REFUSED, "outside-allocation"),
 ]
 # The vendor, the environment, the runtime's fault, the physical devices, and the findings.
 ON_STANDINS = [
@@ -158,6 +170,14 @@ def test_every_part_agrees_on_real_hip(hip, text, outcome, codes):
     without_shim = report["without_shim"] or report
     assert physical(without_shim["devices"]) == devices_of(setting.run(setting.job))
     assumed = doctor("--assume", "AMD:8", env=variables(text))
+    assert (assumed.devices, assumed.codes) == (report.devices, report.codes)
+
+
+@pytest.mark.parametrize(("text", "outcome", "codes"), ON_LEVEL_ZERO)
+def test_every_part_agrees_on_real_level_zero(text, outcome, codes):
+    env = LevelZero().environment() | variables(text)
+    report = check_every_part(Setting("intel", env, [ZE_JOB], INTEL_NODES), outcome, codes)
+    assumed = doctor("--assume", "intel:4", env=variables(text))
     assert (assumed.devices, assumed.codes) == (report.devices, report.codes)
 
 

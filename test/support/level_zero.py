@@ -6,6 +6,8 @@ from support.harness import BUILD, run
 
 SIMULATOR = BUILD / "test/fakes/i915/libsimi915.so"
 ZE_JOB = BUILD / "test/job/ze-job"
+# What detection looks for.
+INTEL_NODES = "/dev/dri /sys/bus/pci/drivers/i915"
 
 # A Data Center GPU Max. The simulator tells of no tiles, so the runtime's debug keys make them.
 _TWO_TILES = {

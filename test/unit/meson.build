@@ -18,6 +18,7 @@ test(
     'test_launch.c',
     'test_mask.c',
     'test_mask_algebra.c',
+    'test_mask_tiles.c',
     'test_numbering.c',
     'test_properties.c',
     'test_repair.c',

@@ -54,7 +54,7 @@ const char *nodes_check(struct arena *arena, const struct vendor *vendor, struct
     size_t usable = 0;
 
     FOR_EACH (path, vendor->control_nodes) {
-        int error = open_error(*path);
+        int error = text_after(*path, "/dev/") ? open_error(*path) : 0;
 
         if (error == EACCES || error == EPERM)
             deny(arena, findings, *path, error, "the runtime can reach no device");

@@ -208,7 +208,9 @@ static void check_mask_order(struct arena *arena, struct doctor_result *result)
     bool is_in_order = true;
     bool is_inside = true;
 
-    if (!wanted->limits || wanted->has_names || !settings_act(&plan->settings))
+    /* The shim reports it for a runtime that is known to ignore the order. */
+    if (!wanted->limits || wanted->has_names || plan->inputs.vendor->ignores_order ||
+        !settings_act(&plan->settings))
         return;
     for (int logical = 0; logical < visible->count; logical++) {
         int place = mask_to_logical(wanted, visible->devices[logical].physical);

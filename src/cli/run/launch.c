@@ -85,6 +85,18 @@ static struct obstacle vendor_missing(struct arena *arena, const struct detectio
     };
 }
 
+/* The shim narrows such a rank's mask before the runtime can be counted, and so cannot wrap. */
+static bool rank_lacks_list(struct arena *arena, const struct vendor *vendor,
+                            char *const *environment)
+{
+    struct plan_inputs inputs = {
+        .vendor = vendor, .environment = environment, .machine = &this_machine};
+    struct mask_plan plan;
+
+    return vendor_has_handles(vendor) && mask_plan_predict(arena, &inputs, &plan) == 0 &&
+           plan.is_narrowed && !plan.layers.winner;
+}
+
 /* Detection looks through directories, which would double the cost of an ordinary launch. */
 static bool vendor_matters(struct arena *arena, char *const *environment)
 {
@@ -98,7 +110,8 @@ static bool vendor_matters(struct arena *arena, char *const *environment)
         if (mask_plan_predict(arena, &inputs, &plan) < 0 || plan.settings.vendor ||
             findings_refuse(plan.findings) ||
             findings_refuse(plan.doubts[DOUBT_OF_CONFLICT].findings) ||
-            findings_refuse(plan.doubts[DOUBT_OF_BOUNDS].findings))
+            findings_refuse(plan.doubts[DOUBT_OF_BOUNDS].findings) ||
+            (plan.is_narrowed && vendor_has_devices(vendor, &this_machine)))
             return true;
     }
     return false;
@@ -131,6 +144,12 @@ static struct obstacle try_request(struct arena *arena, struct launch_request re
         machine.assumed = detection.vendor;
     if (!request.vendor && (writes || (expectation->asked && detection.basis >= DETECTED_NODES)))
         return vendor_missing(arena, &detection);
+
+    if (request.vendor && !request.list && rank_lacks_list(arena, request.vendor, environment)) {
+        int count = count_devices(arena, request.vendor);
+
+        request.list = count ? text_format(arena, "0-%d", count - 1) : NULL;
+    }
 
     int status = launch_make(arena, &request, launch);
     if (status == 0 && launch->needs_device_count) {

@@ -50,7 +50,7 @@ def test_a_32_bit_library_earlier_in_the_path_is_passed_over(tmp_path):
 def test_each_vendors_variables_are_listed():
     code = '{name: sum(rows(1, "vendor_variable", name), []) for name, in rows(1, "vendor_name")}'
     listed = evaluate(code)
-    assert listed.keys() == STANDINS.keys() | {"amd", "nvidia"}
+    assert listed.keys() == STANDINS.keys() | {"amd", "intel", "nvidia"}
     assert listed["amd"] == ["HIP_VISIBLE_DEVICES", "CUDA_VISIBLE_DEVICES"]
     assert all(standin.variable in listed[vendor] for vendor, standin in STANDINS.items())
 

@@ -1,0 +1,22 @@
+// Prints the GPUs of SYCL's Level Zero backend by PCI bus, and counts those of OpenCL.
+#include <cstdio>
+#include <string>
+#include <sycl/sycl.hpp>
+
+extern "C" void print_devices()
+{
+    std::string level_zero;
+    int opencl = 0;
+
+    for (const sycl::device &device : sycl::device::get_devices(sycl::info::device_type::gpu)) {
+        if (device.get_backend() == sycl::backend::opencl) {
+            opencl++;
+            continue;
+        }
+        // The UUID has the bus in its third byte, and the simulator's first bus is 0x10.
+        int gpu = device.get_info<sycl::ext::intel::info::device::uuid>()[2] - 0x10;
+        level_zero += (level_zero.empty() ? "" : ",") + std::to_string(gpu);
+    }
+    std::printf("level_zero=%s\nopencl=%d\n", level_zero.c_str(), opencl);
+    std::fflush(stdout);
+}

@@ -1,0 +1,67 @@
+"""A SYCL program on Intel's real SYCL runtime, Level Zero loader and drivers."""
+
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from e2e.cli.doctoring import variables
+from support.harness import conda_env
+from support.level_zero import LevelZero
+
+pytestmark = pytest.mark.slow
+
+SOURCE = Path(__file__).parent / "programs/sycl_devices.cpp"
+MASK, SELECTOR = "ZE_AFFINITY_MASK", "ONEAPI_DEVICE_SELECTOR"
+DIES = None
+
+# The SYCL runtime's licence forbids changing it while it runs. With Level Zero loaded first, the
+# dynamic loader binds all of its imports, and the shim writes to none of its pages.
+HOST = """
+import ctypes, os, sys
+ctypes.CDLL("libze_loader.so.1")
+os.environ.update(word.split("=", 1) for word in sys.argv[2:])
+ctypes.CDLL(sys.argv[1]).print_devices()
+"""
+
+
+@pytest.fixture(scope="module")
+def sycl(tmp_path_factory):
+    prefix = conda_env("sycl", "intel-sycl-rt=2025.3", "level-zero=1.33")
+    library = tmp_path_factory.mktemp("sycl") / "libdevices.so"
+    flags = ["-std=c++17", "-w", "-shared", "-fPIC", f"-I{prefix}/include", f"-L{prefix}/lib"]
+    subprocess.run(["g++", *flags, SOURCE, "-lsycl", "-o", library], check=True)
+    paths = {"LD_LIBRARY_PATH": prefix / "lib", "OCL_ICD_VENDORS": "/etc/OpenCL/vendors/intel.icd"}
+
+    def devices(text, shim, set_later=()):
+        argv = [sys.executable, "-S", "-c", HOST, library, *set_later]
+        result = LevelZero().run(argv, paths | variables(text), shim)
+        found = result.values.get("level_zero"), int(result.values.get("opencl", -1))
+        return (found if result.status == 0 else DIES), " ".join(result.findings)
+
+    return devices
+
+
+@pytest.mark.parametrize(
+    ("text", "without", "devices", "codes"),
+    [
+        (f"{MASK}=1,3", ("1,3", 2), ("1,3", 2), ""),
+        (f"{MASK}=", ("0,1,2,3", 4), ("0,1,2,3", 4), ""),
+        (f"{MASK}=none", DIES, ("", 0), "mask-spelling"),
+        (f"{MASK}=1,,2", DIES, ("1,2", 2), "mask-invalid"),
+        (f"{MASK}=3,1", ("1,3", 2), ("1,3", 2), "order-ignored"),
+        (f"{MASK}=2,3 & {SELECTOR}=level_zero:2,3", ("", 0), ("", 0), "double-mask"),
+        (f"{MASK}=2,3 & {SELECTOR}=level_zero:0,1", ("2,3", 0), ("2,3", 0), ""),
+        (f"{MASK}=1,,2 & {SELECTOR}=opencl:gpu", DIES, ("", 2), "mask-invalid"),
+        (f"{MASK}=1,3 & VISSHIM_DEVICE=rank & LOCAL_RANK=1", ("1,3", 2), ("3", 1), ""),
+    ],
+)
+def test_both_backends_get_the_mask(sycl, text, without, devices, codes):
+    assert sycl(text, shim=False) == (without, "")
+    assert sycl(text, shim=True) == (devices, codes)
+
+
+def test_a_mask_set_before_the_import_is_repaired(sycl):
+    assert sycl("", False, [f"{MASK}=[1, 2]"]) == (DIES, "")
+    assert sycl("", True, [f"{MASK}=[1, 2]"]) == (("1,2", 2), "mask-spelling")
