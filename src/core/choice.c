@@ -1,5 +1,6 @@
 #include "core/choice.h"
 
+#include "core/narrowing.h"
 #include "util/text.h"
 
 static void preset_by_rank(struct arena *arena, const struct settings *settings, int count,
@@ -8,17 +9,8 @@ static void preset_by_rank(struct arena *arena, const struct settings *settings,
     int rank = settings->device_number;
 
     chooser->source = text_format(arena, "%s=\"%d\"", settings->rank_variable, rank);
-    if (count < 1)
-        return;
-    chooser->preset = rank % count;
-    /* With one device the launcher has most likely given each rank its own. */
-    if (rank >= count && count > 1)
-        findings_add(arena, findings, FINDING_SHARED_DEVICE,
-                     text_format(arena,
-                                 "%s is past the %d visible devices, so this rank shares device %d "
-                                 "with rank %d",
-                                 chooser->source, count, chooser->preset, chooser->preset),
-                     text_format(arena, "start at most %d ranks on each node", count));
+    if (count > 0)
+        chooser->preset = rank_device(arena, settings, count, findings);
 }
 
 static void preset_by_vendor(struct arena *arena, const struct plan_inputs *inputs,

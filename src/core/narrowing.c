@@ -1,6 +1,24 @@
 #include "core/narrowing.h"
 
-#include "core/choice.h"
+#include "util/text.h"
+
+int rank_device(struct arena *arena, const struct settings *settings, int count,
+                struct finding **findings)
+{
+    int rank = settings->device_number;
+    int logical = rank % count;
+    const char *source = text_format(arena, "%s=\"%d\"", settings->rank_variable, rank);
+
+    /* With one device the launcher has most likely given each rank its own. */
+    if (rank >= count && count > 1)
+        findings_add(arena, findings, FINDING_SHARED_DEVICE,
+                     text_format(arena,
+                                 "%s is past the %d visible devices, so this rank shares device %d "
+                                 "with rank %d",
+                                 source, count, logical, logical),
+                     text_format(arena, "start at most %d ranks on each node", count));
+    return logical;
+}
 
 /* Built-in graphics beside the cards that the ranks are to share out. */
 static bool is_bystander(const struct mask_plan *plan)
@@ -33,11 +51,12 @@ void narrow_to_rank(struct arena *arena, struct mask_plan *plan)
 
         if (!parts.count)
             return;
-        *own = parts.entries[chooser_make(arena, plan, parts.count, &plan->findings).preset];
+        *own = parts.entries[rank_device(arena, &plan->settings, parts.count, &plan->findings)];
     } else {
         /* The runtime reads its mask before it can be asked how many devices there are. */
-        own->index = device_count ? chooser_make(arena, plan, device_count, &plan->findings).preset
-                                  : plan->settings.device_number;
+        own->index = device_count
+                         ? rank_device(arena, &plan->settings, device_count, &plan->findings)
+                         : plan->settings.device_number;
     }
     plan->is_narrowed = true;
     layers->upper = layers->devices = (struct mask){.limits = true, .count = 1, .entries = own};
