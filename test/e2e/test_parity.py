@@ -173,7 +173,10 @@ def test_every_part_agrees_on_real_hip(hip, text, outcome, codes):
     assert (assumed.devices, assumed.codes) == (report.devices, report.codes)
 
 
-@pytest.mark.parametrize(("text", "outcome", "codes"), ON_LEVEL_ZERO)
+@pytest.mark.parametrize(
+    ("text", "outcome", "codes"),
+    ON_LEVEL_ZERO[:3] + [pytest.param(*row, marks=pytest.mark.slow) for row in ON_LEVEL_ZERO[3:]],
+)
 def test_every_part_agrees_on_real_level_zero(text, outcome, codes):
     env = LevelZero().environment() | variables(text)
     report = check_every_part(Setting("intel", env, [ZE_JOB], INTEL_NODES), outcome, codes)

@@ -78,6 +78,7 @@ def test_tiles_are_kept_in_silence(mask, tiles):
     assert (shimmed, plain.values["tiles"]) == (plain, tiles)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("text", "code"),
     [
@@ -109,6 +110,7 @@ def test_a_rank_sees_its_own_device_alone(mask, rank, devices, codes):
     assert result.values["tiles"] == ("0" if mask and "." in mask else "2")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("visible", "change", "devices", "codes"),
     [
