@@ -37,7 +37,7 @@ which is the first value given here.
 
 *VISSHIM\_RENUMBER*
 	*auto* renumbers only if the runtime ignored the mask. *always* hides the mask from the runtime
-	and translates every ordinal.
+	and translates every ordinal, except on NVIDIA's driver.
 
 *VISSHIM\_LOG*
 	*warn* prints findings, and *quiet* only refusals. *info* adds the runtime hooked, its

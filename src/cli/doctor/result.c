@@ -226,7 +226,9 @@ static void check_mask_order(struct arena *arena, struct doctor_result *result)
                              "the device that the mask puts there",
                              layers_describe(arena, plan->inputs.vendor, &plan->layers),
                              devices_physical_list(arena, visible)),
-                 "export VISSHIM_RENUMBER=always");
+                 plan->inputs.vendor->driver_is_verified
+                     ? "visshim platform --all  # set VISSHIM_VENDOR if the driver is another's"
+                     : "export VISSHIM_RENUMBER=always");
 }
 
 /* Management tools number devices by PCI address. */
