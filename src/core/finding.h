@@ -37,6 +37,7 @@
     X(ORDER_IGNORED, "order-ignored", REPORTS, NONE)               \
     X(DEVICE_ORDER, "device-order", REPORTS, NONE)                 \
     X(NODE_DENIED, "node-denied", REPORTS, NONE)                   \
+    X(MASK_BYPASSED, "mask-bypassed", REPORTS, NONE)               \
     X(THREAD_MOVED, "thread-moved", REPORTS, NONE)                 \
     X(NOT_EXPORTED, "not-exported", REPORTS, NONE)                 \
     X(FILE_SYNTAX, "file-syntax", REPORTS, NONE)

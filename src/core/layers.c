@@ -22,6 +22,12 @@ bool layers_doubled(const struct mask *lower, const struct mask *upper)
            (!may_be_indices && mask_compare(upper, lower) == MASK_INSIDE);
 }
 
+struct mask layers_undouble(struct arena *arena, const struct mask *lower, const struct mask *upper)
+{
+    return upper->count > lower->count ? mask_first(arena, lower->count)
+                                       : mask_within(arena, lower, upper);
+}
+
 static bool alias_replaces(const struct mask *alias, const struct mask *own)
 {
     return alias->limits && !mask_equal(alias, own) && mask_compare(alias, own) == MASK_INSIDE;
@@ -70,9 +76,7 @@ struct layers layers_read(struct arena *arena, const struct vendor *vendor,
         layers.veto = layers.winner++;
     layers.upper = *alias_of(&layers, layers.winner);
     if (layers_doubled(&layers.lower, &layers.upper))
-        layers.upper = layers.upper.count > layers.lower.count
-                           ? mask_first(arena, layers.lower.count)
-                           : mask_within(arena, &layers.lower, &layers.upper);
+        layers.upper = layers_undouble(arena, &layers.lower, &layers.upper);
     layers.devices = mask_compose(arena, &layers.lower, &layers.upper);
     return layers;
 }

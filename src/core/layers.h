@@ -25,6 +25,9 @@ struct layers layers_read(struct arena *arena, const struct vendor *vendor,
 /** Whether @p upper holds physical numbers from @p lower, and so would pick others or none. */
 bool layers_doubled(const struct mask *lower, const struct mask *upper);
 
+/** What such an @p upper means, as indices into @p lower. */
+struct mask layers_undouble(struct arena *arena, const struct mask *lower, const struct mask *upper);
+
 /** The variables in force, for a message: `HIP_VISIBLE_DEVICES="4,6"`. NULL if there are none. */
 const char *layers_describe(struct arena *arena, const struct vendor *vendor,
                             const struct layers *layers);

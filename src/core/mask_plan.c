@@ -1,5 +1,6 @@
 #include "core/mask_plan.h"
 
+#include "core/bypass.h"
 #include "core/check.h"
 #include "core/narrowing.h"
 #include "core/repair.h"
@@ -57,6 +58,10 @@ static void make_view(struct arena *arena, struct mask_plan *plan)
         edits_set(arena, &plan->view, layers->veto->name, "");
     if (vendor->lower_variable)
         edits_set(arena, &plan->view, vendor->lower_variable, mask_text(arena, &layers->lower));
+
+    const char *sibling = bypass_sibling_mask(arena, plan);
+    if (sibling)
+        edits_set(arena, &plan->view, vendor->lower_layer->sibling_variable, sibling);
 }
 
 static bool hides_mask(const struct mask_plan *plan)

@@ -1,6 +1,7 @@
 core_sources = files(
   'allocation.c',
   'binding.c',
+  'bypass.c',
   'check.c',
   'check_bounds.c',
   'check_grammar.c',

@@ -5,6 +5,7 @@
 #include <stddef.h>
 
 #include "registry/interface.h"
+#include "registry/lower_layer.h"
 
 #define LENGTH(array) (sizeof(array) / sizeof((array)[0]))
 
@@ -61,6 +62,7 @@ struct vendor {
     struct variable variables[VENDOR_VARIABLE_LIMIT];
     /** A mask applied first; the aliases index what it leaves. */
     const char *lower_variable;
+    const struct lower_layer *lower_layer; /**< What reads it. */
     /** Frameworks raise if the aliases differ, so a launch writes only this one. */
     const char *sole_alias;
     /** Names that container runtimes read, with host numbers. They are look-alikes too. */

@@ -4,6 +4,7 @@ translate_sources = files('dispatch/translate.c', 'dispatch/translate_layout.c')
 shim_library = shared_library(
   'visshim',
   'bind.c',
+  'companion.c',
   'device.c',
   'dispatch/call.c',
   'dispatch/hook.c',

@@ -1,4 +1,4 @@
-"""HIP 7.2 from Debian experimental, unpacked into the cache with the newer glibc that it needs."""
+"""HIP and OpenCL 7.2 from Debian experimental, unpacked into the cache with the glibc they need."""
 
 import hashlib
 import os
@@ -26,7 +26,7 @@ def _debian_mirror():
 
 
 def _download(state):
-    """Leaves the package and all that it needs in state/archives. The system's apt is untouched."""
+    """Leaves the packages and all they need in state/archives. The system's apt is untouched."""
     for folder in ("lists", "archives"):
         (state / folder / "partial").mkdir(parents=True)
     (state / "status").touch()
@@ -42,7 +42,7 @@ def _download(state):
     }
     apt = ["apt-get", *(f"--option={name}={value}" for name, value in settings.items())]
     fetch = "install --download-only --yes --no-install-recommends --target-release experimental"
-    for verb in (["update"], [*fetch.split(), PACKAGE]):
+    for verb in (["update"], [*fetch.split(), PACKAGE, "rocm-opencl-icd"]):
         result = subprocess.run([*apt, *verb], capture_output=True, text=True)
         if result.returncode:
             pytest.skip(f"{PACKAGE} cannot be had from Debian experimental: {result.stderr[-200:]}")

@@ -69,8 +69,14 @@ static const char *describe_use(struct arena *arena, const struct inspection *in
 static void print_uses(struct arena *arena, const struct inspection *inspection)
 {
     const char *variables = "";
+    const struct vendor *bypassed = inspection->bypassed;
 
-    if (!inspection->uses)
+    if (bypassed) {
+        output_item("Runtime", VALUE_COLUMN,
+                    text_format(arena, "%s (%s), without %s", bypassed->lower_layer->name,
+                                bypassed->name, bypassed->apis[0]->name));
+        variables = text_format(arena, "%s (%s)\n", bypassed->lower_variable, bypassed->name);
+    } else if (!inspection->uses)
         output_item("Runtime", VALUE_COLUMN,
                     inspection->is_static
                         ? "none found"

@@ -9,6 +9,7 @@
 #include "cli/inspect/needs.h"
 #include "cli/program.h"
 #include "cli/shellword.h"
+#include "core/bypass.h"
 #include "probe/locate.h"
 #include "util/text.h"
 
@@ -137,6 +138,36 @@ static void check_callback(struct arena *arena, struct inspection *inspection)
                  WITHOUT_SHIM_FIX);
 }
 
+static bool needs_library(const struct binary *binary, const char *file)
+{
+    for (const char **name = binary->needed; *name; name++)
+        if (text_after(*name, file))
+            return true;
+    return false;
+}
+
+/* Only the file's own needs count: its MPI library may need the lower layer just to list peers. */
+static void check_lower_layer(struct arena *arena, struct inspection *inspection)
+{
+    const struct binary *binary = &inspection->file->binary;
+
+    FOR_EACH_VENDOR (vendor) {
+        const struct interface *api = vendor->apis[0];
+        bool is_alone = vendor->lower_layer && needs_library(binary, api->companion_library);
+
+        FOR_EACH (plugin, api->plugin_libraries)
+            is_alone &= !binary->soname || !text_after(binary->soname, *plugin);
+        for (const struct use *use = inspection->uses; use; use = use->next)
+            is_alone &= use->api != api;
+        if (!is_alone)
+            continue;
+
+        struct layers layers = layers_read(arena, vendor, environ);
+        inspection->bypassed = vendor;
+        bypass_check_file(arena, &inspection->findings, &layers);
+    }
+}
+
 int inspection_make(struct arena *arena, const char *path, struct inspection *inspection,
                     const char **problem)
 {
@@ -162,5 +193,6 @@ int inspection_make(struct arena *arena, const char *path, struct inspection *in
     find_uses(arena, inspection);
     check_preload(arena, inspection);
     check_callback(arena, inspection);
+    check_lower_layer(arena, inspection);
     return 0;
 }

@@ -24,7 +24,9 @@ struct inspection {
     const char *libc;            /**< `glibc`, `musl` or `other`; NULL if it needs none. */
     bool is_static;
     struct use *uses;
-    /** A `not-hooked` for each thing that would keep the shim out. */
+    /** The vendor whose lower layer it needs, without the runtime; or NULL. */
+    const struct vendor *bypassed;
+    /** A `not-hooked` for each thing that would keep the shim out, and `mask-bypassed`. */
     struct finding *findings;
 };
 

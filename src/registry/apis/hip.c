@@ -168,6 +168,9 @@ const struct interface hip_api = {
     .init_function = "hipInit",
     .companion_symbol = "hsa_init",
     .companion_library = "libhsa-runtime64.so",
+    /* AMD's OpenCL, which is built from the same code. */
+    .plugin_symbol = "clGetExtensionFunctionAddress",
+    .plugin_libraries = {"libamdocl64.so"},
     .describe =
         {
             .name = "hipDeviceGetName",

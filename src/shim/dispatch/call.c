@@ -1,5 +1,6 @@
 /* Every call that a stub could not simply pass on. */
 #include "shim/bind.h"
+#include "shim/companion.h"
 #include "shim/dispatch/intercept.h"
 #include "shim/dispatch/lookup.h"
 #include "shim/dispatch/route.h"
@@ -153,6 +154,11 @@ static enum outcome enter(struct call *call, const struct frame *frame)
 {
     switch (call->function->role) {
     case ROLE_INERT:
+        if (call->library->is_companion && companion_is_watched(call->api)) {
+            int result = 0;
+
+            return companion_enter(call, &result) ? give(frame, result) : JUMP;
+        }
         route_past(call->hook);
         return JUMP;
     case ROLE_PASSIVE:

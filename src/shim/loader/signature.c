@@ -39,7 +39,8 @@ static void add_signatures(bool of_companions)
     }
 }
 
-static bool is_genuine(const struct object *object, const struct interface *api, bool is_companion)
+/* Other vendors' plugins may define the same symbol, so a plugin needs its file name. */
+static bool is_genuine(const struct object *object, const struct interface *api, bool is_companion, bool needs_name)
 {
     struct signature_evidence evidence = {.api = api, .is_companion = is_companion};
     const char *version;
@@ -48,6 +49,8 @@ static bool is_genuine(const struct object *object, const struct interface *api,
     signature_add_name(&evidence, object->strings + object_tag(object, DT_SONAME));
     for (size_t i = 0; (version = object_version_name(object, i)); i++)
         signature_add_name(&evidence, version);
+    if (needs_name)
+        return evidence.has_runtime_name;
 
     size_t symbols = evidence.has_runtime_name ? 0 : object_symbol_count(object);
     for (const ElfW(Sym) *symbol = object->symbols; symbol < object->symbols + symbols; symbol++)
@@ -68,7 +71,7 @@ static bool has_signature(const struct object *object, struct runtime_match *mat
     *match = (struct runtime_match){api, symbol, is_companion, match->position + 1};
     return symbol && !hook_of_stub(symbol_address(object, symbol)) &&
            (is_companion || object_find_function(object, symbol_key(second), NULL)) &&
-           is_genuine(object, api, is_companion);
+           is_genuine(object, api, is_companion, names[match->position - 1] == api->plugin_symbol);
 }
 
 bool signature_match(const struct object *object, struct runtime_match *match)
