@@ -16,7 +16,7 @@ struct selections {
     int by_main;
     int by_workers;
     int main_latest;      /**< The main thread's latest selection, or CHOICE_NONE. */
-    bool default_is_kept; /**< A thread that knew where it was has kept to the default device. */
+    bool default_is_kept; /**< A worker that knew where it was has used the default device. */
     bool may_be_visit;    /**< The worker behind `by_workers` may still be in a device guard. */
 };
 

@@ -258,8 +258,11 @@ int mask_count_before_doubt(const struct mask *inner, const struct mask *outer)
         return -1;
     while (mask_to_logical(outer, mask_to_physical(inner, count)) >= 0)
         count++;
-    for (int i = 0; i < outer->count; i++)
-        if (outer->entries[i].index > mask_to_physical(inner, count))
+
+    /* The outer list may run past the last device too, so the entries in use are better proof. */
+    const struct mask proof = count ? mask_head(inner, count) : *outer;
+    for (int i = 0; i < proof.count; i++)
+        if (proof.entries[i].index > mask_to_physical(inner, count))
             return -1;
     return count;
 }

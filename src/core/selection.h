@@ -14,7 +14,7 @@ struct selection {
     int home;    /**< Where the thread was before it selected anything, or CHOICE_NONE. */
     int current; /**< Where it is now. */
     int first;   /**< The first device that it selected since it left home. */
-    int vacant;  /**< The `current` at which it has selected nothing: home, unless it chose that. */
+    int vacant;  /**< The `current` at which it has selected nothing: home, until it has stayed. */
 };
 
 static inline struct selection selection_start(int home)
@@ -22,13 +22,12 @@ static inline struct selection selection_start(int home)
     return (struct selection){.home = home, .current = home, .first = home, .vacant = home};
 }
 
-/** The thread has selected or used its home, without having left it. */
+/** Where the thread is now is no mere visit: it has selected or used that device in earnest. */
 static inline struct selection selection_stay(struct selection selection)
 {
-    if (selection.current == selection.vacant) {
+    if (selection.current == selection.vacant)
         selection.first = selection.home;
-        selection.vacant = CHOICE_NONE;
-    }
+    selection.vacant = CHOICE_NONE;
     return selection;
 }
 
@@ -45,7 +44,9 @@ static inline int selection_device(struct selection selection)
 {
     if (selection.current == selection.vacant)
         return CHOICE_NONE;
-    return selection.current == selection.first ? selection.current : CHOICE_SEVERAL;
+    if (selection.current == selection.first || selection.current == selection.home)
+        return selection.current;
+    return CHOICE_SEVERAL;
 }
 
 /** What two threads have selected between them, each given as by selection_device(). */

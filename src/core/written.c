@@ -111,8 +111,12 @@ static const char *value_now(struct arena *arena, char *const *environment, cons
     struct mask devices = mask_compose(arena, &lower_then, &mask);
     if (!lower.limits)
         return mask_value(arena, &devices, vendor);
-    /* Indices into the old lower mask mean nothing in a new one. */
-    return lower_then.limits || mask_compare(&lower, &devices) != MASK_OUTSIDE ? NULL : note->mask;
+
+    /* Its indices mean other devices in the new lower mask, unless that only lists the machine. */
+    struct mask now = mask_compose(arena, &lower, &mask);
+    bool holds = !lower_then.limits && mask_equal(&now, &devices) &&
+                 mask_compare(&lower, &devices) == MASK_OUTSIDE;
+    return holds ? note->mask : NULL;
 }
 
 struct edit *written_update(struct arena *arena, char *const *environment)

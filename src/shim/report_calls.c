@@ -177,7 +177,8 @@ void report_failed_binding(const struct call *call, int error)
 {
     struct report report;
 
-    if (!report_open(&report, call, FINDING_RUNTIME_ERROR))
+    /* `forked` has given the cause. */
+    if (call->state->runtime->is_inherited || !report_open(&report, call, FINDING_RUNTIME_ERROR))
         return;
     finding_runtime_error(&report.arena, &report.findings, call->state->plan,
                           "binding a thread to its device", error);

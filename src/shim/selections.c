@@ -201,6 +201,9 @@ void selections_note_use(const struct call *call, int home)
 {
     struct thread_runtime *own = selections_of_thread(call->state->runtime);
 
+    /* It may be on a visit that it began through another library. */
+    if (own->selection && own->selection->current != own->selection->vacant)
+        return;
     if (thread.kind == THREAD_MAIN)
         update(call, own, selection_stay(selection_of(call, own, home)));
     else if (!home && thread.kind == THREAD_WORKER && (own->has_asked || own->is_first_caller))
@@ -213,14 +216,15 @@ void selections_note(const struct call *call, int home, int logical)
     struct thread_library *library = thread_in(call->library);
     struct selection selection = selection_of(call, own, home);
     /* After a guard has gone back by its question alone, the thread is not really at home. */
-    bool stays = logical == selection.current && own->guard_question == CHOICE_NONE;
+    bool stays = logical == selection.vacant && logical == selection.current &&
+                 own->guard_question == CHOICE_NONE;
+    /* A guard asks for its thread's device before it selects. */
+    bool is_earnest = !own->has_asked && !own->push_depth;
 
-    /* A guard asks first. Whoever comes back to device 0 without that has chosen it. */
-    if (!logical && !selection.home && !stays && !own->has_asked && thread.kind != THREAD_RUNTIMES)
-        call->state->runtime->default_is_kept = true;
+    selection = selection_move(selection, logical);
     own->visited |= bit_of(logical);
     own->guard_question = CHOICE_NONE;
-    update(call, own, stays ? selection_stay(selection) : selection_move(selection, logical));
+    update(call, own, stays || is_earnest ? selection_stay(selection) : selection);
     library->selection = own->selection;
     library->repeatable = is_followed(call) ? bit_of(logical) : own->visited;
 }
@@ -254,7 +258,7 @@ void selections_note_question(const struct call *call, int current, int logical,
 
     struct selection selection = *own->selection;
     bool is_away = selection.current != selection.home;
-    if (is_away && !is_active && logical == selection.vacant) {
+    if (is_away && !is_active && logical == selection.home) {
         own->guard_question = logical;
         update(call, own, selection_move(selection, logical));
     } else if (!is_away && previous >= 0 && logical == previous + 1) {

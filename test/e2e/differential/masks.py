@@ -231,7 +231,7 @@ class Variables:
             if self.case.vendor == "ascend" and self.visible is not None:
                 verdict.choices.append(self.visible)
                 verdict.silent.append(self.visible)
-            if set(verdict.choices) != {verdict.meant}:
+            if set(verdict.choices) != {verdict.meant} or verdict.causes:
                 verdict.causes.add("outside-allocation")
             return verdict
         inside = [each for each in verdict.choices if set(each) <= set(allocation.devices)]
@@ -240,10 +240,8 @@ class Variables:
             inside.append(REFUSED)
             # Only the upper layer is gone, which is a mask removed as much as a mask changed.
             inside += [allocation.devices] * (masks.keys() == {ROCR} or self.was_unmasked)
-            verdict.warnings |= {"alias-conflict"} if self.was_unmasked else set()
-            if self.by_run == CUDA and ROCR in masks:
-                inside.append(())  # Both layers apply, and leave nothing.
-                verdict.causes.add("mask-out-of-range")
+            if self.was_unmasked:
+                verdict.warnings |= {"alias-conflict", *allocation.warnings}
         inside += [REFUSED] * ("no-device" in verdict.warnings)
         if not allocation.is_certain or self._has_uuids():
             verdict.warnings.add("allocation-unchecked")

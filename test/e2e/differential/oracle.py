@@ -153,8 +153,6 @@ class _Judge:
         count = len(process.devices)
         if process.is_forked_late:
             process.warnings.add("forked")
-            if self.case.named_device is not None:
-                process.warnings.add("runtime-error")  # The runtime fails the bind too.
         if not count or (process.is_forked_late and self.case.vendor == "nvidia"):
             process.warnings.add("bad-ordinal")
             if step.verb in ("alloc", "set"):

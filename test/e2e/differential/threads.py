@@ -74,6 +74,7 @@ class Threads:
         if len(in_use) > 1 and not asks:
             self.warnings.add("unbound-thread")
         is_unclear = visited or any(other.has_gone_back(self.default) for other in self.all)
+        is_unclear = is_unclear or any(t.has_visited and len(t.selected) > 1 for t in self.all)
         if len(selected) > 1 and not is_unclear:
             return stays
 

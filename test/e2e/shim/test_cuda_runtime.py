@@ -56,6 +56,7 @@ def test_the_driver_gets_the_mask_that_was_meant(cudart, scenario):
     Scenario("chosen at the driver", "cu-init cu-set:1 pthread [ ?=alloc ]", "4", "6"),
     Scenario("main stays", "count pthread [ set:1 ] ?=alloc", "4"),
     Scenario("a guard that cannot go back", "guard:1 [ alloc ] pthread [ ?=alloc ]", "4"),
+    Scenario("with a driver call", "guard:1 [ cu-alloc ] guard:1 [ ] pthread [ ?=alloc ]", "4"),
     Scenario("twice", "guard:1 [ ] guard:1 [ ] pthread [ ?=alloc ]", "4"),
     Scenario("on a worker", "count pthread [ guard:1 [ alloc ] ] pthread [ ?=alloc ]", "4"),
     Scenario("a guard that goes back", "alloc guard:1 [ alloc ] pthread [ ?=alloc ]", "4"),
@@ -67,7 +68,7 @@ def test_the_driver_gets_the_mask_that_was_meant(cudart, scenario):
              "set:1 cu-active:0 cu-active:1 pthread [ ?=alloc ]", "4", "6"),
     Scenario("init-device selects nothing", "init-device:1 pthread [ ?=alloc ]", "4"),
     Scenario("nor does it unbind", "set:1 pthread [ init-device:0 ?=alloc ]", "4", "6"),
-    Scenario("nor does the fall-back", "count pthread [ alloc ] set:1 pthread [ ?=alloc ]", "4", "6"),
+    Scenario("nor the fall-back", "count pthread [ alloc ] set:1 pthread [ ?=alloc ]", "4", "6"),
     Scenario("a worker's selection", "count pthread [ set:1 ] pthread [ ?=alloc ]", "4", "6",
              "thread-moved"),
     Scenario("two selected, and it asks", "set:0 set:1 pthread [ get ?=alloc ]", "4"),
@@ -133,7 +134,7 @@ def test_cudart_over_the_driver_is_renumbered_once(cudart, scenario):
              findings="mask-ignored", mask="2", fault="ignore-mask", env={"FAKE_DEVICES": 3}),
     Scenario("always leaves the mask to the driver", "?=count", "8", findings="mask-ignored",
              fault="ignore-mask", env=ALWAYS),
-    Scenario("always keeps the order", "?=devices ?=cu-devices", "6,4 | 6,4", mask="6,4", env=ALWAYS),
+    Scenario("always keeps order", "?=devices ?=cu-devices", "6,4 | 6,4", mask="6,4", env=ALWAYS),
 )
 def test_nothing_is_translated_on_nvidias_driver(cudart, scenario):
     scenario.check(*cudart)

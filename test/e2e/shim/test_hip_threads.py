@@ -76,6 +76,7 @@ def test_every_kind_of_thread_lands_on_the_chosen_device(hip, policy, physical):
         "alloc=7 a=4",
         "alloc=7 a=6",
     ),
+    ("so does a visit within one", "set:1 guard:2 [ guard:0 [ ] ] a=worker", "a=4", "a=6"),
     ("a count fixes nothing", "pool [ n=count ] set:1 pool [ a=alloc ]", "n=3 a=4", "n=3 a=6"),
     ("a current context is a selection", "context:2 a=worker", "a=4", "a=7"),
     ("a pushed context is a selection", "push:2 a=worker", "a=4", "a=7"),
@@ -166,6 +167,7 @@ def test_the_announcement_names_both_threads_and_each_bind_is_logged(hip):
     "selections",
     [
         "set:1 set:0 pthread [ set:1 ]",
+        "set:2 set:1 guard:0 [ ]",
         "set:1 set:2",
         "set:1 pthread [ set:2 ]",
         "sync pthread [ set:2 ]",
