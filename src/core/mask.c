@@ -260,9 +260,8 @@ int mask_count_before_doubt(const struct mask *inner, const struct mask *outer)
         count++;
 
     /* The outer list may run past the last device too, so the entries in use are better proof. */
-    const struct mask proof = count ? mask_head(inner, count) : *outer;
-    for (int i = 0; i < proof.count; i++)
-        if (proof.entries[i].index > mask_to_physical(inner, count))
+    for (int i = 0; i < (count ? count : outer->count); i++)
+        if (mask_to_physical(count ? inner : outer, i) > mask_to_physical(inner, count))
             return -1;
     return count;
 }

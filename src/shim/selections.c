@@ -167,9 +167,10 @@ static struct selector *take_selector(const struct call *call)
 
 static struct selection selection_of(const struct call *call, struct thread_runtime *own, int home)
 {
-    if (own->selection)
+    if (own->has_home)
         return *own->selection;
-    if (thread.kind != THREAD_RUNTIMES)
+    own->has_home = true;
+    if (!own->selection && thread.kind != THREAD_RUNTIMES)
         own->selector =
             thread.kind == THREAD_MAIN ? &call->state->runtime->main : take_selector(call);
     own->selection = own->selector ? &own->selector->selection : &own->unshared;
@@ -233,6 +234,7 @@ void selections_save(const struct call *call, int home)
 {
     struct thread_runtime *own = selections_of_thread(call->state->runtime);
 
+    own->had_home_before_push = own->has_home;
     own->before_push = selection_of(call, own, home);
 }
 
@@ -241,6 +243,7 @@ void selections_restore(const struct call *call)
     struct thread_runtime *own = selections_of_thread(call->state->runtime);
 
     update(call, own, own->before_push);
+    own->has_home = own->had_home_before_push;
 }
 
 /*

@@ -10,6 +10,8 @@ struct thread_runtime {
     uint32_t generation; /**< Of the runtime; all the rest is void if either differs. */
     int guard_question;  /**< See selections_note_question(). */
     unsigned push_depth;
+    bool has_home; /**< `selection` knows where the thread began. */
+    bool had_home_before_push;
     bool has_asked;
     bool is_first_caller;
     int mover_id; /**< The worker whose selection it was last offered. */

@@ -226,12 +226,13 @@ class Variables:
             verdict.silent.append(self.visible)  # The script has written what --visible did.
         if not masks or (self.was_unmasked and verdict.meant == allocation.devices):
             verdict.warnings |= {"outside-allocation", *allocation.warnings}
+            verdict.causes |= {"outside-allocation"} if verdict.causes else set()
         if not masks:
             verdict.choices = [allocation.devices]
             if self.case.vendor == "ascend" and self.visible is not None:
                 verdict.choices.append(self.visible)
                 verdict.silent.append(self.visible)
-            if set(verdict.choices) != {verdict.meant} or verdict.causes:
+            if set(verdict.choices) != {verdict.meant}:
                 verdict.causes.add("outside-allocation")
             return verdict
         inside = [each for each in verdict.choices if set(each) <= set(allocation.devices)]
