@@ -219,6 +219,14 @@ class Variables:
         if not allocation:
             return verdict
         masks = self._masks()
+        if self.by_run == ROCR and HIP in masks and CUDA in masks:
+            is_as_written = masks[HIP].entries == tuple(range(len(self.visible)))
+            if is_as_written:
+                # Nobody can tell that the script wrote the very list that --visible did.
+                typed = {name: mask for name, mask in self.typed.items() if name != HIP}
+                other = replace(self, typed=typed).unbounded()
+                verdict.choices += other.choices
+                verdict.causes |= other.causes | other.warnings
         if masks.keys() <= {ROCR, NPU} and self.visible is not None:
             # --visible sets several variables, and the script has left one of them.
             verdict.silent += [self.visible] * (NPU in masks or self.visible != verdict.meant)
