@@ -44,7 +44,15 @@ which is the first value given here.
 	logical-to-physical table and each thread bound. *debug* adds more.
 
 *VISSHIM\_LOG\_FILE*
-	Append to this file in place of standard error. %p is the pid and %h the host.
+	Append to this file in place of standard error. %p is the pid, %h the host, %j the job and %u the
+	user. Another user's link in a shared folder is not followed.
+
+*VISSHIM\_LOG\_FORMAT*
+	*text*, or *json* for one object a line.
+
+*VISSHIM\_RECORD*
+	*on* keeps a record in the process for *visshim-ps*(1), which takes one descriptor. *off* does
+	not.
 
 *VISSHIM\_VENDOR*
 	Overrules detection where several vendors share one interface.

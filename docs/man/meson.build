@@ -19,6 +19,7 @@ foreach page : [
   'visshim-inspect.1',
   'visshim-list.1',
   'visshim-platform.1',
+  'visshim-ps.1',
   'visshim-run.1',
 ]
   man_sources += {page: page + '.scd'}

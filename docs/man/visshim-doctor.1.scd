@@ -31,17 +31,20 @@ ignores the order of a mask is a finding. It is only asked to count and describe
 	*FILES*.
 
 *--pid* _pid_
-	Examine a running process: the environment that it started with, the runtimes that it has
-	mapped, and whether it has loaded the shim. Its later changes to the environment do not show.
-	The devices are those of the runtime that *doctor* itself finds.
+	Examine a running process. With the shim, it tells its mask in force, who initialised its
+	runtime, the devices that it has used, the threads bound and every finding so far. Without, only
+	the environment that it started with is known. A device that another job or user is on too is a
+	finding.
 
 *--timeout* _seconds_
 	Wait this long for each answer of the runtime. The default is 30.
 
 *--json*
-	Print one object. It has *vendor*, *detected\_by*, *process*, *runtime*, *shim*, *layers*,
+	Print one object. It has *vendor*, *detected\_by*, *process*, *record*, *runtime*, *shim*, *layers*,
 	*devices* (as in *visshim-list*(1)), *chosen\_device*, *without\_shim*, *notes* and *findings*,
-	each of which has *code*, *message*, *fix* and *refuses*.
+	each of which has *code*, *message*, *fix* and *refuses*. *record* is null, or has the *job* and
+	the *runtimes* of a process, each with *vendor*, *mask*, *initialised\_by*, *used* and
+	*threads\_bound*.
 
 *--explain* _code_
 	Print the documentation of a finding, as in *visshim-findings*(7).
@@ -87,4 +90,4 @@ visshim doctor --assume nvidia:8 --env-file compose.yaml
 
 # SEE ALSO
 
-*visshim*(1), *visshim-findings*(7)
+*visshim*(1), *visshim-ps*(1), *visshim-findings*(7)

@@ -31,6 +31,9 @@ under it and diagnose a mask. They decide by the same code as the shim.
 *visshim-list*(1)
 	List the visible devices.
 
+*visshim-ps*(1)
+	Show which process is on which device.
+
 *visshim-inspect*(1)
 	Say which runtime a program or library uses, without running it.
 

@@ -96,6 +96,8 @@ static int print_help(const struct invocation *invocation)
     printf("Usage: visshim %s [OPTION...]", command->name);
     if (command->operands == OPERANDS_ONE)
         printf(" %s", command->operand_name);
+    if (command->operands == OPERANDS_ANY)
+        printf(" [%s...]", command->operand_name);
     if (command->operands == OPERANDS_COMMAND)
         printf(" -- %s [ARGUMENT...]", command->operand_name);
     printf("\n\n");
@@ -173,6 +175,8 @@ static int check_operands(const struct invocation *invocation)
     const struct command *command = invocation->command;
     char **operands = invocation->operands;
 
+    if (command->operands == OPERANDS_ANY)
+        return PROCEED;
     if (command->operands != OPERANDS_NONE && !operands[0])
         return command_fail(invocation, "%s is missing; see visshim %s --help",
                             command->operand_name, command->name);

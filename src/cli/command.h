@@ -36,6 +36,7 @@ struct invocation {
 enum operands {
     OPERANDS_NONE,
     OPERANDS_ONE,
+    OPERANDS_ANY,
     OPERANDS_COMMAND, /**< One or more; whatever follows the first is not a flag of ours. */
 };
 
@@ -57,6 +58,7 @@ extern const struct command run_command;
 extern const struct command env_command;
 extern const struct command doctor_command;
 extern const struct command list_command;
+extern const struct command ps_command;
 extern const struct command inspect_command;
 extern const struct command platform_command;
 

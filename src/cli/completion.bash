@@ -8,7 +8,7 @@ _visshim_flags() {
     env) echo "$launch --format" ;;
     doctor) echo '--vendor --assume --env-file --pid --timeout --json --explain' ;;
     list) echo '--vendor --timeout --json' ;;
-    inspect) echo '--json' ;;
+    ps | inspect) echo '--json' ;;
     platform) echo '--vendor --all --json' ;;
     esac
 }
@@ -57,7 +57,7 @@ _visshim() {
 
     COMPREPLY=()
     if ((COMP_CWORD == 1)); then
-        words='run env doctor list inspect platform --help --version'
+        words='run env doctor list ps inspect platform --help --version'
     elif [[ $command == run ]] && start=$(_visshim_command_start); then
         if declare -F _command_offset >/dev/null; then
             _command_offset "$start"
@@ -70,6 +70,8 @@ _visshim() {
     elif [[ $flag == --env-file || ($command == inspect && $word != -*) ]]; then
         compopt -o default 2>/dev/null
         return 0
+    elif [[ $command == ps && $word != -* ]]; then
+        words=$(_visshim_values --pid)
     elif words=$(_visshim_values "$flag"); then
         [[ $flag == --assume ]] && compopt -o nospace 2>/dev/null
     else

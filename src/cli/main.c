@@ -5,7 +5,8 @@
 
 /* `visshim --help` keeps this order. */
 static const struct command *const commands[] = {
-    &run_command, &env_command, &doctor_command, &list_command, &inspect_command, &platform_command,
+    &run_command, &env_command,     &doctor_command,   &list_command,
+    &ps_command,  &inspect_command, &platform_command,
 };
 
 enum {

@@ -12,20 +12,18 @@ static const char job_variables[][16] = {
     "SLURM_JOB_ID", "SLURM_STEP_ID", "PBS_JOBID", "LSB_JOBID", "FLUX_JOB_ID",
 };
 
-bool allocation_in_job(char *const *environment)
+const char *allocation_job(char *const *environment)
 {
     /* A Flux batch script has only this. It is no part of a record's scope in version 1. */
     const char *enclosing = environment_get(environment, "FLUX_ENCLOSING_ID");
 
-    if (enclosing && *enclosing)
-        return true;
     for (size_t i = 0; i < LENGTH(job_variables); i++) {
         const char *value = environment_get(environment, job_variables[i]);
 
         if (value && *value)
-            return true;
+            return value;
     }
-    return false;
+    return enclosing && *enclosing ? enclosing : NULL;
 }
 
 /* A copy that holds nothing which the record, a shell or an env file would take for syntax. */

@@ -21,5 +21,11 @@ const char *allocation_record(struct arena *arena, char *const *environment,
 int allocation_read(struct arena *arena, char *const *environment, const struct machine *machine,
                     char *const **masks);
 
+/** The id of the scheduler's job, or NULL. */
+const char *allocation_job(char *const *environment);
+
 /** Whether a scheduler has started this process, so that its mask is a grant and no mere wish. */
-bool allocation_in_job(char *const *environment);
+static inline bool allocation_in_job(char *const *environment)
+{
+    return allocation_job(environment) != NULL;
+}

@@ -38,6 +38,9 @@
     X(DEVICE_ORDER, "device-order", REPORTS, NONE)                 \
     X(NODE_DENIED, "node-denied", REPORTS, NONE)                   \
     X(MASK_BYPASSED, "mask-bypassed", REPORTS, NONE)               \
+    X(STRAY_CONTEXT, "stray-context", REPORTS, NONE)               \
+    X(DEVICE_OVERLAP, "device-overlap", REPORTS, NONE)             \
+    X(PROCESS_UNKNOWN, "process-unknown", REPORTS, NONE)           \
     X(THREAD_MOVED, "thread-moved", REPORTS, NONE)                 \
     X(NOT_EXPORTED, "not-exported", REPORTS, NONE)                 \
     X(FILE_SYNTAX, "file-syntax", REPORTS, NONE)

@@ -101,6 +101,24 @@ void finding_thread_moved(struct arena *arena, struct finding **findings, const 
                              logical));
 }
 
+void finding_stray_context(struct arena *arena, struct finding **findings,
+                           const struct chooser *chooser, int logical, int physical,
+                           const char *function, const char *library)
+{
+    library = library ? text_escape(arena, library) : "this process";
+    findings_add(arena, findings, FINDING_STRAY_CONTEXT,
+                 text_format(arena,
+                             "%s chooses device %d, but %s also opened device %d%s, in %s. That "
+                             "takes memory there, which its own user may need",
+                             chooser->source, chooser->preset, library, logical,
+                             physical < 0 ? "" : text_format(arena, " (physical %d)", physical),
+                             text_escape(arena, function)),
+                 text_format(arena,
+                             "make %s use the current device in place of device %d, or give this "
+                             "process a mask of one device",
+                             library, logical));
+}
+
 void finding_forked(struct arena *arena, struct finding **findings, const char *function)
 {
     findings_add(arena, findings, FINDING_FORKED,

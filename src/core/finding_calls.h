@@ -26,6 +26,11 @@ void finding_unbound_thread(struct arena *arena, struct finding **findings,
 void finding_thread_moved(struct arena *arena, struct finding **findings, const char *function,
                           int logical, int thread_id, int selector_id);
 
+/** Code in @p library, which may be NULL, has used @p logical as well as the chooser's device. */
+void finding_stray_context(struct arena *arena, struct finding **findings,
+                           const struct chooser *chooser, int logical, int physical,
+                           const char *function, const char *library);
+
 void finding_forked(struct arena *arena, struct finding **findings, const char *function);
 
 void finding_not_hooked(struct arena *arena, struct finding **findings, const char *library,

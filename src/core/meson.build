@@ -21,6 +21,8 @@ core_sources = files(
   'narrowing.c',
   'numbering.c',
   'placeholder.c',
+  'record.c',
+  'record_parse.c',
   'repair.c',
   'settings.c',
   'tiles.c',

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "core/allocation.h"
 #include "core/vendor.h"
 #include "util/environment.h"
 #include "util/text.h"
@@ -21,10 +22,12 @@ static const struct choices renumberings = {
     "VISSHIM_RENUMBER", {"auto", "always"}, "auto or always"};
 static const struct choices logs = {
     "VISSHIM_LOG", {"warn", "quiet", "info", "debug"}, "warn, quiet, info or debug"};
+static const struct choices log_formats = {"VISSHIM_LOG_FORMAT", {"text", "json"}, "text or json"};
+static const struct choices records = {"VISSHIM_RECORD", {"on", "off"}, "on or off"};
 
 static const char setting_names[][20] = {
-    "VISSHIM_MODE", "VISSHIM_DEVICE",   "VISSHIM_RENUMBER",
-    "VISSHIM_LOG",  "VISSHIM_LOG_FILE", "VISSHIM_VENDOR",
+    "VISSHIM_MODE",     "VISSHIM_DEVICE",     "VISSHIM_RENUMBER", "VISSHIM_LOG",
+    "VISSHIM_LOG_FILE", "VISSHIM_LOG_FORMAT", "VISSHIM_RECORD",   "VISSHIM_VENDOR",
 };
 
 /* Slurm's comes last, because the processes of an mpirun inside a job all inherit its 0. */
@@ -181,7 +184,11 @@ struct settings settings_read(struct arena *arena, char *const *environment,
     read_device(&reader, &settings);
     settings.always_renumber = read_word(&reader, &renumberings);
     settings.log = read_word(&reader, &logs);
-    settings.log_file = read_path(&reader, "VISSHIM_LOG_FILE");
+    settings.logger.file = read_path(&reader, "VISSHIM_LOG_FILE");
+    settings.logger.is_json = read_word(&reader, &log_formats);
+    settings.logger.job = allocation_job(environment);
+    settings.logger.login = get_setting(environment, "USER");
+    settings.is_recorded = !read_word(&reader, &records);
     settings.vendor = settings_vendor(environment);
     settings.vendor_name = get_setting(environment, "VISSHIM_VENDOR");
 

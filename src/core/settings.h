@@ -3,6 +3,7 @@
 
 #include "core/finding.h"
 #include "registry/registry.h"
+#include "util/log.h"
 
 enum mode {
     MODE_ENFORCE,
@@ -35,7 +36,8 @@ struct settings {
     bool lacks_rank;
     bool always_renumber;
     enum log_level log;
-    const char *log_file; /**< With %p and %h still in it; NULL for stderr. */
+    struct logger logger; /**< Its vendor is for the caller to add. */
+    bool is_recorded;
     /** From VISSHIM_VENDOR: NULL if unset, &unknown_vendor for a name not in the registry. */
     const struct vendor *vendor;
     const char *vendor_name; /**< As typed. */

@@ -77,6 +77,8 @@ struct function {
     char name[FUNCTION_NAME_SIZE];
     uint8_t role;           /**< An enum role. */
     uint8_t argument_count; /**< Needed only above six, where arguments reach the stack. */
+    /** It takes memory on a device: with ROLE_USES the thread's, else that in its first ordinal. */
+    bool opens_device;
     struct ordinal ordinals[FUNCTION_ORDINAL_LIMIT];
     /**
      * For a function that changed and kept its name: in a library that defines this symbol, the

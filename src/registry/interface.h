@@ -72,6 +72,10 @@ struct interface {
     bool threads_start_unbound; /**< A new thread has no device, rather than device 0. */
     bool selection_is_counted;  /**< Each set-device takes a reference, until ROLE_RELEASE. */
     bool selection_is_free;     /**< Set-device creates no context. */
+    /** Set-device creates a context in a library that defines this symbol. */
+    const char *selection_opens_since;
+    /** Of the ROLE_USES functions, only those with `opens_device` take anything on a device. */
+    bool only_marked_calls_open;
     bool crashes_without_device;
     bool reads_mask_at_load; /**< In a constructor, so that no call need follow. */
     bool init_is_retried;    /**< After it found no device, init_function reads the mask again. */

@@ -9,6 +9,12 @@
         .name = {symbol}, .role = ROLE_##kind, .ordinals = { __VA_ARGS__ } \
     }
 
+/** The same for a function that opens a device. */
+#define OPENS(symbol, kind, ...)                                                                 \
+    {                                                                                            \
+        .name = {symbol}, .role = ROLE_##kind, .opens_device = true, .ordinals = { __VA_ARGS__ } \
+    }
+
 /** The row that ends a table. */
 #define NO_MORE_CALLS CALL("", USES)
 

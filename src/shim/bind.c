@@ -3,8 +3,10 @@
 #include <errno.h>
 
 #include "shim/device.h"
+#include "shim/publish.h"
 #include "shim/report_calls.h"
 #include "shim/selections.h"
+#include "shim/uses.h"
 
 void bind_note_caller(struct runtime *runtime)
 {
@@ -77,6 +79,7 @@ static int place(const struct call *call, struct thread_library *own, enum bindi
     if (decision.action == BINDING_SET) {
         own->only_shim_has_set = true;
         report_bound(call, target);
+        publish_thread(call, target);
     }
     own->lacks_context = kind == BINDING_ASKS_CONTEXT && decision.action == BINDING_KEEP &&
                          decision.binding.state == BINDING_BOUND && decision.binding.logical < 0;
@@ -154,7 +157,7 @@ static void note_own_device(const struct call *call, int logical)
 
             if (other && other->binding.state == BINDING_SELECTED) {
                 other->binding.state = BINDING_OWN;
-                other->repeatable = 0;
+                other->repeatable = other->use_cell = 0;
             }
         }
     }
@@ -167,6 +170,7 @@ static void note_own_device(const struct call *call, int logical)
         binding->finding = BINDING_IS_QUIET;
     if (own->only_shim_has_set)
         own->repeatable = 0;
+    uses_note_selection(call, logical);
 }
 
 void bind_note_selection(const struct call *call, int logical)
@@ -185,7 +189,7 @@ static void set_binding(struct thread_library *own, struct binding binding)
 {
     own->binding = binding;
     own->repeatable = 0;
-    own->cells[NEEDS_CHOICE] = own->cells[NEEDS_DEVICE] = 0;
+    own->cells[NEEDS_CHOICE] = own->cells[NEEDS_DEVICE] = own->use_cell = 0;
 }
 
 /* Returns whether the thread is as it was before its first push. */

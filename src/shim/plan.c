@@ -44,7 +44,10 @@ static struct runtime_plan *fill_plan(struct arena *arena, const struct library 
     planned->runtime = runtime_of(vendor);
     planned->digest = environ_digest();
     planned->libraries = generation;
-    return mask_plan_make(arena, &inputs, &planned->plan) == 0 ? planned : NULL;
+    if (mask_plan_make(arena, &inputs, &planned->plan) != 0)
+        return NULL;
+    planned->plan.settings.logger.vendor = vendor->name;
+    return planned;
 }
 
 static struct runtime_plan *make_plan(const struct library *library)

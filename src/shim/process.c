@@ -6,6 +6,7 @@
 #include "shim/environ.h"
 #include "shim/export.h"
 #include "shim/loader/scan.h"
+#include "shim/publish.h"
 #include "shim/report.h"
 #include "shim/selections.h"
 #include "shim/startup_repair.h"
@@ -27,6 +28,8 @@ static void after_fork(void)
 {
     is_forked = true;
     environ_note_fork();
+    if (libraries_used)
+        publish_note_fork();
     selections_note_fork();
     /* A child that inherits a runtime inherits its threads' choices, and this thread's part. */
     if (!runtimes_note_fork())

@@ -8,15 +8,16 @@
 #include "core/finding_calls.h"
 #include "shim/environ.h"
 #include "shim/export.h"
+#include "shim/publish.h"
 #include "util/kernel.h"
 #include "util/log.h"
 
-struct record {
+struct told {
     struct finding finding;
-    struct record *_Atomic next;
+    struct told *_Atomic next;
 };
 
-static struct record *_Atomic records;
+static struct told *_Atomic all_told;
 
 static _Atomic bool lacks_stderr;
 
@@ -29,14 +30,13 @@ void report_check_stderr(void)
         lacks_stderr = true;
 }
 
-static void write_line(struct arena *arena, const struct settings *settings, const char *label,
-                       const char *text)
+static void write_line(struct arena *arena, const struct settings *settings, struct log_entry entry)
 {
-    if (log_to_file(arena, settings->log_file, label, text))
+    if (log_to_file(arena, &settings->logger, &entry))
         return;
     report_check_stderr();
     if (!lacks_stderr)
-        log_to_stderr(arena, label, text);
+        log_to_stderr(arena, &settings->logger, &entry);
 }
 
 static bool is_same(const struct finding *one, const struct finding *other)
@@ -44,14 +44,14 @@ static bool is_same(const struct finding *one, const struct finding *other)
     return one->code == other->code && text_equal(one->message, other->message);
 }
 
-/* Keeps a copy in @p arena. Returns false if the finding is on record already. */
-static bool record(struct arena *arena, const struct finding *finding)
+/* Keeps a copy in @p arena. Returns false if the finding has been told already. */
+static bool remember(struct arena *arena, const struct finding *finding)
 {
-    struct record *_Atomic *link = &records;
-    struct record *fresh = NULL;
+    struct told *_Atomic *link = &all_told;
+    struct told *fresh = NULL;
 
     for (;;) {
-        struct record *next = *link;
+        struct told *next = *link;
 
         if (next && is_same(&next->finding, finding))
             return false;
@@ -65,9 +65,12 @@ static bool record(struct arena *arena, const struct finding *finding)
             .code = finding->code,
             .message = text_join(arena, finding->message, "", ""),
             .fix = text_join(arena, finding->fix, "", ""),
+            .refuses = finding->refuses,
         };
-        if (atomic_compare_exchange_strong(link, &next, fresh))
+        if (atomic_compare_exchange_strong(link, &next, fresh)) {
+            publish_finding(&fresh->finding);
             return true;
+        }
     }
 }
 
@@ -78,12 +81,13 @@ void report_findings(const struct settings *settings, const struct finding *find
     bool keep = false;
 
     for (const struct finding *finding = findings; finding; finding = finding->next) {
-        if (!record(&arena, finding))
+        if (!remember(&arena, finding))
             continue;
         keep = true;
         if (settings->log != LOG_QUIET || finding->refuses)
-            write_line(&arena, settings, finding_name(finding->code),
-                       text_join(&arena, finding->message, "; ", finding->fix));
+            write_line(
+                &arena, settings,
+                (struct log_entry){finding_name(finding->code), finding->message, finding->fix});
     }
     if (!keep)
         arena_release(&arena);
@@ -114,8 +118,9 @@ void report_log(const struct settings *settings, enum log_level level, const cha
     va_list arguments;
 
     va_start(arguments, format);
-    write_line(&arena, settings, level == LOG_DEBUG ? "debug" : "info",
-               text_vformat(&arena, format, arguments));
+    write_line(&arena, settings,
+               (struct log_entry){level == LOG_DEBUG ? "debug" : "info",
+                                  text_vformat(&arena, format, arguments), NULL});
     va_end(arguments);
     arena_release(&arena);
     errno = saved_errno;
@@ -123,7 +128,7 @@ void report_log(const struct settings *settings, enum log_level level, const cha
 
 int report_finding_at(int index, const char **code, const char **message, const char **fix)
 {
-    const struct record *found = index < 0 ? NULL : records;
+    const struct told *found = index < 0 ? NULL : all_told;
 
     while (found && index--)
         found = found->next;

@@ -5,6 +5,7 @@
 
 #include "registry/handles.h"
 #include "shim/device.h"
+#include "shim/publish.h"
 #include "shim/report.h"
 #include "shim/report_calls.h"
 
@@ -112,6 +113,8 @@ static void start(struct call *call, struct runtime_plan *planned, int init_erro
     const struct library_state *state = state_new(call, planned, &answer);
     if (!state)
         return;
+    /* First, since another thread may use a device as soon as the library has its state. */
+    publish_start(call, state);
     if (will_retry) {
         report_findings(&state->plan->settings, state->numbering.findings);
     } else if (atomic_compare_exchange_strong(&library->state, &call->state, state)) {
@@ -136,6 +139,7 @@ void start_forget(struct library *library)
 
     library_remove(library);
     plan_forget(library);
+    publish_unload();
     if (state)
         state_free(state);
 }

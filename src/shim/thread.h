@@ -17,10 +17,13 @@ enum need {
 /** One thread, as one library sees it. */
 struct thread_library {
     uint32_t cells[NEED_COUNT];
+    uint32_t use_cell;   /**< In place of NEEDS_DEVICE, for calls that open a device: see uses.h. */
     uint32_t generation; /**< Of the library; all the rest is void if that differs. */
     struct binding binding;
     /** The devices that it may select with no more ado than a selection_move() of `selection`. */
     uint64_t repeatable;
+    uint64_t withheld;
+    uint64_t used;
     struct selection *selection;
     int error;              /**< A last error that the runtime does not know of. */
     bool only_shim_has_set; /**< The shim has called set-device, and the program has not. */

@@ -1,7 +1,6 @@
 #include "util/log.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <signal.h>
 #include <stdint.h>
 #include <string.h>
@@ -9,6 +8,8 @@
 #include <unistd.h>
 
 #include "util/kernel.h"
+#include "util/line_search.h"
+#include "util/log_file.h"
 #include "util/machine.h"
 #include "util/text.h"
 
@@ -40,31 +41,158 @@ static const char *host_name(struct arena *arena)
     return text_copy(arena, host, strlen(host));
 }
 
-static const char *expand_path(struct arena *arena, const char *pattern)
+static bool has_uid(const char *line, const void *uid)
 {
+    const char *password = strchr(line, ':');
+    const char *rest = password ? strchr(password + 1, ':') : NULL;
+
+    return rest && text_after(rest, uid);
+}
+
+/* getpwuid() would call malloc, and load libraries. */
+static const char *user_name(struct arena *arena, const struct logger *logger)
+{
+    const char *uid = text_format(arena, "%ld", kernel_call(SYS_getuid, 0, 0, 0, 0));
+    const char *line = line_search(arena, "/etc/passwd", has_uid, text_join(arena, ":", uid, ":"));
+
+    if (line)
+        return text_copy(arena, line, (size_t)(strchr(line, ':') - line));
+    return logger->login ? logger->login : uid;
+}
+
+static bool is_any(const char *line, const void *unused)
+{
+    (void)unused;
+    return line != NULL;
+}
+
+/* A value must not lead into another folder. */
+static const char *as_file_name(struct arena *arena, const char *value)
+{
+    char *name = (char *)text_join(arena, value, "", "");
+
+    for (char *c = name; *c; c++)
+        if (*c == '/' || (unsigned char)*c < ' ' || (c == name && *c == '.'))
+            *c = '_';
+    return name;
+}
+
+static const char *expand_mark(struct arena *arena, const struct logger *logger, const char *mark)
+{
+    switch (mark[1]) {
+    case 'p':
+        return text_format(arena, "%d", getpid());
+    case 'h':
+        return host_name(arena);
+    case 'j':
+        return logger->job ? logger->job : "none";
+    case 'u':
+        return user_name(arena, logger);
+    default:
+        return NULL;
+    }
+}
+
+static const char *expand_path(struct arena *arena, const struct logger *logger)
+{
+    const char *pattern = logger->file;
     const char *path = "";
     const char *mark;
 
     while ((mark = strchr(pattern, '%')) && mark[1]) {
-        const char *value = text_copy(arena, mark, mark[1] == '%' ? 1 : 2);
+        const char *value = expand_mark(arena, logger, mark);
 
-        if (mark[1] == 'p')
-            value = text_format(arena, "%d", getpid());
-        else if (mark[1] == 'h')
-            value = host_name(arena);
+        value = value ? as_file_name(arena, value) : text_copy(arena, mark, mark[1] == '%' ? 1 : 2);
         path = text_join(arena, path, text_copy(arena, pattern, (size_t)(mark - pattern)), value);
         pattern = mark + 2;
     }
     return text_join(arena, path, pattern, "");
 }
 
-/* The file is not kept open: a program may close, count or reuse every descriptor. */
-static bool append_to(const char *path, const char *line)
+static int days_in(int year, int month)
 {
-    long descriptor =
-        kernel_call(SYS_openat, AT_FDCWD, path,
-                    O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC | O_NOCTTY | O_NONBLOCK, 0666);
+    bool is_leap = year % 4 == 0 && (year % 100 != 0 || year % 400 == 0);
 
+    return month == 2 ? 28 + is_leap : 30 + (month + month / 8) % 2;
+}
+
+/* gmtime_r() takes a lock, and may load the time zone. */
+const char *log_time(struct arena *arena, long seconds, long nanoseconds)
+{
+    long day = seconds / 86400;
+    int year = 1970;
+    int month = 1;
+
+    while (day >= days_in(year, month)) {
+        day -= days_in(year, month);
+        year += month / 12;
+        month = month % 12 + 1;
+    }
+    return text_format(arena, "%d-%02d-%02ldT%02ld:%02ld:%02ld.%03ldZ", year, month, day + 1,
+                       seconds / 3600 % 24, seconds / 60 % 60, seconds % 60, nanoseconds / 1000000);
+}
+
+/* A finding's text is printable already. Other text may hold any byte, and is escaped like it. */
+static const char *json_value(struct arena *arena, const char *text)
+{
+    if (!text)
+        return "null";
+    for (const char *c = text; *c; c++) {
+        if (*c < ' ' || *c > '~') {
+            text = text_escape(arena, text);
+            break;
+        }
+    }
+
+    char *value = arena_alloc(arena, 2 * strlen(text) + sizeof "\"\"");
+    char *end = value;
+    if (!value)
+        return "null";
+    *end++ = '"';
+    for (; *text; text++) {
+        if (*text == '"' || *text == '\\')
+            *end++ = '\\';
+        *end++ = *text;
+    }
+    *end = '"';
+    return value;
+}
+
+static const char *make_json(struct arena *arena, const struct logger *logger,
+                             const struct log_entry *entry)
+{
+    struct timespec now = {0};
+
+    kernel_call(SYS_clock_gettime, CLOCK_REALTIME, &now, 0, 0);
+    return text_format(
+        arena,
+        "{\"time\": \"%s\", \"host\": %s, \"pid\": %d, \"user\": %s, \"job\": %s, \"program\": %s, "
+        "\"vendor\": %s, \"code\": \"%s\", \"message\": %s, \"fix\": %s}\n",
+        log_time(arena, now.tv_sec, now.tv_nsec), json_value(arena, host_name(arena)), getpid(),
+        json_value(arena, user_name(arena, logger)), json_value(arena, logger->job),
+        json_value(arena, line_search(arena, "/proc/self/comm", is_any, NULL)),
+        json_value(arena, logger->vendor), entry->code, json_value(arena, entry->message),
+        json_value(arena, entry->fix));
+}
+
+static const char *make_line(struct arena *arena, const struct logger *logger,
+                             const struct log_entry *entry)
+{
+    if (logger->is_json)
+        return make_json(arena, logger, entry);
+    return text_format(arena, "visshim[%s:%d] %s: %s%s%s\n", text_escape(arena, host_name(arena)),
+                       getpid(), entry->code, entry->message, entry->fix ? "; " : "",
+                       entry->fix ? entry->fix : "");
+}
+
+/* The file is not kept open: a program may close, count or reuse every descriptor. */
+bool log_to_file(struct arena *arena, const struct logger *logger, const struct log_entry *entry)
+{
+    if (!logger->file)
+        return false;
+
+    const char *line = make_line(arena, logger, entry);
+    long descriptor = log_file_open(arena, expand_path(arena, logger));
     if (descriptor < 0)
         return false;
 
@@ -73,18 +201,7 @@ static bool append_to(const char *path, const char *line)
     return written;
 }
 
-static const char *make_line(struct arena *arena, const char *label, const char *text)
+void log_to_stderr(struct arena *arena, const struct logger *logger, const struct log_entry *entry)
 {
-    return text_format(arena, "visshim[%s:%d] %s: %s\n", text_escape(arena, host_name(arena)),
-                       getpid(), label, text);
-}
-
-bool log_to_file(struct arena *arena, const char *pattern, const char *label, const char *text)
-{
-    return pattern && append_to(expand_path(arena, pattern), make_line(arena, label, text));
-}
-
-void log_to_stderr(struct arena *arena, const char *label, const char *text)
-{
-    write_quietly(STDERR_FILENO, make_line(arena, label, text));
+    write_quietly(STDERR_FILENO, make_line(arena, logger, entry));
 }

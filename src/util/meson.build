@@ -1,7 +1,9 @@
 util_sources = files(
   'arena.c',
   'environment.c',
+  'line_search.c',
   'log.c',
+  'log_file.c',
   'machine.c',
   'text.c',
 )

@@ -15,6 +15,7 @@ fuzzed_core = static_library(
 fuzzed = {
   'mask': [],
   'settings': [],
+  'published': [],
   'records': files('mutator.c'),
   'process': files('mutator.c'),
   'object': files('../../src/shim/loader/object.c'),

@@ -45,7 +45,7 @@ void fuzz(char *bytes, size_t size)
             text_means(mode, "enforce") || findings_find(findings, FINDING_BAD_SETTING));
     REQUIRE(settings.device_number >= 0);
     REQUIRE((settings.device == DEVICE_RANK) == (settings.rank_variable != NULL));
-    REQUIRE(!settings.log_file || *settings.log_file);
+    REQUIRE(!settings.logger.file || *settings.logger.file);
     check_same(&settings, environment);
     check_same(&settings, retyped(environment));
 }

@@ -22,6 +22,7 @@ TARGETS = {
     "mask": (20_000, 256, ["mask"]),
     "settings": (5_000, 256, ["environment"]),
     "records": (5_000, 512, ["mask", "environment"]),
+    "published": (20_000, 1024, []),
     "process": (5_000, 512, ["mask", "environment"]),
     "envfile": (20_000, 1024, ["envfile"]),
     "binary": (50_000, 8192, ["binary"]),

@@ -21,6 +21,7 @@ test(
     'test_mask_tiles.c',
     'test_numbering.c',
     'test_properties.c',
+    'test_record.c',
     'test_repair.c',
     'test_settings.c',
     'test_mask_plan.c',

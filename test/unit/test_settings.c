@@ -12,7 +12,7 @@ static struct settings read_settings(char *const *environment)
 static bool are_defaults(struct settings settings)
 {
     return settings.mode == MODE_ENFORCE && settings.device == DEVICE_AUTO &&
-           !settings.always_renumber && settings.log == LOG_WARN && !settings.log_file &&
+           !settings.always_renumber && settings.log == LOG_WARN && !settings.logger.file &&
            !settings.vendor;
 }
 
@@ -92,7 +92,8 @@ Test(settings, the_log_file_is_kept_as_a_pattern_in_its_own_case)
     static const char *const typed[] = {"/Logs/%h.%p", " /Logs/%h.%p\r", "\"/Logs/%h.%p\""};
 
     FOR_EACH_ROW (path, typed)
-        EXPECT_TEXT(read_settings(with(NULL, "VISSHIM_LOG_FILE", *path)).log_file, typed[0], *path);
+        EXPECT_TEXT(read_settings(with(NULL, "VISSHIM_LOG_FILE", *path)).logger.file, typed[0],
+                    *path);
 }
 
 Test(settings, a_vendor_outside_the_registry_is_the_unknown_one)

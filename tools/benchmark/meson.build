@@ -25,6 +25,7 @@ bench_targets = [
     link_args: ['-Wl,--no-as-needed', '-lstdc++', '-lelf', '-ljansson'],
   ),
   executable('calls', 'calls.c', link_with: bench_span, dependencies: [bench_toy, bench_libc]),
+  executable('crowd', 'crowd.c', link_with: bench_span, dependencies: [bench_toy, bench_libc]),
   executable('setenv', 'setenv.c', link_with: bench_span, dependencies: bench_toy),
   executable(
     'loads',

@@ -68,7 +68,8 @@ def _threads(count: int) -> Cost:
 
 
 def bind() -> list[Row]:
-    return [added("Binding a thread", _threads(100), counted(1_100) | timed(250))]
+    # The first 16 of these threads are written to the record, which is most of the cost.
+    return [added("Binding a thread", _threads(100), counted(2_800) | timed(250))]
 
 
 def _process(name: str, *argv: object, mask: str = "4,6") -> Cost:
@@ -237,6 +238,16 @@ def run() -> list[Row]:
     return [Row("visshim run -- true", costs, result, timed(2_000_000))]
 
 
+def ps() -> list[Row]:
+    job = Job("crowd", [PROGRAMS / "crowd", 2000, VISSHIM], rounds=7)
+
+    def row(label: str, name: str) -> Row:
+        cost = span(job, name)
+        return Row(label, columns(cost, ["shim"]), lambda read: cost(read, "shim"), timed(1e8))
+
+    return [row("visshim ps among 2,000 new processes", "first"), row("visshim ps again", "again")]
+
+
 def api() -> list[Row]:
     job = Job("state-bind", [PROGRAMS / "state-bind"], libraries=[SIMULATOR], rounds=15)
     bound, selected = span(job, "state-bind"), span(job, "set-device")
@@ -261,5 +272,5 @@ def torch() -> list[Row]:
     return [percent("import torch", span(job), counted(1, target=1) | timed(1))]
 
 
-USUAL = [calls, translated, bind, start, hook, loader, memory, scale, run, api]
+USUAL = [calls, translated, bind, start, hook, loader, memory, scale, run, ps, api]
 GROUPS = {group.__name__: group for group in [*USUAL, torch]}

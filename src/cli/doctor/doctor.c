@@ -7,6 +7,7 @@
 #include "cli/doctor/file_case.h"
 #include "cli/doctor/file_report.h"
 #include "cli/doctor/limits.h"
+#include "cli/doctor/running.h"
 #include "cli/output.h"
 #include "probe/detect.h"
 #include "util/machine.h"
@@ -45,10 +46,17 @@ static int check_exclusive(const struct invocation *invocation, int one, int oth
 
 static int read_target(const struct invocation *invocation, struct target *target)
 {
-    if (invocation->values[FLAG_PID])
-        return target_from_process(invocation, invocation->values[FLAG_PID], target);
-    target_from_self(invocation->arena, target);
-    return 0;
+    if (!invocation->values[FLAG_PID]) {
+        target_from_self(invocation->arena, target);
+        return 0;
+    }
+
+    int status = target_from_process(invocation, invocation->values[FLAG_PID], target);
+    if (status == 0) {
+        running_read(invocation->arena, target);
+        target_note_process(invocation->arena, target);
+    }
+    return status;
 }
 
 static struct mapped_runtime *find_mapped(struct arena *arena, const struct process *process)
@@ -137,6 +145,9 @@ static int choose_vendor(const struct invocation *invocation, struct report *rep
         report->vendor_reason =
             text_format(invocation->arena, "line %d asks for its devices", asked->line);
         *vendor = asked->vendor;
+    } else if (report->target.record && vendor_find(report->target.record->runtimes->vendor)) {
+        report->vendor_reason = "the process says so";
+        *vendor = vendor_find(report->target.record->runtimes->vendor);
     } else if (report->mapped) {
         report->vendor_reason = "the process has mapped its runtime";
         *vendor = report->mapped->vendor;
@@ -198,6 +209,10 @@ static int answer(const struct invocation *invocation, struct report *report)
         return command_fail(invocation, "cannot ask the runtime: %s", strerror(-status));
     note_other_runtime(arena, report);
     report->layers = limits_make(arena, result);
+    if (report->target.process)
+        running_correct(arena, &report->target, report->question.request.vendor, result);
+    if (report->target.is_wiped && !report->target.record)
+        report->has_unknown_devices = true;
     findings_copy(arena, &result->findings, report->target.findings);
     return 0;
 }

@@ -1,6 +1,7 @@
 #include "cli/doctor/report.h"
 
 #include "cli/doctor/devices.h"
+#include "cli/doctor/running.h"
 #include "cli/output.h"
 
 enum {
@@ -129,6 +130,9 @@ void report_print_text(struct arena *arena, const struct report *report)
     print_lines(arena, "What narrows the devices", report->layers);
     if (report->question.request.vendor)
         print_devices(arena, report);
+    if (report->target.record)
+        print_lines(arena, "What the process has done",
+                    running_lines(arena, report->target.record));
     print_lines(arena, "Notes", report->target.notes);
 }
 
@@ -184,6 +188,7 @@ json_t *report_json(struct arena *arena, const struct report *report)
     json_object_set_new(object, "vendor", json_text(vendor ? vendor->name : NULL));
     json_object_set_new(object, "detected_by", json_text(report->vendor_reason));
     json_object_set_new(object, "process", json_process(report));
+    json_object_set_new(object, "record", running_json(report->target.record));
     json_object_set_new(object, "runtime", json_runtime(arena, report));
     json_object_set_new(
         object, "shim",

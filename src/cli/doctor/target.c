@@ -28,12 +28,11 @@ void target_from_self(struct arena *arena, struct target *target)
         target->environment = started_with;
 }
 
-static void note_process(struct arena *arena, const struct process *process, struct target *target)
+void target_note_process(struct arena *arena, struct target *target)
 {
-    lines_add(arena, &target->notes, "",
-              "This is the environment that the process started with. Later changes to it, such "
-              "as os.environ[...] = ..., do not show.");
-    if (process->has_other_mounts)
+    const struct process *process = target->process;
+
+    if (process->has_other_mounts && !target->record)
         lines_add(arena, &target->notes, "",
                   "The process has its own mounts, as in a container, and may have other devices "
                   "than those shown. Run doctor inside it, or add --assume.");
@@ -67,6 +66,5 @@ int target_from_process(const struct invocation *invocation, const char *pid, st
         .is_shimmed = process->has_shim,
         .process = process,
     };
-    note_process(arena, process, target);
     return 0;
 }

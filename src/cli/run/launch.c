@@ -13,13 +13,13 @@
 /* As the shim writes them, since these too end up in the logs of jobs with many ranks and nodes. */
 static void print_findings(struct arena *arena, const struct finding *findings)
 {
-    const char *log_file = settings_read(arena, environ, NULL).log_file;
+    struct logger logger = settings_read(arena, environ, NULL).logger;
 
     for (const struct finding *finding = findings; finding; finding = finding->next) {
-        const char *text = text_join(arena, finding->message, "; ", finding->fix);
+        struct log_entry entry = {finding_name(finding->code), finding->message, finding->fix};
 
-        if (!log_to_file(arena, log_file, finding_name(finding->code), text))
-            log_to_stderr(arena, finding_name(finding->code), text);
+        if (!log_to_file(arena, &logger, &entry))
+            log_to_stderr(arena, &logger, &entry);
     }
 }
 

@@ -27,7 +27,7 @@ static const struct function functions[] = {
     CALL("cudaVDPAUGetDevice", QUERY, FINDS(0)),
     CALL("cudaGLGetDevices", QUERY, FINDS_LIST(1, 0, 2)),
     CALL("cudaChooseDevice", QUERY, GIVES(0)),
-    CALL("cudaInitDevice", QUERY, TAKES(0)),
+    OPENS("cudaInitDevice", QUERY, TAKES(0)),
     CALL("cudaDeviceRegisterAsyncNotification", QUERY, TAKES(0)),
     CALL("cudaDeviceUnregisterAsyncNotification", QUERY, TAKES(0)),
     CALL("cudaGetDeviceProperties", QUERY, TAKES(1)),
@@ -110,6 +110,7 @@ const struct interface cuda_runtime_api = {
         },
     .functions = functions,
     .ordinals_complete = true,
+    .selection_opens_since = "cudaInitDevice",
     .invalid_device = 101,
     .no_device = 100,
 };

@@ -101,6 +101,31 @@ static const struct function functions[] = {
     CALL("hipGreenCtxCreate", QUERY, TAKES(2)),
     CALL("hipExecutionCtxGetDevice", QUERY, GIVES(0)),
 
+    /* A device is opened by its first memory, queue or code. The null stream is a queue too. */
+    OPENS("hipMalloc", USES),
+    OPENS("hipMallocAsync", USES),
+    OPENS("hipMallocManaged", USES),
+    OPENS("hipMallocPitch", USES),
+    OPENS("hipMalloc3D", USES),
+    OPENS("hipMallocArray", USES),
+    OPENS("hipMalloc3DArray", USES),
+    OPENS("hipMemAllocPitch", USES),
+    OPENS("hipExtMallocWithFlags", USES),
+    OPENS("hipArrayCreate", USES),
+    OPENS("hipArray3DCreate", USES),
+    OPENS("hipStreamCreate", USES),
+    OPENS("hipStreamCreateWithFlags", USES),
+    OPENS("hipStreamCreateWithPriority", USES),
+    OPENS("hipExtStreamCreateWithCUMask", USES),
+    OPENS("hipModuleLoad", USES),
+    OPENS("hipModuleLoadData", USES),
+    OPENS("hipModuleLoadDataEx", USES),
+    OPENS("hipLaunchKernel", USES),
+    OPENS("hipModuleLaunchKernel", USES),
+    OPENS("hipMemcpy", USES),
+    OPENS("hipMemset", USES),
+    OPENS("hipDeviceSynchronize", USES),
+
     /* Streams and kernels. The null stream is the current device's. */
     CALL("hipStreamGetDevice", USES, GIVES(1)),
     CALL("hipGetStreamDeviceId", USES, RETURNS_ORDINAL),
@@ -184,5 +209,6 @@ const struct interface hip_api = {
     .invalid_device = 101,
     .no_device = 100,
     .selection_is_free = true,
+    .only_marked_calls_open = true,
     .crashes_without_device = true,
 };

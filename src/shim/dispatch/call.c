@@ -8,6 +8,7 @@
 #include "shim/loader/hooks_install.h"
 #include "shim/report_calls.h"
 #include "shim/start.h"
+#include "shim/uses.h"
 
 /* What call_enter() is to do: jump to the real function, or return the frame's first word. */
 enum outcome {
@@ -65,9 +66,11 @@ static enum outcome enter_started(const struct call *call, const struct frame *f
 {
     struct thread_library *own = thread_in(call->library);
     enum need need = route_need(call->function);
+    bool opens = need == NEEDS_DEVICE && uses_opens(call);
+    uint32_t *cell = opens ? &own->use_cell : &own->cells[need];
     uint32_t epoch = hook_epoch;
 
-    if (own->cells[need] != epoch) {
+    if (*cell != epoch) {
         int error = verdict(call, need);
 
         if (call->state->runtime->is_inherited)
@@ -81,10 +84,12 @@ static enum outcome enter_started(const struct call *call, const struct frame *f
         if (need == NEEDS_CHOICE && own->binding.state == BINDING_DEFERRED)
             return answer_deferred(call, frame,
                                    own->binding.logical >= 0 ? own->binding.logical : 0);
-        own->cells[need] = epoch;
+        if (opens)
+            uses_note_call(call);
+        *cell = epoch;
     }
     if (!route_is_open(call->hook))
-        route_open(call, &own->cells[need]);
+        route_open(call, cell);
     return route_is_intercepted(call) ? give(frame, intercept(call, frame)) : JUMP;
 }
 

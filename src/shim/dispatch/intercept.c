@@ -6,6 +6,7 @@
 #include "shim/dispatch/translate.h"
 #include "shim/report_calls.h"
 #include "shim/selections.h"
+#include "shim/uses.h"
 
 typedef intptr_t (*short_function)(uintptr_t, uintptr_t, uintptr_t, uintptr_t, uintptr_t,
                                    uintptr_t);
@@ -69,6 +70,8 @@ static inline void note_success(const struct call *call, const struct frame *fra
 {
     uintptr_t first = frame->registers[0];
 
+    if (call->function->opens_device && call->function->role != ROLE_USES)
+        uses_note_opened(call, (int)frame->registers[call->function->ordinals[0].argument]);
     switch (call->function->role) {
     case ROLE_COUNT:
         if (first && call->state->numbering.state == NUMBERING_TRANSLATED)
@@ -120,7 +123,7 @@ intptr_t intercept(const struct call *call, const struct frame *frame)
 /* Out of line, so that the usual call builds no struct call. */
 __attribute__((noinline)) static void look_back_on(struct hook *hook, uintptr_t *given, int result)
 {
-    struct call call = call_of(hook, NULL);
+    struct call call = call_of(hook, thread.return_address);
 
     look_back(&call, &(struct frame){given, given + REGISTER_ARGUMENTS}, result);
 }
@@ -157,7 +160,7 @@ int intercept_selection(int logical, struct hook *hook)
     struct thread_library *own =
         (void *)((char *)hook_cell(hook) - offsetof(struct thread_library, cells[NEEDS_MASK]));
 
-    if ((unsigned)logical >= 64 || !(own->repeatable >> logical & 1))
+    if ((unsigned)logical >= 64 || !(own->repeatable >> logical & 1 || uses_cross(own, logical)))
         return enter_with_hook(logical, hook);
     selections_repeat(own, logical);
     return ((int (*)(int))hook->real)(logical);

@@ -20,8 +20,12 @@ const struct function *route_classify(struct hook *hook, const struct function *
 }
 
 /* Whether the call itself tells the shim something, whatever its ordinals. */
-static bool is_watched(enum role role)
+static bool is_watched(const struct function *function)
 {
+    enum role role = function->role;
+
+    if (function->opens_device && role != ROLE_USES)
+        return true;
     return role == ROLE_SET_DEVICE || role == ROLE_SET_CONTEXT || role == ROLE_PREFER ||
            role == ROLE_PUSH || role == ROLE_POP || role == ROLE_IS_ACTIVE ||
            role == ROLE_RELEASE || role == ROLE_RESET;
@@ -48,7 +52,7 @@ static bool note_if_plain(struct hook *hook, const struct function *function)
     }
     hook->ordinal_argument = argument;
     hook->gives_ordinal = gives;
-    hook->is_watched = is_watched(function->role) || function->role == ROLE_COUNT;
+    hook->is_watched = is_watched(function) || function->role == ROLE_COUNT;
     return function->argument_count <= GATE_LIMIT;
 }
 
@@ -57,7 +61,7 @@ static uintptr_t shortest_route(const struct call *call)
     const struct function *function = call->function;
     bool is_translated = call->state->numbering.state == NUMBERING_TRANSLATED;
     bool needs_interception =
-        is_watched(function->role) ||
+        is_watched(function) ||
         (is_translated && (has_ordinals(function) || function->role == ROLE_COUNT));
 
     if (call->hook->real == call->state->calls.set_device && !is_translated &&

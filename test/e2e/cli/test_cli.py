@@ -7,7 +7,7 @@ import pytest
 
 from support.harness import BUILD, ROOT, VISSHIM, run
 
-COMMANDS = ["run", "env", "doctor", "list", "inspect", "platform"]
+COMMANDS = ["run", "env", "doctor", "list", "ps", "inspect", "platform"]
 CODES = re.findall(r'X\(\w+, "([a-z-]+)"', (ROOT / "src/core/finding.h").read_text())
 PAGES = [source.stem for source in (ROOT / "docs/man").glob("*.scd")] + ["visshim-findings.7"]
 

@@ -160,7 +160,7 @@ def running(argv, env, shim=False):
 
 @pytest.mark.parametrize("shim", [False, True])
 def test_a_process_shows_its_starting_mask_its_runtime_and_its_shim(hip, shim):
-    argv = [HIP_JOB, "setenv:HIP_VISIBLE_DEVICES=0", "count", "wait"]
+    argv = [HIP_JOB, "count", "wait"]
     with running(argv, hip.environment() | variables("HIP=4, 6"), shim) as pid:
         report = Report(hip.run([*DOCTOR, "--pid", pid]))
         text = hip.run([VISSHIM, "doctor", "--pid", pid]).stdout
@@ -170,7 +170,8 @@ def test_a_process_shows_its_starting_mask_its_runtime_and_its_shim(hip, shim):
     assert (report.devices, report.codes) == ([4, 6], ["mask-spelling"])
     assert physical(report["without_shim"]["devices"]) == [4]
     assert report["shim"]["preloaded"] == shim
-    assert f"process {pid} (hip-job)" in text and "Later changes" in text
+    assert f"process {pid} (hip-job)" in text
+    assert (report["record"] is not None, bool(report["notes"])) == (shim, not shim)
 
 
 def test_a_runtime_that_only_the_process_names_is_reported_but_never_loaded():

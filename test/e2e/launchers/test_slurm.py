@@ -1,6 +1,7 @@
 """Real Slurm, on one node with four GPUs and no cgroups, runs a real HIP program."""
 
 import contextlib
+import json
 import os
 import subprocess
 
@@ -8,7 +9,7 @@ import pytest
 
 from e2e.launchers.private import HOST, private_machine, require
 from e2e.launchers.recipes import furnish, recipe, reports, without_visshim, write_program
-from support.harness import environment
+from support.harness import HIP_JOB, environment
 
 pytestmark = pytest.mark.slow
 
@@ -57,7 +58,7 @@ class Cluster:
         return self.machine.shell(script, self.variables)
 
     @contextlib.contextmanager
-    def job(self, command):
+    def job(self, command, others=0):
         """Holds two GPUs, which must be free. Gives what `command` printed first."""
         argv = [*self.machine.enter(), "srun", "--gres=gpu:2", "sh", "-c", f"{command}; cat"]
         with subprocess.Popen(
@@ -68,7 +69,7 @@ class Cluster:
             text=True,
         ) as job:
             yield job.stdout.readline().strip()
-        self.shell('while [ -n "$(squeue --noheader)" ]; do sleep 0.1; done')
+        self.shell(f"while [ $(squeue --noheader | wc -l) -gt {others} ]; do sleep 0.1; done")
 
     def batch(self, script, launch=""):
         """What a batch job prints. `launch` stands before the whole of its script."""
@@ -119,6 +120,29 @@ def test_two_jobs_at_once_each_get_exactly_their_gpus_though_slurm_masks_twice(s
     assert first == on(0, 1)
     assert "devices=2,3" not in plain.stdout
     assert (reports(second.stdout), second.findings) == ([on(2, 3)], ["double-mask"])
+
+
+def test_ps_and_doctor_show_the_job_that_strays_and_whose_gpu_it_is_on(slurm):
+    app = f"VISSHIM_MODE=warn visshim run -- {HIP_JOB}"
+    stray = "setenv:ROCR_VISIBLE_DEVICES=0,1 setenv:CUDA_VISIBLE_DEVICES=0,1"
+    with (
+        slurm.job(f"{app} alloc wait") as first,
+        slurm.job(f"{app} {stray} alloc wait", 1) as second,
+    ):
+        result = slurm.machine.run(["visshim", "ps", "--json"], slurm.variables)
+        listing = json.loads(result.stdout)
+        owner, strayed = listing["processes"]
+        doctor = slurm.shell(f"visshim doctor --pid {strayed['pid']} || true").stdout
+        jobs = slurm.shell("squeue --noheader --format=%i --sort=i").stdout.split()
+
+    assert (first, second, result.status) == ("alloc=0", "alloc=0", 1)
+    assert [owner["job"], strayed["job"]] == jobs
+    assert (owner["used"], owner["findings"]) == ([0], [])
+    assert (strayed["used"], strayed["findings"]) == ([0], ["outside-allocation"])
+    assert [(each["physical"], each["pids"]) for each in listing["overlaps"]] == [
+        (0, [owner["pid"], strayed["pid"]])
+    ]
+    assert "outside-allocation" in doctor and f"job {jobs[0]}" in " ".join(doctor.split())
 
 
 def overwriting_job(slurm, variables, launch):

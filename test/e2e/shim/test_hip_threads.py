@@ -182,12 +182,15 @@ def test_with_several_devices_selected_auto_does_not_guess_and_says_so_once(hip,
 @cases(
     ("the main thread is bound too", "get a=alloc b=worker", "get=0 a=4 b=4", "get=2 a=7 b=7"),
     ("a worker may be first", "a=worker", "a=4", "a=7"),
-    ("a selection moves only its own thread", "set:1 a=alloc b=worker", "a=6 b=4", "a=6 b=7"),
     ("several selections do not matter", "set:0 set:1 a=worker", "a=4", "a=7"),
     ("the runtime's own thread is left alone", "callback [ get ]", "get=0", "get=0"),
 )
 def test_an_index_binds_each_thread_that_selects_nothing(hip, steps, without, with_shim):
     compare(hip, "2", steps, without, with_shim)
+
+
+def test_under_an_index_a_selection_moves_only_its_own_thread(hip):
+    compare(hip, "2", "set:1 a=alloc b=worker", "a=6 b=4", "a=6 b=7", ["stray-context"])
 
 
 def test_an_index_out_of_range_fails_each_thread_until_it_selects_a_device(hip):

@@ -1,0 +1,146 @@
+#include "cli/ps/descriptors.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <sys/sysmacros.h>
+#include <unistd.h>
+
+#include "util/text.h"
+
+enum {
+    NODE_PATH_SIZE = 64,
+    /* A process has one record, and perhaps its parent's. */
+    RECORD_TRIES = 4,
+    READ_TRIES = 3,
+};
+
+static bool is_of_interest(const char *path)
+{
+    const char *node = text_after(path, "/dev/");
+
+    if (!node)
+        return text_equal(path, RECORD_PATH);
+    return !text_equal(node, "null") && !text_after(node, "pts/") && !text_after(node, "shm/");
+}
+
+static void consider(struct arena *arena, int folder, const char *name,
+                     struct descriptor **descriptors)
+{
+    char path[NODE_PATH_SIZE] = "";
+
+    if (!is_digit(*name) || readlinkat(folder, name, path, sizeof path - 1) <= 0 ||
+        !is_of_interest(path))
+        return;
+
+    struct descriptor *found = arena_alloc(arena, sizeof *found);
+    if (!found)
+        return;
+    *found = (struct descriptor){text_to_index(name), text_join(arena, path, "", ""), *descriptors};
+    *descriptors = found;
+}
+
+bool descriptors_may_matter(int pid)
+{
+    const nlink_t one_thread = 3;
+    char path[sizeof "/proc/2147483647/fd/2147483647"];
+    struct stat threads;
+    char letter;
+
+    snprintf(path, sizeof path, "/proc/%d/fd/%d", pid, RECORD_DESCRIPTOR);
+    if (readlink(path, &letter, 1) >= 0 || errno != ENOENT)
+        return true;
+    snprintf(path, sizeof path, "/proc/%d/task", pid);
+    return stat(path, &threads) != 0 || threads.st_nlink != one_thread;
+}
+
+int descriptors_read(struct arena *arena, int pid, struct descriptor **descriptors)
+{
+    DIR *folder = opendir(text_format(arena, "/proc/%d/fd", pid));
+
+    *descriptors = NULL;
+    if (!folder)
+        return -errno;
+    for (const struct dirent *entry; (entry = readdir(folder));)
+        consider(arena, dirfd(folder), entry->d_name, descriptors);
+    closedir(folder);
+    return 0;
+}
+
+const struct descriptor *descriptors_find(const struct descriptor *descriptors, const char *path)
+{
+    while (descriptors && !text_equal(descriptors->path, path))
+        descriptors = descriptors->next;
+    return descriptors;
+}
+
+/* Any file can be given that name, but all memfds are on one file system, which never blocks. */
+static bool is_memfd(int place)
+{
+    struct statx theirs;
+    struct stat ours;
+    int own = memfd_create("visshim", MFD_CLOEXEC);
+    bool matches = own >= 0 && fstat(own, &ours) == 0 &&
+                   statx(place, "", AT_EMPTY_PATH | AT_STATX_DONT_SYNC, STATX_TYPE, &theirs) == 0 &&
+                   S_ISREG(theirs.stx_mode) &&
+                   makedev(theirs.stx_dev_major, theirs.stx_dev_minor) == ours.st_dev;
+
+    if (own >= 0)
+        close(own);
+    return matches;
+}
+
+/* By now the descriptor may be a pipe or a device, on which a real open() has effects. */
+static int open_record(struct arena *arena, int pid, int number)
+{
+    int place = open(text_format(arena, "/proc/%d/fd/%d", pid, number), O_PATH | O_CLOEXEC);
+    int file = -1;
+
+    if (place < 0)
+        return -1;
+    if (is_memfd(place))
+        file =
+            open(text_format(arena, "/proc/self/fd/%d", place), O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+    close(place);
+    return file;
+}
+
+/* It is copied, never mapped: a file that shrinks under a mapping raises SIGBUS. */
+static int read_record(struct arena *arena, int pid, int number, struct record *record)
+{
+    static char bytes[RECORD_SIZE];
+    int file = open_record(arena, pid, number);
+    int status = -EBADMSG;
+
+    if (file < 0)
+        return -ENOENT;
+    for (int tries = 0; status == -EBADMSG && tries < READ_TRIES; tries++) {
+        ssize_t size = pread(file, bytes, sizeof bytes, 0);
+
+        status = record_parse(arena, bytes, size > 0 ? (size_t)size : 0, record);
+    }
+    close(file);
+    return status;
+}
+
+int descriptors_record(struct arena *arena, int pid, int own_pid,
+                       const struct descriptor *descriptors, struct record *record)
+{
+    const struct descriptor *each = descriptors_find(descriptors, RECORD_PATH);
+    int status = -ENOENT;
+
+    for (int tries = 0; each && tries < RECORD_TRIES; tries++) {
+        int result = read_record(arena, pid, each->number, record);
+
+        if (result == 0 && record->pid == own_pid)
+            return 0;
+        if (result != 0 && result != -ENOENT)
+            status = result;
+        each = descriptors_find(each->next, RECORD_PATH);
+    }
+    return status;
+}

@@ -1,0 +1,49 @@
+"""A process that was given one device by name, and opens another as well."""
+
+import pytest
+
+from fakes.cuda import run_on_cuda
+from support.cuda_job import SHARED, STATIC
+
+RANK = {"VISSHIM_DEVICE": "rank", "LOCAL_RANK": "3"}
+
+
+@pytest.mark.parametrize("steps", ["alloc guard:0 [ zero=alloc ]", "guard:0 [ zero=alloc ] alloc"])
+def test_it_names_the_call_and_the_file_that_opened_device_0(hip, steps):
+    assert hip.job(steps, RANK).findings == []
+    result = hip.job(f"{steps} set:1 one=alloc", RANK, shim=True)
+    assert (result.values["alloc"], result.values["zero"]) == ("3", "0")
+    assert result.findings == ["stray-context"]
+    for word in ('LOCAL_RANK="3"', "device 0", "hipMalloc", "/hip-job"):
+        assert word in result.finding("stray-context")
+
+
+@pytest.mark.parametrize(
+    ("steps", "env", "findings"),
+    [
+        ("devices alloc worker", RANK, []),
+        ("alloc set:0 get set:1 last-error set:3 alloc", RANK, []),
+        ("alloc guard:0 [ get ] guard:0 [ get ] alloc context:0", RANK, []),
+        ("set:0 alloc", RANK, []),
+        ("alloc set:1 alloc", {}, []),
+        ("set:3 alloc worker", RANK | {"VISSHIM_MODE": "warn"}, ["unbound-thread"]),
+    ],
+)
+def test_a_look_a_choice_of_its_own_and_another_cause_are_no_strays(hip, steps, env, findings):
+    assert hip.job(steps, env, shim=True).findings == findings
+
+
+@pytest.mark.parametrize("program", [SHARED, STATIC])
+@pytest.mark.parametrize(
+    ("steps", "strays"),
+    [
+        ("alloc set:0 set:3", True),
+        ("alloc cu-retain:0", True),
+        ("alloc cu-create:0", True),
+        ("devices alloc cu-active:0 guard:3 [ alloc ] pthread [ get alloc ]", False),
+    ],
+)
+def test_on_cuda_it_is_reported_exactly_where_a_context_appears(program, steps, strays):
+    result = run_on_cuda([program, *steps.split(), "live"], RANK, shim=True)
+    assert result.values["live"] == ("0,3" if strays else "3")
+    assert result.findings == (["stray-context"] if strays else [])
