@@ -170,11 +170,20 @@ bool entry_is_mask(const char *entry)
 
 char **environment_masks(struct arena *arena, char *const *environment)
 {
+    const char *names[VENDOR_LIMIT * (VENDOR_VARIABLE_LIMIT + 1)];
+    const char **end = names;
     char **masks = NULL;
     size_t count = 0;
 
+    FOR_EACH_VENDOR (vendor)
+        FOR_EACH_MASK_NAME (name, vendor)
+            *end++ = name;
     for (; environment && *environment; environment++) {
-        if (!text_after(*environment, "VISSHIM_") && !entry_is_mask(*environment))
+        const char **name = names;
+
+        while (name < end && !entry_value(*environment, *name))
+            name++;
+        if (name == end && !text_after(*environment, "VISSHIM_"))
             continue;
         if (!masks)
             masks = arena_alloc(arena, (environment_length(environment) + 1) * sizeof *masks);

@@ -10,27 +10,32 @@ struct runtime *runtime_of(const struct vendor *vendor)
     return &runtimes[vendor_index(vendor)];
 }
 
+struct runtime_tables *runtime_tables(struct runtime *runtime)
+{
+    struct runtime_tables *tables = runtime->tables;
+    struct arena arena = {0};
+
+    if (tables)
+        return tables;
+
+    struct runtime_tables *fresh = arena_alloc(&arena, sizeof *fresh);
+    if (atomic_compare_exchange_strong(&runtime->tables, &tables, fresh))
+        return fresh;
+    arena_release(&arena);
+    return tables;
+}
+
 struct runtime_device *runtime_device(struct runtime *runtime, int logical)
 {
-    struct runtime_device *all = runtime->devices;
+    struct runtime_tables *tables =
+        (unsigned)logical < MASK_ENTRY_LIMIT ? runtime_tables(runtime) : NULL;
 
-    if (logical < 0 || logical >= MASK_ENTRY_LIMIT)
-        return NULL;
-    if (!all) {
-        struct arena arena = {0};
-        struct runtime_device *fresh = arena_alloc(&arena, MASK_ENTRY_LIMIT * sizeof *fresh);
-
-        if (atomic_compare_exchange_strong(&runtime->devices, &all, fresh))
-            all = fresh;
-        else
-            arena_release(&arena);
-    }
-    return all ? &all[logical] : NULL;
+    return tables ? &tables->devices[logical] : NULL;
 }
 
 void runtime_reset(struct runtime *runtime)
 {
-    struct runtime_device *devices = runtime->devices;
+    struct runtime_tables *tables = runtime->tables;
 
     runtime->generation++;
     runtime->initialiser = NULL;
@@ -38,12 +43,11 @@ void runtime_reset(struct runtime *runtime)
     runtime->has_caller = false;
     runtime->is_inherited = false;
     runtime->main.thread_id = 0;
-    for (int i = 0; i < runtime->workers_used; i++)
-        runtime->workers[i].thread_id = 0;
+    runtime->workers_used = 0;
     runtime->by_past_workers = 0;
     runtime->default_is_kept = false;
-    if (devices)
-        memset(devices, 0, MASK_ENTRY_LIMIT * sizeof *devices);
+    if (tables)
+        memset(tables, 0, sizeof *tables);
 }
 
 bool runtimes_note_fork(void)

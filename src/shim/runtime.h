@@ -6,9 +6,10 @@
 
 /** What one thread has selected. Only that thread writes `selection`, one word at a time. */
 struct selector {
-    _Alignas(64) struct selection selection;
+    struct selection selection;
     _Atomic int thread_id; /**< 0 while this is free, and -1 while it is being filled in. */
     _Atomic bool had_asked;
+    char apart[43]; /**< No two threads write to one cache line. */
 };
 
 enum {
@@ -20,6 +21,11 @@ struct runtime_device {
     _Atomic int program_references;
     _Atomic int own_references;
     _Atomic bool is_released;
+};
+
+struct runtime_tables {
+    struct selector workers[SELECTOR_LIMIT];
+    struct runtime_device devices[MASK_ENTRY_LIMIT];
 };
 
 struct runtime {
@@ -41,12 +47,11 @@ struct runtime {
 
     /* What its threads have selected: see selections.c. */
     struct selector main;
-    struct selector workers[SELECTOR_LIMIT];
     _Atomic int workers_used;
     _Atomic int by_past_workers; /**< Less CHOICE_NONE, so that it starts as zero. */
     _Atomic int past_worker_id;
     _Atomic bool default_is_kept;
-    struct runtime_device *_Atomic devices;
+    struct runtime_tables *_Atomic tables;
 };
 
 /** The real functions that the shim calls on its own account. 0 where the library lacks one. */
@@ -83,6 +88,9 @@ struct call {
 };
 
 struct runtime *runtime_of(const struct vendor *vendor);
+
+/** Made when first needed. NULL without memory. */
+struct runtime_tables *runtime_tables(struct runtime *runtime);
 
 /** NULL past MASK_ENTRY_LIMIT, or without memory. */
 struct runtime_device *runtime_device(struct runtime *runtime, int logical);

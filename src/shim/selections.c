@@ -106,8 +106,8 @@ struct selections selections_gather(const struct call *call, struct thread_runti
         all.by_main = device_of(call, main);
         all.main_latest = main.current;
     }
-    for (const struct selector *worker = runtime->workers;
-         worker < runtime->workers + runtime->workers_used; worker++) {
+    for (int i = 0; i < runtime->workers_used; i++) {
+        const struct selector *worker = &runtime->tables->workers[i];
         int thread_id = worker->thread_id;
         int logical = thread_id > 0 ? device_of(call, load(&worker->selection)) : CHOICE_NONE;
 
@@ -148,9 +148,10 @@ static void add_past_worker(const struct call *call, int thread_id, int logical)
 static struct selector *take_selector(const struct call *call)
 {
     struct runtime *runtime = call->state->runtime;
+    struct runtime_tables *tables = runtime_tables(runtime);
 
-    for (int i = 0; i < SELECTOR_LIMIT; i++) {
-        struct selector *worker = &runtime->workers[i];
+    for (int i = 0; tables && i < SELECTOR_LIMIT; i++) {
+        struct selector *worker = &tables->workers[i];
         int owner = worker->thread_id;
         int used = i;
 
