@@ -16,8 +16,8 @@ the runtime obeyed the mask, and renumbers the devices itself if it did not. It 
 that has selected no device to the chosen one, where a runtime would use device 0.
 
 A healthy program prints nothing. Each fault is one line on standard error, once per process, with a
-code from *visshim-findings*(7). The shim never exits or aborts. Where it _refuses_ a mask, every
-call that needs a device returns the vendor's invalid-device error.
+code from *visshim-findings*(7). Where the shim _refuses_ a mask, every call that needs a device
+returns the vendor's invalid-device error. It ends a process only under VISSHIM\_REFUSAL=exit.
 
 In a process that uses no runtime, it changes only the mask variables and its own.
 
@@ -34,6 +34,17 @@ which is the first value given here.
 	The device of a thread that selects none. *auto* is the one device that the process has in
 	play. A logical index is that device, for the main thread too. *rank* is the launcher's local
 	rank, modulo the count. *follow* is the main thread's latest selection. *off* binds no thread.
+
+*VISSHIM\_MASKS*
+	With *physical*, every mask numbers the machine's devices. With *relative*, a mask that is set
+	inside the allocation of *visshim-run*(1) counts that allocation's devices from 0, and so does a
+	nested *--visible*. An entry past its size is refused. The allocation's own list, and a UUID,
+	still mean themselves. The real environment is not rewritten, so children read it alike.
+
+*VISSHIM\_REFUSAL*
+	With *fail*, the calls of a refused process fail. With *exit*, its first call that counts or uses
+	devices ends it with status 123, without running exit handlers or flushing buffered output. A
+	process that calls no runtime is never ended.
 
 *VISSHIM\_RENUMBER*
 	*auto* renumbers only if the runtime ignored the mask. *always* hides the mask from the runtime
@@ -56,6 +67,12 @@ which is the first value given here.
 
 *VISSHIM\_VENDOR*
 	Overrules detection where several vendors share one interface.
+
+*VISSHIM\_EXPECT*
+	The *--expect* of *visshim-run*(1). The shim alone does not act on it.
+
+*VISSHIM\_WAIT*
+	Likewise, its *--wait*.
 
 *visshim-run*(1) writes VISSHIM\_ALLOCATION, which you can unset to lift the allocation's limit.
 Variables that begin VISSHIM\_REPAIRED, VISSHIM\_RESTORED and VISSHIM\_WRITTEN are visshim's notes

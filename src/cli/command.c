@@ -65,7 +65,14 @@ const struct vendor *command_vendor(const struct invocation *invocation, const c
 
 int command_seconds(const struct invocation *invocation, int flag, int *milliseconds)
 {
-    const char *typed = invocation->values[flag];
+    return command_read_seconds(
+        invocation, text_join(invocation->arena, "--", invocation->command->flags[flag].name, ""),
+        invocation->values[flag], milliseconds);
+}
+
+int command_read_seconds(const struct invocation *invocation, const char *source, const char *typed,
+                         int *milliseconds)
+{
     char *end;
 
     if (!typed)
@@ -74,9 +81,8 @@ int command_seconds(const struct invocation *invocation, int flag, int *millisec
     double seconds = strtod(typed, &end);
     if (!(seconds >= 0.001 && seconds <= SECONDS_LIMIT) ||
         !(text_means(end, "") || text_means(end, "s")))
-        return command_fail(invocation, "--%s takes seconds, above 0 and up to %d, not \"%s\"",
-                            invocation->command->flags[flag].name, SECONDS_LIMIT,
-                            text_escape(invocation->arena, typed));
+        return command_fail(invocation, "%s takes seconds, above 0 and up to %d, not \"%s\"",
+                            source, SECONDS_LIMIT, text_escape(invocation->arena, typed));
     *milliseconds = (int)(seconds * 1000);
     return 0;
 }

@@ -10,7 +10,7 @@ enum {
     /* Of run and env. Clear of those that programs commonly use; the last three are env(1)'s. */
     STATUS_BROKEN_RUNTIME = 121,
     STATUS_WRONG_COUNT = 122,
-    STATUS_REFUSED = 123,
+    /* 123 is STATUS_REFUSED, in core/settings.h. */
     STATUS_LAUNCH_TROUBLE = 125,
     STATUS_CANNOT_EXECUTE = 126,
     STATUS_NOT_FOUND = 127,
@@ -74,6 +74,10 @@ const struct vendor *command_vendor(const struct invocation *invocation, const c
 /** Reads the value of @p flag as a duration, if it is there.
  * Returns 0, or an exit status once it has said why. */
 int command_seconds(const struct invocation *invocation, int flag, int *milliseconds);
+
+/** The same for @p typed, which was given in @p source: a flag or a variable. */
+int command_read_seconds(const struct invocation *invocation, const char *source, const char *typed,
+                         int *milliseconds);
 
 /** Finds the name that a mistyped word was meant to be. Start from `{.typed = word}`. */
 struct guess {

@@ -7,6 +7,16 @@
 #include "core/variables.h"
 #include "util/text.h"
 
+/* Whether VISSHIM_MASKS=relative would make the wish a good one. */
+static bool looks_relative(const struct check *check, const struct wish *wish,
+                           const struct bounds *bounds)
+{
+    return !check->plan->settings.is_relative && text_equal(bounds->lift, ALLOCATION_LIFT) &&
+           wish->devices.count && !wish->devices.has_names &&
+           mask_from_relative(check->arena, &bounds->devices, &wish->devices).count ==
+               wish->devices.count;
+}
+
 static void finding_outside(const struct check *check, const struct wish *wish,
                             const struct bounds *bounds, enum mask_relation relation)
 {
@@ -33,7 +43,10 @@ static void finding_outside(const struct check *check, const struct wish *wish,
                           NULL, fix);
         return;
     }
-    fix = text_join(arena, fix, "  # or lift the limit: ", bounds->lift);
+    fix = text_format(
+        arena, "%s  # or %slift the limit: %s", fix,
+        looks_relative(check, wish, bounds) ? "start the job with visshim run --relative; or " : "",
+        bounds->lift);
     if (wish->devices.limits)
         finding_add_refusal(check, FINDING_OUTSIDE_ALLOCATION, fact, fix);
     else
@@ -97,6 +110,7 @@ void check_bounds(const struct check *check, struct layers *layers, struct doubt
         wish.devices = (struct mask){0};
     if (!wish.devices.limits)
         wish.subject = "a mask that was removed or set to all";
+    allocation.base = layers->base;
     if (check_wish(check, &wish, &bounds, doubt))
         *layers = allocation;
 }

@@ -6,6 +6,7 @@
 #include "core/check.h"
 #include "core/mask_plan.h"
 #include "core/placeholder.h"
+#include "core/relative.h"
 #include "core/repair.h"
 #include "core/variables.h"
 #include "core/written.h"
@@ -121,7 +122,7 @@ static void write_list(const struct draft *draft)
     const struct launch_request *request = draft->request;
     struct arena *arena = draft->arena;
     char *const *environment = draft->launch->environment;
-    const struct mask_plan inherited = {
+    struct mask_plan inherited = {
         .inputs = {.vendor = request->vendor,
                    .environment = environment,
                    .machine = request->machine},
@@ -140,7 +141,10 @@ static void write_list(const struct draft *draft)
     struct edit *edits = NULL;
 
     check_list(&check, &wish);
-    if (!findings_refuse(*check.findings) && check_wish(&check, &wish, &bounds, &doubt))
+    (void)relative_read(arena, &inherited, environment);
+    if (!findings_refuse(*check.findings) &&
+        relative_resolve_wish(&check, &inherited.layers.base, &wish) &&
+        check_wish(&check, &wish, &bounds, &doubt))
         wish.devices = bounds.devices;
     add_doubtful(draft, &doubt);
     /* A Ray that leaves the mask alone cannot make two aliases differ. */

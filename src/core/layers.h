@@ -17,6 +17,8 @@ struct layers {
     struct mask lower;
     /** The physical devices, in logical order. */
     struct mask devices;
+    /** The allocation, where masks that are set count within it (relative.h). */
+    struct mask base;
 };
 
 struct layers layers_read(struct arena *arena, const struct vendor *vendor,
@@ -26,7 +28,8 @@ struct layers layers_read(struct arena *arena, const struct vendor *vendor,
 bool layers_doubled(const struct mask *lower, const struct mask *upper);
 
 /** What such an @p upper means, as indices into @p lower. */
-struct mask layers_undouble(struct arena *arena, const struct mask *lower, const struct mask *upper);
+struct mask layers_undouble(struct arena *arena, const struct mask *lower,
+                            const struct mask *upper);
 
 /** The variables in force, for a message: `HIP_VISIBLE_DEVICES="4,6"`. NULL if there are none. */
 const char *layers_describe(struct arena *arena, const struct vendor *vendor,

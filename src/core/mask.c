@@ -184,6 +184,42 @@ struct mask mask_within(struct arena *arena, const struct mask *lower, const str
     return mask_of(entries, made);
 }
 
+struct mask mask_from_relative(struct arena *arena, const struct mask *base,
+                               const struct mask *places)
+{
+    if (!base->limits || !places->limits)
+        return *places;
+
+    struct mask_entry *entries = entries_new(arena, places->count);
+    int made = 0;
+
+    for (; entries && made < places->count && places->entries[made].index < base->count; made++) {
+        const struct mask_entry *place = &places->entries[made];
+
+        entries[made] = place->name ? *place : base->entries[place->index];
+        if (place->tiles)
+            entries[made].tiles = place->tiles;
+    }
+    return mask_of(entries, made);
+}
+
+struct mask mask_to_relative(struct arena *arena, const struct mask *base,
+                             const struct mask *devices)
+{
+    if (!base->limits || mask_compare(devices, base) != MASK_INSIDE)
+        return *devices;
+
+    struct mask_entry *entries = entries_new(arena, devices->count);
+    int made = 0;
+
+    for (; entries && made < devices->count; made++) {
+        entries[made] = devices->entries[made];
+        if (!entries[made].name)
+            entries[made].index = mask_to_logical(base, entries[made].index);
+    }
+    return mask_of(entries, made);
+}
+
 struct mask mask_probably_meant(struct arena *arena, const struct mask *wanted,
                                 const struct mask *given)
 {

@@ -80,6 +80,17 @@ struct mask mask_compose(struct arena *arena, const struct mask *lower, const st
 struct mask mask_within(struct arena *arena, const struct mask *lower, const struct mask *devices);
 
 /**
+ * The devices at the @p places of @p base, up to the first place that it does not have. A name
+ * means the same everywhere, and tiles keep the numbers that they have on their card.
+ */
+struct mask mask_from_relative(struct arena *arena, const struct mask *base,
+                               const struct mask *places);
+
+/** The reverse. @p devices is returned as it is, unless they are all in @p base. */
+struct mask mask_to_relative(struct arena *arena, const struct mask *base,
+                             const struct mask *devices);
+
+/**
  * What someone probably meant by @p wanted, which reaches outside @p given. Those who overwrite a
  * mask usually count from 0 within the devices that they were given.
  */

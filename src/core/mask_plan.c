@@ -3,6 +3,7 @@
 #include "core/bypass.h"
 #include "core/check.h"
 #include "core/narrowing.h"
+#include "core/relative.h"
 #include "core/repair.h"
 #include "core/written.h"
 #include "util/text.h"
@@ -83,18 +84,20 @@ int mask_plan_make(struct arena *arena, const struct plan_inputs *inputs, struct
     /* The program may have narrowed the mask since the repair at load. */
     struct edit *updates =
         settings_act(&plan->settings) ? written_update(arena, inputs->environment) : NULL;
-    plan->layers = layers_read(arena, inputs->vendor,
-                               updates ? environment_edit(arena, inputs->environment, updates)
-                                       : inputs->environment);
+    char *const *environment =
+        updates ? environment_edit(arena, inputs->environment, updates) : inputs->environment;
+    plan->layers = layers_read(arena, inputs->vendor, environment);
     if (plan->settings.mode == MODE_OFF) {
         plan->findings = NULL;
         return arena_status(arena);
     }
 
+    const struct relative relative = relative_read(arena, plan, environment);
     plan->hides_mask = hides_mask(plan);
     check_vendor(&check);
     check_variables(&check, &plan->doubts[DOUBT_OF_CONFLICT]);
-    check_bounds(&check, &plan->layers, &plan->doubts[DOUBT_OF_BOUNDS]);
+    if (relative_resolve(&check, &relative, &plan->layers))
+        check_bounds(&check, &plan->layers, &plan->doubts[DOUBT_OF_BOUNDS]);
     narrow_to_rank(arena, plan);
     if (inputs->vendor->selector_variable)
         check_selector(&check);

@@ -23,6 +23,7 @@ core_sources = files(
   'placeholder.c',
   'record.c',
   'record_parse.c',
+  'relative.c',
   'repair.c',
   'settings.c',
   'tiles.c',

@@ -10,7 +10,7 @@
 /* A setting whose values are words, in the order of its enum. */
 struct choices {
     char variable[20];
-    char words[4][8];
+    char words[4][12];
     char expected[48];
 };
 
@@ -20,6 +20,9 @@ static const struct choices devices = {
     "VISSHIM_DEVICE", {"auto", "rank", "follow", "off"}, "auto, an index, rank, follow or off"};
 static const struct choices renumberings = {
     "VISSHIM_RENUMBER", {"auto", "always"}, "auto or always"};
+static const struct choices countings = {
+    "VISSHIM_MASKS", {"physical", "relative"}, "physical or relative"};
+static const struct choices refusals = {"VISSHIM_REFUSAL", {"fail", "exit"}, "fail or exit"};
 static const struct choices logs = {
     "VISSHIM_LOG", {"warn", "quiet", "info", "debug"}, "warn, quiet, info or debug"};
 static const struct choices log_formats = {"VISSHIM_LOG_FORMAT", {"text", "json"}, "text or json"};
@@ -28,6 +31,7 @@ static const struct choices records = {"VISSHIM_RECORD", {"on", "off"}, "on or o
 static const char setting_names[][20] = {
     "VISSHIM_MODE",     "VISSHIM_DEVICE",     "VISSHIM_RENUMBER", "VISSHIM_LOG",
     "VISSHIM_LOG_FILE", "VISSHIM_LOG_FORMAT", "VISSHIM_RECORD",   "VISSHIM_VENDOR",
+    "VISSHIM_MASKS",    "VISSHIM_REFUSAL",    "VISSHIM_EXPECT",   "VISSHIM_WAIT",
 };
 
 /* Slurm's comes last, because the processes of an mpirun inside a job all inherit its 0. */
@@ -183,6 +187,8 @@ struct settings settings_read(struct arena *arena, char *const *environment,
     settings.mode = read_word(&reader, &modes);
     read_device(&reader, &settings);
     settings.always_renumber = read_word(&reader, &renumberings);
+    settings.is_relative = read_word(&reader, &countings);
+    settings.exits_on_refusal = read_word(&reader, &refusals);
     settings.log = read_word(&reader, &logs);
     settings.logger.file = read_path(&reader, "VISSHIM_LOG_FILE");
     settings.logger.is_json = read_word(&reader, &log_formats);

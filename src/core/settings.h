@@ -5,6 +5,11 @@
 #include "registry/registry.h"
 #include "util/log.h"
 
+/** The exit status for a refused mask, from the command and from the shim. */
+enum {
+    STATUS_REFUSED = 123
+};
+
 enum mode {
     MODE_ENFORCE,
     MODE_STRICT,
@@ -35,6 +40,8 @@ struct settings {
     /** `rank` has none, so auto applies. That is no fault in a launcher, which only counts. */
     bool lacks_rank;
     bool always_renumber;
+    bool is_relative;      /**< A later mask counts within the allocation. */
+    bool exits_on_refusal; /**< With STATUS_REFUSED. */
     enum log_level log;
     struct logger logger; /**< Its vendor is for the caller to add. */
     bool is_recorded;

@@ -39,10 +39,10 @@ void variables_set_upper(struct arena *arena, struct edit **edits, const struct 
 void variables_set_devices(struct arena *arena, struct edit **edits, const struct layers *now,
                            const struct mask *devices, enum aliases aliases)
 {
-    struct mask upper = *devices;
+    struct mask upper = mask_to_relative(arena, &now->base, devices);
 
     if (devices->count > 0 && now->lower.limits) {
-        edits_set(arena, edits, now->vendor->lower_variable, mask_text(arena, devices));
+        edits_set(arena, edits, now->vendor->lower_variable, mask_text(arena, &upper));
         upper = mask_first(arena, devices->count);
         if (aliases == ALIASES_IN_USE && !now->winner)
             return;

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "registry/handles.h"
 #include "shim/device.h"
@@ -85,6 +86,18 @@ static struct library_state *state_new(const struct call *call, struct runtime_p
     return NULL;
 }
 
+/* Not exit(): its handlers would run inside a runtime's call, whose caller may hold their locks. */
+static void exit_if_asked(const struct library_state *state)
+{
+    const struct settings *settings = &state->plan->settings;
+
+    if (state->numbering.state != NUMBERING_REFUSED || !settings->exits_on_refusal)
+        return;
+    report_log(settings, LOG_WARN, "VISSHIM_REFUSAL=exit ends this process with status %d",
+               STATUS_REFUSED);
+    _exit(STATUS_REFUSED);
+}
+
 static void start(struct call *call, struct runtime_plan *planned, int init_error)
 {
     const struct interface *api = call->api;
@@ -120,6 +133,7 @@ static void start(struct call *call, struct runtime_plan *planned, int init_erro
     } else if (atomic_compare_exchange_strong(&library->state, &call->state, state)) {
         call->state = state;
         report_started(call, planned->reason);
+        exit_if_asked(state);
         return;
     }
     state_free(state);

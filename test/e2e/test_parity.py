@@ -26,6 +26,7 @@ def allocation(masks):
 
 
 HELD = allocation("HIP_VISIBLE_DEVICES=4,5,6,7")
+RELATIVE = "VISSHIM_MASKS=relative"
 
 # The environment, the physical devices, and the findings.
 ON_HIP = [
@@ -42,6 +43,9 @@ ON_HIP = [
     ("HIP=0-3 & VISSHIM_MODE=strict", REFUSED, "mask-spelling"),
     (f"HIP=0,1 & {HELD}", REFUSED, "outside-allocation"),
     (HELD, [4, 5, 6, 7], "outside-allocation"),
+    (f"HIP=2,0 & {HELD} & {RELATIVE}", [6, 4], ""),
+    (f"ROCR=1,2 & HIP=1 & {HELD} & {RELATIVE}", [6], ""),
+    (f"HIP=4 & {HELD} & {RELATIVE} & VISSHIM_REFUSAL=fail", REFUSED, "outside-allocation"),
 ]
 ZE = "ZE_AFFINITY_MASK"
 ON_LEVEL_ZERO = [
@@ -53,6 +57,7 @@ ON_LEVEL_ZERO = [
     (f"{ZE}=2,3 & ONEAPI_DEVICE_SELECTOR=level_zero:2,3", [2, 3], "double-mask"),
     (f"{ZE}=1,3 & VISSHIM_DEVICE=rank & LOCAL_RANK=1", [3], ""),
     (f"{ZE}=0 & {allocation(f'{ZE}=2,3')}", REFUSED, "outside-allocation"),
+    (f"{ZE}=1 & {allocation(f'{ZE}=2,3')} & {RELATIVE}", [3], ""),
 ]
 # The vendor, the environment, the runtime's fault, the physical devices, and the findings.
 ON_STANDINS = [
@@ -85,6 +90,14 @@ ON_STANDINS = [
         None,
         REFUSED,
         "outside-allocation",
+    ),
+    ("nvidia", f"CUDA=1 & {allocation('CUDA_VISIBLE_DEVICES=4,7')} & {RELATIVE}", None, [7], ""),
+    (
+        "enflame",
+        f"TOPS=1 & {allocation('TOPS_VISIBLE_DEVICES=4,7')} & {RELATIVE}",
+        "ignore-mask",
+        [7],
+        "mask-ignored",
     ),
     ("thunked", "CUDA=4,6", None, [4, 6], ""),
 ]

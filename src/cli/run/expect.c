@@ -9,6 +9,9 @@
 #include "probe/clock.h"
 #include "probe/prediction.h"
 
+#define EXPECT_VARIABLE "VISSHIM_EXPECT"
+#define WAIT_VARIABLE "VISSHIM_WAIT"
+
 enum {
     ANY_COUNT = -1,
     PAUSE_MS = 500,
@@ -17,19 +20,43 @@ enum {
     KILLED_STATUS = 128,
 };
 
+struct given {
+    const char *source;
+    const char *typed; /* NULL if neither the flag nor the variable is there. */
+};
+
+static struct given find_given(const struct invocation *invocation, int flag, const char *variable)
+{
+    const char *typed = environment_get(environ, variable);
+
+    if (invocation->values[flag])
+        return (struct given){
+            text_join(invocation->arena, "--", invocation->command->flags[flag].name, ""),
+            invocation->values[flag]};
+    return (struct given){variable, typed && !text_means(typed, "") ? typed : NULL};
+}
+
+void expectation_consume(struct arena *arena, struct edit **settings)
+{
+    if (environment_get(environ, EXPECT_VARIABLE))
+        edits_set(arena, settings, EXPECT_VARIABLE, NULL);
+    if (environment_get(environ, WAIT_VARIABLE))
+        edits_set(arena, settings, WAIT_VARIABLE, NULL);
+}
+
 int expectation_read(const struct invocation *invocation, int count_flag, int wait_flag,
                      struct expectation *expectation)
 {
-    const char *count = invocation->values[count_flag];
-    const char *wait = invocation->values[wait_flag];
+    struct given count = find_given(invocation, count_flag, EXPECT_VARIABLE);
+    struct given wait = find_given(invocation, wait_flag, WAIT_VARIABLE);
     int status = 0;
 
-    *expectation = (struct expectation){.asked = count || wait, .count = ANY_COUNT};
-    if (count && (expectation->count = text_to_index(count)) < 0)
-        return command_fail(invocation, "--expect takes a number of devices, not \"%s\"",
-                            text_escape(invocation->arena, count));
-    if (wait && text_to_index(wait) != 0)
-        status = command_seconds(invocation, wait_flag, &expectation->wait_ms);
+    *expectation = (struct expectation){.asked = count.typed || wait.typed, .count = ANY_COUNT};
+    if (count.typed && (expectation->count = text_to_index(count.typed)) < 0)
+        return command_fail(invocation, "%s takes a number of devices, not \"%s\"", count.source,
+                            text_escape(invocation->arena, count.typed));
+    if (wait.typed && text_to_index(wait.typed) != 0)
+        status = command_read_seconds(invocation, wait.source, wait.typed, &expectation->wait_ms);
     expectation->deadline_ms = now_ms() + expectation->wait_ms;
     return status;
 }

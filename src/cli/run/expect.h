@@ -5,6 +5,7 @@
 
 #include "cli/command.h"
 #include "core/finding.h"
+#include "util/environment.h"
 
 struct expectation {
     bool asked; /**< One of the two flags was given. */
@@ -22,7 +23,13 @@ struct obstacle {
     bool may_pass; /**< A driver that comes late would remove it. */
 };
 
-/** Reads the two flags and starts the clock. Returns 0, or an exit status once it said why. */
+/** Removes the two variables: they would stop a `visshim run` inside that narrows the mask. */
+void expectation_consume(struct arena *arena, struct edit **settings);
+
+/**
+ * Reads the two flags, or else their variables, and starts the clock. Returns 0, or an exit status
+ * once it has said why.
+ */
 int expectation_read(const struct invocation *invocation, int count_flag, int wait_flag,
                      struct expectation *expectation);
 

@@ -103,7 +103,7 @@ def test_a_removed_mask_gives_the_allocation(job, place, mask):
 def test_a_mask_outside_the_allocation_is_refused_with_the_likely_list(job, place, mask, meant):
     result = allocated(job, sets_mask(job, place, mask))
     assert_refused(job, place, result)
-    fix = f"[= ]{meant}  # or lift the limit: unset VISSHIM_ALLOCATION$"
+    fix = f"[= ]{meant}  # or .*lift the limit: unset VISSHIM_ALLOCATION$"
     assert re.search(fix, result.finding("outside-allocation"))
 
 
