@@ -1,4 +1,4 @@
-"""The container recipes. No engine runs: new namespaces and a fresh environment stand for one."""
+"""visshim in new namespaces, as in a container. test_engines.py runs real ones."""
 
 import json
 import os
@@ -19,7 +19,9 @@ OVERWRITES = ["./app", "setenv:HIP_VISIBLE_DEVICES=0,1", "alloc"]
 
 
 def entrypoint(directory):
-    return json.loads(re.search(r"^ENTRYPOINT (.*)", recipe("dockerfile", directory), re.M)[1])
+    """The Dockerfile's, less that of its base image."""
+    words = json.loads(re.search(r"^ENTRYPOINT (.*)", recipe("dockerfile", directory), re.M)[1])
+    return words[:-1]
 
 
 def test_the_entrypoint_leaves_the_command_as_pid_1_and_holds_it_to_the_mask(hip, tmp_path):
