@@ -5,7 +5,6 @@
 #include <fcntl.h>
 #include <stdio.h>
 #include <string.h>
-#include <sys/mman.h>
 #include <sys/stat.h>
 #include <sys/sysmacros.h>
 #include <unistd.h>
@@ -78,16 +77,42 @@ const struct descriptor *descriptors_find(const struct descriptor *descriptors, 
     return descriptors;
 }
 
+/* The packages are built against glibc 2.17, whose headers know neither of these calls. */
+enum {
+#ifdef __x86_64__
+    CALL_MEMFD_CREATE = 319,
+    CALL_STATX = 332,
+#else
+    CALL_MEMFD_CREATE = 279,
+    CALL_STATX = 291,
+#endif
+    MEMFD_CLOSES_ON_EXEC = 1,
+    STATX_ASKS_TYPE = 1,
+    STATX_FROM_CACHE = 0x4000,
+};
+
+/* The kernel's struct statx. */
+struct file_status {
+    uint8_t before_mode[28];
+    uint16_t mode;
+    uint8_t before_device[106];
+    uint32_t device_major;
+    uint32_t device_minor;
+    uint64_t rest[14];
+};
+_Static_assert(sizeof(struct file_status) == 256, "statx() fills 256 bytes");
+
 /* Any file can be given that name, but all memfds are on one file system, which never blocks. */
 static bool is_memfd(int place)
 {
-    struct statx theirs;
+    struct file_status theirs = {0};
     struct stat ours;
-    int own = memfd_create("visshim", MFD_CLOEXEC);
+    int own = (int)syscall(CALL_MEMFD_CREATE, "visshim", MEMFD_CLOSES_ON_EXEC);
     bool matches = own >= 0 && fstat(own, &ours) == 0 &&
-                   statx(place, "", AT_EMPTY_PATH | AT_STATX_DONT_SYNC, STATX_TYPE, &theirs) == 0 &&
-                   S_ISREG(theirs.stx_mode) &&
-                   makedev(theirs.stx_dev_major, theirs.stx_dev_minor) == ours.st_dev;
+                   syscall(CALL_STATX, place, "", AT_EMPTY_PATH | STATX_FROM_CACHE, STATX_ASKS_TYPE,
+                           &theirs) == 0 &&
+                   S_ISREG(theirs.mode) &&
+                   makedev(theirs.device_major, theirs.device_minor) == ours.st_dev;
 
     if (own >= 0)
         close(own);
