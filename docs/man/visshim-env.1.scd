@@ -19,7 +19,7 @@ allocation and the settings. If it fails it prints none.
 	*sh* (the default) for *eval*, *env-file* for Docker, *json*, or *slurm* for a task
 	prolog.
 
-*--visible*, *--device*, *--vendor*, *--mode*, *--expect*, *--wait*, *--ray*
+*--visible*, *--device*, *--vendor*, *--mode*, *--expect*, *--wait*, *--relative*, *--refusal*, *--ray*
 	As in *visshim-run*(1).
 
 # EXIT STATUS

@@ -1,6 +1,7 @@
 """Each way to install in docs/install.md, outside the checkout, and the main job from it."""
 
 import contextlib
+import json
 import os
 import re
 import shutil
@@ -248,6 +249,34 @@ def test_it_runs_in_an_image_of_glibc_2_17_and_nothing_else(installed, tmp_path)
     assert "/opt/bin/visshim" in result.stdout
     result = run([*chroot, f"/lib64/{loader}", "--list", f"/{api.relative_to(tmp_path)}"])
     assert (result.status, result.stderr) == (0, "")
+
+
+def test_it_runs_in_an_image_of_musl_and_nothing_else(tarball, tmp_path):
+    loader = Path("/lib/ld-musl-x86_64.so.1")
+    if ARCH != "x86_64" or not loader.exists():
+        pytest.skip("musl for x86-64 is not installed")
+    shutil.copytree(tarball.prefix, tmp_path / "opt", symlinks=True)
+    (tmp_path / "lib").mkdir()
+    shutil.copy(loader, tmp_path / "lib")
+    (tmp_path / "proc").mkdir()
+
+    command = "/opt/bin/visshim-musl"
+    launch = [*unshare_command(), f"--root={tmp_path}", command, "run", "--", command]
+    result = run([*launch, "doctor", "--json", "--assume=amd:8"], {"HIP_VISIBLE_DEVICES": "4-5"})
+    report = json.loads(result.stdout)
+    assert (report["shim"]["preloaded"], result.stderr) == (True, "")
+    assert [device["physical"] for device in report["devices"]] == [4, 5]
+    assert run([*launch, "run", "--expect=1", "--", command]).status == 122
+
+
+@from_each(*WHOLE_PREFIXES)
+def test_the_cdi_spec_names_files_that_are_there(installed):
+    spec = run(installed.command("cat", installed.prefix / "share/visshim/visshim.json")).stdout
+    (device,) = json.loads(spec)["devices"]
+    for mount in device["containerEdits"]["mounts"]:
+        path = mount["hostPath"].replace("/opt/visshim", str(installed.prefix))
+        assert path.startswith(f"{installed.prefix}/")
+        assert run(installed.command("test", "-f", path)).status == 0
 
 
 def test_all_three_hold_the_same_shim_and_the_licences(dist, tmp_path):

@@ -61,9 +61,15 @@ static const char *read_settings(const struct invocation *invocation, struct edi
         return "--vendor needs a name; visshim platform --all lists them";
     if (name)
         edits_set(invocation->arena, settings, "VISSHIM_VENDOR", vendor ? vendor->name : name);
+    if (invocation->values[LAUNCH_RELATIVE])
+        edits_set(invocation->arena, settings, "VISSHIM_MASKS", "relative");
+    expectation_consume(invocation->arena, settings);
 
     const char *problem =
         read_setting(invocation, LAUNCH_MODE, "VISSHIM_MODE", LAUNCH_MODES, settings);
+    if (!problem)
+        problem =
+            read_setting(invocation, LAUNCH_REFUSAL, "VISSHIM_REFUSAL", "fail or exit", settings);
     if (problem)
         return problem;
     return read_setting(invocation, LAUNCH_DEVICE, "VISSHIM_DEVICE", LAUNCH_DEVICES, settings);

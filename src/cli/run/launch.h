@@ -11,6 +11,8 @@ enum {
     LAUNCH_MODE,
     LAUNCH_EXPECT,
     LAUNCH_WAIT,
+    LAUNCH_RELATIVE,
+    LAUNCH_REFUSAL,
     LAUNCH_RAY,
     LAUNCH_FLAG_COUNT,
 };
@@ -26,6 +28,8 @@ enum {
     [LAUNCH_MODE] = {"mode", "MODE", "How to treat a faulty mask: " LAUNCH_MODES "."},             \
     [LAUNCH_EXPECT] = {"expect", "N", "Fail unless exactly N devices are visible."},               \
     [LAUNCH_WAIT] = {"wait", "SECONDS", "Wait this long for the N devices, or for any."},          \
+    [LAUNCH_RELATIVE] = {"relative", NULL, "A later mask counts within the allocation."},          \
+    [LAUNCH_REFUSAL] = {"refusal", "ACTION", "On a refusal, fail the calls (default) or exit."},   \
     [LAUNCH_RAY] = {"ray", NULL, "Stop Ray from rewriting the mask of its workers."}
 /* clang-format on */
 
