@@ -19,7 +19,7 @@ removes the mask gets the allocation, and one that reaches outside it is refused
 on another host, or in another scheduler job or step. It prevents accidents and is no security
 boundary; cgroups are.
 
-The runtime is asked, in a child process, only for *--expect* and *--wait*, and before it refuses a
+The runtime is asked, in a child process, only for *--expect*, *--wait* and *--isolate*, and before it refuses a
 mask that may reach only for devices that do not exist.
 
 # OPTIONS
@@ -48,6 +48,13 @@ mask that may reach only for devices that do not exist.
 *--ray*
 	Set the flags that stop Ray from rewriting the mask of its workers.
 
+*--isolate*
+	Hide the nodes of the other devices in a mount namespace, so that the mask holds for programs
+	that the shim cannot reach. Inside, the devices and the masks count from 0. Nothing runs unless
+	the runtime then shows the job's devices and no others. It works for AMD, Intel and NVIDIA, and
+	not with *--device rank*, MIG or MPS. Without root it needs user namespaces, and setuid programs
+	gain no rights.
+
 # EXIT STATUS
 
 That of _command_, or:
@@ -62,7 +69,8 @@ That of _command_, or:
 	The mask is invalid, outside the allocation, or faulty under *--mode strict*.
 
 *125*
-	Bad usage, no way to tell the vendor, or a shim that cannot be preloaded.
+	Bad usage, no way to tell the vendor, a shim that cannot be preloaded, or *--isolate* cannot
+	hold.
 
 *126*
 	_command_ cannot be run.
@@ -74,6 +82,7 @@ That of _command_, or:
 
 ```
 visshim run --visible 4,6 -- python train.py
+visshim run --isolate --visible 4,6 -- ./static-solver
 mpirun -n 4 visshim run --device rank -- ./solver
 ```
 

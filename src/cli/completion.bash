@@ -4,7 +4,7 @@
 _visshim_flags() {
     local launch='--visible --device --vendor --mode --expect --wait --ray'
     case $1 in
-    run) echo "$launch" ;;
+    run) echo "$launch --isolate" ;;
     env) echo "$launch --format" ;;
     doctor) echo '--vendor --assume --env-file --pid --timeout --json --explain' ;;
     list) echo '--vendor --timeout --json' ;;

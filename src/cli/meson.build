@@ -74,8 +74,11 @@ cli_sources = files(
   'ps/survey.c',
   'run/env.c',
   'run/expect.c',
+  'run/isolate.c',
   'run/launch.c',
+  'run/namespace.c',
   'run/preload.c',
+  'run/renumber.c',
   'run/run.c',
 )
 

@@ -4,6 +4,7 @@ loader_dependency = cc.find_library('dl', required: false)
 probe_library = static_library(
   'visshim-probe',
   'detect.c',
+  'device_nodes.c',
   'file.c',
   'handle.c',
   'library.c',

@@ -6,6 +6,7 @@
 
 #include "registry/interface.h"
 #include "registry/lower_layer.h"
+#include "registry/node_map.h"
 
 #define LENGTH(array) (sizeof(array) / sizeof((array)[0]))
 
@@ -113,6 +114,8 @@ struct vendor {
     const char *compute_library;
     /** If processors have its graphics built in: a glob with one match for each of its GPUs. */
     const char *graphics_devices;
+
+    const struct node_map *node_map; /**< NULL if its devices cannot be isolated. */
 
     struct framework framework;
 };

@@ -82,8 +82,11 @@ struct line *limits_make(struct arena *arena, struct doctor_result *result)
     FOR_EACH (name, vendor->container_variables)
         add_host_numbers(&limits, "container", *name);
 
+    enum probe_outcome outcome = result->prediction.probe.outcome;
+    bool answered =
+        result->prediction.view && (outcome == PROBE_ANSWERED || outcome == PROBE_FAILED);
     const char *nodes =
-        inputs->machine->assumed ? NULL : nodes_check(arena, vendor, &result->findings);
+        inputs->machine->assumed ? NULL : nodes_check(arena, vendor, answered, &result->findings);
     if (nodes)
         lines_add(arena, &limits.lines, "nodes", nodes);
     FOR_EACH (name, scheduler_variables)

@@ -5,22 +5,50 @@
 #include <glob.h>
 #include <grp.h>
 #include <string.h>
+#include <sys/prctl.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "cli/shellword.h"
+#include "probe/device_nodes.h"
 #include "util/text.h"
 
-/* The kernel answers as for open(), device cgroup included, without waking the driver. */
-static int open_error(const char *path)
+struct tally {
+    struct arena *arena;
+    const struct vendor *vendor;
+    struct finding **findings;
+    bool may_open;
+    size_t usable;
+    /* Names of nodes, each after a blank. */
+    const char *closed;
+    const char *replaced;
+};
+
+/*
+ * access() answers as open() would, device cgroup included, without waking the driver. Only
+ * Landlock escapes it, and a process under that has almost always given up new privileges.
+ */
+static int open_error(const char *path, bool may_open)
 {
-    return access(path, R_OK | W_OK) == 0 ? 0 : errno;
+    if (access(path, R_OK | W_OK) < 0)
+        return errno;
+    if (!may_open || prctl(PR_GET_NO_NEW_PRIVS, 0, 0, 0, 0) != 1)
+        return 0;
+
+    int node = open(path, O_RDWR | O_NONBLOCK | O_CLOEXEC);
+    if (node < 0)
+        return errno == EACCES ? EACCES : 0;
+    close(node);
+    return 0;
 }
 
 static const char *permission_fix(struct arena *arena, const char *path)
 {
     struct stat status;
 
+    if (access(path, R_OK | W_OK) == 0)
+        return text_format(arena, "let the sandbox of this process read and write %s",
+                           text_escape(arena, path));
     if (stat(path, &status) < 0 || status.st_gid == 0 || !(status.st_mode & S_IWGRP))
         return text_format(arena, "ls -l %s  # shows who may open it",
                            shell_word_quote(arena, path, true));
@@ -47,14 +75,74 @@ static void deny(struct arena *arena, struct finding **findings, const char *pat
                      : permission_fix(arena, path));
 }
 
-const char *nodes_check(struct arena *arena, const struct vendor *vendor, struct finding **findings)
+static const char *add_name(struct arena *arena, const char *names, const char *path)
 {
+    return text_join(arena, names, " ", text_escape(arena, strrchr(path, '/') + 1));
+}
+
+static void check_node(struct tally *tally, const char *path)
+{
+    struct arena *arena = tally->arena;
+    const struct node_map *map = tally->vendor->node_map;
+    bool hides_all = map && map->bad_node_hides_all;
+    const char *effect = hides_all ? "the runtime shows no device at all"
+                                   : "its device is missing and later ones move down";
+
+    if (device_node_is_replaced(path)) {
+        tally->replaced = add_name(arena, tally->replaced, path);
+        /* Elsewhere this is a sound way to hide a device. */
+        if (hides_all && !findings_find(*tally->findings, FINDING_NODE_DENIED))
+            findings_add(arena, tally->findings, FINDING_NODE_DENIED,
+                         text_format(arena, "%s is replaced by /dev/null, so %s",
+                                     text_escape(arena, path), effect),
+                         "leave the node out instead, as visshim run --isolate does");
+        return;
+    }
+
+    int error = open_error(path, tally->may_open);
+    tally->usable += error == 0;
+    if (error)
+        tally->closed = add_name(arena, tally->closed, path);
+    /* EPERM is a cgroup at work, which is how a scheduler means to hide a device. */
+    if (error == EACCES)
+        deny(arena, tally->findings, path, error, effect);
+}
+
+/* Render nodes have the same names whoever made the GPU, and a runtime opens only its own. */
+static bool is_foreign(const struct device_node *known, const char *path)
+{
+    for (const struct device_node *node = known; node; node = node->next)
+        if (text_equal(node->path, path))
+            return false;
+    return known && access(path, R_OK | W_OK) < 0 && errno == EACCES;
+}
+
+static const char *hidden_names(struct arena *arena, const struct device_node *known)
+{
+    const char *names = "";
+
+    for (; known; known = known->next)
+        if (access(known->path, F_OK) < 0 && errno == ENOENT)
+            names = add_name(arena, names, known->path);
+    return names;
+}
+
+static const char *add_clause(struct arena *arena, const char *text, const char *words,
+                              const char *names)
+{
+    return *names ? text_format(arena, "%s; %s%s", text, words, names) : text;
+}
+
+const char *nodes_check(struct arena *arena, const struct vendor *vendor, bool may_open,
+                        struct finding **findings)
+{
+    struct tally tally = {arena, vendor, findings, may_open, 0, "", ""};
+    const struct device_node *known = device_nodes_list(arena, vendor);
     glob_t nodes = {0};
-    const char *closed = "";
-    size_t usable = 0;
+    size_t count = 0;
 
     FOR_EACH (path, vendor->control_nodes) {
-        int error = text_after(*path, "/dev/") ? open_error(*path) : 0;
+        int error = text_after(*path, "/dev/") ? open_error(*path, may_open) : 0;
 
         if (error == EACCES || error == EPERM)
             deny(arena, findings, *path, error, "the runtime can reach no device");
@@ -62,22 +150,25 @@ const char *nodes_check(struct arena *arena, const struct vendor *vendor, struct
     if (!vendor->device_nodes)
         return NULL;
 
-    size_t count = glob(vendor->device_nodes, 0, NULL, &nodes) == 0 ? nodes.gl_pathc : 0;
-    for (size_t i = 0; i < count; i++) {
-        const char *path = nodes.gl_pathv[i];
-        int error = open_error(path);
-
-        usable += error == 0;
-        if (error)
-            closed = text_format(arena, "%s%s %s", closed, *closed ? "" : "; not",
-                                 text_escape(arena, strrchr(path, '/') + 1));
-        /* EPERM is a cgroup at work, which is how a scheduler means to hide a device. */
-        if (error == EACCES)
-            deny(arena, findings, path, error, "its device is missing and later ones move down");
+    size_t matches = glob(vendor->device_nodes, 0, NULL, &nodes) == 0 ? nodes.gl_pathc : 0;
+    for (size_t i = 0; i < matches; i++) {
+        if (is_foreign(known, nodes.gl_pathv[i]))
+            continue;
+        check_node(&tally, nodes.gl_pathv[i]);
+        count++;
     }
     globfree(&nodes);
-    if (count == 0)
-        return text_format(arena, "none matches %s", vendor->device_nodes);
-    return text_format(arena, "%zu of %zu %s can be opened%s", usable, count, vendor->device_nodes,
-                       closed);
+
+    const char *hidden = hidden_names(arena, known);
+    const char *text = count ? text_format(arena, "%zu of %zu %s can be opened", tally.usable,
+                                           count, vendor->device_nodes)
+                             : text_format(arena, "none matches %s", vendor->device_nodes);
+
+    text = add_clause(arena, text, "not", tally.closed);
+    text = add_clause(arena, text, "/dev/null replaces", tally.replaced);
+    text = add_clause(arena, text, "this process lacks", hidden);
+    if ((*hidden || *tally.replaced) && tally.usable &&
+        !findings_find(*findings, FINDING_NODE_DENIED))
+        text = text_join(arena, text, "; the runtime numbers the rest from 0", "");
+    return text;
 }

@@ -4,6 +4,10 @@
 #include "core/finding.h"
 #include "registry/registry.h"
 
-/** A phrase such as `6 of 8 can be opened`. Adds `node-denied` to @p findings if it applies. */
-const char *nodes_check(struct arena *arena, const struct vendor *vendor,
+/**
+ * A phrase such as `6 of 8 can be opened`, which names the nodes that are denied, replaced or
+ * hidden. Adds `node-denied` to @p findings if it applies. @p may_open says that the driver has
+ * just answered, so that opening a node will not hang.
+ */
+const char *nodes_check(struct arena *arena, const struct vendor *vendor, bool may_open,
                         struct finding **findings);

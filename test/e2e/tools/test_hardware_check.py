@@ -6,14 +6,20 @@ import subprocess
 
 import pytest
 
+from e2e.cli import private_dev
 from fakes.cuda import run_on_cuda
-from support.harness import BUILD, ROOT, SANITIZED, SHIM, conda_env, run
+from support.harness import BUILD, ROOT, SANITIZED, SHIM, VISSHIM, conda_env, run
 
 RUN = ROOT / "tools/hardware/run"
 
 
+ISOLATION = "--isolate holds with no mask and no shim"
+
+
 def verdicts(result, kind):
-    return re.findall(rf"^  {kind} +(.*)$", result.stdout, re.MULTILINE)
+    """Less the row for `--isolate`, which needs real nodes and has a test of its own."""
+    lines = re.findall(rf"^  {kind} +(.*)$", result.stdout, re.MULTILINE)
+    return [line for line in lines if not line.startswith(ISOLATION)]
 
 
 @pytest.fixture
@@ -83,6 +89,23 @@ def test_a_driver_with_another_grammar_fails_the_check(bundle):
 @pytest.mark.slow
 def test_a_cuda_that_is_not_as_the_shim_assumes_fails_the_row_that_says_so(bundle, fault, row):
     assert row in verdicts(run_on_cuda([RUN, bundle], fault=fault), "FAIL")
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("make", "before", "verdict"),
+    [
+        (private_dev.nvidia, "", "ok"),
+        (private_dev.amd, "", "ok"),
+        (private_dev.nvidia, "rm -r /proc/driver/nvidia", "FAIL"),
+        (private_dev.nvidia, "echo 1 >/proc/sys/user/max_user_namespaces", "skip"),
+    ],
+)
+def test_isolation_is_checked_where_the_command_is_at_hand(bundle, make, before, verdict):
+    (bundle / "visshim").symlink_to(VISSHIM)
+    result = make().run(f"'{RUN}' '{bundle}'", before=before)
+    assert f"  {verdict:5} {ISOLATION}" in result.stdout
+    assert result.status == (verdict == "FAIL")
 
 
 def test_a_job_that_was_given_no_gpu_tests_nothing(bundle):

@@ -13,11 +13,22 @@ Each is a keyword in Python, and a variable in the fake:
     fastest     FAKE_FASTEST     the physical device that comes first, unless the order is by bus
     reads_by    FAKE_READS_BY    environ or secure_getenv: the toy reads its mask so, not by getenv
     starts_in   FAKE_STARTS_IN   constructor or version: the toy reads its mask that early
+    nodes       FAKE_NODES       /dev/nvidia: a device needs its node, the last device's being 0
 
 Physical device N sits on PCI bus 0x10 + N, and every byte of its UUID is 0x10 + N.
 """
 
-SWITCHES = ("devices", "fault", "error", "unreadable", "sliced", "fastest", "reads_by", "starts_in")
+SWITCHES = (
+    "devices",
+    "fault",
+    "error",
+    "unreadable",
+    "sliced",
+    "fastest",
+    "reads_by",
+    "starts_in",
+    "nodes",
+)
 
 
 def variables(**switches):

@@ -1,5 +1,6 @@
 #include "machine.h"
 
+#include <fcntl.h>
 #include <signal.h>
 #include <stdatomic.h>
 #include <stdio.h>
@@ -71,14 +72,34 @@ static bool show(int physical)
     return true;
 }
 
+/* A node that works is /dev/zero. They are numbered backwards, as nothing says they may not be. */
+static bool has_node(int physical)
+{
+    const char *stem = getenv("FAKE_NODES");
+    char path[64];
+
+    if (!stem)
+        return true;
+    (void)snprintf(path, sizeof path, "%s%d", stem, machine.installed - 1 - physical);
+
+    int node = open(path, O_RDWR | O_CLOEXEC);
+    if (node < 0)
+        return false;
+    bool works = read(node, path, 1) == 1;
+    close(node);
+    return works;
+}
+
 /** The device at @p index in the driver's order, or -1. */
 static int in_order(unsigned long index)
 {
-    if (index >= (unsigned long)machine.installed)
-        return -1;
-    if ((int)index > fastest)
-        return (int)index;
-    return index == 0 ? fastest : (int)index - 1;
+    for (int place = 0; place < machine.installed; place++) {
+        int physical = place == 0 ? fastest : place - (place <= fastest);
+
+        if (has_node(physical) && index-- == 0)
+            return physical;
+    }
+    return -1;
 }
 
 static const char *past_blanks(const char *text)
@@ -121,7 +142,7 @@ static bool show_uuid(const char *entry)
     for (int physical = 0; is_uuid(entry) && physical < machine.installed; physical++) {
         char uuid[UUID_TEXT_SIZE];
         machine_uuid_text(physical, uuid);
-        if (strncmp(entry, uuid, strcspn(entry, ",")) != 0)
+        if (strncmp(entry, uuid, strcspn(entry, ",")) != 0 || !has_node(physical))
             continue;
         if (found >= 0)
             return false;
@@ -136,7 +157,7 @@ static void read_mask(void)
     if (!entry && traits.variables[1])
         entry = read_variable(traits.variables[1]);
     if (!entry || has_fault("ignore-mask")) {
-        for (; machine.count < machine.installed; machine.count++)
+        for (; in_order(machine.count) >= 0; machine.count++)
             machine.visible[machine.count] = in_order(machine.count);
         return;
     }

@@ -88,6 +88,19 @@ static void set_xnack_mode(struct kfd_ioctl_set_xnack_mode_args *request)
     request->xnack_enabled = 0;
 }
 
+static bool is_simulated_node(int descriptor)
+{
+    struct stat status;
+
+    return fstat(descriptor, &status) == 0 && status.st_rdev == makedev(1, 5); /* /dev/zero */
+}
+
+/* The kernel takes a GPU's address space from a descriptor of its render node, and no other. */
+static int acquire_address_space(const struct kfd_ioctl_acquire_vm_args *request)
+{
+    return is_simulated_node((int)request->drm_fd) ? 0 : -EINVAL;
+}
+
 /* By number alone: the rest of a request code holds a size, which grows between releases. */
 static int answer(unsigned number, void *request)
 {
@@ -98,6 +111,8 @@ static int answer(unsigned number, void *request)
     case _IOC_NR(AMDKFD_IOC_GET_PROCESS_APERTURES_NEW):
         get_apertures(request);
         break;
+    case _IOC_NR(AMDKFD_IOC_ACQUIRE_VM):
+        return acquire_address_space(request);
     case _IOC_NR(AMDKFD_IOC_ALLOC_MEMORY_OF_GPU):
         return memory_allocate(request);
     case _IOC_NR(AMDKFD_IOC_FREE_MEMORY_OF_GPU):
@@ -135,14 +150,6 @@ static int answer(unsigned number, void *request)
     return 0;
 }
 
-/* The console's requests have the same type letter as the driver's, so the file decides. */
-static bool is_simulated_node(int descriptor)
-{
-    struct stat status;
-
-    return fstat(descriptor, &status) == 0 && status.st_rdev == makedev(1, 5); /* /dev/zero */
-}
-
 EXPORT int ioctl(int descriptor, unsigned long code, ...)
 {
     va_list arguments;
@@ -151,6 +158,7 @@ EXPORT int ioctl(int descriptor, unsigned long code, ...)
     void *request = va_arg(arguments, void *);
     va_end(arguments);
 
+    /* The console's requests have the same type letter as the driver's, so the file decides. */
     if (_IOC_TYPE(code) != AMDKFD_IOCTL_BASE || !is_simulated_node(descriptor))
         return (int)syscall(SYS_ioctl, descriptor, code, request);
 

@@ -32,6 +32,8 @@ static const char *real_path(const char *path)
     bool has_driver = simulation()->driver != DRIVER_ABSENT;
     long gpu = render_node_gpu(path);
 
+    if (simulation()->has_real_nodes)
+        return path;
     if (strcmp(path, CONTROL_NODE) == 0)
         return has_driver ? backing_node : missing_node;
     if (gpu >= 0)
@@ -103,7 +105,7 @@ EXPORT int glob64(const char *pattern, int flags, int (*on_error)(const char *, 
                   glob64_t *matches)
 {
     if (strcmp(pattern, RENDER_NODE "*") != 0 || simulation()->driver == DRIVER_ABSENT ||
-        simulation()->gpus == 0)
+        simulation()->gpus == 0 || simulation()->has_real_nodes)
         return NEXT(glob64)(real_path(pattern), flags, on_error, matches);
 
     int result = 0;
@@ -126,3 +128,5 @@ EXPORT FILE *fopen(const char *path, const char *mode)
 {
     return topology_contains(path) ? topology_open(path) : NEXT(fopen)(path, mode);
 }
+
+EXPORT FILE *fopen64(const char *path, const char *mode) __attribute__((alias("fopen")));

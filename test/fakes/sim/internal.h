@@ -30,6 +30,7 @@ struct simulation {
     int gpus;
     uint64_t refused; /**< One bit for each GPU. */
     enum driver_state driver;
+    bool has_real_nodes;
 };
 
 /** The settings, as read at load. A bad one ends the process. */

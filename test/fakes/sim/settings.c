@@ -57,6 +57,7 @@ static void read_settings(void)
     const char *refused = getenv("SIM_REFUSED");
     const char *driver = getenv("SIM_DRIVER");
 
+    settings.has_real_nodes = getenv("SIM_REAL_NODES") != NULL;
     if (count)
         read_count(count);
     if (refused)

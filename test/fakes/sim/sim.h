@@ -6,6 +6,7 @@
  *   SIM_REFUSED  GPUs whose render node gives EPERM, as in a container: "1,3"
  *   SIM_DRIVER   "broken": opening /dev/kfd gives EIO; "hung": it never returns;
  *                "absent": the machine has no /dev/kfd
+ *   SIM_REAL_NODES  if set, the nodes are those in /dev, which must be /dev/zero to work
  *
  * GPU n is on PCI bus 0x10 + n and has n + 1 GiB. The two hexadecimal digits of 0x10 + n, eight
  * times over, are its UUID.
