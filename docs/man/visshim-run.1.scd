@@ -45,6 +45,15 @@ mask that may reach only for devices that do not exist.
 *--wait* _seconds_
 	Wait this long for the _n_ devices, or for any.
 
+*--relative*
+	A mask that is set later counts within the allocation: in 4,5,6,7, the mask 0,1 means 4 and 5.
+	It is not for launchers that hand out physical numbers, such as Ray. See VISSHIM\_MASKS in
+	*libvisshim*(7).
+
+*--refusal* _action_
+	With *fail*, the calls of a refused process fail. With *exit*, it ends with status 123. See
+	VISSHIM\_REFUSAL in *libvisshim*(7).
+
 *--ray*
 	Set the flags that stop Ray from rewriting the mask of its workers.
 

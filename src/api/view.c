@@ -17,8 +17,7 @@ enum {
 static __thread const struct edit *shown;
 static __thread bool was_asked;
 
-/* What each vendor's runtime takes for `environ`. It may walk an array at any time: none is freed.
- */
+/* What each vendor's runtime takes for `environ`. It may walk one at any time: none is freed. */
 static char **_Atomic views[VENDOR_LIMIT + 1];
 
 static char *get_from_view(const char *name)
@@ -87,6 +86,43 @@ static void redirect(void *runtime, void *view)
     }
 }
 
+static const struct interface *interface_with_plugin(const struct vendor *vendor)
+{
+    FOR_EACH (api, vendor->apis)
+        if ((*api)->plugin_symbol)
+            return *api;
+    return NULL;
+}
+
+/* The libraries that read the mask for the runtime, and that it would load only as it starts. */
+static void redirect_late_readers(const struct runtime_handle *runtime, const struct vendor *vendor)
+{
+    const struct interface *api = interface_with_plugin(vendor);
+    const char *slash = strrchr(runtime->path, '/');
+    struct arena arena = {0};
+
+    if (runtime->api == &cuda_runtime_api)
+        redirect(dlopen(cuda_driver_api.libraries[0], RTLD_LAZY), NULL);
+    if (api) {
+        const char *path =
+            text_format(&arena, "%.*s%s", slash ? (int)(slash - runtime->path) + 1 : 0,
+                        runtime->path, api->companion_library);
+        void *companion = *path ? dlopen(path, RTLD_LAZY) : NULL;
+
+        redirect(companion ? companion : dlopen(api->companion_library, RTLD_LAZY), NULL);
+    }
+    arena_release(&arena);
+}
+
+/* A plugin calls getenv() itself where its companion gives nothing, and is not loaded yet. */
+static bool escapes_redirection(const struct runtime_handle *runtime, const struct vendor *vendor,
+                                char *const *wanted)
+{
+    return runtime->api->reads_mask_at_load ||
+           (interface_with_plugin(vendor) && !environment_get(wanted, vendor_variable(vendor)) &&
+            environment_get(environ, vendor_variable(vendor)));
+}
+
 /*
  * A driver that reads its mask while it is being loaded cannot be redirected first, so the whole
  * process is lent @p view for that time. It keeps it if another thread has changed it meanwhile.
@@ -113,19 +149,20 @@ struct answer view_count(const struct runtime_handle *runtime, const struct mask
     char **_Atomic *view = &views[vendor_index(vendor)];
     struct arena arena = {0};
     char **wanted = environment_edit(&arena, environ, plan->view);
-    bool differs = wanted && (*view || !vendor_masks_match(vendor, wanted, environ));
+    bool differs = wanted && (*view || !vendor_views_match(vendor, wanted, environ));
 
-    if (runtime->api->reads_mask_at_load && wanted && !vendor_masks_match(vendor, wanted, environ))
-        return count_under(runtime, *view = wanted);
-    if (differs && !(*view && vendor_masks_match(vendor, wanted, *view)))
+    if (wanted && !vendor_views_match(vendor, wanted, environ) &&
+        escapes_redirection(runtime, vendor, wanted)) {
+        *view = wanted;
+        return count_under(runtime, wanted);
+    }
+    if (differs && !(*view && vendor_views_match(vendor, wanted, *view)))
         *view = wanted;
     else
         arena_release(&arena);
     if (differs || !vendor_masks_match(vendor, plan->inputs.started_with, environ)) {
         redirect(runtime->library, differs ? view : NULL);
-        /* cudart leaves the mask to the driver, which it would load only as it starts. */
-        if (runtime->api == &cuda_runtime_api)
-            redirect(dlopen(cuda_driver_api.libraries[0], RTLD_LAZY), NULL);
+        redirect_late_readers(runtime, vendor);
         dlerror();
     }
     shown = plan->view;

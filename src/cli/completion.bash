@@ -2,7 +2,7 @@
 # Completion of visshim(1). The build fills in the vendors and the findings' codes.
 
 _visshim_flags() {
-    local launch='--visible --device --vendor --mode --expect --wait --ray'
+    local launch='--visible --device --vendor --mode --expect --wait --relative --refusal --ray'
     case $1 in
     run) echo "$launch --isolate" ;;
     env) echo "$launch --format" ;;
@@ -21,6 +21,7 @@ _visshim_values() {
     --assume) echo "${vendors// /: }:" ;;
     --explain) echo '@CODES@' ;;
     --mode) echo 'enforce strict warn off' ;;
+    --refusal) echo 'fail exit' ;;
     --device) echo 'auto rank follow off' ;;
     --format) echo 'sh env-file json slurm' ;;
     --pid) (cd /proc && echo [0-9]*) ;;

@@ -37,22 +37,27 @@ static const char *as_word(struct arena *arena, const char *text)
     return word;
 }
 
-/* The part of the record that says where it holds. */
-static const char *scope_of(struct arena *arena, char *const *environment,
-                            const struct machine *machine)
+static const char *job_field(struct arena *arena, char *const *environment)
 {
-    char host[HOST_NAME_SIZE];
     const char *job = "";
 
-    machine->host_name(host);
     for (size_t i = 0; i < LENGTH(job_variables); i++) {
         const char *value = environment_get(environment, job_variables[i]);
 
         if (value && *value)
             job = text_join(arena, job, *job ? "." : "", as_word(arena, value));
     }
-    return text_join(arena, text_join(arena, FORMAT "host=", as_word(arena, host), ";job="), job,
-                     "");
+    return text_join(arena, ";job=", job, "");
+}
+
+/* The part of the record that says where it holds. */
+static const char *scope_of(struct arena *arena, char *const *environment,
+                            const struct machine *machine)
+{
+    char host[HOST_NAME_SIZE];
+
+    machine->host_name(host);
+    return text_join(arena, FORMAT "host=", as_word(arena, host), job_field(arena, environment));
 }
 
 static void add_mask(struct arena *arena, struct edit **masks, char *const *environment,
@@ -99,11 +104,17 @@ static const char *field_end(const char *field)
     return field;
 }
 
-int allocation_read(struct arena *arena, char *const *environment, const struct machine *machine,
-                    char *const **masks)
+bool allocation_is_of_job(struct arena *arena, const char *record, char *const *environment)
 {
-    const char *record = environment_get(environment, ALLOCATION_VARIABLE);
+    const char *job = field_end(record ? text_after(record, FORMAT) : NULL);
+    const char *rest = job ? text_after(job, job_field(arena, environment)) : NULL;
 
+    return rest && *rest == ';';
+}
+
+int allocation_parse(struct arena *arena, const char *record, char *const *environment,
+                     const struct machine *machine, char *const **masks)
+{
     if (!record || !*record)
         return -ENOENT;
 
@@ -133,4 +144,11 @@ int allocation_read(struct arena *arena, char *const *environment, const struct 
         return -ESTALE;
     *masks = entries;
     return 0;
+}
+
+int allocation_read(struct arena *arena, char *const *environment, const struct machine *machine,
+                    char *const **masks)
+{
+    return allocation_parse(arena, environment_get(environment, ALLOCATION_VARIABLE), environment,
+                            machine, masks);
 }

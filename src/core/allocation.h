@@ -29,3 +29,10 @@ static inline bool allocation_in_job(char *const *environment)
 {
     return allocation_job(environment) != NULL;
 }
+
+/** As allocation_read(), for a @p record that is kept elsewhere. It may be NULL. */
+int allocation_parse(struct arena *arena, const char *record, char *const *environment,
+                     const struct machine *machine, char *const **masks);
+
+/** Whether @p record, which may be NULL, is of this job and step. It does not ask for the host. */
+bool allocation_is_of_job(struct arena *arena, const char *record, char *const *environment);

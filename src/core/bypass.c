@@ -16,14 +16,14 @@ bool bypass_is_offloader(const struct lower_layer *layer, const char *path)
     return false;
 }
 
-/* The devices go into the lower mask, and the aliases count them, so both kinds of program agree. */
+/* The lower mask gets the devices and the aliases count them, so both kinds of program agree. */
 static const char *fix_for(struct arena *arena, const struct layers *layers)
 {
     const char *lower = layers->vendor->lower_variable;
     struct layers with_lower = *layers;
 
     if (!layers->devices.limits)
-        return text_format(arena, "export %s=LIST  # the devices that it may use", lower);
+        return text_format(arena, "list the devices that it may use in %s", lower);
     if (!layers->devices.count)
         return text_format(arena, "export %s=-1", lower);
     with_lower.lower.limits = true;
@@ -104,10 +104,11 @@ void bypass_check_sibling(struct arena *arena, struct finding **findings,
     const char *name = vendor->lower_layer->sibling_variable;
     finding_add_fault(
         &(struct check){arena, plan, findings}, FINDING_DOUBLE_MASK,
-        text_format(arena, "%s repeats numbers of %s, but %s counts only the devices that it leaves",
+        text_format(arena,
+                    "%s repeats numbers of %s, but %s counts only the devices that it leaves",
                     text_assignment(arena, name, typed.typed),
                     text_assignment(arena, vendor->lower_variable, plan->layers.lower.typed),
                     vendor->lower_layer->sibling_name),
-        text_format(arena, "it is read as \"%s\"", meant),
+        text_format(arena, "The shim reads it as \"%s\"", meant),
         text_format(arena, "export %s=%s", name, meant));
 }

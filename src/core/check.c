@@ -2,7 +2,7 @@
 
 #include "util/text.h"
 
-#define LEFT_ALONE " (VISSHIM_MODE=warn changes nothing)"
+#define LEFT_ALONE ". VISSHIM_MODE=warn changes nothing"
 
 void finding_add(const struct check *check, enum finding_code code, bool refuses,
                  const char *message, const char *fix)
@@ -21,11 +21,11 @@ void finding_add_fault(const struct check *check, enum finding_code code, const 
     struct arena *arena = check->arena;
 
     if (refuses)
-        fact = text_join(arena, fact, ", so VISSHIM_MODE=strict refuses every device", "");
+        fact = text_join(arena, fact, ". VISSHIM_MODE=strict refuses every device", "");
     else if (remedy && mode == MODE_WARN)
         fact = text_join(arena, fact, LEFT_ALONE, "");
     else if (remedy)
-        fact = text_join(arena, fact, ", so ", remedy);
+        fact = text_join(arena, fact, ". ", remedy);
     finding_add(check, code, refuses, fact, fix);
 }
 
@@ -33,7 +33,19 @@ void finding_add_refusal(const struct check *check, enum finding_code code, cons
                          const char *fix)
 {
     bool acts = settings_act(&check->plan->settings);
-    const char *effect = acts ? ", so every device is refused" : LEFT_ALONE;
+    const char *effect = acts ? ". The shim refuses every device" : LEFT_ALONE;
 
     finding_add(check, code, acts, text_join(check->arena, fact, effect, ""), fix);
+}
+
+const char *check_describe_masks(const struct check *check)
+{
+    const struct mask_plan *plan = check->plan;
+    const char *masks = layers_describe(check->arena, plan->inputs.vendor, &plan->layers);
+
+    if (!plan->is_narrowed)
+        return masks;
+    return text_format(check->arena, "VISSHIM_DEVICE=rank with %s=\"%d\"%s%s",
+                       plan->settings.rank_variable, plan->settings.device_number,
+                       masks ? " and " : "", masks ? masks : "");
 }

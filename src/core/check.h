@@ -14,7 +14,7 @@ void finding_add(const struct check *check, enum finding_code code, bool refuses
 
 /**
  * Adds a finding whose message is @p fact and then what the mode does about it. @p remedy, which
- * may be NULL, is what enforce does.
+ * may be NULL, is a sentence on what enforce does.
  */
 void finding_add_fault(const struct check *check, enum finding_code code, const char *fact,
                        const char *remedy, const char *fix);
@@ -64,3 +64,12 @@ void check_bounds(const struct check *check, struct layers *layers, struct doubt
 
 /** A mask in a variable that the runtime does not read, given that it shows @p count devices. */
 void check_wrong_variable(const struct check *check, int count);
+
+/** The runtime shows @p count devices. @p known is how many it has under no mask, or -1. */
+void check_shortfall(const struct check *check, int count, int known);
+
+/** For a vendor that rejects a bad value of its order variable. May add to the plan's view. */
+void check_order_variable(const struct check *check, struct mask_plan *plan);
+
+/** The masks in force, for a message. */
+const char *check_describe_masks(const struct check *check);

@@ -1,9 +1,10 @@
 /* Whether a mask stays inside what the process was given. */
 #include <errno.h>
 
+#include "core/advice.h"
 #include "core/allocation.h"
-#include "core/check.h"
 #include "core/repair.h"
+#include "core/slip.h"
 #include "core/variables.h"
 #include "util/text.h"
 
@@ -21,24 +22,38 @@ static void finding_outside(const struct check *check, const struct wish *wish,
                             const struct bounds *bounds, enum mask_relation relation)
 {
     struct arena *arena = check->arena;
-    struct mask meant = mask_probably_meant(arena, &wish->devices, &bounds->devices);
     const char *given = text_escape(arena, mask_text(arena, &bounds->devices));
-    const char *fix = wish->source ? text_join(arena, wish->source, " ", mask_text(arena, &meant))
-                                   : variables_export_devices(arena, &check->plan->layers, &meant);
+    struct mask meant;
+    struct mask wanted = wish->devices;
+
+    if (wanted.flaws & MASK_CUT_SHORT &&
+        slip_correct(arena, wanted.typed, check->plan->inputs.vendor, &meant))
+        wanted = meant;
+
+    const char *doubt = advice_within(arena, &wanted, &bounds->devices, &meant);
+
+    if (check->plan->inputs.vendor->mask_must_ascend && !check->plan->hides_mask)
+        meant = mask_sorted(arena, &meant);
+
+    const char *fix = doubt ? doubt
+                      : wish->source
+                          ? text_join(arena, wish->source, " ", mask_text(arena, &meant))
+                          : variables_export_devices(arena, &check->plan->layers, &meant);
     const char *fact = text_format(arena, "%s reaches outside the %s %s", wish->subject,
                                    bounds->lift ? "allocation" : "inherited mask", given);
 
     if (!bounds->lift) {
         finding_add_fault(check, FINDING_MASK_WIDENED,
-                          text_join(arena, fact, ", to devices that may be another job's", ""),
-                          NULL, text_join(arena, fix, "  # where the mask is set", ""));
+                          text_join(arena, fact, ". Those devices may belong to another job", ""),
+                          NULL,
+                          doubt ? fix : text_join(arena, fix, "  # where the mask is set", ""));
         return;
     }
     if (relation == MASK_INCOMPARABLE) {
         finding_add_fault(check, FINDING_ALLOCATION_UNCHECKED,
                           text_format(arena,
-                                      "%s and the allocation %s do not name devices in the same "
-                                      "way, so the mask is obeyed unchecked",
+                                      "%s cannot be checked against the allocation %s, because one "
+                                      "has UUIDs and the other has numbers",
                                       wish->subject, given),
                           NULL, fix);
         return;
@@ -50,8 +65,8 @@ static void finding_outside(const struct check *check, const struct wish *wish,
     if (wish->devices.limits)
         finding_add_refusal(check, FINDING_OUTSIDE_ALLOCATION, fact, fix);
     else
-        finding_add_fault(check, FINDING_OUTSIDE_ALLOCATION, fact, "only those devices are visible",
-                          fix);
+        finding_add_fault(check, FINDING_OUTSIDE_ALLOCATION, fact,
+                          "The shim shows only the allocation", fix);
 }
 
 bool check_wish(const struct check *check, const struct wish *wish, const struct bounds *bounds,
@@ -104,12 +119,12 @@ void check_bounds(const struct check *check, struct layers *layers, struct doubt
                                 text_assignment(arena, ALLOCATION_VARIABLE, record)),
                     ALLOCATION_LIFT);
     if (!bounds.devices.limits)
-        bounds = (struct bounds){layers_read(arena, vendor, inputs->started_with).devices, NULL};
+        bounds = bounds_inherited(check, &wish.devices);
     else if (mask_equal(&wish.devices, &bounds.devices) &&
              repair_restored(arena, vendor, inputs->environment))
         wish.devices = (struct mask){0};
     if (!wish.devices.limits)
-        wish.subject = "a mask that was removed or set to all";
+        wish.subject = "a mask that was removed, or set to all,";
     allocation.base = layers->base;
     if (check_wish(check, &wish, &bounds, doubt))
         *layers = allocation;

@@ -5,13 +5,13 @@
 void finding_order_ignored(const struct check *check, const char *subject, const struct mask *mask,
                            const char *fix)
 {
-    finding_add_fault(check, FINDING_ORDER_IGNORED,
-                      text_format(check->arena,
-                                  "%s does not ascend, but the %s runtime ignores the order, and "
-                                  "its device 0 is physical %d",
-                                  subject, check->plan->inputs.vendor->name,
-                                  mask->entries[0].index),
-                      NULL, fix);
+    finding_add_fault(
+        check, FINDING_ORDER_IGNORED,
+        text_format(check->arena,
+                    "%s is not in rising order, but the %s runtime ignores the order. "
+                    "Its device 0 is physical %d",
+                    subject, check->plan->inputs.vendor->name, mask->entries[0].index),
+        NULL, fix);
 }
 
 void check_tile_mode(const struct check *check)

@@ -1,7 +1,9 @@
 /* What is wrong with a vendor's variables, as far as their text alone can tell. */
-#include "core/check.h"
+#include <string.h>
+
+#include "core/advice.h"
 #include "core/repair.h"
-#include "core/variables.h"
+#include "core/slip.h"
 #include "core/written.h"
 #include "util/text.h"
 
@@ -30,30 +32,67 @@ static const char *assign(struct arena *arena, const char *name, const struct ma
     return text_format(arena, "export %s=%s", name, mask_text(arena, mask));
 }
 
-/* Reports a fault whose cure is to read the subject as @p cure. */
+static bool is_overruled(const struct check *check, const char *name)
+{
+    const struct layers *layers = &check->plan->layers;
+
+    return layers->winner && !text_equal(name, layers->winner->name) &&
+           !text_equal(name, layers->vendor->lower_variable);
+}
+
+/* If the mask has a fault that no list can cure, that one has a finding of its own. */
+static const char *respell(const struct check *check, const char *name, const struct mask *mask)
+{
+    struct advice advice = {0};
+
+    if (mask->count && !is_overruled(check, name))
+        advice = advice_for_variable(check, name, mask);
+    return advice.names_devices ? advice.fix : assign(check->arena, name, mask);
+}
+
 static void finding_add_repair(const struct check *check, const struct examined *examined,
-                               enum finding_code code, const char *fault, const struct mask *cure)
+                               enum finding_code code, const char *fault)
 {
     struct arena *arena = check->arena;
+    const struct mask *mask = &examined->mask;
     const char *fact =
-        text_join(arena, text_assignment(arena, examined->name, examined->mask.typed), " ", fault);
-    const char *fix = assign(arena, examined->name, cure);
+        text_join(arena, text_assignment(arena, examined->name, mask->typed), " ", fault);
+    const char *fix = respell(check, examined->name, mask);
 
     if (examined->repaired)
         findings_add(arena, check->findings, code,
-                     text_join(arena, fact, ", so it was changed to ", meaning(arena, cure)), fix);
+                     text_join(arena, fact, ". The shim reads it as ", meaning(arena, mask)), fix);
     else
         finding_add_fault(check, code, fact,
-                          text_join(arena, "it is read as ", meaning(arena, cure), ""), fix);
+                          text_join(arena, "The shim gives the runtime ", meaning(arena, mask),
+                                    ". The program still sees the text as typed, and a framework "
+                                    "such as PyTorch may count its devices from that"),
+                          fix);
+}
+
+static const char *fix_slip(const struct check *check, const char *name, const struct mask *meant)
+{
+    const struct mask_plan *plan = check->plan;
+
+    if (!is_overruled(check, name))
+        return meant->count ? advice_for_variable(check, name, meant).fix
+                            : assign(check->arena, name, meant);
+    if (mask_compare(&plan->layers.upper, meant) == MASK_INSIDE ||
+        vendor_has_rival_for(plan->inputs.vendor, name, plan->inputs.machine))
+        return assign(check->arena, name, meant);
+    return text_format(check->arena, "unset %s  # %s overrules it", name,
+                       plan->layers.winner->name);
 }
 
 static void finding_invalid(const struct check *check, const struct examined *examined)
 {
+    const struct vendor *vendor = check->plan->inputs.vendor;
     struct arena *arena = check->arena;
     const struct mask *mask = &examined->mask;
     const char *typed = text_assignment(arena, examined->name, mask->typed);
-    const char *fix = text_format(arena, "export %s=%s  # indices, separated by commas",
-                                  examined->name, mask->count ? mask_text(arena, mask) : "0");
+    const char *fix = "list the numbers of the devices that you want, with commas between them";
+    const char *fault;
+    struct mask meant;
 
     if (mask->flaws & MASK_TOO_LONG) {
         finding_add_refusal(check, FINDING_MASK_INVALID,
@@ -63,18 +102,27 @@ static void finding_invalid(const struct check *check, const struct examined *ex
         return;
     }
 
-    const char *third = check->plan->inputs.vendor->tiles ? "tile" : "UUID";
-    const char *fact = *mask->bad_entry
-                           ? text_format(arena, "%s has \"%s\", which is no index, range or %s",
-                                         typed, text_escape(arena, mask->bad_entry), third)
-                           : text_join(arena, typed, " has an empty entry", "");
-    finding_add_fault(check, FINDING_MASK_INVALID, fact,
-                      text_join(arena,
-                                check->plan->inputs.vendor->ignores_entry_suffix
-                                    ? "it is read as "
-                                    : "the list ends there and means ",
-                                meaning(arena, mask), ""),
-                      fix);
+    bool is_plain = slip_correct(arena, mask->typed, vendor, &meant);
+    if (is_plain)
+        fix = fix_slip(check, examined->name, &meant);
+    if (slip_is_unexpanded(mask->typed)) {
+        fault = "holds a variable that was never expanded";
+        fix = "write the value itself there. Single quotes and most env files expand nothing";
+    } else if (!*mask->bad_entry) {
+        fault = "has an empty entry";
+    } else if (is_plain && meant.has_names && !mask->has_names && vendor->uuid_prefix &&
+               !strstr(mask->typed, vendor->uuid_prefix)) {
+        fault =
+            text_format(arena, "has a UUID that does not begin with \"%s\"", vendor->uuid_prefix);
+    } else {
+        fault = text_format(arena, "has \"%s\", which is not a device number",
+                            text_escape(arena, mask->bad_entry));
+    }
+
+    const char *remedy =
+        text_join(arena, "The shim does not guess, so the mask means ", meaning(arena, mask), "");
+    finding_add_fault(check, FINDING_MASK_INVALID, text_join(arena, typed, " ", fault),
+                      is_overruled(check, examined->name) ? NULL : remedy, fix);
 }
 
 static void check_text(const struct check *check, const struct examined *examined)
@@ -87,10 +135,10 @@ static void check_text(const struct check *check, const struct examined *examine
     }
     if (mask->flaws & MASK_MISSPELT)
         finding_add_repair(check, examined, FINDING_MASK_SPELLING,
-                           "is not a plain list, which runtimes misread", mask);
+                           "is not a plain list, so a runtime may misread it");
     if (mask->flaws & MASK_REPEATS)
         finding_add_repair(check, examined, FINDING_MASK_DUPLICATE,
-                           "names a device twice, which runtimes misread", mask);
+                           "names a device twice, so a runtime may show too few");
 }
 
 static struct examined examine(const struct check *check, const char *name, const struct mask *mask)
@@ -120,14 +168,15 @@ static void check_double(const struct check *check, const struct examined *exami
     if (lower->has_names || !layers_doubled(lower, &examined->mask))
         return;
 
-    /* The real variable keeps the physical numbers, whatever else was repaired in it. */
-    const struct examined doubled = {.name = examined->name, .mask = examined->mask};
-    finding_add_repair(
-        check, &doubled, FINDING_DOUBLE_MASK,
-        text_join(arena, mask_equal(lower, &examined->mask) ? "repeats " : "repeats numbers of ",
-                  text_assignment(arena, name, lower->typed),
-                  " but counts only the devices that it leaves"),
-        &plan->layers.upper);
+    finding_add_fault(
+        check, FINDING_DOUBLE_MASK,
+        text_format(arena,
+                    "%s repeats numbers from %s. The runtime applies one after the other, and "
+                    "counts from 0 again in between",
+                    text_assignment(arena, examined->name, examined->mask.typed),
+                    text_assignment(arena, name, lower->typed)),
+        text_join(arena, "The shim reads it as ", meaning(arena, &plan->layers.upper), ""),
+        respell(check, examined->name, &plan->layers.upper));
 }
 
 static void check_alias(const struct check *check, const struct examined *examined)
@@ -138,11 +187,12 @@ static void check_alias(const struct check *check, const struct examined *examin
 
     if (written_holds(arena, inputs->environment, examined->name))
         return;
-    finding_add_fault(
-        check, FINDING_ALIAS_OBEYED,
-        text_format(arena, "the %s runtime reads %s, not the launcher's %s", inputs->vendor->name,
-                    right, text_assignment(arena, examined->name, examined->mask.typed)),
-        "visshim gives it that mask", assign(arena, right, &check->plan->layers.upper));
+    finding_add_fault(check, FINDING_ALIAS_OBEYED,
+                      text_format(arena, "the %s runtime reads %s, not the launcher's %s",
+                                  inputs->vendor->name, right,
+                                  text_assignment(arena, examined->name, examined->mask.typed)),
+                      "The shim gives that mask to the runtime",
+                      respell(check, right, &check->plan->layers.upper));
 }
 
 /* Whether an overruled alias was not meant for this runtime, or means what the winner does. */
@@ -159,6 +209,37 @@ static bool is_no_rival(const struct check *check, const char *name, const struc
     return hides_others || mask_equal(hiding, &counted) || layers_doubled(&layers->lower, hiding) ||
            written_holds(check->arena, inputs->environment, name) ||
            vendor_has_rival_for(inputs->vendor, name, inputs->machine);
+}
+
+static bool is_new(const struct plan_inputs *inputs, const char *name)
+{
+    return inputs->started_with && !text_equal(environment_get(inputs->started_with, name),
+                                               environment_get(inputs->environment, name));
+}
+
+/* The mask that was set last, or else the narrower one, is the one that was meant. */
+static const char *fix_conflict(const struct check *check, const struct variable *loser,
+                                const struct mask *hiding)
+{
+    const struct plan_inputs *inputs = &check->plan->inputs;
+    const struct layers *layers = &check->plan->layers;
+    const char *winner = layers->winner->name;
+    struct arena *arena = check->arena;
+    bool loser_is_new = is_new(inputs, loser->name);
+    bool winner_is_new = is_new(inputs, winner);
+    bool loser_is_meant = loser_is_new != winner_is_new
+                              ? loser_is_new
+                              : mask_compare(hiding, &layers->upper) == MASK_INSIDE;
+
+    if (!loser_is_meant || hiding->flaws & MASK_CUT_SHORT)
+        return text_format(arena, "unset %s  # or %s, if you meant the other one", loser->name,
+                           winner);
+
+    /* Unsetting the winner is enough if the loser then decides, and is a sound mask. */
+    struct advice advice = advice_for_variable(check, winner, hiding);
+    if (loser->kind == VARIABLE_READ && text_equal(advice.fix, assign(arena, winner, hiding)))
+        return text_join(arena, "unset ", winner, "");
+    return advice.fix;
 }
 
 static void check_conflict(const struct check *check, const struct variable *loser,
@@ -182,12 +263,10 @@ static void check_conflict(const struct check *check, const struct variable *los
         return;
     doubt->count = inside;
     finding_add_fault(inside > 0 ? &later : check, FINDING_ALIAS_CONFLICT,
-                      text_format(arena, "%s outranks %s and shows a device which that hides",
+                      text_format(arena, "%s overrules %s, which has no effect",
                                   text_assignment(arena, layers->winner->name, winning->typed),
                                   text_assignment(arena, loser->name, hiding->typed)),
-                      NULL,
-                      text_join(arena, variables_export_upper(arena, layers, &layers->upper),
-                                "  # or unset the one that you did not mean", ""));
+                      NULL, fix_conflict(check, loser, hiding));
 }
 
 static void check_order(const struct check *check)
@@ -197,13 +276,13 @@ static void check_order(const struct check *check)
     struct arena *arena = check->arena;
     struct mask sorted = mask_sorted(arena, &layers->upper);
 
-    if (mask_ascends(&layers->upper))
+    if (!layers->winner || mask_ascends(&layers->upper))
         return;
     finding_add_fault(check, FINDING_MASK_ORDER,
                       text_format(arena,
-                                  "%s does not ascend, for which the %s runtime gives no device",
+                                  "%s is not in rising order, so the %s runtime gives no device",
                                   layers_describe(arena, vendor, layers), vendor->name),
-                      NULL, variables_export_upper(arena, layers, &sorted));
+                      NULL, respell(check, layers->winner->name, &sorted));
 }
 
 void check_variables(const struct check *check, struct doubt *doubt)

@@ -1,9 +1,9 @@
 /* A mask that someone put in a variable which this runtime does not read. */
 #include <string.h>
 
-#include "core/check.h"
+#include "core/advice.h"
 #include "core/repair.h"
-#include "core/variables.h"
+#include "core/slip.h"
 #include "core/written.h"
 #include "util/text.h"
 
@@ -69,14 +69,25 @@ void check_wrong_variable(const struct check *check, int count)
             continue;
 
         struct mask mask = mask_parse(arena, entry_value(*entry, name), vendor);
+        const char *typed = mask.typed;
+        struct mask meant;
+
+        if (mask.count && mask.flaws & MASK_CUT_SHORT && slip_correct(arena, typed, vendor, &meant))
+            mask = meant;
         if (!mask.count || count <= mask.count)
             continue;
-        finding_add_fault(check, FINDING_WRONG_VARIABLE,
-                          text_format(arena,
-                                      "the %s runtime reads %s, not %s, and shows all %d devices",
-                                      vendor->name, vendor_variable(vendor),
-                                      text_assignment(arena, name, mask.typed), count),
-                          NULL, variables_export_upper(arena, &check->plan->layers, &mask));
+
+        /* No mask is in force, so these are all the devices. */
+        struct mask_plan counted = *check->plan;
+        const struct check informed = {arena, &counted, check->findings};
+
+        counted.inputs.unmasked_count = &count;
+        finding_add_fault(
+            check, FINDING_WRONG_VARIABLE,
+            text_format(
+                arena, "the %s runtime reads %s, not %s, so the program sees all %d devices",
+                vendor->name, vendor_variable(vendor), text_assignment(arena, name, typed), count),
+            NULL, advice_for_variable(&informed, vendor_variable(vendor), &mask).fix);
         return;
     }
 }

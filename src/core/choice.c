@@ -3,14 +3,15 @@
 #include "core/narrowing.h"
 #include "util/text.h"
 
-static void preset_by_rank(struct arena *arena, const struct settings *settings, int count,
+static void preset_by_rank(struct arena *arena, const struct mask_plan *plan, int count,
                            struct chooser *chooser, struct finding **findings)
 {
+    const struct settings *settings = &plan->settings;
     int rank = settings->device_number;
 
     chooser->source = text_format(arena, "%s=\"%d\"", settings->rank_variable, rank);
     if (count > 0)
-        chooser->preset = rank_device(arena, settings, count, findings);
+        chooser->preset = rank_device(arena, plan, count, findings);
 }
 
 static void preset_by_vendor(struct arena *arena, const struct plan_inputs *inputs,
@@ -29,7 +30,7 @@ static void preset_by_vendor(struct arena *arena, const struct plan_inputs *inpu
     else
         findings_add(
             arena, findings, FINDING_BAD_SETTING,
-            text_join(arena, chooser->source, " is not one logical index, so it has no effect", ""),
+            text_join(arena, chooser->source, " is not one device number, so it has no effect", ""),
             text_format(arena, "export %s=0  # a list belongs in %s", name,
                         vendor_variable(inputs->vendor)));
 }
@@ -47,7 +48,7 @@ struct chooser chooser_make(struct arena *arena, const struct mask_plan *plan, i
         chooser.preset = settings->device_number;
         chooser.source = text_format(arena, "VISSHIM_DEVICE=\"%d\"", chooser.preset);
     } else if (chooser.policy == DEVICE_RANK) {
-        preset_by_rank(arena, settings, count, &chooser, findings);
+        preset_by_rank(arena, plan, count, &chooser, findings);
     } else if (chooser.policy != DEVICE_OFF) {
         preset_by_vendor(arena, &plan->inputs, &chooser, findings);
     }

@@ -61,6 +61,18 @@ const struct finding *findings_explain(const struct finding *findings, enum find
     return findings;
 }
 
+void findings_drop_effects(struct finding **findings)
+{
+    for (struct finding **link = findings; *link;) {
+        const struct finding *cause = findings_explain(*findings, (*link)->code);
+
+        if (cause && (cause->refuses || !(*link)->refuses))
+            *link = (*link)->next;
+        else
+            link = &(*link)->next;
+    }
+}
+
 bool findings_refuse(const struct finding *findings)
 {
     while (findings && !findings->refuses)

@@ -6,43 +6,44 @@
 #include "util/arena.h"
 
 /* The columns: symbol, code, what VISSHIM_MODE=strict does, and the finding that it explains. */
-#define FINDING_CODES(X)                                           \
-    X(MASK_SPELLING, "mask-spelling", REFUSES, NONE)               \
-    X(MASK_DUPLICATE, "mask-duplicate", REFUSES, NONE)             \
-    X(MASK_INVALID, "mask-invalid", REFUSES, NONE)                 \
-    X(MASK_OUT_OF_RANGE, "mask-out-of-range", REFUSES, NO_DEVICE)  \
-    X(MASK_ORDER, "mask-order", REFUSES, NO_DEVICE)                \
-    X(TILE_DROPPED, "tile-dropped", REFUSES, NO_DEVICE)            \
-    X(MASK_IGNORED, "mask-ignored", REFUSES, NONE)                 \
-    X(MASK_WIDENED, "mask-widened", REFUSES, NONE)                 \
-    X(ALIAS_CONFLICT, "alias-conflict", REFUSES, NONE)             \
-    X(ALIAS_OBEYED, "alias-obeyed", REPORTS, NONE)                 \
-    X(DOUBLE_MASK, "double-mask", REFUSES, NONE)                   \
-    X(WRONG_VARIABLE, "wrong-variable", REFUSES, NONE)             \
-    X(UNKNOWN_VENDOR, "unknown-vendor", REPORTS, NONE)             \
-    X(LATE_MASK, "late-mask", REPORTS, NONE)                       \
-    X(BAD_ORDINAL, "bad-ordinal", REPORTS, NONE)                   \
-    X(UNBOUND_THREAD, "unbound-thread", REPORTS, NONE)             \
-    X(SHARED_DEVICE, "shared-device", REPORTS, NONE)               \
-    X(OUTSIDE_ALLOCATION, "outside-allocation", REPORTS, NONE)     \
-    X(ALLOCATION_UNCHECKED, "allocation-unchecked", REPORTS, NONE) \
-    X(FORKED, "forked", REPORTS, NONE)                             \
-    X(NO_DEVICE, "no-device", REPORTS, NONE)                       \
-    X(RUNTIME_ERROR, "runtime-error", REPORTS, NONE)               \
-    X(NOT_HOOKED, "not-hooked", REPORTS, NONE)                     \
-    X(BAD_SETTING, "bad-setting", REPORTS, NONE)                   \
-    X(NO_RUNTIME, "no-runtime", REPORTS, NONE)                     \
-    X(RUNTIME_HUNG, "runtime-hung", REPORTS, NONE)                 \
-    X(RUNTIME_CRASHED, "runtime-crashed", REPORTS, NONE)           \
-    X(ORDER_IGNORED, "order-ignored", REPORTS, NONE)               \
-    X(DEVICE_ORDER, "device-order", REPORTS, NONE)                 \
-    X(NODE_DENIED, "node-denied", REPORTS, NONE)                   \
-    X(MASK_BYPASSED, "mask-bypassed", REPORTS, NONE)               \
-    X(STRAY_CONTEXT, "stray-context", REPORTS, NONE)               \
-    X(DEVICE_OVERLAP, "device-overlap", REPORTS, NONE)             \
-    X(PROCESS_UNKNOWN, "process-unknown", REPORTS, NONE)           \
-    X(THREAD_MOVED, "thread-moved", REPORTS, NONE)                 \
-    X(NOT_EXPORTED, "not-exported", REPORTS, NONE)                 \
+#define FINDING_CODES(X)                                                 \
+    X(MASK_SPELLING, "mask-spelling", REFUSES, NONE)                     \
+    X(MASK_DUPLICATE, "mask-duplicate", REFUSES, NONE)                   \
+    X(MASK_INVALID, "mask-invalid", REFUSES, NONE)                       \
+    X(MASK_OUT_OF_RANGE, "mask-out-of-range", REFUSES, NO_DEVICE)        \
+    X(MASK_ORDER, "mask-order", REFUSES, NO_DEVICE)                      \
+    X(TILE_DROPPED, "tile-dropped", REFUSES, NO_DEVICE)                  \
+    X(MASK_IGNORED, "mask-ignored", REFUSES, NONE)                       \
+    X(MASK_WIDENED, "mask-widened", REFUSES, ALIAS_CONFLICT)             \
+    X(ALIAS_CONFLICT, "alias-conflict", REFUSES, NONE)                   \
+    X(ALIAS_OBEYED, "alias-obeyed", REPORTS, NONE)                       \
+    X(DOUBLE_MASK, "double-mask", REFUSES, NONE)                         \
+    X(WRONG_VARIABLE, "wrong-variable", REFUSES, NONE)                   \
+    X(UNKNOWN_VENDOR, "unknown-vendor", REPORTS, NONE)                   \
+    X(LATE_MASK, "late-mask", REPORTS, NONE)                             \
+    X(BAD_ORDINAL, "bad-ordinal", REPORTS, NONE)                         \
+    X(UNBOUND_THREAD, "unbound-thread", REPORTS, NONE)                   \
+    X(SHARED_DEVICE, "shared-device", REPORTS, NONE)                     \
+    X(OUTSIDE_ALLOCATION, "outside-allocation", REPORTS, ALIAS_CONFLICT) \
+    X(ALLOCATION_UNCHECKED, "allocation-unchecked", REPORTS, NONE)       \
+    X(FORKED, "forked", REPORTS, NONE)                                   \
+    X(NO_DEVICE, "no-device", REPORTS, NONE)                             \
+    X(RUNTIME_ERROR, "runtime-error", REPORTS, NONE)                     \
+    X(NOT_HOOKED, "not-hooked", REPORTS, NONE)                           \
+    X(BAD_SETTING, "bad-setting", REPORTS, NONE)                         \
+    X(NO_RUNTIME, "no-runtime", REPORTS, NONE)                           \
+    X(RUNTIME_HUNG, "runtime-hung", REPORTS, NONE)                       \
+    X(RUNTIME_CRASHED, "runtime-crashed", REPORTS, NONE)                 \
+    X(ORDER_IGNORED, "order-ignored", REPORTS, NONE)                     \
+    X(DEVICE_ORDER, "device-order", REPORTS, NONE)                       \
+    X(ORDER_INVALID, "order-invalid", REFUSES, NONE)                     \
+    X(NODE_DENIED, "node-denied", REPORTS, NO_DEVICE)                    \
+    X(MASK_BYPASSED, "mask-bypassed", REPORTS, NONE)                     \
+    X(STRAY_CONTEXT, "stray-context", REPORTS, NONE)                     \
+    X(DEVICE_OVERLAP, "device-overlap", REPORTS, NONE)                   \
+    X(PROCESS_UNKNOWN, "process-unknown", REPORTS, NONE)                 \
+    X(THREAD_MOVED, "thread-moved", REPORTS, NONE)                       \
+    X(NOT_EXPORTED, "not-exported", REPORTS, NONE)                       \
     X(FILE_SYNTAX, "file-syntax", REPORTS, NONE)
 
 enum finding_code {
@@ -78,5 +79,8 @@ const struct finding *findings_find(const struct finding *findings, enum finding
 
 /** The first finding that is the cause of one with @p code, or NULL. */
 const struct finding *findings_explain(const struct finding *findings, enum finding_code code);
+
+/** Removes each finding that another explains, unless it alone refuses the devices. */
+void findings_drop_effects(struct finding **findings);
 
 bool findings_refuse(const struct finding *findings);

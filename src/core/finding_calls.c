@@ -43,29 +43,29 @@ void finding_bad_preset(struct arena *arena, struct finding **findings,
                         const struct mask_plan *plan, const struct numbering *numbering,
                         const struct chooser *chooser)
 {
-    add_bad_ordinal(arena, findings, plan, numbering->count,
-                    text_join(arena, chooser->source,
-                              " is out of range for any thread that selects no device", ""),
-                    chooser->preset);
+    add_bad_ordinal(
+        arena, findings, plan, numbering->count,
+        text_join(arena, chooser->source, " names a device that the program does not have", ""),
+        chooser->preset);
 }
 
 void finding_late_mask(struct arena *arena, struct finding **findings, const struct mask_plan *plan,
                        const char *name, const char *value, const char *initialiser,
                        const char *function)
 {
-    const char *settled = layers_describe(arena, plan->inputs.vendor, &plan->layers);
+    const char *kept = layers_describe(arena, plan->inputs.vendor, &plan->layers);
     const char *change = value
                              ? text_join(arena, text_assignment(arena, name, value), " was set", "")
                              : text_join(arena, name, " was removed", "");
 
     initialiser = text_escape(arena, initialiser);
-    findings_add(arena, findings, FINDING_LATE_MASK,
-                 text_format(arena,
-                             "%s after %s had initialised the runtime (in %s), which keeps %s",
-                             change, initialiser, text_escape(arena, function),
-                             settled ? settled : "every device"),
-                 text_join(arena, "set it before the program starts, or before ", initialiser,
-                           " first calls the runtime"));
+    findings_add(
+        arena, findings, FINDING_LATE_MASK,
+        text_format(
+            arena, "%s too late. %s had already started the runtime (in %s), which keeps %s",
+            change, initialiser, text_escape(arena, function), kept ? kept : "every device"),
+        text_join(arena, "set it before the program starts, or before ", initialiser,
+                  " first calls the runtime"));
 }
 
 void finding_unbound_thread(struct arena *arena, struct finding **findings,
@@ -76,14 +76,18 @@ void finding_unbound_thread(struct arena *arena, struct finding **findings,
             ? "the program has selected several"
             : text_format(arena, "VISSHIM_MODE=warn does not bind it to device %d", choice);
 
-    findings_add(
-        arena, findings, FINDING_UNBOUND_THREAD,
-        text_format(arena, "a thread called %s without selecting a device and %s, so it %s",
-                    text_escape(arena, function), cause,
-                    api->threads_start_unbound || api->contexts ? "has none" : "lands on device 0"),
-        choice == CHOICE_SEVERAL
-            ? "select one in that thread, or set VISSHIM_DEVICE to an index or to follow"
-            : "select one in that thread, or unset VISSHIM_MODE");
+    /* A static cudart, which the shim sees only at the driver, goes on to take device 0. */
+    const char *effect = api->threads_start_unbound ? "has no device"
+                         : api->contexts            ? "has no context, or lands on device 0"
+                                                    : "lands on device 0";
+
+    findings_add(arena, findings, FINDING_UNBOUND_THREAD,
+                 text_format(arena,
+                             "a thread called %s without selecting a device, and %s. The thread %s",
+                             text_escape(arena, function), cause, effect),
+                 choice == CHOICE_SEVERAL
+                     ? "select one in that thread, or set VISSHIM_DEVICE to an index or to follow"
+                     : "select one in that thread, or unset VISSHIM_MODE");
 }
 
 void finding_thread_moved(struct arena *arena, struct finding **findings, const char *function,
@@ -121,14 +125,14 @@ void finding_stray_context(struct arena *arena, struct finding **findings,
 
 void finding_forked(struct arena *arena, struct finding **findings, const char *function)
 {
-    findings_add(arena, findings, FINDING_FORKED,
-                 text_format(arena,
-                             "%s was called in a child forked after its parent had initialised "
-                             "the runtime: the child keeps the parent's mask, and its calls may "
-                             "fail or hang",
-                             text_escape(arena, function)),
-                 "fork before the first runtime call, or start children with exec (Python's "
-                 "\"spawn\")");
+    findings_add(
+        arena, findings, FINDING_FORKED,
+        text_format(arena,
+                    "%s was called in a forked child, whose parent had already started the "
+                    "runtime. The child keeps the parent's mask, and its calls may fail or hang",
+                    text_escape(arena, function)),
+        "fork before the first runtime call, or start children with exec (Python's "
+        "\"spawn\")");
 }
 
 void finding_not_hooked(struct arena *arena, struct finding **findings, const char *library,

@@ -91,7 +91,8 @@ static void check_list(const struct check *check, const struct wish *wish)
                                 wish->source));
     else if (vendor->mask_must_ascend && !mask_ascends(list))
         finding_add(check, FINDING_MASK_ORDER, true,
-                    text_format(arena, "%s does not ascend, so the %s runtime would not start",
+                    text_format(arena,
+                                "%s is not in rising order, so the %s runtime would not start",
                                 wish->subject, vendor->name),
                     fix);
     else if (list->flaws & MASK_REPEATS)

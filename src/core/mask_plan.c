@@ -27,7 +27,8 @@ static void check_vendor(const struct check *check)
                                          vendor->name, "'s");
 
     finding_add_fault(check, FINDING_UNKNOWN_VENDOR,
-                      text_join(arena, who, " is no vendor that visshim knows, so ", effect), NULL,
+                      text_join(arena, who, " is not a vendor that visshim knows, so ", effect),
+                      NULL,
                       nearest ? text_join(arena, "export VISSHIM_VENDOR=", nearest->name, "")
                               : "visshim platform --all  # lists the known vendors");
 }
@@ -95,6 +96,8 @@ int mask_plan_make(struct arena *arena, const struct plan_inputs *inputs, struct
     const struct relative relative = relative_read(arena, plan, environment);
     plan->hides_mask = hides_mask(plan);
     check_vendor(&check);
+    if (inputs->vendor->rejects_bad_order)
+        check_order_variable(&check, plan);
     check_variables(&check, &plan->doubts[DOUBT_OF_CONFLICT]);
     if (relative_resolve(&check, &relative, &plan->layers))
         check_bounds(&check, &plan->layers, &plan->doubts[DOUBT_OF_BOUNDS]);

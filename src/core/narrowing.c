@@ -2,21 +2,23 @@
 
 #include "util/text.h"
 
-int rank_device(struct arena *arena, const struct settings *settings, int count,
+int rank_device(struct arena *arena, const struct mask_plan *plan, int count,
                 struct finding **findings)
 {
-    int rank = settings->device_number;
+    int rank = plan->settings.device_number;
     int logical = rank % count;
-    const char *source = text_format(arena, "%s=\"%d\"", settings->rank_variable, rank);
 
-    /* With one device the launcher has most likely given each rank its own. */
-    if (rank >= count && count > 1)
-        findings_add(arena, findings, FINDING_SHARED_DEVICE,
-                     text_format(arena,
-                                 "%s is past the %d visible devices, so this rank shares device %d "
-                                 "with rank %d",
-                                 source, count, logical, logical),
-                     text_format(arena, "start at most %d ranks on each node", count));
+    /* With a mask of one device the launcher has most likely given each rank its own. */
+    if (rank >= count && (count > 1 || !plan->layers.devices.limits))
+        findings_add(
+            arena, findings, FINDING_SHARED_DEVICE,
+            text_format(
+                arena,
+                "%s=\"%d\", but only %d device%s visible. This rank shares device %d with rank %d",
+                plan->settings.rank_variable, rank, count, count > 1 ? "s are" : " is", logical,
+                logical),
+            text_format(arena, "start at most %d rank%s on each node", count,
+                        count > 1 ? "s" : ""));
     return logical;
 }
 
@@ -51,12 +53,11 @@ void narrow_to_rank(struct arena *arena, struct mask_plan *plan)
 
         if (!parts.count)
             return;
-        *own = parts.entries[rank_device(arena, &plan->settings, parts.count, &plan->findings)];
+        *own = parts.entries[rank_device(arena, plan, parts.count, &plan->findings)];
     } else {
         /* The runtime reads its mask before it can be asked how many devices there are. */
-        own->index = device_count
-                         ? rank_device(arena, &plan->settings, device_count, &plan->findings)
-                         : plan->settings.device_number;
+        own->index = device_count ? rank_device(arena, plan, device_count, &plan->findings)
+                                  : plan->settings.device_number;
     }
     plan->is_narrowed = true;
     layers->upper = layers->devices = (struct mask){.limits = true, .count = 1, .entries = own};

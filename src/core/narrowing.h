@@ -4,7 +4,7 @@
 #include "core/plan.h"
 
 /** The rank's logical index among @p count devices, which is not 0. May add `shared-device`. */
-int rank_device(struct arena *arena, const struct settings *settings, int count,
+int rank_device(struct arena *arena, const struct mask_plan *plan, int count,
                 struct finding **findings);
 
 /** Narrows the plan's layers, if the settings and the vendor call for it. */

@@ -2,7 +2,7 @@
 
 #include <errno.h>
 
-#include "core/check.h"
+#include "core/advice.h"
 #include "core/variables.h"
 #include "util/text.h"
 
@@ -32,18 +32,6 @@ static void translate(struct arena *arena, const struct mask *list, struct numbe
     numbering->logicals = logicals;
 }
 
-static const char *describe(const struct check *check)
-{
-    const struct mask_plan *plan = check->plan;
-    const char *masks = layers_describe(check->arena, plan->inputs.vendor, &plan->layers);
-
-    if (!plan->is_narrowed)
-        return masks;
-    return text_format(check->arena, "VISSHIM_DEVICE=rank with %s=\"%d\"%s%s",
-                       plan->settings.rank_variable, plan->settings.device_number,
-                       masks ? " and " : "", masks ? masks : "");
-}
-
 /* Of the whole vendor, so that its layers give one finding between them. */
 static bool knows_every_ordinal(const struct vendor *vendor, const struct interface *api)
 {
@@ -62,21 +50,22 @@ static bool may_translate(const struct vendor *vendor, const struct answer *answ
 static void finding_ignored(const struct check *check, const struct answer *answer,
                             const struct mask *list)
 {
-    const char *remedy = "visshim renumbers the devices itself";
+    const char *remedy = "The shim applies the mask itself";
 
     if (answer->api->handles)
-        remedy = "the mask does not hold: visshim cannot renumber handles";
+        remedy = "The shim cannot apply the mask for this vendor";
     else if (list->has_names)
-        remedy = "the mask does not hold: visshim can renumber only by index";
+        remedy = "The shim cannot apply a mask of UUIDs";
     else if (!may_translate(check->plan->inputs.vendor, answer))
-        remedy = "the mask does not hold: visshim cannot renumber at this vendor's driver (set "
-                 "VISSHIM_VENDOR if the driver is another vendor's)";
+        remedy = "The shim cannot apply the mask on this vendor's driver. Set VISSHIM_VENDOR if "
+                 "the driver is another vendor's";
     else if (!knows_every_ordinal(check->plan->inputs.vendor, answer->api))
-        remedy = "visshim renumbers the devices itself, though it may not know every function "
-                 "of this runtime that takes an ordinal";
+        remedy = "The shim applies the mask itself, but it may not know every function of this "
+                 "runtime that takes a device number";
     finding_add_fault(check, FINDING_MASK_IGNORED,
                       text_format(check->arena, "the runtime ignored %s and shows %d device%s",
-                                  describe(check), answer->count, answer->count == 1 ? "" : "s"),
+                                  check_describe_masks(check), answer->count,
+                                  answer->count == 1 ? "" : "s"),
                       remedy, "visshim doctor  # checks the vendor and its variable");
 }
 
@@ -111,105 +100,6 @@ static void check_obedience(const struct check *check, const struct answer *answ
         translate(check->arena, list, numbering);
 }
 
-/* An upper entry past the lower list is nearly always a physical number. */
-static void finding_past_lower(const struct check *check)
-{
-    const struct vendor *vendor = check->plan->inputs.vendor;
-    const struct layers *layers = &check->plan->layers;
-    struct arena *arena = check->arena;
-    const struct mask_entry *missing = &layers->upper.entries[layers->devices.count];
-    const char *device = missing->name ? text_escape(arena, missing->name)
-                                       : text_format(arena, "device %d", missing->index);
-    bool is_physical = mask_compare(&layers->upper, &layers->lower) == MASK_INSIDE;
-
-    finding_add_fault(
-        check, FINDING_MASK_OUT_OF_RANGE,
-        text_format(arena,
-                    "%s names %s, but counts only the %d that %s leaves, and the list "
-                    "ends there",
-                    describe(check), device, layers->lower.count, vendor->lower_variable),
-        NULL,
-        variables_export_devices(arena, layers, is_physical ? &layers->upper : &layers->lower));
-}
-
-static void finding_missing(const struct check *check, int count)
-{
-    const struct layers *layers = &check->plan->layers;
-    const struct mask_entry *missing = &layers->devices.entries[count];
-    struct arena *arena = check->arena;
-    struct mask cure =
-        count ? mask_head(&layers->devices, count) : mask_first(arena, layers->devices.count);
-    const char *caution = count ? "" : "  # only where all the devices here are yours";
-    const char *fact =
-        missing->name
-            ? text_format(arena,
-                          "%s names %s, which the runtime did not find, and the list ends there",
-                          describe(check), text_escape(arena, missing->name))
-            : text_format(arena,
-                          "%s names device %d, which the runtime does not have (in a container it "
-                          "may be a host number), and the list ends there",
-                          describe(check), missing->index);
-
-    finding_add_fault(
-        check, FINDING_MASK_OUT_OF_RANGE, fact, NULL,
-        text_join(arena, variables_export_devices(arena, layers, &cure), caution, ""));
-}
-
-/* Whether the list shows every device of the machine before it runs out, as `0,1,...,7` does on 4.
- */
-static bool loses_no_device(const struct mask *devices, int count)
-{
-    for (int logical = 0; logical < count; logical++)
-        if (devices->entries[logical].name || devices->entries[logical].index >= count)
-            return false;
-    return devices->entries[count].index == count;
-}
-
-/* Whether a scheduler wrote this vendor's variable beside the one that the job is meant to use. */
-static bool is_another_vendors_mask(const struct mask_plan *plan, int count)
-{
-    const struct plan_inputs *inputs = &plan->inputs;
-    const struct variable *own = plan->layers.winner;
-
-    if (!own || !own->is_set_on_any_machine)
-        return false;
-
-    bool has_devices = count || vendor_has_devices(inputs->vendor, inputs->machine);
-    FOR_EACH_VENDOR (other)
-        FOR_EACH_MASK_NAME (name, other)
-            if (other != inputs->vendor && environment_get(inputs->environment, name) &&
-                (!has_devices || vendor_has_devices(other, inputs->machine)))
-                return true;
-    return false;
-}
-
-static void check_shortfall(const struct check *check, int count)
-{
-    const struct vendor *vendor = check->plan->inputs.vendor;
-    const struct layers *layers = &check->plan->layers;
-    const struct mask *devices = &layers->devices;
-    struct arena *arena = check->arena;
-
-    if (!count && (layers->veto || findings_explain(*check->findings, FINDING_NO_DEVICE)))
-        return;
-    if (is_another_vendors_mask(check->plan, count))
-        return;
-    if (count < devices->count && mask_has_tiles(devices)) {
-        finding_tile_missing(check, count);
-        return;
-    }
-    if (count < devices->count && !loses_no_device(devices, count))
-        finding_missing(check, count);
-    else if (devices->count < layers->lower.count && devices->count < layers->upper.count)
-        finding_past_lower(check);
-
-    if (!count && devices->count)
-        finding_add_fault(check, FINDING_NO_DEVICE,
-                          text_join(arena, "the runtime has no device under ", describe(check),
-                                    ", so the program fails or falls back to the CPU"),
-                          NULL, vendor_driver_fix(arena, vendor));
-}
-
 /* Under warn the runtime reads the text as typed, so its count says nothing of what was meant. */
 static bool was_misread(const struct mask_plan *plan)
 {
@@ -234,7 +124,11 @@ static void check_answer(const struct check *check, const struct answer *answer,
 
     if (!answer_is_sound(answer)) {
         numbering->state = NUMBERING_BROKEN;
-        if (speaks)
+        /* NVIDIA's driver gives this error for a repeated device, and for a bad order. */
+        bool is_explained = answer->error == answer->api->invalid_device &&
+                            (plan->stops_runtime || was_misread(plan));
+
+        if (speaks && !is_explained)
             finding_runtime_error(check->arena, check->findings, plan, answer->function,
                                   answer->error);
         return;
@@ -249,15 +143,18 @@ static void check_answer(const struct check *check, const struct answer *answer,
             findings_copy(check->arena, check->findings, doubt->findings);
     if (!judges || findings_refuse(*check->findings))
         return;
+
+    bool saw_all = numbering->state == NUMBERING_TRANSLATED && !plan->layers.lower.limits;
     if (plan->layers.devices.limits)
-        check_shortfall(check, numbering->count);
+        check_shortfall(check, numbering->count,
+                        saw_all ? numbering->runtime_count : advice_device_count(&plan->inputs));
     else
         check_wrong_variable(check, numbering->count);
     /* The fix for a missing device sorts the list too. */
     if (plan->layers.upper.was_sorted && numbering->count > 1 &&
         !findings_find(*check->findings, FINDING_MASK_OUT_OF_RANGE))
         finding_order_ignored(
-            check, describe(check), &plan->layers.upper,
+            check, check_describe_masks(check), &plan->layers.upper,
             variables_export_upper(check->arena, &plan->layers, &plan->layers.upper));
 }
 
@@ -270,6 +167,7 @@ int numbering_make(struct arena *arena, const struct mask_plan *plan, const stru
     findings_copy(arena, &numbering->findings, plan->findings);
     if (!findings_refuse(plan->findings))
         check_answer(&check, answer, numbering);
+    findings_drop_effects(&numbering->findings);
     if (findings_refuse(numbering->findings))
         *numbering =
             (struct numbering){.state = NUMBERING_REFUSED, .findings = numbering->findings};
@@ -299,8 +197,9 @@ void finding_runtime_error(struct arena *arena, struct finding **findings,
 
     findings_add(arena, findings, FINDING_RUNTIME_ERROR,
                  text_format(arena,
-                             "%s %s: the %s runtime or its driver is at fault, not the mask, and "
-                             "the program gets that error",
+                             "%s %s. The fault is in the %s runtime or its driver, not in the mask",
                              text_escape(arena, function), fault, plan->inputs.vendor->name),
-                 "visshim doctor  # examines the runtime and its driver");
+                 advice_lacks_nodes(plan->inputs.vendor, plan->inputs.machine)
+                     ? advice_for_container(arena, plan->inputs.vendor)
+                     : "visshim doctor  # examines the runtime and its driver");
 }

@@ -16,6 +16,8 @@ struct plan_inputs {
     const struct machine *machine;
     /** Other vendors in the process, whose variables are therefore no mistake. */
     uint32_t neighbours;
+    /** What the runtime has under no mask, or NULL. It shapes the findings, never the view. */
+    const int *unmasked_count;
 };
 
 /** Findings about devices that may not exist. They hold if the runtime shows more than `count`. */
@@ -40,6 +42,8 @@ struct mask_plan {
     bool hides_mask;
     /** The layers hold only the device of this rank. */
     bool is_narrowed;
+    /** A finding says why the runtime will not start. */
+    bool stops_runtime;
     /** If findings_refuse(), the view shows no device and the runtime need not be asked. */
     struct finding *findings;
     struct doubt doubts[DOUBT_COUNT];

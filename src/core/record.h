@@ -48,7 +48,7 @@ struct record_runtime {
     const char *vendor;
     enum numbering_state state;
     bool sees_uses;   /**< False where programs work with handles, and have no current device. */
-    const char *mask; /**< The devices that the variables were settled to mean; NULL for all. */
+    const char *mask; /**< The devices that the plan gave the runtime; NULL for all. */
     struct record_call initialiser;
     char **variables; /**< The masks and settings in force, as an environment. */
     int device_count;

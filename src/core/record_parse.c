@@ -36,7 +36,7 @@ static char *decode(char *field)
 
     for (const char *in = field; *in; in++) {
         if (*in == '%' && hex_value(in[1]) >= 0 && hex_value(in[2]) >= 0) {
-            *out++ = (char)(hex_value(in[1]) << 4 | hex_value(in[2]));
+            *out++ = (char)(hex_value(in[1]) * 16 + hex_value(in[2]));
             in += 2;
         } else {
             *out++ = *in;

@@ -102,6 +102,14 @@ bool vendor_masks_match(const struct vendor *vendor, char *const *one, char *con
     return true;
 }
 
+bool vendor_views_match(const struct vendor *vendor, char *const *one, char *const *other)
+{
+    const char *order = vendor->order_variable;
+
+    return vendor_masks_match(vendor, one, other) &&
+           (!order || text_equal(environment_get(one, order), environment_get(other, order)));
+}
+
 bool vendor_offers(const struct vendor *vendor, const struct interface *api)
 {
     FOR_EACH (offered, vendor->apis)

@@ -36,6 +36,9 @@ bool vendor_is_launchers_alias(const struct vendor *vendor, const char *name);
 /** Whether the vendor's variables have the same text in both environments. */
 bool vendor_masks_match(const struct vendor *vendor, char *const *one, char *const *other);
 
+/** The same for all that decides the runtime's devices, which is the device order too. */
+bool vendor_views_match(const struct vendor *vendor, char *const *one, char *const *other);
+
 bool vendor_offers(const struct vendor *vendor, const struct interface *api);
 
 /** The first vendor that reads @p name, whose grammar the variable is taken to have; or NULL. */

@@ -28,7 +28,7 @@ struct detection {
 };
 
 /**
- * @p environment gives VISSHIM_VENDOR and the masks, which settle a tie. Libraries are sought
+ * @p environment gives VISSHIM_VENDOR and the masks, which break a tie. Libraries are sought
  * as this process would seek them, whatever @p environment holds.
  */
 struct detection detect_vendor(struct arena *arena, char *const *environment);

@@ -24,7 +24,8 @@ static int report_absence(struct arena *arena, const struct vendor *vendor,
                              "no %s runtime is installed: %s was not found, so no device "
                              "can be used",
                              vendor->name, api->libraries[0]),
-                 text_format(arena, "export LD_LIBRARY_PATH=DIRECTORY  # the one that holds %s",
+                 text_format(arena,
+                             "install it, or add the directory that holds %s to LD_LIBRARY_PATH",
                              api->libraries[0]));
     return -ENOENT;
 }

@@ -9,6 +9,15 @@ static int record_failure(struct arena *arena, struct prediction *prediction)
     return arena_status(arena);
 }
 
+static int conclude(struct arena *arena, struct prediction *prediction)
+{
+    const struct probe *probe = &prediction->probe;
+
+    if (probe->outcome != PROBE_ANSWERED && probe->outcome != PROBE_FAILED)
+        return record_failure(arena, prediction);
+    return numbering_make(arena, &prediction->plan, &probe->answer, &prediction->numbering);
+}
+
 int prediction_make(struct arena *arena, const struct probe_request *request,
                     const struct machine *machine, probe_function *ask,
                     struct prediction *prediction)
@@ -22,15 +31,28 @@ int prediction_make(struct arena *arena, const struct probe_request *request,
     int status = mask_plan_predict(arena, &inputs, plan);
 
     if (status == 0 && !findings_refuse(plan->findings)) {
-        struct probe_request settled = *request;
+        struct probe_request planned = *request;
 
-        settled.environment = prediction->view =
+        planned.environment = prediction->view =
             environment_edit(arena, plan->inputs.environment, plan->view);
-        status = ask(arena, &settled, probe);
+        status = ask(arena, &planned, probe);
     }
     if (status < 0)
         return status;
-    if (probe->outcome != PROBE_ANSWERED && probe->outcome != PROBE_FAILED)
-        return record_failure(arena, prediction);
-    return numbering_make(arena, plan, &probe->answer, &prediction->numbering);
+    return conclude(arena, prediction);
+}
+
+int prediction_revise(struct arena *arena, const struct probe_request *request,
+                      const int *unmasked_count, struct prediction *prediction)
+{
+    const struct plan_inputs inputs = {
+        .vendor = request->vendor,
+        .environment = request->environment,
+        .machine = prediction->plan.inputs.machine,
+        .unmasked_count = unmasked_count,
+    };
+    int status = mask_plan_predict(arena, &inputs, &prediction->plan);
+
+    prediction->numbering = (struct numbering){0};
+    return status < 0 ? status : conclude(arena, prediction);
 }

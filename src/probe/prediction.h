@@ -24,6 +24,10 @@ int prediction_make(struct arena *arena, const struct probe_request *request,
                     const struct machine *machine, probe_function *ask,
                     struct prediction *prediction);
 
+/** Makes the findings anew, once the count under no mask is known. That must outlive them. */
+int prediction_revise(struct arena *arena, const struct probe_request *request,
+                      const int *unmasked_count, struct prediction *prediction);
+
 /** The description of @p logical, which must be below the count. The request had `describe`. */
 static inline const struct device *prediction_device(const struct prediction *prediction,
                                                      int logical)

@@ -68,12 +68,18 @@ struct vendor {
     const char *sole_alias;
     /** Names that container runtimes read, with host numbers. They are look-alikes too. */
     const char *container_variables[3];
+    /** What gives `docker run` the devices, where that is not one `--device` for each node. */
+    const char *container_option;
     /** Other names that people take for the mask. */
     const char *look_alikes[3];
     /** Names the logical device of a thread when nothing else does. */
     const char *default_device_variable;
     /** Sorts devices by speed unless it is PCI_BUS_ID, so indices may differ from the tool's. */
     const char *order_variable;
+    bool rejects_bad_order;     /**< It does not start if that variable has any other value. */
+    const char *uuid_prefix;    /**< A UUID in the mask must begin with this. */
+    const char *slice_prefix;   /**< Begins the name of a part, of which a process can have one. */
+    bool keeps_to_one_notation; /**< The list ends where UUIDs and indices meet. */
     /** This and a number is a valid mask entry, which only the runtime can resolve. */
     const char *group_prefix;
     bool mask_must_ascend;

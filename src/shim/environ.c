@@ -70,7 +70,7 @@ uintptr_t environ_digest(void)
 bool variable_is_mask(const char *name)
 {
     FOR_EACH_VENDOR (vendor)
-        if (vendor_reads(vendor, name))
+        if (vendor_reads(vendor, name) || text_equal(name, vendor->order_variable))
             return true;
     return false;
 }

@@ -50,9 +50,10 @@ static void drop(struct published *published)
     struct record_runtime **link = &record.runtimes;
     struct arena arena = published->arena;
 
-    while (*link != &published->shown)
+    while (*link && *link != &published->shown)
         link = &(*link)->next;
-    *link = published->shown.next;
+    if (*link)
+        *link = published->shown.next;
     arena_release(&arena);
 }
 
@@ -168,7 +169,7 @@ static struct published *describe_runtime(const struct call *call,
 }
 
 /* The first of a runtime's libraries that finds devices speaks for all. */
-static bool is_settled(const struct runtime *runtime)
+static bool has_published_devices(const struct runtime *runtime)
 {
     environ_lock();
 
@@ -182,7 +183,8 @@ void publish_start(const struct call *call, const struct library_state *state)
 {
     const struct settings *settings = &state->plan->settings;
     int saved_errno = errno;
-    struct published *fresh = is_settled(state->runtime) ? NULL : describe_runtime(call, state);
+    struct published *fresh =
+        has_published_devices(state->runtime) ? NULL : describe_runtime(call, state);
 
     errno = saved_errno;
     if (!fresh)
@@ -190,7 +192,7 @@ void publish_start(const struct call *call, const struct library_state *state)
     environ_lock();
 
     struct published *earlier = published_of(state->runtime);
-    bool has_lost = is_settled(state->runtime);
+    bool has_lost = has_published_devices(state->runtime);
     struct record_runtime **end = &record.runtimes;
 
     while (*end)

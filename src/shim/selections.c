@@ -26,7 +26,7 @@ struct thread_runtime *selections_of_thread(const struct runtime *runtime)
     while (own->runtime && own->runtime != runtime &&
            own < thread_runtimes + THREAD_RUNTIME_LIMIT - 1)
         own++;
-    if (own->runtime != runtime || own->generation != runtime->generation)
+    if (!own->runtime || own->runtime != runtime || own->generation != runtime->generation)
         *own = (struct thread_runtime){
             .runtime = runtime,
             .generation = runtime->generation,
@@ -243,6 +243,8 @@ void selections_restore(const struct call *call)
 {
     struct thread_runtime *own = selections_of_thread(call->state->runtime);
 
+    if (!own->selection)
+        return;
     update(call, own, own->before_push);
     own->has_home = own->had_home_before_push;
 }

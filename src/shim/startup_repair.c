@@ -6,6 +6,7 @@
 #include <sys/auxv.h>
 #include <unistd.h>
 
+#include "core/job_masks.h"
 #include "core/placeholder.h"
 #include "core/repair.h"
 #include "util/text.h"
@@ -107,7 +108,11 @@ void startup_repair(struct arena *arena, char *const *masks)
     struct edit *edits;
 
     started_with = masks;
-    if (repair_masks(arena, environ, masks, &this_machine, &edits) != 0 || !edits)
+    if (repair_masks(arena, environ, masks, &this_machine, &edits) != 0)
+        return;
+    if (masks)
+        job_masks_note(arena, environ, &this_machine, &edits);
+    if (!edits)
         return;
 
     char **repaired = environment_edit(arena, masks, edits);

@@ -63,7 +63,7 @@ ON_LEVEL_ZERO = [
 ON_STANDINS = [
     ("enflame", "TOPS=4,two,6", None, [4], "mask-invalid"),
     ("enflame", "TOPS=4,9,6", None, [4], "mask-out-of-range"),
-    ("enflame", "TOPS=9", None, [], "mask-out-of-range no-device"),
+    ("enflame", "TOPS=9", None, [], "mask-out-of-range"),
     ("enflame", "TOPS=4,9 & VISSHIM_MODE=strict", None, REFUSED, "mask-out-of-range"),
     ("enflame", "ENFLAME=4,6", None, ALL, "wrong-variable"),
     ("enflame", "TOPS=4 & VISSHIM_MODE=strcit", None, [4], "bad-setting"),
@@ -74,6 +74,8 @@ ON_STANDINS = [
     ("enflame", "", "negative-count", BROKEN, "runtime-error"),
     ("ascend", "NPU=4,6", None, [4, 6], "alias-obeyed"),
     ("ascend", "ASCEND_RT_VISIBLE_DEVICES=6,4", None, [], "mask-order"),
+    ("ascend", "ASCEND_RT_VISIBLE_DEVICES=all", None, list(range(8)), "mask-spelling"),
+    ("nvidia", "CUDA=4,6 & CUDA_DEVICE_ORDER=pci_bus_id", None, [4, 6], "order-invalid"),
     ("cambricon", "MLU=4,6 & CN=5", None, [5], "alias-conflict"),
     ("nvidia", "CUDA=6, 4", None, [6, 4], "mask-spelling"),
     ("nvidia", "CUDA=1.0", None, [1], "mask-invalid"),

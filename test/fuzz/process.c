@@ -1,5 +1,5 @@
 /*
- * A process from load to its first count: repair, settlement and numbering.
+ * A process from load to its first count: repair, plan and numbering.
  *
  * Input: an environment, one entry a line. A line that starts with `+` is set by the program in
  * main, or unset if it has no `=`. These variables describe the rest:

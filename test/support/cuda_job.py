@@ -11,7 +11,7 @@ SHARED = BUILD / "test/job/cuda/cuda-job"
 STATIC = BUILD / "test/job/cuda/cuda-job-static"
 LINKED = BUILD / "test/job/cuda/cuda-job-linked"
 
-#: For a Scenario: another vendor's copy of CUDA, which ignores its mask. NVIDIA's is not renumbered.
+#: For a Scenario: another vendor's copy of CUDA that ignores its mask. NVIDIA's is not renumbered.
 DEAF_COPY = {"fault": "ignore-mask", "env": {"VISSHIM_VENDOR": "iluvatar"}}
 
 

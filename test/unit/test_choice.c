@@ -91,7 +91,7 @@ Test(choice, a_vendors_default_device_counts_only_while_none_is_selected)
     cr_expect_eq(chooser_for("amd", environment, 4).preset, CHOICE_NONE);
 }
 
-Test(choice, ranks_wrap_around_and_say_so_unless_only_one_device_shows)
+Test(choice, ranks_wrap_around_and_say_so_where_no_mask_is_set)
 {
     for (int count = 1; count <= 4; count++) {
         for (int rank = 0; rank < 9; rank++) {
@@ -100,8 +100,7 @@ Test(choice, ranks_wrap_around_and_say_so_unless_only_one_device_shows)
                 "amd", with(ENVIRONMENT("VISSHIM_DEVICE=rank"), "LOCAL_RANK", text), count);
 
             cr_expect_eq(device_of(&chooser, 0, THREAD_WORKER), rank % count);
-            EXPECT_TEXT(codes_of(findings), rank >= count && count > 1 ? "shared-device" : "",
-                        text);
+            EXPECT_TEXT(codes_of(findings), rank >= count ? "shared-device" : "", text);
         }
     }
 }

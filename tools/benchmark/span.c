@@ -26,10 +26,8 @@ static int compare(const void *left, const void *right)
            (*(const long *)left < *(const long *)right);
 }
 
-void span_require(int holds, const char *what)
+void span_fail(const char *what)
 {
-    if (holds)
-        return;
     fprintf(stderr, "the workload needs %s\n", what);
     exit(1);
 }

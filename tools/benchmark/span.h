@@ -14,7 +14,8 @@ void span_report(const char *name, int items_per_sample);
 void span_repeat(const char *name, void (*loop)(void));
 
 /** Exits with a message unless @p holds: a workload that went wrong has measured nothing. */
-void span_require(int holds, const char *what);
+#define span_require(holds, what) ((holds) ? (void)0 : span_fail(what))
+_Noreturn void span_fail(const char *what);
 
 enum {
     SPAN_LOOP_ITEMS = 2000,

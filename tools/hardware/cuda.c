@@ -94,8 +94,16 @@ static void append_device_of_unretained_context(void)
 static void append_lookups(void)
 {
     static const char *const names[] = {
-        "",           "cuNoSuchFunction", "cuInit",         "cuGetProcAddress", "cuGetExportTable",
-        "cuCtxCreate", "cuCtxGetDevice",  "cuDeviceGetUuid", "cuMemAlloc",      "cuLaunchKernel",
+        "",
+        "cuNoSuchFunction",
+        "cuInit",
+        "cuGetProcAddress",
+        "cuGetExportTable",
+        "cuCtxCreate",
+        "cuCtxGetDevice",
+        "cuDeviceGetUuid",
+        "cuMemAlloc",
+        "cuLaunchKernel",
     };
     static const int versions[] = {0, 11030, 12000, 13000, 99000};
 

@@ -1,5 +1,7 @@
 #include "cli/doctor/assumed.h"
 
+#include "util/text.h"
+
 static struct mask read_mask(struct arena *arena, const struct probe_request *request,
                              const char *name)
 {
@@ -16,14 +18,28 @@ static const char *deciding_variable(const struct probe_request *request)
     return NULL;
 }
 
-/* How many of @p count devices @p mask leaves. A name is taken to be that of a device. */
-static int count_left(const struct mask *mask, int count)
+static bool is_found(const struct vendor *vendor, const struct mask_entry *first, int place)
+{
+    const char *name = first[place].name;
+
+    if (vendor->keeps_to_one_notation && !name != !first->name)
+        return false;
+    if (name && vendor->slice_prefix && first->name &&
+        text_after(first->name, vendor->slice_prefix))
+        return place == 0;
+    return !name || !vendor->uuid_prefix || text_after(name, vendor->uuid_prefix) ||
+           (vendor->group_prefix && text_after(name, vendor->group_prefix));
+}
+
+/* How many of @p count devices @p mask leaves. A well-formed name is taken to be a device's. */
+static int count_left(const struct vendor *vendor, const struct mask *mask, int count)
 {
     int left = 0;
 
     if (!mask->limits)
         return count;
-    while (left < mask->count && left < count && mask->entries[left].index < count)
+    while (left < mask->count && left < count && mask->entries[left].index < count &&
+           is_found(vendor, mask->entries, left))
         left++;
     return left;
 }
@@ -37,7 +53,8 @@ int assumed_probe(struct arena *arena, const struct probe_request *request, stru
 
     *probe = (struct probe){.answer = {.api = api, .function = api->count_function}};
     if (!vendor->mask_must_ascend || mask_ascends(&upper))
-        probe->answer.count = count_left(&upper, count_left(&lower, request->assumed_count));
+        probe->answer.count =
+            count_left(vendor, &upper, count_left(vendor, &lower, request->assumed_count));
     probe->answer.error = probe->answer.count > 0 ? 0 : api->no_device;
     return 0;
 }

@@ -87,7 +87,7 @@ static void print_briefly(struct arena *arena, const struct report *report)
                 report->has_unknown_devices
                     ? "unknown"
                     : report_describe_devices(arena, &report->result.with_shim));
-    for (const struct line *line = report->target.notes; line; line = line->next)
+    for (const struct line *line = report_notes(arena, report); line; line = line->next)
         output_item("  note", VALUE_COLUMN, line->text);
     output_item("  verdict", VALUE_COLUMN, verdict(arena, report));
 }
@@ -95,7 +95,13 @@ static void print_briefly(struct arena *arena, const struct report *report)
 void file_report_print_text(struct arena *arena, const struct report *reports, int count)
 {
     const struct env_file *file = reports->target.file;
+    int faulty = 0;
 
+    for (int i = 0; i < count; i++)
+        faulty += reports[i].located != NULL;
+    if (count > 1)
+        printf("%d of the %d environments in this file ha%s a finding.\n\n", faulty, count,
+               faulty == 1 ? "s" : "ve");
     if (count == 1)
         report_print_text(arena, reports);
     else

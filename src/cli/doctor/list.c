@@ -47,7 +47,7 @@ static int list_main(const struct invocation *invocation)
 
     enum numbering_state state = result.prediction.numbering.state;
     output_findings(result.findings);
-    if (state == NUMBERING_BROKEN || state == NUMBERING_REFUSED)
+    if (state == NUMBERING_BROKEN || state == NUMBERING_REFUSED || result.has_idle_nodes)
         return command_fail(invocation, "the devices cannot be listed; see visshim doctor");
     if (!invocation->values[FLAG_JSON]) {
         devices_print(arena, &result.with_shim, 0, table_width());

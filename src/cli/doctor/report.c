@@ -25,6 +25,8 @@ static struct runtime_state runtime_state(struct arena *arena, const struct doct
     };
     int count = result->unmasked.answer.count;
 
+    if (result->lacks_devices)
+        return (struct runtime_state){"no-device", "installed, but no device node exists here"};
     if (result->unmasked.outcome != PROBE_ANSWERED)
         return failures[result->unmasked.outcome];
     if (count == 0)
@@ -124,8 +126,74 @@ static void print_devices(struct arena *arena, const struct report *report)
     }
 }
 
+/* No finding says this, since it is no fault. */
+static const char *why_no_device(struct arena *arena, const struct report *report)
+{
+    const struct doctor_result *result = &report->result;
+    const struct layers *layers = &result->prediction.plan.layers;
+    const struct variable *alias = layers->veto ? layers->veto : layers->winner;
+    bool is_lower = layers->lower.limits && !layers->lower.count;
+
+    if (report->has_unknown_devices || result->with_shim.count || !layers->devices.limits ||
+        (!is_lower && !layers->veto && (!alias || layers->upper.count)))
+        return NULL;
+
+    const char *name = is_lower ? layers->vendor->lower_variable : alias->name;
+    if ((is_lower ? &layers->lower : &layers->upper)->flaws & (MASK_CUT_SHORT | MASK_TOO_LONG))
+        return NULL;
+    return text_format(arena,
+                       "%s hides every device. If you did not mean that, list your devices in it, "
+                       "or run: unset %s",
+                       text_assignment(arena, name, environment_get(result->typed, name)), name);
+}
+
+struct line *report_notes(struct arena *arena, const struct report *report)
+{
+    const char *why = why_no_device(arena, report);
+    struct line *notes = NULL;
+
+    if (why)
+        lines_add(arena, &notes, "", why);
+    for (const struct line *line = report->target.notes; line; line = line->next)
+        lines_add(arena, &notes, line->label, line->text);
+    return notes;
+}
+
+static void print_verdict(struct arena *arena, const struct report *report)
+{
+    const struct doctor_result *result = &report->result;
+    const char *list = devices_physical_list(arena, &result->with_shim);
+    int devices = result->with_shim.count;
+    int count = 0;
+
+    for (const struct located *one = report->located; one; one = one->next)
+        count++;
+    for (const struct finding *one = result->findings; one && !report->target.file; one = one->next)
+        count++;
+
+    const char *outcome = text_format(arena, "With the shim, a program would see %d device%s%s%s%s",
+                                      devices, devices > 1 ? "s" : "", list ? " (physical " : "",
+                                      list ? list : "", list ? ")" : "");
+    if (report->has_unknown_devices)
+        outcome = "It is not known which devices a program would see";
+    else if (result->lacks_devices)
+        outcome =
+            "A program would see no device, because none was passed in or no driver is loaded";
+    else if (result->prediction.numbering.state == NUMBERING_REFUSED)
+        outcome = "The shim would refuse every device";
+    else if (why_no_device(arena, report))
+        outcome = "A program would see no device, because the mask hides them all";
+    else if (!devices)
+        outcome = "A program would see no device";
+    output_item("", 0,
+                text_format(arena, count ? "%s: see the finding%s below." : "%s.%s", outcome,
+                            count > 1 ? "s" : ""));
+    putchar('\n');
+}
+
 void report_print_text(struct arena *arena, const struct report *report)
 {
+    print_verdict(arena, report);
     print_summary(arena, report);
     print_lines(arena, "What narrows the devices", report->layers);
     if (report->question.request.vendor)
@@ -133,7 +201,7 @@ void report_print_text(struct arena *arena, const struct report *report)
     if (report->target.record)
         print_lines(arena, "What the process has done",
                     running_lines(arena, report->target.record));
-    print_lines(arena, "Notes", report->target.notes);
+    print_lines(arena, "Notes", report_notes(arena, report));
 }
 
 static json_t *json_runtime(struct arena *arena, const struct report *report)
@@ -182,7 +250,7 @@ json_t *report_json(struct arena *arena, const struct report *report)
     for (const struct line *line = report->layers; line; line = line->next)
         json_array_append_new(
             layers, json_pack("{ss so}", "layer", line->label, "text", json_text(line->text)));
-    for (const struct line *line = report->target.notes; line; line = line->next)
+    for (const struct line *line = report_notes(arena, report); line; line = line->next)
         json_array_append_new(notes, json_text(line->text));
 
     json_object_set_new(object, "vendor", json_text(vendor ? vendor->name : NULL));

@@ -42,3 +42,6 @@ json_t *report_json(struct arena *arena, const struct report *report);
 
 /** `2 devices: physical 4,6` */
 const char *report_describe_devices(struct arena *arena, const struct device_list *visible);
+
+/** The target's notes, after one on a mask that hides every device. */
+struct line *report_notes(struct arena *arena, const struct report *report);

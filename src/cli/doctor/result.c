@@ -1,8 +1,11 @@
 #include "cli/doctor/result.h"
 
+#include <glob.h>
 #include <string.h>
 
 #include "cli/doctor/assumed.h"
+#include "cli/doctor/nodes.h"
+#include "core/advice.h"
 #include "core/finding_calls.h"
 #include "core/repair.h"
 #include "util/text.h"
@@ -31,13 +34,16 @@ static char *const *undo_repairs(struct arena *arena, char *const *environment)
     return environment_edit(arena, environment, edits);
 }
 
-static char *const *remove_masks(struct arena *arena, const struct vendor *vendor,
-                                 char *const *environment)
+static char *const *remove_masks(struct arena *arena, const struct mask_plan *plan)
 {
+    const struct vendor *vendor = plan->inputs.vendor;
+    char *const *environment = environment_edit(arena, plan->inputs.environment, plan->view);
     struct edit *edits = NULL;
 
     FOR_EACH_MASK_NAME (name, vendor)
         edits_set(arena, &edits, name, NULL);
+    if (plan->stops_runtime)
+        edits_set(arena, &edits, vendor->order_variable, NULL);
     return environment_edit(arena, environment, edits);
 }
 
@@ -48,7 +54,7 @@ static int ask(const struct examiner *examiner, char *const *environment, struct
     struct probe_request request = examiner->question->request;
 
     request.environment = environment;
-    if (!prediction->view || !vendor_masks_match(request.vendor, environment, prediction->view))
+    if (!prediction->view || !vendor_views_match(request.vendor, environment, prediction->view))
         return examiner->ask(examiner->arena, &request, probe);
     *probe = prediction->probe;
     return 0;
@@ -65,28 +71,90 @@ static int ask_unmasked(const struct examiner *examiner)
 {
     struct arena *arena = examiner->arena;
     struct doctor_result *result = examiner->result;
-    const struct prediction *prediction = &result->prediction;
-    const struct vendor *vendor = examiner->question->request.vendor;
+    struct prediction *prediction = &result->prediction;
     int status = 0;
 
     result->unmasked = prediction->probe;
     if (is_worth_asking_again(&prediction->probe))
-        status = ask(examiner, remove_masks(arena, vendor, prediction->plan.inputs.environment),
-                     &result->unmasked);
+        status = ask(examiner, remove_masks(arena, &prediction->plan), &result->unmasked);
+    if (status < 0 || result->unmasked.failure || !prediction->numbering.findings)
+        return status;
 
-    const struct finding *failure = result->unmasked.failure;
-    if (failure && !findings_find(result->findings, failure->code))
-        findings_add(
-            arena, &result->findings, failure->code,
-            text_format(arena, "%s%s", prediction->view ? "with no mask, " : "", failure->message),
-            failure->fix);
-    if (!failure && result->unmasked.answer.count == 0 &&
-        !findings_find(result->findings, FINDING_NO_DEVICE))
-        findings_add(arena, &result->findings, FINDING_NO_DEVICE,
-                     "the runtime has no device even with no mask, so a program fails or falls "
-                     "back to the CPU; a container or a job must be given its devices",
-                     vendor_driver_fix(arena, vendor));
-    return status;
+    int *count = arena_alloc(arena, sizeof *count);
+    if (count)
+        *count = result->unmasked.answer.count;
+    return prediction_revise(arena, &examiner->question->request, count, prediction);
+}
+
+static bool has_device_nodes(const struct vendor *vendor)
+{
+    glob_t found = {0};
+    bool has_some = vendor->device_nodes && glob(vendor->device_nodes, 0, NULL, &found) == 0;
+
+    globfree(&found);
+    return has_some;
+}
+
+static struct finding *find_or_add(struct arena *arena, struct doctor_result *result,
+                                   enum finding_code code)
+{
+    for (struct finding *finding = result->findings; finding; finding = finding->next)
+        if (finding->code == code)
+            return finding;
+    return findings_add(arena, &result->findings, code, NULL, NULL);
+}
+
+/* A runtime that has nothing even under no mask: was it given no device, or is it broken? */
+static void check_unmasked(struct arena *arena, struct doctor_result *result)
+{
+    const struct plan_inputs *inputs = &result->prediction.plan.inputs;
+    const struct vendor *vendor = inputs->vendor;
+    const struct probe *unmasked = &result->unmasked;
+    const struct finding *failure = unmasked->failure;
+    struct finding *finding;
+
+    if ((!failure && unmasked->answer.count > 0) ||
+        !(finding = find_or_add(arena, result, failure ? failure->code : FINDING_NO_DEVICE)))
+        return;
+    if (failure && !finding->message) {
+        finding->message =
+            text_join(arena, result->prediction.view ? "with no mask, " : "", failure->message, "");
+        finding->fix = failure->fix;
+    }
+
+    bool has_nodes = !inputs->machine->assumed && has_device_nodes(vendor);
+    bool lacks_nodes =
+        advice_lacks_nodes(vendor, inputs->machine) ||
+        (!inputs->machine->assumed && !has_nodes && vendor_has_devices(vendor, inputs->machine));
+    /* The driver's own library is one of the things that a container is given. */
+    result->lacks_devices = lacks_nodes && (!failure || (unmasked->outcome == PROBE_FAILED &&
+                                                         unmasked->answer.api != vendor->apis[0]));
+    result->has_idle_nodes = !failure && has_nodes && !lacks_nodes;
+    if (!failure) {
+        finding->message = result->has_idle_nodes
+                               ? "the device nodes exist, but the runtime finds no device, even "
+                                 "with no mask. The fault is in the driver or the runtime"
+                               : "the runtime finds no device, even with no mask, so a program "
+                                 "fails or runs on the CPU";
+        finding->fix = vendor_driver_fix(arena, vendor);
+    }
+    if (lacks_nodes &&
+        (!failure || unmasked->outcome == PROBE_FAILED || unmasked->outcome == PROBE_UNLOADABLE)) {
+        finding->message =
+            text_format(arena,
+                        "%s. The %s software is installed, but this machine has no device node for "
+                        "it, as in a container that was started without its GPUs",
+                        finding->message, vendor->name);
+        if (unmasked->outcome != PROBE_UNLOADABLE)
+            finding->fix = advice_for_container(arena, vendor);
+        else
+            finding->fix = text_join(arena, advice_for_container(arena, vendor), ". Otherwise, ",
+                                     finding->fix);
+    }
+    if (result->has_idle_nodes) {
+        (void)nodes_check(arena, vendor, true, &result->findings);
+        findings_drop_effects(&result->findings);
+    }
 }
 
 /* The index that @p device has under no mask, if exactly one device there answers to it. */
@@ -162,11 +230,7 @@ static void sharpen(struct doctor_result *result)
     const struct finding *failure = result->prediction.probe.failure;
 
     for (struct finding *finding = result->findings; finding; finding = finding->next) {
-        const struct finding *cause = findings_explain(result->findings, finding->code);
-
-        if (cause && result->unmasked.answer.count > 0) {
-            finding->fix = cause->fix;
-        } else if (failure && failure->code == finding->code) {
+        if (failure && failure->code == finding->code) {
             finding->message = failure->message;
             finding->fix = failure->fix;
         } else if (finding->code == FINDING_MASK_IGNORED) {
@@ -220,15 +284,15 @@ static void check_mask_order(struct arena *arena, struct doctor_result *result)
     }
     if (is_in_order)
         return;
-    findings_add(arena, &result->findings, is_inside ? FINDING_ORDER_IGNORED : FINDING_MASK_IGNORED,
-                 text_format(arena,
-                             "under %s the runtime shows physical %s, so a logical index is not "
-                             "the device that the mask puts there",
-                             layers_describe(arena, plan->inputs.vendor, &plan->layers),
-                             devices_physical_list(arena, visible)),
-                 plan->inputs.vendor->driver_is_verified
-                     ? "visshim platform --all  # set VISSHIM_VENDOR if the driver is another's"
-                     : "export VISSHIM_RENUMBER=always");
+    findings_add(
+        arena, &result->findings, is_inside ? FINDING_ORDER_IGNORED : FINDING_MASK_IGNORED,
+        text_format(arena,
+                    "under %s the runtime shows physical %s, which is not what the mask asks for",
+                    layers_describe(arena, plan->inputs.vendor, &plan->layers),
+                    devices_physical_list(arena, visible)),
+        plan->inputs.vendor->driver_is_verified
+            ? "visshim platform --all  # set VISSHIM_VENDOR if the driver is another's"
+            : "export VISSHIM_RENUMBER=always");
 }
 
 /* Management tools number devices by PCI address. */
@@ -252,15 +316,15 @@ static void check_device_order(struct arena *arena, struct doctor_result *result
         }
         if (physical >= before && physical < before + alike)
             continue;
-        findings_add(arena, &result->findings, FINDING_DEVICE_ORDER,
-                     text_format(arena,
-                                 "with %s the runtime does not number devices by PCI address: its "
-                                 "device %d (%s) is device %d in %s, so a mask copied from there "
-                                 "picks other cards",
-                                 text_assignment(arena, variable,
-                                                 environment_get(inputs->environment, variable)),
-                                 physical, address, before, inputs->vendor->management_tool),
-                     text_format(arena, "export %s=PCI_BUS_ID", variable));
+        findings_add(
+            arena, &result->findings, FINDING_DEVICE_ORDER,
+            text_format(
+                arena,
+                "with %s the runtime numbers devices by speed. Its "
+                "device %d (%s) is device %d in %s, so a mask copied from there picks other cards",
+                text_assignment(arena, variable, environment_get(inputs->environment, variable)),
+                physical, address, before, inputs->vendor->management_tool),
+            text_format(arena, "export %s=PCI_BUS_ID", variable));
         return;
     }
 }
@@ -272,8 +336,9 @@ static void report_no_vendor(struct arena *arena, const struct question *questio
     settings_read(arena, question->request.environment, &result->findings);
     findings_add(arena, &result->findings, FINDING_NO_RUNTIME,
                  "this machine has no vendor's device node or runtime library, so programs run on "
-                 "the CPU; a container needs both passed in",
-                 "visshim doctor --assume nvidia:8  # to check a mask for another machine");
+                 "the CPU. A container gets both only if it is started with its GPUs",
+                 "start a container with docker run --gpus all (NVIDIA) or --device. To check a "
+                 "mask for another machine, run visshim doctor --assume nvidia:8");
 }
 
 int doctor_result_make(struct arena *arena, const struct question *question,
@@ -294,13 +359,13 @@ int doctor_result_make(struct arena *arena, const struct question *question,
         prediction_make(arena, &question->request, question->machine, examiner.ask, prediction);
     if (status < 0)
         return status;
+    if ((status = ask_unmasked(&examiner)) < 0)
+        return status;
     findings_copy(arena, &result->findings, prediction->numbering.findings);
     if (prediction->numbering.count > 0)
         choose(arena, result);
-
-    if ((status = ask_unmasked(&examiner)) < 0)
-        return status;
     sharpen(result);
+    check_unmasked(arena, result);
     result->with_shim = devices_with_shim(arena, result);
     check_mask_order(arena, result);
     check_device_order(arena, result);

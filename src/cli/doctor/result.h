@@ -33,6 +33,10 @@ struct doctor_result {
     struct prediction prediction;
     /** The runtime under no mask; the prediction's failure if that left nothing to ask. */
     struct probe unmasked;
+    /** The software is installed and no device node exists, as in a container without its GPUs. */
+    bool lacks_devices;
+    /** The device nodes exist, and the runtime finds no device all the same. */
+    bool has_idle_nodes;
     struct device_list with_shim;
     struct chooser chooser;
 

@@ -40,7 +40,8 @@ static void add_signatures(bool of_companions)
 }
 
 /* Other vendors' plugins may define the same symbol, so a plugin needs its file name. */
-static bool is_genuine(const struct object *object, const struct interface *api, bool is_companion, bool needs_name)
+static bool is_genuine(const struct object *object, const struct interface *api, bool is_companion,
+                       bool needs_name)
 {
     struct signature_evidence evidence = {.api = api, .is_companion = is_companion};
     const char *version;

@@ -13,7 +13,9 @@ WORKSTATION = "/dev/nvidiactl /dev/kfd"
 
 def on_machine(argv, nodes, env=None, radeons=0, **switches):
     variables = {"LD_PRELOAD": BUILD / "test/e2e/api/libgraphics.so", "TEST_AMDGPU": radeons}
-    return run([VISSHIM, *argv], machine(cuda.environment(**switches) | variables, nodes) | (env or {}))
+    return run(
+        [VISSHIM, *argv], machine(cuda.environment(**switches) | variables, nodes) | (env or {})
+    )
 
 
 def vendor_of(nodes, env=None, **options):

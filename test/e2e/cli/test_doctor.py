@@ -112,7 +112,7 @@ def test_pasting_the_fix_cures_the_finding(text):
 
 def test_a_mask_of_missing_devices_is_not_blamed_on_a_healthy_driver():
     report = doctor("--assume", "amd:8", env=variables("HIP=9"))
-    assert report.finding("no-device")["fix"] == report.finding("mask-out-of-range")["fix"]
+    assert report.codes == ["mask-out-of-range"]
 
 
 def test_unlike_cards_get_a_warning_until_they_are_numbered_by_address():

@@ -36,7 +36,15 @@ def test_a_process_shows_its_job_devices_and_findings(hip):
         "used_pci_addresses": ["0000:16:00.0"],
         "findings": ["late-mask"],
     }
-    assert text.splitlines()[1].split()[2:] == ["4711", "hip-job", "amd", "shim", "4,6", "6", "late-mask"]
+    assert text.splitlines()[1].split()[2:] == [
+        "4711",
+        "hip-job",
+        "amd",
+        "shim",
+        "4,6",
+        "6",
+        "late-mask",
+    ]
 
 
 @pytest.mark.parametrize(

@@ -26,7 +26,7 @@ def test_cudart_passes_on_the_error_of_cuinit(job, on_driver, error):
 
 
 @pytest.mark.parametrize("first_call", ["count", "error-name", "last-error"])
-def test_cudart_initialises_the_driver_with_the_settled_mask(job, on_driver, first_call):
+def test_cudart_initialises_the_driver_with_the_planned_mask(job, on_driver, first_call):
     # cudart unloads a driver that fails it; the first step keeps it loaded to be asked.
     steps = f"cu-version version initialised setenv:CUDA_VISIBLE_DEVICES=4-6 {first_call}"
     plain, shimmed = on_driver(LIBCUDA, job, f"{steps} cu-devices count", {})

@@ -82,7 +82,7 @@ def test_a_mask_that_names_no_device_of_the_machine_is_reported(hip):
     assert hip.job("count", {HIP: "9"}).values == {"count": NONE}
     result = hip.job("count", {HIP: "9"}, shim=True)
     assert result.values == {"count": NONE}
-    assert f'{HIP}="9"' in result.finding("no-device")
+    assert f'{HIP}="9"' in result.finding("mask-out-of-range")
 
 
 def test_a_uuid_is_passed_on_for_the_runtime_to_resolve(hip):
@@ -177,7 +177,7 @@ def test_a_mask_set_before_the_runtime_starts_is_obeyed(hip, change, without, de
     compare(hip, {HIP: "4,6"}, without, devices, findings, f"{change} devices")
 
 
-def test_what_is_settled_for_the_runtime_is_not_written_to_the_environment(hip):
+def test_what_is_planned_for_the_runtime_is_not_written_to_the_environment(hip):
     steps = f"setenv:{ROCR}=2,3 setenv:{CUDA}=2,3 devices getenv:{CUDA}"
     assert compare(hip, {}, NONE, "2,3", ["double-mask"], steps).values["getenv"] == "2,3"
 

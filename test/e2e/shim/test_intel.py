@@ -51,7 +51,7 @@ def fix_of(result):
         ("1,-1,2", "1,2", "1,2", "mask-invalid"),
         ("0x2", "2", "2", "mask-invalid"),
         ("1,9,2", "1,2", "1,2", "mask-out-of-range"),
-        ("9", "", "", "mask-out-of-range no-device"),
+        ("9", "", "", "mask-out-of-range"),
         ("3,1", "1,3", "1,3", "order-ignored"),
         ("1.1,2", "2", "2", "tile-dropped"),
     ],

@@ -59,7 +59,7 @@ def test_a_shim_that_does_nothing_fails_the_check(bundle):
     result = run_on_cuda([RUN, bundle])
     assert result.status == 1
     assert set(verdicts(result, "FAIL")) >= {
-        "a mask settled at the first call reaches the driver",
+        "a mask planned at the first call reaches the driver",
         "a new thread asks for its device before it takes device 0",
         "a worker lands on the device that main selected",
         "a worker leaves no stray context",

@@ -131,8 +131,12 @@ static int check(int logical)
     return logical >= 0 && logical < machine.count ? 0 : fail(HIP_INVALID_DEVICE);
 }
 
+/* It is read once, since some scenarios ask for the version while another thread is in setenv. */
+static bool starts_in_version;
+
 __attribute__((constructor)) static void construct(void)
 {
+    starts_in_version = machine_switch_is("FAKE_STARTS_IN", "version");
     if (machine_switch_is("FAKE_STARTS_IN", "constructor"))
         check(0);
 }
@@ -160,7 +164,7 @@ int hipInit(unsigned flags)
 
 int hipRuntimeGetVersion(int *version)
 {
-    if (machine_switch_is("FAKE_STARTS_IN", "version"))
+    if (starts_in_version)
         check(0);
     *version = 1;
     return 0;

@@ -1,0 +1,130 @@
+"""Draws faulty environments. Each starts from the devices that someone meant, and then slips."""
+
+import socket
+from dataclasses import dataclass, field
+
+from fakes.standins import STANDINS
+
+HIP, CUDA, ROCR = (f"{name}_VISIBLE_DEVICES" for name in ("HIP", "CUDA", "ROCR"))
+VARIABLES = {name: standin.variable for name, standin in STANDINS.items()} | {
+    "amd": HIP,
+    "nvidia": CUDA,
+    "intel": "ZE_AFFINITY_MASK",
+}
+ORDER_IS_FIXED = ("ascend", "intel")
+RIVAL_ALIASES = {"amd": (HIP, CUDA), "cambricon": ("CN_VISIBLE_DEVICES", "MLU_VISIBLE_DEVICES")}
+
+
+@dataclass
+class Case:
+    vendor: str
+    count: int
+    meant: list | None
+    """None where nobody can know."""
+    env: dict = field(default_factory=dict)
+
+    @property
+    def variable(self):
+        return VARIABLES[self.vendor]
+
+
+def plain(devices):
+    return ",".join(map(str, devices))
+
+
+def allocation(variable, devices):
+    return f"1;host={socket.gethostname()};job=;{variable}={plain(devices)}"
+
+
+SPELLINGS = [
+    lambda devices: f"{list(devices)}",
+    lambda devices: f'"{plain(devices)}"',
+    lambda devices: plain([*devices, devices[0]]),
+    lambda devices: plain(f"cuda:{device}" for device in devices),
+    lambda devices: " ".join(f"GPU{device}" for device in devices),
+    lambda devices: f"device={plain(devices)}",
+    lambda devices: f"{plain(devices)} # mine",
+    lambda devices: "," + ",,".join(map(str, devices)),
+    lambda devices: f"{{{plain(devices)}}}",
+    lambda devices: f"{plain(devices)}\\n",
+]
+
+
+def mistyped(random, case, spell):
+    case.env[case.variable] = random.choice(SPELLINGS)(case.meant)
+
+
+def unknowable(random, case, spell):
+    words = ["${GPU_ID}", "$1", "%GPU%", "{{ gpu }}", "auto", "2 GPUs", str(case.count + 3)]
+    case.env[case.variable], case.meant = random.choice(words), None
+
+
+def host_numbers(random, case, spell):
+    host = sorted([*random.sample(range(1, 15), case.count - 1), 15])
+    case.env[case.variable], case.meant = spell(host), list(range(case.count))
+
+
+def one_too_many(random, case, spell):
+    case.meant = case.meant[: case.count - 2] or case.meant[:1]
+    if case.count == 2:
+        return mistyped(random, case, spell)
+    case.env[case.variable] = spell([*case.meant, case.count + 1])
+
+
+def misnamed(random, case, spell):
+    case.env[case.variable[:-1]] = plain(random.sample(case.meant, len(case.meant)))
+    if case.vendor not in ORDER_IS_FIXED:
+        case.env[case.variable[:-1]] = plain(case.meant)
+
+
+def counted_from_zero(random, case, spell):
+    given = list(range(case.count // 2, case.count))
+    places = sorted(random.sample(range(len(given)), random.randint(1, len(given))))
+    case.env["VISSHIM_ALLOCATION"] = allocation(case.variable, given)
+    case.env[case.variable], case.meant = spell(places), [given[place] for place in places]
+
+
+def out_of_order(random, case, spell):
+    case.meant = sorted(random.sample(range(case.count), 2))
+    case.env[case.variable] = spell(case.meant[::-1])
+
+
+def narrowed_in_vain(random, case, spell):
+    winner, loser = RIVAL_ALIASES[case.vendor]
+    wide = random.sample(range(case.count), 2)
+    case.env[winner], case.env[loser], case.meant = plain(wide), plain(wide[1:]), wide[1:]
+
+
+def doubled(random, case, spell):
+    case.meant = sorted(random.sample(range(case.count // 2, case.count), case.count // 2))
+    case.env[ROCR], case.env[random.choice([HIP, CUDA])] = plain(case.meant), spell(case.meant)
+
+
+def mistyped_below(random, case, spell):
+    case.env[ROCR] = random.choice(SPELLINGS)(case.meant)
+    case.env[HIP], case.meant = "0", case.meant[:1]
+
+
+def bad_order(random, case, spell):
+    case.env[CUDA] = spell(case.meant)
+    case.env["CUDA_DEVICE_ORDER"] = random.choice(["pci_bus_id", "", "PCI_BUS_ID ", "PCI_BUS", "1"])
+
+
+FOR_ALL = [mistyped, mistyped, unknowable, host_numbers, one_too_many, misnamed, counted_from_zero]
+FOR_SOME = {
+    "amd": [narrowed_in_vain, doubled, mistyped_below],
+    "ascend": [out_of_order],
+    "cambricon": [narrowed_in_vain],
+    "intel": [out_of_order],
+    "nvidia": [bad_order],
+}
+
+
+def draw(random, vendor, number):
+    """The kinds of fault take turns, and half of them are mistyped too."""
+    count = random.choice([2, 4, 8])
+    meant = random.sample(range(count), random.randint(1, count - 1))
+    case = Case(vendor, count, sorted(meant) if vendor in ORDER_IS_FIXED else meant)
+    faults = FOR_ALL + FOR_SOME.get(vendor, [])
+    faults[number % len(faults)](random, case, random.choice([plain, random.choice(SPELLINGS)]))
+    return case

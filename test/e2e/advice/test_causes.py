@@ -1,0 +1,130 @@
+"""Faults whose cause lies outside the mask's text, each beside the nearest correct program."""
+
+import shlex
+
+import pytest
+
+from e2e.advice.faults import CUDA, HIP, ROCR
+from e2e.cli.doctoring import DOCTOR, Report, doctor, variables
+from fakes import cuda
+from fakes.standins import STANDINS, without_hardware
+from support.harness import HIP_JOB, VISSHIM, run
+
+TOPS = STANDINS["enflame"]
+
+
+def on_cuda(text, shim=True, **switches):
+    job = STANDINS["iluvatar"].command("devices", cuda.LIBCUDART[13])
+    return cuda.run_on_cuda(job, variables(text), shim, **switches)
+
+
+@pytest.mark.parametrize(
+    ("count", "mask", "fix"),
+    [
+        (4, "0,1,3,4", f"export {TOPS.variable}=0,1,2,3"),
+        (1, "1", f"export {TOPS.variable}=0  #"),
+        (8, "4,9", f"export {TOPS.variable}=4"),
+        (8, "9", "visshim doctor  #"),
+        (8, "4,9,6", "visshim doctor  #"),
+    ],
+)
+def test_the_shim_names_devices_only_if_every_possible_count_agrees(count, mask, fix):
+    result = TOPS.job("count", {TOPS.variable: mask}, shim=True, devices=count)
+    assert result.findings == ["mask-out-of-range"]
+    assert f"; {fix}" in result.stderr
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        (f"CUDA={cuda.uuid(3)[:6]},1", "cannot be mixed"),
+        (f"CUDA={cuda.uuid(3)[4:]}", f"export {CUDA}={cuda.uuid(3)}"),
+    ],
+)
+def test_a_uuid_that_the_driver_drops_gets_its_own_cause(text, words):
+    assert words in on_cuda(text).finding("mask-out-of-range")
+
+
+def test_a_uuid_without_its_prefix_is_cured_on_every_release_of_hip(hip):
+    fix = Report(hip.run(DOCTOR, {HIP: "16" * 8})).finding("mask-invalid")["fix"]
+    assert hip.run(["sh", "-c", f"{fix}\n{HIP_JOB} devices"]).values["devices"] == "6"
+
+
+@pytest.mark.parametrize("order", ["pci_bus_id", "", "PCI_BUS_ID "])
+def test_a_device_order_that_stops_the_driver_is_repaired(order):
+    text = f"CUDA=4,6 & CUDA_DEVICE_ORDER={order}"
+    assert on_cuda(text, shim=False).values["devices"].startswith("error")
+    result = on_cuda(text)
+    assert (result.values["devices"], result.findings) == ("4,6", ["order-invalid"])
+
+
+def test_a_device_order_that_cannot_be_repaired_is_not_blamed_on_the_driver():
+    assert on_cuda("CUDA_DEVICE_ORDER=bus").findings == ["order-invalid"]
+    assert on_cuda("CUDA_DEVICE_ORDER=PCI_BUS_ID").stderr == ""
+    env = cuda.environment() | {"CUDA_DEVICE_ORDER": "bus"}
+    assert doctor("--vendor", "nvidia", env=env).codes == ["order-invalid"]
+
+
+def test_an_alias_that_a_rank_set_in_vain_is_the_one_to_keep(hip):
+    result = hip.job(f"setenv:{CUDA}=3 count", {HIP: "2,3,4,5"}, shim=True)
+    assert result.finding("alias-conflict").endswith(f"; unset {HIP}")
+
+
+def test_leaving_the_allocation_through_another_alias_is_one_finding(hip):
+    launch = [VISSHIM, "run", "--visible", "4,6", "--", HIP_JOB, f"setenv:{HIP}=0", "count"]
+    assert hip.run(launch).findings == ["outside-allocation"]
+
+
+def test_a_broken_driver_is_not_blamed_on_the_mask(hip):
+    result = hip.run([VISSHIM, "list"], {HIP: "4,6", "SIM_DRIVER": "broken"})
+    assert (result.status, result.findings) == (2, ["no-device"])
+    assert "driver" in result.finding("no-device")
+
+
+@without_hardware
+def test_a_container_without_its_devices_is_told_how_to_get_them():
+    result = cuda.run_on_cuda([VISSHIM, "doctor", "--vendor", "nvidia"], {CUDA: "2"}, devices=0)
+    assert result.stdout.startswith("A program would see no device, because none was passed in")
+    assert "--gpus all" in result.stdout and "broken" not in result.stdout
+
+
+@pytest.mark.parametrize(("name", "value"), [(CUDA, "-1"), (HIP, ""), (ROCR, "NoDevFiles")])
+def test_doctor_says_why_a_deliberate_mask_leaves_no_device(name, value):
+    report = doctor("--assume", "amd:8", env={name: value})
+    assert report.codes == []
+    assert f'{name}="{value}" hides every device' in report["notes"][0]
+
+
+@pytest.mark.parametrize(("mask", "codes"), [(None, ["shared-device"]), ("0", [])])
+def test_ranks_share_a_lone_device_unless_a_launcher_has_masked_it(mask, codes):
+    env = {"VISSHIM_DEVICE": "rank", "LOCAL_RANK": "1", TOPS.variable: mask}
+    assert TOPS.job("alloc", env, shim=True, devices=1).findings == codes
+
+
+@pytest.mark.parametrize(
+    ("job", "change", "devices", "codes"),
+    [
+        ("1", f"{TOPS.variable}=0,1", "0,1", ["mask-widened"]),
+        ("1", f"{TOPS.variable}=5", "5", []),
+        ("1", f"SLURM_STEP_ID=0 {TOPS.variable}=0,1", "0,1", []),
+        (None, f"{TOPS.variable}=0,1", "0,1", []),
+    ],
+)
+def test_a_script_that_overwrites_its_jobs_mask_is_noticed(job, change, devices, codes):
+    env = TOPS.environment() | {TOPS.variable: "4,5,6,7", "SLURM_JOB_ID": job}
+    command = shlex.join(map(str, TOPS.command("devices")))
+    result = run(["sh", "-c", f"{change} {command}"], env, shim=True)
+    assert (result.values["devices"], result.findings) == (devices, codes)
+
+
+@pytest.mark.parametrize(("granted", "codes"), [("4", []), ("1", ["mask-widened"])])
+def test_a_mask_that_was_narrowed_before_the_shim_came_is_not_taken_for_the_jobs(granted, codes):
+    env = {TOPS.variable: "0", "SLURM_JOB_ID": "1", "SLURM_GPUS_ON_NODE": granted}
+    command = shlex.join(map(str, TOPS.command("devices")))
+    result = run(["sh", "-c", f"{TOPS.variable}=1 {command}"], TOPS.environment() | env, shim=True)
+    assert (result.values["devices"], result.findings) == ("1", codes)
+
+
+def test_a_range_set_by_the_program_is_said_to_stay_as_typed():
+    result = TOPS.job(f"setenv:{TOPS.variable}=0-3 count", shim=True)
+    assert "still sees the text as typed" in result.finding("mask-spelling")
