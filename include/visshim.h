@@ -25,6 +25,23 @@
  *    -EIO      the runtime failed; visshim_vendor_error() has its code
  *    -ELIBBAD  its library is installed, but cannot be loaded
  *    -EPERM    the mask is refused, by VISSHIM_MODE=strict or by the allocation
+ * After -EIO or -ELIBBAD the next call tries again. A count or a refusal holds for the life of the
+ * process, except that CUDA's driver reads a new mask while it has found no device.
+ *
+ * The runtime's library is the one that is loaded, else the one in LD_LIBRARY_PATH, else the one
+ * that is installed. If a program brings its own copy elsewhere, load that first. NVIDIA is reached
+ * through the driver, whose primary context a shared or static CUDA runtime uses too.
+ *
+ * Without the preload:
+ *  - Call these functions before the runtime's own. A runtime that has started, or that reads its
+ *    mask in a constructor, keeps the mask as it read it.
+ *  - Where the mask needs a repair, the `getenv` and `environ` slots of the runtime's libraries are
+ *    pointed at the planned mask, and their pages stay writable. Intel's driver, and Ascend's where
+ *    a mask is removed, cannot be reached so: the whole process is lent the mask while they start.
+ *  - `late-mask` is inferred from a count that does not fit. A late change to another list of the
+ *    same length goes unnoticed, and visshim_device_to_physical() then follows the new list.
+ *  - VISSHIM_RENUMBER=always hides the mask from a runtime that this library loads, so the
+ *    program's own calls see every device. It has no effect on one that is loaded already.
  */
 #ifndef VISSHIM_H
 #define VISSHIM_H

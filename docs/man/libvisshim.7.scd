@@ -23,17 +23,24 @@ In a process that uses no runtime, it changes only the mask variables and its ow
 
 # ENVIRONMENT
 
-Letter case and surrounding blanks do not matter. A bad value gets *bad-setting* and the default,
-which is the first value given here.
+Letter case, surrounding blanks and quotes do not matter. The default is the first value given here.
+An empty value means the default, and a bad one gets that with *bad-setting*. Settings are read at
+the first runtime call, but the mode at start-up decides about repairs, and *off* there is final.
 
 *VISSHIM\_MODE*
-	*enforce* repairs what is certain, and says so. *strict* refuses on any fault of the mask.
-	*warn* reports, but writes, binds and refuses nothing. *off* does nothing.
+	*enforce* repairs what is certain, and says so. *warn* reports, but writes, binds and refuses
+	nothing. *off* does nothing.
+
+	*strict* repairs nothing. It refuses on any *mask-* finding but *mask-bypassed*, and on
+	*alias-conflict*, *double-mask*, *order-invalid*, *tile-dropped* and *wrong-variable*. It only
+	reports a repair that a parent process has already made.
 
 *VISSHIM\_DEVICE*
-	The device of a thread that selects none. *auto* is the one device that the process has in
-	play. A logical index is that device, for the main thread too. *rank* is the launcher's local
-	rank, modulo the count. *follow* is the main thread's latest selection. *off* binds no thread.
+	The device of a thread that selects none. *auto* is the one device that the program has selected.
+	A logical index is that device, for the main thread too. *rank* is the launcher's local rank,
+	modulo the count; see *RANKS*. *follow* is the main thread's latest selection, for programs that
+	probe every device first. *off* binds no thread, unless the shim renumbers the devices: physical
+	0 may then be hidden, so threads are bound to logical 0.
 
 *VISSHIM\_MASKS*
 	With *physical*, every mask numbers the machine's devices. With *relative*, a mask that is set
@@ -48,22 +55,23 @@ which is the first value given here.
 
 *VISSHIM\_RENUMBER*
 	*auto* renumbers only if the runtime ignored the mask. *always* hides the mask from the runtime
-	and translates every ordinal, except on NVIDIA's driver.
+	and translates every ordinal. NVIDIA's driver keeps its mask, and a mask of UUIDs is not hidden.
 
 *VISSHIM\_LOG*
 	*warn* prints findings, and *quiet* only refusals. *info* adds the runtime hooked, its
 	logical-to-physical table and each thread bound. *debug* adds more.
 
 *VISSHIM\_LOG\_FILE*
-	Append to this file in place of standard error. %p is the pid, %h the host, %j the job and %u the
-	user. Another user's link in a shared folder is not followed.
+	Append to this file in place of standard error. %p is the pid, %h the host, %j the job (or none),
+	%u the user and %% a percent sign. See *LOGS*.
 
 *VISSHIM\_LOG\_FORMAT*
 	*text*, or *json* for one object a line.
 
 *VISSHIM\_RECORD*
-	*on* keeps a record in the process for *visshim-ps*(1), which takes one descriptor. *off* does
-	not.
+	*on* keeps a record in the process for *visshim-ps*(1), which takes one descriptor. Set *off*
+	where a seccomp filter kills a process for *memfd\_create*(2), or a checkpointing tool cannot save
+	a memfd.
 
 *VISSHIM\_VENDOR*
 	Overrules detection where several vendors share one interface.
@@ -74,9 +82,44 @@ which is the first value given here.
 *VISSHIM\_WAIT*
 	Likewise, its *--wait*.
 
-*visshim-run*(1) writes VISSHIM\_ALLOCATION, which you can unset to lift the allocation's limit.
-Variables that begin VISSHIM\_REPAIRED, VISSHIM\_RESTORED and VISSHIM\_WRITTEN are visshim's notes
-of what it wrote.
+# VARIABLES THAT VISSHIM WRITES
+
+VISSHIM\_ALLOCATION is the allocation of *visshim-run*(1). Unset it to lift the limit.
+
+VISSHIM\_JOB\_MASKS holds the masks that a scheduler gave the job, so that a script which overwrites
+them gets *mask-widened*. The first process of a job step writes it, and it limits nothing.
+
+Variables that begin VISSHIM\_REPAIRED, VISSHIM\_RESTORED and VISSHIM\_WRITTEN tell a child which
+masks visshim wrote, and what was typed. VISSHIM\_WAS keeps the room of a repaired mask.
+
+# RANKS
+
+The first of these that is set is the local rank: LOCAL\_RANK (torchrun; set it to overrule the
+rest), OMPI\_COMM\_WORLD\_LOCAL\_RANK (Open MPI), MPI\_LOCALRANKID (MPICH),
+MV2\_COMM\_WORLD\_LOCAL\_RANK and MVP\_COMM\_WORLD\_LOCAL\_RANK (MVAPICH), PALS\_LOCAL\_RANKID and
+PMI\_LOCAL\_RANK (Cray PALS), FLUX\_TASK\_LOCAL\_ID (Flux), JSM\_NAMESPACE\_LOCAL\_RANK (jsrun), and
+SLURM\_LOCALID. Slurm's comes last, since the ranks of an *mpirun* inside a job all inherit its 0.
+
+All devices stay visible, which IPC between ranks needs. A rank past the last device wraps around,
+with *shared-device*. With no rank *auto* applies, and a process that uses a device gets
+*bad-setting*.
+
+Intel has no current device, so there each rank sees one entry of the mask as its device 0. With no
+mask the rank is the physical index, and it wraps around only under *visshim-run*(1).
+
+# LOGS
+
+A JSON line has *time* (UTC), *host*, *pid*, *user*, *job*, *program*, *vendor*, *code*, *message* and
+*fix*. What is not known is null. The code of a line that is no finding is *info* or *debug*. The
+user's name comes from /etc/passwd, or else from USER.
+
+Each line is appended in one write, so many processes can share a file. NFS does not keep that
+promise between hosts, so put %h in the name. A new file gets the process's umask, so for several
+users create it beforehand, or put %u in the name. If the file cannot be written, the line goes to
+standard error.
+
+Below a folder that others can write to, the shim follows no symbolic link that belongs to another
+user but root, and writes to no file that has a second hard link. Root follows only its own links.
 
 # NOTES
 

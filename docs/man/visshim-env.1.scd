@@ -11,13 +11,19 @@ visshim-env - print the variables that visshim run would set
 # DESCRIPTION
 
 Prints the variables that *visshim-run*(1) would give a command: the mask, LD\_PRELOAD, the
-allocation and the settings. If it fails it prints none.
+allocation and the settings, be they new or inherited. If it fails it prints none, which a bare
+*eval "$(visshim env)"* would not notice.
 
 # OPTIONS
 
 *--format* _format_
-	*sh* (the default) for *eval*, *env-file* for Docker, *json*, or *slurm* for a task
-	prolog.
+	*sh* (the default) gives *export* and *unset* lines for *eval*. *env-file* gives unquoted lines
+	for Docker, leaves out what is to be removed, and must not be sourced. *json* gives one object,
+	with null for what is to be removed and U+FFFD for a byte that is not UTF-8. *slurm* is for a
+	task prolog.
+
+	*env-file* and *slurm* cannot quote, so they fail on a value with a line break, and on a line
+	over 64 KiB and 4,000 bytes respectively.
 
 *--visible*, *--device*, *--vendor*, *--mode*, *--expect*, *--wait*, *--relative*, *--refusal*, *--ray*
 	As in *visshim-run*(1).

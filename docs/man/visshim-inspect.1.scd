@@ -18,6 +18,8 @@ It reports *not-hooked* for whatever would keep the shim out: a static program; 
 file capabilities that would raise your privileges; another architecture or libc; a runtime that is part of the program; a library
 with no load callback; a program built with -pg.
 
+It reports *mask-bypassed* for a file that is linked to HSA and not to HIP.
+
 It cannot see a plugin or a Python module that the program loads later, so inspect that file too.
 
 # OPTIONS

@@ -16,15 +16,23 @@ known. Then it names each device that two jobs or users share, matched by PCI ad
 not read goes to standard error. It starts no runtime, and neither stops nor traces a process.
 
 A user sees their own processes. Root on the host sees all, and those in containers too. With a _pid_,
-it shows that process alone, and the devices that it shares with any other.
+it shows that process alone, and the devices that it shares with any other. Indices are those of
+the process's own container or cgroup. The job comes from Slurm's cgroup, or else from the variable
+of Slurm, PBS, LSF or Flux.
 
 The source is one of these:
 
 *shim*
-	The record that the shim keeps in the process. A device counts as used from its first use on.
+	The record that the shim keeps in the process. A device counts as used once a call has opened
+	it, and stays so. On HIP that is an allocation, a stream, a module, a launch or a wait. On CUDA it
+	is any call that creates or needs a context. Elsewhere it is any call that needs the thread's
+	device. Only HIP and CUDA are asked for PCI addresses, so for other vendors one index in two
+	containers gives a note and no overlap.
 
 *kernel*
-	The driver. It tells the devices in use on AMD and Intel, and the visible ones on NVIDIA.
+	The driver. It tells the devices in use on AMD and Intel, and the visible ones on NVIDIA. Such a
+	process is found by the nodes that it has open. To be quick, *ps* passes over those with one
+	thread, unless you name the _pid_.
 
 *environment*
 	Only the mask that the process started with, which it may have changed since.
@@ -36,6 +44,54 @@ The source is one of these:
 	*command*, *vendor*, *source*, *visible*, *used*, *used\_pci\_addresses* and *findings*. An
 	overlap has *vendor*, *physical*, *pci\_address* and *pids*. What is not known is null, be it a
 	list or one index in it.
+
+# THE RECORD
+
+Once its runtime has started, a process keeps a memfd named visshim-record on descriptor 60 or the
+next free one. Read it through /proc/PID/fd. It is closed on exec and in a forked child, which makes
+its own if it calls the runtime. The shim writes only through a mapping, so a program may close or
+replace the descriptor; the next change then makes a new record. There is none if the limit on open
+files is 60 or less, or that on file size is under 128 KiB.
+
+A record is the process's own word, and no proof against a user who lies. Read a fix that another
+user's process suggests before you run it.
+
+The file has two slots of 64 KiB, which are written in turn. A slot begins with the line
+*visshim-record 1* _length_ _checksum_. The 1 is the version. The length and the 32-bit FNV-1a hash
+of the lines that follow have 8 hexadecimal digits each. Of the slots whose hash is right, take the
+one with the higher serial number.
+
+Fields are parted by tabs, and an empty one is not known. % and bytes that are not printable ASCII
+are written as in %1b. Skip lines and trailing fields that you do not know: the version changes only
+if an existing field changes its meaning.
+
+*process*
+	Serial number; pid in its own namespace; job. Ignore a record with another pid.
+
+*runtime*
+	Vendor; native, translated, refused or broken; the mask in force; 1 if uses can be seen. The next
+	five kinds belong to it.
+
+*initialiser*
+	Function; the file that called it.
+
+*device*
+	Logical index; physical index; PCI address; the name of a MIG slice.
+
+*use*
+	Logical index; the first function that used it; the file that called it.
+
+*thread*
+	Thread id; the logical index that the shim first bound it to. The first 16 are listed.
+
+*variable*
+	NAME=value of a mask or a setting, when the runtime started.
+
+*finding*
+	Code; 1 if it refuses; message; fix.
+
+*partial*
+	No fields. Lines that had no room were left out.
 
 # EXIT STATUS
 

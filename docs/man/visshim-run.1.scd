@@ -12,38 +12,42 @@ visshim-run - run a command with the shim, inside an allocation
 
 Writes the mask, adds the shim to LD\_PRELOAD beside what is there, records the mask in force as the
 _allocation_, and becomes _command_. The pid, signals, streams and exit status are the command's
-own, so it can be a container's entrypoint.
+own, so it can be a container's entrypoint. A second, nested *run* changes nothing more.
 
-Inside the allocation, the program and its children may narrow the mask and widen it again. One that
-removes the mask gets the allocation, and one that reaches outside it is refused. The record is void
-on another host, or in another scheduler job or step. It prevents accidents and is no security
-boundary; cgroups are.
+The runtime is asked, in a child process, only for *--expect*, *--wait* and *--isolate*, and before
+it refuses a mask that may reach only for devices that do not exist.
 
-The runtime is asked, in a child process, only for *--expect*, *--wait* and *--isolate*, and before it refuses a
-mask that may reach only for devices that do not exist.
+The shim is sought from the real path of the executable, so an installation can be moved. It goes
+last in LD\_PRELOAD, in place of any other copy. A command that it cannot enter, such as a static or
+setuid one, runs after a *not-hooked* finding. Findings go where the shim's do.
 
 # OPTIONS
 
 *--visible* _list_
-	Show only these physical devices, such as 4,6 or 0-3. The list goes into the vendor's own
-	variables, and gives way to any that a launcher narrows later.
+	Show only these physical devices, such as 4,6, 0-3, *none* or *all*. Without it the inherited
+	mask stays. A list with a bad entry is refused in every mode, and so is a descending one on
+	Ascend. See *VARIABLES*.
 
 *--device* _device_
 	The device of a thread that selects none: *auto*, a logical index, *rank*, *follow* or *off*.
 	See VISSHIM\_DEVICE in *libvisshim*(7).
 
 *--vendor* _vendor_
-	Whose variables to write, where detection cannot tell. It sets VISSHIM\_VENDOR.
+	Whose variables to write, where detection finds no vendor or several. It sets VISSHIM\_VENDOR.
 
 *--mode* _mode_
 	How to treat a faulty mask: *enforce*, *strict*, *warn* or *off*. See VISSHIM\_MODE in
-	*libvisshim*(7).
+	*libvisshim*(7). *strict* also refuses a _list_ that repeats a device or leaves the inherited
+	mask.
 
 *--expect* _n_
-	Fail unless exactly _n_ devices are visible.
+	Fail unless exactly _n_ devices are visible. A machine with no runtime has 0. The default is
+	VISSHIM\_EXPECT, which is not passed on to _command_.
 
 *--wait* _seconds_
-	Wait this long for the _n_ devices, or for any.
+	Try twice a second for this long, until there are _n_ devices, or any. It ends at once where no
+	driver could help. The last try has at least 5 seconds, so a hung driver can prolong the wait.
+	The default is VISSHIM\_WAIT, which is not passed on either.
 
 *--relative*
 	A mask that is set later counts within the allocation: in 4,5,6,7, the mask 0,1 means 4 and 5.
@@ -58,11 +62,68 @@ mask that may reach only for devices that do not exist.
 	Set the flags that stop Ray from rewriting the mask of its workers.
 
 *--isolate*
-	Hide the nodes of the other devices in a mount namespace, so that the mask holds for programs
-	that the shim cannot reach. Inside, the devices and the masks count from 0. Nothing runs unless
-	the runtime then shows the job's devices and no others. It works for AMD, Intel and NVIDIA, and
-	not with *--device rank*, MIG or MPS. Without root it needs user namespaces, and setuid programs
-	gain no rights.
+	Have the kernel hide the other devices, so that the mask holds for programs that the shim cannot
+	reach. See *ISOLATION*.
+
+# VARIABLES
+
+*--visible* writes the clean list to all of the vendor's variables. No device is written as
+NoDevFiles, because Ray counts -1 as one device and HIP 5.2 takes an empty mask for all. Three cases
+differ:
+
+- On AMD the list goes to CUDA\_VISIBLE\_DEVICES alone, and HIP\_VISIBLE\_DEVICES is removed. Ray and
+  vLLM raise if the two differ, and most launchers narrow the first. With *--ray* both are written.
+- On AMD, if ROCR\_VISIBLE\_DEVICES is set, the list goes there and HIP\_VISIBLE\_DEVICES counts it
+  from 0, so the mask is never applied twice.
+- Cambricon's CN\_VISIBLE\_DEVICES is written only if it is set already, because it would overrule a
+  launcher that narrows MLU\_VISIBLE\_DEVICES.
+
+A launcher may then narrow any variable that the runtime reads, and gets what it asked for. The one
+that *run* wrote gives way without a finding, and comes back if the launcher's goes. This needs the
+shim, in *enforce* or *strict* mode.
+
+# THE ALLOCATION
+
+Inside the allocation, the program and its children may narrow the mask and widen it again. Devices
+are compared, not text, and entries past the machine's last device do not count. A mask that
+reaches outside is refused with *outside-allocation*. UUIDs cannot be compared with indices, and
+pass with *allocation-unchecked*.
+
+A process that has no mask, or *all*, gets the allocation, with *outside-allocation*. The mask is put
+back in its environment, where PyTorch reads it. Shells and *env* are left out, so that a mask which
+they write for a child counts as set. Nothing is reported where a launcher has set LOCAL\_RANK since,
+because DeepSpeed deletes the mask and then writes the same one for each rank.
+
+Inside a job of Slurm, PBS, LSF or Flux, the inherited mask is the scheduler's, and it limits the
+first *--visible* too. Elsewhere that may leave an inherited mask, with *mask-widened*. With no mask
+at all there is no allocation, and under NVIDIA's MPS none applies.
+
+The record is one variable, which begins with the version of its format:
+
+```
+VISSHIM_ALLOCATION=1;host=node7;job=4711.0;HIP_VISIBLE_DEVICES=4,5,6,7
+```
+
+It is void on another host, and in another job or step, since the scheduler may give those other
+devices. A nested *run* keeps a valid record and replaces a void one. Unset it to lift the limit.
+
+# ISOLATION
+
+*--isolate* asks the runtime for its devices, enters a mount namespace, and asks again. Unless the
+job's PCI addresses remain, and no others, it runs nothing. On AMD and Intel, /dev/dri then lacks the
+nodes of the other devices. On NVIDIA, /dev/null is bound over them. No mount leaves the namespace,
+and a job that has every device enters none.
+
+Inside, the job's devices are the whole machine, so the masks and the allocation count from 0: the
+mask 6,4 becomes 1,0.
+
+- Without root it needs user namespaces, which some sites forbid. Inside one, setuid programs gain no
+  rights, and other users' files appear to belong to nobody.
+- Ranks in separate namespaces cannot share memory, so *--device rank* is refused. Isolate the
+  launcher, and put a second *run* after it.
+- A process that a daemon starts, as under *srun*, *ssh* or a running Ray cluster, is outside the
+  namespace and must not inherit the renumbered mask. Put *--isolate* after *srun*.
+- MIG and MPS are refused. The tiles of an Intel card share a node, so only the mask keeps them apart.
 
 # EXIT STATUS
 
@@ -78,8 +139,8 @@ That of _command_, or:
 	The mask is invalid, outside the allocation, or faulty under *--mode strict*.
 
 *125*
-	Bad usage, no way to tell the vendor, a shim that cannot be preloaded, or *--isolate* cannot
-	hold.
+	Bad usage, no way to tell the vendor, or *--isolate* cannot hold. Or the shim is missing, damaged,
+	for another architecture, on a noexec mount, or at a path with a blank, a colon or a $.
 
 *126*
 	_command_ cannot be run.
@@ -93,6 +154,7 @@ That of _command_, or:
 visshim run --visible 4,6 -- python train.py
 visshim run --isolate --visible 4,6 -- ./static-solver
 mpirun -n 4 visshim run --device rank -- ./solver
+visshim run --isolate -- mpirun visshim run --device rank -- ./solver
 ```
 
 # SEE ALSO

@@ -51,6 +51,31 @@ cannot be abbreviated, and vendor names match in any letter case.
 *--version*
 	Print the version.
 
+# DETECTION
+
+The commands and the C API take the first of these that applies:
+
+. VISSHIM\_VENDOR.
+. A vendor whose device nodes exist and whose runtime is loaded.
+. A vendor whose device nodes exist.
+. A runtime that is loaded, under any file name.
+. A runtime in LD\_LIBRARY\_PATH.
+. A runtime in the loader's cache, a system directory or the vendor's usual root.
+
+In a tie, a vendor whose mask is set wins. Detection loads no library. *visshim-platform*(1) and
+Python stop after step 3 and answer cpu, because a toolkit is installed on many a CPU node, and they
+may not start it to ask for devices.
+
+A processor's built-in graphics have AMD's or Intel's nodes too. So a machine with another vendor's
+card is that vendor's if it has only one AMD GPU, or no HIP, unless HIP\_VISIBLE\_DEVICES is set.
+Intel is named only if libze\_intel\_gpu.so.1 is installed, and gives way to any other vendor with
+devices, unless Intel's mask alone is set.
+
+The shim knows a runtime by the functions that it defines. Where several vendors offer the same ones,
+the first of these decides: VISSHIM\_VENDOR; a vendor's mark in the library's path, soname or needs;
+the device nodes; such a mark in another loaded library; the toolkit's variable, such as DTKROOT.
+Otherwise CUDA is NVIDIA's and HIP is AMD's.
+
 # ENVIRONMENT
 
 *NO\_COLOR*

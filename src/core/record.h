@@ -1,6 +1,6 @@
 /*
  * What a running process publishes of itself. It is a format between versions, which
- * docs/doctor.md describes.
+ * visshim-ps(1) describes.
  */
 #pragma once
 

@@ -1,4 +1,18 @@
-/* Shorthand for the entries of the registry. */
+/*
+ * Shorthand for the entries of the registry. To add a vendor:
+ *
+ * 1. Write vendors/acme.c; registry.h explains each field. For a runtime that copies CUDA under
+ *    another prefix, start from vendors/sunrise.c. A function without a row is taken to use the
+ *    thread's device and to return an error code, so give a row to each that carries an ordinal,
+ *    needs no device, or returns anything else. A vendor that ships CUDA's or HIP's own names lists
+ *    those interfaces, and adds `path_markers`, as vendors/hygon.c does.
+ * 2. Add 'acme' to the list in meson.build.
+ * 3. Add a stand-in: a row in test/fakes/standins/meson.build, and one in STANDINS beside it. The
+ *    scenarios of test/e2e/shim/test_vendor*.py then run on it.
+ * 4. Add its row to docs/vendors.md. `meson test -C build registry` prints the start of it.
+ *
+ * If the runtime needs a behaviour that no field describes, add a field named for the behaviour.
+ */
 #pragma once
 
 #include "registry/registry.h"

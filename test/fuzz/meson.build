@@ -1,4 +1,4 @@
-# libFuzzer comes with clang alone, so nothing here is built by default. See docs/fuzzing.md.
+# libFuzzer comes with clang alone, so nothing here is built by default. See test_fuzz.py.
 sanitizers = ['-fsanitize=fuzzer,address,undefined', '-fno-sanitize-recover=all']
 
 fuzzed_core = static_library(

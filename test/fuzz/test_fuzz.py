@@ -1,4 +1,14 @@
-"""Builds the libFuzzer targets with clang and runs them. See docs/fuzzing.md."""
+"""Builds the libFuzzer targets with clang, ASan and UBSan, and runs them.
+
+    /usr/bin/python3 -m pytest -m slow test/fuzz                                # seeded, as in CI
+    VISSHIM_FUZZ_SECONDS=150 /usr/bin/python3 -m pytest -m slow test/fuzz -s    # a long run
+
+The top of each target describes its input. One that fails is saved in build-fuzz/; replay it with
+build-fuzz/test/fuzz/fuzz-TARGET FILE. With the fix, add it to regressions/TARGET/.
+
+Inputs are at most 8 KiB, so the limits on size are not reached. `object` builds only well-formed
+tables, since the shim reads what the loader has accepted. libelf is not instrumented.
+"""
 
 import os
 import re

@@ -1,4 +1,7 @@
-/* AMD's HIP runtime, which Hygon's derives from. */
+/*
+ * AMD's HIP runtime, which Hygon's derives from. Known gaps in renumbering, all of HIP 7:
+ * hipExtMemcpyBatchAsync, hipKernelSetCacheConfig and hipDevResource.
+ */
 #include "registry/apis/cuda_family.h"
 
 /* New in HIP 5.3, which also reordered hipMemAllocationProp. */

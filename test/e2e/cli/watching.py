@@ -60,7 +60,7 @@ def ps(*pids, before=()):
 
 
 def slot(*lines, version=1):
-    """One slot of a record, as docs/doctor.md describes it."""
+    """One slot of a record, as visshim-ps(1) describes it."""
     body = b"".join(line + b"\n" for line in lines)
     checksum = 2166136261
     for byte in body:

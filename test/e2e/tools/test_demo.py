@@ -8,13 +8,14 @@ from support.harness import BUILD, ROOT, SANITIZED, run
 
 
 @pytest.mark.skipif(SANITIZED, reason="the demo preloads no sanitizer runtime")
-def test_the_demo_shows_three_faults_and_their_cure_on_one_screen(tmp_path):
+def test_the_demo_shows_three_cures_and_a_correct_program_as_the_readme_does(tmp_path):
     # The user's own mask and settings must not reach the demo's program.
     env = {"VISSHIM_BUILD": BUILD, "ROCR_VISIBLE_DEVICES": "0", "VISSHIM_MODE": "off"}
     result = run([ROOT / "tools/demo"], env, cwd=tmp_path, timeout=300)
     lines = result.stdout.splitlines()
     assert result.status == 0
-    assert len(lines) < 24 and max(map(len, lines)) <= 80
+    assert max(map(len, lines)) <= 80
+    assert f"```\n{result.stdout}```" in (ROOT / "README.md").read_text()
     assert re.findall(r"without: +(.*)\n +with: +(.*)", result.stdout) == [
         (
             "main thread on GPU 6, worker thread on GPU 4",
@@ -22,4 +23,6 @@ def test_the_demo_shows_three_faults_and_their_cure_on_one_screen(tmp_path):
         ),
         ("no GPU at all", "GPUs 0,1,2,3"),
         ("no GPU at all", "GPUs 2,3"),
+        ("main thread on GPU 6, worker thread on GPU 4",) * 2,
     ]
+    assert lines[-1].endswith("GPU 4"), "the correct program must draw no finding"

@@ -13,6 +13,10 @@
  *
  * Limits: kernels, copies and barriers complete at once without executing, memory cannot be shared
  * between processes, and the files exist only for the libc functions in files.c and directories.c.
+ * Copies on HIP 6.3 need HSA_ENABLE_SDMA=0. A forked child keeps working, which a real driver need
+ * not allow. A process can make 65,536 allocations and 1,024 queues. It has run on x86-64 only.
+ *
+ *   SIM_GPUS=4 LD_PRELOAD=build/test/fakes/sim/libsimgpu.so build/test/job/hip-job set:2 alloc
  */
 #pragma once
 
