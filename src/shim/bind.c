@@ -36,12 +36,11 @@ static struct binding find_sibling(const struct call *call)
     return found;
 }
 
-static enum binding_call call_kind(const struct call *call, enum need need)
+static enum binding_call call_kind(enum need need)
 {
     if (need == NEEDS_DEVICE)
         return BINDING_USES;
-    return call->function->ordinals[0].carrier == CARRIES_RESULT ? BINDING_ASKS_DEVICE
-                                                                 : BINDING_ASKS_CONTEXT;
+    return need == NEEDS_CHOICE ? BINDING_ASKS_DEVICE : BINDING_ASKS_CONTEXT;
 }
 
 static int place(const struct call *call, struct thread_library *own, enum binding_call kind)
@@ -123,7 +122,7 @@ static void note_use(const struct call *call, struct thread_library *own, bool h
 int bind_thread(const struct call *call, enum need need)
 {
     struct thread_library *own = thread_in(call->library);
-    enum binding_call kind = call_kind(call, need);
+    enum binding_call kind = call_kind(need);
     int saved_errno = errno;
     int error = 0;
 
@@ -189,7 +188,8 @@ static void set_binding(struct thread_library *own, struct binding binding)
 {
     own->binding = binding;
     own->repeatable = 0;
-    own->cells[NEEDS_CHOICE] = own->cells[NEEDS_DEVICE] = own->use_cell = 0;
+    own->cells[NEEDS_CHOICE] = own->cells[NEEDS_CONTEXT] = 0;
+    own->cells[NEEDS_DEVICE] = own->use_cell = 0;
 }
 
 /* Returns whether the thread is as it was before its first push. */

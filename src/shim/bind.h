@@ -8,7 +8,7 @@
 void bind_note_caller(struct runtime *runtime);
 
 /**
- * Readies this thread for a call with NEEDS_CHOICE or NEEDS_DEVICE. Returns 0, or the error with
+ * Readies this thread for a call that asks for or uses its device. Returns 0, or the error with
  * which the call must fail. A get-device may leave the thread BINDING_DEFERRED, and is then to be
  * answered with the binding's `logical`.
  */

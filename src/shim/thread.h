@@ -9,6 +9,8 @@ enum need {
     NEEDS_START,  /**< The runtime has started. */
     NEEDS_MASK,   /**< And a mask that was set too late has been reported. */
     NEEDS_CHOICE, /**< The runtime's answer about the thread's device is the right one. */
+    /** The same about its context. It has its own cell, so that a guard's question is noticed. */
+    NEEDS_CONTEXT,
     NEEDS_DEVICE, /**< The thread is on its device. */
     NEEDS_TRUTH,  /**< The runtime's last error is the whole story. */
     NEED_COUNT,

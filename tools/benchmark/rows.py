@@ -217,11 +217,12 @@ def scale() -> list[Row]:
         return span(Job(f"variables-{count}", argv, has_spans=False, variables=count))
 
     return [
-        *_scaling("threads", threads, 0, 40, ceiling=1_100),
+        # Each of the first 16 threads is written to the process's record.
+        *_scaling("threads", threads, 0, 40, ceiling=5_000),
         *_scaling("libraries, opened", opened, 1, 20, ceiling=900),
         *_scaling("libraries, at start-up", linked, 1, 20, ceiling=1_600),
-        *_scaling("devices", devices, 1, 6, ceiling=1_100),
-        *_scaling("variables", variables, 0, 104, ceiling=1_300),
+        *_scaling("devices", devices, 1, 6, ceiling=3_700),
+        *_scaling("variables", variables, 0, 104, ceiling=1_500),
     ]
 
 

@@ -9,8 +9,8 @@ static struct binding *look_up(const struct expansion *expansion, const char *na
 
     if (!binding)
         return NULL;
-    /* So the script does not count on its export. */
-    if (expansion->uses_value && !binding->is_exported)
+    /* So the script does not count on its export, unless a program has already gone without. */
+    if (expansion->uses_value && !binding->is_exported && !binding->is_used)
         binding->assignment.fault = NULL;
     return binding;
 }

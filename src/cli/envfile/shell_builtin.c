@@ -122,7 +122,7 @@ static struct binding *export_name(struct shell *shell, const struct word *word)
                    : NULL;
 
     struct binding *binding = reader_copy(reader, word->text, old);
-    if (!old->is_exported)
+    if (!old->is_exported && !old->is_used)
         old->assignment.fault = NULL;
     return binding;
 }

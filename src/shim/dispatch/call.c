@@ -81,7 +81,8 @@ static enum outcome enter_started(const struct call *call, const struct frame *f
             error = bind_thread(call, need);
         if (error)
             return fail(call, frame, error);
-        if (need == NEEDS_CHOICE && own->binding.state == BINDING_DEFERRED)
+        if ((need == NEEDS_CHOICE || need == NEEDS_CONTEXT) &&
+            own->binding.state == BINDING_DEFERRED)
             return answer_deferred(call, frame,
                                    own->binding.logical >= 0 ? own->binding.logical : 0);
         if (opens)

@@ -14,7 +14,7 @@ static inline enum need route_need(const struct function *function)
         return NEEDS_DEVICE;
     case ROLE_GET_DEVICE:
     case ROLE_GET_CONTEXT:
-        return NEEDS_CHOICE;
+        return function->ordinals[0].carrier == CARRIES_RESULT ? NEEDS_CHOICE : NEEDS_CONTEXT;
     case ROLE_COUNT:
     case ROLE_SET_DEVICE:
     case ROLE_SET_CONTEXT:

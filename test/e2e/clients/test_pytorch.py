@@ -80,7 +80,10 @@ def test_a_worker_lands_on_the_device_of_set_device(case):
 )
 def test_guards_and_own_choices_work_under_every_setting(setting):
     cases, _ = run_cases(AFTER_SET_DEVICE, masks("CUDA=4,6") | setting, shim=True)
-    assert cases == {case: Result(0, within, "") for case, (_, within) in AFTER_SET_DEVICE.items()}
+    for case, (_, within) in AFTER_SET_DEVICE.items():
+        strays = setting["VISSHIM_DEVICE"] == "1" and "4" in within.split()
+        assert (cases[case].status, cases[case].stdout) == (0, within)
+        assert cases[case].findings == (["stray-context"] if strays else [])
 
 
 @pytest.mark.parametrize("mask, without, within", [("0-3", 1, 4), ("4,4,6", 0, 2)])

@@ -54,7 +54,6 @@ def _judge(plain, healthy, repaired):
     elif added := shimmed - usual:
         differences.append(f"the shim adds the calls {dict(added)}")
     elif shimmed != usual:
-        # diff and cmp read /proc/self/maps, where the shim has fewer lines than the empty preload.
         varying.append("calls")
     repair_calls = set() if "calls" in varying else set(repaired.calls - usual)
     return Comparison(plain[0].status, differences, varying, repair_calls)

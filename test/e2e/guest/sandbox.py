@@ -56,11 +56,17 @@ def count_calls(trace):
     """The system calls in strace's log, but for the loader's mappings as it starts a program.
 
     Those depend on the sizes and segments of the preload's file. No constructor has run by the
-    time that glibc reads the stack's limit, which ends them.
+    time that glibc reads the stack's limit, which ends them. Reads of one descriptor in a row count
+    once, since grep, diff and cmp read /proc/self/maps, whose length depends on the preload too.
     """
     calls = Counter()
     loading = set()
-    for pid, name in re.findall(r"(?m)^(\d+) +(\w+)\(", trace):
+    latest = {}
+    for pid, name, first in re.findall(r"(?m)^(\d+) +(\w+)\((\w*)", trace):
+        goes_on = name == "read" and latest.get(pid) == (name, first)
+        latest[pid] = name, first
+        if goes_on:
+            continue
         if name == "execve":
             loading.add(pid)
         elif name == "prlimit64":

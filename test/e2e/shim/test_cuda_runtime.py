@@ -60,6 +60,8 @@ def test_the_driver_gets_the_mask_that_was_meant(cudart, scenario):
     Scenario("twice", "guard:1 [ ] guard:1 [ ] pthread [ ?=alloc ]", "4"),
     Scenario("on a worker", "count pthread [ guard:1 [ alloc ] ] pthread [ ?=alloc ]", "4"),
     Scenario("a guard that goes back", "alloc guard:1 [ alloc ] pthread [ ?=alloc ]", "4"),
+    Scenario("on a worker that has used the default",
+             "count pthread [ alloc guard:1 [ ] ] set:1 pthread [ ?=alloc ]", "4", "6"),
     Scenario("a selection after it", "guard:1 [ ] set:1 pthread [ ?=alloc ]", "4", "6"),
     Scenario("a guard after a selection", "set:1 guard:0 [ ] pthread [ ?=alloc ]", "4", "6"),
     Scenario("a guard, then a look at each context",

@@ -123,6 +123,8 @@ Test(shell, a_mask_that_no_program_gets_is_a_fault)
 {
     static const struct row rows[] = {
         {SH "@=1\necho $@\na", "2:1!not-exported(1)"},
+        {SH "@=1\na\nexport @", "2:1!not-exported(1) | 2:1"},
+        {SH "@=1\na\nb --gpu $@", "2:1!not-exported(1)"},
         {SH "@=1 && a", "2:1!not-exported(1)"},
         {SH "@=1 \\\nB=2\na", "2:1!not-exported(1)"},
         {SH "@=1\nexport @\na", "2:1"},
