@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from support.harness import BUILD, run
+from support.harness import BUILD, SANITIZED, run
 
 SIMULATOR = BUILD / "test/fakes/i915/libsimi915.so"
 ZE_JOB = BUILD / "test/job/ze-job"
@@ -16,6 +16,8 @@ _TWO_TILES = {
     "CreateMultipleSubDevices": "2",
     "EnableLocalMemory": "0",
 }
+# AddressSanitizer ends a process that calls dlopen with RTLD_DEEPBIND, as the runtime does.
+_NO_DEEP_BINDING = {"NEOReadDebugKeys": "1", "DisableDeepBind": "1"}
 
 
 @dataclass(frozen=True)
@@ -29,6 +31,7 @@ class LevelZero:
         return (
             {"LD_PRELOAD": str(SIMULATOR), "SIM_GPUS": str(self.gpus)}
             | (_TWO_TILES if self.tiled else {})
+            | (_NO_DEEP_BINDING if SANITIZED else {})
             | ({"SIM_REAL_NODES": "1"} if self.real_nodes else {})
         )
 

@@ -2,7 +2,10 @@
 #include "ascend_rt.h"
 
 #include <dlfcn.h>
+#include <limits.h>
 #include <stdatomic.h>
+#include <stdio.h>
+#include <string.h>
 
 #include "devices.h"
 
@@ -14,10 +17,17 @@ enum {
 };
 
 #ifdef OPENS_CHIP
+/* By its path, since a sanitizer's dlopen does not search the caller's RUNPATH. */
 static char *read_from_below(const char *name)
 {
-    void *(*construct)(void) =
-        dlsym(dlopen("libruntime_v100.so", RTLD_LAZY), "ConstructRuntimeImpl");
+    char path[PATH_MAX];
+    Dl_info self;
+
+    dladdr(read_from_below, &self);
+    (void)snprintf(path, sizeof path, "%.*s_v100.so", (int)(strlen(self.dli_fname) - strlen(".so")),
+                   self.dli_fname);
+
+    void *(*construct)(void) = dlsym(dlopen(path, RTLD_LAZY), "ConstructRuntimeImpl");
     return ((char *(*)(const char *))construct())(name);
 }
 #else
