@@ -74,7 +74,7 @@ static const char *fix_slip(const struct check *check, const char *name, const s
 {
     const struct mask_plan *plan = check->plan;
 
-    if (!is_overruled(check, name))
+    if (!plan->layers.winner || !is_overruled(check, name))
         return meant->count ? advice_for_variable(check, name, meant).fix
                             : assign(check->arena, name, meant);
     if (mask_compare(&plan->layers.upper, meant) == MASK_INSIDE ||

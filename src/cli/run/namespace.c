@@ -102,8 +102,10 @@ static const char *copy_entries(struct arena *arena, const char *root, const cha
                                 struct path_list **pending)
 {
     DIR *listing = opendir(text_join(arena, root, place, "/"));
-    const char *problem = listing ? NULL : failure(arena, "list", directory);
+    const char *problem = NULL;
 
+    if (!listing)
+        return failure(arena, "list", directory);
     for (const struct dirent *entry; !problem && (entry = readdir(listing));) {
         const char *name = text_join(arena, place, "/", entry->d_name);
         const char *from = text_join(arena, root, name, "");
@@ -127,8 +129,7 @@ static const char *copy_entries(struct arena *arena, const char *root, const cha
         if (!copied)
             problem = failure(arena, "keep", to);
     }
-    if (listing)
-        closedir(listing);
+    closedir(listing);
     return problem;
 }
 
