@@ -199,6 +199,9 @@ static bool is_in_the_way(const struct cure *cure, const char *name, const struc
 {
     const struct plan_inputs *inputs = &cure->check->plan->inputs;
 
+    /* A conflict that is there already has its own finding, whose fix may keep the alias. */
+    if (mask_equal(&cure->upper, &cure->check->plan->layers.upper))
+        return false;
     return alias->count && mask_compare(&cure->upper, alias) == MASK_OUTSIDE &&
            !vendor_has_rival_for(inputs->vendor, name, inputs->machine);
 }

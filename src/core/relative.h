@@ -1,5 +1,4 @@
-/* VISSHIM_MASKS=relative: a mask that is set inside an allocation counts the allocation's devices.
- */
+/* VISSHIM_MASKS=relative: a mask that is set inside an allocation counts within it. */
 #pragma once
 
 #include "core/check.h"

@@ -1,6 +1,7 @@
 #include "cli/run/renumber.h"
 
 #include "core/allocation.h"
+#include "core/job_masks.h"
 #include "core/repair.h"
 #include "core/variables.h"
 #include "core/written.h"
@@ -26,6 +27,7 @@ static struct edit *renumber_notes(struct arena *arena, const struct vendor *ven
 {
     struct edit *edits = NULL;
 
+    edits_set(arena, &edits, JOB_MASKS_VARIABLE, NULL);
     FOR_EACH_MASK_NAME (name, vendor) {
         edits_set(arena, &edits, text_join(arena, REPAIR_NOTE_PREFIX, name, ""), NULL);
         edits_set(arena, &edits, text_join(arena, WRITTEN_NOTE_PREFIX, name, ""), NULL);
