@@ -71,7 +71,7 @@ cli_sources = files(
   'ps/overlap.c',
   'ps/owner.c',
   'ps/ps.c',
-  'ps/survey.c',
+  'ps/process_table.c',
   'run/env.c',
   'run/expect.c',
   'run/isolate.c',

@@ -182,10 +182,10 @@ static const char *fit_bounds(struct cure *cure)
     if (relation == MASK_INSIDE || (relation == MASK_INCOMPARABLE && !bounds.lift))
         return NULL;
 
-    const char *doubt = advice_within(arena, &wanted, &bounds.devices, &meant);
-    if (!doubt)
+    const char *hint = advice_within(arena, &wanted, &bounds.devices, &meant);
+    if (!hint)
         show_devices(cure, &meant);
-    return doubt;
+    return hint;
 }
 
 static const char *add(struct arena *arena, const char *line, const char *name,
@@ -234,16 +234,16 @@ static struct advice advise(struct cure cure, int count)
     const struct mask_plan *plan = cure.check->plan;
     const struct vendor *vendor = plan->inputs.vendor;
     struct arena *arena = cure.check->arena;
-    const char *doubt;
+    const char *hint;
 
     cure.lower = cure.layers.lower;
     cure.upper = cure.layers.upper;
-    doubt = fit_lower(&cure);
+    hint = fit_lower(&cure);
     /* A relative mask holds no physical numbers, and relative.c has the fix for one too long. */
-    if (!doubt && !plan->layers.base.limits && !(doubt = fit_count(&cure, count)))
-        doubt = fit_bounds(&cure);
-    if (doubt)
-        return (struct advice){doubt, false};
+    if (!hint && !plan->layers.base.limits && !(hint = fit_count(&cure, count)))
+        hint = fit_bounds(&cure);
+    if (hint)
+        return (struct advice){hint, false};
     if (vendor->ignores_order || (vendor->mask_must_ascend && !plan->hides_mask))
         cure.upper = mask_sorted(arena, &cure.upper);
     /* Every release reads a UUID in the lower mask, and only newer ones do in an alias. */

@@ -24,7 +24,7 @@ void finding_add_refusal(const struct check *check, enum finding_code code, cons
                          const char *fix);
 
 /** The faults in the vendor's variables, and the repairs that were made to them at load. */
-void check_variables(const struct check *check, struct doubt *doubt);
+void check_variables(const struct check *check, struct deferred_findings *deferred);
 
 /** @p mask was typed in an order that the runtime ignores. @p subject is where, for the message. */
 void finding_order_ignored(const struct check *check, const char *subject, const struct mask *mask,
@@ -47,7 +47,7 @@ struct bounds {
 };
 
 /** Devices that someone asks for. */
-struct wish {
+struct mask_request {
     struct mask devices;
     const char *subject; /**< What asks, for a message. */
     /** A fix is this and a list; if NULL, it exports the variables. */
@@ -55,12 +55,13 @@ struct wish {
     bool may_be_vetoed; /**< The runtime may show none of them. */
 };
 
-/** Returns true if the bounds are to take the place of a wish for every device. */
-bool check_wish(const struct check *check, const struct wish *wish, const struct bounds *bounds,
-                struct doubt *doubt);
+/** Returns true if the bounds are to take the place of a request for every device. */
+bool check_request(const struct check *check, const struct mask_request *asked,
+                   const struct bounds *bounds, struct deferred_findings *deferred);
 
 /** The mask against the allocation, or else the one at the start. May replace @p layers. */
-void check_bounds(const struct check *check, struct layers *layers, struct doubt *doubt);
+void check_bounds(const struct check *check, struct layers *layers,
+                  struct deferred_findings *deferred);
 
 /** A mask in a variable that the runtime does not read, given that it shows @p count devices. */
 void check_wrong_variable(const struct check *check, int count);

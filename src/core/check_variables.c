@@ -243,7 +243,7 @@ static const char *fix_conflict(const struct check *check, const struct variable
 }
 
 static void check_conflict(const struct check *check, const struct variable *loser,
-                           struct doubt *doubt)
+                           struct deferred_findings *deferred)
 {
     const struct vendor *vendor = check->plan->inputs.vendor;
     const struct layers *layers = &check->plan->layers;
@@ -255,13 +255,13 @@ static void check_conflict(const struct check *check, const struct variable *los
         layers->lower.limits ? mask_head(&layers->upper, layers->devices.count) : layers->upper;
     int inside = mask_count_before_doubt(&shown, hiding);
     int device_count = check->plan->inputs.machine->device_count;
-    const struct check later = {arena, check->plan, &doubt->findings};
+    const struct check later = {arena, check->plan, &deferred->findings};
 
     if (mask_compare(&shown, hiding) != MASK_OUTSIDE || is_no_rival(check, loser->name, hiding))
         return;
     if (inside > 0 && device_count && mask_to_physical(&shown, inside) >= device_count)
         return;
-    doubt->count = inside;
+    deferred->count = inside;
     finding_add_fault(inside > 0 ? &later : check, FINDING_ALIAS_CONFLICT,
                       text_format(arena, "%s overrules %s, which has no effect",
                                   text_assignment(arena, layers->winner->name, winning->typed),
@@ -285,7 +285,7 @@ static void check_order(const struct check *check)
                       NULL, respell(check, layers->winner->name, &sorted));
 }
 
-void check_variables(const struct check *check, struct doubt *doubt)
+void check_variables(const struct check *check, struct deferred_findings *deferred)
 {
     const struct mask_plan *plan = check->plan;
     const struct vendor *vendor = plan->inputs.vendor;
@@ -300,7 +300,7 @@ void check_variables(const struct check *check, struct doubt *doubt)
         if (variable == layers->winner)
             check_double(check, &examined);
         else if (layers->winner && variable != layers->veto)
-            check_conflict(check, variable, doubt);
+            check_conflict(check, variable, deferred);
         if (variable == layers->winner && variable->kind == VARIABLE_LAUNCHERS)
             check_alias(check, &examined);
     }

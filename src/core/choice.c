@@ -1,6 +1,6 @@
 #include "core/choice.h"
 
-#include "core/narrowing.h"
+#include "core/rank.h"
 #include "util/text.h"
 
 static void preset_by_rank(struct arena *arena, const struct mask_plan *plan, int count,

@@ -62,44 +62,44 @@ static void set_masks(const struct draft *draft, const struct edit *edits)
 }
 
 /* No runtime has been asked yet, so a device that may not exist is taken to. */
-static void add_doubtful(const struct draft *draft, const struct doubt *doubt)
+static void add_deferred(const struct draft *draft, const struct deferred_findings *deferred)
 {
-    findings_copy(draft->arena, &draft->launch->findings, doubt->findings);
-    draft->launch->needs_device_count |= doubt->count > 0 && findings_refuse(doubt->findings);
+    findings_copy(draft->arena, &draft->launch->findings, deferred->findings);
+    draft->launch->needs_device_count |= deferred->count > 0 && findings_refuse(deferred->findings);
 }
 
 /* A variable is cut short at a bad entry, but this list is refused: nothing has started yet. */
-static void check_list(const struct check *check, const struct wish *wish)
+static void check_list(const struct check *check, const struct mask_request *asked)
 {
     struct arena *arena = check->arena;
     const struct vendor *vendor = check->plan->inputs.vendor;
-    const struct mask *list = &wish->devices;
+    const struct mask *list = &asked->devices;
     struct mask cure = vendor->mask_must_ascend ? mask_sorted(arena, list) : *list;
     const char *fix =
-        text_format(arena, "%s %s", wish->source, list->limits ? mask_text(arena, &cure) : "all");
+        text_format(arena, "%s %s", asked->source, list->limits ? mask_text(arena, &cure) : "all");
 
     if (list->flaws & MASK_TOO_LONG)
         finding_add(check, FINDING_MASK_INVALID, true,
                     text_format(arena, "%s is over the limit of %d bytes or %d entries",
-                                wish->subject, MASK_TEXT_LIMIT, MASK_ENTRY_LIMIT),
+                                asked->subject, MASK_TEXT_LIMIT, MASK_ENTRY_LIMIT),
                     "list only devices that exist");
     else if (list->flaws & MASK_CUT_SHORT)
         finding_add(check, FINDING_MASK_INVALID, true,
                     text_format(arena, "%s has the entry \"%s\", which names no device",
-                                wish->subject, text_escape(arena, list->bad_entry)),
+                                asked->subject, text_escape(arena, list->bad_entry)),
                     text_format(arena, "list physical indices, ranges or UUIDs, as in %s 0,2-3",
-                                wish->source));
+                                asked->source));
     else if (vendor->mask_must_ascend && !mask_ascends(list))
         finding_add(check, FINDING_MASK_ORDER, true,
                     text_format(arena,
                                 "%s is not in rising order, so the %s runtime would not start",
-                                wish->subject, vendor->name),
+                                asked->subject, vendor->name),
                     fix);
     else if (list->flaws & MASK_REPEATS)
         finding_add_fault(check, FINDING_MASK_DUPLICATE,
-                          text_join(arena, wish->subject, " names a device twice", ""), NULL, fix);
+                          text_join(arena, asked->subject, " names a device twice", ""), NULL, fix);
     else if (list->was_sorted)
-        finding_order_ignored(check, wish->subject, list, fix);
+        finding_order_ignored(check, asked->subject, list, fix);
 }
 
 static struct bounds find_bounds(const struct draft *draft, const struct layers *inherited)
@@ -132,24 +132,24 @@ static void write_list(const struct draft *draft)
     };
     const struct check check = {arena, &inherited, &draft->launch->findings};
     const struct bounds bounds = find_bounds(draft, &inherited.layers);
-    struct wish wish = {
+    struct mask_request asked = {
         .devices = mask_parse_list(arena, request->list, request->vendor),
         .subject = text_format(arena, "%s \"%s\"", request->list_source,
                                text_escape(arena, request->list)),
         .source = request->list_source,
     };
-    struct doubt doubt = {0};
+    struct deferred_findings deferred = {0};
     struct edit *edits = NULL;
 
-    check_list(&check, &wish);
+    check_list(&check, &asked);
     (void)relative_read(arena, &inherited, environment);
     if (!findings_refuse(*check.findings) &&
-        relative_resolve_wish(&check, &inherited.layers.base, &wish) &&
-        check_wish(&check, &wish, &bounds, &doubt))
-        wish.devices = bounds.devices;
-    add_doubtful(draft, &doubt);
+        relative_resolve_request(&check, &inherited.layers.base, &asked) &&
+        check_request(&check, &asked, &bounds, &deferred))
+        asked.devices = bounds.devices;
+    add_deferred(draft, &deferred);
     /* A Ray that leaves the mask alone cannot make two aliases differ. */
-    variables_set_devices(arena, &edits, &inherited.layers, &wish.devices,
+    variables_set_devices(arena, &edits, &inherited.layers, &asked.devices,
                           request->ray ? ALIASES_ALL : ALIASES_FEWEST);
     set_masks(draft, edits);
 }
@@ -179,9 +179,9 @@ static void check_masks(const struct draft *draft)
     for (const struct finding *at = plan.findings; at; at = at->next)
         if (at->refuses || at->code == FINDING_UNKNOWN_VENDOR)
             finding_add(&check, at->code, at->refuses, at->message, at->fix);
-    for (int i = 0; i < DOUBT_COUNT; i++)
-        if (findings_refuse(plan.doubts[i].findings))
-            add_doubtful(draft, &plan.doubts[i]);
+    for (int i = 0; i < DEFERRED_COUNT; i++)
+        if (findings_refuse(plan.deferred[i].findings))
+            add_deferred(draft, &plan.deferred[i]);
 }
 
 /* The outer record's masks stay, so that a launcher inside may widen its mask again. */

@@ -2,7 +2,7 @@
 
 #include "core/bypass.h"
 #include "core/check.h"
-#include "core/narrowing.h"
+#include "core/rank.h"
 #include "core/relative.h"
 #include "core/repair.h"
 #include "core/written.h"
@@ -98,9 +98,9 @@ int mask_plan_make(struct arena *arena, const struct plan_inputs *inputs, struct
     check_vendor(&check);
     if (inputs->vendor->rejects_bad_order)
         check_order_variable(&check, plan);
-    check_variables(&check, &plan->doubts[DOUBT_OF_CONFLICT]);
+    check_variables(&check, &plan->deferred[DEFERRED_CONFLICT]);
     if (relative_resolve(&check, &relative, &plan->layers))
-        check_bounds(&check, &plan->layers, &plan->doubts[DOUBT_OF_BOUNDS]);
+        check_bounds(&check, &plan->layers, &plan->deferred[DEFERRED_BOUNDS]);
     narrow_to_rank(arena, plan);
     if (inputs->vendor->selector_variable)
         check_selector(&check);

@@ -22,7 +22,7 @@ core_sources = files(
   'mask.c',
   'mask_parse.c',
   'mask_plan.c',
-  'narrowing.c',
+  'rank.c',
   'numbering.c',
   'placeholder.c',
   'record.c',

@@ -138,9 +138,10 @@ static void check_answer(const struct check *check, const struct answer *answer,
     bool judges = speaks && !was_misread(plan);
     if (judges && plan->layers.devices.limits)
         check_obedience(check, answer, numbering);
-    for (const struct doubt *doubt = plan->doubts; doubt < plan->doubts + DOUBT_COUNT; doubt++)
-        if (numbering->count > doubt->count)
-            findings_copy(check->arena, check->findings, doubt->findings);
+    for (const struct deferred_findings *deferred = plan->deferred;
+         deferred < plan->deferred + DEFERRED_COUNT; deferred++)
+        if (numbering->count > deferred->count)
+            findings_copy(check->arena, check->findings, deferred->findings);
     if (!judges || findings_refuse(*check->findings))
         return;
 

@@ -21,15 +21,15 @@ struct plan_inputs {
 };
 
 /** Findings about devices that may not exist. They hold if the runtime shows more than `count`. */
-struct doubt {
+struct deferred_findings {
     int count;
     struct finding *findings;
 };
 
 enum {
-    DOUBT_OF_CONFLICT,
-    DOUBT_OF_BOUNDS,
-    DOUBT_COUNT,
+    DEFERRED_CONFLICT,
+    DEFERRED_BOUNDS,
+    DEFERRED_COUNT,
 };
 
 struct mask_plan {
@@ -46,5 +46,5 @@ struct mask_plan {
     bool stops_runtime;
     /** If findings_refuse(), the view shows no device and the runtime need not be asked. */
     struct finding *findings;
-    struct doubt doubts[DOUBT_COUNT];
+    struct deferred_findings deferred[DEFERRED_COUNT];
 };

@@ -43,21 +43,22 @@ struct relative relative_read(struct arena *arena, struct mask_plan *plan, char 
 }
 
 static void finding_past_allocation(const struct check *check, const struct mask *base,
-                                    const struct wish *wish)
+                                    const struct mask_request *asked)
 {
     struct arena *arena = check->arena;
-    bool is_physical = mask_compare(&wish->devices, base) == MASK_INSIDE;
-    const struct mask *meant = is_physical ? &wish->devices : base;
+    bool is_physical = mask_compare(&asked->devices, base) == MASK_INSIDE;
+    const struct mask *meant = is_physical ? &asked->devices : base;
     struct mask places = mask_to_relative(arena, base, meant);
-    const char *fix = wish->source ? text_join(arena, wish->source, " ", mask_text(arena, &places))
-                                   : variables_export_devices(arena, &check->plan->layers, meant);
+    const char *fix = asked->source
+                          ? text_join(arena, asked->source, " ", mask_text(arena, &places))
+                          : variables_export_devices(arena, &check->plan->layers, meant);
 
     finding_add_refusal(
         check, FINDING_OUTSIDE_ALLOCATION,
         text_format(arena,
                     "%s counts within the allocation %s (VISSHIM_MASKS=relative), which has only "
                     "%d device%s",
-                    wish->subject, text_escape(arena, mask_text(arena, base)), base->count,
+                    asked->subject, text_escape(arena, mask_text(arena, base)), base->count,
                     base->count == 1 ? "" : "s"),
         text_join(arena, fix,
                   is_physical ? "  # or drop --relative, if a launcher writes physical numbers"
@@ -65,17 +66,18 @@ static void finding_past_allocation(const struct check *check, const struct mask
                   ""));
 }
 
-bool relative_resolve_wish(const struct check *check, const struct mask *base, struct wish *wish)
+bool relative_resolve_request(const struct check *check, const struct mask *base,
+                              struct mask_request *asked)
 {
-    if (mask_equal(&wish->devices, base))
+    if (mask_equal(&asked->devices, base))
         return true;
 
-    struct mask devices = mask_from_relative(check->arena, base, &wish->devices);
-    if (devices.count < wish->devices.count) {
-        finding_past_allocation(check, base, wish);
+    struct mask devices = mask_from_relative(check->arena, base, &asked->devices);
+    if (devices.count < asked->devices.count) {
+        finding_past_allocation(check, base, asked);
         return false;
     }
-    wish->devices = devices;
+    asked->devices = devices;
     return true;
 }
 
@@ -95,13 +97,13 @@ bool relative_resolve(const struct check *check, const struct relative *relative
     if (!relative->has_later_mask)
         return true;
 
-    struct wish wish = {.devices = layers->lower.limits ? layers->lower : layers->upper,
-                        .subject = layers_describe(arena, layers->vendor, layers)};
-    if (!relative_resolve_wish(check, &allocation->devices, &wish))
+    struct mask_request asked = {.devices = layers->lower.limits ? layers->lower : layers->upper,
+                                 .subject = layers_describe(arena, layers->vendor, layers)};
+    if (!relative_resolve_request(check, &allocation->devices, &asked))
         return false;
     if (layers->lower.limits) {
         /* An upper mask counts within this one already. */
-        replace(&layers->lower, wish.devices);
+        replace(&layers->lower, asked.devices);
     } else {
         layers->lower = allocation->lower;
         replace(&layers->upper, mask_from_relative(arena, &allocation->upper, &layers->upper));

@@ -21,5 +21,6 @@ struct relative relative_read(struct arena *arena, struct mask_plan *plan,
 bool relative_resolve(const struct check *check, const struct relative *relative,
                       struct layers *layers);
 
-/** The same for the devices of a wish, in the allocation @p base. */
-bool relative_resolve_wish(const struct check *check, const struct mask *base, struct wish *wish);
+/** The same for the devices of a request, in the allocation @p base. */
+bool relative_resolve_request(const struct check *check, const struct mask *base,
+                              struct mask_request *asked);

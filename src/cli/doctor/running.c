@@ -43,7 +43,7 @@ static char *const *put_in_force(struct arena *arena, char *const *started_with,
 
 static void note_no_record(struct arena *arena, struct target *target, int status)
 {
-    const char *cause = survey_record_fault(status);
+    const char *cause = record_fault_text(status);
 
     if (!cause)
         cause = target->is_shimmed ? "it has not called a runtime yet, or could not keep a record"
@@ -195,11 +195,12 @@ static struct finding *findings_of(struct arena *arena, const struct target *tar
 
 static void check_overlaps(struct arena *arena, int pid, struct finding **findings)
 {
-    struct survey survey;
+    struct process_table processes;
 
-    if (survey_take(arena, &survey) != 0 || !survey_include(arena, &survey, pid))
+    if (process_table_read(arena, &processes) != 0 ||
+        !process_table_include(arena, &processes, pid))
         return;
-    for (const struct overlap *each = overlaps_find(arena, &survey); each; each = each->next) {
+    for (const struct overlap *each = overlaps_find(arena, &processes); each; each = each->next) {
         const struct client *own = each->is_certain ? overlap_client(each, pid) : NULL;
         const char *others = "";
 

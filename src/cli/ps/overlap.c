@@ -41,18 +41,19 @@ static int compare_uses(const void *one, const void *other)
     return order ? order : first->client->owner.pid - second->client->owner.pid;
 }
 
-static struct use *list_uses(struct arena *arena, const struct survey *survey, size_t *count)
+static struct use *list_uses(struct arena *arena, const struct process_table *processes,
+                             size_t *count)
 {
     size_t room = 0;
 
-    for (const struct client *client = survey->clients; client; client = client->next)
+    for (const struct client *client = processes->clients; client; client = client->next)
         room += client->used.count > 0 ? (size_t)client->used.count : 0;
 
     struct use *uses = arena_alloc(arena, room * sizeof *uses);
     *count = 0;
     if (!uses)
         return NULL;
-    for (const struct client *client = survey->clients; client; client = client->next) {
+    for (const struct client *client = processes->clients; client; client = client->next) {
         for (int i = 0; i < client->used.count; i++) {
             const struct record_device *device = &client->used.items[i];
 
@@ -65,13 +66,13 @@ static struct use *list_uses(struct arena *arena, const struct survey *survey, s
 }
 
 /* A container numbers its devices from 0, so its own index is the last resort. */
-static int physical_of(struct arena *arena, const struct survey *survey, const struct use *uses,
-                       size_t count)
+static int physical_of(struct arena *arena, const struct process_table *processes,
+                       const struct use *uses, size_t count)
 {
     const char *our_scope = owner_scope(arena, getpid());
     int physical = uses->device->physical;
 
-    for (const struct gpu *gpu = survey->gpus; gpu; gpu = gpu->next)
+    for (const struct gpu *gpu = processes->gpus; gpu; gpu = gpu->next)
         if (strcasecmp(key_of(arena, uses->client, &gpu->device), uses->key) == 0)
             return gpu->device.physical;
     for (const struct use *use = uses; use < uses + count; use++) {
@@ -83,7 +84,7 @@ static int physical_of(struct arena *arena, const struct survey *survey, const s
     return physical;
 }
 
-static struct overlap *judge(struct arena *arena, const struct survey *survey,
+static struct overlap *judge(struct arena *arena, const struct process_table *processes,
                              const struct use *uses, size_t count)
 {
     bool is_shared = false;
@@ -105,7 +106,7 @@ static struct overlap *judge(struct arena *arena, const struct survey *survey,
         return NULL;
     *overlap = (struct overlap){
         .vendor = uses->client->vendor,
-        .physical = physical_of(arena, survey, uses, count),
+        .physical = physical_of(arena, processes, uses, count),
         .pci_address = uses->device->pci_address,
         .is_certain = is_certain,
         .clients = clients,
@@ -116,17 +117,17 @@ static struct overlap *judge(struct arena *arena, const struct survey *survey,
     return overlap;
 }
 
-struct overlap *overlaps_find(struct arena *arena, const struct survey *survey)
+struct overlap *overlaps_find(struct arena *arena, const struct process_table *processes)
 {
     struct overlap *first = NULL;
     struct overlap **link = &first;
     size_t count;
-    const struct use *uses = list_uses(arena, survey, &count);
+    const struct use *uses = list_uses(arena, processes, &count);
 
     for (size_t start = 0, end = 0; start < count; start = end) {
         while (end < count && strcasecmp(uses[start].key, uses[end].key) == 0)
             end++;
-        if ((*link = judge(arena, survey, uses + start, end - start)))
+        if ((*link = judge(arena, processes, uses + start, end - start)))
             link = &(*link)->next;
     }
     return first;

@@ -1,7 +1,7 @@
 /* Devices that more than one job or user is on. */
 #pragma once
 
-#include "cli/ps/survey.h"
+#include "cli/ps/process_table.h"
 
 struct overlap {
     const char *vendor;
@@ -14,7 +14,7 @@ struct overlap {
     struct overlap *next;
 };
 
-struct overlap *overlaps_find(struct arena *arena, const struct survey *survey);
+struct overlap *overlaps_find(struct arena *arena, const struct process_table *processes);
 
 /** The process @p pid among those of the overlap, or NULL. */
 const struct client *overlap_client(const struct overlap *overlap, int pid);

@@ -53,12 +53,12 @@ static bool is_wanted(const struct wanted *wanted, int pid)
 
 /* Reading a process's libraries takes too long to be done for all of them. */
 static int look_closely(const struct invocation *invocation, const struct owner *owner,
-                        struct survey *survey, struct line **notes)
+                        struct process_table *processes, struct line **notes)
 {
     struct arena *arena = invocation->arena;
     struct process process;
 
-    if (survey_include(arena, survey, owner->pid))
+    if (process_table_include(arena, processes, owner->pid))
         return 0;
 
     int status = process_read(arena, owner->pid, &process);
@@ -71,8 +71,9 @@ static int look_closely(const struct invocation *invocation, const struct owner 
         const struct interface *api = library->binary.offers[0];
 
         if (api) {
-            survey_add(arena, survey, owner,
-                       elf_file_vendor(process.libraries, library, api, process.environment));
+            process_table_add(
+                arena, processes, owner,
+                elf_file_vendor(process.libraries, library, api, process.environment));
             return 0;
         }
     }
@@ -127,30 +128,30 @@ static int ps_main(const struct invocation *invocation)
 {
     struct arena *arena = invocation->arena;
     struct listing listing = {0};
-    struct survey survey;
+    struct process_table processes;
     struct wanted wanted;
     int status = read_wanted(invocation, &wanted);
 
     if (status)
         return status;
-    if ((status = survey_take(arena, &survey)) < 0)
+    if ((status = process_table_read(arena, &processes)) < 0)
         return command_fail(invocation, "cannot list the processes: %s; /proc must be mounted",
                             strerror(-status));
     for (size_t i = 0; i < wanted.count; i++)
-        if ((status = look_closely(invocation, &wanted.owners[i], &survey, &listing.notes)))
+        if ((status = look_closely(invocation, &wanted.owners[i], &processes, &listing.notes)))
             return status;
 
-    listing.overlaps = overlaps_find(arena, &survey);
-    listing.clients = survey.clients;
+    listing.overlaps = overlaps_find(arena, &processes);
+    listing.clients = processes.clients;
     if (!listing.clients && !wanted.count)
         lines_add(arena, &listing.notes, "", "no process was found that uses an accelerator");
     keep_overlaps(arena, &wanted, &listing);
     keep_clients(arena, &wanted, &listing);
-    if (survey.refused)
+    if (processes.refused)
         lines_add(arena, &listing.notes, "",
                   text_format(arena,
                               "%d process%s could not be read; root on the host can read all",
-                              survey.refused, survey.refused > 1 ? "es" : ""));
+                              processes.refused, processes.refused > 1 ? "es" : ""));
 
     if (invocation->values[FLAG_JSON])
         listing_print_json(arena, &listing);

@@ -115,8 +115,8 @@ static bool vendor_matters(struct arena *arena, char *const *environment)
         inputs.vendor = vendor;
         if (mask_plan_predict(arena, &inputs, &plan) < 0 || plan.settings.vendor ||
             findings_refuse(plan.findings) ||
-            findings_refuse(plan.doubts[DOUBT_OF_CONFLICT].findings) ||
-            findings_refuse(plan.doubts[DOUBT_OF_BOUNDS].findings) ||
+            findings_refuse(plan.deferred[DEFERRED_CONFLICT].findings) ||
+            findings_refuse(plan.deferred[DEFERRED_BOUNDS].findings) ||
             (plan.is_narrowed && vendor_has_devices(vendor, &this_machine)))
             return true;
     }

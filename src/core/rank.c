@@ -1,4 +1,4 @@
-#include "core/narrowing.h"
+#include "core/rank.h"
 
 #include "util/text.h"
 

@@ -25,21 +25,21 @@ struct client {
     struct client *next;
 };
 
-struct survey {
+struct process_table {
     const struct gpu *gpus;
     struct client *clients; /**< In the order of /proc, which is by pid. */
     int refused;            /**< How many processes we may not look into. */
 };
 
 /** Returns 0, or a negative errno if /proc cannot be listed. */
-int survey_take(struct arena *arena, struct survey *survey);
+int process_table_read(struct arena *arena, struct process_table *processes);
 
-/** Whether process @p pid is a client. It is looked at, if survey_take() passed over it. */
-bool survey_include(struct arena *arena, struct survey *survey, int pid);
+/** Whether process @p pid is a client. It is looked at, if process_table_read() passed over it. */
+bool process_table_include(struct arena *arena, struct process_table *processes, int pid);
 
 /** Adds a process that has mapped the runtime of @p vendor, but shows no other sign of using it. */
-void survey_add(struct arena *arena, struct survey *survey, const struct owner *owner,
-                const struct vendor *vendor);
+void process_table_add(struct arena *arena, struct process_table *processes,
+                       const struct owner *owner, const struct vendor *vendor);
 
 /** Why a record could not be read, given the error of descriptors_record(); NULL for -ENOENT. */
-const char *survey_record_fault(int status);
+const char *record_fault_text(int status);

@@ -1,4 +1,4 @@
-#include "cli/ps/survey.h"
+#include "cli/ps/process_table.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -14,9 +14,9 @@ enum {
 
 static const struct devices unknown = {DEVICES_UNKNOWN, NULL};
 
-static void append(struct arena *arena, struct survey *survey, struct client client)
+static void append(struct arena *arena, struct process_table *processes, struct client client)
 {
-    struct client **link = &survey->clients;
+    struct client **link = &processes->clients;
     struct client *kept = arena_alloc(arena, sizeof *kept);
 
     if (!kept)
@@ -29,8 +29,9 @@ static void append(struct arena *arena, struct survey *survey, struct client cli
     *link = kept;
 }
 
-static void add_record(struct arena *arena, struct survey *survey, const struct owner *owner,
-                       const struct record *record, const struct kernel_answer *answer)
+static void add_record(struct arena *arena, struct process_table *processes,
+                       const struct owner *owner, const struct record *record,
+                       const struct kernel_answer *answer)
 {
     const char *job = owner_cgroup_job(arena, owner->pid);
 
@@ -43,7 +44,7 @@ static void add_record(struct arena *arena, struct survey *survey, const struct 
                 used.items[used.count++] = each->devices[logical];
         if (!each->sees_uses)
             used = text_equal(answer->vendor, each->vendor) ? answer->used : unknown;
-        append(arena, survey,
+        append(arena, processes,
                (struct client){
                    .owner = *owner,
                    .job = job || !record->job ? job : text_escape(arena, record->job),
@@ -102,8 +103,9 @@ static struct devices visible_by_mask(struct arena *arena, const struct vendor *
     return (struct devices){mask.count, items};
 }
 
-static void add_unrecorded(struct arena *arena, struct survey *survey, const struct owner *owner,
-                           struct kernel_answer answer, const char *remark)
+static void add_unrecorded(struct arena *arena, struct process_table *processes,
+                           const struct owner *owner, struct kernel_answer answer,
+                           const char *remark)
 {
     const struct vendor *vendor = vendor_find(answer.vendor);
     struct client client = {
@@ -123,34 +125,34 @@ static void add_unrecorded(struct arena *arena, struct survey *survey, const str
         else if (!remark)
             client.remark = "its environment is overwritten or cannot be read";
     }
-    append(arena, survey, client);
+    append(arena, processes, client);
 }
 
-void survey_add(struct arena *arena, struct survey *survey, const struct owner *owner,
-                const struct vendor *vendor)
+void process_table_add(struct arena *arena, struct process_table *processes,
+                       const struct owner *owner, const struct vendor *vendor)
 {
-    add_unrecorded(arena, survey, owner, (struct kernel_answer){vendor->name, unknown, unknown},
+    add_unrecorded(arena, processes, owner, (struct kernel_answer){vendor->name, unknown, unknown},
                    NULL);
 }
 
-const char *survey_record_fault(int status)
+const char *record_fault_text(int status)
 {
     if (status == -EPROTONOSUPPORT)
         return "its record is of a later version of visshim";
     return status == -ENOENT ? NULL : "its record is damaged";
 }
 
-static void examine(struct arena *arena, struct survey *survey, int pid, bool shares_pids)
+static void examine(struct arena *arena, struct process_table *processes, int pid, bool shares_pids)
 {
     struct descriptor *descriptors;
     int status = descriptors_read(arena, pid, &descriptors);
     bool is_refused = status == -EACCES || status == -EPERM;
 
-    survey->refused += is_refused;
+    processes->refused += is_refused;
     if (!descriptors && !(is_refused && shares_pids))
         return;
 
-    struct kernel_answer answer = kernel_ask(arena, survey->gpus, pid, descriptors);
+    struct kernel_answer answer = kernel_ask(arena, processes->gpus, pid, descriptors);
     struct owner owner;
     if ((!answer.vendor && !descriptors_find(descriptors, RECORD_PATH)) ||
         owner_read(arena, pid, &owner) != 0)
@@ -159,27 +161,27 @@ static void examine(struct arena *arena, struct survey *survey, int pid, bool sh
     struct record *record = arena_alloc(arena, sizeof *record);
     status = record ? descriptors_record(arena, pid, owner.own_pid, descriptors, record) : -ENOENT;
     if (status == 0 && record->runtimes) {
-        add_record(arena, survey, &owner, record, &answer);
+        add_record(arena, processes, &owner, record, &answer);
     } else if (answer.vendor) {
-        add_unrecorded(arena, survey, &owner, answer, status ? survey_record_fault(status) : NULL);
+        add_unrecorded(arena, processes, &owner, answer, status ? record_fault_text(status) : NULL);
     } else if (status != 0 && status != -ENOENT) {
-        append(arena, survey,
+        append(arena, processes,
                (struct client){.owner = owner,
                                .source = SOURCE_ENVIRONMENT,
                                .visible = answer.visible,
                                .used = answer.used,
-                               .remark = survey_record_fault(status)});
+                               .remark = record_fault_text(status)});
     }
 }
 
-int survey_take(struct arena *arena, struct survey *survey)
+int process_table_read(struct arena *arena, struct process_table *processes)
 {
     DIR *folder = opendir("/proc");
     int error = errno;
     bool shares_pids = kernel_shares_pids();
     bool has_processes = false;
 
-    *survey = (struct survey){.gpus = kernel_gpus(arena)};
+    *processes = (struct process_table){.gpus = kernel_gpus(arena)};
     if (!folder)
         return -error;
     for (const struct dirent *entry; (entry = readdir(folder));) {
@@ -189,24 +191,24 @@ int survey_take(struct arena *arena, struct survey *survey)
 
         int pid = text_to_index(entry->d_name);
         if (descriptors_may_matter(pid))
-            examine(arena, survey, pid, shares_pids);
+            examine(arena, processes, pid, shares_pids);
     }
     closedir(folder);
     return has_processes ? 0 : -ENOENT;
 }
 
-static bool has_client(const struct survey *survey, int pid)
+static bool has_client(const struct process_table *processes, int pid)
 {
-    const struct client *client = survey->clients;
+    const struct client *client = processes->clients;
 
     while (client && client->owner.pid != pid)
         client = client->next;
     return client != NULL;
 }
 
-bool survey_include(struct arena *arena, struct survey *survey, int pid)
+bool process_table_include(struct arena *arena, struct process_table *processes, int pid)
 {
-    if (!has_client(survey, pid))
-        examine(arena, survey, pid, false);
-    return has_client(survey, pid);
+    if (!has_client(processes, pid))
+        examine(arena, processes, pid, false);
+    return has_client(processes, pid);
 }
