@@ -71,15 +71,26 @@ class Variables:
     """Whether the mask has been removed under the allocation."""
     flawed: tuple = ()
     """Every (name, mask) so far that was worth a repair."""
+    twin: "Variables | None" = None
+    """If a step wrote the very list that --visible had: what follows if that step never was."""
+
+    def _repeats_run(self, step):
+        if not step.mask or self.visible is None:
+            return False
+        if step.argument == self.by_run:
+            return step.mask.entries == self.visible
+        counted = tuple(range(len(self.visible)))
+        return (self.by_run, step.argument, step.mask.entries) == (ROCR, HIP, counted)
 
     def changed(self, step):
+        twin = self if self._repeats_run(step) else self.twin and self.twin.changed(step)
         typed = {name: mask for name, mask in self.typed.items() if name != step.argument}
         flawed = self.flawed
         if step.mask:
             typed[step.argument] = step.mask
             flawed += ((step.argument, step.mask),) * bool(step.mask.flaw)
         by_run = None if step.argument == self.by_run else self.by_run
-        after = replace(self, typed=typed, by_run=by_run, flawed=flawed)
+        after = replace(self, typed=typed, by_run=by_run, flawed=flawed, twin=twin)
         is_unmasked = after.allocation and not after._masks()
         return replace(after, was_unmasked=True) if is_unmasked else after
 
@@ -215,21 +226,24 @@ class Variables:
         return any(mask.is_uuid for mask in self._masks().values())
 
     def verdict(self):
+        verdict = self._bounded()
+        if self.twin:
+            other = self.twin.verdict()
+            verdict.silent += [*other.silent, other.meant] * (other.choices != verdict.choices)
+            verdict.choices += other.choices
+            verdict.causes |= other.causes
+            verdict.warnings |= other.warnings
+        return verdict
+
+    def _bounded(self):
         verdict, allocation = self.unbounded(), self.allocation
         if not allocation:
             return verdict
         masks = self._masks()
-        if self.by_run == ROCR and HIP in masks and CUDA in masks:
-            is_as_written = masks[HIP].entries == tuple(range(len(self.visible)))
-            if is_as_written:
-                # Nobody can tell that the script wrote the very list that --visible did.
-                typed = {name: mask for name, mask in self.typed.items() if name != HIP}
-                other = replace(self, typed=typed).unbounded()
-                verdict.choices += other.choices
-                verdict.causes |= other.causes | other.warnings
         if masks.keys() <= {ROCR, NPU} and self.visible is not None:
             # --visible sets several variables, and the script has left one of them.
             verdict.silent += [self.visible] * (NPU in masks or self.visible != verdict.meant)
+            verdict.choices += [()] * (self.visible == ())
         if "double-mask" in verdict.causes and verdict.meant == self.visible:
             verdict.silent.append(self.visible)  # The script has written what --visible did.
         if not masks or (self.was_unmasked and verdict.meant == allocation.devices):
@@ -237,9 +251,11 @@ class Variables:
             verdict.causes |= {"outside-allocation"} if verdict.causes else set()
         if not masks:
             verdict.choices = [allocation.devices]
-            if self.case.vendor == "ascend" and self.visible is not None:
+            if self.case.vendor in ("amd", "ascend") and self.visible is not None:
                 verdict.choices.append(self.visible)
                 verdict.silent.append(self.visible)
+            if "no-device" in allocation.warnings:
+                verdict.choices.append(())  # As the mask did before it was removed.
             if set(verdict.choices) != {verdict.meant}:
                 verdict.causes.add("outside-allocation")
             return verdict
@@ -265,14 +281,14 @@ class Variables:
 
     def after_run(self, visible):
         """The variables that `visshim run` hands on."""
-        after = self
+        after = replace(self, twin=None if visible else self.twin and self.twin.after_run(None))
         if visible:
             own = VARIABLES[self.case.vendor]
             name = {"ascend": ASCEND}.get(self.case.vendor, CUDA)
             name = ROCR if ROCR in own and self._list(ROCR) else name
             typed = {other: mask for other, mask in self.typed.items() if other not in own}
             typed[name] = Mask(visible.entries, "plain" if visible.entries else "NoDevFiles")
-            after = replace(self, typed=typed, by_run=name, visible=visible.entries)
+            after = replace(after, typed=typed, by_run=name, visible=visible.entries)
         if after.allocation or not after._masks():
             return after
         verdict = after.unbounded()

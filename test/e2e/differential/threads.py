@@ -101,7 +101,8 @@ class Threads:
     def observe(self, thread, logical, uses):
         """Notes where `thread` was seen, which must be one of its places."""
         is_workers = any(logical in other.selected for other in self.all[1:] if other is not thread)
-        if uses and is_workers and self.main.has_asked and self.main.has_gone_back(self.default):
+        is_back = self.main.has_gone_back(self.default) or self.default in self.main.visiting
+        if uses and is_workers and self.main.has_asked and is_back:
             self.warnings.add("thread-moved")  # The main thread may only have visited it.
         if thread.visiting:
             if thread.places.get(logical):
