@@ -1,4 +1,5 @@
-/* Showing a runtime the planned mask without the shim, while the real environment stays as it is.
+/*
+ * Showing a runtime the planned mask without the shim, while the real environment stays as it is.
  */
 #pragma once
 

@@ -24,7 +24,8 @@ int allocation_read(struct arena *arena, char *const *environment, const struct 
 /** The id of the scheduler's job, or NULL. */
 const char *allocation_job(char *const *environment);
 
-/** Whether a scheduler has started this process, so that its mask is a grant and no mere request.
+/**
+ * Whether a scheduler has started this process, so that its mask is a grant and no mere request.
  */
 static inline bool allocation_in_job(char *const *environment)
 {

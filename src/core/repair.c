@@ -125,7 +125,8 @@ static void restore_allocation(struct repair *repair, char *const *environment)
         if (mask.limits && !mask.flaws && needs_restoring(repair, environment, name))
             edits_set(repair->arena, &missing, name, mask_value(repair->arena, &mask, reader));
     }
-    /* A shell's children are restored one by one, and so can tell whether it set a mask for them.
+    /*
+     * A shell's children are restored one by one, and so can tell whether it set a mask for them.
      */
     if (!missing || (repair->machine->runs_shell && repair->machine->runs_shell()))
         return;
@@ -145,7 +146,8 @@ bool repair_restored(struct arena *arena, const struct vendor *vendor, char *con
 {
     const char *typed;
 
-    /* DeepSpeed deletes the mask, starts its launcher, and has that write the same for each rank.
+    /*
+     * DeepSpeed deletes the mask, starts its launcher, and has that write the same for each rank.
      */
     if (environment_get(environment, RANK_VARIABLE) && !environment_get(environment, IN_RANK_NOTE))
         return false;

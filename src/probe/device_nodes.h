@@ -1,4 +1,5 @@
-/* A vendor's devices as the kernel lists them, whether or not this process can reach their nodes.
+/*
+ * A vendor's devices as the kernel lists them, whether or not this process can reach their nodes.
  */
 #pragma once
 

@@ -110,7 +110,8 @@ struct vendor {
     const char *path_markers[4];  /**< Parts of the path or soname of its libraries. */
     const char *root_variable;    /**< Its toolkit sets this to its install root. */
     const char *control_nodes[3]; /**< A machine that has one of these has its devices. */
-    /** A node that all vendors share, as in WSL. It counts where the first interface is installed.
+    /**
+     * A node that all vendors share, as in WSL. It counts where the first interface is installed.
      */
     const char *shared_node;
     const char *device_nodes;     /**< A glob with one match for each device. */

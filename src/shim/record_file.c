@@ -111,7 +111,8 @@ void record_file_write(struct record *record)
     record_write(record, file.slots + (record->serial % 2 ? 0 : RECORD_SLOT_SIZE));
 }
 
-/* The child has one thread, so the descriptor cannot change hands between the look and the close.
+/*
+ * The child has one thread, so the descriptor cannot change hands between the look and the close.
  */
 void record_file_note_fork(void)
 {

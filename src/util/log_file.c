@@ -61,7 +61,8 @@ static void fail(struct walk *walk, long error)
     walk->folder = error;
 }
 
-/* A user namespace shows root's links as a stranger's, so those outside shared folders must pass.
+/*
+ * A user namespace shows root's links as a stranger's, so those outside shared folders must pass.
  */
 static bool may_follow(const struct walk *walk, uid_t owner)
 {

@@ -1,4 +1,5 @@
-/* The environments that a file gives its programs. Pure: no other file is read, and nothing runs.
+/*
+ * The environments that a file gives its programs. Pure: no other file is read, and nothing runs.
  */
 #pragma once
 

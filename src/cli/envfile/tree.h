@@ -21,7 +21,8 @@ struct node {
     enum node_kind kind;
     int line;
     const char *text; /**< Empty unless it is a scalar. */
-    /** A map's merged items come before its own, so the last item of a key is the one that holds.
+    /**
+     * A map's merged items come before its own, so the last item of a key is the one that holds.
      */
     struct item *items;
     bool is_plain; /**< A scalar without quotes or a tag, whose type depends on its look. */
@@ -63,7 +64,8 @@ void tree_read_variables(const struct tree *tree, struct node *table);
 struct binding *tree_read_variable(const struct tree *tree, const char *name, struct node *value,
                                    enum syntax syntax);
 
-/** Follows the command that the two, each a string or a list, make up; then makes an environment.
+/**
+ * Follows the command that the two, each a string or a list, make up; then makes an environment.
  */
 void tree_finish_program(const struct tree *tree, struct node *command, struct node *arguments);
 

@@ -22,7 +22,8 @@ const char *skip_blanks(const char *at);
 const char *line_end(const char *at);
 const char *next_line(const char *at);
 
-/** What follows the word @p word at @p at and the blanks after it; NULL if another word is there.
+/**
+ * What follows the word @p word at @p at and the blanks after it; NULL if another word is there.
  */
 const char *after_word(const char *at, const char *word);
 

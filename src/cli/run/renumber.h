@@ -5,8 +5,7 @@
 
 /**
  * @p environment, from which @p plan was made, once the vendor's masks, their notes and the
- * allocation name
- * @p devices. The variables in use stay the same. NULL without memory.
+ * allocation name @p devices. The variables in use stay the same. NULL without memory.
  */
 char **renumber_environment(struct arena *arena, const struct mask_plan *plan,
                             char *const *environment, const struct mask *devices);

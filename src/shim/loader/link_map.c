@@ -33,8 +33,7 @@ const struct link_map *link_map_head(size_t namespace_index)
 
 /*
  * An import would cost every process a lookup, and tie the shim to a newer glibc. The search ends
- * at
- * @p last, which libc or the loader defines: the objects up to those are never unloaded.
+ * at @p last, which libc or the loader defines: the objects up to those are never unloaded.
  */
 static uintptr_t find_in_libc(const char *name, const char *last)
 {
