@@ -4,9 +4,14 @@
 
 #include "util/text.h"
 
+/* Not strcspn(), whose code and table in libc cost every process two page faults. */
 const char *entry_name(struct arena *arena, const char *entry)
 {
-    return text_copy(arena, entry, strcspn(entry, "="));
+    size_t length = 0;
+
+    while (entry[length] && entry[length] != '=')
+        length++;
+    return text_copy(arena, entry, length);
 }
 
 size_t environment_length(char *const *environment)
