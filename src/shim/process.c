@@ -16,7 +16,13 @@
 extern int __register_atfork(void (*prepare)(void), void (*parent)(void), void (*child)(void),
                              void *owner) __attribute__((weak));
 
+enum {
+    STACK_GAP = 2048,
+    START_UP_DEPTH = 64 * 1024,
+};
+
 static bool is_forked;
+static uintptr_t first_frame;
 
 static enum {
     NOT_STARTED,
@@ -64,6 +70,35 @@ static void start(void)
     scan_at_start();
 }
 
+/* @p caller is NULL for the shim's own constructor. */
+__attribute__((noinline)) static void note_load(const void *caller)
+{
+    /* Until libc has set `environ` it is not ready, and no runtime can be either. */
+    if (state == NOT_STARTED && (environ || !caller))
+        start();
+    else if (state == ACTIVE && caller)
+        scan_after_load(caller);
+}
+
+/*
+ * Some programs read a local variable that they never set, and live by what the loader left there.
+ * So near the top of the first stack, the shim works below a gap. Other stacks may be too small.
+ */
+__attribute__((always_inline, no_sanitize_address)) static inline void
+note_load_below_gap(const void *caller)
+{
+    uintptr_t frame = (uintptr_t)__builtin_frame_address(0);
+
+    if (!first_frame)
+        first_frame = frame;
+
+    bool is_near_top = first_frame + START_UP_DEPTH - frame < 2 * (uintptr_t)START_UP_DEPTH;
+    void *gap = __builtin_alloca(is_near_top ? STACK_GAP : 1);
+
+    note_load(caller);
+    __asm__ volatile("" : : "r"(gap));
+}
+
 /*
  * The start-up code of nearly every library calls this weak symbol, once the library is relocated
  * and before its constructors run. A preload's own constructor would be too late: those of the
@@ -77,18 +112,13 @@ __attribute__((no_sanitize_address)) void __gmon_start__(void)
     extern void __asan_init(void);
     __asan_init();
 #endif
-    /* Until libc has set `environ` it is not ready, and no runtime can be either. */
-    if (state == NOT_STARTED && environ)
-        start();
-    else if (state == ACTIVE)
-        scan_after_load(__builtin_return_address(0));
+    note_load_below_gap(__builtin_return_address(0));
 }
 
 /* The program may link no library that calls it, or have a __gmon_start__ of its own (-pg). */
-__attribute__((constructor)) static void start_at_the_latest(void)
+__attribute__((constructor, no_sanitize_address)) static void start_at_the_latest(void)
 {
-    if (state == NOT_STARTED)
-        start();
+    note_load_below_gap(NULL);
 }
 
 __attribute__((destructor)) static void finish(void)
