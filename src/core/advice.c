@@ -321,7 +321,7 @@ static const char *container_options(struct arena *arena, const struct vendor *v
 const char *advice_for_container(struct arena *arena, const struct vendor *vendor)
 {
     return text_format(arena,
-                       "start the container with its devices (docker run%s), or ask for them in "
-                       "the pod or job. Outside a container, load the driver",
+                       "start the container with its devices, as in docker run%s, or ask for them "
+                       "in the pod or job. Outside a container, load the driver",
                        container_options(arena, vendor));
 }

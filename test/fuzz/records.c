@@ -37,9 +37,12 @@ static void check_own_record(char *const *environment, const struct machine *mac
         struct layers given = layers_read(arena, vendor, environment);
         struct layers recorded = layers_read(arena, vendor, masks);
 
-        /* Vendors that share a variable may read its text to different lengths. */
+        /* Vendors that share a variable may read a bad text to different lengths. */
+        bool has_other_winner =
+            given.upper.flaws & MASK_CUT_SHORT && given.winner != recorded.winner;
+
         REQUIRE(mask_compare(&given.devices, &recorded.devices) == MASK_INSIDE ||
-                recorded.lower.limits);
+                recorded.lower.limits || has_other_winner);
         if (!vendor_reads(vendor, "CUDA_VISIBLE_DEVICES") &&
             !vendor_reads(vendor, "HIP_VISIBLE_DEVICES"))
             REQUIRE(mask_equal(&given.devices, &recorded.devices));

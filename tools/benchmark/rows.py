@@ -81,7 +81,7 @@ def start() -> list[Row]:
     repair = _process("start-repair", IDLE, mask="4, 6")
     linked = _process("start-linked", PROGRAMS / "idle-linked")
     rows = [
-        ("Empty process", clean, 44_000, Limits(target=5, ceiling=6), 1.04),
+        ("Empty process", clean, 44_000, Limits(target=5, ceiling=5), 1.04),
         ("Empty process, mask to repair", repair, 50_000, Limits(ceiling=7), None),
         ("Empty process, 6 more libraries", linked, 51_000, Limits(ceiling=8), None),
     ]
