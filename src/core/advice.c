@@ -4,6 +4,7 @@
 
 #include "core/allocation.h"
 #include "core/job_masks.h"
+#include "core/slip.h"
 #include "core/written.h"
 #include "util/text.h"
 
@@ -254,13 +255,31 @@ static struct advice advise(struct cure cure, int count)
     return (struct advice){as_export(&cure), true};
 }
 
+/* A slip in one layer must not cost the fix of another its devices. */
+static char *const *without_slips(struct arena *arena, const struct plan_inputs *inputs)
+{
+    struct edit *edits = NULL;
+
+    FOR_EACH_MASK_NAME (name, inputs->vendor) {
+        struct mask mask =
+            mask_parse(arena, environment_get(inputs->environment, name), inputs->vendor);
+        struct mask meant;
+
+        if (mask.count && mask.flaws & MASK_CUT_SHORT &&
+            slip_correct(arena, mask.typed, inputs->vendor, &meant))
+            edits_set(arena, &edits, name, mask_text(arena, &meant));
+    }
+    return environment_edit(arena, inputs->environment, edits);
+}
+
 struct advice advice_for_variable(const struct check *check, const char *name,
                                   const struct mask *mask)
 {
     const struct plan_inputs *inputs = &check->plan->inputs;
     struct arena *arena = check->arena;
-    char *const *edited = environment_edit(
-        arena, inputs->environment, &(struct edit){.name = name, .value = mask_text(arena, mask)});
+    char *const *edited =
+        environment_edit(arena, without_slips(arena, inputs),
+                         &(struct edit){.name = name, .value = mask_text(arena, mask)});
 
     edited = environment_edit(arena, edited, written_update(arena, edited));
 

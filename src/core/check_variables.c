@@ -7,6 +7,8 @@
 #include "core/written.h"
 #include "util/text.h"
 
+#define LIST_NUMBERS "list the numbers of the devices that you want, with commas between them"
+
 /* One variable under examination. */
 struct examined {
     const char *name;
@@ -70,16 +72,19 @@ static void finding_add_repair(const struct check *check, const struct examined 
                           fix);
 }
 
-static const char *fix_slip(const struct check *check, const char *name, const struct mask *meant)
+static const char *fix_invalid(const struct check *check, const char *name, const struct mask *mask)
 {
     const struct mask_plan *plan = check->plan;
+    struct mask meant;
 
+    if (!slip_correct(check->arena, mask->typed, plan->inputs.vendor, &meant))
+        return LIST_NUMBERS;
     if (!plan->layers.winner || !is_overruled(check, name))
-        return meant->count ? advice_for_variable(check, name, meant).fix
-                            : assign(check->arena, name, meant);
-    if (mask_compare(&plan->layers.upper, meant) == MASK_INSIDE ||
+        return meant.count ? advice_for_variable(check, name, &meant).fix
+                           : assign(check->arena, name, &meant);
+    if (mask_compare(&plan->layers.upper, &meant) == MASK_INSIDE ||
         vendor_has_rival_for(plan->inputs.vendor, name, plan->inputs.machine))
-        return assign(check->arena, name, meant);
+        return assign(check->arena, name, &meant);
     return text_format(check->arena, "unset %s  # %s overrules it", name,
                        plan->layers.winner->name);
 }
@@ -90,7 +95,6 @@ static void finding_invalid(const struct check *check, const struct examined *ex
     struct arena *arena = check->arena;
     const struct mask *mask = &examined->mask;
     const char *typed = text_assignment(arena, examined->name, mask->typed);
-    const char *fix = "list the numbers of the devices that you want, with commas between them";
     const char *fault;
     struct mask meant;
 
@@ -98,13 +102,13 @@ static void finding_invalid(const struct check *check, const struct examined *ex
         finding_add_refusal(check, FINDING_MASK_INVALID,
                             text_format(arena, "%s is over the limit of %d KiB or %d entries",
                                         typed, MASK_TEXT_LIMIT / 1024, MASK_ENTRY_LIMIT),
-                            fix);
+                            LIST_NUMBERS);
         return;
     }
 
     bool is_plain = slip_correct(arena, mask->typed, vendor, &meant);
-    if (is_plain)
-        fix = fix_slip(check, examined->name, &meant);
+    const char *fix = fix_invalid(check, examined->name, mask);
+
     if (slip_is_unexpanded(mask->typed)) {
         fault = "holds a variable that was never expanded";
         fix = "write the value itself there. Single quotes and most env files expand nothing";
@@ -157,6 +161,21 @@ static struct examined examine(const struct check *check, const char *name, cons
     return examined;
 }
 
+/* The fix that gives @p name the upper mask, with whatever a slip has cut off its end. */
+static const char *respell_upper(const struct check *check, const char *name)
+{
+    const struct layers *layers = &check->plan->layers;
+    const struct mask *winning = &layers->aliases[layers->winner - layers->vendor->variables];
+    struct mask meant = layers->upper;
+
+    if (winning->flaws & MASK_CUT_SHORT &&
+        !slip_correct(check->arena, winning->typed, layers->vendor, &meant))
+        return LIST_NUMBERS;
+    if (layers->vendor->mask_must_ascend && !check->plan->hides_mask)
+        meant = mask_sorted(check->arena, &meant);
+    return respell(check, name, &meant);
+}
+
 /* A UUID means the same device in both layers. */
 static void check_double(const struct check *check, const struct examined *examined)
 {
@@ -176,7 +195,8 @@ static void check_double(const struct check *check, const struct examined *exami
                     text_assignment(arena, examined->name, examined->mask.typed),
                     text_assignment(arena, name, lower->typed)),
         text_join(arena, "The shim reads it as ", meaning(arena, &plan->layers.upper), ""),
-        respell(check, examined->name, &plan->layers.upper));
+        lower->flaws & MASK_CUT_SHORT ? fix_invalid(check, name, lower)
+                                      : respell_upper(check, examined->name));
 }
 
 static void check_alias(const struct check *check, const struct examined *examined)
@@ -191,8 +211,7 @@ static void check_alias(const struct check *check, const struct examined *examin
                       text_format(arena, "the %s runtime reads %s, not the launcher's %s",
                                   inputs->vendor->name, right,
                                   text_assignment(arena, examined->name, examined->mask.typed)),
-                      "The shim gives that mask to the runtime",
-                      respell(check, right, &check->plan->layers.upper));
+                      "The shim gives that mask to the runtime", respell_upper(check, right));
 }
 
 /* Whether an overruled alias was not meant for this runtime, or means what the winner does. */
@@ -274,7 +293,6 @@ static void check_order(const struct check *check)
     const struct vendor *vendor = check->plan->inputs.vendor;
     const struct layers *layers = &check->plan->layers;
     struct arena *arena = check->arena;
-    struct mask sorted = mask_sorted(arena, &layers->upper);
 
     if (!layers->winner || mask_ascends(&layers->upper))
         return;
@@ -282,7 +300,7 @@ static void check_order(const struct check *check)
                       text_format(arena,
                                   "%s is not in rising order, so the %s runtime gives no device",
                                   layers_describe(arena, vendor, layers), vendor->name),
-                      NULL, respell(check, layers->winner->name, &sorted));
+                      NULL, respell_upper(check, layers->winner->name));
 }
 
 void check_variables(const struct check *check, struct deferred_findings *deferred)

@@ -97,7 +97,8 @@ def narrowed_in_vain(random, case, spell):
 
 def doubled(random, case, spell):
     case.meant = sorted(random.sample(range(case.count // 2, case.count), case.count // 2))
-    case.env[ROCR], case.env[random.choice([HIP, CUDA])] = plain(case.meant), spell(case.meant)
+    case.env[ROCR] = random.choice([plain, spell])(case.meant)
+    case.env[random.choice([HIP, CUDA])] = random.choice([plain, spell, spell])(case.meant)
 
 
 def mistyped_below(random, case, spell):

@@ -1,12 +1,13 @@
 """A pasted fix cures its finding, brings no other, and gives the devices that were meant."""
 
 import re
+from collections import Counter
 from random import Random
 
 import pytest
 
 from e2e.advice.asking import ask_all, prelude
-from e2e.advice.faults import VARIABLES, draw, plain
+from e2e.advice.faults import CUDA, HIP, ROCR, VARIABLES, Case, draw, plain
 from support.harness import HIP_JOB, VISSHIM, run
 from support.level_zero import ZE_JOB, LevelZero
 
@@ -21,7 +22,8 @@ def ask(pairs):
 
 
 def codes(report):
-    return {finding["code"] for finding in report["findings"]}
+    """Counted, since two variables may have the same fault."""
+    return Counter(finding["code"] for finding in report["findings"])
 
 
 def cure(cases):
@@ -45,7 +47,7 @@ def cure(cases):
                     assert not re.search(r"^(export|unset) |=\d", fix), (case, finding)
                 else:
                     assert fix.startswith(("export ", "unset ")), (case, finding)
-                    tries.append((case, [*fixes, fix], codes(report) - {finding["code"]}))
+                    tries.append((case, [*fixes, fix], codes(report) - Counter([finding["code"]])))
         pairs = [(case, fixes) for case, fixes, _ in tries]
         reports = ask(pairs)
         for (case, fixes, others), report in zip(tries, reports, strict=True):
@@ -68,6 +70,19 @@ def test_every_vendor_has_its_faults_drawn():
 @pytest.mark.parametrize("vendor", VARIABLES)
 def test_each_fix_leads_to_the_devices_that_were_meant(vendor, count):
     assert cure(drawn(vendor, count, seed=count))
+
+
+@pytest.mark.parametrize(
+    "case",
+    [
+        Case("amd", 4, [2, 3], {ROCR: "2,3", CUDA: "2,3\\n"}),
+        Case("amd", 4, [2, 3], {ROCR: "2,3\\n", HIP: "2,3"}),
+        Case("amd", 4, [2, 3], {ROCR: "2,3\\n", HIP: "2,3\\n"}),
+        Case("ascend", 4, [0, 1, 3], {VARIABLES["ascend"]: "3,1,0\\n"}),
+    ],
+)
+def test_no_fix_loses_the_device_that_a_slip_has_cut_off(case):
+    assert cure([case])
 
 
 def after(case, fixes, job):
