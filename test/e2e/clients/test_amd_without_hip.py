@@ -92,7 +92,11 @@ def test_rocminfo_is_told_of_the_mask_that_it_ignores(rocm, tmp_path):
 @pytest.mark.slow
 @pytest.mark.parametrize(
     ("env", "fix"),
-    [({HIP: "4,6"}, f"export {ROCR}=4,6 {HIP}=0,1"), ({}, f"may use in {ROCR}"), ({ROCR: "4"}, "")],
+    [
+        ({HIP: "4,6"}, f"export {ROCR}=4,6 {HIP}=0,1"),
+        ({}, f"list the devices that it may use in {ROCR}"),
+        ({ROCR: "4"}, ""),
+    ],
 )
 def test_inspect_names_the_variable_of_a_file_that_needs_only_hsa(env, fix):
     result = run([VISSHIM, "inspect", "--json", shutil.which("rocminfo")], env)
