@@ -210,7 +210,9 @@ def scale() -> list[Row]:
         mask = ",".join(str(63 - n) for n in range(count))
         env = {"FAKE_DEVICES": "64", "HIP_VISIBLE_DEVICES": mask, "VISSHIM_RENUMBER": "always"}
         argv = [CALLS, "start", "HOW", count]
-        return span(Job(f"devices-{count}", argv, env, has_spans=False))
+        whole = span(Job(f"devices-{count}", argv, env, has_spans=False))
+        # No baseline: the toy reads this mask only without the shim, and that would hide our cost.
+        return lambda read, preload: whole(read, preload) if preload == "shim" else 0
 
     def variables(count: int) -> Cost:
         argv = [CALLS, "start", "HOW", 2]
@@ -219,9 +221,10 @@ def scale() -> list[Row]:
     return [
         # Each of the first 16 threads is written to the process's record.
         *_scaling("threads", threads, 0, 40, ceiling=5_000),
-        *_scaling("libraries, opened", opened, 1, 20, ceiling=900),
+        # Each library is searched for every runtime's signature, so a new vendor adds a little.
+        *_scaling("libraries, opened", opened, 1, 20, ceiling=950),
         *_scaling("libraries, at start-up", linked, 1, 20, ceiling=1_600),
-        *_scaling("devices", devices, 1, 6, ceiling=3_700),
+        *_scaling("devices", devices, 1, 6, ceiling=4_000),
         *_scaling("variables", variables, 0, 104, ceiling=1_500),
     ]
 

@@ -16,6 +16,7 @@ struct machine machine;
 
 /** The device that the driver puts before the others. */
 static int fastest;
+static const char *node_stem;
 
 static int number_in(const char *name, int otherwise)
 {
@@ -75,12 +76,11 @@ static bool show(int physical)
 /* A node that works is /dev/zero. They are numbered backwards, as nothing says they may not be. */
 static bool has_node(int physical)
 {
-    const char *stem = getenv("FAKE_NODES");
     char path[64];
 
-    if (!stem)
+    if (!node_stem)
         return true;
-    (void)snprintf(path, sizeof path, "%s%d", stem, machine.installed - 1 - physical);
+    (void)snprintf(path, sizeof path, "%s%d", node_stem, machine.installed - 1 - physical);
 
     int node = open(path, O_RDWR | O_CLOEXEC);
     if (node < 0)
@@ -187,6 +187,7 @@ int machine_read(void)
         (void)raise(SIGSEGV);
     while (has_fault("hang"))
         pause();
+    node_stem = getenv("FAKE_NODES");
     machine.count = 0;
     machine.installed = machine_installed();
     machine.unreadable = number_in("FAKE_UNREADABLE", -1);
