@@ -3,7 +3,7 @@
 #include <dlfcn.h>
 #include <errno.h>
 
-#include "core/preload.h"
+#include "core/record/preload.h"
 #include "util/text.h"
 #include "visshim.h"
 

@@ -1,7 +1,7 @@
 /* The shim, if the process has it. */
 #pragma once
 
-#include "core/finding.h"
+#include "core/findings/finding.h"
 
 /** Whether the shim has taken over a runtime's @p function. */
 bool preload_has_hooked(void *function);

@@ -6,7 +6,7 @@
 
 #include "api/session.h"
 #include "api/vendors.h"
-#include "core/variables.h"
+#include "core/mask/variables.h"
 #include "util/text.h"
 #include "visshim.h"
 

@@ -3,7 +3,7 @@
  */
 #pragma once
 
-#include "core/plan.h"
+#include "core/plan/plan.h"
 #include "probe/handle.h"
 
 /**

@@ -6,8 +6,8 @@
 #include <link.h>
 #include <string.h>
 
-#include "core/signature.h"
-#include "core/vendor.h"
+#include "registry/signature.h"
+#include "registry/vendor.h"
 #include "util/text.h"
 
 #define LOAD_CALLBACK "__gmon_start__"

@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "cli/output.h"
-#include "core/vendor.h"
+#include "registry/vendor.h"
 
 #define FOR_EACH_FLAG(flag, command)                   \
     for (const struct flag *(flag) = (command)->flags; \

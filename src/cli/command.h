@@ -10,7 +10,7 @@ enum {
     /* Of run and env. Clear of those that programs commonly use; the last three are env(1)'s. */
     STATUS_BROKEN_RUNTIME = 121,
     STATUS_WRONG_COUNT = 122,
-    /* 123 is STATUS_REFUSED, in core/settings.h. */
+    /* 123 is STATUS_REFUSED, in core/plan/settings.h. */
     STATUS_LAUNCH_TROUBLE = 125,
     STATUS_CANNOT_EXECUTE = 126,
     STATUS_NOT_FOUND = 127,

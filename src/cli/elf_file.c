@@ -7,7 +7,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "core/identify.h"
+#include "core/plan/identify.h"
 #include "util/machine.h"
 
 static int fail_with_errno(const char **problem)

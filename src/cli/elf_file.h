@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cli/binary.h"
-#include "core/vendor.h"
+#include "registry/vendor.h"
 
 /** Libraries form a list, whose head may be a program. */
 struct elf_file {

@@ -3,7 +3,7 @@
 
 #include <jansson.h>
 
-#include "core/finding.h"
+#include "core/findings/finding.h"
 
 /**
  * From here on jansson takes its memory from @p arena, so nothing needs json_decref(), and a

@@ -105,7 +105,7 @@ visshim_program = executable(
 )
 
 codes = []
-foreach line : import('fs').read('../core/finding.h').split('\n')
+foreach line : import('fs').read('../core/findings/finding.h').split('\n')
   if line.startswith('    X(')
     codes += line.split('"')[1]
   endif

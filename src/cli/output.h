@@ -3,7 +3,7 @@
 
 #include <stdio.h>
 
-#include "core/finding.h"
+#include "core/findings/finding.h"
 
 enum {
     OUTPUT_WIDTH = 80,

@@ -1,39 +1,6 @@
-core_sources = files(
-  'advice.c',
-  'allocation.c',
-  'binding.c',
-  'bypass.c',
-  'check.c',
-  'check_bounds.c',
-  'check_device_order.c',
-  'check_grammar.c',
-  'check_selector.c',
-  'check_shortfall.c',
-  'check_variables.c',
-  'check_wrong_variable.c',
-  'choice.c',
-  'finding.c',
-  'finding_calls.c',
-  'identify.c',
-  'interface.c',
-  'job_masks.c',
-  'launch.c',
-  'layers.c',
-  'mask.c',
-  'mask_parse.c',
-  'mask_plan.c',
-  'rank.c',
-  'numbering.c',
-  'placeholder.c',
-  'record.c',
-  'record_parse.c',
-  'relative.c',
-  'repair.c',
-  'settings.c',
-  'slip.c',
-  'tiles.c',
-  'variables.c',
-  'signature.c',
-  'vendor.c',
-  'written.c',
-)
+core_sources = []
+subdir('mask')
+subdir('record')
+subdir('findings')
+subdir('plan')
+subdir('bind')

@@ -2,7 +2,7 @@
 
 #include <glob.h>
 
-#include "core/settings.h"
+#include "core/plan/settings.h"
 #include "probe/locate.h"
 #include "util/environment.h"
 #include "util/machine.h"

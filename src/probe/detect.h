@@ -1,7 +1,7 @@
 /* Which vendor this machine and process belong to. Nothing is loaded and no runtime is called. */
 #pragma once
 
-#include "core/vendor.h"
+#include "registry/vendor.h"
 #include "util/arena.h"
 
 /** The evidence for a vendor, weakest first. */

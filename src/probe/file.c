@@ -6,7 +6,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "core/placeholder.h"
+#include "core/record/placeholder.h"
 #include "util/text.h"
 
 enum {

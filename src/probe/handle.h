@@ -1,7 +1,7 @@
 /* A vendor's runtime, opened in this process. Devices go by the runtime's own ordinals. */
 #pragma once
 
-#include "core/numbering.h"
+#include "core/plan/numbering.h"
 #include "probe/locate.h"
 
 enum {

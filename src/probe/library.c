@@ -9,7 +9,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "core/signature.h"
+#include "registry/signature.h"
 
 struct table {
     const char *bytes;

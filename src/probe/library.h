@@ -1,7 +1,7 @@
 /* What a library's file says of itself. The loader is not asked: its locks outlast a fork. */
 #pragma once
 
-#include "core/vendor.h"
+#include "registry/vendor.h"
 
 struct library_file {
     bool is_foreign; /**< It is for the other word size, so the loader passes over it. */

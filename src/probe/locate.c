@@ -6,7 +6,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "core/identify.h"
+#include "core/plan/identify.h"
 #include "probe/library.h"
 #include "util/environment.h"
 #include "util/machine.h"

@@ -1,8 +1,8 @@
 /* Finding a vendor's runtime library without loading it. */
 #pragma once
 
-#include "core/vendor.h"
 #include "probe/file.h"
+#include "registry/vendor.h"
 #include "util/arena.h"
 
 /** Where a library was found, least preferred first. */

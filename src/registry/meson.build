@@ -23,9 +23,12 @@ registry_sources = files(
   'apis/cuda_runtime.c',
   'apis/hip.c',
   'handles.c',
+  'interface_function.c',
   'layout.c',
   'fallbacks.c',
   'registry.c',
+  'signature.c',
+  'vendor.c',
 )
 entries = []
 foreach vendor : vendors

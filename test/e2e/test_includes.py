@@ -25,7 +25,7 @@ def includes():
         module = path.relative_to(SOURCE).with_suffix("").as_posix()
         named = re.findall(r'^#\s*include "(.+/.+)\.h"', path.read_text(), re.MULTILINE)
         graph.setdefault(module, set()).update(set(named) - {module})
-    assert "core/mask" in graph["core/layers"]
+    assert "core/mask/mask" in graph["core/mask/layers"]
     return graph
 
 

@@ -3,9 +3,9 @@
 
 #include <stdint.h>
 
-#include "core/finding.h"
-#include "core/mask.h"
-#include "core/vendor.h"
+#include "core/findings/finding.h"
+#include "core/mask/mask.h"
+#include "registry/vendor.h"
 #include "util/environment.h"
 #include "util/text.h"
 

@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "core/allocation.h"
+#include "core/record/allocation.h"
 #include "fuzz.h"
 
 #define PICK(choices) ((choices)[below(LENGTH(choices))])

@@ -11,10 +11,10 @@
  */
 #include <stdlib.h>
 
-#include "core/allocation.h"
-#include "core/choice.h"
-#include "core/repair.h"
-#include "core/written.h"
+#include "core/bind/choice.h"
+#include "core/plan/repair.h"
+#include "core/record/allocation.h"
+#include "core/record/written.h"
 #include "fuzz.h"
 
 enum {

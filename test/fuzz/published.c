@@ -2,7 +2,7 @@
 #include <errno.h>
 #include <string.h>
 
-#include "core/record.h"
+#include "core/record/record.h"
 #include "fuzz.h"
 
 static void check_text(const char *text)

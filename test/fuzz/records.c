@@ -2,9 +2,9 @@
 #include <errno.h>
 #include <string.h>
 
-#include "core/allocation.h"
-#include "core/layers.h"
-#include "core/repair.h"
+#include "core/mask/layers.h"
+#include "core/plan/repair.h"
+#include "core/record/allocation.h"
 #include "fuzz.h"
 
 static void check_given_record(char *const *environment, const struct machine *machine)

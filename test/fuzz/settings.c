@@ -1,5 +1,5 @@
 /* Input: an environment, one entry a line. */
-#include "core/settings.h"
+#include "core/plan/settings.h"
 
 #include <ctype.h>
 

@@ -23,7 +23,7 @@ VISSHIM = BUILD / "src/cli/visshim"
 SIMULATOR = BUILD / "test/fakes/sim/libsimgpu.so"
 HIP_JOB = BUILD / "test/job/hip-job"
 
-_CODES = re.findall(r'X\(\w+, "([^"]+)"', (ROOT / "src/core/finding.h").read_text())
+_CODES = re.findall(r'X\(\w+, "([^"]+)"', (ROOT / "src/core/findings/finding.h").read_text())
 _FINDING = re.compile(rf"^visshim(?:\[.*?\]|:)? ({'|'.join(_CODES)}): .*$", re.MULTILINE)
 _VALUE_LINE = re.compile(r"^([^\s=]+)=(.*)$", re.MULTILINE)
 _SANITIZER_REPORT = re.compile(r"ERROR: \w+Sanitizer|:\d+:\d+: runtime error: ")

@@ -1,7 +1,7 @@
 #include <errno.h>
 #include <stdio.h>
 
-#include "core/allocation.h"
+#include "core/record/allocation.h"
 #include "process.h"
 
 static char *const *allocated(char *const *environment)

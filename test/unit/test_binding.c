@@ -1,5 +1,5 @@
 /* Every state of a thread, under every combination of facts. */
-#include "core/binding.h"
+#include "core/bind/binding.h"
 #include "support.h"
 
 enum {

@@ -1,4 +1,4 @@
-#include "core/choice.h"
+#include "core/bind/choice.h"
 #include "process.h"
 
 static struct finding *findings;

@@ -1,5 +1,5 @@
 /* The findings that come from what a running program does. */
-#include "core/finding_calls.h"
+#include "core/findings/finding_calls.h"
 #include "process.h"
 
 static struct finding *findings;

@@ -1,6 +1,6 @@
 /* What a launch writes, records and refuses. */
-#include "core/allocation.h"
-#include "core/launch.h"
+#include "core/plan/launch.h"
+#include "core/record/allocation.h"
 #include "support.h"
 
 #define TOPS "TOPS_VISIBLE_DEVICES"

@@ -1,7 +1,7 @@
 #include <string.h>
 
-#include "core/placeholder.h"
-#include "core/vendor.h"
+#include "core/record/placeholder.h"
+#include "registry/vendor.h"
 #include "support.h"
 
 static void expect_round_trip(const char *name)

@@ -1,6 +1,6 @@
 #include <string.h>
 
-#include "core/record.h"
+#include "core/record/record.h"
 #include "support.h"
 #include "util/log.h"
 

@@ -1,4 +1,4 @@
-#include "core/settings.h"
+#include "core/plan/settings.h"
 #include "support.h"
 
 static struct finding *findings;

@@ -1,4 +1,4 @@
-#include "core/signature.h"
+#include "registry/signature.h"
 #include "support.h"
 
 Test(signature, a_runtime_is_told_from_a_library_that_forwards_to_it)

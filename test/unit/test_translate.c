@@ -2,7 +2,7 @@
 #include <errno.h>
 #include <string.h>
 
-#include "core/vendor.h"
+#include "registry/vendor.h"
 #include "shim/dispatch/translate.h"
 
 /* The mask 6,1,4 on eight devices. */

@@ -1,4 +1,4 @@
-#include "core/identify.h"
+#include "core/plan/identify.h"
 #include "support.h"
 
 static uint32_t bit_of(const char *name)

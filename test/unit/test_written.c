@@ -1,5 +1,5 @@
 /* A mask that visshim wrote, and what a launcher or a script may do next. */
-#include "core/launch.h"
+#include "core/plan/launch.h"
 #include "process.h"
 
 static char *const *launched(char *const *inherited, const char *list)

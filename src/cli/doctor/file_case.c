@@ -4,7 +4,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "core/allocation.h"
+#include "core/record/allocation.h"
 #include "probe/file.h"
 
 static void report_remarks(const struct invocation *invocation, const struct env_file *file)

@@ -3,7 +3,7 @@
 #include <errno.h>
 
 #include "cli/doctor/nodes.h"
-#include "core/allocation.h"
+#include "core/record/allocation.h"
 #include "util/text.h"
 
 static const char *const scheduler_variables[] = {

@@ -1,7 +1,7 @@
 /* A vendor's device nodes on this machine, and whether this user may open them. */
 #pragma once
 
-#include "core/finding.h"
+#include "core/findings/finding.h"
 #include "registry/registry.h"
 
 /**

@@ -5,9 +5,9 @@
 
 #include "cli/doctor/assumed.h"
 #include "cli/doctor/nodes.h"
-#include "core/advice.h"
-#include "core/finding_calls.h"
-#include "core/repair.h"
+#include "core/findings/advice.h"
+#include "core/findings/finding_calls.h"
+#include "core/plan/repair.h"
 #include "util/text.h"
 
 struct examiner {

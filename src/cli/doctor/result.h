@@ -1,7 +1,7 @@
 /* What a program would see with the shim, checked against what the runtime shows without a mask. */
 #pragma once
 
-#include "core/choice.h"
+#include "core/bind/choice.h"
 #include "probe/prediction.h"
 
 enum {

@@ -6,7 +6,7 @@
 #include <unistd.h>
 
 #include "cli/ps/overlap.h"
-#include "core/vendor.h"
+#include "registry/vendor.h"
 
 static void note(struct arena *arena, struct target *target, const char *text)
 {

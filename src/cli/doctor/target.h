@@ -5,7 +5,7 @@
 #include "cli/doctor/lines.h"
 #include "cli/doctor/process.h"
 #include "cli/envfile/envfile.h"
-#include "core/record.h"
+#include "core/record/record.h"
 
 struct env_file {
     const char *path;  /**< As it was typed. */

@@ -4,7 +4,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 
-#include "core/finding.h"
+#include "core/findings/finding.h"
 #include "registry/registry.h"
 
 enum {

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "core/vendor.h"
+#include "registry/vendor.h"
 
 enum {
     NAME_SIZE = 128,

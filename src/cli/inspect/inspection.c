@@ -9,7 +9,7 @@
 #include "cli/inspect/needs.h"
 #include "cli/program.h"
 #include "cli/shellword.h"
-#include "core/bypass.h"
+#include "core/plan/bypass.h"
 #include "probe/locate.h"
 #include "util/text.h"
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cli/elf_file.h"
-#include "core/finding.h"
+#include "core/findings/finding.h"
 
 enum relation {
     RELATION_IS,

@@ -1,7 +1,7 @@
 /* What a process has open: its record, and device nodes. It is neither stopped nor traced. */
 #pragma once
 
-#include "core/record.h"
+#include "core/record/record.h"
 
 #define RECORD_PATH "/memfd:" RECORD_NAME " (deleted)"
 

@@ -3,9 +3,9 @@
 #include <dirent.h>
 #include <errno.h>
 
-#include "core/allocation.h"
-#include "core/vendor.h"
+#include "core/record/allocation.h"
 #include "probe/file.h"
+#include "registry/vendor.h"
 #include "util/text.h"
 
 enum {

@@ -4,7 +4,7 @@
 #include <stdint.h>
 
 #include "cli/command.h"
-#include "core/finding.h"
+#include "core/findings/finding.h"
 #include "util/environment.h"
 
 struct expectation {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cli/command.h"
-#include "core/launch.h"
+#include "core/plan/launch.h"
 
 /**
  * Leaves this process with the launch's devices alone, and renumbers `launch->environment` for

@@ -4,7 +4,7 @@
 
 #include "cli/run/expect.h"
 #include "cli/run/preload.h"
-#include "core/mask_plan.h"
+#include "core/plan/mask_plan.h"
 #include "probe/detect.h"
 #include "probe/probe.h"
 #include "util/log.h"

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cli/command.h"
-#include "core/launch.h"
+#include "core/plan/launch.h"
 
 enum {
     LAUNCH_VISIBLE,

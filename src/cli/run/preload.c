@@ -9,7 +9,7 @@
 
 #include "cli/elf_file.h"
 #include "cli/program.h"
-#include "core/launch.h"
+#include "core/plan/launch.h"
 #include "util/text.h"
 
 /* From the executable's directory: an installation, a tarball, a wheel, the build tree. */

@@ -1,7 +1,7 @@
 /* Whether the loader will take the shim. Where it cannot, it only warns and runs on. */
 #pragma once
 
-#include "core/finding.h"
+#include "core/findings/finding.h"
 
 /** The real path of the shim that came with this executable; NULL, with @p problem, if unfit. */
 const char *launch_find_shim(struct arena *arena, const char **problem);

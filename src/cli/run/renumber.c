@@ -1,10 +1,10 @@
 #include "cli/run/renumber.h"
 
-#include "core/allocation.h"
-#include "core/job_masks.h"
-#include "core/repair.h"
-#include "core/variables.h"
-#include "core/written.h"
+#include "core/mask/variables.h"
+#include "core/plan/repair.h"
+#include "core/record/allocation.h"
+#include "core/record/job_masks.h"
+#include "core/record/written.h"
 #include "util/text.h"
 
 static struct edit *renumber_masks(struct arena *arena, const struct vendor *vendor,

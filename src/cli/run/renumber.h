@@ -1,7 +1,7 @@
 /* The variables of a launch, for a machine that is left with the job's devices alone. */
 #pragma once
 
-#include "core/plan.h"
+#include "core/plan/plan.h"
 
 /**
  * @p environment, from which @p plan was made, once the vendor's masks, their notes and the

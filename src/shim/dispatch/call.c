@@ -1,14 +1,14 @@
 /* Every call that a stub could not simply pass on. */
-#include "shim/bind.h"
-#include "shim/companion.h"
 #include "shim/dispatch/intercept.h"
 #include "shim/dispatch/lookup.h"
 #include "shim/dispatch/route.h"
 #include "shim/dispatch/translate.h"
 #include "shim/loader/hooks_install.h"
-#include "shim/report_calls.h"
-#include "shim/start.h"
-#include "shim/uses.h"
+#include "shim/report/report_calls.h"
+#include "shim/runtime/bind.h"
+#include "shim/runtime/companion.h"
+#include "shim/runtime/start.h"
+#include "shim/runtime/uses.h"
 
 /* What call_enter() is to do: jump to the real function, or return the frame's first word. */
 enum outcome {

@@ -2,11 +2,11 @@
 
 #include <string.h>
 
-#include "shim/bind.h"
 #include "shim/dispatch/translate.h"
-#include "shim/report_calls.h"
-#include "shim/selections.h"
-#include "shim/uses.h"
+#include "shim/report/report_calls.h"
+#include "shim/runtime/bind.h"
+#include "shim/runtime/selections.h"
+#include "shim/runtime/uses.h"
 
 typedef intptr_t (*short_function)(uintptr_t, uintptr_t, uintptr_t, uintptr_t, uintptr_t,
                                    uintptr_t);

@@ -1,8 +1,8 @@
 /* Making the program's call on its behalf, where there is work to do before or after it. */
 #pragma once
 
-#include "shim/runtime.h"
-#include "shim/thread.h"
+#include "shim/runtime/runtime.h"
+#include "shim/runtime/thread.h"
 
 /** The program's arguments, where its call left them. */
 struct frame {

@@ -1,8 +1,8 @@
 #include "shim/dispatch/lookup.h"
 
-#include "core/vendor.h"
-#include "shim/library.h"
-#include "shim/report.h"
+#include "registry/vendor.h"
+#include "shim/report/report.h"
+#include "shim/runtime/library.h"
 #include "util/text.h"
 
 /* Whether the name alone does not tell the signature, because a version of it has its own row. */

@@ -1,8 +1,8 @@
 /* Where a hook's stub sends the calls of a thread that is ready for them. */
 #pragma once
 
-#include "shim/runtime.h"
-#include "shim/thread.h"
+#include "shim/runtime/runtime.h"
+#include "shim/runtime/thread.h"
 
 /** Gives the hook its row, and returns that. */
 const struct function *route_classify(struct hook *hook, const struct function *function);

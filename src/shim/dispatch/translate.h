@@ -3,7 +3,7 @@
 
 #include <stdint.h>
 
-#include "core/numbering.h"
+#include "core/plan/numbering.h"
 #include "util/arena.h"
 
 enum {

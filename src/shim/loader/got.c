@@ -2,10 +2,10 @@
 
 #include <string.h>
 
-#include "shim/getenv.h"
 #include "shim/loader/patch.h"
-#include "shim/setenv.h"
-#include "shim/thread.h"
+#include "shim/runtime/thread.h"
+#include "shim/startup/getenv.h"
+#include "shim/startup/setenv.h"
 
 /* Nothing marks the end of the preloads. They follow the program and the vDSO. */
 enum {

@@ -1,13 +1,13 @@
 #include "shim/loader/hooks_install.h"
 
-#include "core/vendor.h"
-#include "shim/environ.h"
+#include "registry/vendor.h"
 #include "shim/loader/got.h"
 #include "shim/loader/patch.h"
 #include "shim/loader/signature.h"
-#include "shim/report.h"
-#include "shim/setenv.h"
-#include "shim/view.h"
+#include "shim/report/report.h"
+#include "shim/runtime/environ.h"
+#include "shim/runtime/view.h"
+#include "shim/startup/setenv.h"
 
 bool hooks_are_installed(const struct library *library, const struct object *object)
 {

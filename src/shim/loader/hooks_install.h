@@ -1,8 +1,8 @@
 /* Pointing a runtime's symbols at stubs, and the slots that are bound to them already. */
 #pragma once
 
-#include "shim/library.h"
 #include "shim/loader/objects.h"
+#include "shim/runtime/library.h"
 
 /** Hooks the runtimes among the objects from number @p first on, which are all relocated. */
 void hooks_install(const struct objects *objects, size_t first);

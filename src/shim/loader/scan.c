@@ -10,8 +10,8 @@
 #include "shim/loader/hooks_install.h"
 #include "shim/loader/link_map.h"
 #include "shim/loader/signature.h"
-#include "shim/report.h"
-#include "shim/start.h"
+#include "shim/report/report.h"
+#include "shim/runtime/start.h"
 
 /* The loader's list grows only at the end. */
 struct list_state {

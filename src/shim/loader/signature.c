@@ -1,7 +1,7 @@
 #include "shim/loader/signature.h"
 
-#include "core/signature.h"
-#include "core/vendor.h"
+#include "registry/signature.h"
+#include "registry/vendor.h"
 #include "shim/dispatch/hook.h"
 
 enum {

@@ -59,7 +59,7 @@ JOBS = [
 
 _LITERALS = re.compile(r"""/\*.*?\*/|'(?:\\.|[^'])'|((?:"(?:\\.|[^"\\\n])*"\s*)+)""", re.S)
 _CONVERSION = re.compile(r"%[-.*\d]*(?:z|ll?)?[sdugxc]")
-_MAKES_FINDINGS = re.compile(r"FINDING_[A-Z]|core/advice\.h|doctor/report\.h")
+_MAKES_FINDINGS = re.compile(r"FINDING_[A-Z]|findings/advice\.h|doctor/report\.h")
 
 
 def _entry(title, lines):

@@ -8,7 +8,7 @@ import pytest
 from support.harness import BUILD, ROOT, VISSHIM, run
 
 COMMANDS = ["run", "env", "doctor", "list", "ps", "inspect", "platform"]
-CODES = re.findall(r'X\(\w+, "([a-z-]+)"', (ROOT / "src/core/finding.h").read_text())
+CODES = re.findall(r'X\(\w+, "([a-z-]+)"', (ROOT / "src/core/findings/finding.h").read_text())
 PAGES = [source.stem for source in (ROOT / "docs/man").glob("*.scd")] + ["visshim-findings.7"]
 
 
@@ -55,7 +55,7 @@ def test_help_the_man_page_and_completion_have_the_same_flags(command):
 
 
 def test_the_shims_man_page_has_every_setting():
-    settings = set(re.findall(r'"(VISSHIM_[A-Z_]+)"', (ROOT / "src/core/settings.c").read_text()))
+    settings = set(re.findall(r'"(VISSHIM_[A-Z_]+)"', (ROOT / "src/core/plan/settings.c").read_text()))
     page = (ROOT / "docs/man/libvisshim.7.scd").read_text().replace("\\", "")
     assert set(re.findall(r"^\*(VISSHIM_\w+)\*$", page, re.MULTILINE)) == settings
 

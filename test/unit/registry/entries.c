@@ -2,7 +2,7 @@
 #include <criterion/criterion.h>
 #include <string.h>
 
-#include "core/vendor.h"
+#include "registry/vendor.h"
 #include "util/environment.h"
 #include "util/text.h"
 

@@ -2,8 +2,8 @@
 #include <criterion/criterion.h>
 #include <string.h>
 
-#include "core/identify.h"
-#include "core/vendor.h"
+#include "core/plan/identify.h"
+#include "registry/vendor.h"
 
 static const char *const *nodes;
 

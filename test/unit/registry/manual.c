@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "core/vendor.h"
+#include "registry/vendor.h"
 
 static void write_item(FILE *row, int *count, const char *item, const char *mark)
 {

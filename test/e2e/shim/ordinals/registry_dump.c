@@ -7,7 +7,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "core/vendor.h"
+#include "registry/vendor.h"
 #include "shim/dispatch/translate.h"
 
 static const char *const carriers[] = {

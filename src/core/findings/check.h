@@ -1,0 +1,76 @@
+/* The checks behind mask_plan_make(), numbering_make() and launch_make(). Private to the core. */
+#pragma once
+
+#include "core/plan/plan.h"
+
+struct check {
+    struct arena *arena;
+    const struct mask_plan *plan;
+    struct finding **findings;
+};
+
+void finding_add(const struct check *check, enum finding_code code, bool refuses,
+                 const char *message, const char *fix);
+
+/**
+ * Adds a finding whose message is @p fact and then what the mode does about it. @p remedy, which
+ * may be NULL, is a sentence on what enforce does.
+ */
+void finding_add_fault(const struct check *check, enum finding_code code, const char *fact,
+                       const char *remedy, const char *fix);
+
+/** The same, for a fault that refuses every device in each mode that acts. */
+void finding_add_refusal(const struct check *check, enum finding_code code, const char *fact,
+                         const char *fix);
+
+/** The faults in the vendor's variables, and the repairs that were made to them at load. */
+void check_variables(const struct check *check, struct deferred_findings *deferred);
+
+/** @p mask was typed in an order that the runtime ignores. @p subject is where, for the message. */
+void finding_order_ignored(const struct check *check, const char *subject, const struct mask *mask,
+                           const char *fix);
+
+/** For a vendor with tiles: a setting under which the runtime drops them. */
+void check_tile_mode(const struct check *check);
+
+/** The runtime shows @p count devices, which is fewer than a mask with tiles names. */
+void finding_tile_missing(const struct check *check, int count);
+
+/** For a vendor with a selector: one that holds physical numbers. */
+void check_selector(const struct check *check);
+
+/** The devices that a process was given. */
+struct bounds {
+    struct mask devices;
+    /** How to lift the limit; NULL if it is only an inherited mask, which may be left. */
+    const char *lift;
+};
+
+/** Devices that someone asks for. */
+struct mask_request {
+    struct mask devices;
+    const char *subject; /**< What asks, for a message. */
+    /** A fix is this and a list; if NULL, it exports the variables. */
+    const char *source;
+    bool may_be_vetoed; /**< The runtime may show none of them. */
+};
+
+/** Returns true if the bounds are to take the place of a request for every device. */
+bool check_request(const struct check *check, const struct mask_request *asked,
+                   const struct bounds *bounds, struct deferred_findings *deferred);
+
+/** The mask against the allocation, or else the one at the start. May replace @p layers. */
+void check_bounds(const struct check *check, struct layers *layers,
+                  struct deferred_findings *deferred);
+
+/** A mask in a variable that the runtime does not read, given that it shows @p count devices. */
+void check_wrong_variable(const struct check *check, int count);
+
+/** The runtime shows @p count devices. @p known is how many it has under no mask, or -1. */
+void check_shortfall(const struct check *check, int count, int known);
+
+/** For a vendor that rejects a bad value of its order variable. May add to the plan's view. */
+void check_order_variable(const struct check *check, struct mask_plan *plan);
+
+/** The masks in force, for a message. */
+const char *check_describe_masks(const struct check *check);

@@ -1,0 +1,93 @@
+/* A mask that someone put in a variable which this runtime does not read. */
+#include <string.h>
+
+#include "core/findings/advice.h"
+#include "core/findings/slip.h"
+#include "core/plan/repair.h"
+#include "core/record/written.h"
+#include "util/text.h"
+
+/* A slip of the fingers, or the right first word in a name such as CUDA_VISIBLE_GPUS. */
+static bool is_near(const char *name, const char *right)
+{
+    size_t first_word = strcspn(right, "_") + 1;
+    size_t length = strlen(name);
+    size_t right_length = strlen(right);
+
+    if (strncmp(name, right, first_word) == 0 && strstr(name, "VISIBLE"))
+        return true;
+    return length + 2 >= right_length && length <= right_length + 2 &&
+           text_distance(name, right) <= 2;
+}
+
+static bool is_mistaken_for_mask(const struct plan_inputs *inputs, const char *name)
+{
+    const struct vendor *vendor = inputs->vendor;
+    bool is_foreign = false;
+
+    FOR_EACH_VENDOR (other) {
+        if (!vendor_reads(other, name))
+            continue;
+        /* Launchers set their aliases on any machine. */
+        if (other == vendor || inputs->neighbours & vendor_bit(other) ||
+            vendor_has_devices(other, inputs->machine) || vendor_is_launchers_alias(other, name) ||
+            other->variables[0].is_set_on_any_machine)
+            return false;
+        is_foreign = true;
+    }
+    FOR_EACH (container_variable, vendor->container_variables)
+        if (text_equal(name, *container_variable))
+            return true;
+    FOR_EACH (look_alike, vendor->look_alikes)
+        if (text_equal(name, *look_alike))
+            return true;
+    FOR_EACH_MASK_NAME (right, vendor)
+        if (is_near(name, right))
+            return true;
+    return is_foreign;
+}
+
+/* Written by a launch for another vendor, or put back from the allocation. */
+static bool is_ours(struct arena *arena, char *const *environment, const char *name)
+{
+    const char *typed;
+
+    return written_holds(arena, environment, name) ||
+           (repair_recall(arena, environment, name, &typed) && !typed);
+}
+
+void check_wrong_variable(const struct check *check, int count)
+{
+    const struct plan_inputs *inputs = &check->plan->inputs;
+    const struct vendor *vendor = inputs->vendor;
+    struct arena *arena = check->arena;
+
+    for (char *const *entry = inputs->environment; entry && *entry; entry++) {
+        const char *name = entry_name(arena, *entry);
+
+        if (!is_mistaken_for_mask(inputs, name) || is_ours(arena, inputs->environment, name))
+            continue;
+
+        struct mask mask = mask_parse(arena, entry_value(*entry, name), vendor);
+        const char *typed = mask.typed;
+        struct mask meant;
+
+        if (mask.count && mask.flaws & MASK_CUT_SHORT && slip_correct(arena, typed, vendor, &meant))
+            mask = meant;
+        if (!mask.count || count <= mask.count)
+            continue;
+
+        /* No mask is in force, so these are all the devices. */
+        struct mask_plan counted = *check->plan;
+        const struct check informed = {arena, &counted, check->findings};
+
+        counted.inputs.unmasked_count = &count;
+        finding_add_fault(
+            check, FINDING_WRONG_VARIABLE,
+            text_format(
+                arena, "the %s runtime reads %s, not %s, so the program sees all %d devices",
+                vendor->name, vendor_variable(vendor), text_assignment(arena, name, typed), count),
+            NULL, advice_for_variable(&informed, vendor_variable(vendor), &mask).fix);
+        return;
+    }
+}

@@ -1,0 +1,148 @@
+#include "core/findings/finding_calls.h"
+
+#include "util/text.h"
+
+static const char *range_of(struct arena *arena, int count)
+{
+    if (count < 2)
+        return count ? "only device 0" : "no device";
+    return text_format(arena, "devices 0 %s %d", count == 2 ? "and" : "to", count - 1);
+}
+
+static void add_bad_ordinal(struct arena *arena, struct finding **findings,
+                            const struct mask_plan *plan, int count, const char *failure,
+                            int logical)
+{
+    const struct layers *layers = &plan->layers;
+    const char *mask = layers_describe(arena, plan->inputs.vendor, layers);
+    int meant = mask_to_logical(&layers->devices, logical);
+    const char *fix;
+
+    if (meant >= 0 && meant < count)
+        fix = text_format(arena, "physical %d is device %d here", logical, meant);
+    else if (count)
+        fix = text_format(arena, "use an index from 0 to %d", count - 1);
+    else
+        fix = "visshim doctor  # shows where the devices went";
+    findings_add(arena, findings, FINDING_BAD_ORDINAL,
+                 text_format(arena, "%s: %s %s %s", failure, mask ? mask : "the runtime",
+                             mask ? "leaves" : "has", range_of(arena, count)),
+                 fix);
+}
+
+void finding_bad_ordinal(struct arena *arena, struct finding **findings,
+                         const struct mask_plan *plan, const struct numbering *numbering,
+                         const char *function, int logical)
+{
+    add_bad_ordinal(arena, findings, plan, numbering->count,
+                    text_format(arena, "%s(%d) failed", text_escape(arena, function), logical),
+                    logical);
+}
+
+void finding_bad_preset(struct arena *arena, struct finding **findings,
+                        const struct mask_plan *plan, const struct numbering *numbering,
+                        const struct chooser *chooser)
+{
+    add_bad_ordinal(
+        arena, findings, plan, numbering->count,
+        text_join(arena, chooser->source, " names a device that the program does not have", ""),
+        chooser->preset);
+}
+
+void finding_late_mask(struct arena *arena, struct finding **findings, const struct mask_plan *plan,
+                       const char *name, const char *value, const char *initialiser,
+                       const char *function)
+{
+    const char *kept = layers_describe(arena, plan->inputs.vendor, &plan->layers);
+    const char *change = value
+                             ? text_join(arena, text_assignment(arena, name, value), " was set", "")
+                             : text_join(arena, name, " was removed", "");
+
+    initialiser = text_escape(arena, initialiser);
+    findings_add(
+        arena, findings, FINDING_LATE_MASK,
+        text_format(
+            arena, "%s too late. %s had already started the runtime (in %s), which keeps %s",
+            change, initialiser, text_escape(arena, function), kept ? kept : "every device"),
+        text_join(arena, "set it before the program starts, or before ", initialiser,
+                  " first calls the runtime"));
+}
+
+void finding_unbound_thread(struct arena *arena, struct finding **findings,
+                            const struct interface *api, const char *function, int choice)
+{
+    const char *cause =
+        choice == CHOICE_SEVERAL
+            ? "the program has selected several"
+            : text_format(arena, "VISSHIM_MODE=warn does not bind it to device %d", choice);
+
+    /* A static cudart, which the shim sees only at the driver, goes on to take device 0. */
+    const char *effect = api->threads_start_unbound ? "has no device"
+                         : api->contexts            ? "has no context, or lands on device 0"
+                                                    : "lands on device 0";
+
+    findings_add(arena, findings, FINDING_UNBOUND_THREAD,
+                 text_format(arena,
+                             "a thread called %s without selecting a device, and %s. The thread %s",
+                             text_escape(arena, function), cause, effect),
+                 choice == CHOICE_SEVERAL
+                     ? "select one in that thread, or set VISSHIM_DEVICE to an index or to follow"
+                     : "select one in that thread, or unset VISSHIM_MODE");
+}
+
+void finding_thread_moved(struct arena *arena, struct finding **findings, const char *function,
+                          int logical, int thread_id, int selector_id)
+{
+    findings_add(arena, findings, FINDING_THREAD_MOVED,
+                 text_format(arena,
+                             "thread %d called %s without selecting a device. Thread %d had "
+                             "selected device %d, so visshim bound thread %d to it too",
+                             thread_id, text_escape(arena, function), selector_id, logical,
+                             thread_id),
+                 text_format(arena,
+                             "select a device in that thread, or set VISSHIM_DEVICE to %d to "
+                             "confirm this, or to off to prevent it",
+                             logical));
+}
+
+void finding_stray_context(struct arena *arena, struct finding **findings,
+                           const struct chooser *chooser, int logical, int physical,
+                           const char *function, const char *library)
+{
+    library = library ? text_escape(arena, library) : "this process";
+    findings_add(arena, findings, FINDING_STRAY_CONTEXT,
+                 text_format(arena,
+                             "%s chooses device %d, but %s also opened device %d%s, in %s. That "
+                             "takes memory there, which its own user may need",
+                             chooser->source, chooser->preset, library, logical,
+                             physical < 0 ? "" : text_format(arena, " (physical %d)", physical),
+                             text_escape(arena, function)),
+                 text_format(arena,
+                             "make %s use the current device in place of device %d, or give this "
+                             "process a mask of one device",
+                             library, logical));
+}
+
+void finding_forked(struct arena *arena, struct finding **findings, const char *function)
+{
+    findings_add(
+        arena, findings, FINDING_FORKED,
+        text_format(arena,
+                    "%s was called in a forked child, whose parent had already started the "
+                    "runtime. The child keeps the parent's mask, and its calls may fail or hang",
+                    text_escape(arena, function)),
+        "fork before the first runtime call, or start children with exec (Python's "
+        "\"spawn\")");
+}
+
+void finding_not_hooked(struct arena *arena, struct finding **findings, const char *library,
+                        const char *cause)
+{
+    library = text_escape(arena, library);
+    findings_add(arena, findings, FINDING_NOT_HOOKED,
+                 text_format(arena,
+                             "%s is not hooked (%s), so its threads are not bound and its mask is "
+                             "not checked",
+                             library, cause),
+                 "run `visshim inspect` on it and on the program");
+}

@@ -1,0 +1,36 @@
+/* Which of a vendor's variables decide, and the devices that they leave together. */
+#pragma once
+
+#include "core/mask/mask.h"
+#include "registry/registry.h"
+
+struct layers {
+    const struct vendor *vendor;
+    /** Each alias as it is typed, in the registry's order. */
+    struct mask aliases[VENDOR_VARIABLE_LIMIT];
+    /** The alias that decides, or NULL if none is a mask. */
+    const struct variable *winner;
+    /** An empty alias that outranks the winner. It hides every device in some versions only. */
+    const struct variable *veto;
+    /** The winner's mask, once a doubled list is undone. It indexes what `lower` leaves. */
+    struct mask upper;
+    struct mask lower;
+    /** The physical devices, in logical order. */
+    struct mask devices;
+    /** The allocation, where masks that are set count within it (relative.h). */
+    struct mask base;
+};
+
+struct layers layers_read(struct arena *arena, const struct vendor *vendor,
+                          char *const *environment);
+
+/** Whether @p upper holds physical numbers from @p lower, and so would pick others or none. */
+bool layers_doubled(const struct mask *lower, const struct mask *upper);
+
+/** What such an @p upper means, as indices into @p lower. */
+struct mask layers_undouble(struct arena *arena, const struct mask *lower,
+                            const struct mask *upper);
+
+/** The variables in force, for a message: `HIP_VISIBLE_DEVICES="4,6"`. NULL if there are none. */
+const char *layers_describe(struct arena *arena, const struct vendor *vendor,
+                            const struct layers *layers);

@@ -1,0 +1,324 @@
+#include "core/mask/mask.h"
+
+#include <errno.h>
+#include <string.h>
+
+#include "core/mask/tiles.h"
+#include "util/text.h"
+
+static char *put_number(char *out, int number)
+{
+    int scale = 1;
+
+    while (number / scale >= 10)
+        scale *= 10;
+    for (; scale; scale /= 10)
+        *out++ = (char)('0' + number / scale % 10);
+    return out;
+}
+
+static size_t entry_size(const struct mask_entry *entry)
+{
+    size_t size = entry->name ? strlen(entry->name) + 1 : sizeof "2147483647";
+
+    for (uint32_t left = entry->tiles; left; left &= left - 1)
+        size += sizeof "2147483647.0.0";
+    return size;
+}
+
+const char *mask_text(struct arena *arena, const struct mask *mask)
+{
+    size_t size = 0;
+
+    if (!mask->limits)
+        return NULL;
+    for (int i = 0; i < mask->count; i++)
+        size += entry_size(&mask->entries[i]);
+
+    char *text = size ? arena_alloc(arena, size) : NULL;
+    if (!text)
+        return "-1";
+
+    char *out = text;
+    for (int i = 0; i < mask->count; i++) {
+        const struct mask_entry *entry = &mask->entries[i];
+
+        if (i)
+            *out++ = ',';
+
+        const char *card = out;
+        out = entry->name ? stpcpy(out, entry->name) : put_number(out, entry->index);
+        if (entry->tiles)
+            out = tiles_write(out, card, (size_t)(out - card), entry->tiles);
+    }
+    return text;
+}
+
+const char *mask_value(struct arena *arena, const struct mask *mask, const struct vendor *vendor)
+{
+    return mask->limits && !mask->count && !vendor->rejects_words ? "NoDevFiles"
+                                                                  : mask_text(arena, mask);
+}
+
+static struct mask mask_of(const struct mask_entry *entries, int count)
+{
+    struct mask mask = {.limits = true, .entries = entries, .count = count};
+
+    for (int i = 0; i < count; i++)
+        mask.has_names |= entries[i].name != NULL;
+    return mask;
+}
+
+static struct mask_entry *entries_new(struct arena *arena, int count)
+{
+    return arena_alloc(arena, (size_t)count * sizeof(struct mask_entry));
+}
+
+struct mask mask_first(struct arena *arena, int count)
+{
+    struct mask_entry *entries = entries_new(arena, count);
+    int made = 0;
+
+    for (; entries && made < count; made++)
+        entries[made].index = made;
+    return mask_of(entries, made);
+}
+
+struct mask mask_head(const struct mask *mask, int count)
+{
+    return mask_of(mask->entries, count);
+}
+
+bool mask_is_repairable(const struct mask *mask)
+{
+    return mask->flaws && !(mask->flaws & (MASK_CUT_SHORT | MASK_TOO_LONG));
+}
+
+struct mask mask_sorted(struct arena *arena, const struct mask *mask)
+{
+    if (!mask->limits)
+        return *mask;
+
+    struct mask_entry *entries = entries_new(arena, mask->count);
+    int made = 0;
+
+    for (; entries && made < mask->count; made++) {
+        int place = made;
+
+        for (; place && entries[place - 1].index > mask->entries[made].index; place--)
+            entries[place] = entries[place - 1];
+        entries[place] = mask->entries[made];
+    }
+    return mask_of(entries, made);
+}
+
+bool mask_has_tiles(const struct mask *mask)
+{
+    for (int i = 0; i < mask->count; i++)
+        if (mask->entries[i].tiles)
+            return true;
+    return false;
+}
+
+struct mask mask_split_tiles(struct arena *arena, const struct mask *mask)
+{
+    size_t room = (size_t)mask->count;
+
+    for (int i = 0; i < mask->count; i++)
+        room += (size_t)__builtin_popcount(mask->entries[i].tiles);
+
+    struct mask_entry *entries = arena_alloc(arena, room * sizeof *entries);
+    struct mask parts = {.limits = mask->limits, .entries = entries};
+
+    for (int i = 0; entries && i < mask->count; i++) {
+        uint32_t left = mask->entries[i].tiles;
+
+        do {
+            struct mask_entry *part = &entries[parts.count++];
+
+            *part = mask->entries[i];
+            part->tiles = left ? tiles_first(left) : 0;
+            left &= ~part->tiles;
+        } while (left);
+    }
+    return parts;
+}
+
+bool mask_ascends(const struct mask *mask)
+{
+    for (int i = 1; i < mask->count && !mask->has_names; i++)
+        if (mask->entries[i].index < mask->entries[i - 1].index)
+            return false;
+    return true;
+}
+
+struct mask mask_compose(struct arena *arena, const struct mask *lower, const struct mask *upper)
+{
+    if (!lower->limits)
+        return *upper;
+    if (!upper->limits)
+        return *lower;
+
+    struct mask_entry *entries = entries_new(arena, upper->count);
+    int made = 0;
+
+    for (; entries && made < upper->count && upper->entries[made].index < lower->count; made++) {
+        const struct mask_entry *entry = &upper->entries[made];
+        struct mask alone = mask_of(entry, 1);
+
+        if (entry->name && mask_compare(&alone, lower) == MASK_OUTSIDE)
+            break;
+        entries[made] = entry->name ? *entry : lower->entries[entry->index];
+    }
+    return mask_of(entries, made);
+}
+
+struct mask mask_within(struct arena *arena, const struct mask *lower, const struct mask *devices)
+{
+    struct mask_entry *entries = entries_new(arena, devices->count);
+    int made = 0;
+
+    for (; entries && made < devices->count; made++)
+        entries[made].index =
+            devices->has_names ? made : mask_to_logical(lower, devices->entries[made].index);
+    return mask_of(entries, made);
+}
+
+struct mask mask_from_relative(struct arena *arena, const struct mask *base,
+                               const struct mask *places)
+{
+    if (!base->limits || !places->limits)
+        return *places;
+
+    struct mask_entry *entries = entries_new(arena, places->count);
+    int made = 0;
+
+    for (; entries && made < places->count && places->entries[made].index < base->count; made++) {
+        const struct mask_entry *place = &places->entries[made];
+
+        entries[made] = place->name ? *place : base->entries[place->index];
+        if (place->tiles)
+            entries[made].tiles = place->tiles;
+    }
+    return mask_of(entries, made);
+}
+
+struct mask mask_to_relative(struct arena *arena, const struct mask *base,
+                             const struct mask *devices)
+{
+    if (!base->limits || mask_compare(devices, base) != MASK_INSIDE)
+        return *devices;
+
+    struct mask_entry *entries = entries_new(arena, devices->count);
+    int made = 0;
+
+    for (; entries && made < devices->count; made++) {
+        entries[made] = devices->entries[made];
+        if (!entries[made].name)
+            entries[made].index = mask_to_logical(base, entries[made].index);
+    }
+    return mask_of(entries, made);
+}
+
+struct mask mask_probably_meant(struct arena *arena, const struct mask *wanted,
+                                const struct mask *given)
+{
+    struct mask counted = mask_compose(arena, given, wanted);
+
+    return wanted->limits && !wanted->has_names && counted.count == wanted->count ? counted
+                                                                                  : *given;
+}
+
+bool mask_equal(const struct mask *one, const struct mask *other)
+{
+    if (one->limits != other->limits || one->count != other->count)
+        return false;
+    for (int i = 0; i < one->count; i++)
+        if (one->entries[i].index != other->entries[i].index ||
+            one->entries[i].tiles != other->entries[i].tiles ||
+            !text_equal(one->entries[i].name, other->entries[i].name))
+            return false;
+    return true;
+}
+
+/* Runtimes accept any unique beginning of a UUID. */
+static bool same_name(const char *one, const char *other)
+{
+    return text_after_any_case(one, other) || text_after_any_case(other, one);
+}
+
+static bool is_part_of(const struct mask_entry *entry, const struct mask_entry *whole)
+{
+    return entry->index == whole->index &&
+           (!whole->tiles || (entry->tiles && !(entry->tiles & ~whole->tiles)));
+}
+
+static enum mask_relation entry_compare(const struct mask_entry *entry, const struct mask *outer)
+{
+    enum mask_relation relation = MASK_OUTSIDE;
+
+    for (int i = 0; i < outer->count; i++) {
+        const struct mask_entry *candidate = &outer->entries[i];
+
+        if (!entry->name != !candidate->name)
+            relation = MASK_INCOMPARABLE;
+        else if (entry->name ? same_name(entry->name, candidate->name)
+                             : is_part_of(entry, candidate))
+            return MASK_INSIDE;
+    }
+    return relation;
+}
+
+enum mask_relation mask_compare(const struct mask *inner, const struct mask *outer)
+{
+    enum mask_relation whole = MASK_INSIDE;
+
+    if (!outer->limits || mask_equal(inner, outer))
+        return MASK_INSIDE;
+    if (!inner->limits)
+        return MASK_OUTSIDE;
+    for (int i = 0; i < inner->count && whole != MASK_OUTSIDE; i++) {
+        enum mask_relation relation = entry_compare(&inner->entries[i], outer);
+
+        if (relation != MASK_INSIDE)
+            whole = relation;
+    }
+    return whole;
+}
+
+int mask_count_before_doubt(const struct mask *inner, const struct mask *outer)
+{
+    int count = 0;
+
+    if (!outer->count || outer->has_names || inner->has_names || mask_has_tiles(outer))
+        return -1;
+    while (mask_to_logical(outer, mask_to_physical(inner, count)) >= 0)
+        count++;
+
+    /* The outer list may run past the last device too, so the entries in use are better proof. */
+    for (int i = 0; i < (count ? count : outer->count); i++)
+        if (mask_to_physical(count ? inner : outer, i) > mask_to_physical(inner, count))
+            return -1;
+    return count;
+}
+
+int mask_to_logical(const struct mask *mask, int physical)
+{
+    if (physical < 0)
+        return -ENOENT;
+    if (!mask->limits)
+        return physical;
+    for (int logical = 0; logical < mask->count; logical++)
+        if (mask->entries[logical].index == physical)
+            return logical;
+    return -ENOENT;
+}
+
+int mask_to_physical(const struct mask *mask, int logical)
+{
+    if (logical < 0 || (mask->limits && logical >= mask->count))
+        return -EINVAL;
+    if (!mask->limits)
+        return logical;
+    return mask->entries[logical].name ? -ENODATA : mask->entries[logical].index;
+}

@@ -1,0 +1,383 @@
+/* From what people type to a list of devices. */
+#include <stdint.h>
+
+#include "core/mask/mask.h"
+#include "core/mask/tiles.h"
+#include "util/text.h"
+
+/* What keyboards, chat programs and editors put in place of ASCII. */
+static const struct {
+    char utf8[4];
+    char ascii;
+} look_alikes[] = {
+    {"\xef\xbc\x8c", ','}, /* full-width comma */
+    {"\xe3\x80\x81", ','}, /* ideographic comma */
+    {"\xef\xbc\x9b", ','}, /* full-width semicolon */
+    {"\xc2\xa0", ' '},     /* no-break space */
+    {"\xe3\x80\x80", ' '}, /* ideographic space */
+    {"\xef\xbb\xbf", '"'}, /* byte-order mark: it may wrap an entry, but never splits one */
+    {"\xe2\x80\x8b", '"'}, /* zero-width space, likewise */
+    {"\xe2\x80\x98", '"'}, /* left single quote */
+    {"\xe2\x80\x99", '"'}, /* right single quote */
+    {"\xe2\x80\x9c", '"'}, /* left double quote */
+    {"\xe2\x80\x9d", '"'}, /* right double quote */
+    {"\xe2\x80\x93", '-'}, /* en dash */
+};
+
+struct parser {
+    struct mask mask;
+    struct mask_entry *entries;
+    const struct vendor *vendor;
+    int listed;       /* Entries seen, repeats included. */
+    uint64_t seen[4]; /* One bit for each of the indices that machines really have. */
+};
+
+static bool is_separator(char c)
+{
+    return c == ',' || c == ';';
+}
+
+static bool is_wrapper(char c)
+{
+    return c == '"' || c == '\'' || c == '[' || c == ']' || c == '(' || c == ')';
+}
+
+/* The ASCII that the character at *text stands for; moves past it. */
+static char read_character(const char **text)
+{
+    const char *digit = text_after(*text, "\xef\xbc");
+
+    if (digit && (unsigned char)*digit >= 0x90 && (unsigned char)*digit <= 0x99) {
+        *text = digit + 1;
+        return (char)('0' + (unsigned char)*digit - 0x90);
+    }
+    for (size_t i = 0; i < LENGTH(look_alikes); i++) {
+        const char *rest = text_after(*text, look_alikes[i].utf8);
+
+        if (rest) {
+            *text = rest;
+            return look_alikes[i].ascii;
+        }
+    }
+    return *(*text)++;
+}
+
+static void copy_as_ascii(char *out, const char *typed)
+{
+    while (*typed) {
+        if ((unsigned char)*typed < 0x80)
+            *out++ = *typed++;
+        else
+            *out++ = read_character(&typed);
+    }
+}
+
+/* Whether @p text holds nothing but what may follow the last entry. */
+static bool is_tail(const char *text)
+{
+    while (is_blank(*text) || is_wrapper(*text) || is_separator(*text))
+        text++;
+    return !*text;
+}
+
+/* Cuts the next entry out of *text, without its wrappers, and moves past its separator. */
+static const char *cut_entry(char **text)
+{
+    char *start = *text;
+
+    while (is_blank(*start) || is_wrapper(*start))
+        start++;
+
+    char *end = start;
+    while (*end && !is_blank(*end) && !is_separator(*end))
+        end++;
+
+    char *next = end;
+    while (is_blank(*next) || is_wrapper(*next))
+        next++;
+    *text = is_separator(*next) ? next + 1 : next;
+
+    while (end > start && is_wrapper(end[-1]))
+        end--;
+    *end = '\0';
+    return start;
+}
+
+static bool is_repeat(struct parser *parser, struct mask_entry entry)
+{
+    if (entry.index >= 0 && entry.index < (int)LENGTH(parser->seen) * 64) {
+        uint64_t *word = &parser->seen[entry.index / 64];
+        uint64_t before = *word;
+
+        *word |= 1ULL << entry.index % 64;
+        return *word == before;
+    }
+    for (int i = 0; i < parser->mask.count; i++)
+        if (parser->entries[i].index == entry.index &&
+            text_equal(parser->entries[i].name, entry.name))
+            return true;
+    return false;
+}
+
+/* A card has one entry, however many of its tiles are listed. Returns false for a new card. */
+static bool join_card(struct parser *parser, struct mask_entry entry)
+{
+    for (struct mask_entry *card = parser->entries; card < parser->entries + parser->mask.count;
+         card++) {
+        if (card->index != entry.index || card->tiles == entry.tiles)
+            continue;
+        card->tiles = card->tiles && entry.tiles ? card->tiles | entry.tiles : 0;
+        return true;
+    }
+    return false;
+}
+
+static void add_entry(struct parser *parser, struct mask_entry entry)
+{
+    if (++parser->listed > MASK_ENTRY_LIMIT) {
+        parser->mask.flaws |= MASK_TOO_LONG;
+    } else if (parser->vendor->tiles && join_card(parser, entry)) {
+        return;
+    } else if (is_repeat(parser, entry)) {
+        parser->mask.flaws |= MASK_REPEATS;
+    } else {
+        parser->mask.has_names |= entry.name != NULL;
+        parser->entries[parser->mask.count++] = entry;
+    }
+}
+
+/* Adds an index or a range. Returns false if @p entry is neither. */
+static bool add_indices(struct parser *parser, const char *entry)
+{
+    const char *rest = *entry == '+' ? entry + 1 : entry;
+    bool plain = rest == entry && (entry[0] != '0' || !entry[1]);
+    int first = text_read_number(&rest);
+    int last = first;
+
+    if (*rest == '-') {
+        rest++;
+        last = text_read_number(&rest);
+        plain = false;
+    }
+    if (first < 0 || last < first || *rest)
+        return false;
+    if (!plain)
+        parser->mask.flaws |= MASK_MISSPELT;
+    for (int step = 0; step <= last - first && parser->listed <= MASK_ENTRY_LIMIT; step++)
+        add_entry(parser, (struct mask_entry){.index = first + step});
+    return true;
+}
+
+/* Adds `1.0`. Returns false if @p entry is no tile that a card could have. */
+static bool add_tile(struct parser *parser, const char *entry)
+{
+    int index = text_read_number(&entry);
+
+    if (index < 0 || *entry++ != '.')
+        return false;
+
+    uint32_t tiles = tiles_read(&entry);
+    if (!tiles || *entry)
+        return false;
+    add_entry(parser, (struct mask_entry){.index = index, .tiles = tiles});
+    return true;
+}
+
+static bool is_bare_uuid(const char *entry)
+{
+    static const char shape[] = "xxxxxxxx-xxxx-xxxx-xxxx-xxxxxxxxxxxx";
+
+    for (size_t i = 0; i < sizeof shape; i++)
+        if (shape[i] == 'x' ? !is_digit(entry[i]) && !is_letter(entry[i]) : entry[i] != shape[i])
+            return false;
+    return true;
+}
+
+static bool is_name(const char *entry, const char *group_prefix)
+{
+    const char *rest = group_prefix ? text_after(entry, group_prefix) : NULL;
+
+    if (rest && text_read_number(&rest) >= 0 && !*rest)
+        return true;
+
+    rest = text_after_any_case(entry, "GPU-");
+    if (!rest)
+        rest = text_after_any_case(entry, "MIG-");
+    if (!rest || !*rest)
+        return is_bare_uuid(entry);
+    while (is_digit(*rest) || is_letter(*rest) || *rest == '-' || *rest == '/')
+        rest++;
+    return !*rest;
+}
+
+static int read_hexadecimal(const char **text)
+{
+    int number = 0;
+
+    for (; number < 1 << 24; ++*text) {
+        char lower = (char)(**text | 0x20);
+
+        if (!is_digit(**text) && (lower < 'a' || lower > 'f'))
+            return number;
+        number = number * 16 + (is_digit(**text) ? **text - '0' : lower - 'a' + 10);
+    }
+    return -1;
+}
+
+/* What a lenient runtime makes of a bad entry. The index is negative if it makes nothing of it. */
+static struct mask_entry read_beginning(const struct vendor *vendor, const char *text)
+{
+    struct mask_entry entry = {.index = -1};
+
+    text += *text == '+';
+    if (vendor->reads_hexadecimal && text_after_any_case(text, "0x")) {
+        text += 2;
+        entry.index = read_hexadecimal(&text);
+    } else if (vendor->ignores_entry_suffix && !(vendor->rejects_words && is_bare_uuid(text))) {
+        entry.index = text_read_number(&text);
+    }
+    /* A tile that cannot be read must not stand for its whole card. */
+    if (vendor->tiles && *text++ == '.' && *text && !(entry.tiles = tiles_read(&text)))
+        entry.index = -1;
+    return entry;
+}
+
+/* Returns false if the list ends at @p entry. */
+static bool add_bad_entry(struct parser *parser, const char *entry)
+{
+    struct mask_entry beginning = read_beginning(parser->vendor, entry);
+
+    parser->mask.flaws |= MASK_CUT_SHORT;
+    if (!parser->mask.bad_entry)
+        parser->mask.bad_entry = entry;
+    if (beginning.index >= 0)
+        add_entry(parser, beginning);
+    return beginning.index >= 0 || parser->vendor->skips_bad_entries;
+}
+
+static bool is_word(const char *entry, const char *word)
+{
+    const char *rest = text_after_any_case(entry, word);
+
+    return rest && !*rest;
+}
+
+/* Reads the words that stand for a whole mask. Returns false if @p entry is none of them. */
+static bool read_word(struct mask *mask, const char *entry, const struct vendor *vendor)
+{
+    bool means_all = is_word(entry, "all");
+
+    FOR_EACH (value, vendor->no_mask_values)
+        means_all |= is_word(entry, *value);
+    if (means_all) {
+        mask->limits = false;
+        mask->flaws = MASK_MISSPELT;
+        return true;
+    }
+    if (!is_word(entry, "none") && !is_word(entry, "void") && !is_word(entry, "NoDevFiles"))
+        return false;
+    if (vendor->rejects_words)
+        mask->flaws |= MASK_MISSPELT;
+    return true;
+}
+
+static void read_entries(struct parser *parser, char *text)
+{
+    struct mask *mask = &parser->mask;
+    const struct vendor *vendor = parser->vendor;
+    /* How far the typed text has been the entries and single commas; NULL once it is not. */
+    const char *plain = mask->typed;
+
+    do {
+        const char *entry = cut_entry(&text);
+
+        if (plain && (parser->listed || mask->bad_entry))
+            plain = text_after(plain, ",");
+        if (plain)
+            plain = text_after(plain, entry);
+
+        if (text_equal(entry, "-1") && (!vendor->skips_bad_entries || is_tail(text))) {
+            if (vendor->rejects_words ? !plain || *plain : !plain && parser->listed)
+                mask->flaws |= MASK_MISSPELT;
+            return;
+        }
+        if (add_indices(parser, entry) || (vendor->tiles && add_tile(parser, entry)))
+            continue;
+        if (!parser->listed && !mask->flaws && is_tail(text) && read_word(mask, entry, vendor))
+            return;
+        if (!vendor->rejects_words && is_name(entry, vendor->group_prefix))
+            add_entry(parser, (struct mask_entry){.index = -1, .name = entry});
+        else if (!add_bad_entry(parser, entry))
+            return;
+    } while (!(mask->flaws & MASK_TOO_LONG) && !is_tail(text));
+
+    if (!plain || *plain)
+        mask->flaws |= MASK_MISSPELT;
+}
+
+static bool is_all_blank(const char *text)
+{
+    while (is_blank(*text))
+        text++;
+    return !*text;
+}
+
+static struct mask in_runtime_order(struct arena *arena, struct mask mask)
+{
+    if (mask_ascends(&mask))
+        return mask;
+
+    struct mask sorted = mask_sorted(arena, &mask);
+    mask.entries = sorted.entries;
+    mask.count = sorted.count;
+    mask.was_sorted = true;
+    return mask;
+}
+
+struct mask mask_parse_list(struct arena *arena, const char *typed, const struct vendor *vendor)
+{
+    const struct mask too_long = {.limits = true, .flaws = MASK_TOO_LONG, .typed = typed};
+    struct parser parser = {
+        .mask = {.limits = typed != NULL, .typed = typed},
+        .vendor = vendor ? vendor : &unknown_vendor,
+    };
+    size_t length = 0;
+    bool has_range = false;
+
+    if (!typed || is_all_blank(typed))
+        return parser.mask;
+    for (; typed[length]; length++) {
+        if (length == MASK_TEXT_LIMIT)
+            return too_long;
+        has_range |= typed[length] == '-' || (unsigned char)typed[length] >= 0x80;
+    }
+
+    size_t capacity = has_range || length > MASK_ENTRY_LIMIT ? MASK_ENTRY_LIMIT : length;
+    char *text = arena_alloc(arena, length + 1);
+    parser.entries = arena_alloc(arena, capacity * sizeof *parser.entries);
+    if (!text || !parser.entries)
+        return parser.mask;
+    parser.mask.entries = parser.entries;
+
+    copy_as_ascii(text, typed);
+    if (is_tail(text))
+        parser.mask.flaws = MASK_MISSPELT; /* HIP takes an empty pair of quotes for no mask. */
+    else
+        read_entries(&parser, text);
+    if (parser.mask.flaws & MASK_TOO_LONG)
+        return too_long;
+    return parser.vendor->ignores_order ? in_runtime_order(arena, parser.mask) : parser.mask;
+}
+
+struct mask mask_parse(struct arena *arena, const char *typed, const struct vendor *vendor)
+{
+    if (!typed || !vendor || !vendor->no_mask_values[0])
+        return mask_parse_list(arena, typed, vendor);
+    FOR_EACH (value, vendor->no_mask_values) {
+        if (text_equal(typed, *value))
+            return (struct mask){.typed = typed};
+        if (text_means(typed, *value))
+            return (struct mask){.typed = typed, .flaws = MASK_MISSPELT};
+    }
+    return mask_parse_list(arena, typed, vendor);
+}

@@ -1,0 +1,7 @@
+core_sources += files(
+  'layers.c',
+  'mask.c',
+  'mask_parse.c',
+  'tiles.c',
+  'variables.c',
+)

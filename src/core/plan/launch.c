@@ -1,0 +1,304 @@
+#include "core/plan/launch.h"
+
+#include <string.h>
+
+#include "core/findings/check.h"
+#include "core/mask/variables.h"
+#include "core/plan/mask_plan.h"
+#include "core/plan/relative.h"
+#include "core/plan/repair.h"
+#include "core/record/allocation.h"
+#include "core/record/placeholder.h"
+#include "core/record/written.h"
+#include "util/text.h"
+
+#define PRELOAD_VARIABLE "LD_PRELOAD"
+#define PRELOAD_SEPARATORS " :"
+#define NAME_LETTERS "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_"
+
+/* A launch in the making. Its environment follows each edit. */
+struct draft {
+    struct arena *arena;
+    const struct launch_request *request;
+    struct launch *launch;
+};
+
+static void set(const struct draft *draft, const char *name, const char *value)
+{
+    struct launch *launch = draft->launch;
+
+    edits_set(draft->arena, &launch->variables, name, value);
+    launch->environment = environment_edit(draft->arena, launch->environment,
+                                           &(struct edit){.name = name, .value = value});
+}
+
+static void set_all(const struct draft *draft, const struct edit *edits)
+{
+    for (const struct edit *edit = edits; edit; edit = edit->next)
+        set(draft, edit->name, edit->value);
+}
+
+static void drop(const struct draft *draft, const char *name)
+{
+    if (environment_get(draft->launch->environment, name))
+        set(draft, name, NULL);
+}
+
+/* A note about an earlier value would blame the new one for that one's fault. */
+static void set_masks(const struct draft *draft, const struct edit *edits)
+{
+    const struct vendor *vendor = draft->request->vendor;
+    struct edit *notes = NULL;
+
+    set_all(draft, edits);
+    for (; edits; edits = edits->next) {
+        drop(draft, text_join(draft->arena, REPAIR_NOTE_PREFIX, edits->name, ""));
+        drop(draft, text_join(draft->arena, WRITTEN_NOTE_PREFIX, edits->name, ""));
+        /* A launcher's alias counts within the lower mask, which therefore never gives way. */
+        if (!text_equal(edits->name, vendor->lower_variable))
+            written_note(draft->arena, &notes, vendor, draft->launch->environment, edits->name);
+    }
+    set_all(draft, notes);
+}
+
+/* No runtime has been asked yet, so a device that may not exist is taken to. */
+static void add_deferred(const struct draft *draft, const struct deferred_findings *deferred)
+{
+    findings_copy(draft->arena, &draft->launch->findings, deferred->findings);
+    draft->launch->needs_device_count |= deferred->count > 0 && findings_refuse(deferred->findings);
+}
+
+/* A variable is cut short at a bad entry, but this list is refused: nothing has started yet. */
+static void check_list(const struct check *check, const struct mask_request *asked)
+{
+    struct arena *arena = check->arena;
+    const struct vendor *vendor = check->plan->inputs.vendor;
+    const struct mask *list = &asked->devices;
+    struct mask cure = vendor->mask_must_ascend ? mask_sorted(arena, list) : *list;
+    const char *fix =
+        text_format(arena, "%s %s", asked->source, list->limits ? mask_text(arena, &cure) : "all");
+
+    if (list->flaws & MASK_TOO_LONG)
+        finding_add(check, FINDING_MASK_INVALID, true,
+                    text_format(arena, "%s is over the limit of %d bytes or %d entries",
+                                asked->subject, MASK_TEXT_LIMIT, MASK_ENTRY_LIMIT),
+                    "list only devices that exist");
+    else if (list->flaws & MASK_CUT_SHORT)
+        finding_add(check, FINDING_MASK_INVALID, true,
+                    text_format(arena, "%s has the entry \"%s\", which names no device",
+                                asked->subject, text_escape(arena, list->bad_entry)),
+                    text_format(arena, "list physical indices, ranges or UUIDs, as in %s 0,2-3",
+                                asked->source));
+    else if (vendor->mask_must_ascend && !mask_ascends(list))
+        finding_add(check, FINDING_MASK_ORDER, true,
+                    text_format(arena,
+                                "%s is not in rising order, so the %s runtime would not start",
+                                asked->subject, vendor->name),
+                    fix);
+    else if (list->flaws & MASK_REPEATS)
+        finding_add_fault(check, FINDING_MASK_DUPLICATE,
+                          text_join(arena, asked->subject, " names a device twice", ""), NULL, fix);
+    else if (list->was_sorted)
+        finding_order_ignored(check, asked->subject, list, fix);
+}
+
+static struct bounds find_bounds(const struct draft *draft, const struct layers *inherited)
+{
+    const struct launch_request *request = draft->request;
+    char *const *environment = draft->launch->environment;
+    char *const *recorded = NULL;
+
+    (void)allocation_read(draft->arena, environment, request->machine, &recorded);
+
+    struct mask allocated = layers_read(draft->arena, request->vendor, recorded).devices;
+    if (allocated.limits)
+        return (struct bounds){allocated, ALLOCATION_LIFT};
+    /* A scheduler writes the lower layer afresh, but may pass on an alias from another step. */
+    return (struct bounds){inherited->lower.limits ? inherited->lower : inherited->devices,
+                           allocation_in_job(environment) ? "export VISSHIM_MODE=warn" : NULL};
+}
+
+static void write_list(const struct draft *draft)
+{
+    const struct launch_request *request = draft->request;
+    struct arena *arena = draft->arena;
+    char *const *environment = draft->launch->environment;
+    struct mask_plan inherited = {
+        .inputs = {.vendor = request->vendor,
+                   .environment = environment,
+                   .machine = request->machine},
+        .settings = settings_read(arena, environment, NULL),
+        .layers = layers_read(arena, request->vendor, environment),
+    };
+    const struct check check = {arena, &inherited, &draft->launch->findings};
+    const struct bounds bounds = find_bounds(draft, &inherited.layers);
+    struct mask_request asked = {
+        .devices = mask_parse_list(arena, request->list, request->vendor),
+        .subject = text_format(arena, "%s \"%s\"", request->list_source,
+                               text_escape(arena, request->list)),
+        .source = request->list_source,
+    };
+    struct deferred_findings deferred = {0};
+    struct edit *edits = NULL;
+
+    check_list(&check, &asked);
+    (void)relative_read(arena, &inherited, environment);
+    if (!findings_refuse(*check.findings) &&
+        relative_resolve_request(&check, &inherited.layers.base, &asked) &&
+        check_request(&check, &asked, &bounds, &deferred))
+        asked.devices = bounds.devices;
+    add_deferred(draft, &deferred);
+    /* A Ray that leaves the mask alone cannot make two aliases differ. */
+    variables_set_devices(arena, &edits, &inherited.layers, &asked.devices,
+                          request->ray ? ALIASES_ALL : ALIASES_FEWEST);
+    set_masks(draft, edits);
+}
+
+static void repair(const struct draft *draft)
+{
+    char *const *environment = draft->launch->environment;
+    struct edit *repairs;
+
+    (void)repair_masks(draft->arena, environment, environment_masks(draft->arena, environment),
+                       draft->request->machine, &repairs);
+    set_all(draft, repairs);
+}
+
+/* Of the other findings the shim will speak, if the command turns out to use a device. */
+static void check_masks(const struct draft *draft)
+{
+    const struct plan_inputs inputs = {
+        .vendor = draft->request->vendor,
+        .environment = draft->launch->environment,
+        .machine = draft->request->machine,
+    };
+    struct mask_plan plan;
+
+    (void)mask_plan_predict(draft->arena, &inputs, &plan);
+    const struct check check = {draft->arena, &plan, &draft->launch->findings};
+    for (const struct finding *at = plan.findings; at; at = at->next)
+        if (at->refuses || at->code == FINDING_UNKNOWN_VENDOR)
+            finding_add(&check, at->code, at->refuses, at->message, at->fix);
+    for (int i = 0; i < DEFERRED_COUNT; i++)
+        if (findings_refuse(plan.deferred[i].findings))
+            add_deferred(draft, &plan.deferred[i]);
+}
+
+/* The outer record's masks stay, so that a launcher inside may widen its mask again. */
+static void record_allocation(const struct draft *draft)
+{
+    const struct launch_request *request = draft->request;
+    struct arena *arena = draft->arena;
+    char *const *environment = draft->launch->environment;
+    char *const *recorded = NULL;
+    struct edit *outer = NULL;
+
+    if (allocation_read(arena, environment, request->machine, &recorded) == 0 &&
+        (!request->vendor || layers_read(arena, request->vendor, recorded).devices.limits))
+        return;
+
+    /* What is left of a valid record limits only other vendors. */
+    for (; recorded && *recorded; recorded++) {
+        const char *name = entry_name(arena, *recorded);
+
+        edits_set(arena, &outer, name, entry_value(*recorded, name));
+    }
+
+    const char *record =
+        allocation_record(arena, environment_edit(arena, environment, outer), request->machine);
+    if (record)
+        set(draft, ALLOCATION_VARIABLE, record);
+    else
+        drop(draft, ALLOCATION_VARIABLE);
+}
+
+/* Ray does not start under a lower mask alone. */
+static void prepare_ray(const struct draft *draft)
+{
+    struct arena *arena = draft->arena;
+    const struct vendor *vendor = draft->request->vendor;
+    struct layers layers = layers_read(arena, vendor, draft->launch->environment);
+    struct edit *edits = NULL;
+
+    if (layers.lower.limits &&
+        !environment_get(draft->launch->environment, vendor_variable(vendor))) {
+        struct mask upper = layers.winner ? layers.upper : mask_first(arena, layers.lower.count);
+
+        variables_set_upper(arena, &edits, &layers, &upper, ALIASES_ALL);
+    }
+    set_masks(draft, edits);
+    edits = NULL;
+    variables_set_ray_flags(arena, &edits, vendor);
+    set_all(draft, edits);
+}
+
+static bool names_a_shim(const char *entry)
+{
+    const char *slash = strrchr(entry, '/');
+
+    return text_equal(slash ? slash + 1 : entry, SHIM_FILE_NAME);
+}
+
+/* Last, since a sanitizer's runtime must come first. It replaces any other copy of the shim. */
+static const char *preload_with(struct arena *arena, const char *preload, const char *shim_path)
+{
+    const char *rest = preload ? preload : "";
+    char *list = arena_alloc(arena, strlen(rest) + strlen(shim_path) + 2);
+    char *end = list;
+    bool listed = false;
+
+    if (!list)
+        return "";
+    while (*(rest += strspn(rest, PRELOAD_SEPARATORS))) {
+        size_t length = strcspn(rest, PRELOAD_SEPARATORS);
+        const char *entry = text_copy(arena, rest, length);
+
+        listed |= text_equal(entry, shim_path);
+        if (text_equal(entry, shim_path) || !names_a_shim(entry))
+            end = stpcpy(stpcpy(end, end > list ? ":" : ""), entry);
+        rest += length;
+    }
+    if (!listed)
+        stpcpy(stpcpy(end, end > list ? ":" : ""), shim_path);
+    return list;
+}
+
+/* What is printed may be used where nothing is inherited, as an env file is. */
+static void list_inherited(const struct draft *draft)
+{
+    struct launch *launch = draft->launch;
+    char **entries = environment_masks(draft->arena, launch->environment);
+
+    for (char **entry = entries; entry && *entry; entry++) {
+        size_t length = strspn(*entry, NAME_LETTERS);
+        const char *name = text_copy(draft->arena, *entry, length);
+
+        if ((*entry)[length] == '=' && !text_after(name, PLACEHOLDER_PREFIX) &&
+            !edits_find(launch->variables, name))
+            edits_set(draft->arena, &launch->variables, name, *entry + length + 1);
+    }
+}
+
+int launch_make(struct arena *arena, const struct launch_request *request, struct launch *launch)
+{
+    /* The steps fail only for lack of memory, which the arena remembers. */
+    const struct draft draft = {.arena = arena, .request = request, .launch = launch};
+
+    *launch = (struct launch){.environment = environment_edit(arena, request->environment, NULL)};
+    set_all(&draft, request->settings);
+    if (request->list)
+        write_list(&draft);
+    if (findings_refuse(launch->findings))
+        return arena_status(arena);
+    repair(&draft);
+    if (request->ray)
+        prepare_ray(&draft);
+    record_allocation(&draft);
+    if (request->vendor)
+        check_masks(&draft);
+    list_inherited(&draft);
+    set(&draft, PRELOAD_VARIABLE,
+        preload_with(arena, environment_get(launch->environment, PRELOAD_VARIABLE),
+                     request->shim_path));
+    return arena_status(arena);
+}

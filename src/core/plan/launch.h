@@ -1,0 +1,39 @@
+/* The variables that `visshim run` gives a command, and that `visshim env` prints. */
+#pragma once
+
+#include "core/findings/finding.h"
+#include "registry/vendor.h"
+#include "util/environment.h"
+
+#define SHIM_FILE_NAME "libvisshim.so"
+
+struct launch_request {
+    /** What the command would inherit without us. */
+    char *const *environment;
+    const struct machine *machine;
+    /** The VISSHIM_* variables to add. */
+    const struct edit *settings;
+    /** Whose masks to write and check. If NULL, the check is left to the shim. */
+    const struct vendor *vendor;
+    /** Physical devices, as typed; NULL keeps the inherited mask. It needs a vendor. */
+    const char *list;
+    /** What the user gave the list with, for messages and fixes. */
+    const char *list_source;
+    /** Stop Ray from rewriting the mask. It needs a vendor. */
+    bool ray;
+    const char *shim_path;
+};
+
+struct launch {
+    /** Every variable that the launch rests on, changed or not, and those that it removes. */
+    struct edit *variables;
+    /** The request's environment with those edits made. */
+    char **environment;
+    /** What the shim could not say later. If findings_refuse(), the command must not start. */
+    struct finding *findings;
+    /** The refusal is for devices that may not exist. Try again with the machine's count. */
+    bool needs_device_count;
+};
+
+/** Launching again from the result changes nothing more. Returns 0 or -ENOMEM. */
+int launch_make(struct arena *arena, const struct launch_request *request, struct launch *launch);

@@ -1,0 +1,144 @@
+#include "core/plan/mask_plan.h"
+
+#include "core/findings/check.h"
+#include "core/plan/bypass.h"
+#include "core/plan/rank.h"
+#include "core/plan/relative.h"
+#include "core/plan/repair.h"
+#include "core/record/written.h"
+#include "util/text.h"
+
+static void check_vendor(const struct check *check)
+{
+    const struct settings *settings = &check->plan->settings;
+    const struct vendor *vendor = check->plan->inputs.vendor;
+    struct arena *arena = check->arena;
+
+    if (vendor != &unknown_vendor && settings->vendor != &unknown_vendor)
+        return;
+
+    const char *name = settings->vendor == &unknown_vendor ? settings->vendor_name : NULL;
+    const char *who = name ? text_assignment(arena, "VISSHIM_VENDOR", name) : "this";
+    const struct vendor *nearest = name ? vendor_nearest(name) : NULL;
+    const char *effect = vendor == &unknown_vendor
+                             ? text_join(arena, "the mask is ", vendor_variable(vendor),
+                                         ", which its runtime may accept and ignore")
+                             : text_join(arena, "the runtime is known by its functions, which are ",
+                                         vendor->name, "'s");
+
+    finding_add_fault(check, FINDING_UNKNOWN_VENDOR,
+                      text_join(arena, who, " is not a vendor that visshim knows, so ", effect),
+                      NULL,
+                      nearest ? text_join(arena, "export VISSHIM_VENDOR=", nearest->name, "")
+                              : "visshim platform --all  # lists the known vendors");
+}
+
+/* One alias carries the mask and the others go, so that no version's precedence can matter. */
+static void make_view(struct arena *arena, struct mask_plan *plan)
+{
+    const struct vendor *vendor = plan->inputs.vendor;
+    const struct layers *layers = &plan->layers;
+    const struct variable *winner = layers->winner;
+    bool refused = findings_refuse(plan->findings);
+    bool winner_is_read = winner && winner->kind == VARIABLE_READ;
+    const char *carrier = winner_is_read ? winner->name : vendor_variable(vendor);
+
+    FOR_EACH_VARIABLE (variable, vendor) {
+        const struct mask *typed = &layers->aliases[variable - vendor->variables];
+        /* Nobody knows whether the runtime needs this one beside its own, so it stays. */
+        bool stays =
+            variable->kind == VARIABLE_UNPROVEN && winner_is_read && !refused && !plan->hides_mask;
+
+        edits_set(arena, &plan->view, variable->name, stays ? mask_text(arena, typed) : NULL);
+    }
+    if (refused)
+        edits_set(arena, &plan->view, carrier, "-1");
+    else if (!plan->hides_mask)
+        edits_set(arena, &plan->view, carrier, mask_text(arena, &layers->upper));
+    /* Only the runtime knows what its version makes of this. */
+    if (layers->veto && !refused)
+        edits_set(arena, &plan->view, layers->veto->name, "");
+    if (vendor->lower_variable)
+        edits_set(arena, &plan->view, vendor->lower_variable, mask_text(arena, &layers->lower));
+
+    const char *sibling = bypass_sibling_mask(arena, plan);
+    if (sibling)
+        edits_set(arena, &plan->view, vendor->lower_layer->sibling_variable, sibling);
+}
+
+static bool hides_mask(const struct mask_plan *plan)
+{
+    const struct mask *upper = &plan->layers.upper;
+
+    return settings_act(&plan->settings) && plan->settings.always_renumber && upper->limits &&
+           !upper->has_names && !vendor_has_handles(plan->inputs.vendor) &&
+           !plan->inputs.vendor->driver_is_verified && !plan->layers.veto;
+}
+
+int mask_plan_make(struct arena *arena, const struct plan_inputs *inputs, struct mask_plan *plan)
+{
+    const struct check check = {arena, plan, &plan->findings};
+
+    *plan = (struct mask_plan){.inputs = *inputs};
+    plan->settings = settings_read(arena, inputs->environment, &plan->findings);
+
+    /* The program may have narrowed the mask since the repair at load. */
+    struct edit *updates =
+        settings_act(&plan->settings) ? written_update(arena, inputs->environment) : NULL;
+    char *const *environment =
+        updates ? environment_edit(arena, inputs->environment, updates) : inputs->environment;
+    plan->layers = layers_read(arena, inputs->vendor, environment);
+    if (plan->settings.mode == MODE_OFF) {
+        plan->findings = NULL;
+        return arena_status(arena);
+    }
+
+    const struct relative relative = relative_read(arena, plan, environment);
+    plan->hides_mask = hides_mask(plan);
+    check_vendor(&check);
+    if (inputs->vendor->rejects_bad_order)
+        check_order_variable(&check, plan);
+    check_variables(&check, &plan->deferred[DEFERRED_CONFLICT]);
+    if (relative_resolve(&check, &relative, &plan->layers))
+        check_bounds(&check, &plan->layers, &plan->deferred[DEFERRED_BOUNDS]);
+    narrow_to_rank(arena, plan);
+    if (inputs->vendor->selector_variable)
+        check_selector(&check);
+    /* The allocation may have taken the place of the mask. */
+    plan->hides_mask = hides_mask(plan);
+    if (settings_act(&plan->settings))
+        make_view(arena, plan);
+    return arena_status(arena);
+}
+
+int mask_plan_predict(struct arena *arena, const struct plan_inputs *typed, struct mask_plan *plan)
+{
+    struct plan_inputs inputs = *typed;
+    char *const *first = typed->started_with ? typed->started_with : typed->environment;
+
+    inputs.started_with = repair_environment(arena, first, typed->machine);
+    /* The shim repairs only what a process starts with, and words its findings accordingly. */
+    if (vendor_masks_match(typed->vendor, first, typed->environment))
+        inputs.environment = repair_environment(arena, typed->environment, typed->machine);
+    return mask_plan_make(arena, &inputs, plan);
+}
+
+const char *mask_plan_changed_variable(struct arena *arena, const struct mask_plan *plan,
+                                       char *const *environment)
+{
+    const struct vendor *vendor = plan->inputs.vendor;
+
+    FOR_EACH_MASK_NAME (name, vendor) {
+        const char *before = environment_get(plan->inputs.environment, name);
+        const char *now = environment_get(environment, name);
+
+        if (text_equal(before, now))
+            continue;
+
+        struct mask planned = mask_parse(arena, before, vendor);
+        struct mask current = mask_parse(arena, now, vendor);
+        if (!mask_equal(&planned, &current))
+            return name;
+    }
+    return NULL;
+}

@@ -1,0 +1,206 @@
+#include "core/plan/numbering.h"
+
+#include <errno.h>
+
+#include "core/findings/advice.h"
+#include "core/mask/variables.h"
+#include "util/text.h"
+
+/* No machine comes near it; a larger count is a runtime's garbage. */
+enum {
+    COUNT_LIMIT = 1 << 16
+};
+
+/* Makes the devices of @p list, up to the first that does not exist, the logical ones. */
+static void translate(struct arena *arena, const struct mask *list, struct numbering *numbering)
+{
+    int *ordinals = arena_alloc(arena, (size_t)list->count * sizeof *ordinals);
+    int *logicals = arena_alloc(arena, (size_t)numbering->runtime_count * sizeof *logicals);
+    int count = 0;
+
+    if (!ordinals || !logicals)
+        return;
+    for (int ordinal = 0; ordinal < numbering->runtime_count; ordinal++)
+        logicals[ordinal] = -1;
+    for (; count < list->count && list->entries[count].index < numbering->runtime_count; count++) {
+        ordinals[count] = list->entries[count].index;
+        logicals[ordinals[count]] = count;
+    }
+    numbering->state = NUMBERING_TRANSLATED;
+    numbering->count = count;
+    numbering->ordinals = ordinals;
+    numbering->logicals = logicals;
+}
+
+/* Of the whole vendor, so that its layers give one finding between them. */
+static bool knows_every_ordinal(const struct vendor *vendor, const struct interface *api)
+{
+    FOR_EACH (layer, vendor->apis)
+        if (!(*layer)->ordinals_complete)
+            return false;
+    return api->ordinals_complete;
+}
+
+/* Translating above the driver alone would give one device two numbers. */
+static bool may_translate(const struct vendor *vendor, const struct answer *answer)
+{
+    return !vendor->driver_is_verified || (answer->api != vendor->apis[0] && !answer->has_driver);
+}
+
+static void finding_ignored(const struct check *check, const struct answer *answer,
+                            const struct mask *list)
+{
+    const char *remedy = "The shim applies the mask itself";
+
+    if (answer->api->handles)
+        remedy = "The shim cannot apply the mask for this vendor";
+    else if (list->has_names)
+        remedy = "The shim cannot apply a mask of UUIDs";
+    else if (!may_translate(check->plan->inputs.vendor, answer))
+        remedy = "The shim cannot apply the mask on this vendor's driver. Set VISSHIM_VENDOR if "
+                 "the driver is another vendor's";
+    else if (!knows_every_ordinal(check->plan->inputs.vendor, answer->api))
+        remedy = "The shim applies the mask itself, but it may not know every function of this "
+                 "runtime that takes a device number";
+    finding_add_fault(check, FINDING_MASK_IGNORED,
+                      text_format(check->arena, "the runtime ignored %s and shows %d device%s",
+                                  check_describe_masks(check), answer->count,
+                                  answer->count == 1 ? "" : "s"),
+                      remedy, "visshim doctor  # checks the vendor and its variable");
+}
+
+/* Whether the runtime shows more devices than @p mask names. A group stands for any number. */
+static bool shows_more(const struct vendor *vendor, const struct mask *mask, int count)
+{
+    return mask->limits && count > mask->count && !(mask->has_names && vendor->group_prefix);
+}
+
+static void check_obedience(const struct check *check, const struct answer *answer,
+                            struct numbering *numbering)
+{
+    const struct mask_plan *plan = check->plan;
+    const struct vendor *vendor = plan->inputs.vendor;
+    const struct layers *layers = &plan->layers;
+    bool hidden =
+        plan->hides_mask && (!answer->missed_view || numbering->count > layers->upper.count);
+    const struct mask *list;
+
+    if (shows_more(vendor, &layers->lower, numbering->count)) {
+        list = &layers->devices;
+        hidden = false;
+    } else if (hidden || shows_more(vendor, &layers->upper, numbering->count)) {
+        list = &layers->upper;
+    } else {
+        return;
+    }
+    if (!hidden)
+        finding_ignored(check, answer, list);
+    if (settings_act(&plan->settings) && !list->has_names && !answer->api->handles &&
+        may_translate(vendor, answer))
+        translate(check->arena, list, numbering);
+}
+
+/* Under warn the runtime reads the text as typed, so its count says nothing of what was meant. */
+static bool was_misread(const struct mask_plan *plan)
+{
+    const struct layers *layers = &plan->layers;
+
+    return !settings_act(&plan->settings) && (layers->upper.flaws || layers->lower.flaws ||
+                                              findings_find(plan->findings, FINDING_DOUBLE_MASK) ||
+                                              findings_find(plan->findings, FINDING_ALIAS_OBEYED));
+}
+
+bool answer_is_sound(const struct answer *answer)
+{
+    return answer->error ? answer->error == answer->api->no_device
+                         : answer->count >= 0 && answer->count <= COUNT_LIMIT;
+}
+
+static void check_answer(const struct check *check, const struct answer *answer,
+                         struct numbering *numbering)
+{
+    const struct mask_plan *plan = check->plan;
+    bool speaks = plan->settings.mode != MODE_OFF;
+
+    if (!answer_is_sound(answer)) {
+        numbering->state = NUMBERING_BROKEN;
+        /* NVIDIA's driver gives this error for a repeated device, and for a bad order. */
+        bool is_explained = answer->error == answer->api->invalid_device &&
+                            (plan->stops_runtime || was_misread(plan));
+
+        if (speaks && !is_explained)
+            finding_runtime_error(check->arena, check->findings, plan, answer->function,
+                                  answer->error);
+        return;
+    }
+    numbering->count = numbering->runtime_count = answer->error ? 0 : answer->count;
+
+    bool judges = speaks && !was_misread(plan);
+    if (judges && plan->layers.devices.limits)
+        check_obedience(check, answer, numbering);
+    for (const struct deferred_findings *deferred = plan->deferred;
+         deferred < plan->deferred + DEFERRED_COUNT; deferred++)
+        if (numbering->count > deferred->count)
+            findings_copy(check->arena, check->findings, deferred->findings);
+    if (!judges || findings_refuse(*check->findings))
+        return;
+
+    bool saw_all = numbering->state == NUMBERING_TRANSLATED && !plan->layers.lower.limits;
+    if (plan->layers.devices.limits)
+        check_shortfall(check, numbering->count,
+                        saw_all ? numbering->runtime_count : advice_device_count(&plan->inputs));
+    else
+        check_wrong_variable(check, numbering->count);
+    /* The fix for a missing device sorts the list too. */
+    if (plan->layers.upper.was_sorted && numbering->count > 1 &&
+        !findings_find(*check->findings, FINDING_MASK_OUT_OF_RANGE))
+        finding_order_ignored(
+            check, check_describe_masks(check), &plan->layers.upper,
+            variables_export_upper(check->arena, &plan->layers, &plan->layers.upper));
+}
+
+int numbering_make(struct arena *arena, const struct mask_plan *plan, const struct answer *answer,
+                   struct numbering *numbering)
+{
+    const struct check check = {arena, plan, &numbering->findings};
+
+    *numbering = (struct numbering){.state = NUMBERING_NATIVE};
+    findings_copy(arena, &numbering->findings, plan->findings);
+    if (!findings_refuse(plan->findings))
+        check_answer(&check, answer, numbering);
+    findings_drop_effects(&numbering->findings);
+    if (findings_refuse(numbering->findings))
+        *numbering =
+            (struct numbering){.state = NUMBERING_REFUSED, .findings = numbering->findings};
+    return arena_status(arena);
+}
+
+int numbering_to_physical(const struct mask_plan *plan, const struct numbering *numbering,
+                          int logical)
+{
+    if (logical < 0 || logical >= numbering->count)
+        return -EINVAL;
+
+    /* Nothing tells which entry was dropped. */
+    if (numbering->count < plan->layers.devices.count && mask_has_tiles(&plan->layers.devices))
+        return -ENODATA;
+
+    /* Past the end of the mask only under warn, or where a group stands for several devices. */
+    int physical = mask_to_physical(&plan->layers.devices, logical);
+    return physical < 0 ? -ENODATA : physical;
+}
+
+void finding_runtime_error(struct arena *arena, struct finding **findings,
+                           const struct mask_plan *plan, const char *function, int error)
+{
+    const char *fault =
+        error ? text_format(arena, "failed with error %d", error) : "gave an impossible count";
+
+    findings_add(arena, findings, FINDING_RUNTIME_ERROR,
+                 text_format(arena,
+                             "%s %s. The fault is in the %s runtime or its driver, not in the mask",
+                             text_escape(arena, function), fault, plan->inputs.vendor->name),
+                 advice_lacks_nodes(plan->inputs.vendor, plan->inputs.machine)
+                     ? advice_for_container(arena, plan->inputs.vendor)
+                     : "visshim doctor  # examines the runtime and its driver");
+}

@@ -1,0 +1,220 @@
+#include "core/plan/settings.h"
+
+#include <string.h>
+
+#include "core/record/allocation.h"
+#include "registry/vendor.h"
+#include "util/environment.h"
+#include "util/text.h"
+
+/* A setting whose values are words, in the order of its enum. */
+struct choices {
+    char variable[20];
+    char words[4][12];
+    char expected[48];
+};
+
+static const struct choices modes = {
+    "VISSHIM_MODE", {"enforce", "strict", "warn", "off"}, "enforce, strict, warn or off"};
+static const struct choices devices = {
+    "VISSHIM_DEVICE", {"auto", "rank", "follow", "off"}, "auto, an index, rank, follow or off"};
+static const struct choices renumberings = {
+    "VISSHIM_RENUMBER", {"auto", "always"}, "auto or always"};
+static const struct choices countings = {
+    "VISSHIM_MASKS", {"physical", "relative"}, "physical or relative"};
+static const struct choices refusals = {"VISSHIM_REFUSAL", {"fail", "exit"}, "fail or exit"};
+static const struct choices logs = {
+    "VISSHIM_LOG", {"warn", "quiet", "info", "debug"}, "warn, quiet, info or debug"};
+static const struct choices log_formats = {"VISSHIM_LOG_FORMAT", {"text", "json"}, "text or json"};
+static const struct choices records = {"VISSHIM_RECORD", {"on", "off"}, "on or off"};
+
+static const char setting_names[][20] = {
+    "VISSHIM_MODE",     "VISSHIM_DEVICE",     "VISSHIM_RENUMBER", "VISSHIM_LOG",
+    "VISSHIM_LOG_FILE", "VISSHIM_LOG_FORMAT", "VISSHIM_RECORD",   "VISSHIM_VENDOR",
+    "VISSHIM_MASKS",    "VISSHIM_REFUSAL",    "VISSHIM_EXPECT",   "VISSHIM_WAIT",
+};
+
+/* Slurm's comes last, because the processes of an mpirun inside a job all inherit its 0. */
+static const char rank_variables[][28] = {
+    "LOCAL_RANK",
+    "OMPI_COMM_WORLD_LOCAL_RANK",
+    "MPI_LOCALRANKID",
+    "MV2_COMM_WORLD_LOCAL_RANK",
+    "MVP_COMM_WORLD_LOCAL_RANK",
+    "PALS_LOCAL_RANKID",
+    "PMI_LOCAL_RANK",
+    "FLUX_TASK_LOCAL_ID",
+    "JSM_NAMESPACE_LOCAL_RANK",
+    "SLURM_LOCALID",
+};
+
+struct reader {
+    struct arena *arena;
+    char *const *environment;
+    struct finding **findings;
+};
+
+/* Templates often leave a setting empty, which means its default. */
+static const char *get_setting(char *const *environment, const char *name)
+{
+    const char *typed = environment_get(environment, name);
+
+    return typed && !text_means(typed, "") ? typed : NULL;
+}
+
+/* The position of @p typed among the words; 0 for NULL, -1 if it is none of them. */
+static int find_word(const struct choices *choices, const char *typed)
+{
+    for (size_t i = 0; i < LENGTH(choices->words) && choices->words[i][0]; i++)
+        if (!typed || text_means(typed, choices->words[i]))
+            return (int)i;
+    return -1;
+}
+
+static int read_word(const struct reader *reader, const struct choices *choices)
+{
+    const char *typed = get_setting(reader->environment, choices->variable);
+    const char *suggestion = choices->words[0];
+    struct arena *arena = reader->arena;
+    int position = find_word(choices, typed);
+
+    if (position >= 0)
+        return position;
+    for (size_t i = 0; i < LENGTH(choices->words) && choices->words[i][0]; i++)
+        if (text_distance(typed, choices->words[i]) <= 2)
+            suggestion = choices->words[i];
+    findings_add(arena, reader->findings, FINDING_BAD_SETTING,
+                 text_format(arena, "%s is not %s, so %s applies",
+                             text_assignment(arena, choices->variable, typed), choices->expected,
+                             choices->words[0]),
+                 text_format(arena, "export %s=%s", choices->variable, suggestion));
+    return 0;
+}
+
+#define NO_RANK "VISSHIM_DEVICE=\"rank\" needs a local rank, but "
+
+static void read_rank(const struct reader *reader, struct settings *settings)
+{
+    struct arena *arena = reader->arena;
+
+    settings->device = DEVICE_AUTO;
+    for (size_t i = 0; i < LENGTH(rank_variables); i++) {
+        const char *name = rank_variables[i];
+        const char *typed = get_setting(reader->environment, name);
+
+        if (!typed)
+            continue;
+        if (text_to_index(typed) < 0) {
+            findings_add(
+                arena, reader->findings, FINDING_BAD_SETTING,
+                text_join(arena, NO_RANK, text_assignment(arena, name, typed),
+                          " is not a number, so auto applies"),
+                text_format(arena, "set %s to the number of each process on its node", name));
+            return;
+        }
+        settings->device = DEVICE_RANK;
+        settings->device_number = text_to_index(typed);
+        settings->rank_variable = name;
+        return;
+    }
+    settings->lacks_rank = true;
+}
+
+void finding_no_rank(struct arena *arena, struct finding **findings)
+{
+    findings_add(arena, findings, FINDING_BAD_SETTING,
+                 NO_RANK
+                 "no launcher has set one (such as LOCAL_RANK or SLURM_LOCALID), so auto applies",
+                 "set LOCAL_RANK to the number of each process on its node");
+}
+
+static void read_device(const struct reader *reader, struct settings *settings)
+{
+    const char *typed = get_setting(reader->environment, devices.variable);
+    int logical = typed ? text_to_index(typed) : -1;
+
+    if (logical >= 0) {
+        settings->device = DEVICE_INDEX;
+        settings->device_number = logical;
+        return;
+    }
+    settings->device = read_word(reader, &devices);
+    if (settings->device == DEVICE_RANK)
+        read_rank(reader, settings);
+}
+
+static const char *read_path(const struct reader *reader, const char *name)
+{
+    const char *path = get_setting(reader->environment, name);
+
+    if (!path)
+        return NULL;
+    while (is_blank(*path))
+        path++;
+
+    size_t length = strlen(path);
+    while (is_blank(path[length - 1]))
+        length--;
+    if (length > 2 && (*path == '"' || *path == '\'') && path[length - 1] == *path)
+        return text_copy(reader->arena, path + 1, length - 2);
+    return text_copy(reader->arena, path, length);
+}
+
+static void check_name(const struct reader *reader, const char *entry)
+{
+    struct arena *arena = reader->arena;
+    const char *name = entry_name(arena, entry);
+
+    for (size_t i = 0; i < LENGTH(setting_names); i++)
+        if (text_equal(name, setting_names[i]))
+            return;
+    for (size_t i = 0; i < LENGTH(setting_names); i++) {
+        if (text_distance(name, setting_names[i]) > 1)
+            continue;
+        findings_add(arena, reader->findings, FINDING_BAD_SETTING,
+                     text_format(arena, "%s is not a setting, so it has no effect",
+                                 text_escape(arena, name)),
+                     text_format(arena, "rename it to %s", setting_names[i]));
+    }
+}
+
+struct settings settings_read(struct arena *arena, char *const *environment,
+                              struct finding **findings)
+{
+    const struct reader reader = {arena, environment, findings};
+    struct settings settings = {0};
+
+    settings.mode = read_word(&reader, &modes);
+    read_device(&reader, &settings);
+    settings.always_renumber = read_word(&reader, &renumberings);
+    settings.is_relative = read_word(&reader, &countings);
+    settings.exits_on_refusal = read_word(&reader, &refusals);
+    settings.log = read_word(&reader, &logs);
+    settings.logger.file = read_path(&reader, "VISSHIM_LOG_FILE");
+    settings.logger.is_json = read_word(&reader, &log_formats);
+    settings.logger.job = allocation_job(environment);
+    settings.logger.login = get_setting(environment, "USER");
+    settings.is_recorded = !read_word(&reader, &records);
+    settings.vendor = settings_vendor(environment);
+    settings.vendor_name = get_setting(environment, "VISSHIM_VENDOR");
+
+    for (; findings && environment && *environment; environment++)
+        if (text_after_any_case(*environment, "VIS"))
+            check_name(&reader, *environment);
+    return settings;
+}
+
+enum mode settings_mode(char *const *environment)
+{
+    int position = find_word(&modes, get_setting(environment, modes.variable));
+
+    return position < 0 ? MODE_ENFORCE : (enum mode)position;
+}
+
+const struct vendor *settings_vendor(char *const *environment)
+{
+    const char *typed = get_setting(environment, "VISSHIM_VENDOR");
+    const struct vendor *vendor = typed ? vendor_find(typed) : NULL;
+
+    return typed && !vendor ? &unknown_vendor : vendor;
+}

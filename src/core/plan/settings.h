@@ -1,0 +1,70 @@
+/* The VISSHIM_* variables. In each enum the default comes first. */
+#pragma once
+
+#include "core/findings/finding.h"
+#include "registry/registry.h"
+#include "util/log.h"
+
+/** The exit status for a refused mask, from the command and from the shim. */
+enum {
+    STATUS_REFUSED = 123
+};
+
+enum mode {
+    MODE_ENFORCE,
+    MODE_STRICT,
+    MODE_WARN,
+    MODE_OFF,
+};
+
+enum device_policy {
+    DEVICE_AUTO,
+    DEVICE_RANK,
+    DEVICE_FOLLOW,
+    DEVICE_OFF,
+    DEVICE_INDEX,
+};
+
+enum log_level {
+    LOG_WARN,
+    LOG_QUIET,
+    LOG_INFO,
+    LOG_DEBUG,
+};
+
+struct settings {
+    enum mode mode;
+    enum device_policy device;
+    int device_number;         /**< The logical index, or the local rank. */
+    const char *rank_variable; /**< Where the rank came from. */
+    /** `rank` has none, so auto applies. That is no fault in a launcher, which only counts. */
+    bool lacks_rank;
+    bool always_renumber;
+    bool is_relative;      /**< A later mask counts within the allocation. */
+    bool exits_on_refusal; /**< With STATUS_REFUSED. */
+    enum log_level log;
+    struct logger logger; /**< Its vendor is for the caller to add. */
+    bool is_recorded;
+    /** From VISSHIM_VENDOR: NULL if unset, &unknown_vendor for a name not in the registry. */
+    const struct vendor *vendor;
+    const char *vendor_name; /**< As typed. */
+};
+
+/** Reads every setting. A bad value keeps the default and adds to @p findings, if not NULL. */
+struct settings settings_read(struct arena *arena, char *const *environment,
+                              struct finding **findings);
+
+/** For a process with `lacks_rank`, once it uses a device that it did not select. */
+void finding_no_rank(struct arena *arena, struct finding **findings);
+
+/** VISSHIM_MODE alone, for start-up. */
+enum mode settings_mode(char *const *environment);
+
+/** VISSHIM_VENDOR alone, as in struct settings. */
+const struct vendor *settings_vendor(char *const *environment);
+
+/** Whether the mode lets visshim change what a runtime does. */
+static inline bool settings_act(const struct settings *settings)
+{
+    return settings->mode == MODE_ENFORCE || settings->mode == MODE_STRICT;
+}

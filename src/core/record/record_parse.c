@@ -1,0 +1,248 @@
+/* Lines and fields that this version does not know are skipped, as are lines that make no sense. */
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "core/record/record.h"
+#include "util/text.h"
+
+enum {
+    FIELD_LIMIT = 5,
+    VARIABLE_LIMIT = 256,
+    NAME_LIMIT = 64,
+};
+
+struct parser {
+    struct arena *arena;
+    struct record *record;
+    struct record_runtime **next_runtime;
+    struct record_finding **next_finding;
+    struct record_runtime *runtime;
+    int runtime_count;
+    size_t variable_count;
+    char *fields[FIELD_LIMIT];
+};
+
+static int hex_value(char c)
+{
+    if (is_digit(c))
+        return c - '0';
+    return c >= 'a' && c <= 'f' ? c - 'a' + 10 : -1;
+}
+
+static char *decode(char *field)
+{
+    char *out = field;
+
+    for (const char *in = field; *in; in++) {
+        if (*in == '%' && hex_value(in[1]) >= 0 && hex_value(in[2]) >= 0) {
+            *out++ = (char)(hex_value(in[1]) * 16 + hex_value(in[2]));
+            in += 2;
+        } else {
+            *out++ = *in;
+        }
+    }
+    *out = '\0';
+    return field;
+}
+
+/* NULL for an empty field. */
+static const char *text_at(const struct parser *parser, int index)
+{
+    char *text = parser->fields[index];
+
+    for (char *c = text; c && *c; c++)
+        if (*c < ' ' || *c > '~')
+            *c = '?';
+    return text && *text ? text : NULL;
+}
+
+static const char *name_at(const struct parser *parser, int index)
+{
+    const char *name = text_at(parser, index);
+
+    return name && strlen(name) <= NAME_LIMIT && !strchr(name, ' ') ? name : NULL;
+}
+
+static int number_at(const struct parser *parser, int index)
+{
+    int number = parser->fields[index] ? text_to_index(parser->fields[index]) : -1;
+
+    return number < 0 ? -1 : number;
+}
+
+static void read_runtime(struct parser *parser)
+{
+    struct arena *arena = parser->arena;
+    struct record_runtime runtime = {
+        .vendor = name_at(parser, 1),
+        .mask = text_at(parser, 3),
+        .sees_uses = number_at(parser, 4) > 0,
+    };
+
+    parser->runtime = NULL;
+    if (!runtime.vendor || parser->runtime_count++ > VENDOR_LIMIT)
+        return;
+    for (enum numbering_state state = NUMBERING_NATIVE; state <= NUMBERING_BROKEN; state++)
+        if (text_equal(parser->fields[2], record_state_name(state)))
+            runtime.state = state;
+    runtime.variables = arena_alloc(arena, (VARIABLE_LIMIT + 1) * sizeof *runtime.variables);
+
+    struct record_runtime *kept = arena_alloc(arena, sizeof *kept);
+    if (arena->failed)
+        return;
+    *kept = runtime;
+    parser->variable_count = 0;
+    parser->runtime = *parser->next_runtime = kept;
+    parser->next_runtime = &kept->next;
+}
+
+static void read_device(const struct parser *parser, struct record_runtime *runtime)
+{
+    size_t count = (size_t)runtime->device_count;
+
+    if (number_at(parser, 1) != runtime->device_count || count == MASK_ENTRY_LIMIT)
+        return;
+    /* The array is full at each power of two. */
+    if (!(count & (count - 1))) {
+        struct record_device *larger = arena_alloc(parser->arena, (2 * count + 1) * sizeof *larger);
+
+        if (!larger)
+            return;
+        if (count)
+            memcpy(larger, runtime->devices, count * sizeof *larger);
+        runtime->devices = larger;
+    }
+    runtime->devices[runtime->device_count++] = (struct record_device){
+        .physical = number_at(parser, 2),
+        .pci_address = name_at(parser, 3),
+        .partition = name_at(parser, 4),
+    };
+}
+
+static void read_variable(struct parser *parser, struct record_runtime *runtime)
+{
+    char *entry = parser->fields[1];
+    const char *end = entry;
+
+    while (end && (is_letter(*end) || is_digit(*end) || *end == '_'))
+        end++;
+    if (end != entry && *end == '=' && parser->variable_count < VARIABLE_LIMIT)
+        runtime->variables[parser->variable_count++] = entry;
+}
+
+static bool is_visible(const struct record_runtime *runtime, int logical)
+{
+    return logical >= 0 && logical < runtime->device_count;
+}
+
+static void read_detail(struct parser *parser, const char *key, struct record_runtime *runtime)
+{
+    int first = number_at(parser, 1);
+
+    if (text_equal(key, "initialiser")) {
+        runtime->initialiser = (struct record_call){text_at(parser, 1), text_at(parser, 2)};
+    } else if (text_equal(key, "device")) {
+        read_device(parser, runtime);
+    } else if (text_equal(key, "use") && is_visible(runtime, first)) {
+        runtime->devices[first].is_used = true;
+        runtime->devices[first].first_use =
+            (struct record_call){text_at(parser, 2), text_at(parser, 3)};
+    } else if (text_equal(key, "thread") && first > 0 &&
+               is_visible(runtime, number_at(parser, 2)) &&
+               runtime->thread_count < RECORD_THREAD_LIMIT) {
+        runtime->threads[runtime->thread_count++] =
+            (struct record_thread){first, number_at(parser, 2)};
+    } else if (text_equal(key, "variable")) {
+        read_variable(parser, runtime);
+    }
+}
+
+static void read_finding(struct parser *parser)
+{
+    struct record_finding *finding = name_at(parser, 1) && text_at(parser, 3)
+                                         ? arena_alloc(parser->arena, sizeof *finding)
+                                         : NULL;
+
+    if (!finding)
+        return;
+    *finding = (struct record_finding){
+        .code = name_at(parser, 1),
+        .refuses = number_at(parser, 2) > 0,
+        .message = text_at(parser, 3),
+        .fix = text_at(parser, 4) ? text_at(parser, 4) : "",
+    };
+    *parser->next_finding = finding;
+    parser->next_finding = &finding->next;
+}
+
+static void read_line(struct parser *parser, char *line)
+{
+    struct record *record = parser->record;
+
+    for (int i = 0; i < FIELD_LIMIT; i++)
+        parser->fields[i] = line ? decode(strsep(&line, "\t")) : NULL;
+
+    const char *key = parser->fields[0];
+    if (text_equal(key, "process")) {
+        record->serial = number_at(parser, 1);
+        record->pid = number_at(parser, 2);
+        record->job = text_at(parser, 3);
+    } else if (text_equal(key, "runtime")) {
+        read_runtime(parser);
+    } else if (text_equal(key, "finding")) {
+        read_finding(parser);
+    } else if (text_equal(key, "partial")) {
+        record->is_partial = true;
+    } else if (parser->runtime) {
+        read_detail(parser, key, parser->runtime);
+    }
+}
+
+static int read_slot(struct arena *arena, const char *slot, size_t size, struct record *record)
+{
+    char header[RECORD_HEADER_SIZE + 1] = "";
+    char *rest;
+
+    if (size < RECORD_HEADER_SIZE)
+        return -EBADMSG;
+    memcpy(header, slot, RECORD_HEADER_SIZE);
+
+    const char *version = text_after(header, RECORD_NAME " ");
+    if (!version)
+        return -EBADMSG;
+    if (strtol(version, &rest, 10) != RECORD_VERSION)
+        return -EPROTONOSUPPORT;
+
+    size_t length = strtoul(rest, &rest, 16);
+    const char *body = slot + RECORD_HEADER_SIZE;
+    if (length > size - RECORD_HEADER_SIZE ||
+        strtoul(rest, NULL, 16) != record_checksum(body, length))
+        return -EBADMSG;
+
+    struct parser parser = {arena, record, &record->runtimes, .next_finding = &record->findings};
+    char *text = (char *)text_copy(arena, body, length);
+    while (text && !arena->failed)
+        read_line(&parser, strsep(&text, "\n"));
+    if (arena->failed)
+        return -ENOMEM;
+    return record->pid > 0 && record->serial >= 0 ? 0 : -EBADMSG;
+}
+
+int record_parse(struct arena *arena, const char *bytes, size_t size, struct record *record)
+{
+    int status = -EBADMSG;
+
+    *record = (struct record){0};
+    for (size_t at = 0; at < size && at < RECORD_SIZE; at += RECORD_SLOT_SIZE) {
+        struct record slot = {0};
+        size_t room = size - at < RECORD_SLOT_SIZE ? size - at : RECORD_SLOT_SIZE;
+        int result = read_slot(arena, bytes + at, room, &slot);
+
+        if (result == 0 && (status != 0 || slot.serial > record->serial))
+            *record = slot;
+        if (result == 0 || status == -EBADMSG)
+            status = result;
+    }
+    return status;
+}

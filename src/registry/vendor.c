@@ -1,0 +1,203 @@
+#include "registry/vendor.h"
+
+#include <string.h>
+
+#include "util/environment.h"
+#include "util/text.h"
+
+const struct vendor *vendor_find(const char *name)
+{
+    FOR_EACH_VENDOR (vendor)
+        if (text_means(name, vendor->name))
+            return vendor;
+    return NULL;
+}
+
+const struct vendor *vendor_nearest(const char *name)
+{
+    const struct vendor *nearest = NULL;
+    int limit = strlen(name) > 4 ? 2 : 1;
+
+    FOR_EACH_VENDOR (vendor) {
+        int distance = text_distance(name, vendor->name);
+
+        if (distance <= limit) {
+            nearest = vendor;
+            limit = distance - 1;
+        }
+    }
+    return nearest;
+}
+
+size_t vendor_index(const struct vendor *vendor)
+{
+    size_t index = 0;
+
+    while (registry_vendors[index] && registry_vendors[index] != vendor)
+        index++;
+    return index;
+}
+
+uint32_t vendor_bit(const struct vendor *vendor)
+{
+    size_t index = vendor_index(vendor);
+
+    return registry_vendors[index] ? 1U << index : 0;
+}
+
+const char *vendor_variable(const struct vendor *vendor)
+{
+    const char *first = NULL;
+
+    FOR_EACH_VARIABLE (variable, vendor) {
+        if (variable->primary)
+            return variable->name;
+        if (!first && variable->kind == VARIABLE_READ)
+            first = variable->name;
+    }
+    return first;
+}
+
+const char *vendor_next_name(const struct vendor *vendor, const char *name)
+{
+    const char *previous = NULL;
+
+    FOR_EACH_VARIABLE (variable, vendor) {
+        if (name == previous)
+            return variable->name;
+        previous = variable->name;
+    }
+    return name == previous ? vendor->lower_variable : NULL;
+}
+
+bool vendor_reads(const struct vendor *vendor, const char *name)
+{
+    FOR_EACH_MASK_NAME (own, vendor)
+        if (text_equal(own, name))
+            return true;
+    return false;
+}
+
+bool vendor_is_launchers_alias(const struct vendor *vendor, const char *name)
+{
+    FOR_EACH_VARIABLE (variable, vendor)
+        if (variable->kind == VARIABLE_LAUNCHERS && text_equal(variable->name, name))
+            return true;
+    return false;
+}
+
+const struct vendor *vendor_reading(const char *name)
+{
+    FOR_EACH_VENDOR (vendor)
+        if (vendor_reads(vendor, name))
+            return vendor;
+    return NULL;
+}
+
+bool vendor_masks_match(const struct vendor *vendor, char *const *one, char *const *other)
+{
+    FOR_EACH_MASK_NAME (name, vendor)
+        if (!text_equal(environment_get(one, name), environment_get(other, name)))
+            return false;
+    return true;
+}
+
+bool vendor_views_match(const struct vendor *vendor, char *const *one, char *const *other)
+{
+    const char *order = vendor->order_variable;
+
+    return vendor_masks_match(vendor, one, other) &&
+           (!order || text_equal(environment_get(one, order), environment_get(other, order)));
+}
+
+bool vendor_offers(const struct vendor *vendor, const struct interface *api)
+{
+    FOR_EACH (offered, vendor->apis)
+        if (*offered == api)
+            return true;
+    return false;
+}
+
+bool vendor_has_devices(const struct vendor *vendor, const struct machine *machine)
+{
+    if (machine->assumed)
+        return vendor == machine->assumed;
+    FOR_EACH (node, vendor->control_nodes)
+        if (machine->has_node(*node))
+            return true;
+    return false;
+}
+
+bool vendor_has_rival_for(const struct vendor *vendor, const char *name,
+                          const struct machine *machine)
+{
+    FOR_EACH_VENDOR (other)
+        if (other != vendor && vendor_reads(other, name) && vendor_has_devices(other, machine))
+            return true;
+    return false;
+}
+
+bool vendor_is_multiplexed(const struct vendor *vendor, char *const *environment,
+                           const struct machine *machine)
+{
+    if (!vendor->multiplexer_variable)
+        return false;
+
+    const char *directory = environment_get(environment, vendor->multiplexer_variable);
+    return directory ? *directory != '\0' : machine->has_node(vendor->multiplexer_pipe);
+}
+
+const char *vendor_driver_fix(struct arena *arena, const struct vendor *vendor)
+{
+    return text_join(arena, vendor->management_tool ? vendor->management_tool : "dmesg",
+                     "  # check the driver", "");
+}
+
+uint32_t vendors_marked_in(const char *path)
+{
+    uint32_t marked = 0;
+
+    FOR_EACH_VENDOR (vendor)
+        FOR_EACH (marker, vendor->path_markers)
+            if (strstr(path, *marker))
+                marked |= vendor_bit(vendor);
+    return marked;
+}
+
+bool entry_is_mask(const char *entry)
+{
+    FOR_EACH_VENDOR (vendor) {
+        FOR_EACH_VARIABLE (variable, vendor)
+            if (entry_value(entry, variable->name))
+                return true;
+        if (vendor->lower_variable && entry_value(entry, vendor->lower_variable))
+            return true;
+    }
+    return false;
+}
+
+char **environment_masks(struct arena *arena, char *const *environment)
+{
+    const char *names[VENDOR_LIMIT * (VENDOR_VARIABLE_LIMIT + 1)];
+    const char **end = names;
+    char **masks = NULL;
+    size_t count = 0;
+
+    FOR_EACH_VENDOR (vendor)
+        FOR_EACH_MASK_NAME (name, vendor)
+            *end++ = name;
+    for (; environment && *environment; environment++) {
+        const char **name = names;
+
+        while (name < end && !entry_value(*environment, *name))
+            name++;
+        if (name == end && !text_after(*environment, "VISSHIM_"))
+            continue;
+        if (!masks)
+            masks = arena_alloc(arena, (environment_length(environment) + 1) * sizeof *masks);
+        if (!masks)
+            return NULL;
+        masks[count++] = (char *)text_join(arena, *environment, "", "");
+    }
+    return masks;
+}

@@ -1,0 +1,308 @@
+#include "shim/report/publish.h"
+
+#include <errno.h>
+#include <string.h>
+
+#include "shim/loader/mapping.h"
+#include "shim/report/record_file.h"
+#include "shim/runtime/environ.h"
+#include "shim/runtime/thread.h"
+#include "util/kernel.h"
+#include "util/text.h"
+
+enum {
+    PCI_ADDRESS_SIZE = 32,
+};
+
+struct published {
+    struct record_runtime shown; /* First, so that the record's list is a list of these. */
+    struct arena arena;          /* It holds this. */
+    const struct runtime *runtime;
+    uint32_t generation;
+    struct stray stray;
+};
+
+/* All under the environment's lock. */
+static struct record record;
+static struct arena lasting;
+static bool is_wanted;
+
+static struct published *published_of(const struct runtime *runtime)
+{
+    struct record_runtime *each = record.runtimes;
+
+    while (each && ((struct published *)each)->runtime != runtime)
+        each = each->next;
+    return (struct published *)each;
+}
+
+static void write_record(void)
+{
+    int saved_errno = errno;
+
+    if (is_wanted)
+        record_file_write(&record);
+    errno = saved_errno;
+}
+
+static void drop(struct published *published)
+{
+    struct record_runtime **link = &record.runtimes;
+    struct arena arena = published->arena;
+
+    while (*link && *link != &published->shown)
+        link = &(*link)->next;
+    if (*link)
+        *link = published->shown.next;
+    arena_release(&arena);
+}
+
+static struct record_call describe_call(struct arena *arena, const char *function,
+                                        const void *caller)
+{
+    struct arena scratch = {0};
+    const char *file = caller ? mapping_file_at(&scratch, caller) : NULL;
+    struct record_call described = {text_join(arena, function, "", ""),
+                                    file ? text_join(arena, file, "", "") : NULL};
+
+    arena_release(&scratch);
+    return described;
+}
+
+/* Only where the signature was checked against the vendor's header: a guess could crash. */
+static const char *ask_pci_address(struct arena *arena, const struct call *call,
+                                   const struct library_state *state, int logical)
+{
+    const struct describing_calls *calls = &call->api->describe;
+    int (*ask)(char *, int, int) =
+        (int (*)(char *, int, int))library_function(call->library, calls->pci_address);
+    char address[PCI_ADDRESS_SIZE + 1] = "";
+
+    if (!ask || !call->api->ordinals_complete || calls->ordinal_first)
+        return NULL;
+    if (ask(address, PCI_ADDRESS_SIZE, numbering_to_ordinal(&state->numbering, logical)) == 0)
+        return *address ? text_join(arena, address, "", "") : NULL;
+    if (state->calls.take_error)
+        ((int (*)(void))state->calls.take_error)();
+    return NULL;
+}
+
+/* Under warn, or a mask of names, the runtime may have made something else of the mask. */
+static bool mask_is_obeyed(const struct library_state *state)
+{
+    const struct layers *layers = &state->plan->layers;
+    const struct finding *findings = state->numbering.findings;
+
+    if (findings_find(findings, FINDING_MASK_IGNORED))
+        return state->numbering.state == NUMBERING_TRANSLATED;
+    return settings_act(&state->plan->settings) ||
+           !(layers->upper.flaws || layers->lower.flaws ||
+             findings_find(findings, FINDING_DOUBLE_MASK) ||
+             findings_find(findings, FINDING_ALIAS_CONFLICT));
+}
+
+static struct record_device describe_device(struct arena *arena, const struct call *call,
+                                            const struct library_state *state, int logical)
+{
+    const struct mask *mask = &state->plan->layers.devices;
+    const char *name = logical < mask->count ? mask->entries[logical].name : NULL;
+
+    return (struct record_device){
+        .physical = mask_is_obeyed(state)
+                        ? numbering_to_physical(state->plan, &state->numbering, logical)
+                        : -1,
+        .pci_address = ask_pci_address(arena, call, state, logical),
+        .partition = name && text_after(name, "MIG-") ? text_join(arena, name, "", "") : NULL,
+    };
+}
+
+/* The rest of the environment may hold secrets. */
+static char **variables_in_force(struct arena *arena, const struct mask_plan *plan)
+{
+    const struct vendor *vendor = plan->inputs.vendor;
+    const char *others[] = {plan->settings.rank_variable, vendor->order_variable,
+                            vendor->default_device_variable};
+    struct edit *edits = NULL;
+
+    for (size_t i = 0; i < LENGTH(others); i++)
+        if (others[i])
+            edits_set(arena, &edits, others[i],
+                      environment_get(plan->inputs.environment, others[i]));
+    return environment_edit(arena, environment_masks(arena, plan->inputs.environment), edits);
+}
+
+static struct published *describe_runtime(const struct call *call,
+                                          const struct library_state *state)
+{
+    const struct runtime *runtime = state->runtime;
+    const void *initialiser = runtime->initialiser;
+    const struct mask_plan *plan = state->plan;
+    int count =
+        state->numbering.count < MASK_ENTRY_LIMIT ? state->numbering.count : MASK_ENTRY_LIMIT;
+    struct arena arena = {0};
+    struct published *published = arena_alloc(&arena, sizeof *published);
+    struct record_device *devices = arena_alloc(&arena, (size_t)count * sizeof *devices);
+    const char *mask = mask_text(&arena, &plan->layers.devices);
+    struct record_runtime shown = {
+        .vendor = plan->inputs.vendor->name,
+        .state = state->numbering.state,
+        .sees_uses = call->api->set_function || call->api->contexts,
+        .mask = mask ? text_join(&arena, mask, "", "") : NULL,
+        .initialiser = initialiser
+                           ? describe_call(&arena, runtime->initialising_function, initialiser)
+                           : describe_call(&arena, call->hook->name, call->caller),
+        .variables = variables_in_force(&arena, plan),
+        .device_count = count,
+        .devices = devices,
+    };
+
+    for (int logical = 0; devices && logical < count; logical++)
+        devices[logical] = plan->settings.is_recorded
+                               ? describe_device(&arena, call, state, logical)
+                               : (struct record_device){0};
+    if (arena.failed) {
+        arena_release(&arena);
+        return NULL;
+    }
+    *published = (struct published){shown, arena, runtime, runtime->generation, {CHOICE_NONE, {0}}};
+    return published;
+}
+
+/* The first of a runtime's libraries that finds devices speaks for all. */
+static bool has_published_devices(const struct runtime *runtime)
+{
+    environ_lock();
+
+    const struct published *published = published_of(runtime);
+    bool has_devices = published && published->shown.device_count;
+    environ_unlock();
+    return has_devices;
+}
+
+void publish_start(const struct call *call, const struct library_state *state)
+{
+    const struct settings *settings = &state->plan->settings;
+    int saved_errno = errno;
+    struct published *fresh =
+        has_published_devices(state->runtime) ? NULL : describe_runtime(call, state);
+
+    errno = saved_errno;
+    if (!fresh)
+        return;
+    environ_lock();
+
+    struct published *earlier = published_of(state->runtime);
+    bool has_lost = has_published_devices(state->runtime);
+    struct record_runtime **end = &record.runtimes;
+
+    while (*end)
+        end = &(*end)->next;
+    *end = &fresh->shown;
+    if (earlier)
+        drop(has_lost ? fresh : earlier);
+    if (!record.job && settings->logger.job)
+        record.job = text_join(&lasting, settings->logger.job, "", "");
+    is_wanted = settings->is_recorded;
+    write_record();
+    environ_unlock();
+}
+
+void publish_unload(void)
+{
+    environ_lock();
+    for (struct record_runtime *each = record.runtimes; each; each = each->next) {
+        struct published *published = (struct published *)each;
+
+        if (published->generation != published->runtime->generation) {
+            drop(published);
+            write_record();
+            break;
+        }
+    }
+    environ_unlock();
+}
+
+void publish_finding(const struct finding *finding)
+{
+    environ_lock();
+
+    struct record_finding *fresh = arena_alloc(&lasting, sizeof *fresh);
+    struct record_finding **end = &record.findings;
+
+    while (*end)
+        end = &(*end)->next;
+    if (fresh) {
+        *fresh = (struct record_finding){finding_name(finding->code), finding->message,
+                                         finding->fix, finding->refuses, NULL};
+        *end = fresh;
+        write_record();
+    }
+    environ_unlock();
+}
+
+static bool note_thread(struct record_runtime *shown, int logical)
+{
+    int id = (int)kernel_call(SYS_gettid, 0, 0, 0, 0);
+
+    /* A thread that follows another is bound again and again. Its first device stands. */
+    for (int i = 0; i < shown->thread_count; i++)
+        if (shown->threads[i].id == id)
+            return false;
+    shown->threads[shown->thread_count++] = (struct record_thread){id, logical};
+    return true;
+}
+
+void publish_thread(const struct call *call, int logical)
+{
+    environ_lock();
+
+    struct published *published = published_of(call->state->runtime);
+    if (published && published->shown.thread_count < RECORD_THREAD_LIMIT &&
+        note_thread(&published->shown, logical))
+        write_record();
+    environ_unlock();
+}
+
+static struct stray note_use(struct published *published, const struct call *call, int logical,
+                             bool may_stray)
+{
+    const struct chooser *chooser = &call->state->chooser;
+    struct record_device *devices = published->shown.devices;
+    bool is_named = (chooser->policy == DEVICE_INDEX || chooser->policy == DEVICE_RANK) &&
+                    chooser->preset >= 0 && chooser->preset < published->shown.device_count;
+
+    devices[logical].first_use = describe_call(&published->arena, call->hook->name, call->caller);
+    devices[logical].is_used = true;
+    write_record();
+    if (is_named && may_stray && logical != chooser->preset && published->stray.logical < 0)
+        published->stray = (struct stray){logical, devices[logical].first_use};
+    return is_named && devices[chooser->preset].is_used ? published->stray
+                                                        : (struct stray){.logical = CHOICE_NONE};
+}
+
+struct stray publish_use(const struct call *call, int logical, bool may_stray)
+{
+    struct stray stray = {.logical = CHOICE_NONE};
+
+    environ_lock();
+
+    struct published *published = published_of(call->state->runtime);
+    if (published && logical < published->shown.device_count &&
+        !published->shown.devices[logical].is_used)
+        stray = note_use(published, call, logical, may_stray);
+    environ_unlock();
+    return stray;
+}
+
+void publish_note_fork(void)
+{
+    record_file_note_fork();
+    for (struct record_runtime *each = record.runtimes; each; each = each->next) {
+        ((struct published *)each)->stray.logical = CHOICE_NONE;
+        each->thread_count = 0;
+        for (int logical = 0; logical < each->device_count; logical++)
+            each->devices[logical].is_used = false;
+    }
+    FOR_EACH_LIBRARY (library)
+        thread_in(library)->used = 0;
+}

@@ -1,0 +1,150 @@
+/*
+ * MPI libraries start the lower layer only to find their peers, so a caller that is not known to
+ * compute is left alone. A program that starts it may yet load the runtime: that is known at exit.
+ */
+#include "shim/runtime/companion.h"
+
+#include <errno.h>
+#include <sys/auxv.h>
+#include <unistd.h>
+
+#include "core/plan/bypass.h"
+#include "shim/loader/mapping.h"
+#include "shim/report/report.h"
+#include "shim/runtime/plan.h"
+#include "shim/runtime/thread.h"
+
+/* atexit() needs the C start files, which the shim does without. */
+extern int __cxa_atexit(void (*handler)(void *), void *argument, void *owner);
+
+struct pending {
+    const struct runtime_plan *planned;
+    struct finding *findings;
+    pid_t pid;
+};
+
+struct tally {
+    const struct lower_layer *layer;
+    int (*agent_info)(uint64_t, int, int *);
+    int devices;
+};
+
+bool companion_is_watched(const struct interface *api)
+{
+    FOR_EACH_VENDOR (vendor)
+        if (vendor->lower_layer && vendor->apis[0] == api)
+            return true;
+    return false;
+}
+
+static bool has_runtime(const struct vendor *vendor)
+{
+    FOR_EACH_LIBRARY (library)
+        if (library->api == vendor->apis[0] && !library->is_companion)
+            return true;
+    return false;
+}
+
+static int count_agent(uint64_t agent, void *context)
+{
+    struct tally *tally = context;
+    int kind = -1;
+
+    tally->agent_info(agent, tally->layer->kind_attribute, &kind);
+    tally->devices += kind == tally->layer->kind_of_device;
+    return 0;
+}
+
+static int count_devices(const struct library *library, const struct lower_layer *layer)
+{
+    typedef int each_agent(int (*)(uint64_t, void *), void *);
+    each_agent *each = (each_agent *)library_function(library, layer->each_agent);
+    struct tally tally = {
+        .layer = layer,
+        .agent_info = (int (*)(uint64_t, int, int *))library_function(library, layer->agent_info),
+    };
+
+    if (each && tally.agent_info)
+        each(count_agent, &tally);
+    return tally.devices;
+}
+
+static void report_pending(void *context)
+{
+    const struct pending *pending = context;
+    const struct mask_plan *plan = &pending->planned->plan;
+
+    if (pending->pid == getpid() && !has_runtime(plan->inputs.vendor))
+        report_findings(&plan->settings, pending->findings);
+}
+
+/* What it keeps is never freed, so it keeps only the first. */
+static void report_at_exit(const struct call *call, const char *file, int count)
+{
+    static _Atomic bool is_taken;
+    static struct pending pending;
+    static struct arena arena;
+
+    if (atomic_exchange(&is_taken, true))
+        return;
+    pending = (struct pending){plan_prepare(call->library, LOOK_CLOSELY), .pid = getpid()};
+    if (pending.planned)
+        bypass_check_count(&arena, &pending.findings, &pending.planned->plan, file, count);
+    if (pending.findings)
+        __cxa_atexit(report_pending, &pending, NULL);
+}
+
+static bool start_lower_layer(struct arena *arena, const struct call *call,
+                              const struct mask_plan *plan, int *result)
+{
+    const struct lower_layer *layer = plan->inputs.vendor->lower_layer;
+    struct finding *findings = NULL;
+
+    if (!plan->layers.winner || has_runtime(plan->inputs.vendor))
+        return false;
+
+    const char *file = mapping_file_at(arena, call->caller);
+    bool is_offloader = file && bypass_is_offloader(layer, file);
+    if (!file || (!is_offloader &&
+                  !text_equal(file, mapping_file_at(arena, (const void *)getauxval(AT_PHDR)))))
+        return false;
+
+    /* Read from inside the shim, the lower mask would fix the runtime's own mask too. */
+    thread_leave();
+    *result = ((int (*)(void))call->hook->real)();
+
+    int count = *result ? 0 : count_devices(call->library, layer);
+    if (is_offloader)
+        bypass_check_count(arena, &findings, plan, file, count);
+    else if (count)
+        report_at_exit(call, file, count);
+    report_findings(&plan->settings, findings);
+    return true;
+}
+
+static bool examine(struct arena *arena, const struct call *call, const struct mask_plan *plan,
+                    int *result)
+{
+    struct finding *findings = NULL;
+
+    if (!plan->inputs.vendor->lower_layer || plan->settings.mode == MODE_OFF)
+        return false;
+    if (text_equal(call->hook->name, call->api->companion_symbol))
+        return start_lower_layer(arena, call, plan, result);
+    bypass_check_sibling(arena, &findings, plan);
+    report_findings(&plan->settings, findings);
+    return false;
+}
+
+bool companion_enter(const struct call *call, int *result)
+{
+    int saved_errno = errno;
+    struct arena arena = {0};
+    struct runtime_plan *planned = plan_prepare(call->library, LOOK_CLOSELY);
+    bool has_called = planned && examine(&arena, call, &planned->plan, result);
+
+    plan_release(planned);
+    arena_release(&arena);
+    errno = saved_errno;
+    return has_called;
+}

@@ -1,0 +1,163 @@
+#include "shim/runtime/device.h"
+
+#include "shim/runtime/thread.h"
+
+/* Integer arguments travel in registers, so a function that takes fewer ignores the rest. */
+static int invoke(uintptr_t function, uintptr_t first, uintptr_t second, uintptr_t third)
+{
+    return ((int (*)(uintptr_t, uintptr_t, uintptr_t))function)(first, second, third);
+}
+
+static uintptr_t ordinal_of(const struct call *call, int logical)
+{
+    return (uintptr_t)numbering_to_ordinal(&call->state->numbering, logical);
+}
+
+static uintptr_t find_by_role(const struct library *library, enum role role)
+{
+    uintptr_t function = 0;
+
+    for (const struct function *row = library->api->functions; !function && row->name[0]; row++)
+        if (row->role == role)
+            function = library_function(library, row->name);
+    return function;
+}
+
+struct own_calls device_find_calls(const struct library *library)
+{
+    const struct interface *api = library->api;
+    const struct context_calls *contexts = api->contexts;
+    struct own_calls calls = {
+        .set_device = library_function(library, api->set_function),
+        .get_device =
+            library_function(library, contexts ? contexts->get_device : api->get_function),
+        .take_error = find_by_role(library, ROLE_TAKE_ERROR),
+        .peek_error = find_by_role(library, ROLE_PEEK_ERROR),
+    };
+
+    if (contexts) {
+        calls.set_context = library_function(library, contexts->set_current);
+        if (!calls.set_context)
+            calls.set_context = library_function(library, contexts->push_current);
+        calls.primary_retain = library_function(library, contexts->primary_retain);
+        calls.primary_release = library_function(library, contexts->primary_release);
+        calls.primary_state = library_function(library, contexts->primary_state);
+    }
+    return calls;
+}
+
+/*
+ * Where a thread starts with no device, asking for it fails, and that must not show as the last
+ * error. A call of ours that succeeds needs no such care. If it erases the last error, as HIP's do,
+ * so would the program's call that follows it.
+ */
+int device_ask(const struct call *call)
+{
+    const struct own_calls *calls = &call->state->calls;
+    bool may_fail = call->api->threads_start_unbound && calls->take_error && calls->peek_error;
+    int earlier = may_fail ? invoke(calls->peek_error, 0, 0, 0) : 0;
+    int ordinal = -1;
+
+    if (calls->get_device && invoke(calls->get_device, (uintptr_t)&ordinal, 0, 0) == 0)
+        return ordinal;
+    if (may_fail)
+        invoke(calls->take_error, 0, 0, 0);
+    if (earlier)
+        thread_fail(call->library, earlier);
+    return -1;
+}
+
+/* NULL unless the runtime counts selections. */
+static struct runtime_device *references_of(const struct call *call, int logical)
+{
+    return call->api->selection_is_counted ? runtime_device(call->state->runtime, logical) : NULL;
+}
+
+static bool primary_is_active(const struct call *call, int logical, bool if_unknown)
+{
+    uintptr_t state = call->state->calls.primary_state;
+    unsigned flags = 0;
+    int active = 0;
+
+    if (!state)
+        return if_unknown;
+    return invoke(state, ordinal_of(call, logical), (uintptr_t)&flags, (uintptr_t)&active) == 0 &&
+           active;
+}
+
+bool device_is_alive(const struct call *call, int logical)
+{
+    return call->api->contexts ? primary_is_active(call, logical, true)
+                               : !device_is_released(call, logical);
+}
+
+static int set_primary_context(const struct call *call, int logical)
+{
+    const struct own_calls *calls = &call->state->calls;
+    bool was_active = primary_is_active(call, logical, false);
+    uintptr_t context = 0;
+
+    if (!calls->primary_retain || !calls->set_context)
+        return call->api->invalid_device;
+
+    int error = invoke(calls->primary_retain, (uintptr_t)&context, ordinal_of(call, logical), 0);
+    if (error)
+        return error;
+    error = invoke(calls->set_context, context, 0, 0);
+    /* A context that exists for our sake alone keeps its one reference. */
+    if ((was_active || error) && calls->primary_release)
+        invoke(calls->primary_release, ordinal_of(call, logical), 0, 0);
+    return error;
+}
+
+int device_set(const struct call *call, int logical)
+{
+    if (call->api->contexts)
+        return set_primary_context(call, logical);
+
+    struct runtime_device *references = references_of(call, logical);
+    int error = invoke(call->state->calls.set_device, ordinal_of(call, logical), 0, 0);
+    if (!error && references)
+        references->own_references++;
+    return error;
+}
+
+void device_note_selection(const struct call *call, int logical, bool counted)
+{
+    struct runtime_device *references = references_of(call, logical);
+
+    if (!references)
+        return;
+    references->is_released = false;
+    /* Threads that have no device may now be given this one. */
+    if (atomic_fetch_add(&references->program_references, counted) == 0)
+        hook_epoch_advance();
+}
+
+bool device_note_release(const struct call *call, int logical)
+{
+    struct runtime_device *references = references_of(call, logical);
+    bool is_reset = call->function->role == ROLE_RESET;
+
+    if (!references)
+        return is_reset;
+
+    int held = is_reset ? 0 : --references->program_references;
+    if (held > 0)
+        return false;
+    references->is_released = true;
+    references->program_references = 0;
+
+    /* A release that the program had no selection for has dropped one of ours. */
+    int hidden = atomic_exchange(&references->own_references, 0) + held;
+    while (!is_reset && hidden-- > 0)
+        invoke(call->hook->real, ordinal_of(call, logical), 0, 0);
+    return true;
+}
+
+bool device_is_released(const struct call *call, int logical)
+{
+    const struct runtime_device *references = references_of(call, logical);
+
+    return references && references->is_released;
+}

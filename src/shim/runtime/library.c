@@ -1,0 +1,89 @@
+#include "shim/runtime/library.h"
+
+#include <limits.h>
+#include <stdlib.h>
+
+#include "registry/vendor.h"
+#include "shim/dispatch/translate.h"
+
+struct library libraries[LIBRARY_LIMIT];
+_Atomic size_t libraries_used;
+_Atomic uint32_t libraries_generation;
+_Atomic uint32_t libraries_nearby;
+
+static uint32_t marks_of(const struct object *object)
+{
+    uint32_t marks = vendors_marked_in(object->path);
+    char resolved[PATH_MAX];
+
+    if (realpath(object->path, resolved))
+        marks |= vendors_marked_in(resolved);
+    for (const ElfW(Dyn) *entry = object->dynamic; entry->d_tag != DT_NULL; entry++)
+        if (entry->d_tag == DT_SONAME || entry->d_tag == DT_NEEDED)
+            marks |= vendors_marked_in(object->strings + entry->d_un.d_val);
+    return marks;
+}
+
+struct library *library_add(const struct object *object, const struct interface *api,
+                            bool is_companion)
+{
+    size_t index = 0;
+    uintptr_t start;
+    uintptr_t size;
+
+    while (index < LIBRARY_LIMIT && libraries[index].generation)
+        index++;
+    if (index == LIBRARY_LIMIT)
+        return NULL;
+
+    struct library *library = &libraries[index];
+    object_extent(object, &start, &size);
+    library->start = start;
+    library->size = size;
+    library->api = api;
+    library->marks = marks_of(object);
+    library->object = *object;
+    library->is_companion = is_companion;
+    library->generation = ++libraries_generation;
+    if (index == libraries_used)
+        libraries_used = index + 1;
+    return library;
+}
+
+void library_remove(struct library *library)
+{
+    library->generation = 0;
+    library->size = 0;
+    library->key_symbol = NULL;
+    library->hook_count = 0;
+    library->abandoned = false;
+    library->state = NULL;
+    library->failure = 0;
+    hooks_free(library);
+    /* The next library in this place uses the same cells. */
+    hook_epoch_advance();
+}
+
+uintptr_t library_function(const struct library *library, const char *name)
+{
+    const struct object *object = &library->object;
+    const ElfW(Sym) *symbol = name ? object_find_function(object, symbol_key(name), NULL) : NULL;
+    uintptr_t address = symbol ? symbol_address(object, symbol) : 0;
+    const struct hook *hook = hook_of_stub(address);
+
+    return hook ? hook->real : address;
+}
+
+static bool defines(const void *library, const char *name)
+{
+    return library_function(library, name) != 0;
+}
+
+const struct function *library_row(const struct library *library, const char *name)
+{
+    static const struct function inert = {.role = ROLE_INERT};
+
+    if (library->is_companion)
+        return &inert;
+    return translate_revision(interface_function(library->api, name), defines, library);
+}

@@ -1,0 +1,193 @@
+#include "shim/runtime/plan.h"
+
+#include <errno.h>
+
+#include "core/plan/identify.h"
+#include "shim/runtime/environ.h"
+#include "shim/runtime/view.h"
+#include "shim/startup/startup_repair.h"
+
+static uint32_t neighbours_of(const struct vendor *own)
+{
+    uint32_t neighbours = 0;
+
+    FOR_EACH_LIBRARY (library)
+        FOR_EACH_VENDOR (vendor)
+            if (vendor_offers(vendor, library->api) && !vendor_offers(own, library->api))
+                neighbours |= vendor_bit(vendor);
+    return neighbours;
+}
+
+static struct runtime_plan *fill_plan(struct arena *arena, const struct library *library)
+{
+    struct runtime_plan *planned = arena_alloc(arena, sizeof *planned);
+    uint32_t generation = libraries_generation;
+    struct evidence evidence = {
+        .own = library->marks,
+        .nearby = libraries_nearby,
+        .environment = environ_copy(arena),
+        .machine = &this_machine,
+    };
+
+    if (arena->failed)
+        return NULL;
+
+    const struct vendor *vendor = vendor_identify(library->api, &evidence, &planned->reason);
+    struct plan_inputs inputs = {
+        .vendor = vendor,
+        .environment = evidence.environment,
+        .started_with = startup_masks(),
+        .machine = &this_machine,
+        .neighbours = neighbours_of(vendor),
+    };
+    planned->references = 1;
+    planned->runtime = runtime_of(vendor);
+    planned->digest = environ_digest();
+    planned->libraries = generation;
+    if (mask_plan_make(arena, &inputs, &planned->plan) != 0)
+        return NULL;
+    planned->plan.settings.logger.vendor = vendor->name;
+    return planned;
+}
+
+static struct runtime_plan *make_plan(const struct library *library)
+{
+    int saved_errno = errno;
+    struct arena arena = {0};
+    struct runtime_plan *planned = fill_plan(&arena, library);
+
+    if (planned)
+        planned->arena = arena;
+    else
+        arena_release(&arena);
+    errno = saved_errno;
+    return planned;
+}
+
+void plan_release(struct runtime_plan *planned)
+{
+    environ_lock();
+    if (planned && --planned->references == 0) {
+        struct arena arena = planned->arena;
+
+        arena_release(&arena);
+    }
+    environ_unlock();
+}
+
+static struct runtime_plan *hold(struct runtime_plan *planned)
+{
+    if (planned)
+        planned->references++;
+    return planned;
+}
+
+static void assign(struct runtime_plan *_Atomic *holder, struct runtime_plan *planned)
+{
+    plan_release(atomic_exchange(holder, hold(planned)));
+}
+
+static void use(struct library *library, struct runtime_plan *planned)
+{
+    view_show(library, planned->plan.view);
+    library->runtime = planned->runtime;
+    library->failure = 0;
+    assign(&library->planned, planned);
+}
+
+static bool is_current(const struct runtime_plan *planned, enum look look)
+{
+    return planned->libraries == libraries_generation && planned->digest == environ_digest() &&
+           (look == LOOK_QUICKLY || environ_equals(planned->plan.inputs.environment));
+}
+
+const struct runtime_plan *plan_current(struct library *library, enum look look)
+{
+    struct runtime_plan *planned = library->planned;
+
+    if (!planned || (!planned->runtime->fixed && !is_current(planned, look))) {
+        struct runtime_plan *fresh = make_plan(library);
+
+        if (fresh)
+            use(library, fresh);
+        plan_release(fresh);
+        planned = library->planned;
+    }
+    if (planned && planned->runtime->fixed && planned->runtime->fixed != planned)
+        use(library, planned->runtime->fixed);
+    return library->planned;
+}
+
+struct runtime_plan *plan_prepare(struct library *library, enum look look)
+{
+    environ_lock();
+    plan_current(library, look);
+
+    struct runtime_plan *planned = hold(library->planned);
+    /* A getenv() brings its own view up to date, but nothing tells when `environ` is read. */
+    FOR_EACH_LIBRARY (other) {
+        if (planned && other != library && other->reads_environ && !other->abandoned &&
+            vendor_offers(planned->plan.inputs.vendor, other->api))
+            plan_current(other, look);
+    }
+    environ_unlock();
+    return planned;
+}
+
+void plan_note_read(struct library *library)
+{
+    assign(&library->runtime->last_read, library->planned);
+}
+
+/* What the runtime read is what counts, even if the variables have changed since. */
+static struct runtime_plan *plan_read(struct runtime_plan *planned)
+{
+    struct runtime_plan *read = planned->runtime->last_read;
+    struct arena arena = {0};
+    bool differs =
+        read && mask_plan_changed_variable(&arena, &read->plan, planned->plan.inputs.environment);
+
+    arena_release(&arena);
+    return differs ? read : planned;
+}
+
+struct runtime_plan *plan_conclude(struct library *library, struct runtime_plan *planned,
+                                   bool is_final)
+{
+    struct runtime *runtime = planned->runtime;
+
+    environ_lock();
+
+    struct runtime_plan *concluded = hold(runtime->fixed ? runtime->fixed : plan_read(planned));
+    if (is_final) {
+        assign(&runtime->fixed, concluded);
+        use(library, concluded);
+    }
+    plan_release(planned);
+    environ_unlock();
+    return concluded;
+}
+
+static bool is_in_use(const struct runtime *runtime)
+{
+    FOR_EACH_LIBRARY (library)
+        if (!library->is_companion && library->runtime == runtime)
+            return true;
+    return false;
+}
+
+void plan_forget(struct library *library)
+{
+    environ_lock();
+
+    struct runtime *runtime = atomic_exchange(&library->runtime, NULL);
+    library->reads_environ = false;
+    view_show(library, NULL);
+    assign(&library->planned, NULL);
+    if (runtime && !is_in_use(runtime)) {
+        assign(&runtime->fixed, NULL);
+        assign(&runtime->last_read, NULL);
+        runtime_reset(runtime);
+    }
+    environ_unlock();
+}

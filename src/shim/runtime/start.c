@@ -1,0 +1,159 @@
+#include "shim/runtime/start.h"
+
+#include <errno.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "registry/handles.h"
+#include "shim/report/publish.h"
+#include "shim/report/report.h"
+#include "shim/report/report_calls.h"
+#include "shim/runtime/device.h"
+
+static void note_initialiser(struct runtime *runtime, const struct call *call)
+{
+    if (atomic_exchange(&runtime->has_initialiser, true))
+        return;
+    strncpy(runtime->initialising_function, call->hook->name, FUNCTION_NAME_SIZE - 1);
+    runtime->initialiser = call->caller;
+}
+
+void start_note_passive(const struct call *call)
+{
+    struct runtime *runtime = call->library->runtime;
+
+    if (runtime && runtime->last_read)
+        note_initialiser(runtime, call);
+}
+
+static int count_handles(const struct library *library, int *count)
+{
+    const struct interface *api = library->api;
+    const struct handle_functions functions = {
+        .drivers = library_function(library, api->count_function),
+        .devices = library_function(library, api->handles->devices),
+        .properties = library_function(library, api->handles->properties),
+    };
+
+    return handles_count(&functions, count, 0, NULL);
+}
+
+static struct answer count_devices(const struct call *call, int init_error)
+{
+    const struct interface *api = call->api;
+    struct answer answer = {.api = api, .function = call->hook->name, .error = init_error};
+
+    if (!init_error || init_error == api->already_initialised) {
+        int (*count)(int *) = (int (*)(int *))library_function(call->library, api->count_function);
+
+        answer.function = api->count_function;
+        answer.error =
+            api->handles ? count_handles(call->library, &answer.count) : count(&answer.count);
+    }
+    return answer;
+}
+
+static void state_free(const struct library_state *state)
+{
+    struct arena arena = state->arena;
+
+    plan_release(state->planned);
+    arena_release(&arena);
+}
+
+/* Takes over the reference to @p planned. NULL without memory. */
+static struct library_state *state_new(const struct call *call, struct runtime_plan *planned,
+                                       const struct answer *answer)
+{
+    struct arena arena = {0};
+    struct library_state *state = arena_alloc(&arena, sizeof *state);
+
+    if (!state) {
+        plan_release(planned);
+        return NULL;
+    }
+    state->runtime = planned->runtime;
+    state->planned = planned;
+    state->plan = &planned->plan;
+    state->calls = device_find_calls(call->library);
+    numbering_make(&arena, state->plan, answer, &state->numbering);
+    state->chooser =
+        chooser_make(&arena, state->plan, state->numbering.count, &state->numbering.findings);
+    state->arena = arena;
+    if (!arena.failed)
+        return state;
+    state_free(state);
+    return NULL;
+}
+
+/* Not exit(): its handlers would run inside a runtime's call, whose caller may hold their locks. */
+static void exit_if_asked(const struct library_state *state)
+{
+    const struct settings *settings = &state->plan->settings;
+
+    if (state->numbering.state != NUMBERING_REFUSED || !settings->exits_on_refusal)
+        return;
+    report_log(settings, LOG_WARN, "VISSHIM_REFUSAL=exit ends this process with status %d",
+               STATUS_REFUSED);
+    _exit(STATUS_REFUSED);
+}
+
+static void start(struct call *call, struct runtime_plan *planned, int init_error)
+{
+    const struct interface *api = call->api;
+    struct library *library = call->library;
+    bool is_refused = findings_refuse(planned->plan.findings);
+    struct answer answer =
+        is_refused ? (struct answer){.api = api} : count_devices(call, init_error);
+    /* Some runtimes have one code for this and for no device. */
+    bool is_early = !init_error && answer.error && answer.error == api->not_initialised;
+    /* The driver may yet come up, or be given another mask, so the next call asks again. */
+    bool will_retry = !answer_is_sound(&answer) || (answer.error && api->init_is_retried);
+    int failure = answer.error ? answer.error : -1;
+
+    if (is_early || (will_retry && atomic_exchange(&library->failure, failure) == failure)) {
+        plan_release(planned);
+        return;
+    }
+    if (!will_retry) {
+        planned = plan_conclude(library, planned, is_refused || !answer.error);
+        note_initialiser(planned->runtime, call);
+    }
+    answer.missed_view = !planned->runtime->last_read && !library->reads_environ;
+    FOR_EACH_LIBRARY (other)
+        answer.has_driver |= other->api == planned->plan.inputs.vendor->apis[0];
+
+    const struct library_state *state = state_new(call, planned, &answer);
+    if (!state)
+        return;
+    /* First, since another thread may use a device as soon as the library has its state. */
+    publish_start(call, state);
+    if (will_retry) {
+        report_findings(&state->plan->settings, state->numbering.findings);
+    } else if (atomic_compare_exchange_strong(&library->state, &call->state, state)) {
+        call->state = state;
+        report_started(call, planned->reason);
+        exit_if_asked(state);
+        return;
+    }
+    state_free(state);
+}
+
+void start_library(struct call *call, struct runtime_plan *planned, int init_error)
+{
+    int saved_errno = errno;
+
+    start(call, planned, init_error);
+    errno = saved_errno;
+}
+
+void start_forget(struct library *library)
+{
+    const struct library_state *state = library->state;
+
+    library_remove(library);
+    plan_forget(library);
+    publish_unload();
+    if (state)
+        state_free(state);
+}

@@ -1,0 +1,22 @@
+/*
+ * From a library's first call to a library that has counted its devices.
+ *
+ * No lock is held while the runtime is called. Threads that race each work out the answer in memory
+ * of their own, and the first to publish it wins.
+ */
+#pragma once
+
+#include "shim/runtime/plan.h"
+
+/** After a passive call, which may turn out to have initialised the runtime. */
+void start_note_passive(const struct call *call);
+
+/**
+ * Counts the devices and fixes the mask; sets `call->state` unless the runtime is broken or not yet
+ * initialised. @p init_error is the result of the initialisation that was just called, or 0. Drops
+ * the reference to @p planned.
+ */
+void start_library(struct call *call, struct runtime_plan *planned, int init_error);
+
+/** Removes a library that was unloaded. */
+void start_forget(struct library *library);

@@ -1,0 +1,136 @@
+/* The shim's life in a process: start-up, loads, fork and exit. Most processes run nothing else. */
+#include <sys/auxv.h>
+#include <unistd.h>
+
+#include "core/plan/settings.h"
+#include "shim/export.h"
+#include "shim/loader/scan.h"
+#include "shim/report/publish.h"
+#include "shim/report/report.h"
+#include "shim/runtime/environ.h"
+#include "shim/runtime/selections.h"
+#include "shim/runtime/thread.h"
+#include "shim/startup/startup_repair.h"
+
+/* What pthread_atfork() calls, which was in libpthread before glibc 2.28. musl lacks it. */
+extern int __register_atfork(void (*prepare)(void), void (*parent)(void), void (*child)(void),
+                             void *owner) __attribute__((weak));
+
+enum {
+    STACK_GAP = 2048,
+    START_UP_DEPTH = 64 * 1024,
+};
+
+static bool is_forked;
+static uintptr_t first_frame;
+
+static enum {
+    NOT_STARTED,
+    ACTIVE,
+    DORMANT,
+} state;
+
+static void after_fork(void)
+{
+    is_forked = true;
+    environ_note_fork();
+    if (libraries_used)
+        publish_note_fork();
+    selections_note_fork();
+    /* A child that inherits a runtime inherits its threads' choices, and this thread's part. */
+    if (!runtimes_note_fork())
+        thread.kind = THREAD_MAIN;
+}
+
+/* An image may preload one copy, and a user another. The loader binds our exports to the first. */
+static bool is_first_copy(void)
+{
+    __typeof__(visshim_preload_finding) *volatile bound = visshim_preload_finding;
+
+    return bound == report_finding_at;
+}
+
+/* Nothing here leaves a mark on errno. Saving it would bind one more symbol in every process. */
+static void start(void)
+{
+    static struct arena arena;
+
+    state = DORMANT;
+    if (getauxval(AT_SECURE) || !is_first_copy())
+        return;
+
+    char **masks = environment_masks(&arena, environ);
+    if (settings_mode(masks) == MODE_OFF)
+        return;
+    state = ACTIVE;
+    thread.kind = THREAD_MAIN;
+    if (__register_atfork)
+        __register_atfork(NULL, NULL, after_fork, NULL);
+    startup_repair(&arena, masks);
+    scan_at_start();
+}
+
+/* @p caller is NULL for the shim's own constructor. */
+__attribute__((noinline)) static void note_load(const void *caller)
+{
+    /* Until libc has set `environ` it is not ready, and no runtime can be either. */
+    if (state == NOT_STARTED && (environ || !caller))
+        start();
+    else if (state == ACTIVE && caller)
+        scan_after_load(caller);
+}
+
+/*
+ * Some programs read a local variable that they never set, and live by what the loader left there.
+ * So near the top of the first stack, the shim works below a gap. Other stacks may be too small.
+ */
+__attribute__((always_inline, no_sanitize_address)) static inline void
+note_load_below_gap(const void *caller)
+{
+    uintptr_t frame = (uintptr_t)__builtin_frame_address(0);
+
+    if (!first_frame)
+        first_frame = frame;
+
+    bool is_near_top = first_frame + START_UP_DEPTH - frame < 2 * (uintptr_t)START_UP_DEPTH;
+    void *gap = __builtin_alloca(is_near_top ? STACK_GAP : 1);
+
+    note_load(caller);
+    __asm__ volatile("" : : "r"(gap));
+}
+
+/*
+ * The start-up code of nearly every library calls this weak symbol, once the library is relocated
+ * and before its constructors run. A preload's own constructor would be too late: those of the
+ * libraries that the program links come first.
+ */
+EXPORT void __gmon_start__(void);
+__attribute__((no_sanitize_address)) void __gmon_start__(void)
+{
+#ifdef __SANITIZE_ADDRESS__
+    /* In a plain program this runs before the sanitizer has mapped its shadow memory. */
+    extern void __asan_init(void);
+    __asan_init();
+#endif
+    note_load_below_gap(__builtin_return_address(0));
+}
+
+/* The program may link no library that calls it, or have a __gmon_start__ of its own (-pg). */
+__attribute__((constructor, no_sanitize_address)) static void start_at_the_latest(void)
+{
+    note_load_below_gap(NULL);
+}
+
+__attribute__((destructor)) static void finish(void)
+{
+    /* The loader's list may have been locked, for good, by a thread that the fork left behind. */
+    if (state == ACTIVE && !is_forked)
+        scan_at_exit();
+}
+
+/* gcc's AddressSanitizer aborts a program if any library is loaded before its own. */
+EXPORT const char *__asan_default_options(void);
+__attribute__((no_sanitize_address)) const char *__asan_default_options(void)
+{
+    return "verify_asan_link_order=0";
+}
