@@ -2,8 +2,6 @@
 
 #include "util/text.h"
 
-#define LEFT_ALONE ". VISSHIM_MODE=warn changes nothing"
-
 void finding_add(const struct check *check, enum finding_code code, bool refuses,
                  const char *message, const char *fix)
 {
@@ -13,29 +11,40 @@ void finding_add(const struct check *check, enum finding_code code, bool refuses
         finding->refuses = refuses;
 }
 
+void check_report(const struct check *check, struct mistake mistake)
+{
+    const struct settings *settings = &check->plan->settings;
+    bool is_strict = settings->mode == MODE_STRICT && finding_is_strict(mistake.code);
+    struct finding finding = {
+        .code = mistake.code,
+        .variable = mistake.variable,
+        .message = mistake.fact,
+        .remedy = mistake.fix,
+        .refuses = mistake.refuses ? settings_act(settings) : is_strict,
+    };
+    const char *action = mistake.refuses ? "The shim refuses every device"
+                         : is_strict     ? "VISSHIM_MODE=strict refuses every device"
+                                         : mistake.action;
+
+    if (action && !settings_act(settings))
+        action = "VISSHIM_MODE=warn changes nothing";
+    if (action)
+        finding.message = text_join(check->arena, mistake.fact, ". ", action);
+    findings_append(check->arena, check->findings, &finding);
+}
+
 void finding_add_fault(const struct check *check, enum finding_code code, const char *fact,
                        const char *remedy, const char *fix)
 {
-    enum mode mode = check->plan->settings.mode;
-    bool refuses = mode == MODE_STRICT && finding_is_strict(code);
-    struct arena *arena = check->arena;
-
-    if (refuses)
-        fact = text_join(arena, fact, ". VISSHIM_MODE=strict refuses every device", "");
-    else if (remedy && mode == MODE_WARN)
-        fact = text_join(arena, fact, LEFT_ALONE, "");
-    else if (remedy)
-        fact = text_join(arena, fact, ". ", remedy);
-    finding_add(check, code, refuses, fact, fix);
+    check_report(check,
+                 (struct mistake){.code = code, .fact = fact, .action = remedy, .fix.advice = fix});
 }
 
 void finding_add_refusal(const struct check *check, enum finding_code code, const char *fact,
                          const char *fix)
 {
-    bool acts = settings_act(&check->plan->settings);
-    const char *effect = acts ? ". The shim refuses every device" : LEFT_ALONE;
-
-    finding_add(check, code, acts, text_join(check->arena, fact, effect, ""), fix);
+    check_report(check,
+                 (struct mistake){.code = code, .fact = fact, .refuses = true, .fix.advice = fix});
 }
 
 const char *check_describe_masks(const struct check *check)

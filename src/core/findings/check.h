@@ -9,6 +9,20 @@ struct check {
     struct finding **findings;
 };
 
+/** A mistake that a check has found. */
+struct mistake {
+    enum finding_code code;
+    const char *variable; /**< The one that holds the mistake, or NULL. */
+    const char *fact;
+    /** A sentence on what the shim does about it under `enforce`, or NULL if it does nothing. */
+    const char *action;
+    bool refuses; /**< The shim refuses every device, in each mode that acts. */
+    struct fix fix;
+};
+
+/** Adds the finding. Its message is the fact, and then what the current mode does about it. */
+void check_report(const struct check *check, struct mistake mistake);
+
 void finding_add(const struct check *check, enum finding_code code, bool refuses,
                  const char *message, const char *fix);
 

@@ -1,5 +1,9 @@
 #include "core/findings/finding.h"
 
+#include <string.h>
+
+#include "util/text.h"
+
 static const struct {
     char name[24];
     enum {
@@ -23,28 +27,83 @@ bool finding_is_strict(enum finding_code code)
     return rows[code].strict == STRICT_REFUSES;
 }
 
-struct finding *findings_add(struct arena *arena, struct finding **findings, enum finding_code code,
-                             const char *message, const char *fix)
+struct fix fix_set(struct arena *arena, const char *name, const char *value)
 {
-    struct finding *finding = findings ? arena_alloc(arena, sizeof *finding) : NULL;
+    struct fix fix = {0};
 
-    if (!finding)
+    edits_set(arena, &fix.edits, name, value);
+    return fix;
+}
+
+/* @p text as one word for a shell. A byte that is not printable becomes a question mark. */
+static const char *shell_word(struct arena *arena, const char *text)
+{
+    char *word = arena_alloc(arena, strlen(text) * strlen("'\\''") + sizeof "''");
+    char *out = word;
+    bool is_plain = true;
+
+    if (!word)
+        return "";
+    *out++ = '\'';
+    for (const char *at = text; *at; at++) {
+        is_plain &= is_letter(*at) || is_digit(*at) || strchr("_.,:%+@/-", *at);
+        if (*at == '\'')
+            out = stpcpy(out, "'\\''");
+        else
+            *out++ = (char)(*at >= ' ' && *at <= '~' ? *at : '?');
+    }
+    *out = '\'';
+    return is_plain ? text : word;
+}
+
+const char *fix_text(struct arena *arena, const struct fix *fix)
+{
+    const char *unsets = "";
+    const char *exports = "";
+
+    if (!fix->edits)
+        return fix->advice ? fix->advice : "";
+    for (const struct edit *edit = fix->edits; edit; edit = edit->next) {
+        if (edit->value)
+            exports = text_format(arena, "%s %s=%s", *exports ? exports : "export", edit->name,
+                                  shell_word(arena, edit->value));
+        else
+            unsets = text_join(arena, *unsets ? unsets : "unset", " ", edit->name);
+    }
+
+    const char *line = text_join(arena, unsets, *unsets && *exports ? "; " : "", exports);
+    return fix->caveat ? text_join(arena, line, "  # ", fix->caveat) : line;
+}
+
+struct finding *findings_append(struct arena *arena, struct finding **findings,
+                                const struct finding *finding)
+{
+    struct finding *copy = findings ? arena_alloc(arena, sizeof *copy) : NULL;
+
+    if (!copy)
         return NULL;
-    *finding = (struct finding){.code = code, .message = message, .fix = fix};
+    *copy = *finding;
+    copy->next = NULL;
+    if (!copy->fix)
+        copy->fix = fix_text(arena, &copy->remedy);
     while (*findings)
         findings = &(*findings)->next;
-    *findings = finding;
-    return finding;
+    *findings = copy;
+    return copy;
+}
+
+struct finding *findings_add(struct arena *arena, struct finding **findings, enum finding_code code,
+                             const char *message, const char *advice)
+{
+    const struct finding finding = {.code = code, .message = message, .remedy.advice = advice};
+
+    return findings_append(arena, findings, &finding);
 }
 
 void findings_copy(struct arena *arena, struct finding **findings, const struct finding *from)
 {
-    for (; from; from = from->next) {
-        struct finding *copy = findings_add(arena, findings, from->code, from->message, from->fix);
-
-        if (copy)
-            copy->refuses = from->refuses;
-    }
+    for (; from; from = from->next)
+        findings_append(arena, findings, from);
 }
 
 const struct finding *findings_find(const struct finding *findings, enum finding_code code)

@@ -4,6 +4,7 @@
 #include <stdbool.h>
 
 #include "util/arena.h"
+#include "util/environment.h"
 
 /* The columns: symbol, code, what VISSHIM_MODE=strict does, and the finding that it explains. */
 #define FINDING_CODES(X)                                                 \
@@ -54,12 +55,32 @@ enum finding_code {
     FINDING_NONE = FINDING_CODE_COUNT,
 };
 
+/** What the user should do: either edits to the environment, or advice in words. */
+struct fix {
+    struct edit *edits;
+    const char *caveat; /**< What to know before making the edits; may be NULL. */
+    const char *advice; /**< Only where there are no edits. */
+};
+
+/** The fix that sets @p name to @p value, or unsets it if that is NULL. */
+struct fix fix_set(struct arena *arena, const char *name, const char *value);
+
+static inline struct fix fix_advice(const char *advice)
+{
+    return (struct fix){.advice = advice};
+}
+
+/** Edits as a line for a shell, `unset A; export B=0,1  # caveat`; else the advice, or "". */
+const char *fix_text(struct arena *arena, const struct fix *fix);
+
 /** Findings form a list, which starts as NULL. Their text is printable ASCII on one line. */
 struct finding {
     enum finding_code code;
-    const char *message; /**< The fact and its effect. */
-    const char *fix;     /**< A line for a shell, wherever one can cure the fault. */
-    bool refuses;        /**< It is a reason why no device may be used. */
+    const char *variable; /**< The variable that holds the mistake, or NULL. */
+    const char *message;  /**< The fact and its effect. */
+    struct fix remedy;
+    const char *fix; /**< fix_text() of the remedy, for readers that do not call that yet. */
+    bool refuses;    /**< It is a reason why no device may be used. */
     struct finding *next;
 };
 
@@ -67,9 +88,13 @@ const char *finding_name(enum finding_code code);
 
 bool finding_is_strict(enum finding_code code);
 
-/** Appends a finding and returns it; NULL without memory, or if @p findings is NULL. */
+/** Appends a copy of @p finding and returns it; NULL without memory, or if @p findings is NULL. */
+struct finding *findings_append(struct arena *arena, struct finding **findings,
+                                const struct finding *finding);
+
+/** The same for a finding whose fix is advice in words. */
 struct finding *findings_add(struct arena *arena, struct finding **findings, enum finding_code code,
-                             const char *message, const char *fix);
+                             const char *message, const char *advice);
 
 /** Appends a copy of each finding of @p from. The copies share its text. */
 void findings_copy(struct arena *arena, struct finding **findings, const struct finding *from);
