@@ -1,6 +1,7 @@
 source_includes = include_directories('.')
 
 subdir('util')
+subdir('elf')
 subdir('registry')
 subdir('core')
 
@@ -24,6 +25,7 @@ guest_arguments += cc.get_supported_arguments(
 core_library = static_library(
   'visshim-core',
   util_sources,
+  elf_sources,
   registry_sources,
   core_sources,
   c_args: guest_arguments,

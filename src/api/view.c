@@ -1,13 +1,12 @@
 #include "api/view.h"
 
 #include <dlfcn.h>
-#include <link.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/auxv.h>
-#include <sys/mman.h>
 #include <unistd.h>
 
+#include "elf/patch.h"
 #include "util/text.h"
 
 enum {
@@ -28,36 +27,31 @@ static char *get_from_view(const char *name)
     return edit ? (char *)edit->value : getenv(name);
 }
 
-static const void *dynamic_address(const struct link_map *map, ElfW(Sxword) tag, bool is_size)
+struct redirection {
+    struct patch patch;
+    void *view; /* What an `environ` slot is to point to; NULL leaves it alone. */
+};
+
+static void redirect_slot(const struct slot *slot, void *context)
 {
-    for (const ElfW(Dyn) *entry = map->l_ld; entry->d_tag != DT_NULL; entry++)
-        if (entry->d_tag == tag) /* Only glibc relocates these. */
-            return (char *)entry->d_un.d_ptr +
-                   (!is_size && entry->d_un.d_ptr < map->l_addr ? map->l_addr : 0);
-    return NULL;
+    struct redirection *redirection = context;
+    const char *name = symbol_name(redirection->patch.object, slot->symbol);
+
+    if (slot->symbol->st_shndx != SHN_UNDEF)
+        return;
+    name += text_after(name, "__") ? 2 : 0;
+    if (text_equal(name, "getenv") || (text_equal(name, "secure_getenv") && !getauxval(AT_SECURE)))
+        patch_word(&redirection->patch, slot->place, (uintptr_t)get_from_view);
+    else if (redirection->view && text_equal(name, "environ"))
+        patch_word(&redirection->patch, slot->place, (uintptr_t)redirection->view);
 }
 
-static void redirect_slots(const struct link_map *map, int table_tag, int size_tag, void *view)
+static void redirect_object(const struct object *object, void *view)
 {
-    const ElfW(Sym) *symbols = dynamic_address(map, DT_SYMTAB, false);
-    const char *strings = dynamic_address(map, DT_STRTAB, false);
-    const ElfW(Rela) *slot = dynamic_address(map, table_tag, false);
-    size_t left = (size_t)dynamic_address(map, size_tag, true) / sizeof *slot;
+    struct redirection redirection = {.patch.object = object, .view = view};
 
-    for (; slot && left > 0; left--, slot++) {
-        const ElfW(Sym) *symbol = &symbols[ELF64_R_SYM(slot->r_info)];
-        const char *name =
-            strings + symbol->st_name + (text_after(strings + symbol->st_name, "__") ? 2 : 0);
-        bool gets = text_equal(name, "getenv") ||
-                    (text_equal(name, "secure_getenv") && !getauxval(AT_SECURE));
-        void *target = gets ? (void *)get_from_view : text_equal(name, "environ") ? view : NULL;
-        uintptr_t place = map->l_addr + slot->r_offset;
-
-        /* The page stays writable: a thread that sealed it again could crash one that races it. */
-        if (target && symbol->st_shndx == SHN_UNDEF &&
-            mprotect((void *)(place & -(uintptr_t)getpagesize()), 1, PROT_READ | PROT_WRITE) == 0)
-            __atomic_store_n((void **)place, target, __ATOMIC_RELEASE);
-    }
+    object_each_slot(object, redirect_slot, &redirection);
+    patch_finish(&redirection.patch);
 }
 
 /* Only the runtime itself gets @p view: a library that it needs may start children. */
@@ -65,17 +59,15 @@ static void redirect(void *runtime, void *view)
 {
     void *handles[LIBRARY_LIMIT] = {runtime};
     struct link_map *map;
+    struct object object;
 
     FOR_EACH (handle, handles) {
-        if (dlinfo(*handle, RTLD_DI_LINKMAP, &map) != 0)
+        if (dlinfo(*handle, RTLD_DI_LINKMAP, &map) != 0 || !object_from_link_map(&object, map))
             continue;
-        redirect_slots(map, DT_RELA, DT_RELASZ, *handle == runtime ? view : NULL);
-        redirect_slots(map, DT_JMPREL, DT_PLTRELSZ, NULL);
-
-        const char *strings = dynamic_address(map, DT_STRTAB, false);
-        for (const ElfW(Dyn) *entry = map->l_ld; entry->d_tag != DT_NULL; entry++) {
+        loaded_visit(map, redirect_object, *handle == runtime ? view : NULL);
+        for (const ElfW(Dyn) *entry = object.dynamic; entry->d_tag != DT_NULL; entry++) {
             void *needed = entry->d_tag == DT_NEEDED
-                               ? dlopen(strings + entry->d_un.d_val, RTLD_LAZY | RTLD_NOLOAD)
+                               ? dlopen(object.strings + entry->d_un.d_val, RTLD_LAZY | RTLD_NOLOAD)
                                : NULL;
             size_t place = 0;
 

@@ -8,13 +8,14 @@ from support.harness import ROOT
 SOURCE = ROOT / "src"
 #: What each folder may include, besides itself and whatever that one may.
 BELOW = {
-    "cli": "api",
-    "api": "probe",
-    "probe": "core",
-    "shim": "core",
-    "core": "registry",
-    "registry": "util",
-    "util": None,
+    "cli": ["api"],
+    "api": ["probe"],
+    "probe": ["core", "elf"],
+    "shim": ["core", "elf"],
+    "core": ["registry"],
+    "registry": ["util"],
+    "elf": ["util"],
+    "util": [],
 }
 
 
@@ -30,7 +31,7 @@ def includes():
 
 
 def reaches(folder, other):
-    return folder is not None and (folder == other or reaches(BELOW[folder], other))
+    return folder == other or any(reaches(below, other) for below in BELOW[folder])
 
 
 def test_a_folder_includes_only_those_below_it():

@@ -18,7 +18,7 @@ fuzzed = {
   'published': [],
   'records': files('mutator.c'),
   'process': files('mutator.c'),
-  'object': files('../../src/shim/loader/object.c'),
+  'object': files('../../src/elf/object.c'),
 }
 libraries = {}
 if is_variable('visshim_program')

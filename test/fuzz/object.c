@@ -5,7 +5,7 @@
  * Input: a line of four bytes, which give the layout, the bucket count, and the Bloom filter's size
  * and shift. Then a line for each symbol: a byte of `enum trait`, and the name.
  */
-#include "shim/loader/object.h"
+#include "elf/object.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -3,7 +3,6 @@
 #include "shim/dispatch/lookup.h"
 #include "shim/dispatch/route.h"
 #include "shim/dispatch/translate.h"
-#include "shim/loader/hooks_install.h"
 #include "shim/report/report_calls.h"
 #include "shim/runtime/bind.h"
 #include "shim/runtime/companion.h"
@@ -100,7 +99,7 @@ static enum outcome enter_unstarted(struct call *call, const struct frame *frame
     struct runtime_plan *planned = plan_prepare(call->library, LOOK_CLOSELY);
 
     if (!planned) {
-        hooks_abandon(call->library, "there was no memory");
+        start_abandon(call->library, "there was no memory");
         return JUMP;
     }
     bind_note_caller(planned->runtime);

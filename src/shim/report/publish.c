@@ -3,7 +3,7 @@
 #include <errno.h>
 #include <string.h>
 
-#include "shim/loader/mapping.h"
+#include "elf/loaded.h"
 #include "shim/report/record_file.h"
 #include "shim/runtime/environ.h"
 #include "shim/runtime/thread.h"

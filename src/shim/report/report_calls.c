@@ -3,7 +3,7 @@
 #include <errno.h>
 
 #include "core/findings/finding_calls.h"
-#include "shim/loader/mapping.h"
+#include "elf/loaded.h"
 #include "shim/report/report.h"
 #include "shim/runtime/environ.h"
 #include "util/kernel.h"

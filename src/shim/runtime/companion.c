@@ -9,7 +9,7 @@
 #include <unistd.h>
 
 #include "core/plan/bypass.h"
-#include "shim/loader/mapping.h"
+#include "elf/loaded.h"
 #include "shim/report/report.h"
 #include "shim/runtime/plan.h"
 #include "shim/runtime/thread.h"

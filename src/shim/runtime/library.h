@@ -6,9 +6,9 @@
 
 #include <stdatomic.h>
 
+#include "elf/object.h"
 #include "registry/registry.h"
 #include "shim/dispatch/hook.h"
-#include "shim/loader/object.h"
 
 #define LIBRARY_LIMIT 16
 

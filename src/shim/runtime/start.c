@@ -9,6 +9,8 @@
 #include "shim/report/report.h"
 #include "shim/report/report_calls.h"
 #include "shim/runtime/device.h"
+#include "shim/runtime/environ.h"
+#include "shim/runtime/view.h"
 
 static void note_initialiser(struct runtime *runtime, const struct call *call)
 {
@@ -156,4 +158,14 @@ void start_forget(struct library *library)
     publish_unload();
     if (state)
         state_free(state);
+}
+
+void start_abandon(struct library *library, const char *cause)
+{
+    if (atomic_exchange(&library->abandoned, true))
+        return;
+    environ_lock();
+    view_show(library, NULL);
+    environ_unlock();
+    report_not_hooked(library->object.path, cause);
 }

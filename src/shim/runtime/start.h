@@ -20,3 +20,6 @@ void start_library(struct call *call, struct runtime_plan *planned, int init_err
 
 /** Removes a library that was unloaded. */
 void start_forget(struct library *library);
+
+/** Lets all of the library's calls through untouched from now on, and reports @p cause. */
+void start_abandon(struct library *library, const char *cause);

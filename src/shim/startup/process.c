@@ -4,12 +4,12 @@
 
 #include "core/plan/settings.h"
 #include "shim/export.h"
-#include "shim/loader/scan.h"
 #include "shim/report/publish.h"
 #include "shim/report/report.h"
 #include "shim/runtime/environ.h"
 #include "shim/runtime/selections.h"
 #include "shim/runtime/thread.h"
+#include "shim/startup/scan.h"
 #include "shim/startup/startup_repair.h"
 
 /* What pthread_atfork() calls, which was in libpthread before glibc 2.28. musl lacks it. */

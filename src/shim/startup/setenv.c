@@ -63,16 +63,16 @@ static int hook_clearenv(void)
     return finish(REAL(clearenv, CLEARENV)(), true);
 }
 
-struct setenv_hook setenv_hook(int index)
+struct redirect setenv_hook(int index)
 {
     switch (index) {
     case SETENV:
-        return (struct setenv_hook){"setenv", (uintptr_t)hook_setenv, &real[index]};
+        return (struct redirect){"setenv", (uintptr_t)hook_setenv, &real[index]};
     case PUTENV:
-        return (struct setenv_hook){"putenv", (uintptr_t)hook_putenv, &real[index]};
+        return (struct redirect){"putenv", (uintptr_t)hook_putenv, &real[index]};
     case UNSETENV:
-        return (struct setenv_hook){"unsetenv", (uintptr_t)hook_unsetenv, &real[index]};
+        return (struct redirect){"unsetenv", (uintptr_t)hook_unsetenv, &real[index]};
     default:
-        return (struct setenv_hook){"clearenv", (uintptr_t)hook_clearenv, &real[index]};
+        return (struct redirect){"clearenv", (uintptr_t)hook_clearenv, &real[index]};
     }
 }

@@ -4,17 +4,11 @@
  */
 #pragma once
 
-#include <stdint.h>
+#include "elf/patch.h"
 
 enum {
     SETENV_HOOK_COUNT = 4,
 };
 
-struct setenv_hook {
-    const char *name;
-    uintptr_t hook;
-    _Atomic uintptr_t *real; /**< To be set before anything can call `hook`. */
-};
-
 /** @p index is below SETENV_HOOK_COUNT. */
-struct setenv_hook setenv_hook(int index);
+struct redirect setenv_hook(int index);

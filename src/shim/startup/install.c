@@ -1,12 +1,9 @@
-#include "shim/loader/hooks_install.h"
+#include "shim/startup/install.h"
 
+#include "elf/patch.h"
 #include "registry/vendor.h"
-#include "shim/loader/got.h"
-#include "shim/loader/patch.h"
-#include "shim/loader/signature.h"
 #include "shim/report/report.h"
-#include "shim/runtime/environ.h"
-#include "shim/runtime/view.h"
+#include "shim/runtime/start.h"
 #include "shim/startup/setenv.h"
 
 bool hooks_are_installed(const struct library *library, const struct object *object)
@@ -17,16 +14,6 @@ bool hooks_are_installed(const struct library *library, const struct object *obj
         index >= object_symbol_count(object))
         return false;
     return library->abandoned || hook_of_stub(symbol_address(object, &object->symbols[index]));
-}
-
-void hooks_abandon(struct library *library, const char *cause)
-{
-    if (atomic_exchange(&library->abandoned, true))
-        return;
-    environ_lock();
-    view_show(library, NULL);
-    environ_unlock();
-    report_not_hooked(library->object.path, cause);
 }
 
 #define PAGES_REFUSED "the system refused to make its symbol tables writable"
@@ -48,14 +35,14 @@ static void hook_symbols(struct library *library)
 
         const struct hook *hook = hook_new(library, real, symbol_name(object, symbol));
         if (!hook) {
-            hooks_abandon(library, "the runtimes of this process have too many functions");
+            start_abandon(library, "the runtimes of this process have too many functions");
             break;
         }
         patch_word(&patch, &symbol->st_value, hook_stub(hook) - object->base);
         library->hook_count++;
     }
     if (patch_finish(&patch))
-        hooks_abandon(library, PAGES_REFUSED);
+        start_abandon(library, PAGES_REFUSED);
 }
 
 static void hook_object(const struct object *object)
@@ -65,7 +52,7 @@ static void hook_object(const struct object *object)
     if (library_of(object))
         return;
     /* One object may offer several interfaces. It is a companion only if it offers none. */
-    while (signature_match(object, &match) && !(match.is_companion && library_of(object))) {
+    while (recognise_next(object, &match) && !(match.is_companion && library_of(object))) {
         struct library *library = library_add(object, match.api, match.is_companion);
 
         if (!library) {
@@ -81,41 +68,37 @@ static void hook_object(const struct object *object)
 static void hook_setenv(const struct objects *objects)
 {
     const struct object *libc = objects_find(objects, "__libc_start_main");
-    struct patch patch = {.object = libc};
+    struct redirect redirects[SETENV_HOOK_COUNT];
 
-    for (int i = 0; libc && i < SETENV_HOOK_COUNT; i++) {
-        struct setenv_hook hook = setenv_hook(i);
-        ElfW(Sym) *symbol = object_find_function(libc, symbol_key(hook.name), NULL);
-
-        if (!symbol)
-            continue;
-        *hook.real = symbol_address(libc, symbol);
-        patch_word(&patch, &symbol->st_value, hook.hook - libc->base);
-    }
-    patch_finish(&patch);
+    for (int i = 0; i < SETENV_HOOK_COUNT; i++)
+        redirects[i] = setenv_hook(i);
+    if (libc)
+        patch_redirect(libc, redirects, SETENV_HOOK_COUNT, objects);
 }
 
-void hooks_install(const struct objects *objects, size_t first)
+void install_hooks(const struct objects *objects, size_t first)
 {
+    /* The first object is the program. A runtime linked into that counts as part of it. */
+    struct objects added_libraries = objects_from(objects, first ? first : 1);
+    struct objects added = objects_from(objects, first);
     uint32_t earlier = libraries_generation;
 
-    /* The first object is the program. A runtime linked into that counts as part of it. */
-    FOR_EACH_OBJECT (object, objects, first ? first : 1)
+    FOR_EACH_OBJECT (object, &added_libraries)
         hook_object(object);
     if (libraries_generation == earlier)
         return;
-    FOR_EACH_OBJECT (object, objects, 0)
+    FOR_EACH_OBJECT (object, objects)
         libraries_nearby |= vendors_marked_in(object->path);
     if (!earlier) {
         report_check_stderr();
         hook_setenv(objects);
     }
 
-    /* Any object may be bound to setenv(), but only a new one to a new runtime. */
+    /* Only a new object can be bound to a new runtime. */
     int error = 0;
-    FOR_EACH_OBJECT (object, objects, earlier ? first : 0)
-        error |= got_rewrite(objects, object, !earlier);
+    FOR_EACH_OBJECT (object, &added)
+        error |= got_rewrite(objects, object);
     FOR_EACH_LIBRARY (library)
         if (error && !library->state)
-            hooks_abandon(library, PAGES_REFUSED);
+            start_abandon(library, PAGES_REFUSED);
 }

@@ -1,8 +1,8 @@
-#include "shim/loader/signature.h"
-
+/* Recognising a runtime among the loaded objects, by the functions that it defines. */
 #include "registry/signature.h"
 #include "registry/vendor.h"
 #include "shim/dispatch/hook.h"
+#include "shim/startup/install.h"
 
 enum {
     SIGNATURE_LIMIT = 2 * VENDOR_LIMIT,
@@ -47,7 +47,7 @@ static bool is_genuine(const struct object *object, const struct interface *api,
     const char *version;
 
     signature_add_name(&evidence, object->path);
-    signature_add_name(&evidence, object->strings + object_tag(object, DT_SONAME));
+    signature_add_name(&evidence, object_soname(object));
     for (size_t i = 0; (version = object_version_name(object, i)); i++)
         signature_add_name(&evidence, version);
     if (needs_name)
@@ -75,7 +75,7 @@ static bool has_signature(const struct object *object, struct runtime_match *mat
            is_genuine(object, api, is_companion, names[match->position - 1] == api->plugin_symbol);
 }
 
-bool signature_match(const struct object *object, struct runtime_match *match)
+bool recognise_next(const struct object *object, struct runtime_match *match)
 {
     if (!count) {
         add_signatures(false);

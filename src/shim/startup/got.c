@@ -1,11 +1,10 @@
-#include "shim/loader/got.h"
-
+/* Rewriting the slots that the loader bound before a runtime was hooked. */
 #include <string.h>
 
-#include "shim/loader/patch.h"
+#include "elf/patch.h"
 #include "shim/runtime/thread.h"
 #include "shim/startup/getenv.h"
-#include "shim/startup/setenv.h"
+#include "shim/startup/install.h"
 
 /* Nothing marks the end of the preloads. They follow the program and the vDSO. */
 enum {
@@ -30,37 +29,10 @@ static const struct hook *find_hook(const struct object *object, const char *nam
 struct got_rewrite {
     const struct objects *objects;
     struct patch patch;
-    /* Where the real setenv() and its kin are. */
-    uintptr_t setenv_start;
-    uintptr_t setenv_size;
     /* The linker sorts slots by symbol, so one lookup serves a whole run of them. */
     const ElfW(Sym) * last_symbol;
     const struct hook *last_hook;
 };
-
-static inline void repoint_setenv(const struct slot *slot, struct got_rewrite *rewrite)
-{
-    if (slot->value - rewrite->setenv_start >= rewrite->setenv_size)
-        return;
-    for (int i = 0; i < SETENV_HOOK_COUNT; i++)
-        if (slot->value == *setenv_hook(i).real)
-            patch_word(&rewrite->patch, slot->place, setenv_hook(i).hook);
-}
-
-static void find_setenv(struct got_rewrite *rewrite)
-{
-    uintptr_t low = UINTPTR_MAX;
-    uintptr_t high = 0;
-
-    for (int i = 0; i < SETENV_HOOK_COUNT; i++) {
-        uintptr_t real = *setenv_hook(i).real;
-
-        low = real && real < low ? real : low;
-        high = real > high ? real : high;
-    }
-    rewrite->setenv_start = low;
-    rewrite->setenv_size = high ? high - low + 1 : 0;
-}
 
 static void repoint_slot(const struct slot *slot, void *context)
 {
@@ -68,10 +40,8 @@ static void repoint_slot(const struct slot *slot, void *context)
     const struct library *library = library_at(slot->value);
     const struct hook *hook = rewrite->last_hook;
 
-    if (!library) {
-        repoint_setenv(slot, rewrite);
+    if (!library)
         return;
-    }
     if (!hook || slot->symbol != rewrite->last_symbol || hook->real != slot->value)
         hook = find_hook(&library->object, symbol_name(rewrite->patch.object, slot->symbol),
                          slot->value);
@@ -87,7 +57,7 @@ static bool is_interposed(const struct objects *objects, struct symbol_key key)
     struct objects early = {objects->all,
                             objects->count < EARLY_LIMIT ? objects->count : EARLY_LIMIT};
 
-    FOR_EACH_OBJECT (object, &early, 0)
+    FOR_EACH_OBJECT (object, &early)
         if (object_find_function(object, key, NULL) && !library_of(object))
             return true;
     return false;
@@ -135,7 +105,6 @@ static void pin_slot(const struct slot *slot, void *context)
     const struct hook *hook = hook_of_stub(slot->value);
     uintptr_t value = 0;
 
-    repoint_setenv(slot, rewrite);
     if (slot->symbol->st_shndx == SHN_UNDEF)
         value = stand_in(rewrite, library, symbol_name(patch->object, slot->symbol));
     /* Until it is bound, a lazy slot leads back into its own object. */
@@ -147,15 +116,13 @@ static void pin_slot(const struct slot *slot, void *context)
         patch_word(patch, slot->place, value);
 }
 
-int got_rewrite(const struct objects *objects, const struct object *object, bool with_setenv)
+int got_rewrite(const struct objects *objects, const struct object *object)
 {
     const struct library *own = library_of(object);
     struct got_rewrite rewrite = {.objects = objects, .patch.object = object};
 
     if (own && own->abandoned)
         return 0;
-    if (with_setenv)
-        find_setenv(&rewrite);
     object_each_slot(object, own ? pin_slot : repoint_slot, &rewrite);
     return patch_finish(&rewrite.patch);
 }

@@ -6,7 +6,20 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#include "shim/loader/symbol_key.h"
+/** A symbol's name with its DT_GNU_HASH hash, to be looked up in many objects. */
+struct symbol_key {
+    const char *name;
+    uint32_t hash;
+};
+
+static inline struct symbol_key symbol_key(const char *name)
+{
+    uint32_t hash = 5381;
+
+    for (const char *c = name; *c; c++)
+        hash = hash * 33 + (unsigned char)*c;
+    return (struct symbol_key){name, hash};
+}
 
 struct object {
     const char *path;
@@ -29,6 +42,12 @@ void object_extent(const struct object *object, uintptr_t *start, uintptr_t *siz
 
 /** The value of the first dynamic entry with @p tag, or 0. */
 uintptr_t object_tag(const struct object *object, ElfW(Sxword) tag);
+
+/** The DT_SONAME, or "". */
+static inline const char *object_soname(const struct object *object)
+{
+    return object->strings + object_tag(object, DT_SONAME);
+}
 
 /** The definitions of one name, one for each version: pass NULL as @p previous for the first. */
 ElfW(Sym) * object_find_symbol(const struct object *object, struct symbol_key key,
@@ -61,12 +80,12 @@ static inline uintptr_t symbol_address(const struct object *object, const ElfW(S
     return object->base + symbol->st_value;
 }
 
-/** A word in which the loader puts, or will put, the address of a symbol. */
+/** A word, in the GOT or in data, in which the loader puts or will put the address of a symbol. */
 struct slot {
     void *place;
     uintptr_t value;
     const ElfW(Sym) * symbol;
-    bool may_be_lazy;
+    bool may_be_lazy; /**< It is a PLT slot, which points into its own object until it is bound. */
 };
 
 void object_each_slot(const struct object *object, void (*visit)(const struct slot *, void *),

@@ -1,4 +1,4 @@
-#include "shim/loader/patch.h"
+#include "elf/patch.h"
 
 #include <errno.h>
 #include <string.h>
@@ -88,4 +88,54 @@ void patch_word(struct patch *patch, void *place, uintptr_t value)
         }
     }
     memcpy(place, &value, sizeof value);
+}
+
+struct rebinding {
+    struct patch patch;
+    const struct redirect *redirects;
+    size_t count;
+    uintptr_t owner_start;
+    uintptr_t owner_size;
+};
+
+static void rebind_slot(const struct slot *slot, void *context)
+{
+    struct rebinding *rebinding = context;
+
+    if (slot->value - rebinding->owner_start >= rebinding->owner_size)
+        return;
+    for (size_t i = 0; i < rebinding->count; i++)
+        if (slot->value == *rebinding->redirects[i].real)
+            patch_word(&rebinding->patch, slot->place, rebinding->redirects[i].target);
+}
+
+int patch_redirect(const struct object *owner, const struct redirect *redirects, size_t count,
+                   const struct objects *callers)
+{
+    struct rebinding rebinding = {.redirects = redirects, .count = count};
+    struct patch symbols = {.object = owner};
+
+    for (const struct redirect *redirect = redirects; redirect < redirects + count; redirect++) {
+        struct symbol_key key = symbol_key(redirect->name);
+        ElfW(Sym) *symbol = object_find_function(owner, key, NULL);
+
+        if (!symbol || symbol_address(owner, symbol) == redirect->target)
+            continue;
+        *redirect->real = symbol_address(owner, symbol);
+        /* One function may have several versions: glibc 2.34 has two of dladdr(). */
+        for (; symbol; symbol = object_find_function(owner, key, symbol))
+            if (symbol_address(owner, symbol) == *redirect->real)
+                patch_word(&symbols, &symbol->st_value, redirect->target - owner->base);
+    }
+
+    int error = patch_finish(&symbols);
+    object_extent(owner, &rebinding.owner_start, &rebinding.owner_size);
+    FOR_EACH_OBJECT (caller, callers) {
+        rebinding.patch = (struct patch){.object = caller};
+        object_each_slot(caller, rebind_slot, &rebinding);
+
+        int refusal = patch_finish(&rebinding.patch);
+        error = error ? error : refusal;
+    }
+    return error;
 }

@@ -3,15 +3,14 @@
  * callback no object comes or goes. dl_iterate_phdr() takes the other, which any thread may hold
  * for good, and which a fork leaves locked. So the shim holds that one only for a moment.
  */
-#include "shim/loader/scan.h"
+#include "shim/startup/scan.h"
 
 #include <errno.h>
 
-#include "shim/loader/hooks_install.h"
-#include "shim/loader/link_map.h"
-#include "shim/loader/signature.h"
+#include "elf/link_map.h"
 #include "shim/report/report.h"
 #include "shim/runtime/start.h"
+#include "shim/startup/install.h"
 
 /* The loader's list grows only at the end. */
 struct list_state {
@@ -34,7 +33,7 @@ static void note_seen(const struct list_state *list)
 
 static bool is_loaded(const struct library *library, const struct objects *objects)
 {
-    FOR_EACH_OBJECT (object, objects, 0)
+    FOR_EACH_OBJECT (object, objects)
         if (object->base == library->object.base && hooks_are_installed(library, object))
             return true;
     return false;
@@ -51,7 +50,7 @@ static void update_libraries(unsigned long long added)
         FOR_EACH_LIBRARY (library)
             if (!is_loaded(library, &objects))
                 start_forget(library);
-        hooks_install(&objects, added < objects.count ? objects.count - added : 0);
+        install_hooks(&objects, added < objects.count ? objects.count - added : 0);
     }
     arena_release(&arena);
     errno = saved_errno;
@@ -73,7 +72,7 @@ static int examine_at_start(struct dl_phdr_info *info, size_t size, void *contex
     if (!start_up->count++)
         link_map_start(&object);
     else if (has_symbols && !start_up->has_runtime)
-        start_up->has_runtime = signature_is_unhooked(&object);
+        start_up->has_runtime = is_unhooked_runtime(&object);
     return 0;
 }
 
@@ -131,7 +130,7 @@ static bool has_new_runtime(const struct load *load)
     struct object object;
 
     for (unsigned long long i = 0; map && i < load->added; i++, map = map->l_prev)
-        if (object_from_link_map(&object, map) && signature_is_unhooked(&object))
+        if (object_from_link_map(&object, map) && is_unhooked_runtime(&object))
             return true;
     return !load->list.tail;
 }
@@ -154,7 +153,7 @@ static void report_unhooked(const struct link_map *map, const char *cause)
 
     for (; map; map = map->l_next)
         if (map->l_name && *map->l_name && object_from_link_map(&object, map) &&
-            signature_is_unhooked(&object) && !library_of(&object))
+            is_unhooked_runtime(&object) && !library_of(&object))
             report_not_hooked(object.path, cause);
 }
 

@@ -1,4 +1,4 @@
-#include "shim/loader/link_map.h"
+#include "elf/link_map.h"
 
 /* glibc's struct r_debug_extended and struct dl_find_object, which older headers lack. */
 struct debug_namespace {
@@ -32,7 +32,7 @@ const struct link_map *link_map_head(size_t namespace_index)
 }
 
 /*
- * An import would cost every process a lookup, and tie the shim to a newer glibc. The search ends
+ * An import would cost every process a lookup, and tie us to a newer glibc. The search ends
  * at @p last, which libc or the loader defines: the objects up to those are never unloaded.
  */
 static uintptr_t find_in_libc(const char *name, const char *last)

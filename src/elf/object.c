@@ -1,4 +1,4 @@
-#include "shim/loader/object.h"
+#include "elf/object.h"
 
 #include <string.h>
 

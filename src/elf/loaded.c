@@ -1,0 +1,81 @@
+#include "elf/loaded.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "util/line_search.h"
+
+static int add_one(struct dl_phdr_info *info, size_t size, void *context)
+{
+    struct objects *objects = context;
+
+    (void)size;
+    if (objects->all && !object_from_info(&objects->all[objects->count], info))
+        objects->all[objects->count].symbols = NULL;
+    objects->count++;
+    return 0;
+}
+
+struct objects objects_list(struct arena *arena)
+{
+    struct objects counted = {0};
+
+    dl_iterate_phdr(add_one, &counted);
+
+    struct objects objects = {.all = arena_alloc(arena, counted.count * sizeof *objects.all)};
+    if (objects.all)
+        dl_iterate_phdr(add_one, &objects);
+    return objects;
+}
+
+const struct object *objects_find(const struct objects *objects, const char *name)
+{
+    struct symbol_key key = symbol_key(name);
+
+    FOR_EACH_OBJECT (object, objects)
+        if (object_find_function(object, key, NULL))
+            return object;
+    return NULL;
+}
+
+struct visitor {
+    const struct link_map *map;
+    void (*visit)(const struct object *, void *);
+    void *context;
+};
+
+static int visit_if_wanted(struct dl_phdr_info *info, size_t size, void *context)
+{
+    const struct visitor *visitor = context;
+    struct object object;
+
+    (void)size;
+    if (info->dlpi_addr != visitor->map->l_addr || !object_from_info(&object, info) ||
+        object.dynamic != visitor->map->l_ld)
+        return 0;
+    visitor->visit(&object, visitor->context);
+    return 1;
+}
+
+void loaded_visit(const struct link_map *map, void (*visit)(const struct object *, void *),
+                  void *context)
+{
+    dl_iterate_phdr(visit_if_wanted, &(struct visitor){map, visit, context});
+}
+
+/* A line of /proc/self/maps begins like "7f3c1a000000-7f3c1a022000". */
+static bool line_covers(const char *line, const void *wanted)
+{
+    uintptr_t address = (uintptr_t)wanted;
+    char *end;
+
+    return strtoul(line, &end, 16) <= address && *end == '-' &&
+           address < strtoul(end + 1, NULL, 16);
+}
+
+const char *mapping_file_at(struct arena *arena, const void *address)
+{
+    const char *line = line_search(arena, "/proc/self/maps", line_covers, address);
+
+    return line ? strchr(line, '/') : NULL;
+}

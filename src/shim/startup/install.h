@@ -1,0 +1,34 @@
+/* Hooking the runtimes that scan.c finds. This is the header of recognise.c and got.c too. */
+#pragma once
+
+#include "elf/loaded.h"
+#include "shim/runtime/library.h"
+
+/** Start from `{0}`. */
+struct runtime_match {
+    const struct interface *api;
+    const ElfW(Sym) * symbol; /**< The function by which it was recognised. */
+    bool is_companion;
+    size_t position;
+};
+
+/** Finds the next interface that the object offers and that is not hooked; companions come last. */
+bool recognise_next(const struct object *object, struct runtime_match *match);
+
+static inline bool is_unhooked_runtime(const struct object *object)
+{
+    return recognise_next(object, &(struct runtime_match){0});
+}
+
+/** Hooks the runtimes among the objects from number @p first on, which are all relocated. */
+void install_hooks(const struct objects *objects, size_t first);
+
+/** Whether @p object is still the one that @p library was made for, and no reload of it. */
+bool hooks_are_installed(const struct library *library, const struct object *object);
+
+/**
+ * In a runtime, pins the calls to itself and its other layers, and gives it its own environment and
+ * pthread_create(). In any other object, points the slots of hooked functions at their stubs.
+ * Returns 0, or the negative errno with which the system refused.
+ */
+int got_rewrite(const struct objects *objects, const struct object *object);
