@@ -16,6 +16,8 @@ allocation and the settings, be they new or inherited. If it fails it prints non
 
 # OPTIONS
 
+It takes the options of *visshim-run*(1), except those that are marked there as for *run* only, and:
+
 *--format* _format_
 	*sh* (the default) gives *export* and *unset* lines for *eval*. *env-file* gives unquoted lines
 	for Docker, leaves out what is to be removed, and must not be sourced. *json* gives one object,
@@ -24,9 +26,6 @@ allocation and the settings, be they new or inherited. If it fails it prints non
 
 	*env-file* and *slurm* cannot quote, so they fail on a value with a line break, and on a line
 	over 64 KiB and 4,000 bytes respectively.
-
-*--visible*, *--device*, *--vendor*, *--mode*, *--expect*, *--wait*, *--relative*, *--refusal*, *--ray*
-	As in *visshim-run*(1).
 
 # EXIT STATUS
 

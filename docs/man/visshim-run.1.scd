@@ -61,7 +61,7 @@ setuid one, runs after a *not-hooked* finding. Findings go where the shim's do.
 *--ray*
 	Set the flags that stop Ray from rewriting the mask of its workers.
 
-*--isolate*
+*--isolate* (*run* only)
 	Have the kernel hide the other devices, so that the mask holds for programs that the shim cannot
 	reach. See *ISOLATION*.
 

@@ -7,10 +7,6 @@
 #include "cli/output.h"
 #include "registry/vendor.h"
 
-#define FOR_EACH_FLAG(flag, command)                   \
-    for (const struct flag *(flag) = (command)->flags; \
-         (flag) < (command)->flags + FLAG_LIMIT && (flag)->name; (flag)++)
-
 enum {
     FLAG_HELP_COLUMN = 22,
     SECONDS_LIMIT = 24 * 60 * 60,
@@ -138,10 +134,17 @@ static int fail_unknown_flag(const struct invocation *invocation, const char *ty
                         command->name);
 }
 
+const struct flag *command_flag(const struct command *command, const char *name)
+{
+    FOR_EACH_FLAG (flag, command)
+        if (text_equal(name, flag->name))
+            return flag;
+    return NULL;
+}
+
 /* Leaves @p cursor at the last argument that it used. */
 static int read_flag(struct invocation *invocation, char ***cursor)
 {
-    const struct command *command = invocation->command;
     const char *argument = **cursor;
     const char *equals = strchr(argument, '=');
     const char *typed =
@@ -153,27 +156,25 @@ static int read_flag(struct invocation *invocation, char ***cursor)
     if (text_equal(name, "version"))
         return output_version();
 
-    FOR_EACH_FLAG (flag, command) {
-        if (!text_equal(name, flag->name))
-            continue;
+    const struct flag *flag = command_flag(invocation->command, name);
+    if (!flag)
+        return fail_unknown_flag(invocation, typed);
 
-        const char **value = &invocation->values[flag - command->flags];
-        const char *next = (*cursor)[1];
+    const char **value = &invocation->values[flag - invocation->command->flags];
+    const char *next = (*cursor)[1];
 
-        if (!flag->argument && equals)
-            return command_fail(invocation, "--%s takes no value", flag->name);
-        if (!flag->argument)
-            *value = "";
-        else if (equals)
-            *value = equals + 1;
-        else if (next && !text_after(next, "--"))
-            *value = *++*cursor;
-        else
-            return command_fail(invocation, "--%s needs a value: --%s %s", flag->name, flag->name,
-                                flag->argument);
-        return PROCEED;
-    }
-    return fail_unknown_flag(invocation, typed);
+    if (!flag->argument && equals)
+        return command_fail(invocation, "--%s takes no value", flag->name);
+    if (!flag->argument)
+        *value = "";
+    else if (equals)
+        *value = equals + 1;
+    else if (next && !text_after(next, "--"))
+        *value = *++*cursor;
+    else
+        return command_fail(invocation, "--%s needs a value: --%s %s", flag->name, flag->name,
+                            flag->argument);
+    return PROCEED;
 }
 
 static int check_operands(const struct invocation *invocation)

@@ -15,13 +15,18 @@ enum {
     STATUS_CANNOT_EXECUTE = 126,
     STATUS_NOT_FOUND = 127,
 
-    FLAG_LIMIT = 12,
+    FLAG_LIMIT = 16,
 };
 
+/** An option. Parsing, --help and shell completion all come from this one entry. */
 struct flag {
-    const char *name;     /**< Without its dashes. */
-    const char *argument; /**< What the help calls its value; NULL if it takes none. */
-    const char *help;     /**< Wrapped when it is printed. */
+    const char *name; /**< Without its dashes. */
+    /**
+     * What the help calls its value; NULL if it takes none. Completion offers the lower-case words
+     * of a list such as "auto|rank|INDEX", and knows FILE, PID, VENDOR and CODE.
+     */
+    const char *argument;
+    const char *help; /**< Wrapped when it is printed. */
 };
 
 struct invocation {
@@ -53,7 +58,11 @@ struct command {
     int (*main)(const struct invocation *invocation);
 };
 
-/* The commands, each defined in the file of its name. */
+#define FOR_EACH_FLAG(flag, command)                   \
+    for (const struct flag *(flag) = (command)->flags; \
+         (flag) < (command)->flags + FLAG_LIMIT && (flag)->name; (flag)++)
+
+/* The commands, each defined in the file of its name; env is in run.c. */
 extern const struct command run_command;
 extern const struct command env_command;
 extern const struct command doctor_command;
@@ -64,6 +73,12 @@ extern const struct command platform_command;
 
 /** Reads @p arguments, which follow the command's name, and runs it. Returns the exit status. */
 int command_run(const struct command *command, char **arguments);
+
+/** The flag called @p name, or NULL. */
+const struct flag *command_flag(const struct command *command, const char *name);
+
+/** Prints what may stand in place of the last of @p words. Both lists end with NULL. */
+int complete(const struct command *const *commands, char **words);
 
 /** Prints `visshim COMMAND: text` on stderr and returns the command's trouble_status. */
 int command_fail(const struct invocation *invocation, const char *format, ...) PRINTF_LIKE(2);

@@ -6,7 +6,7 @@
 /* `visshim --help` keeps this order. */
 static const struct command *const commands[] = {
     &run_command, &env_command,     &doctor_command,   &list_command,
-    &ps_command,  &inspect_command, &platform_command,
+    &ps_command,  &inspect_command, &platform_command, NULL,
 };
 
 enum {
@@ -65,6 +65,8 @@ static int run_without_command(struct arena *arena, char **arguments)
         fprintf(stderr, "visshim: a command is missing; try visshim doctor, or visshim --help\n");
         return STATUS_TROUBLE;
     }
+    if (text_equal(word, "__complete"))
+        return complete(commands, arguments + 1);
     if (text_equal(word, "--version"))
         return output_version();
     if (!text_equal(word, "--help") && !text_equal(word, "-h") && !text_equal(word, "help"))

@@ -41,6 +41,7 @@ binary_sources = files('binary.c')
 
 cli_sources = files(
   'command.c',
+  'complete.c',
   'doctor/assumed.c',
   'doctor/devices.c',
   'doctor/doctor.c',
@@ -72,14 +73,15 @@ cli_sources = files(
   'ps/owner.c',
   'ps/ps.c',
   'ps/process_table.c',
-  'run/env.c',
+  'run/env_format.c',
   'run/expect.c',
   'run/isolate.c',
-  'run/launch.c',
   'run/namespace.c',
   'run/preload.c',
+  'run/prepare.c',
   'run/renumber.c',
   'run/run.c',
+  'table.c',
 )
 
 # From the executable to the shim, by a relative path if both move with the prefix.
@@ -104,16 +106,10 @@ visshim_program = executable(
   install: true,
 )
 
-codes = []
-foreach line : import('fs').read('../core/findings/finding.h').split('\n')
-  if line.startswith('    X(')
-    codes += line.split('"')[1]
-  endif
-endforeach
-configure_file(
-  input: 'completion.bash',
-  output: 'visshim.bash',
-  configuration: {'VENDORS': ' '.join(vendors), 'CODES': ' '.join(codes)},
-  install: not get_option('wheel'),
-  install_dir: get_option('datadir') / 'bash-completion/completions',
-)
+if not get_option('wheel')
+  install_data(
+    'completion.bash',
+    rename: 'visshim.bash',
+    install_dir: get_option('datadir') / 'bash-completion/completions',
+  )
+endif

@@ -4,10 +4,10 @@
 
 #include "cli/json.h"
 #include "cli/output.h"
+#include "cli/table.h"
 #include "util/text.h"
 
 enum {
-    COLUMN_COUNT = 9,
     SHOWN_LIMIT = 64,
 };
 
@@ -15,10 +15,6 @@ static const char *const source_names[] = {
     [SOURCE_SHIM] = "shim",
     [SOURCE_KERNEL] = "kernel",
     [SOURCE_ENVIRONMENT] = "environment",
-};
-
-struct row {
-    const char *cells[COLUMN_COUNT];
 };
 
 /* Each code once, then NULL. */
@@ -64,53 +60,27 @@ static const char *show_devices(struct arena *arena, const struct devices *devic
     return devices->count > SHOWN_LIMIT ? text_join(arena, text, ",...", "") : text;
 }
 
-static struct row row_of(struct arena *arena, const struct client *client)
-{
-    const char *no_job = client->knows_job ? "-" : "?";
-
-    return (struct row){{
-        text_format(arena, "%d", client->owner.pid),
-        client->owner.user,
-        client->job ? client->job : no_job,
-        client->owner.command,
-        client->vendor ? client->vendor : "?",
-        source_names[client->source],
-        show_devices(arena, &client->visible),
-        show_devices(arena, &client->used),
-        show_findings(arena, client->record),
-    }};
-}
-
 static void print_table(struct arena *arena, const struct client *clients)
 {
-    int widths[COLUMN_COUNT] = {0};
-    size_t count = 1;
+    struct table table = {.arena = arena};
 
-    for (const struct client *client = clients; client; client = client->next)
-        count++;
+    TABLE_ADD(&table, "PID", "USER", "JOB", "COMMAND", "VENDOR", "SOURCE", "VISIBLE", "USED",
+              "FINDINGS");
+    for (const struct client *client = clients; client; client = client->next) {
+        const char *no_job = client->knows_job ? "-" : "?";
 
-    struct row *rows = arena_alloc(arena, count * sizeof *rows);
-    if (!rows)
-        return;
-    rows[0] = (struct row){
-        {"PID", "USER", "JOB", "COMMAND", "VENDOR", "SOURCE", "VISIBLE", "USED", "FINDINGS"}};
-    for (struct row *row = rows + 1; clients; clients = clients->next)
-        *row++ = row_of(arena, clients);
-    for (const struct row *row = rows; row < rows + count; row++)
-        for (int column = 0; column < COLUMN_COUNT; column++)
-            if ((int)strlen(row->cells[column]) > widths[column])
-                widths[column] = (int)strlen(row->cells[column]);
-    for (const struct row *row = rows; row < rows + count; row++) {
-        for (int column = 0; column < COLUMN_COUNT - 1; column++)
-            printf("%-*s  ", widths[column], row->cells[column]);
-        puts(row->cells[COLUMN_COUNT - 1]);
+        TABLE_ADD(&table, text_format(arena, "%d", client->owner.pid), client->owner.user,
+                  client->job ? client->job : no_job, client->owner.command,
+                  client->vendor ? client->vendor : "?", source_names[client->source],
+                  show_devices(arena, &client->visible), show_devices(arena, &client->used),
+                  show_findings(arena, client->record));
     }
+    table_print(&table);
 }
 
 void listing_print_text(struct arena *arena, const struct listing *listing)
 {
-    if (listing->clients)
-        print_table(arena, listing->clients);
+    print_table(arena, listing->clients);
     if (listing->overlaps)
         putchar('\n');
     for (const struct overlap *overlap = listing->overlaps; overlap; overlap = overlap->next) {

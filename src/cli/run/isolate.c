@@ -1,12 +1,10 @@
-#include "cli/run/isolate.h"
-
+/* --isolate: the kernel hides the devices that the mask hides. */
 #include <string.h>
 #include <unistd.h>
 
-#include "cli/run/expect.h"
-#include "cli/run/launch.h"
 #include "cli/run/namespace.h"
 #include "cli/run/renumber.h"
+#include "cli/run/run.h"
 #include "probe/detect.h"
 #include "probe/device_nodes.h"
 #include "probe/prediction.h"
@@ -307,12 +305,11 @@ static struct obstacle move_inside(struct isolation *isolation, const struct pat
     return obstacle;
 }
 
-int isolate_launch(const struct invocation *invocation, struct launch *launch)
+int isolate_launch(const struct invocation *invocation, bool has_device_flag, struct launch *launch)
 {
     struct arena *arena = invocation->arena;
     struct isolation isolation = {.arena = arena, .launch = launch};
-    struct obstacle obstacle =
-        trouble(choose_vendor(&isolation, invocation->values[LAUNCH_DEVICE] != NULL));
+    struct obstacle obstacle = trouble(choose_vendor(&isolation, has_device_flag));
 
     /* These come first also because NVIDIA's setuid helper makes nodes, and cannot inside. */
     if (!obstacle.status)

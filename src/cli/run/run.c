@@ -1,14 +1,138 @@
+/* `visshim run` and `visshim env`: their options, and the order of their steps. */
+#include "cli/run/run.h"
+
 #include <errno.h>
 #include <string.h>
 #include <unistd.h>
 
-#include "cli/run/isolate.h"
-#include "cli/run/launch.h"
 #include "cli/run/preload.h"
+#include "core/plan/settings.h"
+#include "registry/vendor.h"
 
 enum {
-    RUN_ISOLATE = LAUNCH_FLAG_COUNT,
+    FLAG_VISIBLE,
+    FLAG_DEVICE,
+    FLAG_VENDOR,
+    FLAG_MODE,
+    FLAG_EXPECT,
+    FLAG_WAIT,
+    FLAG_RELATIVE,
+    FLAG_REFUSAL,
+    FLAG_RAY,
+    SHARED_FLAG_COUNT,
 };
+
+/* Of run alone. */
+enum {
+    FLAG_ISOLATE = SHARED_FLAG_COUNT,
+};
+
+/* Of env alone. */
+enum {
+    FLAG_FORMAT = SHARED_FLAG_COUNT,
+};
+
+/* clang-format off */
+#define SHARED_FLAGS                                                                               \
+    [FLAG_VISIBLE] = {"visible", "LIST", "Show only these physical devices: 4,6 or 0-3."},         \
+    [FLAG_DEVICE] = {"device", "auto|rank|follow|off|INDEX",                                       \
+                     "The device of a thread that selects none."},                                 \
+    [FLAG_VENDOR] = {"vendor", "VENDOR", "Whose variables to write, if detection cannot tell."},   \
+    [FLAG_MODE] = {"mode", "enforce|strict|warn|off", "How to treat a faulty mask."},              \
+    [FLAG_EXPECT] = {"expect", "N", "Fail unless exactly N devices are visible."},                 \
+    [FLAG_WAIT] = {"wait", "SECONDS", "Wait this long for the N devices, or for any."},            \
+    [FLAG_RELATIVE] = {"relative", NULL, "A later mask counts within the allocation."},            \
+    [FLAG_REFUSAL] = {"refusal", "fail|exit", "On a refusal, fail the calls (default) or exit."},  \
+    [FLAG_RAY] = {"ray", NULL, "Stop Ray from rewriting the mask of its workers."}
+/* clang-format on */
+
+/* The shim would go on with the default. A flag's mistake is better stopped here. */
+static const char *read_setting(const struct invocation *invocation, int flag, const char *variable,
+                                const char *choices, struct edit **settings)
+{
+    struct arena *arena = invocation->arena;
+    const char *typed = invocation->values[flag];
+    struct finding *findings = NULL;
+
+    if (!typed)
+        return NULL;
+
+    char *alone[] = {(char *)text_join(arena, variable, "=", typed), NULL};
+    settings_read(arena, alone, &findings);
+    if (findings || text_means(typed, ""))
+        return text_format(arena, "--%s \"%s\" is not %s", invocation->command->flags[flag].name,
+                           text_escape(arena, typed), choices);
+    edits_set(arena, settings, variable, typed);
+    return NULL;
+}
+
+/* Returns what is wrong with the flags, or NULL. */
+static const char *read_settings(const struct invocation *invocation, struct edit **settings)
+{
+    const char *name = invocation->values[FLAG_VENDOR];
+    const struct vendor *vendor = name ? vendor_find(name) : NULL;
+
+    if (name && text_means(name, ""))
+        return "--vendor needs a name; visshim platform --all lists them";
+    if (name)
+        edits_set(invocation->arena, settings, "VISSHIM_VENDOR", vendor ? vendor->name : name);
+    if (invocation->values[FLAG_RELATIVE])
+        edits_set(invocation->arena, settings, "VISSHIM_MASKS", "relative");
+    expectation_consume(invocation->arena, settings);
+
+    const char *problem = read_setting(invocation, FLAG_MODE, "VISSHIM_MODE",
+                                       "enforce, strict, warn or off", settings);
+    if (!problem)
+        problem =
+            read_setting(invocation, FLAG_REFUSAL, "VISSHIM_REFUSAL", "fail or exit", settings);
+    if (problem)
+        return problem;
+    return read_setting(invocation, FLAG_DEVICE, "VISSHIM_DEVICE",
+                        "auto, a logical index, rank, follow or off", settings);
+}
+
+static struct obstacle try_launch(const struct invocation *invocation,
+                                  const struct expectation *expectation, struct launch *launch)
+{
+    struct edit *settings = NULL;
+    const char *problem = read_settings(invocation, &settings);
+    struct launch_request request = {
+        .environment = environ,
+        .settings = settings,
+        .list = invocation->values[FLAG_VISIBLE],
+        .list_source = "--visible",
+        .ray = invocation->values[FLAG_RAY] != NULL,
+        .shim_path = problem ? NULL : launch_find_shim(invocation->arena, &problem),
+    };
+
+    if (!request.shim_path)
+        return (struct obstacle){.status = STATUS_LAUNCH_TROUBLE, .reason = problem};
+    return launch_try(invocation->arena, request, expectation, launch);
+}
+
+/* Returns 0, or an exit status once it has said why. */
+static int prepare(const struct invocation *invocation, struct launch *launch)
+{
+    struct expectation expectation;
+    int status = expectation_read(invocation, FLAG_EXPECT, FLAG_WAIT, &expectation);
+
+    if (status != 0)
+        return status;
+
+    /* Each try starts afresh, since a late driver changes even the vendor and the repairs. */
+    struct obstacle obstacle = try_launch(invocation, &expectation, launch);
+    while (expectation_wait(invocation, &expectation, &obstacle)) {
+        arena_release(invocation->arena);
+        obstacle = try_launch(invocation, &expectation, launch);
+    }
+    if (obstacle.status == 0) {
+        launch_report(invocation->arena, launch, launch->findings);
+        return 0;
+    }
+    launch_print_findings(invocation->arena, obstacle.findings);
+    command_fail(invocation, "%s", obstacle.reason);
+    return obstacle.status;
+}
 
 static int run_main(const struct invocation *invocation)
 {
@@ -16,10 +140,10 @@ static int run_main(const struct invocation *invocation)
     const char *name = invocation->operands[0];
     struct finding *findings = NULL;
     struct launch launch;
-    int status = launch_prepare(invocation, &launch);
+    int status = prepare(invocation, &launch);
 
-    if (status == 0 && invocation->values[RUN_ISOLATE])
-        status = isolate_launch(invocation, &launch);
+    if (status == 0 && invocation->values[FLAG_ISOLATE])
+        status = isolate_launch(invocation, invocation->values[FLAG_DEVICE] != NULL, &launch);
     if (status != 0)
         return status;
     launch_check_command(arena, name, &findings);
@@ -29,6 +153,16 @@ static int run_main(const struct invocation *invocation)
     int error = errno;
     command_fail(invocation, "cannot run \"%s\": %s", text_escape(arena, name), strerror(error));
     return error == ENOENT ? STATUS_NOT_FOUND : STATUS_CANNOT_EXECUTE;
+}
+
+static int env_main(const struct invocation *invocation)
+{
+    const char *typed = invocation->values[FLAG_FORMAT];
+    const struct env_format *format = env_format_find(invocation, typed ? typed : "sh");
+    struct launch launch;
+    int status = format ? prepare(invocation, &launch) : STATUS_LAUNCH_TROUBLE;
+
+    return status != 0 ? status : env_format_print(invocation, format, launch.variables);
 }
 
 const struct command run_command = {
@@ -44,11 +178,34 @@ const struct command run_command = {
     .examples = "visshim run --visible 4,6 -- python train.py\n"
                 "visshim run --expect 8 --wait 60 -- ./server\n"
                 "mpirun -n 4 visshim run --device rank -- ./solver\n",
-    .flags = {LAUNCH_FLAGS, [RUN_ISOLATE] =
-                                {"isolate", NULL,
-                                 "Have the kernel hide the other devices. The rest count from 0."}},
+    .flags =
+        {
+            SHARED_FLAGS,
+            [FLAG_ISOLATE] = {"isolate", NULL,
+                              "Have the kernel hide the other devices. The rest count from 0."},
+        },
     .operands = OPERANDS_COMMAND,
     .operand_name = "COMMAND",
     .trouble_status = STATUS_LAUNCH_TROUBLE,
     .main = run_main,
+};
+
+const struct command env_command = {
+    .name = "env",
+    .summary = "Print the variables that run would set.",
+    .description = "Prints the variables that `visshim run` would give a command: the mask, "
+                   "LD_PRELOAD, the allocation and the settings.\n\n"
+                   "If it fails it prints none, and the exit status is: 121 the runtime is "
+                   "broken, 122 the count is wrong, 123 the mask is refused, 125 bad usage or no "
+                   "usable shim.",
+    .examples = "variables=$(visshim env --visible 4,6) && eval \"$variables\"\n"
+                "visshim env --format env-file --vendor ascend --visible 0-3 >job.env\n",
+    .flags =
+        {
+            SHARED_FLAGS,
+            [FLAG_FORMAT] = {"format", "sh|env-file|json|slurm",
+                             "The default is sh. slurm is for a task prolog."},
+        },
+    .trouble_status = STATUS_LAUNCH_TROUBLE,
+    .main = env_main,
 };

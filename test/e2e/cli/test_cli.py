@@ -23,8 +23,8 @@ def complete(line):
         COMP_WORDS=("$@"); COMP_CWORD=$(($# - 1))
         _visshim; echo "${COMPREPLY[*]}"
     """
-    words = line.replace("=", " = ").split(" ")
-    result = run(["bash", "-uc", script, "bash", BUILD / "src/cli/visshim.bash", *words])
+    words = [VISSHIM, *line.replace("=", " = ").split(" ")[1:]]
+    result = run(["bash", "-uc", script, "bash", ROOT / "src/cli/completion.bash", *words])
     assert result.stderr == ""
     return set(result.stdout.split())
 
@@ -48,7 +48,10 @@ def test_help_has_an_example_and_fits_80_columns(command):
 @pytest.mark.parametrize("command", COMMANDS)
 def test_help_the_man_page_and_completion_have_the_same_flags(command):
     page = (ROOT / f"docs/man/visshim-{command}.1.scd").read_text()
-    entries = " ".join(re.findall(r"^\*--.*", page, re.MULTILINE))
+    entries = " ".join(re.findall(r"^\*--.*(?=\n\t)", page, re.MULTILINE))
+    if command == "env":
+        page = (ROOT / "docs/man/visshim-run.1.scd").read_text()
+        entries += " ".join(re.findall(r"^\*--.*(?<! only\))(?=\n\t)", page, re.MULTILINE))
     flags = set(re.findall(r"^  (--[a-z-]+)", visshim(command, "--help").stdout, re.MULTILINE))
     assert {*re.findall(r"--[a-z-]+", entries), "--help", "--version"} == flags
     assert complete(f"visshim {command} --") == flags
@@ -74,14 +77,22 @@ def test_mandoc_finds_no_error_in_the_man_pages():
         ("visshim doctor --assume nv", {"nvidia:"}),
         ("visshim doctor --explain ", set(CODES)),
         ("visshim run --visible 4,6 --mode s", {"strict"}),
-        ("visshim run --visible=4 --ra", {"--ray"}),
+        ("visshim run --visible=4 --ray", {"--ray"}),
         ("visshim run --visible 4,6 -- printen", {"printenv"}),
         ("visshim run -- ls --ra", set()),
         ("visshim env --format j", {"json"}),
+        ("visshim run --device ", {"auto", "rank", "follow", "off"}),
+        ("visshim run --expect ", set()),
     ],
 )
 def test_completion_offers_values(line, offers):
     assert complete(line) == offers
+
+
+@pytest.mark.parametrize("line", ["visshim ps ", "visshim doctor --pid 1"])
+def test_completion_offers_processes(line):
+    offers = complete(line)
+    assert "1" in offers and all(map(str.isdigit, offers))
 
 
 def test_every_finding_is_explained_in_the_words_of_the_docs():

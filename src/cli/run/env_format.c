@@ -1,19 +1,19 @@
+/* The formats that `visshim env` prints. */
 #include <stdio.h>
 #include <string.h>
 
 #include "cli/json.h"
-#include "cli/run/launch.h"
+#include "cli/run/run.h"
 #include "cli/shellword.h"
 
 enum {
-    ENV_FORMAT = LAUNCH_FLAG_COUNT,
     /* Slurm reads a prolog's lines in pieces of 4 KiB, and obeys each piece as a line. */
     SLURM_LINE_LIMIT = 4000,
     /* Docker's, which is that of Go's line scanner. */
     ENV_FILE_LINE_LIMIT = 64 * 1024 - 2,
 };
 
-struct format {
+struct env_format {
     const char *name;
     void (*print)(const struct edit *variables);
     /* Set for a format that cannot quote: the longest `NAME=value` that it can hold. */
@@ -61,19 +61,18 @@ static void print_slurm(const struct edit *variables)
     }
 }
 
-static const struct format formats[] = {
+static const struct env_format formats[] = {
     {.name = "sh", .print = print_sh},
     {.name = "env-file", .print = print_env_file, .line_limit = ENV_FILE_LINE_LIMIT},
     {.name = "json", .print = print_json},
     {.name = "slurm", .print = print_slurm, .line_limit = SLURM_LINE_LIMIT},
 };
 
-static const struct format *find_format(const struct invocation *invocation)
+const struct env_format *env_format_find(const struct invocation *invocation, const char *typed)
 {
-    const char *typed = invocation->values[ENV_FORMAT] ? invocation->values[ENV_FORMAT] : "sh";
     struct guess guess = {.typed = typed};
 
-    for (const struct format *format = formats; format < formats + LENGTH(formats); format++) {
+    for (const struct env_format *format = formats; format < formats + LENGTH(formats); format++) {
         if (text_means(typed, format->name))
             return format;
         guess_consider(&guess, format->name);
@@ -87,7 +86,7 @@ static const struct format *find_format(const struct invocation *invocation)
 }
 
 /* The reader of a format without quotes would take the rest of such a value for a new line. */
-static int check_lines(const struct invocation *invocation, const struct format *format,
+static int check_lines(const struct invocation *invocation, const struct env_format *format,
                        const struct edit *variables)
 {
     for (const struct edit *edit = variables; edit && format->line_limit; edit = edit->next) {
@@ -104,37 +103,13 @@ static int check_lines(const struct invocation *invocation, const struct format 
     return 0;
 }
 
-static int env_main(const struct invocation *invocation)
+int env_format_print(const struct invocation *invocation, const struct env_format *format,
+                     const struct edit *variables)
 {
-    const struct format *format = find_format(invocation);
-    struct launch launch;
+    int status = check_lines(invocation, format, variables);
 
-    if (!format)
-        return STATUS_LAUNCH_TROUBLE;
-
-    int status = launch_prepare(invocation, &launch);
-    if (status == 0)
-        status = check_lines(invocation, format, launch.variables);
-    if (status != 0)
-        return status;
     json_use_arena(invocation->arena);
-    format->print(launch.variables);
-    return 0;
+    if (status == 0)
+        format->print(variables);
+    return status;
 }
-
-const struct command env_command = {
-    .name = "env",
-    .summary = "Print the variables that run would set.",
-    .description = "Prints the variables that `visshim run` would give a command: the mask, "
-                   "LD_PRELOAD, the allocation and the settings.\n\n"
-                   "If it fails it prints none, and the exit status is: 121 the runtime is "
-                   "broken, 122 the count is wrong, 123 the mask is refused, 125 bad usage or no "
-                   "usable shim.",
-    .examples = "variables=$(visshim env --visible 4,6) && eval \"$variables\"\n"
-                "visshim env --format env-file --vendor ascend --visible 0-3 >job.env\n",
-    .flags = {LAUNCH_FLAGS, [ENV_FORMAT] =
-                                {"format", "FORMAT",
-                                 "sh (the default), env-file, json, or slurm for a task prolog."}},
-    .trouble_status = STATUS_LAUNCH_TROUBLE,
-    .main = env_main,
-};

@@ -1,9 +1,8 @@
-#include "cli/run/launch.h"
+/* Turns the options of run and env into an environment, and asks the machine where it must. */
 
 #include <unistd.h>
 
-#include "cli/run/expect.h"
-#include "cli/run/preload.h"
+#include "cli/run/run.h"
 #include "core/plan/mask_plan.h"
 #include "probe/detect.h"
 #include "probe/probe.h"
@@ -11,7 +10,7 @@
 #include "util/machine.h"
 
 /* As the shim writes them, since these too end up in the logs of jobs with many ranks and nodes. */
-static void print_findings(struct arena *arena, const struct finding *findings)
+void launch_print_findings(struct arena *arena, const struct finding *findings)
 {
     struct logger logger = settings_read(arena, environ, NULL).logger;
 
@@ -28,51 +27,7 @@ void launch_report(struct arena *arena, const struct launch *launch, const struc
     struct settings settings = settings_read(arena, launch->environment, NULL);
 
     if (settings.log != LOG_QUIET && settings.mode != MODE_OFF)
-        print_findings(arena, findings);
-}
-
-/* The shim would go on with the default. A flag's mistake is better stopped here. */
-static const char *read_setting(const struct invocation *invocation, int flag, const char *variable,
-                                const char *choices, struct edit **settings)
-{
-    struct arena *arena = invocation->arena;
-    const char *typed = invocation->values[flag];
-    struct finding *findings = NULL;
-
-    if (!typed)
-        return NULL;
-
-    char *alone[] = {(char *)text_join(arena, variable, "=", typed), NULL};
-    settings_read(arena, alone, &findings);
-    if (findings || text_means(typed, ""))
-        return text_format(arena, "--%s \"%s\" is not %s", invocation->command->flags[flag].name,
-                           text_escape(arena, typed), choices);
-    edits_set(arena, settings, variable, typed);
-    return NULL;
-}
-
-/* Returns what is wrong with the flags, or NULL. */
-static const char *read_settings(const struct invocation *invocation, struct edit **settings)
-{
-    const char *name = invocation->values[LAUNCH_VENDOR];
-    const struct vendor *vendor = name ? vendor_find(name) : NULL;
-
-    if (name && text_means(name, ""))
-        return "--vendor needs a name; visshim platform --all lists them";
-    if (name)
-        edits_set(invocation->arena, settings, "VISSHIM_VENDOR", vendor ? vendor->name : name);
-    if (invocation->values[LAUNCH_RELATIVE])
-        edits_set(invocation->arena, settings, "VISSHIM_MASKS", "relative");
-    expectation_consume(invocation->arena, settings);
-
-    const char *problem =
-        read_setting(invocation, LAUNCH_MODE, "VISSHIM_MODE", LAUNCH_MODES, settings);
-    if (!problem)
-        problem =
-            read_setting(invocation, LAUNCH_REFUSAL, "VISSHIM_REFUSAL", "fail or exit", settings);
-    if (problem)
-        return problem;
-    return read_setting(invocation, LAUNCH_DEVICE, "VISSHIM_DEVICE", LAUNCH_DEVICES, settings);
+        launch_print_findings(arena, findings);
 }
 
 static struct obstacle vendor_missing(struct arena *arena, const struct detection *detection)
@@ -134,8 +89,8 @@ static int count_devices(struct arena *arena, const struct vendor *vendor)
                : 0;
 }
 
-static struct obstacle try_request(struct arena *arena, struct launch_request request,
-                                   const struct expectation *expectation, struct launch *launch)
+struct obstacle launch_try(struct arena *arena, struct launch_request request,
+                           const struct expectation *expectation, struct launch *launch)
 {
     char **environment = environment_edit(arena, request.environment, request.settings);
     bool writes = request.list || request.ray;
@@ -173,46 +128,4 @@ static struct obstacle try_request(struct arena *arena, struct launch_request re
     if (!expectation->asked)
         return (struct obstacle){0};
     return expectation_check(arena, expectation, request.vendor, launch->environment);
-}
-
-static struct obstacle try_launch(const struct invocation *invocation,
-                                  const struct expectation *expectation, struct launch *launch)
-{
-    struct edit *settings = NULL;
-    const char *problem = read_settings(invocation, &settings);
-    struct launch_request request = {
-        .environment = environ,
-        .settings = settings,
-        .list = invocation->values[LAUNCH_VISIBLE],
-        .list_source = "--visible",
-        .ray = invocation->values[LAUNCH_RAY] != NULL,
-        .shim_path = problem ? NULL : launch_find_shim(invocation->arena, &problem),
-    };
-
-    if (!request.shim_path)
-        return (struct obstacle){.status = STATUS_LAUNCH_TROUBLE, .reason = problem};
-    return try_request(invocation->arena, request, expectation, launch);
-}
-
-int launch_prepare(const struct invocation *invocation, struct launch *launch)
-{
-    struct expectation expectation;
-    int status = expectation_read(invocation, LAUNCH_EXPECT, LAUNCH_WAIT, &expectation);
-
-    if (status != 0)
-        return status;
-
-    /* Each try starts afresh, since a late driver changes even the vendor and the repairs. */
-    struct obstacle obstacle = try_launch(invocation, &expectation, launch);
-    while (expectation_wait(invocation, &expectation, &obstacle)) {
-        arena_release(invocation->arena);
-        obstacle = try_launch(invocation, &expectation, launch);
-    }
-    if (obstacle.status == 0) {
-        launch_report(invocation->arena, launch, launch->findings);
-        return 0;
-    }
-    print_findings(invocation->arena, obstacle.findings);
-    command_fail(invocation, "%s", obstacle.reason);
-    return obstacle.status;
 }
