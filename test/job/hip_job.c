@@ -27,16 +27,25 @@
  * These print nothing:
  *
  *   setenv:NAME=VALUE, unsetenv:NAME
- *   wait             until standard input has a line or ends
- *   serve            runs each script that arrives on standard input in a forked child
- *   pthread [ ... ]  runs the steps on a new thread and waits; blocks nest
- *   c11 [ ... ]      on a new C11 thread
- *   openmp [ ... ]   on the second thread of an OpenMP team
- *   pool [ ... ]     on a long-lived thread, which the first use starts; pool:1 to pool:7 are
- * others callback [ ... ] in a stream callback, on the runtime's own thread guard:N [ ... ]  inside
- * PyTorch's guard for device N, or with no N for the current device fork [ ... ]     in a forked
- * child spawn [ ... ]    in a child that executes hip-job anew
- *   exec [ ... ]     in this process, which executes hip-job anew
+ *   wait                 until standard input has a line or ends
+ *   serve                runs each script that arrives on standard input in a forked child
+ *   pthread [ ... ]      runs the steps on a new thread and waits; blocks nest
+ *   c11 [ ... ]          on a new C11 thread
+ *   openmp [ ... ]       on the second thread of an OpenMP team
+ *   pool:N [ ... ]       on long-lived thread N, from 0 (the default) to 7. Its first use starts it
+ *   pause                on a thread of the pool: stops there, and lets the waiting thread go on
+ *   resume:N             lets that thread go on, and waits until its block ends or it pauses again
+ *   callback [ ... ]     in a stream callback, on the runtime's own thread
+ *   guard:N [ ... ]      inside PyTorch's guard for device N, or with no N for the current device
+ *   selecting:N [ ... ]  inside a stand-in for c10::cuda::set_device(N), which does nothing else
+ *   fork [ ... ]         in a forked child. If that exits with an error, the job exits with it too
+ *   spawn [ ... ]        the same, in a child that executes hip-job anew
+ *   exec [ ... ]         in this process, which executes hip-job anew
+ *
+ * Only one thread runs at a time, so a script always gives the same output. In this one, a worker
+ * starts while another is inside a guard:
+ *
+ *   hip-job pool [ guard:1 [ pause alloc ] ] worker resume
  *
  * cuda-job (cuda/steps.c) and standin-job (standin_job.c) have the same words for other runtimes.
  */

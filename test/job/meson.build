@@ -6,20 +6,23 @@ hip_dependency = declare_dependency(
   include_directories: sim_includes,
 )
 
+c10_library = shared_library('c10_cuda', 'c10.c')
+
 # The interpreter. A program adds its runtime_steps.
 job_dependency = declare_dependency(
   sources: files('job.c', 'places.c'),
+  compile_args: '-DC10_LIBRARY="@0@"'.format(c10_library.full_path()),
   include_directories: '.',
-  dependencies: [dependency('threads'), dependency('openmp')],
+  dependencies: [
+    dependency('threads'),
+    dependency('openmp'),
+    cc.find_library('dl', required: false),
+  ],
 )
 
 executable('hip-job', 'hip_job.c', dependencies: [hip_dependency, job_dependency])
 
-executable(
-  'standin-job',
-  'standin_job.c',
-  dependencies: [job_dependency, cc.find_library('dl', required: false)],
-)
+executable('standin-job', 'standin_job.c', dependencies: job_dependency)
 
 shared_library('broken-hip', 'broken_hip.c', dependencies: hip_dependency)
 

@@ -1,9 +1,11 @@
 /* The steps that run a block on another thread or in another process. */
+#include <dlfcn.h>
 #include <errno.h>
 #include <omp.h>
 #include <pthread.h>
 #include <semaphore.h>
 #include <stddef.h>
+#include <stdint.h>
 #include <string.h>
 #include <sys/wait.h>
 #include <threads.h>
@@ -65,49 +67,104 @@ enum {
     POOL_SIZE = 8,
 };
 
+/* A pool's thread and the thread that gives it work take turns, so every run has one order. */
 static struct pool_thread {
     pid_t process; /**< The one that has the thread: a forked child starts its own. */
-    sem_t submitted;
-    sem_t finished;
-    const struct block *block;
+    sem_t its_turn;
+    sem_t callers_turn;
+    struct block block;
+    bool is_paused;
 } pool[POOL_SIZE];
+
+static _Thread_local struct pool_thread *own_pool_thread;
 
 static _Noreturn void *pool_main(void *argument)
 {
-    struct pool_thread *self = argument;
-
+    own_pool_thread = argument;
     for (;;) {
-        sem_wait(&self->submitted);
-        job_run(self->block);
-        sem_post(&self->finished);
+        sem_wait(&own_pool_thread->its_turn);
+        job_run(&own_pool_thread->block);
+        sem_post(&own_pool_thread->callers_turn);
     }
+}
+
+static struct pool_thread *find_pool_thread(const char *number)
+{
+    int index = *number ? job_number(number) : 0;
+
+    job_require(index >= 0 && index < POOL_SIZE, "the pool has no thread", number);
+    return &pool[index];
+}
+
+static void give_turn(struct pool_thread *member)
+{
+    member->is_paused = false;
+    sem_post(&member->its_turn);
+    sem_wait(&member->callers_turn);
 }
 
 static void on_pool_thread(struct block *block)
 {
-    int index = *block->argument ? job_number(block->argument) : 0;
+    struct pool_thread *member = find_pool_thread(block->argument);
 
-    job_require(index >= 0 && index < POOL_SIZE, "the pool has no thread", block->argument);
-    struct pool_thread *member = &pool[index];
     if (member->process != getpid()) {
         pthread_t thread;
 
-        member->process = getpid();
-        sem_init(&member->submitted, 0, 0);
-        sem_init(&member->finished, 0, 0);
+        *member = (struct pool_thread){.process = getpid()};
+        sem_init(&member->its_turn, 0, 0);
+        sem_init(&member->callers_turn, 0, 0);
         job_require(pthread_create(&thread, NULL, pool_main, member) == 0, "cannot start", "pool");
     }
-    member->block = block;
-    sem_post(&member->submitted);
-    sem_wait(&member->finished);
+    job_require(!member->is_paused, "this thread of the pool is paused:", block->argument);
+    member->block = *block;
+    give_turn(member);
 }
 
+static void pause_pool_thread(const char *key, const char *argument)
+{
+    (void)argument;
+    job_require(own_pool_thread, "only a thread of the pool can", key);
+    own_pool_thread->is_paused = true;
+    sem_post(&own_pool_thread->callers_turn);
+    sem_wait(&own_pool_thread->its_turn);
+}
+
+static void resume_pool_thread(const char *key, const char *number)
+{
+    struct pool_thread *member = find_pool_thread(number);
+
+    job_require(member->process == getpid() && member->is_paused, "no paused thread to", key);
+    give_turn(member);
+}
+
+static _Thread_local const struct block *selecting_block;
+
+static void run_selecting_block(void)
+{
+    job_run(selecting_block);
+}
+
+static void in_selecting_function(struct block *block)
+{
+    void *library = dlopen(C10_LIBRARY, RTLD_NOW);
+
+    job_require(library, "cannot load", C10_LIBRARY);
+    void (**body)(void) = dlsym(library, "c10_body");
+    void (*set_device)(int8_t) = dlsym(library, "_ZN3c104cuda10set_deviceEa");
+    *body = run_selecting_block;
+    selecting_block = block;
+    set_device((int8_t)job_number(block->argument));
+}
+
+/** A child that exits with an error ends the job with the same status, as under `set -e`. */
 static void wait_for(pid_t child)
 {
-    int status;
+    int status = 0;
 
-    job_require(child > 0 && waitpid(child, &status, 0) == child && status == 0, "failure in",
+    job_require(child > 0 && waitpid(child, &status, 0) == child && WIFEXITED(status), "failure in",
                 "a child");
+    if (status != 0)
+        _exit(WEXITSTATUS(status));
 }
 
 static void in_forked_child(struct block *block)
@@ -169,9 +226,17 @@ static void serve(const char *key, const char *argument)
 }
 
 const struct step place_steps[] = {
-    {"worker", .run = allocate_on_worker},     {"serve", .run = serve},
-    {"pthread", .run_block = on_pthread},      {"c11", .run_block = on_c11_thread},
-    {"openmp", .run_block = on_openmp_thread}, {"pool", .run_block = on_pool_thread},
-    {"fork", .run_block = in_forked_child},    {"exec", .run_block = in_new_image},
-    {"spawn", .run_block = in_spawned_child},  {0},
+    {"worker", .run = allocate_on_worker},
+    {"serve", .run = serve},
+    {"pause", .run = pause_pool_thread},
+    {"resume", .run = resume_pool_thread},
+    {"pthread", .run_block = on_pthread},
+    {"c11", .run_block = on_c11_thread},
+    {"openmp", .run_block = on_openmp_thread},
+    {"pool", .run_block = on_pool_thread},
+    {"selecting", .run_block = in_selecting_function},
+    {"fork", .run_block = in_forked_child},
+    {"exec", .run_block = in_new_image},
+    {"spawn", .run_block = in_spawned_child},
+    {0},
 };
