@@ -17,7 +17,6 @@ SECTIONS
         *util_environment.c.o(.text* .rodata*)
         *util_text.c.o(.text* .rodata*)
         *core_record_allocation.c.o(.text* .rodata*)
-        *core_record_job_masks.c.o(.text* .rodata*)
         *core_mask_mask.c.o(.text* .rodata*)
         *core_mask_mask_parse.c.o(.text* .rodata*)
         *core_record_placeholder.c.o(.text* .rodata*)

@@ -3,7 +3,6 @@
 #include "core/mask/variables.h"
 #include "core/plan/repair.h"
 #include "core/record/allocation.h"
-#include "core/record/job_masks.h"
 #include "core/record/written.h"
 #include "util/text.h"
 
@@ -27,7 +26,6 @@ static struct edit *renumber_notes(struct arena *arena, const struct vendor *ven
 {
     struct edit *edits = NULL;
 
-    edits_set(arena, &edits, JOB_MASKS_VARIABLE, NULL);
     FOR_EACH_MASK_NAME (name, vendor) {
         edits_set(arena, &edits, text_join(arena, REPAIR_NOTE_PREFIX, name, ""), NULL);
         edits_set(arena, &edits, text_join(arena, WRITTEN_NOTE_PREFIX, name, ""), NULL);

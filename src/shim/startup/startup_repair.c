@@ -7,7 +7,6 @@
 #include <unistd.h>
 
 #include "core/plan/repair.h"
-#include "core/record/job_masks.h"
 #include "core/record/placeholder.h"
 #include "util/text.h"
 
@@ -108,11 +107,7 @@ void startup_repair(struct arena *arena, char *const *masks)
     struct edit *edits;
 
     started_with = masks;
-    if (repair_masks(arena, environ, masks, &this_machine, &edits) != 0)
-        return;
-    if (masks)
-        job_masks_note(arena, environ, &this_machine, &edits);
-    if (!edits)
+    if (repair_masks(arena, environ, masks, &this_machine, &edits) != 0 || !edits)
         return;
 
     char **repaired = environment_edit(arena, masks, edits);

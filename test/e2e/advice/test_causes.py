@@ -1,6 +1,5 @@
 """Faults whose cause lies outside the mask's text, each beside the nearest correct program."""
 
-import shlex
 
 import pytest
 
@@ -8,7 +7,7 @@ from e2e.advice.faults import CUDA, HIP, ROCR
 from e2e.cli.doctoring import DOCTOR, Report, doctor, variables
 from fakes import cuda
 from fakes.standins import STANDINS, without_hardware
-from support.harness import HIP_JOB, VISSHIM, run
+from support.harness import HIP_JOB, VISSHIM
 
 TOPS = STANDINS["enflame"]
 
@@ -108,30 +107,6 @@ def test_doctor_says_why_a_deliberate_mask_leaves_no_device(name, value):
 def test_ranks_share_a_lone_device_unless_a_launcher_has_masked_it(mask, codes):
     env = {"VISSHIM_DEVICE": "rank", "LOCAL_RANK": "1", TOPS.variable: mask}
     assert TOPS.job("alloc", env, shim=True, devices=1).findings == codes
-
-
-@pytest.mark.parametrize(
-    ("job", "change", "devices", "codes"),
-    [
-        ("1", f"{TOPS.variable}=0,1", "0,1", ["mask-widened"]),
-        ("1", f"{TOPS.variable}=5", "5", []),
-        ("1", f"SLURM_STEP_ID=0 {TOPS.variable}=0,1", "0,1", []),
-        (None, f"{TOPS.variable}=0,1", "0,1", []),
-    ],
-)
-def test_a_script_that_overwrites_its_jobs_mask_is_noticed(job, change, devices, codes):
-    env = TOPS.environment() | {TOPS.variable: "4,5,6,7", "SLURM_JOB_ID": job}
-    command = shlex.join(map(str, TOPS.command("devices")))
-    result = run(["sh", "-c", f"{change} {command}"], env, shim=True)
-    assert (result.values["devices"], result.findings) == (devices, codes)
-
-
-@pytest.mark.parametrize(("granted", "codes"), [("4", []), ("1", ["mask-widened"])])
-def test_a_mask_that_was_narrowed_before_the_shim_came_is_not_taken_for_the_jobs(granted, codes):
-    env = {TOPS.variable: "0", "SLURM_JOB_ID": "1", "SLURM_GPUS_ON_NODE": granted}
-    command = shlex.join(map(str, TOPS.command("devices")))
-    result = run(["sh", "-c", f"{TOPS.variable}=1 {command}"], TOPS.environment() | env, shim=True)
-    assert (result.values["devices"], result.findings) == ("1", codes)
 
 
 def test_a_range_set_by_the_program_is_said_to_stay_as_typed():
