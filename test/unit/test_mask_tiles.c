@@ -79,10 +79,10 @@ Test(tiles, a_selector_is_reported_only_where_it_loses_devices)
         const char *selector;
         const char *fix;
     } rows[] = {
-        {"level_zero:2,3", "export " SELECTOR "='level_zero:0,1'"},
+        {"level_zero:2,3", "export " SELECTOR "=level_zero:0,1"},
         {"*:3.1;!opencl:3", "export " SELECTOR "='*:1.1;!opencl:3'"},
-        {"level_zero:7", "export " SELECTOR "='level_zero:gpu'"},
-        {"level_zero:2;x:'$(id)", "export " SELECTOR "='level_zero:gpu'"},
+        {"level_zero:7", "export " SELECTOR "=level_zero:gpu"},
+        {"level_zero:2;x:'$(id)", "export " SELECTOR "=level_zero:gpu"},
         {"level_zero:0,1,2,3", NULL},
         {"level_zero:gpu", NULL},
         {"cuda:2,3", NULL},
@@ -93,7 +93,7 @@ Test(tiles, a_selector_is_reported_only_where_it_loses_devices)
         struct mask_plan plan =
             plan_for(with(ENVIRONMENT(MASK "=2,3"), SELECTOR, row->selector), &bare_machine);
 
-        EXPECT_TEXT(plan.findings ? plan.findings->fix : NULL, row->fix, row->selector);
+        EXPECT_TEXT(plan.findings ? fix_text(arena, &plan.findings->remedy) : NULL, row->fix, row->selector);
     }
 }
 

@@ -1,4 +1,4 @@
-/* The checks behind mask_plan_make(), numbering_make() and launch_make(). Private to the core. */
+/* The checks that core/plan runs, and what they share. They never call back into core/plan. */
 #pragma once
 
 #include "core/plan/plan.h"
@@ -40,15 +40,15 @@ void finding_add_refusal(const struct check *check, enum finding_code code, cons
 /** The faults in the vendor's variables, and the repairs that were made to them at load. */
 void check_variables(const struct check *check, struct deferred_findings *deferred);
 
-/** @p mask was typed in an order that the runtime ignores. @p subject is where, for the message. */
+/**
+ * @p mask was typed in an order that the runtime ignores. @p subject is where, for the message.
+ * @p advice is NULL for a mask in the environment.
+ */
 void finding_order_ignored(const struct check *check, const char *subject, const struct mask *mask,
-                           const char *fix);
+                           const char *advice);
 
-/** For a vendor with tiles: a setting under which the runtime drops them. */
-void check_tile_mode(const struct check *check);
-
-/** The runtime shows @p count devices, which is fewer than a mask with tiles names. */
-void finding_tile_missing(const struct check *check, int count);
+/** A mask that does not ascend, or has tiles, where the runtime cannot take that. */
+void check_grammar(const struct check *check);
 
 /** For a vendor with a selector: one that holds physical numbers. */
 void check_selector(const struct check *check);
@@ -88,3 +88,47 @@ void check_order_variable(const struct check *check, struct mask_plan *plan);
 
 /** The masks in force, for a message. */
 const char *check_describe_masks(const struct check *check);
+
+/** Without an allocation: the mask at the start if @p wanted leaves it, and else the job's. */
+struct bounds bounds_inherited(const struct check *check, const struct mask *wanted);
+
+/** The bounds that a fix which gives @p wanted must stay in. */
+struct bounds bounds_of(const struct check *check, const struct mask *wanted);
+
+/** What was meant by @p wanted, which leaves @p given. Returns advice if that is not plain. */
+const char *advice_within(struct arena *arena, const struct mask *wanted, const struct mask *given,
+                          struct mask *meant);
+
+/**
+ * The one fix for all the mistakes in the plan's masks: the edits that give the devices which were
+ * meant, or advice if nobody can know which those are.
+ */
+struct fix meant_fix(const struct check *check);
+
+/** The same, where all that is known is that the machine has @p least to @p most devices. */
+struct fix meant_fix_for_counts(const struct check *check, int least, int most);
+
+/** The same on a machine of @p count devices, for a list that was @p typed in another variable. */
+struct fix meant_fix_for_list(const struct check *check, const char *typed, int count);
+
+/** The mask in @p name as the user typed it, before any repair at start-up. */
+struct mask meant_typed_mask(const struct check *check, const char *name, bool *was_repaired);
+
+/** Whether the winner of @p layers shows a device that @p alias was set to hide. */
+bool meant_alias_conflicts(const struct check *check, const struct layers *layers,
+                           const struct variable *alias);
+
+/** How many devices the runtime has under no mask, or -1 if that is not known. */
+int advice_device_count(const struct plan_inputs *inputs);
+
+/** Whether @p typed still holds a variable or a template, such as `${GPU_ID}`. */
+bool typo_is_unexpanded(const char *typed);
+
+/** What @p mask means if its text has one plain meaning, as `cuda:1` has; else @p mask itself. */
+struct mask typo_correct(struct arena *arena, const struct mask *mask, const struct vendor *vendor);
+
+/** Whether the machine has no sign of the vendor's driver, as in a container without devices. */
+bool advice_lacks_nodes(const struct vendor *vendor, const struct machine *machine);
+
+/** The advice for that. */
+const char *advice_for_container(struct arena *arena, const struct vendor *vendor);

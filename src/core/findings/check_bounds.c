@@ -1,8 +1,7 @@
 /* Whether a mask stays inside what the process was given. */
 #include <errno.h>
 
-#include "core/findings/advice.h"
-#include "core/findings/slip.h"
+#include "core/findings/check.h"
 #include "core/mask/variables.h"
 #include "core/plan/repair.h"
 #include "core/record/allocation.h"
@@ -24,12 +23,7 @@ static void finding_outside(const struct check *check, const struct mask_request
     struct arena *arena = check->arena;
     const char *given = text_escape(arena, mask_text(arena, &bounds->devices));
     struct mask meant;
-    struct mask wanted = asked->devices;
-
-    if (wanted.flaws & MASK_CUT_SHORT &&
-        slip_correct(arena, wanted.typed, check->plan->inputs.vendor, &meant))
-        wanted = meant;
-
+    struct mask wanted = typo_correct(arena, &asked->devices, check->plan->inputs.vendor);
     const char *hint = advice_within(arena, &wanted, &bounds->devices, &meant);
 
     if (check->plan->inputs.vendor->mask_must_ascend && !check->plan->hides_mask)

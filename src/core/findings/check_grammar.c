@@ -1,52 +1,95 @@
-/* What a mask says and the runtime takes no notice of: its order, and its tiles. */
+/* Rules that only some runtimes have: the order of a mask, its tiles, and the device order. */
 #include "core/findings/check.h"
 #include "util/text.h"
 
+static const char device_orders[][16] = {"PCI_BUS_ID", "FASTEST_FIRST"};
+
 void finding_order_ignored(const struct check *check, const char *subject, const struct mask *mask,
-                           const char *fix)
+                           const char *advice)
 {
-    finding_add_fault(
-        check, FINDING_ORDER_IGNORED,
-        text_format(check->arena,
-                    "%s is not in rising order, but the %s runtime ignores the order. "
-                    "Its device 0 is physical %d",
-                    subject, check->plan->inputs.vendor->name, mask->entries[0].index),
-        NULL, fix);
+    check_report(check, (struct mistake){
+                            .code = FINDING_ORDER_IGNORED,
+                            .variable = advice ? NULL : layers_variable(&check->plan->layers),
+                            .fact = text_format(check->arena,
+                                                "%s is not in rising order. The %s runtime sorts "
+                                                "the list, so its device 0 is physical %d",
+                                                subject, check->plan->inputs.vendor->name,
+                                                mask->entries[0].index),
+                            .fix = advice ? fix_advice(advice) : meant_fix(check),
+                        });
 }
 
-void check_tile_mode(const struct check *check)
+void check_grammar(const struct check *check)
 {
     const struct mask_plan *plan = check->plan;
-    const struct tile_modes *modes = plan->inputs.vendor->tiles;
-    const char *mode = environment_get(plan->inputs.environment, modes->variable);
+    const struct vendor *vendor = plan->inputs.vendor;
+    const struct tile_modes *modes = vendor->tiles;
     struct arena *arena = check->arena;
 
-    FOR_EACH (dropping, modes->dropping)
-        if (text_equal(mode, *dropping) && mask_has_tiles(&plan->layers.devices))
-            finding_add_fault(
-                check, FINDING_TILE_DROPPED,
-                text_format(arena,
-                            "%s names a tile as CARD.TILE, and a runtime that reads %s drops such "
-                            "an entry",
-                            layers_describe(arena, plan->inputs.vendor, &plan->layers),
-                            text_assignment(arena, modes->variable, mode)),
-                NULL, text_format(arena, "export %s=%s", modes->variable, modes->keeping));
-}
-
-void finding_tile_missing(const struct check *check, int count)
-{
-    const struct mask_plan *plan = check->plan;
-    const struct tile_modes *modes = plan->inputs.vendor->tiles;
-    struct arena *arena = check->arena;
-
-    if (findings_find(*check->findings, FINDING_TILE_DROPPED))
+    if (vendor->mask_must_ascend && !plan->hides_mask && !mask_ascends(&plan->layers.upper))
+        check_report(check,
+                     (struct mistake){
+                         .code = FINDING_MASK_ORDER,
+                         .variable = layers_variable(&plan->layers),
+                         .fact = text_format(
+                             arena, "%s is not in rising order, so the %s runtime shows no device",
+                             check_describe_masks(check), vendor->name),
+                         .fix = meant_fix(check),
+                     });
+    if (!modes || !mask_has_tiles(&plan->layers.devices))
         return;
-    finding_add_fault(
-        check, FINDING_TILE_DROPPED,
-        text_format(arena,
-                    "%s names tiles, and the runtime shows %d of its %d cards: it drops an entry "
-                    "whose card or tile does not exist, and may read CARD.TILE only under %s=%s",
-                    layers_describe(arena, plan->inputs.vendor, &plan->layers), count,
-                    plan->layers.devices.count, modes->variable, modes->keeping),
-        NULL, "name tiles that exist and set that variable, or list plain indices");
+
+    const char *mode = environment_get(plan->inputs.environment, modes->variable);
+    FOR_EACH (dropping, modes->dropping)
+        if (text_equal(mode, *dropping))
+            check_report(
+                check,
+                (struct mistake){
+                    .code = FINDING_TILE_DROPPED,
+                    .variable = modes->variable,
+                    .fact = text_format(
+                        arena, "%s names a tile as CARD.TILE. With %s the runtime drops that entry",
+                        check_describe_masks(check), text_assignment(arena, modes->variable, mode)),
+                    .fix = fix_set(arena, modes->variable, modes->keeping),
+                });
+}
+
+static const char *likely_order(const char *typed)
+{
+    for (size_t i = 0; i < LENGTH(device_orders); i++)
+        if (text_means(typed, device_orders[i]) || text_distance(typed, device_orders[i]) <= 3)
+            return device_orders[i];
+    return text_after_any_case(typed, "PCI") ? device_orders[0] : NULL;
+}
+
+void check_order_variable(const struct check *check, struct mask_plan *plan)
+{
+    const struct vendor *vendor = plan->inputs.vendor;
+    const char *name = vendor->order_variable;
+    const char *typed = environment_get(plan->inputs.environment, name);
+    const char *meant = typed ? likely_order(typed) : NULL;
+    struct arena *arena = check->arena;
+
+    if (text_equal(typed, meant))
+        return;
+
+    /* Only the letter case, blanks or quotes are wrong. */
+    bool is_certain = text_means(typed, meant ? meant : "");
+    const char *action = meant ? text_format(arena, "visshim reads it as \"%s\"", meant)
+                               : "visshim reads it as not set";
+
+    if (is_certain && settings_act(&plan->settings))
+        edits_set(arena, &plan->view, name, meant);
+    else
+        plan->stops_runtime = true;
+    check_report(check, (struct mistake){
+                            .code = FINDING_ORDER_INVALID,
+                            .variable = name,
+                            .fact = text_format(
+                                arena, "%s is not %s or %s, so the %s runtime fails to start",
+                                text_assignment(arena, name, typed), device_orders[0],
+                                device_orders[1], vendor->name),
+                            .action = is_certain ? action : NULL,
+                            .fix = fix_set(arena, name, meant),
+                        });
 }

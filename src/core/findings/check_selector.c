@@ -50,15 +50,15 @@ static struct selector read_selector(struct arena *arena, const char *text, cons
     return selector;
 }
 
-static const char *selector_fix(struct arena *arena, const struct vendor *vendor,
-                                const struct selector *selector)
+static struct fix selector_fix(struct arena *arena, const struct vendor *vendor,
+                               const struct selector *selector)
 {
     const char *text = selector->renumbered;
 
     if (!selector->holds_physical_numbers || strchr(text, '\'') ||
         !text_equal(text, text_escape(arena, text)))
         text = text_join(arena, vendor->selector_backend, ":gpu", "");
-    return text_format(arena, "export %s='%s'", vendor->selector_variable, text);
+    return fix_set(arena, vendor->selector_variable, text);
 }
 
 void check_selector(const struct check *check)
@@ -79,11 +79,16 @@ void check_selector(const struct check *check)
     /* `0,1,2,3` over two devices asks for all that there are. */
     if (!selector.outside || (selector.inside && !selector.holds_physical_numbers))
         return;
-    finding_add_fault(
-        check, FINDING_DOUBLE_MASK,
-        text_format(arena, "%s counts from 0 within the devices that %s leaves, and SYCL loses %s",
-                    text_assignment(arena, vendor->selector_variable, text),
-                    text_assignment(arena, vendor_variable(vendor), mask_text(arena, devices)),
-                    selector.inside ? "some of them" : "all of them"),
-        NULL, selector_fix(arena, vendor, &selector));
+    check_report(
+        check,
+        (struct mistake){
+            .code = FINDING_DOUBLE_MASK,
+            .variable = vendor->selector_variable,
+            .fact = text_format(
+                arena, "%s counts from 0 within the devices that %s leaves, and SYCL loses %s",
+                text_assignment(arena, vendor->selector_variable, text),
+                text_assignment(arena, vendor_variable(vendor), mask_text(arena, devices)),
+                selector.inside ? "some of them" : "all of them"),
+            .fix = selector_fix(arena, vendor, &selector),
+        });
 }

@@ -1,75 +1,61 @@
 /* Why the runtime shows fewer devices than the mask names. */
-#include "core/findings/advice.h"
-#include "core/findings/slip.h"
+#include "core/findings/check.h"
 #include "util/text.h"
 
-static const char *what_is_left(struct arena *arena, int count, int named)
+/* The masks select @p count devices, which is fewer than they name. */
+static void report_missing(const struct check *check, int count, const char *cause, struct fix fix)
 {
-    if (!count)
-        return "selects no device";
-    return text_format(arena, "selects only %d of its %d devices", count, named);
-}
-
-static void finding_past_lower(const struct check *check)
-{
-    const struct vendor *vendor = check->plan->inputs.vendor;
     const struct layers *layers = &check->plan->layers;
     struct arena *arena = check->arena;
-    const struct mask *typed = &layers->aliases[layers->winner - vendor->variables];
-    const struct mask_entry *missing = &layers->upper.entries[layers->devices.count];
-    const char *leaves =
-        missing->name ? text_join(arena, "hides ", text_escape(arena, missing->name), "")
-        : layers->lower.count == 1
-            ? "leaves one device, and its number here is 0"
-            : text_format(arena, "leaves %d devices, and their numbers here are 0 %s %d",
-                          layers->lower.count, layers->lower.count == 2 ? "and" : "to",
-                          layers->lower.count - 1);
+    int named = (layers->winner ? &layers->upper : &layers->lower)->count;
+    const char *effect =
+        count ? text_format(arena, "only %d of its %d devices", count, named) : "no device";
 
-    finding_add_fault(
-        check, FINDING_MASK_OUT_OF_RANGE,
-        text_format(arena, "%s %s. %s %s",
-                    text_assignment(arena, layers->winner->name, typed->typed),
-                    what_is_left(arena, layers->devices.count, layers->upper.count),
-                    text_assignment(arena, vendor->lower_variable, layers->lower.typed), leaves),
-        NULL, advice_for_masks(check).fix);
+    check_report(check, (struct mistake){
+                            .code = FINDING_MASK_OUT_OF_RANGE,
+                            .variable = layers_variable(layers),
+                            .fact = text_format(arena, "%s selects %s. %s",
+                                                check_describe_masks(check), effect, cause),
+                            .fix = fix,
+                        });
 }
 
-static void add_missing(const struct check *check, int count, const char *cause, const char *fix)
+static void report_past_lower(const struct check *check)
 {
-    struct arena *arena = check->arena;
-
-    finding_add_fault(check, FINDING_MASK_OUT_OF_RANGE,
-                      text_format(arena, "%s %s. %s", check_describe_masks(check),
-                                  what_is_left(arena, count, check->plan->layers.devices.count),
-                                  cause),
-                      NULL, fix);
-}
-
-static void finding_missing_name(const struct check *check, int count)
-{
-    const struct vendor *vendor = check->plan->inputs.vendor;
     const struct layers *layers = &check->plan->layers;
     struct arena *arena = check->arena;
-    const char *name = layers->devices.entries[count].name;
-    bool is_in_alias = layers->upper.has_names;
-    const struct mask *list = is_in_alias ? &layers->upper : &layers->lower;
-    const char *variable = is_in_alias ? layers->winner->name : vendor->lower_variable;
+    const char *name = layers->upper.entries[layers->devices.count].name;
+    int count = layers->lower.count;
     const char *cause =
-        text_join(arena, "The runtime does not find ", text_escape(arena, name), "");
-    struct mask meant;
+        name         ? text_join(arena, "hides ", text_escape(arena, name), "")
+        : count == 1 ? "leaves one device, and its number here is 0"
+                     : text_format(arena, "leaves %d devices, and their numbers here are 0 %s %d",
+                                   count, count == 2 ? "and" : "to", count - 1);
 
-    if (slip_correct(arena, mask_text(arena, list), vendor, &meant) && !mask_equal(&meant, list))
-        add_missing(check, count,
-                    text_format(arena, "A UUID must begin with \"%s\"", vendor->uuid_prefix),
-                    advice_for_variable(check, variable, &meant).fix);
-    else if (is_in_alias && vendor->lower_variable && !layers->lower.limits)
-        add_missing(check, count, cause,
-                    text_format(arena,
-                                "check the UUID, and put it in %s, which every release reads",
-                                vendor->lower_variable));
-    else
-        add_missing(check, count, cause,
-                    "run visshim list without the mask, and copy a UUID from there");
+    report_missing(check, layers->devices.count,
+                   text_join(arena, layers->vendor->lower_variable, " ", cause), meant_fix(check));
+}
+
+static void report_missing_name(const struct check *check, int count)
+{
+    const struct layers *layers = &check->plan->layers;
+    const struct vendor *vendor = layers->vendor;
+    struct arena *arena = check->arena;
+    const struct mask *list = layers->upper.has_names ? &layers->upper : &layers->lower;
+    struct mask corrected = typo_correct(arena, list, vendor);
+    const char *cause = text_join(arena, "The runtime does not find ",
+                                  text_escape(arena, layers->devices.entries[count].name), "");
+    struct fix fix = fix_advice("run visshim list without the mask, and copy a UUID from there");
+
+    if (!mask_equal(&corrected, list)) {
+        cause = text_format(arena, "A UUID must begin with \"%s\"", vendor->uuid_prefix);
+        fix = meant_fix(check);
+    } else if (vendor->lower_variable && !layers->lower.limits) {
+        fix.advice =
+            text_format(arena, "check the UUID, and put it in %s, which every release reads",
+                        vendor->lower_variable);
+    }
+    report_missing(check, count, cause, fix);
 }
 
 /* The count that a container was given, if the mask repeats the host's numbers; else 0. */
@@ -87,69 +73,94 @@ static int count_in_container(const struct check *check, const struct mask *list
     return 0;
 }
 
-static int highest(const struct mask *mask, int count)
-{
-    int index = -1;
-
-    for (int i = 0; i < count; i++)
-        index = mask->entries[i].index > index ? mask->entries[i].index : index;
-    return index;
-}
-
-static void finding_missing_index(const struct check *check, int count, int known)
+/* The runtime stopped at an entry, which tells how many devices it has at least and at most. */
+static void report_missing_index(const struct check *check, int count, int known)
 {
     const struct mask_plan *plan = check->plan;
     const struct layers *layers = &plan->layers;
     struct arena *arena = check->arena;
+    struct mask found = mask_head(&layers->devices, count);
+    int least = count ? mask_highest(&found) + 1 : 1;
     /* The lower list may have ended at an entry that the upper one does not pick. */
-    bool is_stacked = layers->lower.limits && layers->upper.limits;
-    const struct mask *outer = layers->lower.limits ? &layers->lower : &layers->devices;
-    int least = count ? highest(&layers->devices, count) + 1 : 1;
-    int most = is_stacked ? highest(outer, outer->count) : layers->devices.entries[count].index;
-    const char *cause = text_format(arena,
-                                    "There is no device %d here. A container or a job numbers its "
-                                    "own devices from 0",
-                                    most);
+    int most = layers->lower.limits && layers->upper.limits ? mask_highest(&layers->lower)
+                                                            : layers->devices.entries[count].index;
+    const char *cause = text_format(
+        arena, "There is no device %d here. A container or a job numbers its own devices from 0",
+        most);
+    struct fix fix = {0};
 
     if (known < 0)
-        known = count_in_container(check, outer);
+        known = count_in_container(check, layers->lower.limits ? &layers->lower : &layers->devices);
     if (known >= least && known <= most)
         least = most = known;
-    if (plan->is_narrowed) {
-        add_missing(check, count, cause, "start no more ranks on a node than it has devices");
-        return;
-    }
-    if (layers->base.limits) {
-        add_missing(check, count, cause, "give visshim run only devices that exist");
-        return;
-    }
-
-    struct advice advice =
-        least <= most ? advice_for_count(check, least, most)
-                      : (struct advice){vendor_driver_fix(arena, plan->inputs.vendor), false};
-    bool takes_others = advice.names_devices && !count && least == most && outer->count >= most;
-    add_missing(check, count, cause,
-                text_join(arena, advice.fix,
-                          takes_others ? "  # only where all the devices here are yours" : "", ""));
+    if (plan->is_narrowed)
+        fix.advice = "start no more ranks on a node than it has devices";
+    else if (layers->base.limits)
+        fix.advice = "give visshim run only devices that exist";
+    else if (least > most)
+        fix.advice = vendor_driver_fix(arena, layers->vendor);
+    else
+        fix = meant_fix_for_counts(check, least, most);
+    report_missing(check, count, cause, fix);
 }
 
-static void finding_missing(const struct check *check, int count, int known)
+static void report_missing_tile(const struct check *check, int count)
+{
+    const struct layers *layers = &check->plan->layers;
+    const struct tile_modes *modes = layers->vendor->tiles;
+    struct arena *arena = check->arena;
+
+    if (findings_find(*check->findings, FINDING_TILE_DROPPED))
+        return;
+    check_report(
+        check,
+        (struct mistake){
+            .code = FINDING_TILE_DROPPED,
+            .variable = layers_variable(layers),
+            .fact = text_format(arena,
+                                "%s selects only %d of its %d cards. The runtime drops a card or a "
+                                "tile that does not exist",
+                                check_describe_masks(check), count, layers->devices.count),
+            .fix.advice =
+                text_format(arena, "name tiles that exist and set %s=%s, or list whole cards",
+                            modes->variable, modes->keeping),
+        });
+}
+
+static void report_missing_entry(const struct check *check, int count, int known)
 {
     const struct vendor *vendor = check->plan->inputs.vendor;
     const struct mask_entry *first = check->plan->layers.devices.entries;
     const char *name = first[count].name;
 
     if (count && vendor->keeps_to_one_notation && !name != !first->name)
-        add_missing(check, count, "UUIDs and numbers cannot be mixed in one list",
-                    "write every entry as a number, or every entry as a UUID");
+        report_missing(check, count, "UUIDs and numbers cannot be mixed in one list",
+                       fix_advice("write every entry as a number, or every entry as a UUID"));
     else if (count && first->name && vendor->slice_prefix &&
              text_after(first->name, vendor->slice_prefix))
-        add_missing(check, count, "A process can use only one MIG slice",
-                    "start one process for each slice, and give each its own mask");
+        report_missing(check, count, "A process can use only one MIG slice",
+                       fix_advice("start one process for each slice, and give each its own mask"));
     else if (name)
-        finding_missing_name(check, count);
+        report_missing_name(check, count);
     else
-        finding_missing_index(check, count, known);
+        report_missing_index(check, count, known);
+}
+
+static void report_no_device(const struct check *check)
+{
+    const struct plan_inputs *inputs = &check->plan->inputs;
+    struct arena *arena = check->arena;
+
+    check_report(check, (struct mistake){
+                            .code = FINDING_NO_DEVICE,
+                            .variable = layers_variable(&check->plan->layers),
+                            .fact = text_join(arena, "the runtime finds no device for ",
+                                              check_describe_masks(check),
+                                              ", so the program fails or runs on the CPU"),
+                            .fix.advice = advice_lacks_nodes(inputs->vendor, inputs->machine)
+                                              ? advice_for_container(arena, inputs->vendor)
+                                              : vendor_driver_fix(arena, inputs->vendor),
+                        });
 }
 
 /* Whether the list shows every device before it runs out, as `0,1,...,7` does on 4. */
@@ -181,35 +192,24 @@ static bool is_another_vendors_mask(const struct mask_plan *plan, int count)
 
 void check_shortfall(const struct check *check, int count, int known)
 {
-    const struct plan_inputs *inputs = &check->plan->inputs;
     const struct layers *layers = &check->plan->layers;
     const struct mask *devices = &layers->devices;
-    struct arena *arena = check->arena;
-    bool has_none = known == 0;
+    /* On a machine with no device at all, the mask is not to blame. */
+    bool is_short = count < devices->count && known != 0;
 
     if (!count && (layers->veto || findings_explain(*check->findings, FINDING_NO_DEVICE)))
         return;
     if (is_another_vendors_mask(check->plan, count))
         return;
-    /* What is left of a list that cannot be read is not what was meant. */
-    if (count < devices->count && !has_none &&
-        (layers->upper.flaws | layers->lower.flaws) & MASK_CUT_SHORT)
+    /* `mask-invalid` is the cause, and has been reported. */
+    if (is_short && !(mask_is_readable(&layers->upper) && mask_is_readable(&layers->lower)))
         return;
-    if (count < devices->count && !has_none && mask_has_tiles(devices)) {
-        finding_tile_missing(check, count);
-        return;
-    }
-    if (count < devices->count && !has_none && !loses_no_device(devices, count))
-        finding_missing(check, count, known);
+    if (is_short && mask_has_tiles(devices))
+        report_missing_tile(check, count);
+    else if (is_short && !loses_no_device(devices, count))
+        report_missing_entry(check, count, known);
     else if (devices->count < layers->lower.count && devices->count < layers->upper.count)
-        finding_past_lower(check);
+        report_past_lower(check);
     else if (!count && devices->count)
-        finding_add_fault(check, FINDING_NO_DEVICE,
-                          text_join(arena, "the runtime finds no device for ",
-                                    check_describe_masks(check),
-                                    ", so the program fails or runs on the CPU"),
-                          NULL,
-                          advice_lacks_nodes(inputs->vendor, inputs->machine)
-                              ? advice_for_container(arena, inputs->vendor)
-                              : vendor_driver_fix(arena, inputs->vendor));
+        report_no_device(check);
 }

@@ -1,13 +1,12 @@
 /* A mask that someone put in a variable which this runtime does not read. */
 #include <string.h>
 
-#include "core/findings/advice.h"
-#include "core/findings/slip.h"
+#include "core/findings/check.h"
 #include "core/plan/repair.h"
 #include "core/record/written.h"
 #include "util/text.h"
 
-/* A slip of the fingers, or the right first word in a name such as CUDA_VISIBLE_GPUS. */
+/* A typo, or the right first word in a name such as CUDA_VISIBLE_GPUS. */
 static bool is_near(const char *name, const char *right)
 {
     size_t first_word = strcspn(right, "_") + 1;
@@ -69,25 +68,19 @@ void check_wrong_variable(const struct check *check, int count)
             continue;
 
         struct mask mask = mask_parse(arena, entry_value(*entry, name), vendor);
-        const char *typed = mask.typed;
-        struct mask meant;
-
-        if (mask.count && mask.flaws & MASK_CUT_SHORT && slip_correct(arena, typed, vendor, &meant))
-            mask = meant;
-        if (!mask.count || count <= mask.count)
+        if (!mask.count || count <= typo_correct(arena, &mask, vendor).count)
             continue;
-
-        /* No mask is in force, so these are all the devices. */
-        struct mask_plan counted = *check->plan;
-        const struct check informed = {arena, &counted, check->findings};
-
-        counted.inputs.unmasked_count = &count;
-        finding_add_fault(
-            check, FINDING_WRONG_VARIABLE,
-            text_format(
-                arena, "the %s runtime reads %s, not %s, so the program sees all %d devices",
-                vendor->name, vendor_variable(vendor), text_assignment(arena, name, typed), count),
-            NULL, advice_for_variable(&informed, vendor_variable(vendor), &mask).fix);
+        check_report(
+            check, (struct mistake){
+                       .code = FINDING_WRONG_VARIABLE,
+                       .variable = name,
+                       .fact = text_format(arena,
+                                           "%s has no effect, so the program sees all %d devices. "
+                                           "The %s runtime reads %s",
+                                           text_assignment(arena, name, mask.typed), count,
+                                           vendor->name, vendor_variable(vendor)),
+                       .fix = meant_fix_for_list(check, mask.typed, count),
+                   });
         return;
     }
 }

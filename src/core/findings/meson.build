@@ -1,14 +1,15 @@
 core_sources += files(
-  'advice.c',
+  'bounds.c',
   'check.c',
   'check_bounds.c',
-  'check_device_order.c',
   'check_grammar.c',
   'check_selector.c',
   'check_shortfall.c',
   'check_variables.c',
   'check_wrong_variable.c',
+  'container.c',
   'finding.c',
   'finding_calls.c',
-  'slip.c',
+  'meant.c',
+  'typo.c',
 )

@@ -33,17 +33,31 @@ static bool alias_replaces(const struct mask *alias, const struct mask *own)
     return alias->limits && !mask_equal(alias, own) && mask_compare(alias, own) == MASK_INSIDE;
 }
 
-static const struct mask *alias_of(const struct layers *layers, const struct variable *variable)
+const struct mask *layers_alias(const struct layers *layers, const struct variable *alias)
 {
     static const struct mask unset;
 
-    return variable ? &layers->aliases[variable - layers->vendor->variables] : &unset;
+    return alias ? &layers->aliases[alias - layers->vendor->variables] : &unset;
+}
+
+const char *layers_variable(const struct layers *layers)
+{
+    if (layers->winner)
+        return layers->winner->name;
+    return layers->lower.limits ? layers->vendor->lower_variable : NULL;
+}
+
+struct mask layers_shown(const struct layers *layers)
+{
+    return layers->lower.limits && layers->upper.limits
+               ? mask_head(&layers->upper, layers->devices.count)
+               : layers->upper;
 }
 
 static const struct variable *first_set(const struct layers *layers, enum variable_kind kind)
 {
     FOR_EACH_VARIABLE (variable, layers->vendor)
-        if (variable->kind == kind && alias_of(layers, variable)->limits)
+        if (variable->kind == kind && layers_alias(layers, variable)->limits)
             return variable;
     return NULL;
 }
@@ -53,7 +67,7 @@ static const struct variable *find_winner(const struct layers *layers)
     const struct variable *own = first_set(layers, VARIABLE_READ);
     const struct variable *launchers = first_set(layers, VARIABLE_LAUNCHERS);
 
-    if (alias_replaces(alias_of(layers, launchers), alias_of(layers, own)))
+    if (alias_replaces(layers_alias(layers, launchers), layers_alias(layers, own)))
         return launchers;
     return own ? own : first_set(layers, VARIABLE_UNPROVEN);
 }
@@ -72,23 +86,28 @@ struct layers layers_read(struct arena *arena, const struct vendor *vendor,
 
     layers.winner = find_winner(&layers);
     if (layers.winner && layers.winner->empty_may_be_unset &&
-        !*alias_of(&layers, layers.winner)->typed && alias_of(&layers, layers.winner + 1)->count)
+        !*layers_alias(&layers, layers.winner)->typed &&
+        layers_alias(&layers, layers.winner + 1)->count)
         layers.veto = layers.winner++;
-    layers.upper = *alias_of(&layers, layers.winner);
+    layers.upper = *layers_alias(&layers, layers.winner);
     if (layers_doubled(&layers.lower, &layers.upper))
         layers.upper = layers_undouble(arena, &layers.lower, &layers.upper);
     layers.devices = mask_compose(arena, &layers.lower, &layers.upper);
     return layers;
 }
 
+const char *layers_describe_alias(struct arena *arena, const struct layers *layers,
+                                  const struct variable *alias)
+{
+    return text_assignment(arena, alias->name, layers_alias(layers, alias)->typed);
+}
+
 const char *layers_describe(struct arena *arena, const struct vendor *vendor,
                             const struct layers *layers)
 {
-    const char *upper = NULL;
+    const char *upper =
+        layers->winner ? layers_describe_alias(arena, layers, layers->winner) : NULL;
 
-    if (layers->winner)
-        upper =
-            text_assignment(arena, layers->winner->name, alias_of(layers, layers->winner)->typed);
     if (!layers->lower.limits)
         return upper;
 

@@ -24,12 +24,25 @@ struct layers {
 struct layers layers_read(struct arena *arena, const struct vendor *vendor,
                           char *const *environment);
 
+/** The mask in @p alias, which is one of the vendor's variables. No mask if that is NULL. */
+const struct mask *layers_alias(const struct layers *layers, const struct variable *alias);
+
+/** The variable that is applied last: the winner, or else the lower one. NULL if neither is set. */
+const char *layers_variable(const struct layers *layers);
+
+/** The upper mask, up to its first entry past what the lower one leaves. */
+struct mask layers_shown(const struct layers *layers);
+
 /** Whether @p upper holds physical numbers from @p lower, and so would pick others or none. */
 bool layers_doubled(const struct mask *lower, const struct mask *upper);
 
 /** What such an @p upper means, as indices into @p lower. */
 struct mask layers_undouble(struct arena *arena, const struct mask *lower,
                             const struct mask *upper);
+
+/** One alias as it is typed, for a message: `HIP_VISIBLE_DEVICES="4,6"`. */
+const char *layers_describe_alias(struct arena *arena, const struct layers *layers,
+                                  const struct variable *alias);
 
 /** The variables in force, for a message: `HIP_VISIBLE_DEVICES="4,6"`. NULL if there are none. */
 const char *layers_describe(struct arena *arena, const struct vendor *vendor,

@@ -91,7 +91,31 @@ struct mask mask_head(const struct mask *mask, int count)
 
 bool mask_is_repairable(const struct mask *mask)
 {
-    return mask->flaws && !(mask->flaws & (MASK_CUT_SHORT | MASK_TOO_LONG));
+    return mask->flaws && mask_is_readable(mask);
+}
+
+int mask_highest(const struct mask *mask)
+{
+    int highest = -1;
+
+    for (int i = 0; i < mask->count; i++)
+        if (mask->entries[i].index > highest)
+            highest = mask->entries[i].index;
+    return highest;
+}
+
+struct mask mask_intersect(struct arena *arena, const struct mask *mask, const struct mask *outer)
+{
+    struct mask_entry *entries = entries_new(arena, mask->count);
+    int made = 0;
+
+    for (int i = 0; entries && i < mask->count; i++) {
+        struct mask alone = mask_of(&mask->entries[i], 1);
+
+        if (mask_compare(&alone, outer) == MASK_INSIDE)
+            entries[made++] = mask->entries[i];
+    }
+    return mask_of(entries, made);
 }
 
 struct mask mask_sorted(struct arena *arena, const struct mask *mask)

@@ -58,8 +58,20 @@ struct mask mask_first(struct arena *arena, int count);
 /** The first @p count entries of @p mask, which has as many. */
 struct mask mask_head(const struct mask *mask, int count);
 
+/** Whether all of the typed text has a certain meaning. */
+static inline bool mask_is_readable(const struct mask *mask)
+{
+    return !(mask->flaws & (MASK_CUT_SHORT | MASK_TOO_LONG));
+}
+
 /** Whether the typed text is to be replaced by mask_text(). A bad one is left for its owner. */
 bool mask_is_repairable(const struct mask *mask);
+
+/** The highest index that @p mask lists, or -1. */
+int mask_highest(const struct mask *mask);
+
+/** The entries of @p mask that are in @p outer too. */
+struct mask mask_intersect(struct arena *arena, const struct mask *mask, const struct mask *outer);
 
 /** The same entries in ascending order. */
 struct mask mask_sorted(struct arena *arena, const struct mask *mask);

@@ -2,8 +2,7 @@
 
 #include <errno.h>
 
-#include "core/findings/advice.h"
-#include "core/mask/variables.h"
+#include "core/findings/check.h"
 #include "util/text.h"
 
 /* No machine comes near it; a larger count is a runtime's garbage. */
@@ -154,9 +153,7 @@ static void check_answer(const struct check *check, const struct answer *answer,
     /* The fix for a missing device sorts the list too. */
     if (plan->layers.upper.was_sorted && numbering->count > 1 &&
         !findings_find(*check->findings, FINDING_MASK_OUT_OF_RANGE))
-        finding_order_ignored(
-            check, check_describe_masks(check), &plan->layers.upper,
-            variables_export_upper(check->arena, &plan->layers, &plan->layers.upper));
+        finding_order_ignored(check, check_describe_masks(check), &plan->layers.upper, NULL);
 }
 
 int numbering_make(struct arena *arena, const struct mask_plan *plan, const struct answer *answer,

@@ -1,11 +1,11 @@
-"""Draws faulty environments. Each starts from the devices that someone meant, and then slips."""
+"""Draws faulty environments. Each starts from the devices that someone meant, and adds mistakes."""
 
 import socket
 from dataclasses import dataclass, field
 
 from fakes.standins import STANDINS
 
-HIP, CUDA, ROCR = (f"{name}_VISIBLE_DEVICES" for name in ("HIP", "CUDA", "ROCR"))
+HIP, CUDA, ROCR, NPU = (f"{name}_VISIBLE_DEVICES" for name in ("HIP", "CUDA", "ROCR", "NPU"))
 VARIABLES = {name: standin.variable for name, standin in STANDINS.items()} | {
     "amd": HIP,
     "nvidia": CUDA,
@@ -13,6 +13,16 @@ VARIABLES = {name: standin.variable for name, standin in STANDINS.items()} | {
 }
 ORDER_IS_FIXED = ("ascend", "intel")
 RIVAL_ALIASES = {"amd": (HIP, CUDA), "cambricon": ("CN_VISIBLE_DEVICES", "MLU_VISIBLE_DEVICES")}
+# What launchers set beside the variable in VARIABLES.
+SECOND_ALIASES = {
+    "amd": CUDA,
+    "ascend": NPU,
+    "cambricon": "CN_VISIBLE_DEVICES",
+    "iluvatar": "ILUVATAR_VISIBLE_DEVICES",
+    "kunlunxin": "XPU_VISIBLE_DEVICES",
+    "metax": CUDA,
+    "thead": "HGGC_VISIBLE_DEVICES",
+}
 
 
 @dataclass
@@ -92,7 +102,21 @@ def out_of_order(random, case, spell):
 def narrowed_in_vain(random, case, spell):
     winner, loser = RIVAL_ALIASES[case.vendor]
     wide = random.sample(range(case.count), 2)
-    case.env[winner], case.env[loser], case.meant = plain(wide), plain(wide[1:]), wide[1:]
+    case.env[winner], case.env[loser], case.meant = spell(wide), spell(wide[1:]), wide[1:]
+
+
+def narrowed_by_launcher(random, case, spell):
+    case.env[case.variable] = spell(list(range(case.count)))
+    case.env[SECOND_ALIASES[case.vendor]] = spell(case.meant)
+    if case.vendor == "ascend":
+        case.env[NPU] = spell(random.sample(case.meant, len(case.meant)))
+
+
+def copied_by_launcher(random, case, spell):
+    """The second alias has the same devices as the first, mistakes included."""
+    faults = [mistyped, host_numbers, one_too_many, counted_from_zero]
+    random.choice(faults + [out_of_order] * (case.vendor == "ascend"))(random, case, spell)
+    case.env[SECOND_ALIASES[case.vendor]] = case.env[case.variable]
 
 
 def doubled(random, case, spell):
@@ -114,8 +138,9 @@ def bad_order(random, case, spell):
 FOR_ALL = [mistyped, mistyped, unknowable, host_numbers, one_too_many, misnamed, counted_from_zero]
 FOR_SOME = {
     "amd": [narrowed_in_vain, doubled, mistyped_below],
-    "ascend": [out_of_order],
+    "ascend": [out_of_order, narrowed_by_launcher],
     "cambricon": [narrowed_in_vain],
+    "iluvatar": [narrowed_by_launcher],
     "intel": [out_of_order],
     "nvidia": [bad_order],
 }
@@ -126,6 +151,6 @@ def draw(random, vendor, number):
     count = random.choice([2, 4, 8])
     meant = random.sample(range(count), random.randint(1, count - 1))
     case = Case(vendor, count, sorted(meant) if vendor in ORDER_IS_FIXED else meant)
-    faults = FOR_ALL + FOR_SOME.get(vendor, [])
+    faults = FOR_ALL + FOR_SOME.get(vendor, []) + [copied_by_launcher] * (vendor in SECOND_ALIASES)
     faults[number % len(faults)](random, case, random.choice([plain, random.choice(SPELLINGS)]))
     return case

@@ -72,10 +72,7 @@ def test_an_alias_that_a_rank_set_in_vain_is_the_one_to_keep(hip):
 @pytest.mark.parametrize("text", ["ROCR=4,5 & HIP=4,5 & CUDA=0", "HIP=0-1 & CUDA=0"])
 def test_the_fix_of_another_fault_keeps_the_alias_that_was_meant(text):
     report = doctor("--assume", "amd:8", env=variables(text))
-    assert [finding["fix"] for finding in report["findings"]] == [
-        f"export {HIP}=0,1",
-        f"unset {HIP}",
-    ]
+    assert [finding["fix"] for finding in report["findings"]] == [f"unset {HIP}"] * 2
 
 
 def test_leaving_the_allocation_through_another_alias_is_one_finding(hip):

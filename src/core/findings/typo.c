@@ -1,15 +1,13 @@
-#include "core/findings/slip.h"
-
+/* What was meant by a mask such as `cuda:1`. It goes into a fix, and never to a runtime. */
 #include <string.h>
 
-#include "registry/vendor.h"
-#include "util/environment.h"
+#include "core/findings/check.h"
 #include "util/text.h"
 
 #define SEPARATORS ",;|/ \t\r\n\"'[](){}\\"
 
 enum {
-    SLIP_TEXT_LIMIT = 1024,
+    TYPO_TEXT_LIMIT = 1024,
     SHORT_UUID_DIGITS = 16,
 };
 
@@ -18,7 +16,7 @@ static const char device_words[][12] = {
     "device", "cuda", "gpu", "hip", "rocm", "npu", "xpu", "mlu", "gcu", "musa", "level_zero",
 };
 
-bool slip_is_unexpanded(const char *typed)
+bool typo_is_unexpanded(const char *typed)
 {
     for (const char *at = typed; *at; at++) {
         bool opens_name = is_letter(at[1]) || at[1] == '_';
@@ -90,14 +88,15 @@ static const char *after_separators(const char *text)
     }
 }
 
-bool slip_correct(struct arena *arena, const char *typed, const struct vendor *vendor,
-                  struct mask *meant)
+struct mask typo_correct(struct arena *arena, const struct mask *mask, const struct vendor *vendor)
 {
+    const char *typed = mask->typed;
     const char *list = "";
     const char *word = "";
 
-    if (strlen(typed) > SLIP_TEXT_LIMIT || slip_is_unexpanded(typed))
-        return false;
+    if (!(mask->flaws & MASK_CUT_SHORT || mask->has_names) || !typed ||
+        strlen(typed) > TYPO_TEXT_LIMIT || typo_is_unexpanded(typed))
+        return *mask;
     if (text_means(typed, "cpu"))
         typed = "-1";
     while (*(typed = after_separators(typed)) && *typed != '#') {
@@ -108,9 +107,8 @@ bool slip_correct(struct arena *arena, const char *typed, const struct vendor *v
             list = text_join(arena, list, *list ? "," : "", correct_word(arena, word, vendor));
         typed += length;
     }
-    /* `GPU 2` is an index, but `2 GPU` is a count. */
-    if (!*word)
-        return false;
-    *meant = mask_parse_list(arena, list, vendor);
-    return meant->limits && !(meant->flaws & (MASK_CUT_SHORT | MASK_TOO_LONG));
+
+    struct mask meant = mask_parse_list(arena, list, vendor);
+    /* `GPU 2` is an index. `2 GPU`, whose last word is only a label, is a count. */
+    return *word && meant.limits && mask_is_readable(&meant) ? meant : *mask;
 }
