@@ -81,7 +81,7 @@ static void redirect(void *runtime, void *view)
 static const struct interface *interface_with_plugin(const struct vendor *vendor)
 {
     FOR_EACH (api, vendor->apis)
-        if ((*api)->plugin_symbol)
+        if ((*api)->companions[1].is_plugin)
             return *api;
     return NULL;
 }
@@ -98,10 +98,10 @@ static void redirect_late_readers(const struct runtime_handle *runtime, const st
     if (api) {
         const char *path =
             text_format(&arena, "%.*s%s", slash ? (int)(slash - runtime->path) + 1 : 0,
-                        runtime->path, api->companion_library);
+                        runtime->path, api->companions[0].files[0]);
         void *companion = *path ? dlopen(path, RTLD_LAZY) : NULL;
 
-        redirect(companion ? companion : dlopen(api->companion_library, RTLD_LAZY), NULL);
+        redirect(companion ? companion : dlopen(api->companions[0].files[0], RTLD_LAZY), NULL);
     }
     arena_release(&arena);
 }

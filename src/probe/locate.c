@@ -51,17 +51,6 @@ struct locator locator_make(struct arena *arena)
     return locator;
 }
 
-bool library_has_usual_name(const char *file, const struct interface *api)
-{
-    FOR_EACH (name, api->libraries) {
-        size_t stem = strcspn(*name, ".");
-
-        if (strncmp(file, *name, stem) == 0 && (file[stem] == '.' || file[stem] == '-'))
-            return true;
-    }
-    return false;
-}
-
 static const char *find_loaded(const struct locator *locator, const struct interface *api)
 {
     for (const struct loaded_library *library = locator->loaded; library; library = library->next)

@@ -41,6 +41,3 @@ struct site locate_named(const struct locator *locator, const struct vendor *ven
 
 /** The path that the loader's cache holds for the soname @p name, or NULL. */
 const char *locate_in_cache(const struct locator *locator, const char *name);
-
-/** By the stem of @p file alone, since wheels add a hash: libcudart-d0da41ae.so.11.0. */
-bool library_has_usual_name(const char *file, const struct interface *api);

@@ -36,6 +36,20 @@ struct describing_calls {
     bool uuid_is_text;       /**< The 16 bytes are hexadecimal digits already. */
 };
 
+/**
+ * A library that reads the mask on an interface's behalf, as HSA does under HIP. It is recognised
+ * by its file name together with an entry point that its loader or its public API requires. Any
+ * other export may be gone in the next release.
+ */
+struct companion {
+    const char *entry_point;
+    const char *files[2];
+    bool is_plugin; /**< The runtime opens it only as it starts. */
+};
+
+/** What an OpenCL loader looks up in each driver (cl_khr_icd). */
+#define OPENCL_ENTRY_POINT "clGetExtensionFunctionAddress"
+
 /** One C interface. Several vendors may offer the same one, and one vendor several. */
 struct interface {
     const char *name;
@@ -49,12 +63,8 @@ struct interface {
     const char *set_function;
     const char *get_function;
     const char *init_function;
-    /** A library that defines this symbol reads the mask on the interface's behalf. */
-    const char *companion_symbol;
-    const char *companion_library; /**< Its file name. */
-    /** The same for a second companion, which the runtime opens: one of several files. */
-    const char *plugin_symbol;
-    const char *plugin_libraries[2];
+    /** The one that the runtime is linked to, if any, comes first. */
+    struct companion companions[2];
     const struct context_calls *contexts;
     const struct handle_calls *handles;
     struct describing_calls describe;

@@ -6,12 +6,12 @@
 #include "registry/vendor.h"
 #include "util/text.h"
 
-/* Any version of @p file will do, and so will a wheel's copy: libcudart-d0da41ae.so.11.0. */
-static bool is_file(const char *name, const char *file)
+bool library_is_named(const char *path, const char *file)
 {
-    size_t stem = file ? strcspn(file, ".") : 0;
+    const char *name = basename(path);
+    size_t stem = strcspn(file, ".");
 
-    if (!stem || strncmp(name, file, stem) != 0)
+    if (strncmp(name, file, stem) != 0)
         return false;
     name += stem;
     while (*name == '-' && strspn(name + 1, "0123456789abcdef") >= 8)
@@ -27,20 +27,20 @@ static bool is_version(const char *name, const char *prefix)
     return rest && rest[0] == '_' && is_digit(rest[1]);
 }
 
+bool companion_is_named(const struct companion *companion, const char *path)
+{
+    FOR_EACH (file, companion->files)
+        if (library_is_named(path, *file))
+            return true;
+    return false;
+}
+
 void signature_add_name(struct signature_evidence *evidence, const char *name)
 {
     const struct interface *api = evidence->api;
-    const char *slash = strrchr(name, '/');
 
-    name = slash ? slash + 1 : name;
-    if (evidence->is_companion) {
-        evidence->has_runtime_name |= is_file(name, api->companion_library);
-        FOR_EACH (file, api->plugin_libraries)
-            evidence->has_runtime_name |= is_file(name, *file);
-        return;
-    }
     FOR_EACH (file, api->libraries)
-        evidence->has_runtime_name |= is_file(name, *file);
+        evidence->has_runtime_name |= library_is_named(name, *file);
     evidence->has_runtime_name |= is_version(name, api->prefixes[0]);
 }
 
@@ -74,5 +74,5 @@ bool signature_is_runtime(const struct signature_evidence *evidence)
         evidence->opens_libraries || (evidence->looks_up_symbols && !evidence->reads_environment);
 
     return evidence->has_runtime_name ||
-           (!forwards && (evidence->is_companion || 2 * evidence->claimed >= evidence->functions));
+           (!forwards && 2 * evidence->claimed >= evidence->functions);
 }

@@ -6,10 +6,17 @@
 
 #include "registry/registry.h"
 
-/** Start from the interface and `is_companion`, and pass it the library's names and symbols. */
+/**
+ * Whether @p path, or a soname, is some version of @p file. A wheel's copy counts too:
+ * libcudart-d0da41ae.so.11.0 is libcudart.so.
+ */
+bool library_is_named(const char *path, const char *file);
+
+bool companion_is_named(const struct companion *companion, const char *path);
+
+/** Start from the interface, and pass it the library's names and symbols. */
 struct signature_evidence {
     const struct interface *api;
-    bool is_companion;
     bool has_runtime_name;
     bool opens_libraries;
     bool looks_up_symbols;

@@ -11,6 +11,7 @@
 #include "cli/shellword.h"
 #include "core/plan/bypass.h"
 #include "probe/locate.h"
+#include "registry/signature.h"
 #include "util/text.h"
 
 #define WITHOUT_SHIM_FIX "eval \"$(visshim env)\"  # repairs the mask without the shim"
@@ -33,8 +34,9 @@ static const struct interface *api_called(const char *soname)
 {
     FOR_EACH_VENDOR (vendor)
         FOR_EACH (api, vendor->apis)
-            if (library_has_usual_name(soname, *api))
-                return *api;
+            FOR_EACH (file, (*api)->libraries)
+                if (library_is_named(soname, *file))
+                    return *api;
     return NULL;
 }
 
@@ -153,10 +155,9 @@ static void check_lower_layer(struct arena *arena, struct inspection *inspection
 
     FOR_EACH_VENDOR (vendor) {
         const struct interface *api = vendor->apis[0];
-        bool is_alone = vendor->lower_layer && needs_library(binary, api->companion_library);
+        bool is_alone = vendor->lower_layer && needs_library(binary, api->companions[0].files[0]);
 
-        FOR_EACH (plugin, api->plugin_libraries)
-            is_alone &= !binary->soname || !text_after(binary->soname, *plugin);
+        is_alone &= !binary->soname || !companion_is_named(&api->companions[1], binary->soname);
         for (const struct use *use = inspection->uses; use; use = use->next)
             is_alone &= use->api != api;
         if (!is_alone)

@@ -204,12 +204,14 @@ const struct interface ascend_rt_api = {
     .count_function = "rtGetDeviceCount",
     .set_function = "rtSetDevice",
     .get_function = "rtGetDevice",
-    /* It reads the environment through libmmpa.so. */
-    .companion_symbol = "mmSysGetEnv",
-    .companion_library = "libmmpa.so",
-    /* The chip's library calls getenv() itself if that gives nothing. */
-    .plugin_symbol = "ConstructRuntimeImpl",
-    .plugin_libraries = {"libruntime_v100.so", "libruntime_v200.so"},
+    .companions =
+        {
+            {.entry_point = "mmSysGetEnv", .files = {"libmmpa.so"}},
+            /* The chip's library calls getenv() itself if libmmpa.so gives nothing. */
+            {.entry_point = "ConstructRuntimeImpl",
+             .files = {"libruntime_v100.so", "libruntime_v200.so"},
+             .is_plugin = true},
+        },
     .functions = functions,
     .invalid_device = 107001,
     .no_device = 207004,

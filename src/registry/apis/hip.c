@@ -194,11 +194,12 @@ const struct interface hip_api = {
     .set_function = "hipSetDevice",
     .get_function = "hipGetDevice",
     .init_function = "hipInit",
-    .companion_symbol = "hsa_init",
-    .companion_library = "libhsa-runtime64.so",
-    /* AMD's OpenCL, which is built from the same code. */
-    .plugin_symbol = "clGetExtensionFunctionAddress",
-    .plugin_libraries = {"libamdocl64.so"},
+    .companions =
+        {
+            {.entry_point = "hsa_init", .files = {"libhsa-runtime64.so"}},
+            /* AMD's OpenCL, which is built from the same code. */
+            {.entry_point = OPENCL_ENTRY_POINT, .files = {"libamdocl64.so"}},
+        },
     .describe =
         {
             .name = "hipDeviceGetName",

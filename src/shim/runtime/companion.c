@@ -129,7 +129,7 @@ static bool examine(struct arena *arena, const struct call *call, const struct m
 
     if (!plan->inputs.vendor->lower_layer || plan->settings.mode == MODE_OFF)
         return false;
-    if (text_equal(call->hook->name, call->api->companion_symbol))
+    if (text_equal(call->hook->name, call->api->companions[0].entry_point))
         return start_lower_layer(arena, call, plan, result);
     bypass_check_sibling(arena, &findings, plan);
     report_findings(&plan->settings, findings);
