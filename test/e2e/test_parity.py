@@ -143,7 +143,7 @@ def on_standin(name, text, fault=None):
 
 
 def devices_of(job):
-    return [int(entry) for entry in job.values["devices"].split(",") if entry.isdigit()]
+    return [int(entry) for entry in job.values.get("devices", "").split(",") if entry.isdigit()]
 
 
 def check_every_part(setting, outcome, codes):
@@ -237,7 +237,7 @@ def test_the_report_is_the_same_with_the_shim_preloaded_into_doctor_or_its_paren
 def test_strict_refuses_a_list_given_to_run_as_it_does_one_that_the_program_sets(mask, code):
     setting = on_standin("enflame", "TOPS=4,5 & VISSHIM_MODE=strict")
     job = setting.run(TOPS.command(f"setenv:{TOPS.variable}={mask} count"), shim=True)
-    assert (job.values, job.findings) == ({"count": "error 101"}, [code])
+    assert (job.status, job.findings) == (123, [code])
     launched = setting.run([*visshim_run("--visible", mask), "true"])
     assert (launched.status, launched.findings) == (123, [code])
 

@@ -6,7 +6,7 @@ from support.harness import BUILD, SANITIZED
 
 RUNTIME_STEPS = """version error-name count get set:1 alloc pthread [ alloc-ptsz copy-ptds ]
     peek-error last-error last-error reset"""
-REFUSED = {"CUDA_VISIBLE_DEVICES": "0-3", "VISSHIM_MODE": "strict"}
+REFUSED = {"CUDA_VISIBLE_DEVICES": "0-3", "VISSHIM_MODE": "strict", "VISSHIM_REFUSAL": "fail"}
 
 
 def link_job(directory, *libraries):

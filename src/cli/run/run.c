@@ -42,7 +42,7 @@ enum {
     [FLAG_EXPECT] = {"expect", "N", "Fail unless exactly N devices are visible."},                 \
     [FLAG_WAIT] = {"wait", "SECONDS", "Wait this long for the N devices, or for any."},            \
     [FLAG_RELATIVE] = {"relative", NULL, "A later mask counts within the allocation."},            \
-    [FLAG_REFUSAL] = {"refusal", "fail|exit", "On a refusal, fail the calls (default) or exit."},  \
+    [FLAG_REFUSAL] = {"refusal", "exit|fail", "On a refusal, exit (default) or fail the calls."},  \
     [FLAG_RAY] = {"ray", NULL, "Stop Ray from rewriting the mask of its workers."}
 /* clang-format on */
 

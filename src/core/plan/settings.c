@@ -22,7 +22,7 @@ static const struct choices renumberings = {
     "VISSHIM_RENUMBER", {"auto", "always"}, "auto or always"};
 static const struct choices countings = {
     "VISSHIM_MASKS", {"physical", "relative"}, "physical or relative"};
-static const struct choices refusals = {"VISSHIM_REFUSAL", {"fail", "exit"}, "fail or exit"};
+static const struct choices refusals = {"VISSHIM_REFUSAL", {"exit", "fail"}, "exit or fail"};
 static const struct choices logs = {
     "VISSHIM_LOG", {"warn", "quiet", "info", "debug"}, "warn, quiet, info or debug"};
 static const struct choices log_formats = {"VISSHIM_LOG_FORMAT", {"text", "json"}, "text or json"};
@@ -188,7 +188,7 @@ struct settings settings_read(struct arena *arena, char *const *environment,
     read_device(&reader, &settings);
     settings.always_renumber = read_word(&reader, &renumberings);
     settings.is_relative = read_word(&reader, &countings);
-    settings.exits_on_refusal = read_word(&reader, &refusals);
+    settings.exits_on_refusal = !read_word(&reader, &refusals);
     settings.log = read_word(&reader, &logs);
     settings.logger.file = read_path(&reader, "VISSHIM_LOG_FILE");
     settings.logger.is_json = read_word(&reader, &log_formats);

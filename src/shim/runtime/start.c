@@ -10,6 +10,7 @@
 #include "shim/report/report_calls.h"
 #include "shim/runtime/device.h"
 #include "shim/runtime/environ.h"
+#include "shim/runtime/environ.h"
 #include "shim/runtime/view.h"
 
 static void note_initialiser(struct runtime *runtime, const struct call *call)
@@ -88,15 +89,36 @@ static struct library_state *state_new(const struct call *call, struct runtime_p
     return NULL;
 }
 
-/* Not exit(): its handlers would run inside a runtime's call, whose caller may hold their locks. */
-static void exit_if_asked(const struct library_state *state)
+/* For dl_iterate_phdr(): whether the object is libvisshim-api and holds the address @p caller. */
+static int is_api_at(struct dl_phdr_info *info, size_t info_size, void *caller)
+{
+    struct object object;
+    uintptr_t start;
+    uintptr_t size;
+
+    (void)info_size;
+    if (!object_from_info(&object, info))
+        return false;
+    object_extent(&object, &start, &size);
+    return (uintptr_t)caller - start < size &&
+           object_find_function(&object, symbol_key("visshim_vendor_error"), NULL);
+}
+
+void start_exit_if_refused(const struct call *call, const struct library_state *state)
 {
     const struct settings *settings = &state->plan->settings;
 
-    if (state->numbering.state != NUMBERING_REFUSED || !settings->exits_on_refusal)
+    if (state->numbering.state != NUMBERING_REFUSED || !settings->exits_on_refusal ||
+        dl_iterate_phdr(is_api_at, (void *)call->caller))
         return;
-    report_log(settings, LOG_WARN, "VISSHIM_REFUSAL=exit ends this process with status %d",
+    /* The lock keeps a second thread from ending the process before the first has printed why. */
+    environ_lock();
+    report_findings(settings, state->numbering.findings);
+    report_log(settings, LOG_WARN,
+               "this process ends with status %d. With VISSHIM_REFUSAL=fail it would go on, and "
+               "its calls would fail",
                STATUS_REFUSED);
+    /* Not exit(): its handlers would run inside this call, whose caller may hold their locks. */
     _exit(STATUS_REFUSED);
 }
 
@@ -128,6 +150,7 @@ static void start(struct call *call, struct runtime_plan *planned, int init_erro
     const struct library_state *state = state_new(call, planned, &answer);
     if (!state)
         return;
+    start_exit_if_refused(call, state);
     /* First, since another thread may use a device as soon as the library has its state. */
     publish_start(call, state);
     if (will_retry) {
@@ -135,7 +158,6 @@ static void start(struct call *call, struct runtime_plan *planned, int init_erro
     } else if (atomic_compare_exchange_strong(&library->state, &call->state, state)) {
         call->state = state;
         report_started(call, planned->reason);
-        exit_if_asked(state);
         return;
     }
     state_free(state);

@@ -18,6 +18,12 @@ void start_note_passive(const struct call *call);
  */
 void start_library(struct call *call, struct runtime_plan *planned, int init_error);
 
+/**
+ * Ends the process if @p state is refused, because frameworks take a failed call for "no GPU" and
+ * go on with the CPU. Returns under VISSHIM_REFUSAL=fail, and if visshim's own API made the call.
+ */
+void start_exit_if_refused(const struct call *call, const struct library_state *state);
+
 /** Removes a library that was unloaded. */
 void start_forget(struct library *library);
 

@@ -50,12 +50,9 @@ def seen(job, result):
     return int(result.values["count"]), job.first_device(result)
 
 
-def assert_refused(job, place, result):
+def assert_refused(result):
+    assert (result.status, result.stdout) == (123, "")
     assert "outside-allocation" in result.findings
-    if place == "nested run":
-        assert (result.status, result.stdout) == (123, "")
-    else:
-        assert result.values["select"] == result.values["first"] == job.refusal
 
 
 @every_vendor
@@ -102,7 +99,7 @@ def test_a_removed_mask_gives_the_allocation(job, place, mask):
 @pytest.mark.parametrize(("mask", "meant"), [("0,1", "4,5"), ("3,4", "4,5,6,7")])
 def test_a_mask_outside_the_allocation_is_refused_with_the_likely_list(job, place, mask, meant):
     result = allocated(job, sets_mask(job, place, mask))
-    assert_refused(job, place, result)
+    assert_refused(result)
     fix = f"[= ]{meant}  # or .*lift the limit: unset VISSHIM_ALLOCATION$"
     assert re.search(fix, result.finding("outside-allocation"))
 
@@ -117,7 +114,7 @@ def test_without_visshim_an_overwritten_mask_lands_on_another_job_s_device(job):
 def test_the_inherited_mask_is_the_allocation(job):
     variable = ALIASES[job.vendor][0]
     command = [*visshim_run(), *job.command({variable: "0,1"})]
-    assert_refused(job, "process", job.run(command, {variable: "4-7"}))
+    assert_refused(job.run(command, {variable: "4-7"}))
 
 
 @every_place
@@ -125,7 +122,7 @@ def test_each_release_of_hip_keeps_to_the_allocation(hip, place):
     job = HipJob(hip)
     assert seen(job, allocated(job, sets_mask(job, place, "7,4"))) == (2, 7)
     assert seen(job, allocated(job, sets_mask(job, place, None))) == (4, 4)
-    assert_refused(job, place, allocated(job, sets_mask(job, place, "0,1")))
+    assert_refused(allocated(job, sets_mask(job, place, "0,1")))
 
 
 @pytest.mark.parametrize(
@@ -148,8 +145,7 @@ def test_on_amd_devices_are_compared_after_both_layers(hip, changes, devices):
     if devices:
         assert result.values == {"devices": devices, "set": "ok"}
     else:
-        assert result.values["set"] == "error 101"
-        assert "outside-allocation" in result.findings
+        assert_refused(result)
 
 
 @every_place
@@ -166,7 +162,7 @@ def test_uuids_are_checked_against_uuids(place):
     outer = visshim_run("--visible", f"{cuda_standin.uuid(4)},{cuda_standin.uuid(5)}")
     inside = job.run([*outer, *sets_mask(job, place, cuda_standin.uuid(5))])
     assert (seen(job, inside), inside.stderr) == ((1, 5), "")
-    assert_refused(job, place, job.run([*outer, *sets_mask(job, place, cuda_standin.uuid(1))]))
+    assert_refused(job.run([*outer, *sets_mask(job, place, cuda_standin.uuid(1))]))
 
 
 @every_place
@@ -181,7 +177,7 @@ def test_warn_and_off_refuse_nothing(place, mode, findings):
 def test_a_refusal_is_printed_even_under_quiet(place):
     job = job_for("enflame")
     result = allocated(job, ["env", "VISSHIM_LOG=quiet", *sets_mask(job, place, "0,1")])
-    assert_refused(job, place, result)
+    assert_refused(result)
 
 
 @every_place
@@ -194,7 +190,7 @@ def test_unsetting_the_record_lifts_the_limit(place):
 def test_a_nested_run_refuses_an_inherited_mask_outside_the_allocation():
     job = job_for("enflame")
     command = ["env", "TOPS_VISIBLE_DEVICES=0,1", *visshim_run(), *job.command()]
-    assert_refused(job, "nested run", allocated(job, command))
+    assert_refused(allocated(job, command))
 
 
 def test_a_record_for_another_vendor_is_extended_and_not_lost():
@@ -227,12 +223,12 @@ def test_the_record_is_void_elsewhere_and_a_run_there_replaces_it(move):
     job = job_for("enflame")
     here = launched(SLURM_STEP | {"TOPS_VISIBLE_DEVICES": "4,5"})
     here["TOPS_VISIBLE_DEVICES"] = "0,1"
-    assert_refused(job, "process", job.run(job.command(), here))
+    assert_refused(job.run(job.command(), here))
 
     result = job.run(job.command(), move(here))
     assert (seen(job, result), result.stderr) == ((2, 0), "")
     command = [*visshim_run(), *job.command({"TOPS_VISIBLE_DEVICES": "4,5"})]
-    assert_refused(job, "process", job.run(command, move(here)))
+    assert_refused(job.run(command, move(here)))
 
 
 @pytest.mark.parametrize("record", ["rubbish", "1;host=elsewhere;job=;TOPS_VISIBLE_DEVICES=4"])

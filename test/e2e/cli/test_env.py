@@ -86,9 +86,9 @@ def test_the_default_is_for_sh_and_survives_an_eval_without_quotes():
 
 def test_evaluated_variables_hold_a_program_to_the_allocation():
     tops = STANDINS["enflame"]
-    script = 'eval "$("$0" env --visible 4,6)"; TOPS_VISIBLE_DEVICES=0 exec "$@"'
+    script = 'eval "$("$0" env --visible 4,6)"; TOPS_VISIBLE_DEVICES=5 exec "$@"'
     result = run(["sh", "-c", script, VISSHIM, *tops.command("set:0")], on_enflame())
-    assert (result.values, result.findings) == ({"set": "error 101"}, ["outside-allocation"])
+    assert (result.status, result.findings) == (123, ["outside-allocation"])
 
 
 @pytest.mark.parametrize("form", FORMATS)

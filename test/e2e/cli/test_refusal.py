@@ -1,7 +1,8 @@
-"""--refusal exit, VISSHIM_EXPECT and VISSHIM_WAIT: a job that lacks its devices stops."""
+"""Refusals, VISSHIM_EXPECT and VISSHIM_WAIT: a job that lacks its devices stops."""
 
 import pytest
 
+from e2e.api import evaluate
 from e2e.cli.doctoring import DOCTOR, Report
 from e2e.launchers.jobs import ALIASES, job_for, on_enflame, visshim_run
 from fakes.standins import STANDINS
@@ -9,35 +10,50 @@ from support.harness import VISSHIM, run
 from support.level_zero import ZE_JOB, LevelZero
 
 TOPS = STANDINS["enflame"]
-EXITS = visshim_run("--visible", "4,5", "--refusal", "exit")
+EXITS = visshim_run("--visible", "4,5")
 
 
 @pytest.mark.parametrize("vendor", ["amd", "ascend", "nvidia"])
-def test_a_refused_process_ends_only_if_that_was_asked_for(vendor):
+def test_a_refused_process_ends_unless_it_asked_for_failing_calls(vendor):
     job = job_for(vendor)
-    strays = job.command({ALIASES[vendor][0]: "0"})
-    failing = job.run([*visshim_run("--visible", "4,5"), *strays])
-    assert (failing.status, failing.values["count"]) == (0, job.refusal)
-
+    strays = job.command({ALIASES[vendor][0]: "3"})
     ended = job.run([*EXITS, *strays])
     assert (ended.status, ended.values, ended.findings) == (123, {}, ["outside-allocation"])
-    assert "VISSHIM_REFUSAL=exit" in ended.stderr
+    assert "VISSHIM_REFUSAL=fail" in ended.stderr
+
+    failing = job.run([*visshim_run("--visible", "4,5", "--refusal", "fail"), *strays])
+    assert (failing.status, failing.values["count"]) == (0, job.refusal)
 
     healthy = job.run([*EXITS, *job.command({ALIASES[vendor][0]: "5"})])
     assert (healthy.status, job.first_device(healthy), healthy.stderr) == (0, 5, "")
 
 
 def test_level_zero_is_ended_too():
-    launch = visshim_run("--vendor=intel", "--visible=2,3", "--refusal=exit")
-    assert LevelZero().run([*launch, "env", "ZE_AFFINITY_MASK=0", ZE_JOB]).status == 123
+    launch = visshim_run("--vendor=intel", "--visible=2")
+    assert LevelZero().run([*launch, "env", "ZE_AFFINITY_MASK=1", ZE_JOB]).status == 123
 
 
+@pytest.mark.parametrize("vendor", ["enflame", "nvidia"])
 @pytest.mark.parametrize(
-    ("mode", "mask", "status"), [("strict", "4,9", 123), ("enforce", "4,9", 0), ("enforce", "", 0)]
+    ("mode", "mask", "status"),
+    [("strict", "4,9", 123), ("strict", "9", 123), ("strict", "", 0), ("enforce", "4,9", 0)],
 )
-def test_the_preload_alone_ends_on_a_refusal_and_on_no_other_fault(mode, mask, status):
-    env = {TOPS.variable: mask, "VISSHIM_MODE": mode, "VISSHIM_REFUSAL": " Exit"}
-    assert run(TOPS.command("count"), on_enflame() | env, shim=True).status == status
+def test_the_preload_alone_ends_on_a_refusal_and_on_no_other_fault(vendor, mode, mask, status):
+    job = job_for(vendor)
+    env = {ALIASES[vendor][0]: mask, "VISSHIM_MODE": mode}
+    assert job.run(job.command(), env, shim=True).status == status
+
+
+def test_the_api_returns_an_error_and_the_programs_own_call_then_ends_it():
+    env = on_enflame() | {TOPS.variable: "4,9", "VISSHIM_MODE": "strict"}
+    code = f"""
+        count = call("device_count", platform())
+        if not os.fork():
+            ctypes.CDLL({str(TOPS.library)!r}).topsGetDeviceCount(ctypes.byref(ctypes.c_int()))
+            os._exit(0)
+        [count, os.waitstatus_to_exitcode(os.wait()[1])]
+    """
+    assert evaluate(code, env, shim=True) == ["EPERM", 123]
 
 
 def test_a_process_that_calls_no_runtime_is_never_ended():
@@ -45,7 +61,7 @@ def test_a_process_that_calls_no_runtime_is_never_ended():
     assert (result.status, result.stdout, result.stderr) == (0, "ran\n", "")
 
 
-@pytest.mark.parametrize("mask", ["0", "4,6"])
+@pytest.mark.parametrize("mask", ["3", "4,6"])
 def test_doctor_still_explains_the_refusal(mask):
     report = Report(run([*EXITS, "env", f"{TOPS.variable}={mask}", *DOCTOR], on_enflame()))
     assert report.codes == ["outside-allocation"]

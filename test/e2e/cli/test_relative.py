@@ -83,7 +83,7 @@ def job_after(script, launch=RELATIVE):
 @pytest.mark.parametrize(("mask", "meant"), [("5,6", "5,6"), ("0,1,2,3,4", "4,5,6,7")])
 def test_an_entry_past_the_size_is_refused_with_a_fix_that_works(mask, meant):
     refused = job_after(f"export {TOPS.variable}={mask}")
-    assert (refused.values["count"], refused.findings) == ("error 101", ["outside-allocation"])
+    assert (refused.status, refused.findings) == (123, ["outside-allocation"])
     line = refused.finding("outside-allocation")
     fixed = job_after(line[line.index("export ") :])
     assert (fixed.values["devices"], fixed.stderr) == (meant, "")

@@ -118,7 +118,7 @@ def test_a_program_that_hides_the_devices_in_the_weaker_alias_is_told(hip):
     assert on_hip(hip, "HIP=0", "{job} setenv:{CUDA}= devices") == ("0", ["alias-conflict"])
 
 
-REFUSED = ("error 101", ["outside-allocation"])
+REFUSED = (123, ["outside-allocation"])
 
 
 @pytest.mark.parametrize(
@@ -126,8 +126,8 @@ REFUSED = ("error 101", ["outside-allocation"])
     [
         ("{run} {job}", "setenv:{CUDA}=0,1,2,3", REFUSED),
         ("{run} env {CUDA}=0,1,2,3 {job}", "", REFUSED),
-        ("{run} env {CUDA}=0,1,2,3 {run} {job}", "", (123, REFUSED[1])),
-        ("{run} {run} --visible 0-3 {job}", "", (123, REFUSED[1])),
+        ("{run} env {CUDA}=0,1,2,3 {run} {job}", "", REFUSED),
+        ("{run} {run} --visible 0-3 {job}", "", REFUSED),
         ("{job}", "setenv:{CUDA}=0,1,2,3", ("0,1,2,3", ["mask-widened"])),
         ("{job}", "unsetenv:{CUDA}", ("0,1,2,3", ["mask-widened"])),
     ],

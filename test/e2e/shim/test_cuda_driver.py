@@ -48,7 +48,7 @@ def test_a_lookup_keeps_its_answer_and_initialises_nothing(route):
              env=ON_DEVICE_1),
     Scenario("refusal", "?=cu-init ?=cu-init ?=initialised", "ok | ok | yes",
              "error 101 | error 101 | no", "mask-spelling", mask="0-3",
-             env={"VISSHIM_MODE": "strict"}),
+             env={"VISSHIM_MODE": "strict", "VISSHIM_REFUSAL": "fail"}),
     Scenario("no device", "?=cu-init ?=cu-count", "error 100 | error 3", mask=""),
     Scenario("another mask after no device",
              "?=cu-init setenv:CUDA_VISIBLE_DEVICES=6,4 ?=cu-init ?=cu-devices",

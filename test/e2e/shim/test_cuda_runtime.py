@@ -6,7 +6,7 @@ from fakes.cuda import run_on_cuda, uuid
 from support.cuda_job import DEAF_COPY, SHARED, STATIC, Scenario, scenarios
 
 ON_DEVICE_1 = {"VISSHIM_DEVICE": "1"}
-STRICT = {"VISSHIM_MODE": "strict"}
+STRICT = {"VISSHIM_MODE": "strict", "VISSHIM_REFUSAL": "fail"}
 ALWAYS = {"VISSHIM_RENUMBER": "always"}
 
 

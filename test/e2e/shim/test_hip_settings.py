@@ -9,7 +9,7 @@ from support.harness import run
 
 HIP = "HIP_VISIBLE_DEVICES"
 INVALID = "error 101"
-STRICT = {"VISSHIM_MODE": "strict"}
+STRICT = {"VISSHIM_MODE": "strict", "VISSHIM_REFUSAL": "fail"}
 
 FAULTS = pytest.mark.parametrize(
     ("env", "code"),

@@ -158,10 +158,14 @@ def test_a_broken_runtime_keeps_its_error(runtime):
     assert f"error {runtime.broken}" in result.finding("runtime-error")
 
 
+def refused(runtime):
+    return {runtime.variable: "4,two,6", "VISSHIM_MODE": "strict", "VISSHIM_REFUSAL": "fail"}
+
+
 @every_interface
 def test_a_refusal_is_the_vendors_invalid_device_error(runtime):
     steps = "set:0 alloc pthread [ worker=alloc ]"
-    env = {runtime.variable: "4,two,6", "VISSHIM_MODE": "strict", "VISSHIM_LOG": "quiet"}
+    env = refused(runtime) | {"VISSHIM_LOG": "quiet"}
     assert runtime.job(steps, env).values["alloc"] == "4"
     result = runtime.job(steps, env, shim=True)
     assert set(result.values.values()) == {f"error {runtime.invalid_device}"}
@@ -170,7 +174,7 @@ def test_a_refusal_is_the_vendors_invalid_device_error(runtime):
 
 @having("last-error")
 def test_a_refusal_is_the_last_error_too(runtime):
-    env = {runtime.variable: "4,two,6", "VISSHIM_MODE": "strict"}
+    env = refused(runtime)
     result = runtime.job("alloc last-error", env, shim=True)
     assert result.values["last-error"] == f"error {runtime.invalid_device}"
 
@@ -178,7 +182,7 @@ def test_a_refusal_is_the_last_error_too(runtime):
 @having("error-name")
 def test_a_function_that_returns_text_is_not_refused(runtime):
     steps = f"alloc error-name:{runtime.invalid_device}"
-    env = {runtime.variable: "4,two,6", "VISSHIM_MODE": "strict"}
+    env = refused(runtime)
     result = runtime.job(steps, env, shim=True)
     assert result.values["error-name"] == runtime.job(steps, env).values["error-name"]
 
