@@ -16,9 +16,15 @@ known. Then it names each device that two jobs or users share, matched by PCI ad
 not read goes to standard error. It starts no runtime, and neither stops nor traces a process.
 
 A user sees their own processes. Root on the host sees all, and those in containers too. With a _pid_,
-it shows that process alone, and the devices that it shares with any other. Indices are those of
-the process's own container or cgroup. The job comes from Slurm's cgroup, or else from the variable
-of Slurm, PBS, LSF or Flux.
+it shows that process alone, and the devices that it shares with any other. The job comes from
+Slurm's cgroup, or else from the variable of Slurm, PBS, LSF or Flux. From Slurm 26.05 a cgroup is
+named by the job's SLUID, which is shown if no process of the job has its number.
+
+On AMD and NVIDIA, indices are those of the machine as *ps* sees it, even for a process in a container
+or under *--isolate*. On NVIDIA they are nvidia-smi's. For other vendors they are the process's own.
+
+The partitions of an AMD card, and the MIG slices of an NVIDIA card, are devices of their own. Where it
+is not known which part a process has, there is a note and no overlap.
 
 The source is one of these:
 
@@ -33,6 +39,10 @@ The source is one of these:
 	The driver. It tells the devices in use on AMD and Intel, and the visible ones on NVIDIA. Such a
 	process is found by the nodes that it has open. To be quick, *ps* passes over those with one
 	thread, unless you name the _pid_.
+
+	A runtime may put some memory on every GPU as it starts, and that is no use. An AMD GPU is used if
+	the process has a queue or at least 4 MiB on it. An Intel GPU is used if an engine has run for the
+	process. That is not known under the xe driver before Linux 6.11.
 
 *environment*
 	Only the mask that the process started with, which it may have changed since.

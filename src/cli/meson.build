@@ -66,7 +66,6 @@ cli_sources = files(
   'platform.c',
   'program.c',
   'ps/descriptors.c',
-  'ps/fields.c',
   'ps/kernel.c',
   'ps/listing.c',
   'ps/overlap.c',

@@ -15,8 +15,7 @@ enum {
     LINE_SIZE = 256,
 };
 
-/* Reads `0000:3b:00.0` at the start of @p text; -1 if it is not there. */
-static int64_t address_parse(const char *text)
+int64_t pci_address_parse(const char *text)
 {
     static const int shifts[] = {16, 8, 3, 0};
     static const char separators[] = "::.";
@@ -34,12 +33,19 @@ static int64_t address_parse(const char *text)
     return address;
 }
 
+const char *pci_address_text(struct arena *arena, int64_t address)
+{
+    return text_format(arena, "%04x:%02x:%02x.%x", (unsigned)(address >> 16),
+                       (unsigned)(address >> 8 & 0xff), (unsigned)(address >> 3 & 0x1f),
+                       (unsigned)(address & FUNCTION_BITS));
+}
+
 static int64_t address_in_path(const char *path)
 {
     int64_t address = -1;
 
     for (; address < 0 && (path = strchr(path, '/')); path++)
-        address = address_parse(path + 1);
+        address = pci_address_parse(path + 1);
     return address;
 }
 
@@ -60,14 +66,15 @@ static long number_after(FILE *file, const char *key)
 }
 
 static void append(struct arena *arena, struct device_node **list, const struct node_map *map,
-                   const char *name, int64_t address)
+                   const char *name, int64_t address, const char *source)
 {
     struct device_node *node = arena_alloc(arena, sizeof *node);
 
     while (*list)
         list = &(*list)->next;
     if (node)
-        *node = (struct device_node){text_join(arena, map->directory, "/", name), address, NULL};
+        *node = (struct device_node){text_join(arena, map->directory, "/", name), address, source,
+                                     NULL};
     *list = node;
 }
 
@@ -75,7 +82,8 @@ static void read_topology(struct arena *arena, const struct node_map *map,
                           struct device_node **list)
 {
     for (int i = 0; i < MASK_ENTRY_LIMIT; i++) {
-        FILE *file = fopen(text_format(arena, "%s/%d/properties", map->place, i), "re");
+        const char *folder = text_format(arena, "%s/%d", map->place, i);
+        FILE *file = fopen(text_join(arena, folder, "/properties", ""), "re");
 
         if (!file && errno == ENOENT)
             return;
@@ -90,7 +98,7 @@ static void read_topology(struct arena *arena, const struct node_map *map,
         fclose(file);
         if (minor > 0 && location >= 0)
             append(arena, list, map, text_format(arena, "%s%ld", map->stem, minor),
-                   (domain > 0 ? (int64_t)domain << 16 : 0) | location);
+                   (domain > 0 ? (int64_t)domain << 16 : 0) | location, folder);
     }
 }
 
@@ -121,7 +129,8 @@ struct device_node *device_nodes_list(struct arena *arena, const struct vendor *
             const char *name = name_from(arena, map, *path);
 
             if (name)
-                append(arena, &list, map, name, address_in_path(*path));
+                append(arena, &list, map, name, address_in_path(*path),
+                       text_join(arena, *path, "", ""));
         }
     globfree(&found);
     return list;
@@ -144,7 +153,7 @@ const char **device_nodes_match(struct arena *arena, const struct vendor *vendor
     for (int i = 0; paths && i < count; i++) {
         /* The topology numbers partitions in these bits, and HIP may give 0 for each. */
         int64_t ignored = vendor->node_map->source == NODES_IN_TOPOLOGY ? FUNCTION_BITS : 0;
-        int64_t address = address_parse(devices[i].pci_address);
+        int64_t address = pci_address_parse(devices[i].pci_address);
 
         paths[i] = NULL;
         for (const struct device_node *node = list; node && address >= 0; node = node->next) {
@@ -162,10 +171,8 @@ const char **device_nodes_match(struct arena *arena, const struct vendor *vendor
 const char *device_node_card(struct arena *arena, const struct node_map *map,
                              const struct device_node *node)
 {
-    int64_t address = node->address;
-    const char *pattern = text_format(arena, "/sys/bus/pci/devices/%04x:%02x:%02x.%x/drm/card*",
-                                      (unsigned)(address >> 16), (unsigned)(address >> 8 & 0xff),
-                                      (unsigned)(address >> 3 & 0x1f), (unsigned)(address & 7));
+    const char *pattern = text_join(arena, "/sys/bus/pci/devices/",
+                                    pci_address_text(arena, node->address), "/drm/card*");
     const char *card = NULL;
     glob_t found = {0};
 

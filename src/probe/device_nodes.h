@@ -7,9 +7,15 @@
 
 struct device_node {
     const char *path;
-    int64_t address; /**< Domain, bus, device and function, packed as PCI packs them. */
+    int64_t address;    /**< Domain, bus, device and function, packed as PCI packs them. */
+    const char *source; /**< The file or folder in which the kernel describes it. */
     struct device_node *next;
 };
+
+/** Reads `0000:3b:00.0` at the start of @p text, in either case; -1 if it is not there. */
+int64_t pci_address_parse(const char *text);
+
+const char *pci_address_text(struct arena *arena, int64_t address);
 
 /** In the kernel's order. NULL if there are none, or the vendor has no `node_map`. */
 struct device_node *device_nodes_list(struct arena *arena, const struct vendor *vendor);

@@ -4,6 +4,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
+#include "cli/ps/processes.h"
 #include "probe/file.h"
 #include "util/text.h"
 
@@ -33,7 +34,7 @@ static bool read_mapped(struct arena *arena, int pid, const char *range, struct 
     return false;
 }
 
-static void add_mapping(struct arena *arena, struct process *process, const char *line)
+static void add_mapping(struct arena *arena, struct process *process, int thread, const char *line)
 {
     const char *path = mapped_code(line);
 
@@ -49,7 +50,7 @@ static void add_mapping(struct arena *arena, struct process *process, const char
     if (!library)
         return;
     library->name = path;
-    if (read_mapped(arena, process->pid, text_copy(arena, line, strcspn(line, " ")), library)) {
+    if (read_mapped(arena, thread, text_copy(arena, line, strcspn(line, " ")), library)) {
         library->path = library->name;
         process->has_shim |= library->binary.is_shim;
     } else if (strstr(line, "/libvisshim.so")) {
@@ -69,25 +70,25 @@ static bool has_other_mounts(struct arena *arena, int pid)
 
 int process_read(struct arena *arena, int pid, struct process *process)
 {
-    struct contents name;
+    struct owner owner;
     struct contents maps;
     char **environment;
-    int result = read_entry(arena, pid, "comm", &name);
+    int result = owner_read(arena, pid, &owner);
 
-    if (result < 0 || (result = read_entry(arena, pid, "maps", &maps)) < 0)
+    if (result < 0 || (result = read_entry(arena, owner.thread, "maps", &maps)) < 0)
         return result;
     if (maps.size == 0)
         return -ESRCH;
-    if ((result = file_read_environment(arena, pid, &environment)) < 0)
+    if ((result = file_read_environment(arena, owner.thread, &environment)) < 0)
         return result;
 
     *process = (struct process){
         .pid = pid,
-        .name = text_escape(arena, strsep(&name.bytes, "\n")),
+        .name = owner.command,
         .environment = environment,
-        .has_other_mounts = has_other_mounts(arena, pid),
+        .has_other_mounts = has_other_mounts(arena, owner.thread),
     };
     for (const char *line; (line = strsep(&maps.bytes, "\n"));)
-        add_mapping(arena, process, line);
+        add_mapping(arena, process, owner.thread, line);
     return arena_status(arena);
 }

@@ -5,7 +5,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "cli/ps/overlap.h"
+#include "cli/ps/processes.h"
 #include "registry/vendor.h"
 
 static void note(struct arena *arena, struct target *target, const char *text)
@@ -65,13 +65,13 @@ void running_read(struct arena *arena, struct target *target)
 {
     struct record *record = arena_alloc(arena, sizeof *record);
     struct descriptor *descriptors = NULL;
-    struct owner owner;
+    struct owner owner = {0};
     int status = -ENOENT;
 
     if (record && owner_read(arena, target->process->pid, &owner) == 0 &&
-        descriptors_read(arena, owner.pid, &descriptors) == 0)
-        status = descriptors_record(arena, owner.pid, owner.own_pid, descriptors, record);
-    target->is_wiped = owner_has_wiped_environment(arena, target->process->pid);
+        descriptors_read(arena, owner.thread, &descriptors) == 0)
+        status = descriptors_record(arena, &owner, descriptors, record);
+    target->is_wiped = owner_has_wiped_environment(arena, owner.thread);
     if (status != 0 || !record->runtimes) {
         note_no_record(arena, target, status ? status : -ENOENT);
         return;
@@ -198,16 +198,11 @@ static void check_overlaps(struct arena *arena, int pid, struct finding **findin
     struct process_table processes;
 
     if (process_table_read(arena, &processes) != 0 ||
-        !process_table_include(arena, &processes, pid))
+        !process_table_include(arena, &processes, pid, NULL))
         return;
     for (const struct overlap *each = overlaps_find(arena, &processes); each; each = each->next) {
-        const struct client *own = each->is_certain ? overlap_client(each, pid) : NULL;
-        const char *others = "";
+        const char *others = each->is_certain ? overlap_clients(arena, each, pid) : "";
 
-        for (int i = 0; own && i < each->count; i++)
-            if (clients_are_strangers(own, each->clients[i]))
-                others = text_join(arena, others, *others ? ", " : "",
-                                   client_describe(arena, each->clients[i]));
         if (*others)
             findings_add(arena, findings, FINDING_DEVICE_OVERLAP,
                          text_format(arena, "%s is used by this process, and also by %s",

@@ -1,5 +1,4 @@
-#include "cli/ps/descriptors.h"
-
+/* What a process has open: its record, and device nodes. */
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
@@ -9,7 +8,7 @@
 #include <sys/sysmacros.h>
 #include <unistd.h>
 
-#include "util/text.h"
+#include "cli/ps/processes.h"
 
 enum {
     NODE_PATH_SIZE = 64,
@@ -18,7 +17,7 @@ enum {
     READ_TRIES = 3,
 };
 
-static bool is_of_interest(const char *path)
+static bool is_record_or_node(const char *path)
 {
     const char *node = text_after(path, "/dev/");
 
@@ -33,7 +32,7 @@ static void consider(struct arena *arena, int folder, const char *name,
     char path[NODE_PATH_SIZE] = "";
 
     if (!is_digit(*name) || readlinkat(folder, name, path, sizeof path - 1) <= 0 ||
-        !is_of_interest(path))
+        !is_record_or_node(path))
         return;
 
     struct descriptor *found = arena_alloc(arena, sizeof *found);
@@ -57,9 +56,9 @@ bool descriptors_may_matter(int pid)
     return stat(path, &threads) != 0 || threads.st_nlink != one_thread;
 }
 
-int descriptors_read(struct arena *arena, int pid, struct descriptor **descriptors)
+int descriptors_read(struct arena *arena, int thread, struct descriptor **descriptors)
 {
-    DIR *folder = opendir(text_format(arena, "/proc/%d/fd", pid));
+    DIR *folder = opendir(text_format(arena, "/proc/%d/fd", thread));
 
     *descriptors = NULL;
     if (!folder)
@@ -120,9 +119,9 @@ static bool is_memfd(int place)
 }
 
 /* By now the descriptor may be a pipe or a device, on which a real open() has effects. */
-static int open_record(struct arena *arena, int pid, int number)
+static int open_record(struct arena *arena, int thread, int number)
 {
-    int place = open(text_format(arena, "/proc/%d/fd/%d", pid, number), O_PATH | O_CLOEXEC);
+    int place = open(text_format(arena, "/proc/%d/fd/%d", thread, number), O_PATH | O_CLOEXEC);
     int file = -1;
 
     if (place < 0)
@@ -135,10 +134,10 @@ static int open_record(struct arena *arena, int pid, int number)
 }
 
 /* It is copied, never mapped: a file that shrinks under a mapping raises SIGBUS. */
-static int read_record(struct arena *arena, int pid, int number, struct record *record)
+static int read_record(struct arena *arena, int thread, int number, struct record *record)
 {
     static char bytes[RECORD_SIZE];
-    int file = open_record(arena, pid, number);
+    int file = open_record(arena, thread, number);
     int status = -EBADMSG;
 
     if (file < 0)
@@ -152,20 +151,27 @@ static int read_record(struct arena *arena, int pid, int number, struct record *
     return status;
 }
 
-int descriptors_record(struct arena *arena, int pid, int own_pid,
+int descriptors_record(struct arena *arena, const struct owner *owner,
                        const struct descriptor *descriptors, struct record *record)
 {
     const struct descriptor *each = descriptors_find(descriptors, RECORD_PATH);
     int status = -ENOENT;
 
     for (int tries = 0; each && tries < RECORD_TRIES; tries++) {
-        int result = read_record(arena, pid, each->number, record);
+        int result = read_record(arena, owner->thread, each->number, record);
 
-        if (result == 0 && record->pid == own_pid)
+        if (result == 0 && record->pid == owner->own_pid)
             return 0;
         if (result != 0 && result != -ENOENT)
             status = result;
         each = descriptors_find(each->next, RECORD_PATH);
     }
     return status;
+}
+
+const char *record_fault_text(int status)
+{
+    if (status == -EPROTONOSUPPORT)
+        return "its record is of a later version of visshim";
+    return status == -ENOENT ? NULL : "its record is damaged";
 }

@@ -1,92 +1,87 @@
-#include "cli/ps/kernel.h"
-
+/* What the kernel's drivers tell of the GPUs, and of the processes on them. */
+#include <errno.h>
 #include <fnmatch.h>
 #include <glob.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
-#include "cli/ps/fields.h"
+#include "cli/ps/processes.h"
+#include "probe/device_nodes.h"
 #include "util/line_search.h"
-#include "util/text.h"
 
-#define KFD "/sys/class/kfd/kfd"
 #define DRM_NODES "/dev/dri/"
 
 enum {
     DEVICE_LIMIT = 128,
+    /* HIP 5.2 puts 2 MiB on every visible GPU as it starts, and allocates in steps of 2 MiB. */
+    LEAST_BYTES_IN_USE = 4 * 1024 * 1024,
+    /* amdkfd numbers the partitions of a card in these bits of its PCI address. */
+    PCI_FUNCTION_BITS = 7,
 };
 
 static const struct devices unknown = {DEVICES_UNKNOWN, NULL};
 
-static struct gpu **add_gpu(struct arena *arena, struct gpu **end, struct gpu gpu)
+/* A runtime skips such a GPU, and counts on. On AMD a mere lack of permission changes no number. */
+static bool is_hidden(const struct node_map *map, const char *node)
 {
-    if (!(*end = arena_alloc(arena, sizeof gpu)))
-        return end;
-    **end = gpu;
-    return &(*end)->next;
+    if (access(node, R_OK | W_OK) != 0)
+        return errno != EACCES || !map->bad_node_hides_all;
+    return device_node_is_replaced(node);
 }
 
-/* The processors are nodes too, with the id 0. A GPU that a cgroup hides cannot be read. */
-static struct gpu **add_amd_gpus(struct arena *arena, struct gpu **end)
+static bool has_slices(struct arena *arena, const char *node)
 {
-    const char *folder;
+    const char *minor = text_after(node, "/dev/nvidia");
+    glob_t found = {0};
 
-    for (int node = 0, physical = 0;
-         access(folder = text_format(arena, KFD "/topology/nodes/%d/", node), F_OK) == 0; node++) {
-        long id =
-            fields_number(arena, fields_read(arena, text_join(arena, folder, "gpu_id", "")), "");
-        const char *properties = fields_read(arena, text_join(arena, folder, "properties", ""));
-        long place = fields_number(arena, properties, "location_id ");
-        long domain = fields_number(arena, properties, "domain ");
+    if (minor)
+        glob(text_format(arena, "/proc/driver/nvidia/capabilities/gpu%s/mig/gi*", minor), 0, NULL,
+             &found);
 
-        if (id <= 0 || place < 0)
-            continue;
-
-        struct record_device device = {
-            .physical = physical++,
-            .pci_address = text_format(arena, "%04lx:%02lx:%02lx.%lx", domain > 0 ? domain : 0,
-                                       place >> 8 & 0xff, place >> 3 & 0x1f, place & 7),
-        };
-        end = add_gpu(arena, end, (struct gpu){"amd", device, id, NULL});
-    }
-    return end;
-}
-
-static void add_nvidia_gpus(struct arena *arena, struct gpu **end)
-{
-    glob_t found;
-
-    if (glob("/proc/driver/nvidia/gpus/*", 0, NULL, &found) != 0)
-        return;
-    for (size_t i = 0; i < found.gl_pathc; i++) {
-        const char *folder = found.gl_pathv[i];
-        const char *information = fields_read(arena, text_join(arena, folder, "/information", ""));
-        struct record_device device = {.physical = (int)i,
-                                       .pci_address = text_escape(arena, strrchr(folder, '/') + 1)};
-
-        end = add_gpu(arena, end,
-                      (struct gpu){"nvidia", device,
-                                   fields_number(arena, information, "Device Minor:"), NULL});
-    }
+    bool has_any = found.gl_pathc > 0;
     globfree(&found);
+    return has_any;
 }
 
-struct gpu *kernel_gpus(struct arena *arena)
+struct gpu *kernel_gpus(struct arena *arena, const struct vendor *vendor)
 {
     struct gpu *gpus = NULL;
+    struct gpu **end = &gpus;
 
-    add_nvidia_gpus(arena, add_amd_gpus(arena, &gpus));
+    FOR_EACH_VENDOR (each) {
+        const struct device_node *node =
+            !vendor || each == vendor ? device_nodes_list(arena, each) : NULL;
+
+        for (int count = 0; node && (*end = arena_alloc(arena, sizeof **end)); node = node->next) {
+            **end = (struct gpu){
+                .vendor = each,
+                .physical = is_hidden(each->node_map, node->path) ? -1 : count++,
+                .address = node->address,
+                .node = node->path,
+                .source = node->source,
+                .kfd_id = fields_number(arena, fields_read(arena, "%s/gpu_id", node->source), ""),
+                .has_slices = has_slices(arena, node->path),
+            };
+            end = &(*end)->next;
+        }
+    }
     return gpus;
 }
 
-bool kernel_shares_pids(void)
+/* HIP keeps every node open under any mask, and each GPU has a vram_ file, so neither is a sign. */
+bool kernel_shows_use(struct arena *arena, const struct gpu *gpu, int pid)
 {
-    const ino_t first_namespace = 0xeffffffc;
-    struct stat ours;
+    const char *bytes = fields_read(arena, KFD_PROCESSES "/%d/vram_%ld", pid, gpu->kfd_id);
+    bool is_used = fields_number(arena, bytes, "") >= LEAST_BYTES_IN_USE;
+    glob_t queues = {0};
 
-    return stat("/proc/self/ns/pid", &ours) == 0 && ours.st_ino == first_namespace;
+    glob(text_format(arena, KFD_PROCESSES "/%d/queues/*", pid), 0, NULL, &queues);
+    for (size_t i = 0; i < queues.gl_pathc && !is_used; i++)
+        is_used = fields_number(arena, fields_read(arena, "%s/gpuid", queues.gl_pathv[i]), "") ==
+                  gpu->kfd_id;
+    globfree(&queues);
+    return is_used;
 }
 
 static struct devices devices_new(struct arena *arena)
@@ -94,107 +89,100 @@ static struct devices devices_new(struct arena *arena)
     return (struct devices){0, arena_alloc(arena, DEVICE_LIMIT * sizeof(struct record_device))};
 }
 
-static void devices_add(struct devices *devices, struct record_device device)
+static void devices_add(struct arena *arena, struct devices *devices, int physical, int64_t address)
 {
+    const char *text = pci_address_text(arena, address);
+
+    for (int i = 0; i < devices->count; i++)
+        if (text_equal(devices->items[i].pci_address, text))
+            return;
     if (devices->items && devices->count < DEVICE_LIMIT)
-        devices->items[devices->count++] = device;
+        devices->items[devices->count++] =
+            (struct record_device){.physical = physical, .pci_address = text};
 }
 
-static bool has_queue(struct arena *arena, const glob_t *queues, long id)
-{
-    for (size_t i = 0; i < queues->gl_pathc; i++)
-        if (fields_number(arena, fields_read(arena, queues->gl_pathv[i]), "") == id)
-            return true;
-    return false;
-}
-
-/* HIP keeps every node open under any mask, and each GPU has a vram_ file: only bytes count. */
 static struct devices used_on_amd(struct arena *arena, const struct gpu *gpus, int pid)
 {
-    const char *folder = text_format(arena, KFD "/proc/%d", pid);
-    glob_t queues = {0};
-
-    if (access(folder, F_OK) != 0)
+    if (in_container() || access(text_format(arena, KFD_PROCESSES "/%d", pid), F_OK) != 0)
         return unknown;
 
     struct devices used = devices_new(arena);
-    glob(text_join(arena, folder, "/queues/*/gpuid", ""), 0, NULL, &queues);
-    for (; gpus && text_equal(gpus->vendor, "amd"); gpus = gpus->next) {
-        const char *bytes =
-            fields_read(arena, text_format(arena, "%s/vram_%ld", folder, gpus->key));
-
-        if (fields_number(arena, bytes, "") > 0 || has_queue(arena, &queues, gpus->key))
-            devices_add(&used, gpus->device);
-    }
-    globfree(&queues);
+    for (const struct gpu *gpu = gpus; gpu; gpu = gpu->next)
+        if (gpu->kfd_id > 0 && kernel_shows_use(arena, gpu, pid))
+            devices_add(arena, &used, gpu->physical, gpu->address);
     return used;
 }
 
+/* CUDA opens the node of each GPU that its mask leaves, used or not. */
 static struct devices visible_on_nvidia(struct arena *arena, const struct gpu *gpus,
                                         const struct descriptor *descriptors)
 {
     struct devices visible = devices_new(arena);
 
-    for (; gpus; gpus = gpus->next)
-        if (text_equal(gpus->vendor, "nvidia") &&
-            descriptors_find(descriptors, text_format(arena, "/dev/nvidia%ld", gpus->key)))
-            devices_add(&visible, gpus->device);
+    for (const struct gpu *gpu = gpus; gpu; gpu = gpu->next)
+        if (!gpu->vendor->node_map->is_drm && descriptors_find(descriptors, gpu->node))
+            devices_add(arena, &visible, gpu->physical, gpu->address);
     return visible.count ? visible : unknown;
 }
 
-static bool has_memory(const char *information)
+/*
+ * Whether an engine has run for this DRM client: 1, 0, or -1 if the kernel does not count that, as
+ * xe before Linux 6.11. Memory is no sign, since listing the devices leaves some on each.
+ */
+static int has_worked(const char *fdinfo)
 {
-    for (const char *line = information; (line = strstr(line, "\ndrm-total-")); line++) {
+    int answer = -1;
+
+    for (const char *line = fdinfo; answer < 1 && (line = strstr(line, "\ndrm-")); line++) {
         const char *colon = strchr(line, ':');
 
-        if (colon && !text_after(line, "\ndrm-total-cycles") && strtol(colon + 1, NULL, 10) > 0)
-            return true;
+        if (colon && (text_after(line, "\ndrm-engine-") || text_after(line, "\ndrm-cycles-")) &&
+            !text_after(line, "\ndrm-engine-capacity-"))
+            answer = strtoull(colon + 1, NULL, 10) > 0;
     }
-    return false;
+    return answer;
 }
 
-static bool lists(const struct devices *devices, const char *pci_address)
+static bool names_intel_runtime(const char *line, const void *unused)
 {
-    for (int i = 0; i < devices->count; i++)
-        if (text_equal(devices->items[i].pci_address, pci_address))
-            return true;
-    return false;
+    (void)unused;
+    return strstr(line, "/libze_") || strstr(line, "/libigdrcl.so");
 }
 
-static bool contains(const char *line, const void *part)
+/* Every program that draws has a render node open. One that computes has Level Zero or OpenCL. */
+static struct kernel_answer ask_intel(struct arena *arena, int thread,
+                                      const struct descriptor *descriptors)
 {
-    return strstr(line, part) != NULL;
-}
-
-/* Every program that draws has a render node open. Only one with Level Zero computes on it. */
-static struct devices used_on_intel(struct arena *arena, int pid,
-                                    const struct descriptor *descriptors)
-{
-    struct devices used = unknown;
+    struct kernel_answer answer = {NULL, unknown, unknown};
 
     for (const struct descriptor *each = descriptors; each; each = each->next) {
-        if (!text_after(each->path, DRM_NODES))
-            continue;
+        const char *fdinfo = text_after(each->path, DRM_NODES)
+                                 ? fields_read(arena, "/proc/%d/fdinfo/%d", thread, each->number)
+                                 : "";
+        const char *driver = fields_text(arena, fdinfo, "drm-driver:");
+        const char *address = fields_text(arena, fdinfo, "drm-pdev:");
 
-        const char *information =
-            fields_read(arena, text_format(arena, "/proc/%d/fdinfo/%d", pid, each->number));
-        const char *driver = fields_text(arena, information, "drm-driver:");
-        const char *address = fields_text(arena, information, "drm-pdev:");
         if (!address || !(text_equal(driver, "i915") || text_equal(driver, "xe")))
             continue;
-        if (!used.items &&
-            !line_search(arena, text_format(arena, "/proc/%d/maps", pid), contains, "/libze_"))
-            break;
-        if (!used.items)
-            used = devices_new(arena);
-        address = text_escape(arena, address);
-        if (has_memory(information) && !lists(&used, address))
-            devices_add(&used, (struct record_device){.physical = -1, .pci_address = address});
+        if (!answer.vendor) {
+            const char *maps = text_format(arena, "/proc/%d/maps", thread);
+
+            if (!line_search(arena, maps, names_intel_runtime, NULL))
+                break;
+            answer = (struct kernel_answer){vendor_find("intel"), unknown, devices_new(arena)};
+        }
+
+        int worked = has_worked(fdinfo);
+        if (worked < 0)
+            return (struct kernel_answer){answer.vendor, unknown, unknown};
+        /* It gets no number: the runtime counts cards or their tiles, as the process has asked. */
+        if (worked)
+            devices_add(arena, &answer.used, -1, pci_address_parse(address));
     }
-    return used;
+    return answer;
 }
 
-static bool is_node_of(const struct vendor *vendor, const char *path)
+static bool is_control_node(const struct vendor *vendor, const char *path)
 {
     if (text_after(path, DRM_NODES))
         return false;
@@ -214,30 +202,64 @@ static const struct vendor *vendor_of_nodes(const struct descriptor *descriptors
             bool is_device = vendor->device_nodes && !text_after(each->path, DRM_NODES) &&
                              fnmatch(vendor->device_nodes, each->path, FNM_PATHNAME) == 0;
 
-            if (is_node_of(vendor, each->path) ? !found || !vendor->owns_shared_apis
-                                               : !found && is_device)
+            if (is_control_node(vendor, each->path) ? !found || !vendor->owns_shared_apis
+                                                    : !found && is_device)
                 found = vendor;
         }
     }
     return found;
 }
 
-struct kernel_answer kernel_ask(struct arena *arena, const struct gpu *gpus, int pid,
-                                const struct descriptor *descriptors)
+struct kernel_answer kernel_ask(struct arena *arena, const struct gpu *gpus,
+                                const struct owner *owner, const struct descriptor *descriptors)
 {
-    const struct vendor *vendor = vendor_of_nodes(descriptors);
-    struct kernel_answer answer = {vendor ? vendor->name : NULL, unknown, unknown};
-    bool has_amd = gpus && text_equal(gpus->vendor, "amd");
+    struct kernel_answer answer = {vendor_of_nodes(descriptors), unknown, unknown};
 
-    if (has_amd && (!descriptors || descriptors_find(descriptors, "/dev/kfd"))) {
-        answer.used = used_on_amd(arena, gpus, pid);
-        if (!vendor && answer.used.items)
-            answer.vendor = "amd";
-    } else if (text_equal(answer.vendor, "nvidia")) {
+    if (!descriptors || descriptors_find(descriptors, "/dev/kfd")) {
+        answer.used = used_on_amd(arena, gpus, owner->pid);
+        if (!answer.vendor && answer.used.items)
+            answer.vendor = vendor_find("amd");
+    } else if (answer.vendor) {
         answer.visible = visible_on_nvidia(arena, gpus, descriptors);
-    } else if (!vendor) {
-        answer.used = used_on_intel(arena, pid, descriptors);
-        answer.vendor = answer.used.items ? "intel" : NULL;
+    } else {
+        answer = ask_intel(arena, owner->thread, descriptors);
     }
     return answer;
+}
+
+/* HIP opens every node that it can under any mask, so its GPU 2 has the third node that is open. */
+static const struct gpu *find_by_index(const struct gpu *gpus, const struct vendor *vendor,
+                                       const struct descriptor *descriptors, int physical)
+{
+    for (const struct gpu *gpu = gpus; gpu && physical >= 0; gpu = gpu->next)
+        if (gpu->vendor == vendor && gpu->kfd_id > 0 && descriptors_find(descriptors, gpu->node) &&
+            physical-- == 0)
+            return gpu;
+    return NULL;
+}
+
+void kernel_identify(struct arena *arena, const struct gpu *gpus, const struct vendor *vendor,
+                     const struct descriptor *descriptors, struct record_device *device)
+{
+    int64_t address = device->pci_address ? pci_address_parse(device->pci_address) : -1;
+    const struct gpu *indexed = find_by_index(gpus, vendor, descriptors, device->physical);
+    const struct gpu *found = address < 0 ? indexed : NULL;
+    int matches = 0;
+
+    /* Up to 6.1, HIP gives function 0 for every partition of a card. Then the index decides. */
+    for (const struct gpu *gpu = gpus; gpu; gpu = gpu->next) {
+        if (gpu->address != address &&
+            !(gpu->kfd_id > 0 && (gpu->address & ~(int64_t)PCI_FUNCTION_BITS) == address))
+            continue;
+        if (matches++ == 0 || gpu == indexed)
+            found = gpu;
+    }
+    if (!found)
+        return;
+
+    bool is_guess = matches > 1 && found != indexed;
+    device->physical = is_guess ? -1 : found->physical;
+    device->pci_address = pci_address_text(arena, found->address);
+    if (is_guess || (found->has_slices && !device->partition))
+        device->partition = SOME_PARTITION;
 }

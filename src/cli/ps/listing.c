@@ -1,20 +1,12 @@
-#include "cli/ps/listing.h"
-
-#include <string.h>
+/* The output of `visshim ps`, as a table and as JSON. */
+#include <stdio.h>
 
 #include "cli/json.h"
-#include "cli/output.h"
+#include "cli/ps/processes.h"
 #include "cli/table.h"
-#include "util/text.h"
 
 enum {
     SHOWN_LIMIT = 64,
-};
-
-static const char *const source_names[] = {
-    [SOURCE_SHIM] = "shim",
-    [SOURCE_KERNEL] = "kernel",
-    [SOURCE_ENVIRONMENT] = "environment",
 };
 
 /* Each code once, then NULL. */
@@ -69,9 +61,9 @@ static void print_table(struct arena *arena, const struct client *clients)
     for (const struct client *client = clients; client; client = client->next) {
         const char *no_job = client->knows_job ? "-" : "?";
 
-        TABLE_ADD(&table, text_format(arena, "%d", client->owner.pid), client->owner.user,
-                  client->job ? client->job : no_job, client->owner.command,
-                  client->vendor ? client->vendor : "?", source_names[client->source],
+        TABLE_ADD(&table, text_format(arena, "%d", client->owner.pid),
+                  user_name(arena, client->owner.uid), client->job ? client->job : no_job,
+                  client->owner.command, client->vendor ? client->vendor : "?", client->source,
                   show_devices(arena, &client->visible), show_devices(arena, &client->used),
                   show_findings(arena, client->record));
     }
@@ -83,12 +75,9 @@ void listing_print_text(struct arena *arena, const struct listing *listing)
     print_table(arena, listing->clients);
     if (listing->overlaps)
         putchar('\n');
-    for (const struct overlap *overlap = listing->overlaps; overlap; overlap = overlap->next) {
-        printf("%s is shared by", overlap_device(arena, overlap));
-        for (int i = 0; i < overlap->count; i++)
-            printf("%s %s", i ? "," : "", client_describe(arena, overlap->clients[i]));
-        putchar('\n');
-    }
+    for (const struct overlap *overlap = listing->overlaps; overlap; overlap = overlap->next)
+        printf("%s is shared by %s\n", overlap_device(arena, overlap),
+               overlap_clients(arena, overlap, 0));
     fflush(stdout);
     for (const struct line *note = listing->notes; note; note = note->next)
         fprintf(stderr, "visshim ps: %s\n", note->text);
@@ -117,9 +106,9 @@ static json_t *json_client(struct arena *arena, const struct client *client)
     for (; code && *code; code++)
         json_array_append_new(findings, json_text(*code));
     return json_pack("{si ss ss? ss ss? ss so so so so}", "pid", client->owner.pid, "user",
-                     client->owner.user, "job", client->job, "command", client->owner.command,
-                     "vendor", client->vendor, "source", source_names[client->source], "visible",
-                     json_devices(&client->visible, false), "used",
+                     user_name(arena, client->owner.uid), "job", client->job, "command",
+                     client->owner.command, "vendor", client->vendor, "source", client->source,
+                     "visible", json_devices(&client->visible, false), "used",
                      json_devices(&client->used, false), "used_pci_addresses",
                      json_devices(&client->used, true), "findings", findings);
 }
@@ -131,8 +120,8 @@ static json_t *json_overlap(const struct overlap *overlap)
     for (int i = 0; i < overlap->count; i++)
         json_array_append_new(pids, json_integer(overlap->clients[i]->owner.pid));
     return json_pack("{ss so ss? so}", "vendor", overlap->vendor, "physical",
-                     json_physical(overlap->physical), "pci_address", overlap->pci_address, "pids",
-                     pids);
+                     json_physical(overlap->device.physical), "pci_address",
+                     overlap->device.pci_address, "pids", pids);
 }
 
 void listing_print_json(struct arena *arena, const struct listing *listing)

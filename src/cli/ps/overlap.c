@@ -1,158 +1,120 @@
-#include "cli/ps/overlap.h"
-
-#include <stdlib.h>
+/* Devices that more than one job or user is on. */
 #include <string.h>
-#include <unistd.h>
 
-#include "util/text.h"
+#include "cli/ps/processes.h"
+#include "probe/device_nodes.h"
 
-struct use {
-    const struct client *client;
-    const struct record_device *device;
-    const char *key; /* Equal for the uses of one device. */
-};
-
-bool clients_are_strangers(const struct client *one, const struct client *other)
+/* A cgroup is the kernel's word. A process can lose or change the variable that names its job. */
+static bool are_strangers(const struct client *one, const struct client *other)
 {
-    return one->owner.uid != other->owner.uid ||
-           (one->knows_job && other->knows_job && !text_equal(one->job, other->job));
+    if (one->owner.uid != other->owner.uid)
+        return true;
+    if (one->job_cgroup && other->job_cgroup)
+        return !text_equal(one->job_cgroup, other->job_cgroup);
+    return one->knows_job && other->knows_job && !text_equal(one->job, other->job);
 }
 
 /* Vendors write an address in either case, and its domain with four digits or eight. */
-static const char *key_of(struct arena *arena, const struct client *client,
-                          const struct record_device *device)
+static bool is_same_device(const struct overlap *overlap, const char *vendor,
+                           const struct record_device *device)
 {
-    const char *address = device->pci_address;
+    const struct record_device *known = &overlap->device;
 
-    if (!address && device->physical < 0)
-        return NULL;
-    if (!address)
-        return text_format(arena, "%s %d", client->vendor, device->physical);
-    return text_join(arena, address + strspn(address, "0"), " ",
-                     device->partition ? device->partition : "");
+    if (known->pci_address && device->pci_address)
+        return pci_address_parse(known->pci_address) == pci_address_parse(device->pci_address) &&
+               text_equal(known->partition, device->partition);
+    return !known->pci_address && !device->pci_address && text_equal(overlap->vendor, vendor) &&
+           known->physical == device->physical;
 }
 
-static int compare_uses(const void *one, const void *other)
+/* Puts @p client on the list of its device, which has room for all @p client_count of them. */
+static void add_use(struct arena *arena, struct overlap **link, size_t client_count,
+                    const struct client *client, const struct record_device *device)
 {
-    const struct use *first = one;
-    const struct use *second = other;
-    int order = strcasecmp(first->key, second->key);
+    while (*link && !is_same_device(*link, client->vendor, device))
+        link = &(*link)->next;
+    if (!*link) {
+        const struct client **clients = arena_alloc(arena, client_count * sizeof(void *));
 
-    return order ? order : first->client->owner.pid - second->client->owner.pid;
-}
-
-static struct use *list_uses(struct arena *arena, const struct process_table *processes,
-                             size_t *count)
-{
-    size_t room = 0;
-
-    for (const struct client *client = processes->clients; client; client = client->next)
-        room += client->used.count > 0 ? (size_t)client->used.count : 0;
-
-    struct use *uses = arena_alloc(arena, room * sizeof *uses);
-    *count = 0;
-    if (!uses)
-        return NULL;
-    for (const struct client *client = processes->clients; client; client = client->next) {
-        for (int i = 0; i < client->used.count; i++) {
-            const struct record_device *device = &client->used.items[i];
-
-            uses[*count] = (struct use){client, device, key_of(arena, client, device)};
-            *count += uses[*count].key != NULL;
-        }
+        if (!clients || !(*link = arena_alloc(arena, sizeof **link)))
+            return;
+        **link = (struct overlap){.vendor = client->vendor, .device = *device, .clients = clients};
     }
-    qsort(uses, *count, sizeof *uses, compare_uses);
-    return uses;
+
+    struct overlap *overlap = *link;
+    /* Two containers may have two numbers for a device that the kernel does not list for us. */
+    if (overlap->device.physical != device->physical)
+        overlap->device.physical = -1;
+    if (!overlap->count || overlap->clients[overlap->count - 1] != client)
+        overlap->clients[overlap->count++] = client;
 }
 
-/* A container numbers its devices from 0, so its own index is the last resort. */
-static int physical_of(struct arena *arena, const struct process_table *processes,
-                       const struct use *uses, size_t count)
-{
-    const char *our_scope = owner_scope(arena, getpid());
-    int physical = uses->device->physical;
-
-    for (const struct gpu *gpu = processes->gpus; gpu; gpu = gpu->next)
-        if (strcasecmp(key_of(arena, uses->client, &gpu->device), uses->key) == 0)
-            return gpu->device.physical;
-    for (const struct use *use = uses; use < uses + count; use++) {
-        if (use->device->physical >= 0 && text_equal(use->client->scope, our_scope))
-            return use->device->physical;
-        if (use->device->physical != physical)
-            physical = -1;
-    }
-    return physical;
-}
-
-static struct overlap *judge(struct arena *arena, const struct process_table *processes,
-                             const struct use *uses, size_t count)
+/* Sets `is_certain`, and returns whether there are strangers among the clients. */
+static bool judge(struct overlap *overlap)
 {
     bool is_shared = false;
-    bool is_certain = false;
 
-    for (size_t i = 0; i < count && !is_certain; i++) {
-        for (size_t j = 0; j < i && !is_certain; j++) {
-            if (!clients_are_strangers(uses[i].client, uses[j].client))
+    for (int i = 0; i < overlap->count && !overlap->is_certain; i++) {
+        for (int j = 0; j < i; j++) {
+            const struct client *one = overlap->clients[i];
+            const struct client *other = overlap->clients[j];
+
+            if (!are_strangers(one, other))
                 continue;
             is_shared = true;
-            is_certain = uses->device->pci_address ||
-                         text_equal(uses[i].client->scope, uses[j].client->scope);
+            overlap->is_certain |= overlap->device.pci_address
+                                       ? !text_equal(overlap->device.partition, SOME_PARTITION)
+                                       : text_equal(one->scope, other->scope);
         }
     }
-
-    struct overlap *overlap = is_shared ? arena_alloc(arena, sizeof *overlap) : NULL;
-    const struct client **clients = overlap ? arena_alloc(arena, count * sizeof(void *)) : NULL;
-    if (!clients)
-        return NULL;
-    *overlap = (struct overlap){
-        .vendor = uses->client->vendor,
-        .physical = physical_of(arena, processes, uses, count),
-        .pci_address = uses->device->pci_address,
-        .is_certain = is_certain,
-        .clients = clients,
-    };
-    for (size_t i = 0; i < count; i++)
-        if (!i || uses[i].client != uses[i - 1].client)
-            clients[overlap->count++] = uses[i].client;
-    return overlap;
+    return is_shared;
 }
 
 struct overlap *overlaps_find(struct arena *arena, const struct process_table *processes)
 {
-    struct overlap *first = NULL;
-    struct overlap **link = &first;
-    size_t count;
-    const struct use *uses = list_uses(arena, processes, &count);
+    struct overlap *overlaps = NULL;
+    size_t count = 0;
 
-    for (size_t start = 0, end = 0; start < count; start = end) {
-        while (end < count && strcasecmp(uses[start].key, uses[end].key) == 0)
-            end++;
-        if ((*link = judge(arena, processes, uses + start, end - start)))
+    for (const struct client *client = processes->clients; client; client = client->next)
+        count++;
+    for (const struct client *client = processes->clients; client; client = client->next)
+        for (int i = 0; i < client->used.count; i++)
+            if (client->used.items[i].pci_address || client->used.items[i].physical >= 0)
+                add_use(arena, &overlaps, count, client, &client->used.items[i]);
+    for (struct overlap **link = &overlaps; *link;) {
+        if (judge(*link))
             link = &(*link)->next;
+        else
+            *link = (*link)->next;
     }
-    return first;
-}
-
-const struct client *overlap_client(const struct overlap *overlap, int pid)
-{
-    for (int i = 0; i < overlap->count; i++)
-        if (overlap->clients[i]->owner.pid == pid)
-            return overlap->clients[i];
-    return NULL;
+    return overlaps;
 }
 
 const char *overlap_device(struct arena *arena, const struct overlap *overlap)
 {
-    const char *address = overlap->pci_address;
+    const char *address = overlap->device.pci_address;
 
-    if (overlap->physical < 0)
+    if (overlap->device.physical < 0)
         return text_join(arena, overlap->vendor, " device ", address ? address : "?");
-    return text_format(arena, "%s device %d%s", overlap->vendor, overlap->physical,
+    return text_format(arena, "%s device %d%s", overlap->vendor, overlap->device.physical,
                        address ? text_join(arena, " (", address, ")") : "");
 }
 
-const char *client_describe(struct arena *arena, const struct client *client)
+const char *overlap_clients(struct arena *arena, const struct overlap *overlap, int pid)
 {
-    return text_format(arena, "%d (%s%s%s)", client->owner.pid, client->owner.user,
-                       client->job ? ", job " : "", client->job ? client->job : "");
+    const struct client *own = NULL;
+    const char *text = "";
+
+    for (int i = 0; i < overlap->count; i++)
+        if (overlap->clients[i]->owner.pid == pid)
+            own = overlap->clients[i];
+    for (int i = 0; i < overlap->count; i++) {
+        const struct client *client = overlap->clients[i];
+
+        if (!pid || (own && are_strangers(own, client)))
+            text = text_format(arena, "%s%s%d (%s%s%s)", text, *text ? ", " : "", client->owner.pid,
+                               user_name(arena, client->owner.uid), client->job ? ", job " : "",
+                               client->job ? client->job : "");
+    }
+    return text;
 }

@@ -1,12 +1,13 @@
-#include "cli/ps/process_table.h"
-
+/* Finds the processes that use an accelerator, and the job and the devices of each. */
 #include <dirent.h>
 #include <errno.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
+#include "cli/ps/processes.h"
 #include "core/record/allocation.h"
 #include "probe/file.h"
-#include "registry/vendor.h"
-#include "util/text.h"
 
 enum {
     ANCESTOR_LIMIT = 8,
@@ -14,55 +15,102 @@ enum {
 
 static const struct devices unknown = {DEVICES_UNKNOWN, NULL};
 
-static void append(struct arena *arena, struct process_table *processes, struct client client)
+/* What has been read of one process. */
+struct sighting {
+    struct owner owner;
+    struct descriptor *descriptors;
+    struct kernel_answer kernel;
+};
+
+/*
+ * The folder above the step's: 4711 for `/slurm/uid_1000/job_4711/step_0`, and the job's SLUID for
+ * `/system.slice/slurmstepd.scope/s5K1KKYAYG5D00/step_0`, as Slurm names it from 26.05 on.
+ */
+static const char *find_job_cgroup(struct arena *arena, const char *cgroups)
 {
+    const char *slurm = strstr(cgroups, "slurm");
+    const char *step = slurm ? strstr(slurm, "/step_") : NULL;
+    const char *slash = step ? memrchr(slurm, '/', (size_t)(step - slurm)) : NULL;
+
+    if (!slash)
+        return NULL;
+
+    const char *name = text_after(slash, "/job_") ? slash + strlen("/job_") : slash + 1;
+    return text_escape(arena, text_copy(arena, name, (size_t)(step - name)));
+}
+
+/* A SLUID stands for the job until one of its processes shows the number that squeue prints. */
+static void share_job_number(struct client *clients, struct client *added)
+{
+    if (!added->job || is_digit(*added->job_cgroup))
+        added->job = added->job_cgroup;
+    added->knows_job = true;
+    for (struct client *other = clients; other; other = other->next) {
+        if (!text_equal(other->job_cgroup, added->job_cgroup))
+            continue;
+        if (text_equal(added->job, added->job_cgroup))
+            added->job = other->job;
+        other->job = added->job;
+    }
+}
+
+static void add_client(struct arena *arena, struct process_table *processes, struct client client)
+{
+    const char *cgroups = fields_read(arena, "/proc/%d/cgroup", client.owner.thread);
     struct client **link = &processes->clients;
     struct client *kept = arena_alloc(arena, sizeof *kept);
+    struct stat mounts = {0};
 
     if (!kept)
         return;
+    stat(text_format(arena, "/proc/%d/ns/mnt", client.owner.thread), &mounts);
+    client.scope = text_format(arena, "%lu %s", (unsigned long)mounts.st_ino, cgroups);
+    if ((client.job_cgroup = find_job_cgroup(arena, cgroups)))
+        share_job_number(processes->clients, &client);
     while (*link && (*link)->owner.pid <= client.owner.pid)
         link = &(*link)->next;
     *kept = client;
-    kept->scope = owner_scope(arena, client.owner.pid);
     kept->next = *link;
     *link = kept;
 }
 
-static void add_record(struct arena *arena, struct process_table *processes,
-                       const struct owner *owner, const struct record *record,
-                       const struct kernel_answer *answer)
+static void add_recorded(struct arena *arena, struct process_table *processes,
+                         const struct sighting *seen, const struct record *record)
 {
-    const char *job = owner_cgroup_job(arena, owner->pid);
-
     for (const struct record_runtime *each = record->runtimes; each; each = each->next) {
+        const struct vendor *vendor = vendor_find(each->vendor);
         size_t size = (size_t)each->device_count * sizeof *each->devices;
         struct devices used = {0, arena_alloc(arena, size)};
 
-        for (int logical = 0; used.items && logical < each->device_count; logical++)
-            if (each->devices[logical].is_used)
-                used.items[used.count++] = each->devices[logical];
+        for (int logical = 0; used.items && logical < each->device_count; logical++) {
+            struct record_device *device = &each->devices[logical];
+
+            kernel_identify(arena, processes->gpus, vendor, seen->descriptors, device);
+            if (device->is_used)
+                used.items[used.count++] = *device;
+        }
         if (!each->sees_uses)
-            used = text_equal(answer->vendor, each->vendor) ? answer->used : unknown;
-        append(arena, processes,
-               (struct client){
-                   .owner = *owner,
-                   .job = job || !record->job ? job : text_escape(arena, record->job),
-                   .knows_job = true,
-                   .vendor = each->vendor,
-                   .source = SOURCE_SHIM,
-                   .visible = {each->device_count, each->devices},
-                   .used = used,
-                   .record = record,
-                   .remark = record->is_partial ? "its record had no room for everything" : NULL,
-               });
+            used = seen->kernel.vendor == vendor ? seen->kernel.used : unknown;
+        add_client(
+            arena, processes,
+            (struct client){
+                .owner = seen->owner,
+                .job = record->job ? text_escape(arena, record->job) : NULL,
+                .knows_job = true,
+                .vendor = each->vendor,
+                .source = "shim",
+                .visible = {each->device_count, each->devices},
+                .used = used,
+                .record = record,
+                .remark = record->is_partial ? "its record had no room for everything" : NULL,
+            });
     }
 }
 
-static bool read_environment(struct arena *arena, int pid, char ***environment)
+static bool read_environment(struct arena *arena, const struct owner *owner, char ***environment)
 {
-    return !owner_has_wiped_environment(arena, pid) &&
-           file_read_environment(arena, pid, environment) == 0;
+    return !owner_has_wiped_environment(arena, owner->thread) &&
+           file_read_environment(arena, owner->thread, environment) == 0;
 }
 
 /* A worker that has wiped its environment is in the job of whoever started it. */
@@ -71,10 +119,8 @@ static void find_job(struct arena *arena, struct client *client)
     struct owner owner = client->owner;
     char **environment;
 
-    client->job = owner_cgroup_job(arena, owner.pid);
-    client->knows_job = client->job != NULL;
-    for (int step = 0; !client->knows_job && step < ANCESTOR_LIMIT; step++) {
-        if (read_environment(arena, owner.pid, &environment)) {
+    for (int step = 0; step < ANCESTOR_LIMIT; step++) {
+        if (read_environment(arena, &owner, &environment)) {
             const char *job = allocation_job(environment);
 
             client->job = job ? text_escape(arena, job) : NULL;
@@ -87,9 +133,10 @@ static void find_job(struct arena *arena, struct client *client)
 }
 
 /* With no shim to repair it, a runtime reads a flawed mask in ways of its own. */
-static struct devices visible_by_mask(struct arena *arena, const struct vendor *vendor,
-                                      char *const *environment)
+static struct devices visible_by_mask(struct arena *arena, const struct gpu *gpus,
+                                      const struct sighting *seen, char *const *environment)
 {
+    const struct vendor *vendor = seen->kernel.vendor;
     struct layers layers = layers_read(arena, vendor, environment);
     struct mask upper =
         layers.winner ? layers.aliases[layers.winner - vendor->variables] : (struct mask){0};
@@ -98,117 +145,101 @@ static struct devices visible_by_mask(struct arena *arena, const struct vendor *
 
     if (!items || !mask.limits || upper.flaws || layers.lower.flaws)
         return unknown;
-    for (int logical = 0; logical < mask.count; logical++)
+    for (int logical = 0; logical < mask.count; logical++) {
         items[logical].physical = mask.entries[logical].index;
+        kernel_identify(arena, gpus, vendor, seen->descriptors, &items[logical]);
+    }
     return (struct devices){mask.count, items};
 }
 
 static void add_unrecorded(struct arena *arena, struct process_table *processes,
-                           const struct owner *owner, struct kernel_answer answer,
-                           const char *remark)
+                           const struct sighting *seen, const char *remark)
 {
-    const struct vendor *vendor = vendor_find(answer.vendor);
+    const struct kernel_answer *kernel = &seen->kernel;
     struct client client = {
-        .owner = *owner,
-        .vendor = answer.vendor,
-        .source = answer.visible.items || answer.used.items ? SOURCE_KERNEL : SOURCE_ENVIRONMENT,
-        .visible = answer.visible,
-        .used = answer.used,
+        .owner = seen->owner,
+        .vendor = kernel->vendor ? kernel->vendor->name : NULL,
+        .source = kernel->visible.items || kernel->used.items ? "kernel" : "environment",
+        .visible = kernel->visible,
+        .used = kernel->used,
         .remark = remark,
     };
     char **environment;
 
     find_job(arena, &client);
-    if (vendor && !client.visible.items) {
-        if (read_environment(arena, owner->pid, &environment))
-            client.visible = visible_by_mask(arena, vendor, environment);
+    if (kernel->vendor && !client.visible.items) {
+        if (read_environment(arena, &seen->owner, &environment))
+            client.visible = visible_by_mask(arena, processes->gpus, seen, environment);
         else if (!remark)
             client.remark = "its environment is overwritten or cannot be read";
     }
-    append(arena, processes, client);
+    add_client(arena, processes, client);
 }
 
-void process_table_add(struct arena *arena, struct process_table *processes,
-                       const struct owner *owner, const struct vendor *vendor)
+/* Returns whether the process is a client. @p mapped is as for process_table_include(). */
+static bool examine(struct arena *arena, struct process_table *processes, int pid,
+                    const struct vendor *mapped)
 {
-    add_unrecorded(arena, processes, owner, (struct kernel_answer){vendor->name, unknown, unknown},
-                   NULL);
-}
-
-const char *record_fault_text(int status)
-{
-    if (status == -EPROTONOSUPPORT)
-        return "its record is of a later version of visshim";
-    return status == -ENOENT ? NULL : "its record is damaged";
-}
-
-static void examine(struct arena *arena, struct process_table *processes, int pid, bool shares_pids)
-{
-    struct descriptor *descriptors;
-    int status = descriptors_read(arena, pid, &descriptors);
-    bool is_refused = status == -EACCES || status == -EPERM;
-
-    processes->refused += is_refused;
-    if (!descriptors && !(is_refused && shares_pids))
-        return;
-
-    struct kernel_answer answer = kernel_ask(arena, processes->gpus, pid, descriptors);
-    struct owner owner;
-    if ((!answer.vendor && !descriptors_find(descriptors, RECORD_PATH)) ||
-        owner_read(arena, pid, &owner) != 0)
-        return;
-
+    struct sighting seen;
     struct record *record = arena_alloc(arena, sizeof *record);
-    status = record ? descriptors_record(arena, pid, owner.own_pid, descriptors, record) : -ENOENT;
-    if (status == 0 && record->runtimes) {
-        add_record(arena, processes, &owner, record, &answer);
-    } else if (answer.vendor) {
-        add_unrecorded(arena, processes, &owner, answer, status ? record_fault_text(status) : NULL);
-    } else if (status != 0 && status != -ENOENT) {
-        append(arena, processes,
-               (struct client){.owner = owner,
-                               .source = SOURCE_ENVIRONMENT,
-                               .visible = answer.visible,
-                               .used = answer.used,
-                               .remark = record_fault_text(status)});
-    }
+
+    if (!record || owner_read(arena, pid, &seen.owner) != 0)
+        return false;
+
+    int status = descriptors_read(arena, seen.owner.thread, &seen.descriptors);
+    processes->refused += status == -EACCES || status == -EPERM;
+    seen.kernel = kernel_ask(arena, processes->gpus, &seen.owner, seen.descriptors);
+    if (!seen.kernel.vendor)
+        seen.kernel.vendor = mapped;
+
+    status = descriptors_record(arena, &seen.owner, seen.descriptors, record);
+    const char *fault = status ? record_fault_text(status) : NULL;
+    if (status == 0 && record->runtimes)
+        add_recorded(arena, processes, &seen, record);
+    else if (seen.kernel.vendor || fault)
+        add_unrecorded(arena, processes, &seen, fault);
+    else
+        return false;
+    return true;
 }
 
 int process_table_read(struct arena *arena, struct process_table *processes)
 {
-    DIR *folder = opendir("/proc");
-    int error = errno;
-    bool shares_pids = kernel_shares_pids();
     bool has_processes = false;
 
-    *processes = (struct process_table){.gpus = kernel_gpus(arena)};
-    if (!folder)
-        return -error;
-    for (const struct dirent *entry; (entry = readdir(folder));) {
-        if (!is_digit(*entry->d_name))
-            continue;
-        has_processes = true;
+    *processes = (struct process_table){.gpus = kernel_gpus(arena, NULL)};
 
+    DIR *folder = opendir("/proc");
+    if (!folder)
+        return -errno;
+    for (const struct dirent *entry; (entry = readdir(folder));) {
         int pid = text_to_index(entry->d_name);
-        if (descriptors_may_matter(pid))
-            examine(arena, processes, pid, shares_pids);
+
+        has_processes |= pid > 0;
+        if (pid > 0 && descriptors_may_matter(pid))
+            examine(arena, processes, pid, NULL);
     }
     closedir(folder);
     return has_processes ? 0 : -ENOENT;
 }
 
-static bool has_client(const struct process_table *processes, int pid)
+const char *process_table_gap(struct arena *arena, const struct process_table *processes)
 {
-    const struct client *client = processes->clients;
-
-    while (client && client->owner.pid != pid)
-        client = client->next;
-    return client != NULL;
+    if (processes->refused)
+        return text_format(arena, "%d process%s could not be read; root on the host can read all",
+                           processes->refused, processes->refused > 1 ? "es" : "");
+    if (in_container())
+        return "processes outside this container cannot be seen; root on the host can read all";
+    if (access("/proc/1", F_OK) != 0)
+        return "/proc hides the processes of other users; root on the host can read all";
+    return NULL;
 }
 
-bool process_table_include(struct arena *arena, struct process_table *processes, int pid)
+bool process_table_include(struct arena *arena, struct process_table *processes, int pid,
+                           const struct vendor *vendor)
 {
-    if (!has_client(processes, pid))
-        examine(arena, processes, pid, false);
-    return has_client(processes, pid);
+    for (const struct client *client = processes->clients; client; client = client->next)
+        if (client->owner.pid == pid)
+            return true;
+    return examine(arena, processes, pid, vendor);
 }

@@ -1,9 +1,10 @@
+/* `visshim ps`: its options, and which processes and notes it shows. */
 #include <errno.h>
 #include <string.h>
 
 #include "cli/command.h"
 #include "cli/doctor/process.h"
-#include "cli/ps/listing.h"
+#include "cli/ps/processes.h"
 
 enum {
     FLAG_JSON,
@@ -58,7 +59,7 @@ static int look_closely(const struct invocation *invocation, const struct owner 
     struct arena *arena = invocation->arena;
     struct process process;
 
-    if (process_table_include(arena, processes, owner->pid))
+    if (process_table_include(arena, processes, owner->pid, NULL))
         return 0;
 
     int status = process_read(arena, owner->pid, &process);
@@ -71,8 +72,8 @@ static int look_closely(const struct invocation *invocation, const struct owner 
         const struct interface *api = library->binary.offers[0];
 
         if (api) {
-            process_table_add(
-                arena, processes, owner,
+            process_table_include(
+                arena, processes, owner->pid,
                 elf_file_vendor(process.libraries, library, api, process.environment));
             return 0;
         }
@@ -90,10 +91,13 @@ static void keep_overlaps(struct arena *arena, const struct wanted *wanted, stru
             matters = matters || is_wanted(wanted, overlap->clients[i]->owner.pid);
         if (matters && !overlap->is_certain)
             lines_add(arena, &listing->notes, "",
-                      text_format(arena,
-                                  "%d processes in different containers or cgroups use %s; with "
-                                  "no PCI address, it is not known whether that is one device",
-                                  overlap->count, overlap_device(arena, overlap)));
+                      text_format(
+                          arena,
+                          "%d processes use %s; it is not known whether they share it, since %s",
+                          overlap->count, overlap_device(arena, overlap),
+                          overlap->device.pci_address
+                              ? "each may have its own part of the card"
+                              : "their containers or cgroups may number the devices differently"));
         if (matters && overlap->is_certain)
             link = &overlap->next;
         else
@@ -147,11 +151,10 @@ static int ps_main(const struct invocation *invocation)
         lines_add(arena, &listing.notes, "", "no process was found that uses an accelerator");
     keep_overlaps(arena, &wanted, &listing);
     keep_clients(arena, &wanted, &listing);
-    if (processes.refused)
-        lines_add(arena, &listing.notes, "",
-                  text_format(arena,
-                              "%d process%s could not be read; root on the host can read all",
-                              processes.refused, processes.refused > 1 ? "es" : ""));
+
+    const char *gap = process_table_gap(arena, &processes);
+    if (gap)
+        lines_add(arena, &listing.notes, "", gap);
 
     if (invocation->values[FLAG_JSON])
         listing_print_json(arena, &listing);

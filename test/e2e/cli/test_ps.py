@@ -1,4 +1,4 @@
-"""`visshim ps` on real HIP, on records that the test writes, and on a made-up /proc and /sys."""
+"""`visshim ps` on real HIP, and on records that the test writes."""
 
 import contextlib
 import os
@@ -9,11 +9,12 @@ from pathlib import Path
 
 import pytest
 
+from e2e.cli import private_dev
 from e2e.cli.watching import AS_NOBODY, Listing, go_on, hip_job, ps, slot, waiting
 from e2e.launchers.private import only_child, require, unshare_command
 from fakes import cuda
 from support.cuda_job import SHARED, STATIC
-from support.harness import HIP_JOB, SANITIZED, SHIM, SIMULATOR, VISSHIM, run
+from support.harness import HIP_JOB, SHIM, SIMULATOR, VISSHIM, run
 
 MASK = {"HIP_VISIBLE_DEVICES": "4,6"}
 as_root = pytest.mark.skipif(os.geteuid() != 0, reason="only root can be two users")
@@ -203,10 +204,60 @@ def test_a_container_s_device_0_is_matched_by_its_pci_address(hip):
         hip_job(hip, "alloc", {"HIP_VISIBLE_DEVICES": "2"}) as host,
     ):
         pids = [only_child(first.pid), only_child(second.pid), host.pid]
-        listing = ps(*pids)
+        listing = ps(*pids, env=hip.environment())
     assert first.said == 1
-    assert [listing.row(pid)["used"] for pid in pids] == [[0], [0], [2]]
+    assert [listing.row(pid)["used"] for pid in pids] == [[1], [2], [2]]
     assert listing.overlaps(*pids) == [(2, set(pids[1:]))]
+
+
+def jobs_then_ps(machine, folder, launches, env=None):
+    """Starts hip-job after each of `launches`, each as a job of its own, and gives root's `ps`."""
+    script = f"cd {folder}; mkfifo input; exec 3<>input\n"
+    for job, launch in enumerate(launches):
+        script += f"""
+            SLURM_JOB_ID={job} {launch} {HIP_JOB} alloc pid wait <&3 >{job} & pids="$pids $!"
+            until grep -qs pid= {job}; do kill -0 $! || exit; sleep 0.02; done"""
+    script += f"\n{VISSHIM} ps --json $pids; status=$?; kill $pids; exit $status"
+    listing = Listing(machine.run(script, env, as_root=True))
+    rows = sorted(listing["processes"], key=lambda row: row["job"])
+    return rows, listing.overlaps(*(row["pid"] for row in rows))
+
+
+def test_jobs_under_isolate_have_the_host_s_numbers(hip, tmp_path):
+    launches = [f"{VISSHIM} run --isolate --visible {gpus} --" for gpus in ("1", "2", "3,0")]
+    rows, overlaps = jobs_then_ps(private_dev.amd(hip), tmp_path, launches)
+    assert [row["visible"] for row in rows] == [[1], [2], [3, 0]]
+    assert ([row["used"] for row in rows], overlaps) == ([[1], [2], [3]], [])
+
+
+def test_the_partitions_of_a_card_are_devices_of_their_own(hip, tmp_path):
+    flags = ["--visible 0", "--visible 1", "--isolate --visible 2", "--visible 2"]
+    launches = [f"{VISSHIM} run {each} --" for each in flags]
+    rows, overlaps = jobs_then_ps(private_dev.amd(hip), tmp_path, launches, {"SIM_PARTITIONS": 1})
+    assert [row["used"] for row in rows] == [[0], [1], [2], [2]]
+    assert overlaps == [(2, {rows[2]["pid"], rows[3]["pid"]})]
+
+
+ENDS_ITS_MAIN_THREAD = """
+import ctypes, os, sys, threading, time
+hip = ctypes.CDLL(sys.argv[1])
+assert hip.hipSetDevice(1) == hip.hipMalloc(ctypes.byref(ctypes.c_void_p()), 8) == 0
+def go_on():
+    while "zombie" not in open("/proc/self/status").read():
+        time.sleep(0.01)
+    print("pid=", os.getpid(), flush=True)
+    sys.stdin.read()
+    os._exit(0)
+threading.Thread(target=go_on).start()
+ctypes.CDLL(None).pthread_exit(None)
+"""
+
+
+def test_a_process_is_shown_after_its_main_thread_has_exited(hip):
+    argv = [sys.executable, "-c", ENDS_ITS_MAIN_THREAD, hip.library]
+    with waiting(argv, hip.environment() | MASK) as job:
+        assert ps().devices(job.pid) == ps(job.pid).devices(job.pid) == ("shim", [4, 6], [6])
+        assert "(physical 6)" in hip.run([VISSHIM, "doctor", "--pid", job.pid]).stdout
 
 
 @contextlib.contextmanager
@@ -265,61 +316,3 @@ def test_a_pid_that_is_none_is_an_error(word):
     result = run([VISSHIM, "ps", word])
     assert (result.status, result.stdout) == (2, "")
     assert word in result.stderr
-
-
-KFD = "sys/class/kfd/kfd"
-DRM = "drm-driver:\txe\ndrm-pdev:\t0000:{}:00.0\ndrm-total-vram0:\t{} KiB\n"
-
-
-def made_up_machine():
-    """The files below /, where a text that starts with /dev is a link."""
-    files = {f"{KFD}/topology/nodes/0/gpu_id": "0\n"}
-    for gpu in range(3):
-        node = f"{KFD}/topology/nodes/{gpu + 1}"
-        files[f"{node}/gpu_id"] = f"{700 + gpu}\n"
-        files[f"{node}/properties"] = f"location_id {(0x10 + gpu) << 8}\ndomain 0\n"
-        files[f"proc/driver/nvidia/gpus/0000:8{gpu}:00.0/information"] = (
-            f"Device Minor: \t {2 - gpu}\n"
-        )
-        for pid in (101, 102):
-            files[f"{KFD}/proc/{pid}/vram_{700 + gpu}"] = "0\n"
-    files[f"{KFD}/proc/101/vram_702"] = "4096\n"
-    files[f"{KFD}/proc/102/queues/0/gpuid"] = "702\n"
-    for pid, node, environ in [
-        (100, "null", "SLURM_JOB_ID=2\0"),
-        (101, "kfd", "SLURM_JOB_ID=1\0HIP_VISIBLE_DEVICES=1,2\0"),
-        (102, "kfd", "\0\0\0\0"),
-        (103, "nvidia0", ""),
-        (104, "dri/renderD128", ""),
-        (105, "dri/renderD128", ""),
-        (106, "davinci_manager", "ASCEND_RT_VISIBLE_DEVICES=3\0"),
-    ]:
-        status = f"Name:\tapp\nState:\tS\nTgid:\t{pid}\nPPid:\t100\nUid:\t0\n"
-        files |= {f"proc/{pid}/status": status, f"proc/{pid}/environ": environ}
-        files |= {f"proc/{pid}/fd/3": f"/dev/{node}", f"proc/{pid}/fdinfo/3": DRM.format(20, 64)}
-    files |= {"proc/104/fd/4": "/dev/dri/renderD129", "proc/104/fdinfo/4": DRM.format(21, 0)}
-    return files | {"proc/104/maps": "0-1 r-xp 0 0:0 1 /usr/lib/libze_intel_gpu.so.1\n"}
-
-
-@pytest.mark.skipif(SANITIZED, reason="the sanitizer needs /proc")
-def test_without_the_shim_it_says_what_the_kernel_tells(tmp_path):
-    for name, text in made_up_machine().items():
-        path = tmp_path / name
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.symlink_to(text) if text.startswith("/dev") else path.write_text(text)
-    script = 'mount --bind sys/class /sys/class && mount -n --bind proc /proc && exec "$@"'
-    listing = ps(before=["env", "-C", tmp_path, *unshare_command(), "sh", "-c", script, "sh"])
-
-    keys = ["vendor", "job", "source", "visible", "used"]
-    assert {row["pid"]: [row[key] for key in keys] for row in listing["processes"]} == {
-        101: ["amd", "1", "kernel", [1, 2], [2]],
-        102: ["amd", "2", "kernel", None, [2]],
-        103: ["nvidia", None, "kernel", [2], None],
-        104: ["intel", None, "kernel", None, [None]],
-        106: ["ascend", None, "environment", [3], None],
-    }
-    assert listing.row(104)["used_pci_addresses"] == ["0000:20:00.0"]
-    assert listing["overlaps"] == [
-        {"vendor": "amd", "physical": 2, "pci_address": "0000:12:00.0", "pids": [101, 102]}
-    ]
-    assert "102" in listing["notes"][0]

@@ -55,8 +55,8 @@ class Listing(dict):
         return [(physical, among) for physical, among in found if len(among) > 1]
 
 
-def ps(*pids, before=()):
-    return Listing(run([*before, VISSHIM, "ps", "--json", *pids]))
+def ps(*pids, env=None):
+    return Listing(run([VISSHIM, "ps", "--json", *pids], env))
 
 
 def slot(*lines, version=1):

@@ -31,6 +31,7 @@ struct simulation {
     uint64_t refused; /**< One bit for each GPU. */
     enum driver_state driver;
     bool has_real_nodes;
+    bool has_partitions;
 };
 
 /** The settings, as read at load. A bad one ends the process. */

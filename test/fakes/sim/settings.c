@@ -58,6 +58,7 @@ static void read_settings(void)
     const char *driver = getenv("SIM_DRIVER");
 
     settings.has_real_nodes = getenv("SIM_REAL_NODES") != NULL;
+    settings.has_partitions = getenv("SIM_PARTITIONS") != NULL;
     if (count)
         read_count(count);
     if (refused)

@@ -56,6 +56,8 @@ static void describe_cpu(FILE *file)
 static void describe_gpu(FILE *file, int gpu)
 {
     int bus = SIM_FIRST_BUS + gpu;
+    /* kfd_topology_add_device() puts the number of a partition in place of the PCI function. */
+    int location = simulation()->has_partitions ? SIM_FIRST_BUS << 8 | gpu : bus << 8;
 
     fputs("cpu_cores_count 0\nmem_banks_count 1\ncaches_count 1\nio_links_count 1\n"
           "vendor_id 4098\ndevice_id 26720\ngfx_target_version 90000\ncapability 8192\n"
@@ -64,7 +66,7 @@ static void describe_gpu(FILE *file, int gpu)
           "wave_front_size 64\nmax_waves_per_simd 10\nlds_size_in_kb 64\n"
           "max_slots_scratch_cu 32\nmax_engine_clk_fcompute 1000\nnum_cp_queues 24\n",
           file);
-    fprintf(file, "location_id %d\ndrm_render_minor %d\nunique_id %" PRIu64 "\n", bus << 8,
+    fprintf(file, "location_id %d\ndrm_render_minor %d\nunique_id %" PRIu64 "\n", location,
             FIRST_RENDER_MINOR + gpu, bus * UINT64_C(0x0101010101010101));
 }
 
