@@ -16,7 +16,7 @@ applies. A _file_ with no slash that is not in the current directory is sought i
 
 It reports *not-hooked* for whatever would keep the shim out: a static program; setuid, setgid or
 file capabilities that would raise your privileges; another architecture or libc; a runtime that is part of the program; a library
-with no load callback; a program built with -pg.
+with no load callback.
 
 It reports *mask-bypassed* for a file that is linked to HSA and not to HIP.
 

@@ -186,7 +186,6 @@ static void read_symbols(struct reader *reader, struct table table)
     }
     /* The call is in .init, which the loader passes over in a file linked with -Wl,-init. */
     binary->has_load_callback &= reader->init == find_table(reader, SHT_PROGBITS, ".init").address;
-    binary->takes_load_callback = defines(defined, LOAD_CALLBACK);
     binary->is_shim = defines(defined, "visshim_preload_finding");
     FOR_EACH_VENDOR (vendor)
         FOR_EACH (api, vendor->apis)

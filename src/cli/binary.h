@@ -25,8 +25,6 @@ struct binary {
     /* With BINARY_SYMBOLS. */
     /** It calls __gmon_start__ when it is loaded, which is how the shim learns of it. */
     bool has_load_callback;
-    /** It defines that function, as a program built with -pg does. */
-    bool takes_load_callback;
     bool is_shim;
 
     const struct interface *offers[BINARY_INTERFACE_LIMIT]; /**< It is a runtime of these. */

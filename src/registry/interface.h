@@ -65,6 +65,8 @@ struct interface {
     const char *init_function;
     /** The one that the runtime is linked to, if any, comes first. */
     struct companion companions[2];
+    /** How the sonames begin of libraries above it whose licence forbids any change to them. */
+    const char *unmodifiable[2];
     const struct context_calls *contexts;
     const struct handle_calls *handles;
     struct describing_calls describe;

@@ -35,6 +35,15 @@ bool companion_is_named(const struct companion *companion, const char *path)
     return false;
 }
 
+bool library_is_unmodifiable(const char *soname)
+{
+    FOR_EACH_VENDOR (vendor)
+        FOR_EACH (start, vendor->apis[0]->unmodifiable)
+            if (text_after(soname, *start))
+                return true;
+    return false;
+}
+
 void signature_add_name(struct signature_evidence *evidence, const char *name)
 {
     const struct interface *api = evidence->api;

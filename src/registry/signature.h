@@ -14,6 +14,9 @@ bool library_is_named(const char *path, const char *file);
 
 bool companion_is_named(const struct companion *companion, const char *path);
 
+/** Whether the library's licence forbids writing to it, even in memory. */
+bool library_is_unmodifiable(const char *soname);
+
 /** Start from the interface, and pass it the library's names and symbols. */
 struct signature_evidence {
     const struct interface *api;

@@ -27,6 +27,7 @@ shim_library = shared_library(
   'startup/getenv.c',
   'startup/got.c',
   'startup/install.c',
+  'startup/libc.c',
   'startup/process.c',
   'startup/recognise.c',
   'startup/scan.c',

@@ -107,13 +107,11 @@ static void check_preload(struct arena *arena, struct inspection *inspection)
 static void check_callback(struct arena *arena, struct inspection *inspection)
 {
     const struct binary *binary = &inspection->file->binary;
-    bool links_runtime = false;
 
     for (const struct use *use = inspection->uses; use; use = use->next) {
         const struct elf_file *runtime = use->library;
         bool is_library = use->relation == RELATION_IS || use->relation == RELATION_NEEDS;
 
-        links_runtime |= use->relation == RELATION_NEEDS;
         if (use->relation == RELATION_EMBEDS && use->api != &cuda_runtime_api)
             obstruct(arena, inspection,
                      text_format(arena,
@@ -133,11 +131,6 @@ static void check_callback(struct arena *arena, struct inspection *inspection)
                 text_format(arena, "export LD_PRELOAD=\"$LD_PRELOAD\":%s",
                             shell_word_quote(arena, runtime->path, true)));
     }
-    if (binary->is_program && binary->takes_load_callback && !links_runtime)
-        obstruct(arena, inspection,
-                 "the program takes the load callback for itself (it was built with -pg), so the "
-                 "shim misses a runtime that it loads with dlopen; build it without -pg",
-                 WITHOUT_SHIM_FIX);
 }
 
 static bool needs_library(const struct binary *binary, const char *file)

@@ -1,10 +1,10 @@
 #include "shim/startup/install.h"
 
 #include "elf/patch.h"
+#include "registry/signature.h"
 #include "registry/vendor.h"
 #include "shim/report/report.h"
 #include "shim/runtime/start.h"
-#include "shim/startup/setenv.h"
 
 bool hooks_are_installed(const struct library *library, const struct object *object)
 {
@@ -64,18 +64,6 @@ static void hook_object(const struct object *object)
     }
 }
 
-/* If this is refused, all that is lost is the news of a late mask. */
-static void hook_setenv(const struct objects *objects)
-{
-    const struct object *libc = objects_find(objects, "__libc_start_main");
-    struct redirect redirects[SETENV_HOOK_COUNT];
-
-    for (int i = 0; i < SETENV_HOOK_COUNT; i++)
-        redirects[i] = setenv_hook(i);
-    if (libc)
-        patch_redirect(libc, redirects, SETENV_HOOK_COUNT, objects);
-}
-
 void install_hooks(const struct objects *objects, size_t first)
 {
     /* The first object is the program. A runtime linked into that counts as part of it. */
@@ -87,11 +75,15 @@ void install_hooks(const struct objects *objects, size_t first)
         hook_object(object);
     if (libraries_generation == earlier)
         return;
-    FOR_EACH_OBJECT (object, objects)
+    FOR_EACH_OBJECT (object, objects) {
         libraries_nearby |= vendors_marked_in(object->path);
+        /* Without symbols, it is skipped by everything below. */
+        if (library_is_unmodifiable(object_soname(object)))
+            object->symbols = NULL;
+    }
     if (!earlier) {
         report_check_stderr();
-        hook_setenv(objects);
+        libc_redirect(objects);
     }
 
     /* Only a new object can be bound to a new runtime. */

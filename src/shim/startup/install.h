@@ -1,4 +1,5 @@
-/* Hooking the runtimes that scan.c finds. This is the header of recognise.c and got.c too. */
+/* Hooking the runtimes that scan.c finds. This is the header of recognise.c, got.c and libc.c too.
+ */
 #pragma once
 
 #include "elf/loaded.h"
@@ -32,3 +33,6 @@ bool hooks_are_installed(const struct library *library, const struct object *obj
  * Returns 0, or the negative errno with which the system refused.
  */
 int got_rewrite(const struct objects *objects, const struct object *object);
+
+/** Takes over setenv(), dladdr() and their kin, for all of @p objects and those that come later. */
+void libc_redirect(const struct objects *objects);

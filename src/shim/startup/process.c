@@ -21,6 +21,9 @@ enum {
     START_UP_DEPTH = 64 * 1024,
 };
 
+static void on_load_after_program(void);
+
+static _Atomic uintptr_t programs_gmon_start;
 static bool is_forked;
 static uintptr_t first_frame;
 
@@ -67,7 +70,8 @@ static void start(void)
     if (__register_atfork)
         __register_atfork(NULL, NULL, after_fork, NULL);
     startup_repair(&arena, masks);
-    scan_at_start();
+    scan_at_start(&(struct redirect){"__gmon_start__", (uintptr_t)on_load_after_program,
+                                     &programs_gmon_start});
 }
 
 /* @p caller is NULL for the shim's own constructor. */
@@ -112,6 +116,13 @@ __attribute__((no_sanitize_address)) void __gmon_start__(void)
     extern void __asan_init(void);
     __asan_init();
 #endif
+    note_load_below_gap(__builtin_return_address(0));
+}
+
+/* A program built with -pg has a __gmon_start__ of its own, which libraries would call instead. */
+static void on_load_after_program(void)
+{
+    ((void (*)(void))programs_gmon_start)();
     note_load_below_gap(__builtin_return_address(0));
 }
 

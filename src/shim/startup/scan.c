@@ -57,6 +57,7 @@ static void update_libraries(unsigned long long added)
 }
 
 struct start_up {
+    const struct redirect *callback;
     size_t count;
     bool has_runtime;
 };
@@ -69,20 +70,23 @@ static int examine_at_start(struct dl_phdr_info *info, size_t size, void *contex
     bool has_symbols = object_from_info(&object, info);
 
     (void)size;
-    if (!start_up->count++)
+    if (!start_up->count++) {
         link_map_start(&object);
-    else if (has_symbols && !start_up->has_runtime)
+        if (has_symbols &&
+            object_find_function(&object, symbol_key(start_up->callback->name), NULL))
+            patch_redirect(&object, start_up->callback, 1, &(struct objects){&object, 0});
+    } else if (has_symbols && !start_up->has_runtime) {
         start_up->has_runtime = is_unhooked_runtime(&object);
+    }
     return 0;
 }
 
 /* No dlopen() holds the list still, so this runs under the second lock. */
-static int scan_start_up(struct dl_phdr_info *head, size_t size, void *context)
+static int scan_start_up(struct dl_phdr_info *head, size_t size, void *callback)
 {
-    struct start_up start_up = {0};
+    struct start_up start_up = {.callback = callback};
 
     (void)size;
-    (void)context;
     dl_iterate_phdr(examine_at_start, &start_up);
     if (start_up.has_runtime)
         update_libraries(start_up.count);
@@ -90,9 +94,9 @@ static int scan_start_up(struct dl_phdr_info *head, size_t size, void *context)
     return 1;
 }
 
-void scan_at_start(void)
+void scan_at_start(const struct redirect *callback)
 {
-    dl_iterate_phdr(scan_start_up, NULL);
+    dl_iterate_phdr(scan_start_up, (void *)callback);
 }
 
 struct load {
@@ -164,8 +168,7 @@ void scan_at_exit(void)
     if (!link_map_is_stable())
         return;
     if (link_map_tail(NULL) != seen_tail && libraries_used < LIBRARY_LIMIT)
-        report_unhooked(link_map_head(0), "it was loaded without the usual start-up code, or by a "
-                                          "program built with -pg");
+        report_unhooked(link_map_head(0), "it was loaded without the usual start-up code");
     for (size_t i = 1; (head = link_map_head(i)); i++)
         report_unhooked(head, "it was loaded with dlmopen");
 }

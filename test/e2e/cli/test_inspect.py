@@ -100,7 +100,6 @@ def test_visshim_itself_is_not_taken_for_cudart():
     [
         (MAIN, ["-static"], 0o755, "is static"),
         (MAIN, ["-static-pie"], 0o755, "is static"),
-        (MAIN, ["-pg", "-rdynamic"], 0o755, "-pg"),
         (MAIN + RUNTIME, ["-rdynamic"], 0o755, "part of the program"),
         (RUNTIME, [*LIBRARY, "-nostartfiles"], 0o755, "no load callback"),
         (RUNTIME + "void begin(void) {}", [*LIBRARY, "-Wl,-init=begin"], 0o755, "no load callback"),

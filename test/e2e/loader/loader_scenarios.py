@@ -74,6 +74,7 @@ LINKED = [
 LOADED = [
     Scenario("dlsym", "host dlsym", real=REAL),
     Scenario("dlvsym", "host dlvsym", real=REAL),
+    Scenario("dlopen in a program built with -pg", "host-profiled dlsym"),
     Scenario("hipGetProcAddress", "host look-up", real=("6.3",)),
     Scenario("hipGetProcAddress with a private table", "host look-up", toy="libtoy-symbolic.so"),
     Scenario("a local plugin", "host local {}/libplugin.so calls", real=REAL),
@@ -276,6 +277,13 @@ TWO_SHIMS = [
 
 LEFT_ALONE = [
     unchanged(
+        "dladdr of functions that are hooked",
+        "host dladdr",
+        "runtime=libamdhi:hipGetDeviceCount+0 libc=libc.so.:clearenv+0 inside=libc.so.:getenv+1 "
+        "entry=1",
+        real=REAL,
+    ),
+    unchanged(
         "probes for absent symbols", "host probes", "weak=0 before=0 after=0 absent=0 variable=42"
     ),
     unchanged(
@@ -387,19 +395,12 @@ MISSES = [
         findings=("not-hooked",),
     ),
     unchanged(
-        "miss: dlopen in a program built with -pg",
-        "host-profiled dlsym",
-        "worker=4",
-        findings=("not-hooked",),
-    ),
-    unchanged(
         "miss: an indirect function",
         "arguments indirect",
         "'echo=resolved on 4'",
         env=DEVICE_1,
         needs=("x86_64",),  # glibc 2.17 has none on aarch64.
     ),
-    Scenario("miss: dladdr of a runtime's function", "host dladdr", "owned=1", "owned=0"),
 ]
 
 SCENARIOS = [

@@ -153,12 +153,31 @@ static void each_runtime(void)
     }
 }
 
-static void address_owner(void)
+static void describe(const char *key, const void *address)
 {
-    const struct hip hip = hip_open(RUNTIME);
     Dl_info info = {0};
 
-    printf("owned=%d\n", dladdr((void *)hip.allocate, &info) && strstr(info.dli_fname, RUNTIME));
+    dladdr(address, &info);
+    printf("%s=%.8s:%s+%td\n", key, strrchr(info.dli_fname, '/') + 1, info.dli_sname,
+           (const char *)address - (const char *)info.dli_saddr);
+}
+
+static void address_owner(void)
+{
+    void *function = library_symbol(library_open(RUNTIME, RTLD_NOW), "hipGetDeviceCount");
+    int (*describe_more)(const void *, Dl_info *, void **, int) = dlsym(RTLD_DEFAULT, "dladdr1");
+    const ElfW(Sym) *symbol = NULL;
+    const struct link_map *map = NULL;
+    Dl_info info;
+
+    describe("runtime", function);
+    describe("libc", dlsym(RTLD_DEFAULT, "clearenv"));
+    describe("inside", (const char *)dlsym(RTLD_DEFAULT, "getenv") + 1);
+    /* musl has no dladdr1(). 1 is RTLD_DL_SYMENT, and 2 RTLD_DL_LINKMAP. */
+    printf("entry=%d\n",
+           !describe_more || (describe_more(function, &info, (void **)&symbol, 1) &&
+                              describe_more(function, &info, (void **)&map, 2) && symbol &&
+                              map->l_addr + symbol->st_value == (uintptr_t)function));
 }
 
 static void probes(void)
