@@ -16,7 +16,7 @@ def vendor_of(runtime, env=None, steps="", library=None):
     """The vendor that the shim names when it explains a variable that none of them reads."""
     env = {"TANG_VISIBLE_DEVICES": "4"} | (env or {})
     result = runtime.job(f"{steps} count", env, shim=True, library=library)
-    return re.search(r"the (\w+) runtime reads", result.finding("wrong-variable"))[1]
+    return re.search(r"[Tt]he (\w+) runtime reads", result.finding("wrong-variable"))[1]
 
 
 @pytest.mark.parametrize(
