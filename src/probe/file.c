@@ -6,7 +6,6 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "core/record/placeholder.h"
 #include "util/text.h"
 
 enum {
@@ -72,7 +71,6 @@ int file_read_environment(struct arena *arena, int pid, char ***environment)
     for (char *entry = block.bytes; entry < block.bytes + block.size; entry += strlen(entry) + 1)
         if (strchr(entry, '='))
             *next++ = entry;
-    placeholders_undo(*environment);
     return 0;
 }
 

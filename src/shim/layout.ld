@@ -19,7 +19,7 @@ SECTIONS
         *core_record_allocation.c.o(.text* .rodata*)
         *core_mask_mask.c.o(.text* .rodata*)
         *core_mask_mask_parse.c.o(.text* .rodata*)
-        *core_record_placeholder.c.o(.text* .rodata*)
+        *core_record_word.c.o(.text* .rodata*)
         *core_plan_repair.c.o(.text* .rodata*)
         *core_plan_settings.c.o(.text* .rodata*)
         *registry_vendor.c.o(.text* .rodata*)

@@ -11,8 +11,6 @@ enum {
 struct machine {
     void (*host_name)(char name[HOST_NAME_SIZE]);
     bool (*has_node)(const char *path);
-    /** Whether the process is a shell or the like, which only starts others. May be NULL. */
-    bool (*runs_shell)(void);
     /** How many devices the runtime in question has under no mask; 0 if that is not known. */
     int device_count;
     /** If set, the machine has this vendor's devices and no others; has_node is not asked. */

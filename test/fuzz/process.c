@@ -31,19 +31,16 @@ static int number_in(char *const *environment, const char *name)
 static char **repair(char *const *environment, const struct vendor *vendor,
                      const struct machine *machine)
 {
-    struct edit *edits;
+    struct edit *edits =
+        repair_masks(arena, environment, environment_masks(arena, environment), machine);
 
-    REQUIRE(repair_masks(arena, environment, environment_masks(arena, environment), machine,
-                         &edits) == 0);
     REQUIRE(!edits || settings_mode(environment) <= MODE_STRICT);
     for (const struct edit *edit = edits; edit; edit = edit->next)
         REQUIRE(text_after(edit->name, "VISSHIM_") ||
                 entry_is_mask(text_join(arena, edit->name, "=", "")));
 
     char **repaired = environment_edit(arena, environment, edits);
-    REQUIRE(repair_masks(arena, repaired, environment_masks(arena, repaired), machine, &edits) ==
-            0);
-    REQUIRE(!edits);
+    REQUIRE(!repair_masks(arena, repaired, environment_masks(arena, repaired), machine));
 
     char *const *updated = environment_edit(arena, environment, written_update(arena, environment));
     struct layers before = layers_read(arena, vendor, updated);

@@ -17,13 +17,17 @@ static void check_given_record(char *const *environment, const struct machine *m
         return;
     }
 
-    const char *rest = strstr(environment_get(environment, ALLOCATION_VARIABLE), ";job=");
-    REQUIRE(rest && *masks);
-    for (rest = strchr(rest + 1, ';'); *masks; masks++) {
-        REQUIRE(rest && *rest == ';' && strchr(*masks, '='));
-        rest = text_after(rest + 1, *masks);
-    }
-    REQUIRE(rest && !*rest);
+    REQUIRE(*masks);
+    for (; *masks; masks++)
+        REQUIRE(strchr(*masks, '='));
+}
+
+static bool is_one_word(const char *text)
+{
+    for (; text && *text; text++)
+        if (!is_letter(*text) && !is_digit(*text) && !strchr("_.,:%+@/-", *text))
+            return false;
+    return true;
 }
 
 static void check_own_record(char *const *environment, const struct machine *machine)
@@ -32,6 +36,7 @@ static void check_own_record(char *const *environment, const struct machine *mac
     char *const *child = with(environment, ALLOCATION_VARIABLE, record);
     char *const *masks = NULL;
 
+    REQUIRE(is_one_word(record));
     REQUIRE(allocation_read(arena, child, machine, &masks) == (record ? 0 : -ENOENT));
     FOR_EACH_VENDOR (vendor) {
         struct layers given = layers_read(arena, vendor, environment);
@@ -54,35 +59,20 @@ static void check_own_record(char *const *environment, const struct machine *mac
 
 static void check_given_notes(char *const *environment)
 {
-    for (char *const *entry = environment; *entry; entry++) {
-        const char *note_name = entry_name(arena, *entry);
-        const char *name = text_after(note_name, REPAIR_NOTE_PREFIX);
-        const char *typed;
-
-        if (!name || !repair_recall(arena, environment, name, &typed))
-            continue;
-
-        const char *value = environment_get(environment, name);
-        REQUIRE(
-            text_equal(environment_get(environment, note_name),
-                       text_join(arena, value ? value : "", typed ? ":" : "", typed ? typed : "")));
-    }
+    for (struct written_note *note = written_read(arena, environment); note; note = note->next)
+        REQUIRE(text_equal(note->value, environment_get(environment, note->name)));
 }
 
-static void check_own_notes(char *const *environment, const struct machine *machine)
+static void check_own_notes(char *const *given, const struct machine *machine)
 {
-    struct edit *edits;
+    char *const *environment = with(given, WRITTEN_VARIABLE, NULL);
+    char *const *child = repair_environment(arena, environment, machine);
 
-    REQUIRE(repair_masks(arena, environment, environment_masks(arena, environment), machine,
-                         &edits) == 0);
+    REQUIRE(is_one_word(environment_get(child, WRITTEN_VARIABLE)));
+    for (struct written_note *note = written_read(arena, child); note; note = note->next) {
+        const char *typed = environment_get(environment, note->name);
 
-    char *const *child = environment_edit(arena, environment, edits);
-    for (const struct edit *edit = edits; edit; edit = edit->next) {
-        const char *name = text_after(edit->name, REPAIR_NOTE_PREFIX);
-        const char *typed;
-
-        if (name && repair_recall(arena, child, name, &typed))
-            REQUIRE(text_equal(typed, environment_get(environment, name)));
+        REQUIRE(text_equal(note->typed, typed && *typed ? typed : NULL));
     }
 }
 

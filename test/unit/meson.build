@@ -10,7 +10,6 @@ test(
     'test_arena.c',
     'test_binding.c',
     'test_choice.c',
-    'test_placeholder.c',
     'test_signature.c',
     'test_environment.c',
     'test_finding.c',

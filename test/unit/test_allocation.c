@@ -48,21 +48,30 @@ Test(allocation, the_record_is_void_on_another_host_or_in_another_job_or_step)
     cr_expect_eq(read_on(&(struct machine){.host_name = name_another_node}, job), -ESTALE);
     cr_expect_eq(read_on(&bare_machine, with(job, "SLURM_JOB_ID", "70")), -ESTALE);
     cr_expect_eq(read_on(&bare_machine, with(job, "SLURM_STEP_ID", "0")), -ESTALE);
+    cr_expect_eq(read_on(&bare_machine, with(job, "FLUX_ENCLOSING_ID", "f2")), -ESTALE);
     EXPECT_TEXT(RUN(.environment = with(with(job, "SLURM_JOB_ID", "8"), HIP, "0"))->devices, "0",
                 "another job");
 }
 
 Test(allocation, a_job_name_cannot_add_fields_to_the_record)
 {
-    char *const *job = allocated(ENVIRONMENT(HIP "=4", "SLURM_JOB_ID=7;" HIP "=0"));
+    char *const *job = allocated(ENVIRONMENT(HIP "=4", "SLURM_JOB_ID=7/" HIP ":0"));
 
-    EXPECT_TEXT(RUN(.environment = job)->devices, "4", "a job with a semicolon");
+    EXPECT_TEXT(RUN(.environment = job)->devices, "4", "a job with a slash");
 }
 
 Test(allocation, a_malformed_record_is_an_error)
 {
-    static const char *const records[] = {"4,5", "1", "1;", "1;host=node1",
-                                          "2;host=node1;job=;A=1"};
+    static const char *const records[] = {"4,5",
+                                          "1",
+                                          "1;",
+                                          "1;host=node1",
+                                          "1;host=node1;job=;A",
+                                          "2;host=node1;job=;A=1",
+                                          "2/host:node1/job",
+                                          "2/host:node1/job/A",
+                                          "2/job/host:node1/A:1",
+                                          "3/host:node1/job/A:1"};
 
     FOR_EACH_ROW (record, records)
         cr_expect_eq(read_on(&bare_machine, with(NULL, ALLOCATION_VARIABLE, *record)), -EINVAL,

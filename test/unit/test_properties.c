@@ -103,9 +103,8 @@ static void repair_twice(void)
     const struct machine *machine = random_machine();
     char *const *environment = random_environment();
     char *const *once = repaired(environment, machine);
-    struct edit *edits = NULL;
+    struct edit *edits = repair_masks(arena, once, environment_masks(arena, once), machine);
 
-    cr_assert_eq(repair_masks(arena, once, environment_masks(arena, once), machine, &edits), 0);
     cr_assert_null(edits, "%s", entries_of(environment));
 }
 

@@ -62,17 +62,6 @@ Test(repair, a_note_is_void_once_the_variable_has_changed)
     cr_expect_not(repair_recall(arena, after, CUDA, &typed));
 }
 
-Test(repair, a_damaged_note_changes_no_device)
-{
-    static const char *const notes[] = {"", "=", ";", "4", "4,6", "\033[2J", "99999999999:x"};
-
-    FOR_EACH_ROW (note, notes) {
-        char *const *environment = with(ENVIRONMENT(HIP "=4,6"), REPAIR_NOTE_PREFIX HIP, *note);
-
-        EXPECT_TEXT(RUN(.environment = environment)->devices, "4,6", *note);
-    }
-}
-
 Test(repair, a_child_names_its_parents_repair)
 {
     char *const *inherited = repaired(ENVIRONMENT(HIP "=0-3"), &bare_machine);

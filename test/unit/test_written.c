@@ -1,5 +1,6 @@
 /* A mask that visshim wrote, and what a launcher or a script may do next. */
 #include "core/plan/launch.h"
+#include "core/record/written.h"
 #include "process.h"
 
 static char *const *launched(char *const *inherited, const char *list)
@@ -38,15 +39,17 @@ Test(written, it_gives_way_to_any_narrowing_in_the_process_and_in_a_child)
         const char *devices;
         const char *masks; /* HIP_, CUDA_ and ROCR_ in a child. */
     } rows[] = {
-        {NULL, {"A", "1", NULL}, "4,5,6", "- 4,5,6 -"},
+        {NULL, {"A", "1", NULL}, "4,5,6", "4,5,6 - -"},
         {NULL, {HIP, "6", NULL}, "6", "6 - -"},
-        {NULL, {HIP, "4,5,6", NULL}, "4,5,6", "4,5,6 4,5,6 -"},
-        {NULL, {HIP, "", NULL}, "none", NULL},
         {NULL, {CUDA, "5", NULL}, "5", "- 5 -"},
+        {NULL, {CUDA, "4,5,6", NULL}, "4,5,6", "4,5,6 4,5,6 -"},
+        {NULL, {CUDA, "", NULL}, "none", NULL},
         {NULL, {ROCR, "5", NULL}, "5", "- - 5"},
         {NULL, {ROCR, "4,5,6", NULL}, "4,5,6", "- - 4,5,6"},
-        {NULL, {ROCR, "0,1,2,3,4,5,6,7", NULL}, "4,5,6", "- 4,5,6 0,1,2,3,4,5,6,7"},
-        {HIP "=3,4,5,6", {CUDA, "5", NULL}, "5", "- 5 -"},
+        {NULL, {ROCR, "0,1,2,3,4,5,6,7", NULL}, "4,5,6", "4,5,6 - 0,1,2,3,4,5,6,7"},
+        {CUDA "=3,4,5,6", {HIP, "5", NULL}, "5", "5 - -"},
+        {"LOCAL_RANK=1", {CUDA, "0,1,2", NULL}, "4,5,6", "4,5,6 0,1,2 -"},
+        {"LOCAL_RANK=1", {CUDA, "6,5", NULL}, "6,5", "- 6,5 -"},
         {ROCR "=4,5,6,7", {"A", "1", NULL}, "4,5,6", "0,1,2 - 4,5,6"},
         {ROCR "=4,5,6,7", {HIP, "1", NULL}, "5", "1 - 4,5,6"},
         {ROCR "=4,5,6,7", {CUDA, "1", NULL}, "5", "- 1 4,5,6"},
@@ -75,23 +78,37 @@ Test(written, it_gives_way_to_any_narrowing_in_the_process_and_in_a_child)
     }
 }
 
-Test(written, it_comes_back_when_its_rival_goes)
+Test(written, the_allocation_comes_back_when_the_rival_goes)
 {
-    char *const *narrowed = repaired(with(launched(NULL, "4-6"), HIP, "6"), &amd_machine);
-    char *const *again = with(narrowed, HIP, NULL);
+    char *const *narrowed = repaired(with(launched(NULL, "4-6"), CUDA, "6"), &amd_machine);
+    char *const *again = repaired(with(narrowed, CUDA, NULL), &amd_machine);
 
-    EXPECT_TEXT(masks_of(repaired(again, &amd_machine)), "- 4,5,6 -", "a child");
-    EXPECT_TEXT(RUN(.environment = again, .machine = &amd_machine)->codes, "", "a child");
+    EXPECT_TEXT(masks_of(again), "4,5,6 - -", "a child");
+    EXPECT_TEXT(RUN(.environment = again, .machine = &amd_machine)->codes, "outside-allocation",
+                "a child");
+    EXPECT_TEXT(masks_of(repaired(with(again, CUDA, "5"), &amd_machine)), "- 5 -", "a new rival");
 }
 
-Test(written, a_damaged_note_changes_no_device)
+Test(written, a_damaged_or_void_note_changes_no_device)
 {
-    static const char *const notes[] = {"",          ":",           "amd",     "amd:::4",
-                                        "acme:0::4", "ascend:0::4", "amd:0::5"};
+    static const char *const notes[] = {
+        "",
+        "1",
+        "1/",
+        "1/:::::::::",
+        "\033[2J%0",
+        "2/" HIP ":launched:4::amd",
+        "1/" HIP ":launched:5::amd",
+        "1/" HIP ":unheard-of:4::amd",
+        "1/" HIP ":launched:4::acme",
+        "1/" HIP ":launched:4::ascend",
+        "1/PATH:launched:::amd",
+    };
+    char *const *masks = ENVIRONMENT(HIP "=4", CUDA "=5");
 
-    FOR_EACH_ROW (note, notes) {
-        char *const *environment = with(ENVIRONMENT(HIP "=4"), "VISSHIM_WRITTEN_" HIP, *note);
-
-        EXPECT_TEXT(RUN(.environment = environment)->devices, "4", *note);
-    }
+    FOR_EACH_ROW (note, notes)
+        EXPECT_TEXT(RUN(.environment = with(masks, WRITTEN_VARIABLE, *note))->devices, "4", *note);
+    EXPECT_TEXT(
+        RUN(.environment = with(masks, WRITTEN_VARIABLE, "1/" HIP ":launched:4::amd"))->devices,
+        "5", "a sound note");
 }

@@ -23,14 +23,9 @@ static char *const *undo_repairs(struct arena *arena, char *const *environment)
 {
     struct edit *edits = NULL;
 
-    for (char *const *entry = environment; entry && *entry; entry++) {
-        const char *rest = text_after(*entry, REPAIR_NOTE_PREFIX);
-        const char *name = rest ? entry_name(arena, rest) : NULL;
-        const char *typed;
-
-        if (name && repair_recall(arena, environment, name, &typed))
-            edits_set(arena, &edits, name, typed);
-    }
+    for (struct written_note *note = written_read(arena, environment); note; note = note->next)
+        if (note->reason != WRITTEN_LAUNCHED)
+            edits_set(arena, &edits, note->name, note->typed);
     return environment_edit(arena, environment, edits);
 }
 

@@ -1,7 +1,6 @@
 #include "cli/run/renumber.h"
 
 #include "core/mask/variables.h"
-#include "core/plan/repair.h"
 #include "core/record/allocation.h"
 #include "core/record/written.h"
 #include "util/text.h"
@@ -20,17 +19,18 @@ static struct edit *renumber_masks(struct arena *arena, const struct vendor *ven
     return edits;
 }
 
-/* A note holds old numbers, which would come back when a launcher's mask goes. */
+/* A mask that visshim wrote must still give way to a launcher's, with its new numbers. */
 static struct edit *renumber_notes(struct arena *arena, const struct vendor *vendor,
                                    char *const *before, char *const *after)
 {
     struct edit *edits = NULL;
 
-    FOR_EACH_MASK_NAME (name, vendor) {
-        edits_set(arena, &edits, text_join(arena, REPAIR_NOTE_PREFIX, name, ""), NULL);
-        edits_set(arena, &edits, text_join(arena, WRITTEN_NOTE_PREFIX, name, ""), NULL);
-        if (written_holds(arena, before, name))
-            written_note(arena, &edits, vendor, after, name);
+    for (struct written_note *note = written_read(arena, before); note; note = note->next) {
+        if (note->vendor == vendor)
+            written_add(arena, &edits, after,
+                        (struct written_note){note->name, note->reason, .vendor = vendor});
+        else if (vendor_reads(vendor, note->name))
+            written_forget(arena, &edits, after, note->name);
     }
     return edits;
 }

@@ -1,7 +1,6 @@
 /* The devices that a process was given, which no fix may lead out of. */
 #include "core/findings/check.h"
 #include "core/record/allocation.h"
-#include "core/record/job_masks.h"
 #include "util/text.h"
 
 struct bounds bounds_inherited(const struct check *check, const struct mask *wanted)
@@ -10,8 +9,7 @@ struct bounds bounds_inherited(const struct check *check, const struct mask *wan
     struct mask devices = layers_read(check->arena, inputs->vendor, inputs->started_with).devices;
 
     if (mask_compare(wanted, &devices) != MASK_OUTSIDE)
-        devices =
-            job_masks_devices(check->arena, inputs->vendor, inputs->environment, inputs->machine);
+        devices = (struct mask){0};
     return (struct bounds){devices, NULL};
 }
 
@@ -32,9 +30,6 @@ struct bounds bounds_of(const struct check *check, const struct mask *wanted)
     const struct mask *faulty = &check->plan->layers.devices;
     struct bounds bounds = bounds_inherited(check, wanted);
 
-    if (mask_equal(&bounds.devices, faulty))
-        bounds.devices =
-            job_masks_devices(check->arena, inputs->vendor, inputs->environment, inputs->machine);
     return mask_equal(&bounds.devices, faulty) ? (struct bounds){0} : bounds;
 }
 

@@ -15,12 +15,9 @@ void variables_set_upper(struct arena *arena, struct edit **edits, const struct 
     bool precedes_usual = true;
 
     if (aliases == ALIASES_FEWEST && vendor->sole_alias) {
-        /* Beside a lower mask Ray demands the usual one. */
-        const char *sole = now->lower.limits ? vendor_variable(vendor) : vendor->sole_alias;
-
         FOR_EACH_VARIABLE (variable, vendor)
             edits_set(arena, edits, variable->name,
-                      text_equal(variable->name, sole) ? value : NULL);
+                      text_equal(variable->name, vendor->sole_alias) ? value : NULL);
         return;
     }
     FOR_EACH_VARIABLE (variable, vendor) {

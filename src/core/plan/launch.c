@@ -8,7 +8,6 @@
 #include "core/plan/relative.h"
 #include "core/plan/repair.h"
 #include "core/record/allocation.h"
-#include "core/record/placeholder.h"
 #include "core/record/written.h"
 #include "util/text.h"
 
@@ -44,19 +43,20 @@ static void drop(const struct draft *draft, const char *name)
         set(draft, name, NULL);
 }
 
-/* A note about an earlier value would blame the new one for that one's fault. */
 static void set_masks(const struct draft *draft, const struct edit *edits)
 {
     const struct vendor *vendor = draft->request->vendor;
+    bool has_several = vendor->lower_variable || vendor->variables[1].name;
     struct edit *notes = NULL;
 
     set_all(draft, edits);
-    for (; edits; edits = edits->next) {
-        drop(draft, text_join(draft->arena, REPAIR_NOTE_PREFIX, edits->name, ""));
-        drop(draft, text_join(draft->arena, WRITTEN_NOTE_PREFIX, edits->name, ""));
+    for (const struct edit *edit = edits; edit; edit = edit->next) {
         /* A launcher's alias counts within the lower mask, which therefore never gives way. */
-        if (!text_equal(edits->name, vendor->lower_variable))
-            written_note(draft->arena, &notes, vendor, draft->launch->environment, edits->name);
+        if (has_several && edit->value && !text_equal(edit->name, vendor->lower_variable))
+            written_add(draft->arena, &notes, draft->launch->environment,
+                        (struct written_note){edit->name, WRITTEN_LAUNCHED, .vendor = vendor});
+        else
+            written_forget(draft->arena, &notes, draft->launch->environment, edit->name);
     }
     set_all(draft, notes);
 }
@@ -157,11 +157,9 @@ static void write_list(const struct draft *draft)
 static void repair(const struct draft *draft)
 {
     char *const *environment = draft->launch->environment;
-    struct edit *repairs;
+    char *const *masks = environment_masks(draft->arena, environment);
 
-    (void)repair_masks(draft->arena, environment, environment_masks(draft->arena, environment),
-                       draft->request->machine, &repairs);
-    set_all(draft, repairs);
+    set_all(draft, repair_masks(draft->arena, environment, masks, draft->request->machine));
 }
 
 /* Of the other findings the shim will speak, if the command turns out to use a device. */
@@ -212,7 +210,7 @@ static void record_allocation(const struct draft *draft)
         drop(draft, ALLOCATION_VARIABLE);
 }
 
-/* Ray does not start under a lower mask alone. */
+/* On AMD, Ray sees a mask only in the usual variable, and does not start under the lower alone. */
 static void prepare_ray(const struct draft *draft)
 {
     struct arena *arena = draft->arena;
@@ -220,7 +218,7 @@ static void prepare_ray(const struct draft *draft)
     struct layers layers = layers_read(arena, vendor, draft->launch->environment);
     struct edit *edits = NULL;
 
-    if (layers.lower.limits &&
+    if (layers.devices.limits &&
         !environment_get(draft->launch->environment, vendor_variable(vendor))) {
         struct mask upper = layers.winner ? layers.upper : mask_first(arena, layers.lower.count);
 
@@ -273,8 +271,7 @@ static void list_inherited(const struct draft *draft)
         size_t length = strspn(*entry, NAME_LETTERS);
         const char *name = text_copy(draft->arena, *entry, length);
 
-        if ((*entry)[length] == '=' && !text_after(name, PLACEHOLDER_PREFIX) &&
-            !edits_find(launch->variables, name))
+        if ((*entry)[length] == '=' && !edits_find(launch->variables, name))
             edits_set(draft->arena, &launch->variables, name, *entry + length + 1);
     }
 }

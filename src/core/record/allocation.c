@@ -1,63 +1,61 @@
 #include "core/record/allocation.h"
 
 #include <errno.h>
+#include <string.h>
 
 #include "core/mask/layers.h"
+#include "core/record/word.h"
 #include "util/environment.h"
 #include "util/text.h"
 
-#define FORMAT "1;"
-
-static const char job_variables[][16] = {
-    "SLURM_JOB_ID", "SLURM_STEP_ID", "PBS_JOBID", "LSB_JOBID", "FLUX_JOB_ID",
+/* A Flux batch script has only the last of these. Version 1 of the record left that one out. */
+static const char job_variables[][20] = {
+    "SLURM_JOB_ID", "SLURM_STEP_ID", "PBS_JOBID", "LSB_JOBID", "FLUX_JOB_ID", "FLUX_ENCLOSING_ID",
 };
 
 const char *allocation_job(char *const *environment)
 {
-    /* A Flux batch script has only this. It is no part of a record's scope in version 1. */
-    const char *enclosing = environment_get(environment, "FLUX_ENCLOSING_ID");
-
     for (size_t i = 0; i < LENGTH(job_variables); i++) {
         const char *value = environment_get(environment, job_variables[i]);
 
         if (value && *value)
             return value;
     }
-    return enclosing && *enclosing ? enclosing : NULL;
+    return NULL;
 }
 
-/* A copy that holds nothing which the record, a shell or an env file would take for syntax. */
-static const char *as_word(struct arena *arena, const char *text)
+/* A host's name or a job's id as a record of @p version has it. Version 1 had no escapes. */
+static const char *as_recorded(struct arena *arena, int version, const char *text)
 {
-    char *word = (char *)text_copy(arena, text, HOST_NAME_SIZE);
+    char *copy = (char *)text_copy(arena, text, version == 1 ? HOST_NAME_SIZE : strlen(text));
 
-    for (char *c = word; *c; c++)
+    for (char *c = copy; version == 1 && *c; c++)
         if (!is_digit(*c) && !is_letter(*c) && *c != '-' && *c != '.')
             *c = '_';
-    return word;
+    return copy;
 }
 
-static const char *job_field(struct arena *arena, char *const *environment)
+/* The ids of the job and its step, such as "4711.0"; NULL outside a job. */
+static const char *job_field(struct arena *arena, int version, char *const *environment)
 {
-    const char *job = "";
+    const char *job = NULL;
 
-    for (size_t i = 0; i < LENGTH(job_variables); i++) {
+    for (size_t i = 0; i < LENGTH(job_variables) - (version == 1); i++) {
         const char *value = environment_get(environment, job_variables[i]);
 
         if (value && *value)
-            job = text_join(arena, job, *job ? "." : "", as_word(arena, value));
+            job = text_join(arena, job ? job : "", job ? "." : "",
+                            as_recorded(arena, version, value));
     }
-    return text_join(arena, ";job=", job, "");
+    return job;
 }
 
-/* The part of the record that says where it holds. */
-static const char *scope_of(struct arena *arena, char *const *environment,
-                            const struct machine *machine)
+static const char *host_field(struct arena *arena, int version, const struct machine *machine)
 {
     char host[HOST_NAME_SIZE];
 
     machine->host_name(host);
-    return text_join(arena, FORMAT "host=", as_word(arena, host), job_field(arena, environment));
+    return *host ? as_recorded(arena, version, host) : NULL;
 }
 
 static void add_mask(struct arena *arena, struct edit **masks, char *const *environment,
@@ -66,7 +64,7 @@ static void add_mask(struct arena *arena, struct edit **masks, char *const *envi
     struct mask mask = mask_parse(arena, environment_get(environment, name), vendor);
     const struct edit *earlier = edits_find(*masks, name);
 
-    /* A vendor with groups may read further than the others that share the variable. */
+    /* Vendors that share a variable may read it to different lengths. The longest is recorded. */
     if (mask.limits && (!earlier || mask.count > mask_parse(arena, earlier->value, vendor).count))
         edits_set(arena, masks, name, mask_text(arena, &mask));
 }
@@ -88,67 +86,62 @@ const char *allocation_record(struct arena *arena, char *const *environment,
     if (!masks)
         return NULL;
 
-    const char *record = scope_of(arena, environment, machine);
+    const char *record =
+        word_append(arena, "2", (struct word_row){{"host", host_field(arena, 2, machine)}});
+    record =
+        word_append(arena, record, (struct word_row){{"job", job_field(arena, 2, environment)}});
     for (; masks; masks = masks->next)
         if (masks->value)
-            record =
-                text_join(arena, record, text_join(arena, ";", masks->name, "="), masks->value);
+            record = word_append(arena, record, (struct word_row){{masks->name, masks->value}});
     return record;
 }
 
-/* The end of the field that @p field is in; NULL stays NULL. */
-static const char *field_end(const char *field)
+/* The rows of a version 1 record, given what follows its "1", in the syntax of version 2. */
+static const char *convert_rows(struct arena *arena, const char *old)
 {
-    while (field && *field && *field != ';')
-        field++;
-    return field;
-}
+    const char *rows = "";
 
-bool allocation_is_of_job(struct arena *arena, const char *record, char *const *environment)
-{
-    const char *job = field_end(record ? text_after(record, FORMAT) : NULL);
-    const char *rest = job ? text_after(job, job_field(arena, environment)) : NULL;
+    while (*old == ';') {
+        const char *name = old + 1;
+        const char *equals = name + strcspn(name, "=;");
 
-    return rest && *rest == ';';
-}
-
-int allocation_parse(struct arena *arena, const char *record, char *const *environment,
-                     const struct machine *machine, char *const **masks)
-{
-    if (!record || !*record)
-        return -ENOENT;
-
-    const char *host_end = field_end(text_after(record, FORMAT "host="));
-    const char *rest = host_end ? field_end(text_after(host_end, ";job=")) : NULL;
-    if (!rest || !*rest)
-        return -EINVAL;
-
-    size_t count = 0;
-    for (const char *c = rest; *c; c++)
-        count += *c == ';';
-
-    char **entries = arena_alloc(arena, (count + 1) * sizeof *entries);
-    if (!entries)
-        return -ENOMEM;
-
-    const char *end = rest;
-    for (size_t i = 0; i < count; i++) {
-        const char *field = end + 1;
-
-        end = field_end(field);
-        entries[i] = (char *)text_copy(arena, field, (size_t)(end - field));
-        if (text_equal(entry_name(arena, entries[i]), entries[i]))
-            return arena->failed ? -ENOMEM : -EINVAL;
+        old = equals + strcspn(equals, ";");
+        if (*equals != '=')
+            return NULL;
+        rows = word_append(arena, rows,
+                           (struct word_row){{
+                               text_copy(arena, name, (size_t)(equals - name)),
+                               text_copy(arena, equals + 1, (size_t)(old - equals - 1)),
+                           }});
     }
-    if (text_after(record, scope_of(arena, environment, machine)) != rest)
-        return -ESTALE;
-    *masks = entries;
-    return 0;
+    return rows;
 }
 
 int allocation_read(struct arena *arena, char *const *environment, const struct machine *machine,
                     char *const **masks)
 {
-    return allocation_parse(arena, environment_get(environment, ALLOCATION_VARIABLE), environment,
-                            machine, masks);
+    const char *record = environment_get(environment, ALLOCATION_VARIABLE);
+
+    if (!record || !*record)
+        return -ENOENT;
+
+    int version = text_read_number(&record);
+    const char *rest = version == 1 ? convert_rows(arena, record) : version == 2 ? record : NULL;
+    struct word_row host;
+    struct word_row job;
+    if (!word_read_row(arena, &rest, &host) || !text_equal(host.fields[0], "host") ||
+        !word_read_row(arena, &rest, &job) || !text_equal(job.fields[0], "job") || !*rest)
+        return -EINVAL;
+
+    struct edit *recorded = NULL;
+    for (struct word_row row; word_read_row(arena, &rest, &row);) {
+        if (!row.fields[0] || !row.fields[1])
+            return -EINVAL;
+        edits_set(arena, &recorded, row.fields[0], row.fields[1]);
+    }
+    if (!text_equal(job.fields[1], job_field(arena, version, environment)) ||
+        (machine && !text_equal(host.fields[1], host_field(arena, version, machine))))
+        return -ESTALE;
+    *masks = environment_edit(arena, NULL, recorded);
+    return arena_status(arena);
 }

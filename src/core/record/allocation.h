@@ -1,6 +1,12 @@
 /*
  * The allocation: the masks in force when `visshim run` started, which no later mask may exceed.
- * The record is `1;host=H;job=J;NAME=list;...`, where 1 is the version of the format.
+ * Its record is a word (word.h) that says where it holds, and then lists the masks:
+ *
+ *     2/host:node7/job:4711.0/HIP_VISIBLE_DEVICES:4,5
+ *
+ * Releases 0.1 and 0.2 wrote version 1, which is still read:
+ *
+ *     1;host=node7;job=4711.0;HIP_VISIBLE_DEVICES=4,5
  */
 #pragma once
 
@@ -17,6 +23,7 @@ const char *allocation_record(struct arena *arena, char *const *environment,
 /**
  * Gives the recorded masks, as an environment. Returns 0; -ENOENT without a record; -ESTALE if it
  * was made on another host, or in another scheduler job or step; -EINVAL if it is malformed.
+ * With a NULL @p machine, the record may be of any host.
  */
 int allocation_read(struct arena *arena, char *const *environment, const struct machine *machine,
                     char *const **masks);
@@ -24,17 +31,8 @@ int allocation_read(struct arena *arena, char *const *environment, const struct 
 /** The id of the scheduler's job, or NULL. */
 const char *allocation_job(char *const *environment);
 
-/**
- * Whether a scheduler has started this process, so that its mask is a grant and no mere request.
- */
+/** Whether a scheduler has started this process. */
 static inline bool allocation_in_job(char *const *environment)
 {
     return allocation_job(environment) != NULL;
 }
-
-/** As allocation_read(), for a @p record that is kept elsewhere. It may be NULL. */
-int allocation_parse(struct arena *arena, const char *record, char *const *environment,
-                     const struct machine *machine, char *const **masks);
-
-/** Whether @p record, which may be NULL, is of this job and step. It does not ask for the host. */
-bool allocation_is_of_job(struct arena *arena, const char *record, char *const *environment);

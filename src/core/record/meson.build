@@ -1,8 +1,7 @@
 core_sources += files(
   'allocation.c',
-  'job_masks.c',
-  'placeholder.c',
   'record.c',
   'record_parse.c',
+  'word.c',
   'written.c',
 )

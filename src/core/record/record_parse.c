@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "core/record/record.h"
+#include "core/record/word.h"
 #include "util/text.h"
 
 enum {
@@ -22,29 +23,6 @@ struct parser {
     size_t variable_count;
     char *fields[FIELD_LIMIT];
 };
-
-static int hex_value(char c)
-{
-    if (is_digit(c))
-        return c - '0';
-    return c >= 'a' && c <= 'f' ? c - 'a' + 10 : -1;
-}
-
-static char *decode(char *field)
-{
-    char *out = field;
-
-    for (const char *in = field; *in; in++) {
-        if (*in == '%' && hex_value(in[1]) >= 0 && hex_value(in[2]) >= 0) {
-            *out++ = (char)(hex_value(in[1]) * 16 + hex_value(in[2]));
-            in += 2;
-        } else {
-            *out++ = *in;
-        }
-    }
-    *out = '\0';
-    return field;
-}
 
 /* NULL for an empty field. */
 static const char *text_at(const struct parser *parser, int index)
@@ -181,7 +159,7 @@ static void read_line(struct parser *parser, char *line)
     struct record *record = parser->record;
 
     for (int i = 0; i < FIELD_LIMIT; i++)
-        parser->fields[i] = line ? decode(strsep(&line, "\t")) : NULL;
+        parser->fields[i] = line ? percent_decode(strsep(&line, "\t")) : NULL;
 
     const char *key = parser->fields[0];
     if (text_equal(key, "process")) {

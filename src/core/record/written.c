@@ -3,84 +3,160 @@
 #include <string.h>
 
 #include "core/mask/mask.h"
+#include "core/record/word.h"
 #include "util/text.h"
 
-/* In a note, an empty field stands for an unset variable. Here that is NULL. */
-struct note {
-    const struct vendor *vendor;
-    const char *mask;
-    const char *lower;
-    const char *value;
+#define VERSION "1"
+
+/* Linux refuses to start a program with a variable of 128 KiB. */
+enum {
+    WORD_LIMIT = 96 * 1024
 };
 
-static const char *note_name(struct arena *arena, const char *name)
+/* The fields of a note's row. */
+enum {
+    NAME,
+    REASON,
+    VALUE,
+    TYPED,
+    VENDOR,
+    LOWER,
+};
+
+static const char reasons[][20] = {
+    [WRITTEN_REPAIRED] = "repaired",
+    [WRITTEN_LAUNCHED] = "launched",
+    [WRITTEN_RESTORED] = "restored",
+    [WRITTEN_RESTORED_IN_RANK] = "restored-in-rank",
+};
+
+struct written_note *written_read(struct arena *arena, char *const *environment)
 {
-    return text_join(arena, WRITTEN_NOTE_PREFIX, name, "");
+    const char *word = environment_get(environment, WRITTEN_VARIABLE);
+    const char *rest = word ? text_after(word, VERSION) : NULL;
+    struct written_note *notes = NULL;
+    struct written_note **end = &notes;
+
+    for (struct word_row row; word_read_row(arena, &rest, &row);) {
+        const char **fields = row.fields;
+        const struct vendor *vendor = fields[VENDOR] ? vendor_find(fields[VENDOR]) : NULL;
+        size_t reason = 0;
+
+        while (reason < LENGTH(reasons) && !text_equal(fields[REASON], reasons[reason]))
+            reason++;
+        if (reason == LENGTH(reasons) || !vendor_reading(fields[NAME]) ||
+            (vendor && !vendor_reads(vendor, fields[NAME])) ||
+            !text_equal(fields[VALUE], environment_get(environment, fields[NAME])) ||
+            !(*end = arena_alloc(arena, sizeof **end)))
+            continue;
+        **end = (struct written_note){
+            .name = fields[NAME],
+            .reason = (enum written_reason)reason,
+            .typed = fields[TYPED],
+            .vendor = vendor,
+            .value = fields[VALUE],
+            .lower = fields[LOWER],
+        };
+        end = &(*end)->next;
+    }
+    return notes;
 }
 
-static void note_write(struct arena *arena, struct edit **edits, const char *name, struct note note)
+/* A note that would make the word too long is left out. */
+static const char *append(struct arena *arena, const char *word, const struct written_note *note)
 {
-    edits_set(arena, edits, note_name(arena, name),
-              text_format(arena, "%s:%s:%s:%s", note.vendor->name, note.mask,
-                          note.lower ? note.lower : "", note.value ? note.value : ""));
+    const char *longer = word_append(arena, word,
+                                     (struct word_row){{
+                                         [NAME] = note->name,
+                                         [REASON] = reasons[note->reason],
+                                         [VALUE] = note->value,
+                                         [TYPED] = note->typed,
+                                         [VENDOR] = note->vendor ? note->vendor->name : NULL,
+                                         [LOWER] = note->lower,
+                                     }});
+
+    return strlen(longer) <= WORD_LIMIT ? longer : word;
 }
 
-static const char *cut_field(struct arena *arena, const char **text)
+/* The word with every note but that on @p name. */
+static const char *word_without(struct arena *arena, char *const *environment, const char *name)
 {
-    size_t length = strcspn(*text, ":");
-    const char *field = length ? text_copy(arena, *text, length) : NULL;
+    const char *word = VERSION;
 
-    *text += length + ((*text)[length] == ':');
-    return field;
+    for (struct written_note *note = written_read(arena, environment); note; note = note->next)
+        if (!text_equal(note->name, name))
+            word = append(arena, word, note);
+    return word;
 }
 
-/* Returns false if there is no note, or someone else has set the variable since. */
-static bool note_read(struct arena *arena, char *const *environment, const char *name,
-                      struct note *note)
+void written_add(struct arena *arena, struct edit **edits, char *const *environment,
+                 struct written_note note)
 {
-    const char *text = environment_get(environment, note_name(arena, name));
-    const char *vendor = text ? cut_field(arena, &text) : NULL;
+    char *const *edited = environment_edit(arena, environment, *edits);
 
-    if (!vendor)
-        return false;
-    note->vendor = vendor_find(vendor);
-    note->mask = cut_field(arena, &text);
-    note->lower = cut_field(arena, &text);
-    note->value = cut_field(arena, &text);
-    return note->vendor && note->mask && vendor_reads(note->vendor, name) &&
-           text_equal(note->value, environment_get(environment, name));
+    note.value = environment_get(edited, note.name);
+    if (note.vendor && note.vendor->lower_variable)
+        note.lower = environment_get(edited, note.vendor->lower_variable);
+    edits_set(arena, edits, WRITTEN_VARIABLE,
+              append(arena, word_without(arena, edited, note.name), &note));
 }
 
-static struct mask mask_in(struct arena *arena, const struct vendor *vendor,
-                           char *const *environment, const char *name)
+void written_forget(struct arena *arena, struct edit **edits, char *const *environment,
+                    const char *name)
 {
-    return mask_parse(arena, name ? environment_get(environment, name) : NULL, vendor);
+    char *const *edited = environment_edit(arena, environment, *edits);
+    const char *word = word_without(arena, edited, name);
+
+    if (environment_get(edited, WRITTEN_VARIABLE))
+        edits_set(arena, edits, WRITTEN_VARIABLE, text_equal(word, VERSION) ? NULL : word);
 }
 
-void written_note(struct arena *arena, struct edit **edits, const struct vendor *vendor,
-                  char *const *environment, const char *name)
+static const struct written_note *find(struct arena *arena, char *const *environment,
+                                       const char *name)
 {
-    struct mask lower = mask_in(arena, vendor, environment, vendor->lower_variable);
-    const char *value = environment_get(environment, name);
+    const struct written_note *note = written_read(arena, environment);
 
-    if (value && (vendor->lower_variable || vendor->variables[1].name))
-        note_write(arena, edits, name,
-                   (struct note){vendor, value, mask_text(arena, &lower), value});
+    while (note && !text_equal(note->name, name))
+        note = note->next;
+    return note;
 }
 
 bool written_holds(struct arena *arena, char *const *environment, const char *name)
 {
-    struct note note;
+    const struct written_note *note = find(arena, environment, name);
 
-    return note_read(arena, environment, name, &note);
+    return note && note->reason != WRITTEN_REPAIRED;
 }
 
-/* The mask that someone else has put in an alias which the runtime reads. */
+bool repair_recall(struct arena *arena, char *const *environment, const char *name,
+                   const char **typed)
+{
+    const struct written_note *note = find(arena, environment, name);
+
+    if (!note || note->reason != WRITTEN_REPAIRED)
+        return false;
+    *typed = note->typed;
+    return true;
+}
+
+bool repair_restored(struct arena *arena, const struct vendor *vendor, char *const *environment)
+{
+    /* DeepSpeed deletes the mask and starts its launcher, which writes the same for each rank. */
+    bool is_rank = environment_get(environment, "LOCAL_RANK");
+
+    for (struct written_note *note = written_read(arena, environment); note; note = note->next)
+        if (vendor_reads(vendor, note->name) &&
+            note->reason == (is_rank ? WRITTEN_RESTORED_IN_RANK : WRITTEN_RESTORED))
+            return true;
+    return false;
+}
+
+/* The mask that somebody else has put in an alias which the runtime reads. */
 static struct mask find_rival(struct arena *arena, const struct vendor *vendor,
                               char *const *environment)
 {
     FOR_EACH_VARIABLE (variable, vendor) {
-        struct mask mask = mask_in(arena, vendor, environment, variable->name);
+        struct mask mask = mask_parse(arena, environment_get(environment, variable->name), vendor);
 
         if (mask.limits && variable->kind == VARIABLE_READ &&
             !written_holds(arena, environment, variable->name))
@@ -89,54 +165,66 @@ static struct mask find_rival(struct arena *arena, const struct vendor *vendor,
     return (struct mask){0};
 }
 
-/* What the variable is to hold now; NULL to be removed. */
-static const char *value_now(struct arena *arena, char *const *environment, const char *name,
-                             const struct note *note)
+/* Under HIP_VISIBLE_DEVICES=4,6, DeepSpeed gives each rank CUDA_VISIBLE_DEVICES=0,1. */
+static bool only_counts(struct arena *arena, char *const *environment, const struct mask *rival,
+                        const struct mask *ours)
+{
+    struct mask counted = mask_first(arena, ours->count);
+
+    return environment_get(environment, "LOCAL_RANK") && mask_equal(rival, &counted) &&
+           mask_compare(rival, ours) != MASK_INSIDE;
+}
+
+/* What the variable of @p note is to hold now; NULL if it is to be removed. */
+static const char *value_now(struct arena *arena, char *const *environment,
+                             const struct written_note *note)
 {
     const struct vendor *vendor = note->vendor;
-    struct mask mask = mask_parse(arena, note->mask, vendor);
+    const char *lower_name = vendor->lower_variable;
+    struct mask ours = mask_parse(arena, note->value, vendor);
     struct mask rival = find_rival(arena, vendor, environment);
-
-    if (text_equal(name, vendor->lower_variable))
-        return rival.limits ? NULL : note->mask;
-    if (rival.limits && !mask_equal(&rival, &mask))
-        return NULL;
-
     struct mask lower_then = mask_parse(arena, note->lower, vendor);
-    struct mask lower = mask_in(arena, vendor, environment, vendor->lower_variable);
-    if (rival.limits || !mask.count || mask_equal(&lower, &lower_then) ||
-        (vendor->lower_variable && written_holds(arena, environment, vendor->lower_variable)))
-        return note->mask;
+    struct mask lower =
+        mask_parse(arena, lower_name ? environment_get(environment, lower_name) : NULL, vendor);
+    bool has_same_lower = mask_equal(&lower, &lower_then);
 
-    struct mask devices = mask_compose(arena, &lower_then, &mask);
+    if (text_equal(note->name, lower_name))
+        return rival.limits ? NULL : note->value;
+    if (rival.limits) {
+        bool agrees = mask_equal(&rival, &ours) ||
+                      (has_same_lower && only_counts(arena, environment, &rival, &ours));
+
+        return agrees ? note->value : NULL;
+    }
+    if (has_same_lower || !ours.count)
+        return note->value;
+
+    /* Scripts unset the lower mask for Ray's sake. "0,1" over "4,6" must then become "4,6". */
+    struct mask devices = mask_compose(arena, &lower_then, &ours);
     if (!lower.limits)
-        return mask_value(arena, &devices, vendor);
+        return note->reason == WRITTEN_LAUNCHED ? mask_value(arena, &devices, vendor) : NULL;
 
-    /* Its indices mean other devices in the new lower mask, unless that only lists the machine. */
-    struct mask now = mask_compose(arena, &lower, &mask);
-    bool holds = !lower_then.limits && mask_equal(&now, &devices) &&
-                 mask_compare(&lower, &devices) == MASK_OUTSIDE;
-    return holds ? note->mask : NULL;
+    /* A new lower mask gives our numbers another meaning, unless it lists the whole machine. */
+    struct mask now = mask_compose(arena, &lower, &ours);
+    bool means_the_same = !lower_then.limits && mask_equal(&now, &devices) &&
+                          mask_compare(&lower, &devices) == MASK_OUTSIDE;
+    return means_the_same ? note->value : NULL;
 }
 
 struct edit *written_update(struct arena *arena, char *const *environment)
 {
     struct edit *edits = NULL;
 
-    for (char *const *entry = environment; entry && *entry; entry++) {
-        const char *rest = text_after(*entry, WRITTEN_NOTE_PREFIX);
-        const char *name = rest ? entry_name(arena, rest) : NULL;
-        struct note note;
+    for (struct written_note *note = written_read(arena, environment); note; note = note->next) {
+        const char *value = note->vendor ? value_now(arena, environment, note) : note->value;
 
-        if (!name || !note_read(arena, environment, name, &note))
+        if (text_equal(value, note->value))
             continue;
-
-        const char *value = value_now(arena, environment, name, &note);
-        if (text_equal(value, note.value))
-            continue;
-        note.value = value;
-        edits_set(arena, &edits, name, value);
-        note_write(arena, &edits, name, note);
+        edits_set(arena, &edits, note->name, value);
+        if (value)
+            written_add(arena, &edits, environment, *note);
+        else
+            written_forget(arena, &edits, environment, note->name);
     }
     return edits;
 }

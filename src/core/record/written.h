@@ -1,21 +1,61 @@
 /*
- * A mask that visshim wrote gives way to any that a launcher sets later, in another of the vendor's
- * variables. Each has a note, VISSHIM_WRITTEN_<variable>=vendor:mask:lower:value: the mask as it
- * was written, the lower mask that it counted within, and what visshim last left in the variable.
+ * Which masks visshim wrote, and why. A child needs that to report a repair that its parent made,
+ * and to let a launcher overrule a mask that only visshim set.
+ *
+ * The notes are the rows of one word (word.h), at most one for each variable. A note is void once
+ * the variable holds anything else than visshim left there.
  */
 #pragma once
 
 #include "registry/vendor.h"
 #include "util/environment.h"
 
-#define WRITTEN_NOTE_PREFIX "VISSHIM_WRITTEN_"
+#define WRITTEN_VARIABLE "VISSHIM_WRITTEN"
 
-/** Adds the note for the value that @p name has in @p environment, if the vendor needs one. */
-void written_note(struct arena *arena, struct edit **edits, const struct vendor *vendor,
-                  char *const *environment, const char *name);
+enum written_reason {
+    WRITTEN_REPAIRED,         /**< Its spelling was corrected, as from "0-2" to "0,1,2". */
+    WRITTEN_LAUNCHED,         /**< It is the list of `visshim run --visible`. */
+    WRITTEN_RESTORED,         /**< It was removed, and was put back from the allocation. */
+    WRITTEN_RESTORED_IN_RANK, /**< The same, in a process that had LOCAL_RANK. */
+};
 
-/** Whether @p name holds what visshim left there. */
+struct written_note {
+    const char *name;
+    enum written_reason reason;
+    const char *typed; /**< What a repair found in the variable, or NULL. */
+    /** If set, the mask gives way to a later one in another of this vendor's variables. */
+    const struct vendor *vendor;
+    const char *value; /**< What visshim left in the variable; NULL if it removed that. */
+    const char *lower; /**< The vendor's lower mask at that time, or NULL. */
+    struct written_note *next;
+};
+
+/** The notes in @p environment that are not void. */
+struct written_note *written_read(struct arena *arena, char *const *environment);
+
+/**
+ * Adds to @p edits the change that stores @p note. Its `value` and `lower` are taken from
+ * @p environment with @p edits made.
+ */
+void written_add(struct arena *arena, struct edit **edits, char *const *environment,
+                 struct written_note note);
+
+/** Adds to @p edits the change that deletes the note on @p name, if there is one. */
+void written_forget(struct arena *arena, struct edit **edits, char *const *environment,
+                    const char *name);
+
+/** Whether @p name holds a mask that visshim chose, and not one that somebody else typed. */
 bool written_holds(struct arena *arena, char *const *environment, const char *name);
 
-/** The edits that make each such mask give way, or come back once its rival has gone. */
+/** Whether @p name holds a corrected spelling. If so, gives what was typed. */
+bool repair_recall(struct arena *arena, char *const *environment, const char *name,
+                   const char **typed);
+
+/** Whether the allocation stands in for a mask that someone removed, and nobody has set since. */
+bool repair_restored(struct arena *arena, const struct vendor *vendor, char *const *environment);
+
+/**
+ * The edits that make visshim's masks give way to later ones. After `--visible 4,5` on AMD, a
+ * launcher's CUDA_VISIBLE_DEVICES=5 takes effect only once our HIP_VISIBLE_DEVICES is removed.
+ */
 struct edit *written_update(struct arena *arena, char *const *environment);

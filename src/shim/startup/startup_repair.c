@@ -1,26 +1,24 @@
+/*
+ * The kernel lays out argc, argv, `environ` and the auxiliary vector in a row, with their strings
+ * above them. The shim never writes to those strings: /proc/PID/environ shows them, and scripts
+ * restart jobs from it.
+ */
 #include "shim/startup/startup_repair.h"
 
-#include <errno.h>
 #include <stdint.h>
 #include <string.h>
 #include <sys/auxv.h>
 #include <unistd.h>
 
 #include "core/plan/repair.h"
-#include "core/record/placeholder.h"
 #include "util/text.h"
 
 static char *const *started_with;
 
-/*
- * The kernel lays out argc, argv, `environ` and the auxiliary vector in a row, with their strings
- * above them. Some programs find each from its neighbour. A repair adds variables, so it needs a
- * new array, and copies the neighbours along.
- */
+/* The neighbours of `environ`, in words. Both are 0 if the program has replaced that array. */
 struct stack_layout {
-    bool is_initial; /* `environ` is still where the kernel put it. */
-    size_t before;   /* The words of argc and argv. */
-    size_t after;    /* The words after the NULL of `environ`. */
+    size_t before; /* argc, argv and its NULL. */
+    size_t after;  /* The auxiliary vector. */
 };
 
 static struct stack_layout find_layout(size_t length)
@@ -36,82 +34,97 @@ static struct stack_layout find_layout(size_t length)
     while ((uintptr_t)(environ - count - 2) > frame &&
            (uintptr_t)environ[-2 - (long)count] != count)
         count++;
-    return (struct stack_layout){true, count + 2, (end - last) / sizeof *environ};
+    return (struct stack_layout){count + 2, (end - last) / sizeof *environ};
 }
 
-static char *entry_named(char *const *environment, const char *name)
+/* @p program is argv[0], which for a script names its interpreter, and for a login begins "-". */
+static bool is_shell(const char *program)
 {
-    while (*environment && !entry_value(*environment, name))
-        environment++;
-    return *environment;
+    static const char shells[][5] = {"sh",   "ash", "bash", "dash", "zsh", "ksh",
+                                     "mksh", "csh", "tcsh", "fish", "env"};
+    const char *name = program;
+
+    for (const char *c = program; *c; c++)
+        if (*c == '/' || (c == name && *c == '-'))
+            name = c + 1;
+    for (size_t i = 0; i < LENGTH(shells); i++)
+        if (text_equal(name, shells[i]))
+            return true;
+    return false;
 }
 
 /*
- * Go, and others that find the environment behind argv, never see the new array, so the old one is
- * edited too. It cannot change its length: the note of a removal takes the variable's place.
+ * To set its title, a program may overwrite all from argv[0] to the end of the last entry. That
+ * entry must therefore be one of the kernel's strings: @p original, which is listed already.
  */
-static char *replacement_for(struct arena *arena, char **written, const struct edit *edit)
+static void move_to_end(char **entries, size_t count, char *original)
 {
-    return entry_named(written, edit->value ? edit->name
-                                            : text_join(arena, REPAIR_NOTE_PREFIX, edit->name, ""));
+    size_t index = count - 1;
+
+    while (entries[index] != original)
+        index--;
+    memmove(entries + index, entries + index + 1, (count - 1 - index) * sizeof *entries);
+    entries[count - 1] = original;
 }
 
-static int install(struct arena *arena, const struct edit *edits)
+/*
+ * Go programs read the array behind argv, and never `environ`. That array cannot change its length,
+ * so it gets no new variable, and a removed one leaves its place to a second copy of @p filler.
+ */
+static void edit_in_place(struct arena *arena, const struct edit *edits, char *filler)
 {
-    char **written = environment_edit(arena, NULL, edits);
-    size_t added = environment_length(written);
+    for (char **entry = environ; *entry; entry++) {
+        const struct edit *edit = edits_find_entry(edits, *entry);
+
+        if (edit)
+            *entry = edit->value ? (char *)text_join(arena, edit->name, "=", edit->value) : filler;
+    }
+}
+
+/* Some programs find argv or the auxiliary vector from `environ`, so those are copied along. */
+static void install(struct arena *arena, const struct edit *edits, struct stack_layout layout)
+{
     size_t length = environment_length(environ);
-    struct stack_layout layout = find_layout(length);
+    char **edited = environment_edit(arena, environ, edits);
+    size_t count = environment_length(edited);
     /* Where there is no auxiliary vector to copy, two words of zero read as an empty one. */
-    char **words =
-        arena_alloc(arena, (layout.before + length + added + 4 + layout.after) * sizeof *words);
+    char **words = arena_alloc(arena, (layout.before + count + 3 + layout.after) * sizeof *words);
+    char *last_kept = NULL;
 
     if (arena->failed)
-        return -ENOMEM;
-    memcpy(words, environ - layout.before, layout.before * sizeof *words);
+        return;
 
     char **array = words + layout.before;
-    char *placeholder = NULL;
-    size_t count = 0;
-    for (size_t i = 0; i < length; i++) {
-        char *entry = environ[i];
-        const struct edit *edit = edits_find_entry(edits, entry);
-        char *replacement = edit ? replacement_for(arena, written, edit) : NULL;
-
-        if (edit && layout.is_initial && entry > (char *)environ && placeholder_make(entry))
-            placeholder = entry;
-        if (!edit || entry == placeholder)
-            array[count++] = entry;
-        if (replacement)
-            environ[i] = replacement;
+    memcpy(words, environ - layout.before, layout.before * sizeof *words);
+    memcpy(array, edited, count * sizeof *array);
+    memcpy(array + count + 1, environ + length + 1, layout.after * sizeof *array);
+    for (size_t i = length; !last_kept && i-- > 0;)
+        if (!edits_find_entry(edits, environ[i]))
+            last_kept = environ[i];
+    if (last_kept && layout.before) {
+        move_to_end(array, count, last_kept);
+        edit_in_place(arena, edits, last_kept);
+        move_to_end(environ, length, last_kept);
     }
-
-    /*
-     * Some programs stop at the first string that is not behind argv, so ours come after those.
-     * Others take the last entry for the end of them, so one must still be last. A placeholder may
-     * well be listed twice; without one, the last variable goes there.
-     */
-    char *last = placeholder ? placeholder : count > 1 ? array[--count] : NULL;
-    memcpy(array + count, written, added * sizeof *array);
-    count += added;
-    if (last)
-        array[count++] = last;
-    if (layout.after)
-        memcpy(array + count + 1, environ + length + 1, layout.after * sizeof *array);
     __atomic_store_n(&environ, array, __ATOMIC_RELEASE);
-    return 0;
 }
 
 void startup_repair(struct arena *arena, char *const *masks)
 {
-    struct edit *edits;
+    const struct edit *edits = repair_masks(arena, environ, masks, &this_machine);
 
     started_with = masks;
-    if (repair_masks(arena, environ, masks, &this_machine, &edits) != 0 || !edits)
+    if (!edits)
+        return;
+
+    /* A script must find its variables as it was given them. What it starts repairs its own. */
+    struct stack_layout layout = find_layout(environment_length(environ));
+    if (layout.before > 2 && is_shell(environ[1 - (long)layout.before]))
         return;
 
     char **repaired = environment_edit(arena, masks, edits);
-    if (repaired && install(arena, edits) == 0)
+    install(arena, edits, layout);
+    if (!arena->failed)
         started_with = repaired;
 }
 

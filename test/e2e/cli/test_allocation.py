@@ -197,7 +197,7 @@ def test_a_record_for_another_vendor_is_extended_and_not_lost():
     launches = [*visshim_run("--vendor", "sunrise", "--visible", "1,2"), "env"]
     launches += ["TANG_VISIBLE_DEVICES=2", *visshim_run("--vendor", "enflame", "--visible", "4,5")]
     record = variables_of(run([*launches, *PRINT_ENVIRONMENT]))["VISSHIM_ALLOCATION"]
-    assert set(record.split(";")[3:]) == {"TANG_VISIBLE_DEVICES=1,2", "TOPS_VISIBLE_DEVICES=4,5"}
+    assert set(record.split("/")[3:]) == {"TANG_VISIBLE_DEVICES:1,2", "TOPS_VISIBLE_DEVICES:4,5"}
 
 
 def launched(env):
@@ -207,8 +207,8 @@ def launched(env):
 
 def moved_to_another_host(variables):
     record = variables["VISSHIM_ALLOCATION"]
-    assert f"host={socket.gethostname()}" in record
-    return variables | {"VISSHIM_ALLOCATION": record.replace("host=", "host=other-")}
+    assert f"host:{socket.gethostname()}" in record
+    return variables | {"VISSHIM_ALLOCATION": record.replace("host:", "host:other-")}
 
 
 @pytest.mark.parametrize(

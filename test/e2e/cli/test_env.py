@@ -121,12 +121,6 @@ def test_a_name_that_a_shell_would_misread_is_left_out(form):
     assert "VISSHIM_A" not in result.stdout
 
 
-def test_the_placeholder_of_a_repaired_mask_is_left_out():
-    result = run([VISSHIM, "env"], {"TOPS_VISIBLE_DEVICES": "4-5"}, shim=True)
-    assert "'4,5'" in result.stdout
-    assert "VISSHIM_WAS_" not in result.stdout
-
-
 def test_json_is_valid_whatever_the_bytes_and_null_removes():
     options = ["--format", "json", *ENFLAME, "--visible", "all"]
     variables = json.loads(visshim_env(*options, env={"VISSHIM_LOG_FILE": b"a\xff"}).stdout)

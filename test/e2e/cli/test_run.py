@@ -103,7 +103,7 @@ def test_visible_writes_the_vendor_s_aliases_alike(vendor, detected):
     command = [*visshim_run("--visible", "4,6"), *PRINT_ENVIRONMENT]
     result = job_for(vendor).run(command, {"VISSHIM_VENDOR": None} if detected else {})
     assert masks_of(variables_of(result)) == dict.fromkeys(
-        [CUDA] if vendor == "amd" else ALIASES[vendor], "4,6"
+        [HIP] if vendor == "amd" else ALIASES[vendor], "4,6"
     )
     assert result.stderr == ""
 
@@ -176,7 +176,7 @@ def test_an_invalid_list_stops_the_launch_in_every_mode(mode, typed, code, text)
 @pytest.mark.parametrize(
     ("inherited", "options", "masks", "devices"),
     [
-        ({}, "--visible 6,4", {CUDA: "6,4"}, "6,4"),
+        ({}, "--visible 6,4", {HIP: "6,4"}, "6,4"),
         ({ROCR: "2,3", CUDA: "2,3"}, "--visible 3", {ROCR: "3", HIP: "0"}, "3"),
         ({ROCR: "0-3"}, "--visible 1,0", {ROCR: "1,0", HIP: "0,1"}, "1,0"),
         ({ROCR: "2,3"}, "--visible none", {ROCR: "2,3", HIP: "NoDevFiles"}, "error 100"),

@@ -83,13 +83,13 @@ def test_after_visible_a_launcher_may_narrow_any_of_amds_variables(hip, mode, ch
 
     # Ray and vLLM raise on two aliases that differ, and PyTorch on one longer than the lower mask.
     name, value = change.format(**NAMES).split("=")
-    command = [*visshim_run("--mode", mode, "--visible", "4-7"), "env", f"{name}={value}"]
+    command = [*visshim_run("--mode", mode, "--visible", "4-7"), "env", f"{name}={value}", "nice"]
     assert masks_of(variables_of(hip.run([*command, *PRINT_ENVIRONMENT]))) == {name: value}
 
 
 def test_no_device_is_written_so_that_ray_and_a_bare_runtime_both_understand(hip):
     command = [*visshim_run("--visible", "none"), *PRINT_ENVIRONMENT]
-    assert masks_of(variables_of(hip.run(command))) == {NAMES["CUDA"]: "NoDevFiles"}
+    assert masks_of(variables_of(hip.run(command))) == {NAMES["HIP"]: "NoDevFiles"}
     assert on_hip(hip, "", "{run} --visible none -- env {bare} {job} devices") == (NONE, [])
 
 

@@ -88,8 +88,8 @@ def test_a_repair_leaves_argv_environ_and_the_auxiliary_vector_in_a_row(place, t
         variables = ["ONE=1", f"LD_PRELOAD={preload}"]
         variables.insert(place, f"HIP_VISIBLE_DEVICES={typed}")
         values = run(["env", "-i", *variables, PROGRAMS / "host-habits", "layout"]).values
-        assert values.pop("mask") == mask
-        assert values == dict.fromkeys(["whole", "last_is_in_the_room", "page_size", "argv"], "1")
+        assert values.pop("mask") == values.pop("mask_behind_argv") == mask
+        assert values == dict.fromkeys(["last_is_in_the_room", "page_size", "argv"], "1")
 
 
 def test_the_shim_is_marked_for_a_hardened_process():

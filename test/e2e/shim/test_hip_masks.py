@@ -248,7 +248,7 @@ def test_a_grandchild_inherits_a_repair_and_names_it(hip, env, devices, code, ty
 
 def test_a_child_without_the_shim_inherits_a_repair_too(hip):
     preload = "LD_PRELOAD=" + hip.environment()["LD_PRELOAD"]
-    result = hip.run(["env", preload, HIP_JOB, "devices"], {HIP: "4-5"}, shim=True)
+    result = hip.run(["nice", "env", preload, HIP_JOB, "devices"], {HIP: "4-5"}, shim=True)
     assert (result.values, result.stderr) == ({"devices": "4,5"}, "")
 
 

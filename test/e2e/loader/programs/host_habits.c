@@ -4,6 +4,7 @@
 #include <link.h>
 #include <setjmp.h>
 #include <stdatomic.h>
+#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -61,18 +62,31 @@ static void call_in_loader(void)
     select_and_report(&hip);
 }
 
-/* How programs that set their title find the room for it. */
+static char **last_entry(char **entry)
+{
+    while (entry[1])
+        entry++;
+    return entry;
+}
+
+static bool is_behind_argv(const char *text)
+{
+    return text > arguments[0] && text < (const char *)getauxval(AT_EXECFN);
+}
+
+/* A program that sets its title may overwrite all up to the end of either array's last entry. */
 static void layout(void)
 {
-    const char *end = strchr(arguments[argument_count - 1], '\0');
-    char **entry = environ;
+    char **behind_argv = arguments + argument_count + 1;
+    char **entry = last_entry(environ) + 1;
+    const char *mask = NULL;
 
-    for (; *entry == end + 1; entry++)
-        end = strchr(*entry, '\0');
-    printf("whole=%d\n", end + 1 == (const char *)getauxval(AT_EXECFN));
-    while (*entry)
-        entry++;
-    printf("last_is_in_the_room=%d\n", entry[-1] > arguments[0] && entry[-1] < end);
+    printf("last_is_in_the_room=%d\n",
+           is_behind_argv(entry[-1]) && is_behind_argv(*last_entry(behind_argv)));
+    for (; *behind_argv; behind_argv++)
+        if (strstr(*behind_argv, "HIP_VISIBLE_DEVICES=") == *behind_argv)
+            mask = strchr(*behind_argv, '=') + 1;
+    printf("mask_behind_argv=%s\n", mask ? mask : "(null)");
 
     const ElfW(auxv_t) *auxiliary = (const void *)(entry + 1);
     while (auxiliary->a_type && auxiliary->a_type != AT_PAGESZ)

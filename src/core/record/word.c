@@ -1,0 +1,95 @@
+#include "core/record/word.h"
+
+#include <string.h>
+
+#include "util/text.h"
+
+static const char hex_digits[] = "0123456789abcdef";
+
+static bool is_plain(char c)
+{
+    return is_letter(c) || is_digit(c) || c == '_' || c == '.' || c == ',' || c == '+' ||
+           c == '@' || c == '-';
+}
+
+static char *put_field(char *out, const char *field)
+{
+    for (; field && *field; field++) {
+        if (is_plain(*field)) {
+            *out++ = *field;
+            continue;
+        }
+        *out++ = '%';
+        *out++ = hex_digits[(unsigned char)*field >> 4];
+        *out++ = hex_digits[*field & 15];
+    }
+    return out;
+}
+
+const char *word_append(struct arena *arena, const char *word, struct word_row row)
+{
+    size_t size = strlen(word) + WORD_FIELD_LIMIT + 1;
+    int count = 0;
+
+    for (int i = 0; i < WORD_FIELD_LIMIT; i++) {
+        if (row.fields[i]) {
+            size += 3 * strlen(row.fields[i]);
+            count = i + 1;
+        }
+    }
+
+    char *longer = arena_alloc(arena, size);
+    if (!longer)
+        return "";
+
+    char *out = stpcpy(longer, word);
+    for (int i = 0; i < count; i++) {
+        *out++ = i ? ':' : '/';
+        out = put_field(out, row.fields[i]);
+    }
+    return longer;
+}
+
+static int hex_value(char c)
+{
+    if (is_digit(c))
+        return c - '0';
+    return c >= 'a' && c <= 'f' ? c - 'a' + 10 : -1;
+}
+
+char *percent_decode(char *text)
+{
+    char *out = text;
+
+    for (const char *in = text; *in; in++) {
+        if (*in == '%' && hex_value(in[1]) >= 0 && hex_value(in[2]) >= 0) {
+            *out++ = (char)(hex_value(in[1]) * 16 + hex_value(in[2]));
+            in += 2;
+        } else {
+            *out++ = *in;
+        }
+    }
+    *out = '\0';
+    return text;
+}
+
+bool word_read_row(struct arena *arena, const char **rest, struct word_row *row)
+{
+    const char *end = *rest;
+
+    if (!end || *end != '/')
+        return false;
+    *row = (struct word_row){0};
+    for (int i = 0; i == 0 || *end == ':'; i++) {
+        const char *field = ++end;
+
+        while (*end && *end != ':' && *end != '/')
+            end++;
+
+        char *copy = (char *)text_copy(arena, field, (size_t)(end - field));
+        if (*copy && i < WORD_FIELD_LIMIT)
+            row->fields[i] = percent_decode(copy);
+    }
+    *rest = end;
+    return true;
+}
