@@ -42,6 +42,9 @@ the first runtime call, but the mode at start-up decides about repairs, and *off
 	probe every device first. *off* binds no thread, unless the shim renumbers the devices: physical
 	0 may then be hidden, so threads are bound to logical 0.
 
+*VISSHIM\_RANKS\_PER\_GPU*
+	With *VISSHIM\_DEVICE=rank*, how many neighbouring ranks share each device. The default is 1.
+
 *VISSHIM\_MASKS*
 	With *physical*, every mask numbers the machine's devices. With *relative*, a mask that is set
 	inside the allocation of *visshim-run*(1) counts that allocation's devices from 0, and so does a

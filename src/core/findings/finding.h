@@ -25,6 +25,7 @@
     X(BAD_ORDINAL, "bad-ordinal", REPORTS, NONE)                         \
     X(UNBOUND_THREAD, "unbound-thread", REPORTS, NONE)                   \
     X(SHARED_DEVICE, "shared-device", REPORTS, NONE)                     \
+    X(FAR_DEVICE, "far-device", REPORTS, NONE)                           \
     X(OUTSIDE_ALLOCATION, "outside-allocation", REPORTS, ALIAS_CONFLICT) \
     X(ALLOCATION_UNCHECKED, "allocation-unchecked", REPORTS, NONE)       \
     X(FORKED, "forked", REPORTS, NONE)                                   \

@@ -3,6 +3,9 @@
 
 #include "core/plan/plan.h"
 
+/** Whether the @p count devices were set aside for this rank, and are not the whole node's. */
+bool rank_has_own_devices(const struct mask_plan *plan, int count);
+
 /** The rank's logical index among @p count devices, which is not 0. May add `shared-device`. */
 int rank_device(struct arena *arena, const struct mask_plan *plan, int count,
                 struct finding **findings);

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "core/plan/launcher.h"
 #include "core/record/allocation.h"
 #include "registry/vendor.h"
 #include "util/environment.h"
@@ -28,24 +29,11 @@ static const struct choices logs = {
 static const struct choices log_formats = {"VISSHIM_LOG_FORMAT", {"text", "json"}, "text or json"};
 static const struct choices records = {"VISSHIM_RECORD", {"on", "off"}, "on or off"};
 
-static const char setting_names[][20] = {
-    "VISSHIM_MODE",     "VISSHIM_DEVICE",     "VISSHIM_RENUMBER", "VISSHIM_LOG",
-    "VISSHIM_LOG_FILE", "VISSHIM_LOG_FORMAT", "VISSHIM_RECORD",   "VISSHIM_VENDOR",
-    "VISSHIM_MASKS",    "VISSHIM_REFUSAL",    "VISSHIM_EXPECT",   "VISSHIM_WAIT",
-};
-
-/* Slurm's comes last, because the processes of an mpirun inside a job all inherit its 0. */
-static const char rank_variables[][28] = {
-    "LOCAL_RANK",
-    "OMPI_COMM_WORLD_LOCAL_RANK",
-    "MPI_LOCALRANKID",
-    "MV2_COMM_WORLD_LOCAL_RANK",
-    "MVP_COMM_WORLD_LOCAL_RANK",
-    "PALS_LOCAL_RANKID",
-    "PMI_LOCAL_RANK",
-    "FLUX_TASK_LOCAL_ID",
-    "JSM_NAMESPACE_LOCAL_RANK",
-    "SLURM_LOCALID",
+static const char setting_names[][24] = {
+    "VISSHIM_MODE",          "VISSHIM_DEVICE",     "VISSHIM_RENUMBER", "VISSHIM_LOG",
+    "VISSHIM_LOG_FILE",      "VISSHIM_LOG_FORMAT", "VISSHIM_RECORD",   "VISSHIM_VENDOR",
+    "VISSHIM_MASKS",         "VISSHIM_REFUSAL",    "VISSHIM_EXPECT",   "VISSHIM_WAIT",
+    "VISSHIM_RANKS_PER_GPU",
 };
 
 struct reader {
@@ -96,28 +84,46 @@ static int read_word(const struct reader *reader, const struct choices *choices)
 static void read_rank(const struct reader *reader, struct settings *settings)
 {
     struct arena *arena = reader->arena;
+    const struct launcher *launcher = launcher_find(reader->environment);
 
     settings->device = DEVICE_AUTO;
-    for (size_t i = 0; i < LENGTH(rank_variables); i++) {
-        const char *name = rank_variables[i];
-        const char *typed = get_setting(reader->environment, name);
+    settings->lacks_rank = !launcher;
+    if (!launcher)
+        return;
 
-        if (!typed)
-            continue;
-        if (text_to_index(typed) < 0) {
-            findings_add(
-                arena, reader->findings, FINDING_BAD_SETTING,
-                text_join(arena, NO_RANK, text_assignment(arena, name, typed),
-                          " is not a number, so auto applies"),
-                text_format(arena, "set %s to the number of each process on its node", name));
-            return;
-        }
-        settings->device = DEVICE_RANK;
-        settings->device_number = text_to_index(typed);
-        settings->rank_variable = name;
+    const char *name = launcher->rank_variable;
+    const char *typed = environment_get(reader->environment, name);
+
+    if (text_to_index(typed) < 0) {
+        findings_add(arena, reader->findings, FINDING_BAD_SETTING,
+                     text_join(arena, NO_RANK, text_assignment(arena, name, typed),
+                               " is not a number, so auto applies"),
+                     text_format(arena, "set %s to the number of each process on its node", name));
         return;
     }
-    settings->lacks_rank = true;
+    settings->device = DEVICE_RANK;
+    settings->device_number = text_to_index(typed);
+    settings->rank_variable = name;
+}
+
+static int read_ranks_per_device(const struct reader *reader)
+{
+    const char *name = "VISSHIM_RANKS_PER_GPU";
+    const char *typed = get_setting(reader->environment, name);
+    int count = typed ? text_to_index(typed) : 1;
+    struct arena *arena = reader->arena;
+
+    if (count > 0)
+        return count;
+    findings_append(arena, reader->findings,
+                    &(struct finding){
+                        .code = FINDING_BAD_SETTING,
+                        .variable = name,
+                        .message = text_join(arena, text_assignment(arena, name, typed),
+                                             " is not a number above 0, so 1 applies", ""),
+                        .remedy = fix_set(arena, name, "1"),
+                    });
+    return 1;
 }
 
 void finding_no_rank(struct arena *arena, struct finding **findings)
@@ -186,6 +192,7 @@ struct settings settings_read(struct arena *arena, char *const *environment,
 
     settings.mode = read_word(&reader, &modes);
     read_device(&reader, &settings);
+    settings.ranks_per_device = read_ranks_per_device(&reader);
     settings.always_renumber = read_word(&reader, &renumberings);
     settings.is_relative = read_word(&reader, &countings);
     settings.exits_on_refusal = !read_word(&reader, &refusals);

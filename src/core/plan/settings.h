@@ -37,6 +37,7 @@ struct settings {
     enum device_policy device;
     int device_number;         /**< The logical index, or the local rank. */
     const char *rank_variable; /**< Where the rank came from. */
+    int ranks_per_device;      /**< At least 1. */
     /** `rank` has none, so auto applies. That is no fault in a launcher, which only counts. */
     bool lacks_rank;
     bool always_renumber;
