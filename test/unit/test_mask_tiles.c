@@ -82,11 +82,13 @@ Test(tiles, a_selector_is_reported_only_where_it_loses_devices)
         {"level_zero:2,3", "export " SELECTOR "=level_zero:0,1"},
         {"*:3.1;!opencl:3", "export " SELECTOR "='*:1.1;!opencl:3'"},
         {"level_zero:7", "export " SELECTOR "=level_zero:gpu"},
-        {"level_zero:2;x:'$(id)", "export " SELECTOR "=level_zero:gpu"},
+        {"level_zero:2.'$(id)", "export " SELECTOR "='level_zero:0.'\\''$(id)'"},
+        {"level_zero:gpu:3", "export " SELECTOR "=level_zero:1"},
+        {"0,1", "export " SELECTOR "=level_zero:0,1"},
         {"level_zero:0,1,2,3", NULL},
         {"level_zero:gpu", NULL},
         {"cuda:2,3", NULL},
-        {"", NULL},
+        {"", "unset " SELECTOR},
     };
 
     FOR_EACH_ROW (row, rows) {

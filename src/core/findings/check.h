@@ -50,8 +50,11 @@ void finding_order_ignored(const struct check *check, const char *subject, const
 /** A mask that does not ascend, or has tiles, where the runtime cannot take that. */
 void check_grammar(const struct check *check);
 
-/** For a vendor with a selector: one that holds physical numbers. */
+/** A SYCL selector that is invalid, or holds physical numbers. */
 void check_selector(const struct check *check);
+
+/** One that selects none of the @p count devices which the runtime shows. */
+void check_selector_count(const struct check *check, int count);
 
 /** The devices that a process was given. */
 struct bounds {

@@ -1,94 +1,191 @@
-/* A selector, such as SYCL's `level_zero:0,1;opencl:cpu`, counts what the mask leaves. */
+/*
+ * SYCL's selector, such as `level_zero:0,1;opencl:cpu`, picks from the devices that the mask
+ * leaves. visshim reports its mistakes, and never rewrites it.
+ */
 #include <string.h>
 
 #include "core/findings/check.h"
 #include "util/text.h"
 
-struct selector {
-    int inside;  /* Indices of a visible device. */
-    int outside; /* Indices past the last. */
-    bool holds_physical_numbers;
-    const char *renumbered; /* The text, with each physical number made a logical one. */
+enum {
+    SELECTOR_TEXT_LIMIT = 1024,
 };
 
-static void read_index(struct arena *arena, struct selector *selector, const struct mask *devices,
-                       int index)
-{
-    int logical = mask_to_logical(devices, index);
+static const char backends[][16] = {
+    "*", "level_zero", "opencl", "cuda", "hip", "native_cpu", "offload", "host", "esimd_emulator",
+};
+static const char gpu_types[][16] = {"*", "gpu"};
+static const char other_types[][16] = {"cpu", "fpga", "acc", "host"};
 
-    selector->inside += index < devices->count;
-    selector->outside += index >= devices->count;
-    selector->holds_physical_numbers &= logical >= 0;
-    selector->renumbered = text_format(arena, "%s%d", selector->renumbered, logical);
+struct selector {
+    const char *error;      /* Why SYCL would reject it, or NULL. */
+    bool has_more;          /* It selects by type, or from another backend. */
+    int lowest, highest;    /* Of the indices for the vendor's backend; -1 if it has none. */
+    bool is_physical;       /* Each of those indices is in the mask. */
+    const char *renumbered; /* The text, with each of them replaced by its place in the mask. */
+};
+
+#define IS_AMONG(word, list) is_among(word, list, LENGTH(list))
+
+static bool is_among(const char *word, const char (*list)[16], size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        if (text_equal(text_after_any_case(word, list[i]), ""))
+            return true;
+    return false;
 }
 
-/* Terms for other backends, and those that discard devices, are passed over. */
-static struct selector read_selector(struct arena *arena, const char *text, const char *backend,
-                                     const struct mask *devices)
+/* Reads one of the devices after the colon, and returns it renumbered. */
+static const char *read_device(const struct check *check, struct selector *selector,
+                               const char *word, bool is_vendors)
 {
-    struct selector selector = {.holds_physical_numbers = true, .renumbered = ""};
-    bool counts = false;
-    char mark = ';';
+    const char *rest = word;
+    int index = text_read_number(&rest);
+    int logical = mask_to_logical(&check->plan->layers.devices, index);
 
-    while (*text) {
-        int index = counts && mark != ';' ? text_read_number(&text) : -1;
-        size_t length = strcspn(text, ":,;");
+    if (index < 0 && is_letter(*word) && !IS_AMONG(word, gpu_types) && !IS_AMONG(word, other_types))
+        selector->error = text_format(check->arena, "\"%s\" is no number or device type",
+                                      text_escape(check->arena, word));
+    if (!is_vendors || index < 0) {
+        selector->has_more |= *word && !(is_vendors && IS_AMONG(word, other_types));
+        return word;
+    }
+    if (selector->lowest < 0 || index < selector->lowest)
+        selector->lowest = index;
+    if (index > selector->highest)
+        selector->highest = index;
+    selector->is_physical &= logical >= 0;
+    return text_format(check->arena, "%d%s", logical, rest);
+}
 
-        if (index >= 0)
-            read_index(arena, &selector, devices, index);
-        if (mark == ';') {
-            const char *name = text_copy(arena, text, length);
+static struct selector read_selector(const struct check *check, const char *text)
+{
+    struct arena *arena = check->arena;
+    struct selector selector = {.lowest = -1, .highest = -1, .is_physical = true, .renumbered = ""};
+    char *terms = (char *)text_copy(arena, text, strlen(text));
+    bool has_discarded = false;
 
-            counts = text_means(name, backend) || text_means(name, "*");
-        }
-        mark = text[length];
-        length += mark != '\0';
+    if (!*terms)
+        return (struct selector){.error = "it is empty"};
+    for (char *term; !selector.error && (term = strsep(&terms, ";"));) {
+        if (!*term)
+            continue;
+
+        const char *backend = strsep(&term, ":");
+        bool discards = *backend == '!';
+        bool is_vendors = text_means(backend, check->plan->inputs.vendor->selector_backend) ||
+                          text_equal(backend, "*");
+        const char *separator = ":";
+
+        if (!term || !*term || strchr(term, ':'))
+            selector.error = "each part must be BACKEND:DEVICES, with one colon";
+        else if (!IS_AMONG(backend + discards, backends))
+            selector.error =
+                text_format(arena, "\"%s\" is no backend", text_escape(arena, backend));
+        else if (has_discarded && !discards)
+            selector.error = "the parts that begin with ! must come last";
+        has_discarded |= discards;
         selector.renumbered =
-            text_join(arena, selector.renumbered, text_copy(arena, text, length), "");
-        text += length;
+            text_join(arena, selector.renumbered, *selector.renumbered ? ";" : "", backend);
+        for (const char *word; !selector.error && (word = strsep(&term, ",")); separator = ",")
+            selector.renumbered = text_join(arena, selector.renumbered, separator,
+                                            read_device(check, &selector, word, is_vendors));
     }
     return selector;
 }
 
-static struct fix selector_fix(struct arena *arena, const struct vendor *vendor,
-                               const struct selector *selector)
+static const char *selector_text(const struct check *check)
 {
-    const char *text = selector->renumbered;
+    const struct plan_inputs *inputs = &check->plan->inputs;
+    const char *name = inputs->vendor->selector_variable;
+    const char *text = name ? environment_get(inputs->environment, name) : NULL;
 
-    if (!selector->holds_physical_numbers || strchr(text, '\'') ||
-        !text_equal(text, text_escape(arena, text)))
-        text = text_join(arena, vendor->selector_backend, ":gpu", "");
-    return fix_set(arena, vendor->selector_variable, text);
+    return text && strlen(text) <= SELECTOR_TEXT_LIMIT ? text : NULL;
+}
+
+/* `0,1,2,3` under a mask of two devices only asks for all that there are. */
+static bool repeats_mask(const struct check *check, const struct selector *selector)
+{
+    int count = check->plan->layers.devices.count;
+
+    return count && selector->highest >= count &&
+           (selector->lowest >= count || selector->is_physical);
+}
+
+/* `0,1` and the older `level_zero:gpu:0,1` both mean `level_zero:0,1`. */
+static struct fix fix_invalid(const struct check *check, const char *text)
+{
+    const struct vendor *vendor = check->plan->inputs.vendor;
+    struct arena *arena = check->arena;
+    const char *prefix = text_join(arena, vendor->selector_backend, ":", "");
+    const char *list = text_after_any_case(text, prefix) ? text + strlen(prefix) : text;
+
+    if (!*text)
+        return fix_set(arena, vendor->selector_variable, NULL);
+    if (text_after_any_case(list, "gpu:"))
+        list += strlen("gpu:");
+    if (!is_digit(*list) || list[strspn(list, "0123456789,")])
+        return fix_advice(text_format(arena, "write it as in %s0,1 or %sgpu", prefix, prefix));
+
+    const char *meant = text_join(arena, prefix, list, "");
+    struct selector selector = read_selector(check, meant);
+    bool is_doubled = repeats_mask(check, &selector) && selector.is_physical;
+    return fix_set(arena, vendor->selector_variable, is_doubled ? selector.renumbered : meant);
+}
+
+static void report(const struct check *check, enum finding_code code, const char *effect,
+                   struct fix fix)
+{
+    const char *name = check->plan->inputs.vendor->selector_variable;
+    const char *typed = text_assignment(check->arena, name, selector_text(check));
+
+    check_report(check, (struct mistake){.code = code,
+                                         .variable = name,
+                                         .fact = text_join(check->arena, typed, " ", effect),
+                                         .fix = fix});
 }
 
 void check_selector(const struct check *check)
 {
-    enum {
-        SELECTOR_LIMIT = 1024
-    };
-    const struct mask_plan *plan = check->plan;
-    const struct vendor *vendor = plan->inputs.vendor;
-    const struct mask *devices = &plan->layers.devices;
-    const char *text = environment_get(plan->inputs.environment, vendor->selector_variable);
+    const struct vendor *vendor = check->plan->inputs.vendor;
     struct arena *arena = check->arena;
+    const char *text = selector_text(check);
+    struct selector selector = text ? read_selector(check, text) : (struct selector){0};
 
-    if (!text || !devices->count || strlen(text) > SELECTOR_LIMIT)
+    if (selector.error)
+        report(check, FINDING_SELECTOR_INVALID,
+               text_join(arena, "stops a SYCL program with an error: ", selector.error, ""),
+               fix_invalid(check, text));
+    else if (repeats_mask(check, &selector))
+        report(check, FINDING_DOUBLE_MASK,
+               text_format(arena, "loses devices, because SYCL numbers those of %s from 0",
+                           check_describe_masks(check)),
+               fix_set(arena, vendor->selector_variable,
+                       selector.is_physical
+                           ? selector.renumbered
+                           : text_join(arena, vendor->selector_backend, ":gpu", "")));
+}
+
+void check_selector_count(const struct check *check, int count)
+{
+    const struct plan_inputs *inputs = &check->plan->inputs;
+    const char *backend = inputs->vendor->selector_backend;
+    const char *text = selector_text(check);
+
+    if (!text || !count)
         return;
 
-    struct selector selector = read_selector(arena, text, vendor->selector_backend, devices);
-    /* `0,1,2,3` over two devices asks for all that there are. */
-    if (!selector.outside || (selector.inside && !selector.holds_physical_numbers))
+    struct selector selector = read_selector(check, text);
+    if (selector.error || selector.has_more || repeats_mask(check, &selector) ||
+        (selector.lowest >= 0 && selector.lowest < count))
         return;
-    check_report(
-        check,
-        (struct mistake){
-            .code = FINDING_DOUBLE_MASK,
-            .variable = vendor->selector_variable,
-            .fact = text_format(
-                arena, "%s counts from 0 within the devices that %s leaves, and SYCL loses %s",
-                text_assignment(arena, vendor->selector_variable, text),
-                text_assignment(arena, vendor_variable(vendor), mask_text(arena, devices)),
-                selector.inside ? "some of them" : "all of them"),
-            .fix = selector_fix(arena, vendor, &selector),
-        });
+    /* `*:5` may be a card of another vendor, and `*:cpu` asks for no GPU. */
+    FOR_EACH_VENDOR (other)
+        if (strchr(text, '*') &&
+            (selector.lowest < 0 ||
+             (other != inputs->vendor && vendor_has_devices(other, inputs->machine))))
+            return;
+    report(
+        check, FINDING_SELECTOR_EMPTY, "selects no device, so a SYCL program finds no GPU",
+        fix_advice(text_format(check->arena, "use a number below %d, as in %s:0", count, backend)));
 }

@@ -3,6 +3,7 @@
 
 #include "core/findings/check.h"
 #include "core/plan/repair.h"
+#include "core/record/allocation.h"
 #include "core/record/written.h"
 #include "util/text.h"
 
@@ -27,10 +28,10 @@ static bool is_mistaken_for_mask(const struct plan_inputs *inputs, const char *n
     FOR_EACH_VENDOR (other) {
         if (!vendor_reads(other, name))
             continue;
-        /* Launchers set their aliases on any machine. */
+        /* Launchers set their aliases on any machine, and so does Slurm in a job. */
         if (other == vendor || inputs->neighbours & vendor_bit(other) ||
             vendor_has_devices(other, inputs->machine) || vendor_is_launchers_alias(other, name) ||
-            other->variables[0].is_set_on_any_machine)
+            (other->variables[0].is_set_on_any_machine && allocation_in_job(inputs->environment)))
             return false;
         is_foreign = true;
     }

@@ -39,6 +39,8 @@
     X(ORDER_IGNORED, "order-ignored", REPORTS, NONE)                     \
     X(DEVICE_ORDER, "device-order", REPORTS, NONE)                       \
     X(ORDER_INVALID, "order-invalid", REFUSES, NONE)                     \
+    X(SELECTOR_INVALID, "selector-invalid", REPORTS, NONE)               \
+    X(SELECTOR_EMPTY, "selector-empty", REPORTS, NONE)                   \
     X(NODE_DENIED, "node-denied", REPORTS, NO_DEVICE)                    \
     X(MASK_BYPASSED, "mask-bypassed", REPORTS, NONE)                     \
     X(STRAY_CONTEXT, "stray-context", REPORTS, NONE)                     \

@@ -150,6 +150,7 @@ static void check_answer(const struct check *check, const struct answer *answer,
                         saw_all ? numbering->runtime_count : advice_device_count(&plan->inputs));
     else
         check_wrong_variable(check, numbering->count);
+    check_selector_count(check, numbering->count);
     /* The fix for a missing device sorts the list too. */
     if (plan->layers.upper.was_sorted && numbering->count > 1 &&
         !findings_find(*check->findings, FINDING_MASK_OUT_OF_RANGE))
