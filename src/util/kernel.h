@@ -1,10 +1,29 @@
 /*
  * System calls without libc, whose wrappers set errno, are cancellation points, and may be replaced
  * by another preload's code that is not ready yet.
+ *
+ * A seccomp filter may kill the process for any call, and the kernel does not say for which. So
+ * under a filter the shim keeps to the calls that the dynamic loader has made already, such as
+ * openat() and read(), and the functions below find their answers in /proc.
  */
 #pragma once
 
+#include <stdbool.h>
 #include <sys/syscall.h>
+
+#include "util/arena.h"
+
+/** Whether a seccomp filter was installed when this was first asked, or /proc does not say. */
+bool kernel_has_filter(void);
+
+/* As getpid(), gettid(), geteuid() and gethostname(). */
+int kernel_process_id(void);
+int kernel_thread_id(void);
+unsigned kernel_user_id(void);
+const char *kernel_host_name(struct arena *arena);
+
+/** Whether descriptor 2 is open, and would stay open in a child. */
+bool kernel_has_stderr(void);
 
 /** Returns the result, or a negative errno. */
 #define kernel_call(number, a, b, c, d) \

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "util/kernel.h"
+#include "util/text.h"
 
 enum {
     BUFFER_SIZE = 2 * PATH_MAX,
@@ -39,4 +40,14 @@ char *line_search(struct arena *arena, const char *path,
     }
     kernel_call(SYS_close, file, 0, 0, 0);
     return found;
+}
+
+static bool starts_with(const char *line, const void *prefix)
+{
+    return text_after(line, prefix);
+}
+
+char *line_starting(struct arena *arena, const char *path, const char *prefix)
+{
+    return line_search(arena, path, starts_with, prefix);
 }

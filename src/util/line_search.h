@@ -6,3 +6,6 @@
 /** The first line of @p path that @p matches, without its newline; or NULL. */
 char *line_search(struct arena *arena, const char *path,
                   bool (*matches)(const char *line, const void *wanted), const void *wanted);
+
+/** The first line of @p path that begins with @p prefix, or NULL. */
+char *line_starting(struct arena *arena, const char *path, const char *prefix);

@@ -10,35 +10,32 @@
 #include "util/kernel.h"
 #include "util/line_search.h"
 #include "util/log_file.h"
-#include "util/machine.h"
 #include "util/text.h"
 
-static bool write_quietly(long descriptor, const char *line)
+bool write_quietly(long descriptor, const char *bytes, size_t size)
 {
     const uint64_t raised_by_write = 1ULL << (SIGPIPE - 1) | 1ULL << (SIGXFSZ - 1);
     uint64_t blocked = 0;
     uint64_t pending = 0;
-    long written;
+    long written = 1;
 
     kernel_call(SYS_rt_sigprocmask, SIG_BLOCK, &raised_by_write, &blocked, sizeof blocked);
-    kernel_call(SYS_rt_sigpending, &pending, sizeof pending, 0, 0);
-    do
-        written = kernel_call(SYS_write, descriptor, line, strlen(line), 0);
-    while (written == -EINTR);
+    if (blocked & raised_by_write)
+        kernel_call(SYS_rt_sigpending, &pending, sizeof pending, 0, 0);
+    while (size && (written > 0 || written == -EINTR)) {
+        written = kernel_call(SYS_write, descriptor, bytes, size, 0);
+        if (written > 0) {
+            bytes += written;
+            size -= (size_t)written;
+        }
+    }
 
+    /* Discard the signal that the write raised, but not one that was the program's. */
     uint64_t ours = raised_by_write & ~pending;
     if (written == -EPIPE || written == -EFBIG)
         kernel_call(SYS_rt_sigtimedwait, &ours, NULL, &(struct timespec){0}, sizeof ours);
     kernel_call(SYS_rt_sigprocmask, SIG_SETMASK, &blocked, NULL, sizeof blocked);
-    return written >= 0;
-}
-
-static const char *host_name(struct arena *arena)
-{
-    char host[HOST_NAME_SIZE];
-
-    this_machine.host_name(host);
-    return text_copy(arena, host, strlen(host));
+    return size == 0;
 }
 
 static bool has_uid(const char *line, const void *uid)
@@ -52,18 +49,12 @@ static bool has_uid(const char *line, const void *uid)
 /* getpwuid() would call malloc, and load libraries. */
 static const char *user_name(struct arena *arena, const struct logger *logger)
 {
-    const char *uid = text_format(arena, "%ld", kernel_call(SYS_getuid, 0, 0, 0, 0));
+    const char *uid = text_format(arena, "%u", kernel_user_id());
     const char *line = line_search(arena, "/etc/passwd", has_uid, text_join(arena, ":", uid, ":"));
 
     if (line)
         return text_copy(arena, line, (size_t)(strchr(line, ':') - line));
     return logger->login ? logger->login : uid;
-}
-
-static bool is_any(const char *line, const void *unused)
-{
-    (void)unused;
-    return line != NULL;
 }
 
 /* A value must not lead into another folder. */
@@ -81,9 +72,9 @@ static const char *expand_mark(struct arena *arena, const struct logger *logger,
 {
     switch (mark[1]) {
     case 'p':
-        return text_format(arena, "%d", getpid());
+        return text_format(arena, "%d", kernel_process_id());
     case 'h':
-        return host_name(arena);
+        return kernel_host_name(arena);
     case 'j':
         return logger->job ? logger->job : "none";
     case 'u':
@@ -163,14 +154,15 @@ static const char *make_json(struct arena *arena, const struct logger *logger,
 {
     struct timespec now = {0};
 
-    kernel_call(SYS_clock_gettime, CLOCK_REALTIME, &now, 0, 0);
+    clock_gettime(CLOCK_REALTIME, &now);
     return text_format(
         arena,
         "{\"time\": \"%s\", \"host\": %s, \"pid\": %d, \"user\": %s, \"job\": %s, \"program\": %s, "
         "\"vendor\": %s, \"code\": \"%s\", \"message\": %s, \"fix\": %s}\n",
-        log_time(arena, now.tv_sec, now.tv_nsec), json_value(arena, host_name(arena)), getpid(),
-        json_value(arena, user_name(arena, logger)), json_value(arena, logger->job),
-        json_value(arena, line_search(arena, "/proc/self/comm", is_any, NULL)),
+        log_time(arena, now.tv_sec, now.tv_nsec), json_value(arena, kernel_host_name(arena)),
+        kernel_process_id(), json_value(arena, user_name(arena, logger)),
+        json_value(arena, logger->job),
+        json_value(arena, line_starting(arena, "/proc/self/comm", "")),
         json_value(arena, logger->vendor), entry->code, json_value(arena, entry->message),
         json_value(arena, entry->fix));
 }
@@ -180,8 +172,9 @@ static const char *make_line(struct arena *arena, const struct logger *logger,
 {
     if (logger->is_json)
         return make_json(arena, logger, entry);
-    return text_format(arena, "visshim[%s:%d] %s: %s%s%s\n", text_escape(arena, host_name(arena)),
-                       getpid(), entry->code, entry->message, entry->fix ? "; " : "",
+    return text_format(arena, "visshim[%s:%d] %s: %s%s%s\n",
+                       text_escape(arena, kernel_host_name(arena)), kernel_process_id(),
+                       entry->code, entry->message, entry->fix ? "; " : "",
                        entry->fix ? entry->fix : "");
 }
 
@@ -196,12 +189,18 @@ bool log_to_file(struct arena *arena, const struct logger *logger, const struct 
     if (descriptor < 0)
         return false;
 
-    bool written = write_quietly(descriptor, line);
+    /* A full disk may have cut the previous line short, and this one must still parse. */
+    if (log_file_lacks_newline(arena, descriptor))
+        line = text_join(arena, "\n", line, "");
+
+    bool written = write_quietly(descriptor, line, strlen(line));
     kernel_call(SYS_close, descriptor, 0, 0, 0);
     return written;
 }
 
 void log_to_stderr(struct arena *arena, const struct logger *logger, const struct log_entry *entry)
 {
-    write_quietly(STDERR_FILENO, make_line(arena, logger, entry));
+    const char *line = make_line(arena, logger, entry);
+
+    write_quietly(STDERR_FILENO, line, strlen(line));
 }

@@ -43,7 +43,8 @@ static struct stat status_of(long place)
 {
     struct stat status = {0};
 
-    kernel_call(SYS_fstat, place, &status, 0, 0);
+    if (place >= 0)
+        fstat((int)place, &status);
     return status;
 }
 
@@ -66,7 +67,7 @@ static void fail(struct walk *walk, long error)
  */
 static bool may_follow(const struct walk *walk, uid_t owner)
 {
-    uid_t user = (uid_t)kernel_call(SYS_geteuid, 0, 0, 0, 0);
+    uid_t user = kernel_user_id();
 
     return owner == user || owner == 0 || (!walk->is_shared && user != 0);
 }
@@ -87,11 +88,15 @@ static void follow(struct walk *walk, long link)
 }
 
 /* The links in /proc are the kernel's, and their text need not be a path. */
-static int link_flag(long folder)
+static int link_flag(long folder, const char *name)
 {
     struct statfs system = {0};
+    long place = open_place(folder, name, O_NOFOLLOW);
+    bool is_link = S_ISLNK(status_of(place).st_mode);
 
-    kernel_call(SYS_fstatfs, folder, &system, 0, 0);
+    close_place(place);
+    if (is_link)
+        kernel_call(SYS_fstatfs, folder, &system, 0, 0);
     return system.f_type == PROC_MAGIC ? 0 : O_NOFOLLOW;
 }
 
@@ -121,7 +126,7 @@ long log_file_open(struct arena *arena, const char *path)
         const char *slash = strchr(walk.rest, '/');
         const char *name =
             slash ? text_copy(arena, walk.rest, (size_t)(slash - walk.rest)) : walk.rest;
-        int flags = link_flag(walk.folder);
+        int flags = link_flag(walk.folder, name);
         long file = slash ? -ELOOP : open_last(&walk, name, flags);
 
         if (file != -ELOOP || arena->failed) {
@@ -144,4 +149,20 @@ long log_file_open(struct arena *arena, const char *path)
         close_place(next);
     }
     return walk.folder;
+}
+
+bool log_file_lacks_newline(struct arena *arena, long file)
+{
+    struct stat status = status_of(file);
+    char last = '\n';
+
+    if (!S_ISREG(status.st_mode) || !status.st_size)
+        return false;
+
+    const char *path = text_format(arena, "/proc/self/fd/%ld", file);
+    long reader = kernel_call(SYS_openat, AT_FDCWD, path, O_RDONLY | O_CLOEXEC, 0);
+    if (reader >= 0)
+        kernel_call(SYS_pread64, reader, &last, 1, status.st_size - 1);
+    close_place(reader);
+    return last != '\n';
 }

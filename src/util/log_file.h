@@ -8,3 +8,6 @@
  * a link that another user could have laid; or another errno.
  */
 long log_file_open(struct arena *arena, const char *path);
+
+/** Whether the open @p file is a regular one that can be read, and ends in the middle of a line. */
+bool log_file_lacks_newline(struct arena *arena, long file);

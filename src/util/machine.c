@@ -2,16 +2,16 @@
 
 #include <errno.h>
 #include <string.h>
-#include <sys/utsname.h>
 #include <unistd.h>
+
+#include "util/kernel.h"
 
 static void host_name(char name[HOST_NAME_SIZE])
 {
-    struct utsname system = {0};
+    struct arena arena = {0};
 
-    uname(&system);
-    memcpy(name, system.nodename, HOST_NAME_SIZE - 1);
-    name[HOST_NAME_SIZE - 1] = '\0';
+    *stpncpy(name, kernel_host_name(&arena), HOST_NAME_SIZE - 1) = '\0';
+    arena_release(&arena);
 }
 
 static bool has_node(const char *path)

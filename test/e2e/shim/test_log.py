@@ -59,6 +59,17 @@ def test_the_job_and_the_user_name_a_file_in_the_folder(tmp_path, job, name):
     assert [path.name for path in tmp_path.iterdir()] == [f"{name}-{USER}"]
 
 
+def test_a_line_that_is_cut_short_goes_to_stderr_and_spoils_no_other(tmp_path):
+    log = tmp_path / "log"
+    variables = FAULT | JSON | {"VISSHIM_LOG_FILE": log}
+    cut = run(["prlimit", "--fsize=40", *TOPS.command("count")], variables, shim=True)
+    assert (cut.status, json.loads(cut.stderr)["code"]) == (0, "mask-spelling")
+    assert log_to(log, JSON).stderr == log_to(log, JSON).stderr == ""
+    fragment, *lines = log.read_text().splitlines()
+    assert len(fragment) == 40
+    assert [json.loads(line)["code"] for line in lines] == ["mask-spelling"] * 2
+
+
 @pytest.mark.slow
 def test_ranks_share_a_file_and_the_recipe_counts_their_findings(tmp_path):
     require("jq")
