@@ -22,6 +22,15 @@ it prints nothing. Findings go to standard error.
 *--timeout* _seconds_
 	Wait this long for each answer of the runtime. The default is 30.
 
+*--brief*
+	Print one line: the host, the local rank, the CPUs that the process may run on, and each device
+	with its physical index and PCI address. The line is written at once, so the lines of several
+	ranks do not mix.
+
+	A device is *near* if all of those CPUs are on its NUMA node, *far* if none is, and otherwise
+	*partly near*. *distance unknown* means that the runtime gives no address, or the kernel no NUMA
+	node. *default* marks the device that *--device* has chosen among several.
+
 *--json*
 	Print one object with *vendor*, *devices* and *findings*. A device has *logical*, *physical*
 	(-1 if it cannot be known), *name*, *pci\_address* and *uuid* (null if the runtime gives none).
@@ -30,6 +39,14 @@ it prints nothing. Findings go to standard error.
 
 0 if the list is complete, even if it is empty. 2, with nothing on standard output, if the runtime
 is broken, a device cannot be read or the mask is refused.
+
+# EXAMPLES
+
+```
+$ srun -n 2 visshim run --visible closest -- visshim list --brief | sort
+node7 rank 000: cpus 1-7; device 4 (0000:d1:00.0, near)
+node7 rank 001: cpus 17-23; device 2 (0000:c9:00.0, near)
+```
 
 # SEE ALSO
 

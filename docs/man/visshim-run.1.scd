@@ -28,6 +28,13 @@ setuid one, runs after a *not-hooked* finding. Findings go where the shim's do.
 	mask stays. A list with a bad entry is refused in every mode, and so is a descending one on
 	Ascend. See *VARIABLES*.
 
+*--visible rank*, *--visible closest*
+	Show each rank of a parallel job one device, as its device 0. See *RANKS*.
+
+*--ranks-per-gpu* _k_
+	Let _k_ neighbouring ranks share each device. It goes with *--visible rank*, *--visible closest*
+	or *--device rank*.
+
 *--device* _device_
 	The device of a thread that selects none: *auto*, a logical index, *rank*, *follow* or *off*.
 	See VISSHIM\_DEVICE in *libvisshim*(7).
@@ -107,6 +114,35 @@ VISSHIM_ALLOCATION=1;host=node7;job=4711.0;HIP_VISIBLE_DEVICES=4,5,6,7
 It is void on another host, and in another job or step, since the scheduler may give those other
 devices. A nested *run* keeps a valid record and replaces a void one. Unset it to lift the limit.
 
+# RANKS
+
+Put *visshim run* after the launcher, so that it runs once for each rank. *libvisshim*(7) lists the
+variables that give the local rank. If none is set, or in a Slurm batch script with several tasks,
+the exit status is 125. If there is no device, it is 122.
+
+With *--visible rank*, local rank _n_ gets entry _n_ of the inherited mask, or device _n_ if there is
+no mask. An Intel tile counts as one entry. That device becomes the rank's allocation, so its child
+processes stay on it.
+
+*--visible closest* chooses among the same devices, by the CPUs that the kernel lists as near each
+one. All ranks of a node work out the same table, so two ranks never get the same device by mistake:
+
+- *srun* tells each rank the CPUs of all ranks, in SLURM\_CPU\_BIND\_LIST. In rank order, each rank
+  takes a device on its own NUMA node. Ranks that found none then take one on their socket, or else
+  any that is left.
+- Other launchers do not tell. The devices are then sorted by their CPUs, and the ranks are spread
+  evenly over them in order. So bind the ranks in CPU order, over the whole node.
+
+A rank that is bound far from its device gets a *far-device* finding, which names the launcher's
+option. A device with no known NUMA node is taken last.
+
+If *srun* has already given a task its own device, as with *--gpus-per-task*, the task keeps it. With
+more ranks than devices, the extra ranks start again at the first device, and get a *shared-device*
+finding. Use *--ranks-per-gpu* if you want ranks to share.
+
+Prefer *--device rank* if a library must see the other ranks' devices, as NCCL, RCCL and GPU-aware MPI
+do for direct copies. It also suits a program that selects the device of its rank's number.
+
 # ISOLATION
 
 *--isolate* asks the runtime for its devices, enters a mount namespace, and asks again. Unless the
@@ -153,6 +189,7 @@ That of _command_, or:
 ```
 visshim run --visible 4,6 -- python train.py
 visshim run --isolate --visible 4,6 -- ./static-solver
+srun visshim run --visible closest -- ./solver
 mpirun -n 4 visshim run --device rank -- ./solver
 visshim run --isolate -- mpirun visshim run --device rank -- ./solver
 ```

@@ -78,9 +78,10 @@ cli_sources = files(
   'run/namespace.c',
   'run/preload.c',
   'run/prepare.c',
-  'run/renumber.c',
+  'run/ranks.c',
   'run/run.c',
   'table.c',
+  'topology.c',
 )
 
 # From the executable to the shim, by a relative path if both move with the prefix.

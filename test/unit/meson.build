@@ -10,6 +10,7 @@ test(
     'test_arena.c',
     'test_binding.c',
     'test_choice.c',
+    'test_closest.c',
     'test_signature.c',
     'test_environment.c',
     'test_finding.c',

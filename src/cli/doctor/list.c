@@ -1,4 +1,3 @@
-#include <limits.h>
 #include <string.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
@@ -8,12 +7,15 @@
 #include "cli/doctor/result.h"
 #include "cli/json.h"
 #include "cli/output.h"
+#include "cli/topology.h"
+#include "core/plan/launcher.h"
 #include "probe/detect.h"
 #include "util/machine.h"
 
 enum {
     FLAG_VENDOR,
     FLAG_TIMEOUT,
+    FLAG_BRIEF,
     FLAG_JSON,
 };
 
@@ -22,7 +24,49 @@ static int table_width(void)
 {
     struct winsize size;
 
-    return ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col ? size.ws_col : INT_MAX;
+    return ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) == 0 ? size.ws_col : 0;
+}
+
+static const char *distance(struct arena *arena, const struct cpus *own, const char *pci_address)
+{
+    struct cpus near = topology_place(arena, pci_address).numa_node;
+    int count = cpus_in_common(own, &near);
+
+    if (cpus_first(&near) == CPU_LIMIT)
+        return "distance unknown";
+    if (count == 0)
+        return "far";
+    return count == cpus_in_common(own, own) ? "near" : "partly near";
+}
+
+/* `node7 rank 002: cpus 16-23; device 2 (0000:c9:00.0, near)`. The zeros are for sort(1). */
+static void print_brief(struct arena *arena, const struct doctor_result *result)
+{
+    int rank = launcher_local_rank(environ);
+    struct cpus own = topology_own_cpus();
+    char host[HOST_NAME_SIZE];
+
+    this_machine.host_name(host);
+
+    const char *line =
+        text_format(arena, "%s rank %s: cpus %s%s", text_escape(arena, host),
+                    rank < 0 ? "-" : text_format(arena, "%03d", rank), cpus_to_list(arena, &own),
+                    result->with_shim.count ? "" : "; no device");
+
+    for (int logical = 0; logical < result->with_shim.count; logical++) {
+        const struct visible_device *device = &result->with_shim.devices[logical];
+        const char *address = device->description->pci_address;
+        bool is_default = result->with_shim.count > 1 && logical == result->chooser.preset;
+
+        line = text_format(
+            arena, "%s; device %s (%s%s%s%s)", line,
+            device->physical == PHYSICAL_UNKNOWN ? "?" : text_format(arena, "%d", device->physical),
+            address, *address ? ", " : "", distance(arena, &own, address),
+            is_default ? ", default" : "");
+    }
+    /* One write, so that the lines of several ranks do not mix. */
+    setvbuf(stdout, NULL, _IONBF, 0);
+    fputs(text_join(arena, line, "\n", ""), stdout);
 }
 
 static int list_main(const struct invocation *invocation)
@@ -37,6 +81,8 @@ static int list_main(const struct invocation *invocation)
     };
     struct doctor_result result;
 
+    if (invocation->values[FLAG_BRIEF] && invocation->values[FLAG_JSON])
+        return command_fail(invocation, "use --brief or --json, not both");
     if ((name && !vendor) ||
         command_seconds(invocation, FLAG_TIMEOUT, &question.request.timeout_ms))
         return STATUS_TROUBLE;
@@ -49,6 +95,10 @@ static int list_main(const struct invocation *invocation)
     output_findings(result.findings);
     if (state == NUMBERING_BROKEN || state == NUMBERING_REFUSED || result.has_idle_nodes)
         return command_fail(invocation, "the devices cannot be listed; see visshim doctor");
+    if (invocation->values[FLAG_BRIEF]) {
+        print_brief(arena, &result);
+        return 0;
+    }
     if (!invocation->values[FLAG_JSON]) {
         devices_print(arena, &result.with_shim, 0, table_width());
         return 0;
@@ -68,11 +118,14 @@ const struct command list_command = {
                    "No device is an empty list and exit 0. A broken runtime, a device that cannot "
                    "be read and a refused mask are errors, with exit 2.",
     .examples = "CUDA_VISIBLE_DEVICES=4,6 visshim list\n"
-                "visshim list --json\n",
+                "srun visshim list --brief | sort\n",
     .flags =
         {
             [FLAG_VENDOR] = {"vendor", "VENDOR", "Skip detection and use this vendor."},
             [FLAG_TIMEOUT] = {"timeout", "SECONDS", TIMEOUT_HELP},
+            [FLAG_BRIEF] = {"brief", NULL,
+                            "Print one line: the host, the local rank, its CPUs, and whether each "
+                            "device is near them."},
             [FLAG_JSON] = {"json", NULL, "Print one JSON object."},
         },
     .trouble_status = STATUS_TROUBLE,

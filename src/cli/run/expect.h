@@ -23,6 +23,12 @@ struct obstacle {
     bool may_pass; /**< A driver that comes late would remove it. */
 };
 
+/** An obstacle with exit status 125; none if @p reason is NULL. */
+static inline struct obstacle obstacle_trouble(const char *reason)
+{
+    return (struct obstacle){.status = reason ? STATUS_LAUNCH_TROUBLE : 0, .reason = reason};
+}
+
 /** Removes the two variables: they would stop a `visshim run` inside that narrows the mask. */
 void expectation_consume(struct arena *arena, struct edit **settings);
 

@@ -3,7 +3,6 @@
 #include <unistd.h>
 
 #include "cli/run/namespace.h"
-#include "cli/run/renumber.h"
 #include "cli/run/run.h"
 #include "probe/detect.h"
 #include "probe/device_nodes.h"
@@ -19,6 +18,7 @@ struct listing {
 struct isolation {
     struct arena *arena;
     const struct vendor *vendor;
+    struct launch_request request; /**< What the launch was made from. */
     struct launch *launch;
     struct prediction job; /**< What the command would see outside. */
     struct listing outside;
@@ -27,11 +27,6 @@ struct isolation {
         *entries; /**< The job's devices, in the numbers of outside and then inside. */
     struct path_list *kept;
 };
-
-static struct obstacle trouble(const char *reason)
-{
-    return (struct obstacle){.status = reason ? STATUS_LAUNCH_TROUBLE : 0, .reason = reason};
-}
 
 static const char *supported_vendors(struct arena *arena)
 {
@@ -43,11 +38,12 @@ static const char *supported_vendors(struct arena *arena)
     return names;
 }
 
-static const char *choose_vendor(struct isolation *isolation, bool has_device_flag)
+static const char *choose_vendor(struct isolation *isolation)
 {
     struct arena *arena = isolation->arena;
     char *const *environment = isolation->launch->environment;
     struct settings settings = settings_read(arena, environment, NULL);
+    bool has_device_flag = edits_find(isolation->request.settings, "VISSHIM_DEVICE");
 
     if (settings.device == DEVICE_RANK || (settings.lacks_rank && has_device_flag))
         return "ranks in separate namespaces cannot share memory, so --device rank does not go "
@@ -69,47 +65,10 @@ static const char *choose_vendor(struct isolation *isolation, bool has_device_fl
     return NULL;
 }
 
-static struct probe_request request_for(const struct isolation *isolation, char *const *environment)
-{
-    return (struct probe_request){
-        .vendor = isolation->vendor,
-        .environment = environment,
-        .describe = true,
-        .timeout_ms = PROBE_DEFAULT_TIMEOUT_MS,
-    };
-}
-
-static struct obstacle judge_probe(const struct isolation *isolation, int error,
-                                   const struct probe *probe)
-{
-    struct arena *arena = isolation->arena;
-
-    if (error < 0)
-        return trouble(text_format(arena, "cannot ask the runtime: %s", strerror(-error)));
-    if (probe->outcome == PROBE_ANSWERED)
-        return (struct obstacle){0};
-    return (struct obstacle){
-        .status =
-            probe->outcome == PROBE_NO_RUNTIME ? STATUS_LAUNCH_TROUBLE : STATUS_BROKEN_RUNTIME,
-        .reason =
-            text_format(arena, "the %s runtime does not list its devices", isolation->vendor->name),
-        .findings = probe->failure,
-    };
-}
-
 static struct obstacle predict(const struct isolation *isolation, struct prediction *prediction)
 {
-    struct probe_request request = request_for(isolation, isolation->launch->environment);
-    int error =
-        prediction_make(isolation->arena, &request, &this_machine, probe_runtime, prediction);
-
-    if (error == 0 && prediction->numbering.state == NUMBERING_REFUSED)
-        return (struct obstacle){
-            .status = STATUS_REFUSED,
-            .reason = "the mask is refused",
-            .findings = prediction->numbering.findings,
-        };
-    return judge_probe(isolation, error, &prediction->probe);
+    return launch_predict(isolation->arena, isolation->vendor, isolation->launch->environment,
+                          prediction);
 }
 
 /* As a program does that has lost its masks. The order of devices stays the job's. */
@@ -117,24 +76,21 @@ static struct obstacle list_all(const struct isolation *isolation, struct listin
 {
     struct arena *arena = isolation->arena;
     struct edit *unmask = NULL;
-    struct probe probe;
+    struct prediction all;
 
     FOR_EACH_MASK_NAME (name, isolation->vendor)
         edits_set(arena, &unmask, name, NULL);
+    edits_set(arena, &unmask, "VISSHIM_MODE", "off");
 
-    struct probe_request request =
-        request_for(isolation, environment_edit(arena, isolation->job.view, unmask));
-    int error = probe_runtime(arena, &request, &probe);
-    struct obstacle obstacle = judge_probe(isolation, error, &probe);
+    struct obstacle obstacle = launch_predict(
+        arena, isolation->vendor, environment_edit(arena, isolation->job.view, unmask), &all);
 
     if (obstacle.status)
         return obstacle;
-    *listing = (struct listing){
-        .count = probe.answer.count,
-        .devices = probe.devices,
-        .nodes = device_nodes_match(arena, isolation->vendor, probe.devices, probe.answer.count),
-    };
-    return trouble(listing->nodes ? NULL : "out of memory");
+    listing->count = all.probe.answer.count;
+    listing->devices = all.probe.devices;
+    listing->nodes = device_nodes_match(arena, isolation->vendor, listing->devices, listing->count);
+    return obstacle_trouble(listing->nodes ? NULL : "out of memory");
 }
 
 static bool same_address(const struct device *one, const struct device *other)
@@ -269,10 +225,16 @@ static const char *renumber(const struct isolation *isolation)
                                prediction_device(&isolation->job, logical)->pci_address);
     }
     /* With no device left, any mask says the same. */
-    if (devices.count > 0 && isolation->job.plan.layers.devices.limits)
-        launch->environment =
-            renumber_environment(arena, &isolation->job.plan, launch->environment, &devices);
-    return launch->environment ? NULL : "out of memory";
+    if (devices.count == 0 || !isolation->job.plan.layers.devices.limits)
+        return NULL;
+
+    struct launch_request request = isolation->request;
+
+    request.environment = launch->environment;
+    request.machine = &this_machine;
+    request.vendor = isolation->vendor;
+    request.chosen = &devices;
+    return launch_make(arena, &request, launch) < 0 ? "out of memory" : NULL;
 }
 
 static struct obstacle verify(const struct isolation *isolation)
@@ -286,17 +248,17 @@ static struct obstacle verify(const struct isolation *isolation)
         return obstacle;
     for (int logical = 0; same && logical < after.numbering.count; logical++)
         same = same_address(prediction_device(before, logical), prediction_device(&after, logical));
-    return trouble(same ? NULL : "the renumbered mask does not give the job's devices");
+    return obstacle_trouble(same ? NULL : "the renumbered mask does not give the job's devices");
 }
 
 static struct obstacle move_inside(struct isolation *isolation, const struct path_list *hidden)
 {
-    struct obstacle obstacle = trouble(hide(isolation, hidden));
+    struct obstacle obstacle = obstacle_trouble(hide(isolation, hidden));
 
     if (!obstacle.status)
         obstacle = list_all(isolation, &isolation->inside);
     if (!obstacle.status)
-        obstacle = trouble(renumber(isolation));
+        obstacle = obstacle_trouble(renumber(isolation));
     if (!obstacle.status)
         obstacle = verify(isolation);
     /* The runtime and the mask were sound a moment ago. */
@@ -305,11 +267,12 @@ static struct obstacle move_inside(struct isolation *isolation, const struct pat
     return obstacle;
 }
 
-int isolate_launch(const struct invocation *invocation, bool has_device_flag, struct launch *launch)
+int isolate_launch(const struct invocation *invocation, const struct launch_request *request,
+                   struct launch *launch)
 {
     struct arena *arena = invocation->arena;
-    struct isolation isolation = {.arena = arena, .launch = launch};
-    struct obstacle obstacle = trouble(choose_vendor(&isolation, has_device_flag));
+    struct isolation isolation = {.arena = arena, .request = *request, .launch = launch};
+    struct obstacle obstacle = obstacle_trouble(choose_vendor(&isolation));
 
     /* These come first also because NVIDIA's setuid helper makes nodes, and cannot inside. */
     if (!obstacle.status)
@@ -317,7 +280,7 @@ int isolate_launch(const struct invocation *invocation, bool has_device_flag, st
     if (!obstacle.status)
         obstacle = list_all(&isolation, &isolation.outside);
     if (!obstacle.status)
-        obstacle = trouble(choose_nodes(&isolation));
+        obstacle = obstacle_trouble(choose_nodes(&isolation));
 
     const struct path_list *hidden = obstacle.status ? NULL : find_hidden(&isolation);
     if (hidden) {
@@ -326,7 +289,7 @@ int isolate_launch(const struct invocation *invocation, bool has_device_flag, st
         obstacle = move_inside(&isolation, hidden);
     }
     if (!obstacle.status && arena_status(arena) < 0)
-        obstacle = trouble("out of memory");
+        obstacle = obstacle_trouble("out of memory");
     if (obstacle.status) {
         launch_report(arena, launch, obstacle.findings);
         command_fail(invocation, "cannot isolate: %s", obstacle.reason);

@@ -1,5 +1,6 @@
 /* Turns the options of run and env into an environment, and asks the machine where it must. */
 
+#include <string.h>
 #include <unistd.h>
 
 #include "cli/run/run.h"
@@ -28,6 +29,11 @@ void launch_report(struct arena *arena, const struct launch *launch, const struc
 
     if (settings.log != LOG_QUIET && settings.mode != MODE_OFF)
         launch_print_findings(arena, findings);
+}
+
+static struct obstacle refusal(const struct finding *findings)
+{
+    return (struct obstacle){STATUS_REFUSED, "the mask is refused", findings, .may_pass = false};
 }
 
 static struct obstacle vendor_missing(struct arena *arena, const struct detection *detection)
@@ -78,6 +84,29 @@ static bool vendor_matters(struct arena *arena, char *const *environment)
     return false;
 }
 
+struct obstacle launch_predict(struct arena *arena, const struct vendor *vendor,
+                               char *const *environment, struct prediction *prediction)
+{
+    const struct probe_request request = {vendor, environment, .describe = true,
+                                          .timeout_ms = PROBE_DEFAULT_TIMEOUT_MS};
+    const struct probe *probe = &prediction->probe;
+    int error = prediction_make(arena, &request, &this_machine, probe_runtime, prediction);
+
+    if (error < 0)
+        return obstacle_trouble(text_format(arena, "cannot ask the runtime: %s", strerror(-error)));
+    if (prediction->numbering.state == NUMBERING_REFUSED)
+        return refusal(prediction->numbering.findings);
+    if (probe->outcome == PROBE_ANSWERED)
+        return (struct obstacle){0};
+    return (struct obstacle){
+        .status =
+            probe->outcome == PROBE_NO_RUNTIME ? STATUS_LAUNCH_TROUBLE : STATUS_BROKEN_RUNTIME,
+        .reason = text_format(arena, "the %s runtime does not list its devices", vendor->name),
+        .findings = probe->failure,
+        .may_pass = true,
+    };
+}
+
 /* Under no mask; 0 if the runtime does not tell. */
 static int count_devices(struct arena *arena, const struct vendor *vendor)
 {
@@ -87,6 +116,44 @@ static int count_devices(struct arena *arena, const struct vendor *vendor)
     return probe_runtime(arena, &request, &probe) == 0 && probe.outcome == PROBE_ANSWERED
                ? probe.answer.count
                : 0;
+}
+
+static struct obstacle make(struct arena *arena, const struct launch_request *request,
+                            struct machine *machine, struct launch *launch)
+{
+    int status = launch_make(arena, request, launch);
+
+    if (status == 0 && launch->needs_device_count) {
+        machine->device_count = count_devices(arena, request->vendor);
+        status = launch_make(arena, request, launch);
+    }
+    if (status < 0)
+        return obstacle_trouble("out of memory");
+    return findings_refuse(launch->findings) ? refusal(launch->findings) : (struct obstacle){0};
+}
+
+/* The inherited mask must pass as it is, before a device is chosen from it. */
+static struct obstacle make_for_rank(struct arena *arena, struct launch_request request,
+                                     struct machine *machine, struct launch *launch)
+{
+    bool closest = text_means(request.list, "closest");
+    struct finding *findings = NULL;
+    struct mask chosen;
+
+    request.list = NULL;
+
+    struct obstacle obstacle = make(arena, &request, machine, launch);
+    const struct plan_inputs inherited = {
+        .vendor = request.vendor, .environment = launch->environment, .machine = machine};
+
+    if (!obstacle.status)
+        obstacle = rank_choose(arena, &inherited, closest, &chosen, &findings);
+    if (obstacle.status)
+        return obstacle;
+    request.chosen = &chosen;
+    obstacle = make(arena, &request, machine, launch);
+    findings_copy(arena, &launch->findings, findings);
+    return obstacle;
 }
 
 struct obstacle launch_try(struct arena *arena, struct launch_request request,
@@ -112,20 +179,10 @@ struct obstacle launch_try(struct arena *arena, struct launch_request request,
         request.list = count ? text_format(arena, "0-%d", count - 1) : NULL;
     }
 
-    int status = launch_make(arena, &request, launch);
-    if (status == 0 && launch->needs_device_count) {
-        machine.device_count = count_devices(arena, request.vendor);
-        status = launch_make(arena, &request, launch);
-    }
-    if (status < 0)
-        return (struct obstacle){.status = STATUS_LAUNCH_TROUBLE, .reason = "cannot go on"};
-    if (findings_refuse(launch->findings))
-        return (struct obstacle){
-            .status = STATUS_REFUSED,
-            .reason = "the mask is refused",
-            .findings = launch->findings,
-        };
-    if (!expectation->asked)
-        return (struct obstacle){0};
+    struct obstacle obstacle = list_is_by_rank(request.list)
+                                   ? make_for_rank(arena, request, &machine, launch)
+                                   : make(arena, &request, &machine, launch);
+    if (obstacle.status || !expectation->asked)
+        return obstacle;
     return expectation_check(arena, expectation, request.vendor, launch->environment);
 }

@@ -12,6 +12,7 @@
 enum {
     FLAG_VISIBLE,
     FLAG_DEVICE,
+    FLAG_RANKS_PER_GPU,
     FLAG_VENDOR,
     FLAG_MODE,
     FLAG_EXPECT,
@@ -34,9 +35,13 @@ enum {
 
 /* clang-format off */
 #define SHARED_FLAGS                                                                               \
-    [FLAG_VISIBLE] = {"visible", "LIST", "Show only these physical devices: 4,6 or 0-3."},         \
+    [FLAG_VISIBLE] = {"visible", "LIST|rank|closest",                                              \
+                      "Show only these devices, such as 4,6 or 0-3. With rank, each rank of a "    \
+                      "parallel job sees one device. With closest, one that is near its CPUs."},   \
     [FLAG_DEVICE] = {"device", "auto|rank|follow|off|INDEX",                                       \
-                     "The device of a thread that selects none."},                                 \
+                     "The device for threads that do not select one. With rank, each rank gets "   \
+                     "its own device and still sees the others."},                                 \
+    [FLAG_RANKS_PER_GPU] = {"ranks-per-gpu", "K", "Let K neighbouring ranks share each device."},  \
     [FLAG_VENDOR] = {"vendor", "VENDOR", "Whose variables to write, if detection cannot tell."},   \
     [FLAG_MODE] = {"mode", "enforce|strict|warn|off", "How to treat a faulty mask."},              \
     [FLAG_EXPECT] = {"expect", "N", "Fail unless exactly N devices are visible."},                 \
@@ -66,6 +71,16 @@ static const char *read_setting(const struct invocation *invocation, int flag, c
     return NULL;
 }
 
+static bool assigns_by_rank(const struct invocation *invocation)
+{
+    const char *device = invocation->values[FLAG_DEVICE];
+
+    if (!device)
+        device = environment_get(environ, "VISSHIM_DEVICE");
+    return list_is_by_rank(invocation->values[FLAG_VISIBLE]) ||
+           (device && text_means(device, "rank"));
+}
+
 /* Returns what is wrong with the flags, or NULL. */
 static const char *read_settings(const struct invocation *invocation, struct edit **settings)
 {
@@ -85,18 +100,25 @@ static const char *read_settings(const struct invocation *invocation, struct edi
     if (!problem)
         problem =
             read_setting(invocation, FLAG_REFUSAL, "VISSHIM_REFUSAL", "fail or exit", settings);
+    if (!problem)
+        problem = read_setting(invocation, FLAG_RANKS_PER_GPU, "VISSHIM_RANKS_PER_GPU",
+                               "a number above 0", settings);
     if (problem)
         return problem;
+    if (invocation->values[FLAG_RANKS_PER_GPU] && !assigns_by_rank(invocation))
+        return "--ranks-per-gpu needs --visible rank, --visible closest or --device rank";
     return read_setting(invocation, FLAG_DEVICE, "VISSHIM_DEVICE",
                         "auto, a logical index, rank, follow or off", settings);
 }
 
 static struct obstacle try_launch(const struct invocation *invocation,
-                                  const struct expectation *expectation, struct launch *launch)
+                                  const struct expectation *expectation,
+                                  struct launch_request *request, struct launch *launch)
 {
     struct edit *settings = NULL;
     const char *problem = read_settings(invocation, &settings);
-    struct launch_request request = {
+
+    *request = (struct launch_request){
         .environment = environ,
         .settings = settings,
         .list = invocation->values[FLAG_VISIBLE],
@@ -104,14 +126,14 @@ static struct obstacle try_launch(const struct invocation *invocation,
         .ray = invocation->values[FLAG_RAY] != NULL,
         .shim_path = problem ? NULL : launch_find_shim(invocation->arena, &problem),
     };
-
-    if (!request.shim_path)
-        return (struct obstacle){.status = STATUS_LAUNCH_TROUBLE, .reason = problem};
-    return launch_try(invocation->arena, request, expectation, launch);
+    if (!request->shim_path)
+        return obstacle_trouble(problem);
+    return launch_try(invocation->arena, *request, expectation, launch);
 }
 
 /* Returns 0, or an exit status once it has said why. */
-static int prepare(const struct invocation *invocation, struct launch *launch)
+static int prepare(const struct invocation *invocation, struct launch_request *request,
+                   struct launch *launch)
 {
     struct expectation expectation;
     int status = expectation_read(invocation, FLAG_EXPECT, FLAG_WAIT, &expectation);
@@ -120,10 +142,10 @@ static int prepare(const struct invocation *invocation, struct launch *launch)
         return status;
 
     /* Each try starts afresh, since a late driver changes even the vendor and the repairs. */
-    struct obstacle obstacle = try_launch(invocation, &expectation, launch);
+    struct obstacle obstacle = try_launch(invocation, &expectation, request, launch);
     while (expectation_wait(invocation, &expectation, &obstacle)) {
         arena_release(invocation->arena);
-        obstacle = try_launch(invocation, &expectation, launch);
+        obstacle = try_launch(invocation, &expectation, request, launch);
     }
     if (obstacle.status == 0) {
         launch_report(invocation->arena, launch, launch->findings);
@@ -139,11 +161,12 @@ static int run_main(const struct invocation *invocation)
     struct arena *arena = invocation->arena;
     const char *name = invocation->operands[0];
     struct finding *findings = NULL;
+    struct launch_request request;
     struct launch launch;
-    int status = prepare(invocation, &launch);
+    int status = prepare(invocation, &request, &launch);
 
     if (status == 0 && invocation->values[FLAG_ISOLATE])
-        status = isolate_launch(invocation, invocation->values[FLAG_DEVICE] != NULL, &launch);
+        status = isolate_launch(invocation, &request, &launch);
     if (status != 0)
         return status;
     launch_check_command(arena, name, &findings);
@@ -159,8 +182,9 @@ static int env_main(const struct invocation *invocation)
 {
     const char *typed = invocation->values[FLAG_FORMAT];
     const struct env_format *format = env_format_find(invocation, typed ? typed : "sh");
+    struct launch_request request;
     struct launch launch;
-    int status = format ? prepare(invocation, &launch) : STATUS_LAUNCH_TROUBLE;
+    int status = format ? prepare(invocation, &request, &launch) : STATUS_LAUNCH_TROUBLE;
 
     return status != 0 ? status : env_format_print(invocation, format, launch.variables);
 }
@@ -177,7 +201,7 @@ const struct command run_command = {
         "run, 127 COMMAND is not found.",
     .examples = "visshim run --visible 4,6 -- python train.py\n"
                 "visshim run --expect 8 --wait 60 -- ./server\n"
-                "mpirun -n 4 visshim run --device rank -- ./solver\n",
+                "srun visshim run --visible closest -- ./solver\n",
     .flags =
         {
             SHARED_FLAGS,

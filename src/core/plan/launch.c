@@ -118,6 +118,17 @@ static struct bounds find_bounds(const struct draft *draft, const struct layers 
                            allocation_in_job(environment) ? "export VISSHIM_MODE=warn" : NULL};
 }
 
+static void write_devices(const struct draft *draft, const struct layers *inherited,
+                          const struct mask *devices)
+{
+    struct edit *edits = NULL;
+
+    /* A Ray that leaves the mask alone cannot make two aliases differ. */
+    variables_set_devices(draft->arena, &edits, inherited, devices,
+                          draft->request->ray ? ALIASES_ALL : ALIASES_FEWEST);
+    set_masks(draft, edits);
+}
+
 static void write_list(const struct draft *draft)
 {
     const struct launch_request *request = draft->request;
@@ -139,7 +150,6 @@ static void write_list(const struct draft *draft)
         .source = request->list_source,
     };
     struct deferred_findings deferred = {0};
-    struct edit *edits = NULL;
 
     check_list(&check, &asked);
     (void)relative_read(arena, &inherited, environment);
@@ -148,10 +158,21 @@ static void write_list(const struct draft *draft)
         check_request(&check, &asked, &bounds, &deferred))
         asked.devices = bounds.devices;
     add_deferred(draft, &deferred);
-    /* A Ray that leaves the mask alone cannot make two aliases differ. */
-    variables_set_devices(arena, &edits, &inherited.layers, &asked.devices,
-                          request->ray ? ALIASES_ALL : ALIASES_FEWEST);
-    set_masks(draft, edits);
+    write_devices(draft, &inherited.layers, &asked.devices);
+}
+
+static void write_chosen(const struct draft *draft)
+{
+    const struct vendor *vendor = draft->request->vendor;
+    const struct mask *chosen = draft->request->chosen;
+    const char *sibling = vendor->lower_layer ? vendor->lower_layer->sibling_variable : NULL;
+    struct layers layers = layers_read(draft->arena, vendor, draft->launch->environment);
+    struct mask upper = layers.lower.limits ? mask_first(draft->arena, chosen->count) : *chosen;
+
+    write_devices(draft, &layers, chosen);
+    /* Slurm also sets GPU_DEVICE_ORDINAL, whose old numbers would now mean other devices. */
+    if (sibling && environment_get(draft->launch->environment, sibling))
+        set(draft, sibling, mask_text(draft->arena, &upper));
 }
 
 static void repair(const struct draft *draft)
@@ -191,15 +212,16 @@ static void record_allocation(const struct draft *draft)
     char *const *recorded = NULL;
     struct edit *outer = NULL;
 
-    if (allocation_read(arena, environment, request->machine, &recorded) == 0 &&
+    if (allocation_read(arena, environment, request->machine, &recorded) == 0 && !request->chosen &&
         (!request->vendor || layers_read(arena, request->vendor, recorded).devices.limits))
         return;
 
-    /* What is left of a valid record limits only other vendors. */
+    /* The outer limits on other vendors stay. */
     for (; recorded && *recorded; recorded++) {
         const char *name = entry_name(arena, *recorded);
 
-        edits_set(arena, &outer, name, entry_value(*recorded, name));
+        if (!request->chosen || !vendor_reads(request->vendor, name))
+            edits_set(arena, &outer, name, entry_value(*recorded, name));
     }
 
     const char *record =
@@ -283,7 +305,9 @@ int launch_make(struct arena *arena, const struct launch_request *request, struc
 
     *launch = (struct launch){.environment = environment_edit(arena, request->environment, NULL)};
     set_all(&draft, request->settings);
-    if (request->list)
+    if (request->chosen)
+        write_chosen(&draft);
+    else if (request->list)
         write_list(&draft);
     if (findings_refuse(launch->findings))
         return arena_status(arena);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/findings/finding.h"
+#include "core/mask/mask.h"
 #include "registry/vendor.h"
 #include "util/environment.h"
 
@@ -19,6 +20,11 @@ struct launch_request {
     const char *list;
     /** What the user gave the list with, for messages and fixes. */
     const char *list_source;
+    /**
+     * In place of `list`: physical devices that the command itself has picked from the inherited
+     * ones. They are not checked again, and they become the allocation even inside a wider one.
+     */
+    const struct mask *chosen;
     /** Stop Ray from rewriting the mask. It needs a vendor. */
     bool ray;
     const char *shim_path;

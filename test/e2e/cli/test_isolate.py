@@ -46,9 +46,9 @@ def test_hip_and_hsa_see_only_the_jobs_devices_with_no_environment(hip):
     result = box.run(f"{control}; " + inside("--visible 3,1", box.job, *bare, "env"))
     assert devices(result) == ["0,1,2,3", "3,1", "1,3"]
     assert result.values["hsa"] == "3"  # The processor is an agent too.
-    assert (masks(result), result.stderr) == ({"CUDA": "1,0"}, "")
-    assert result.values["VISSHIM_ALLOCATION"].endswith(";job=;CUDA_VISIBLE_DEVICES=1,0")
-    assert result.values["VISSHIM_WRITTEN_CUDA_VISIBLE_DEVICES"] == "amd:1,0::1,0"
+    assert (masks(result), result.stderr) == ({"HIP": "1,0"}, "")
+    assert result.values["VISSHIM_ALLOCATION"].endswith("/job/HIP_VISIBLE_DEVICES:1,0")
+    assert result.values["VISSHIM_WRITTEN"] == "1/HIP_VISIBLE_DEVICES:launched:1,0::amd"
 
 
 def test_level_zero_sees_only_the_jobs_devices_with_no_environment():
@@ -117,7 +117,7 @@ def test_an_outer_allocation_shrinks_and_isolation_nests():
     nested = inside("--visible 0", box.bare(), "env")
     result = box.run(f"{VISSHIM} run --visible 1-3 -- " + inside("--visible 3,2", nested))
     assert (devices(result), result.stderr) == (["2"], "")
-    assert result.values["VISSHIM_ALLOCATION"].endswith(";job=;CUDA_VISIBLE_DEVICES=0")
+    assert result.values["VISSHIM_ALLOCATION"].endswith("/job/CUDA_VISIBLE_DEVICES:0")
 
 
 def test_a_fault_of_the_old_mask_is_still_reported():
