@@ -7,7 +7,7 @@
 
 #include "api/preload.h"
 #include "api/view.h"
-#include "core/findings/finding_calls.h"
+#include "core/bind/finding_calls.h"
 #include "util/machine.h"
 #include "util/text.h"
 #include "visshim.h"

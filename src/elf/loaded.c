@@ -38,6 +38,13 @@ const struct object *objects_find(const struct objects *objects, const char *nam
     return NULL;
 }
 
+uintptr_t objects_address(const struct objects *objects, const char *name)
+{
+    const struct object *owner = objects_find(objects, name);
+
+    return owner ? symbol_address(owner, object_find_function(owner, symbol_key(name), NULL)) : 0;
+}
+
 struct visitor {
     const struct link_map *map;
     void (*visit)(const struct object *, void *);

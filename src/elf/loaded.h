@@ -27,6 +27,9 @@ static inline struct objects objects_from(const struct objects *objects, size_t 
 /** The first object that defines the function @p name, or NULL. */
 const struct object *objects_find(const struct objects *objects, const char *name);
 
+/** The address of that definition, or 0. */
+uintptr_t objects_address(const struct objects *objects, const char *name);
+
 /**
  * Calls @p visit with the object that the dlopen() handle's @p map stands for. That runs under
  * dl_iterate_phdr()'s lock, so it must not call the loader, and no two threads are in it at once.

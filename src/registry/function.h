@@ -28,12 +28,12 @@ enum role {
                          before. */
     ROLE_PUSH,        /**< As ROLE_SET_CONTEXT, until ROLE_POP. */
     ROLE_POP,
-    ROLE_IS_ACTIVE,   /**< `(int ordinal, unsigned *flags, int *active)`, of a primary context. */
-    ROLE_GET_CONTEXT, /**< Reads the thread's context, or that context's device. */
-    ROLE_RELEASE,     /**< Drops one reference to the device in its first argument. */
-    ROLE_RESET,       /**< Tears down the device in its first argument, whoever holds it. */
-    ROLE_TAKE_ERROR,  /**< Returns the thread's last error and clears it. */
-    ROLE_PEEK_ERROR,  /**< Returns the thread's last error. */
+    ROLE_GET_CONTEXT,   /**< Reads the thread's context, or that context's device. */
+    ROLE_CHECK_CONTEXT, /**< cudart's own call of that. No row has it: see dispatch/lookup.c. */
+    ROLE_RELEASE,       /**< Drops one reference to the device in its first argument. */
+    ROLE_RESET,         /**< Tears down the device in its first argument, whoever holds it. */
+    ROLE_TAKE_ERROR,    /**< Returns the thread's last error and clears it. */
+    ROLE_PEEK_ERROR,    /**< Returns the thread's last error. */
 };
 
 /** How an argument carries ordinals. */

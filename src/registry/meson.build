@@ -22,6 +22,7 @@ registry_sources = files(
   'apis/cuda_driver.c',
   'apis/cuda_runtime.c',
   'apis/hip.c',
+  'framework_calls.c',
   'handles.c',
   'interface_function.c',
   'layout.c',

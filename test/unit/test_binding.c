@@ -1,185 +1,283 @@
-/* Every state of a thread, under every combination of facts. */
-#include "core/bind/binding.h"
+/*
+ * The rule for threads, over every short sequence of calls by three threads. What is expected comes
+ * from looking back over the whole sequence, as docs/masks.md tells it, and keeps no state.
+ */
+#include "core/bind/rule.h"
 #include "support.h"
 
 enum {
-    COUNT = 2,
+    MAIN,
+    THREADS = 3,
+    DEVICES = 3,
+    LONGEST = 5,
+    NONE = CHOICE_NONE,
+    SEVERAL = -3,
 };
 
-static const struct context_calls contexts;
-static const struct interface apis[] = {
-    {.name = "free selection", .selection_is_free = true},
-    {.name = "costly selection"},
-    {.name = "contexts", .contexts = &contexts},
-    {.name = "no default", .threads_start_unbound = true, .selection_is_counted = true},
-};
-static const struct chooser choosers[] = {
-    {.policy = DEVICE_AUTO, .preset = CHOICE_NONE},
-    {.policy = DEVICE_AUTO, .preset = 1},
-    {.policy = DEVICE_INDEX, .preset = 1},
-    {.policy = DEVICE_INDEX, .preset = COUNT},
-    {.policy = DEVICE_FOLLOW, .preset = CHOICE_NONE},
-    {.policy = DEVICE_OFF, .preset = CHOICE_NONE},
-};
-static const struct numbering numberings[] = {
-    {.state = NUMBERING_NATIVE, .count = COUNT, .runtime_count = COUNT},
-    {.state = NUMBERING_TRANSLATED,
-     .count = COUNT,
-     .runtime_count = 3,
-     .ordinals = (const int[]){1, 2},
-     .logicals = (const int[]){-1, 0, 1}},
-};
-static const struct binding bindings[] = {
-    {0},
-    {.state = BINDING_DEFERRED, .logical = 1},
-    {.state = BINDING_DEFERRED, .logical = 1, .finding = BINDING_IS_MOVED},
-    {.state = BINDING_BOUND, .logical = 1},
-    {.state = BINDING_BOUND, .logical = CHOICE_NONE},
-    {.state = BINDING_SELECTED, .logical = 1},
-    {.state = BINDING_OWN},
-};
-static const struct binding siblings[] = {
-    {0},
-    {.state = BINDING_BOUND, .logical = CHOICE_NONE},
-    {.state = BINDING_SELECTED, .logical = 1},
+enum verb {
+    GET,
+    USE,
+    SET,
+    SELECT, /* A set-device inside a function that is known to select. */
 };
 
-struct digits {
-    long rest;
+struct call {
+    int thread;
+    enum verb verb;
+    int logical;
+    int landing; /* For GET and USE, once it has been made. */
 };
 
-static int take(struct digits *digits, size_t base)
+static const struct call verbs[] = {
+    {.verb = GET},
+    {.verb = USE},
+    {.verb = SET, .logical = 0},
+    {.verb = SET, .logical = 1},
+    {.verb = SET, .logical = 2},
+    {.verb = SELECT, .logical = 1},
+};
+
+static const struct interface hip = {.selection_is_free = true};
+static const struct interface cuda = {0};
+static const struct interface ascend = {.threads_start_unbound = true};
+
+/* A runtime, and the shim's part of a process on it. */
+struct world {
+    struct bind_facts facts;
+    struct bind_process process;
+    struct bind_thread threads[THREADS];
+    int devices[THREADS];
+    struct call calls[LONGEST];
+    int length;
+};
+
+struct outcome {
+    int landing;
+    enum bind_finding finding;
+};
+
+static struct bind_decision send(struct world *world, int thread, enum bind_event_kind kind)
 {
-    int digit = (int)(digits->rest % (long)base);
+    struct bind_facts facts = world->facts;
 
-    digits->rest /= (long)base;
-    return digit;
+    facts.kind = thread == MAIN                     ? THREAD_MAIN
+                 : thread == world->calls[0].thread ? THREAD_FIRST_CALLER
+                                                    : THREAD_WORKER;
+
+    struct bind_decision decision =
+        bind_decide(&facts, world->process, &world->threads[thread],
+                    (struct bind_event){.kind = kind, .logical = world->devices[thread]});
+    world->process = decision.process;
+    world->threads[thread] = decision.thread;
+    if (decision.action == BIND_MOVE)
+        world->devices[thread] = decision.target;
+    return decision;
 }
 
-/* Returns false past the last combination. */
-static bool combination(long number, struct binding *binding, struct binding_facts *facts)
+static struct outcome make(struct world *world, const struct call *call)
 {
-    struct digits digits = {number};
-
-    *binding = bindings[take(&digits, LENGTH(bindings))];
-    facts->api = &apis[take(&digits, LENGTH(apis))];
-    facts->chooser = &choosers[take(&digits, LENGTH(choosers))];
-    facts->numbering = &numberings[take(&digits, LENGTH(numberings))];
-    facts->acts = take(&digits, 2) || facts->numbering->state == NUMBERING_TRANSLATED;
-    facts->call = take(&digits, 3);
-    facts->kind = take(&digits, 4);
-    facts->has_asked = take(&digits, 2) || facts->call == BINDING_ASKS_DEVICE;
-    facts->sibling = siblings[take(&digits, LENGTH(siblings))];
-    facts->selections.by_main = take(&digits, 4) - 2;
-    facts->selections.by_workers = take(&digits, 4) - 2;
-    facts->selections.main_latest =
-        facts->selections.by_main == CHOICE_SEVERAL ? 1 : facts->selections.by_main;
-    facts->selections.default_is_kept = take(&digits, 2);
-    facts->selections.may_be_visit = take(&digits, 2);
-    facts->ordinal = take(&digits, 3) - 1;
-    facts->target_is_alive = take(&digits, 2);
-    return digits.rest == 0;
-}
-
-/* The promise that @p decision breaks, or NULL. */
-static const char *broken_promise(struct binding before, const struct binding_facts *facts,
-                                  struct binding_decision decision)
-{
-    const struct chooser *chooser = facts->chooser;
-    int target = binding_target(before, facts);
-    bool is_translated = facts->numbering->state == NUMBERING_TRANSLATED;
-    bool sets = decision.action == BINDING_SET;
-    bool moves = sets || decision.binding.state == BINDING_DEFERRED;
-    bool is_new = before.state == BINDING_FRESH && facts->sibling.state == BINDING_FRESH;
-    bool is_inferred = moves && is_new && target != chooser->preset && !(is_translated && !target);
-    bool is_by_worker = is_inferred && facts->selections.by_main == CHOICE_NONE;
-    bool is_on_hidden = is_translated && facts->ordinal == 0;
-
-    if (moves && (!facts->acts || (chooser->policy == DEVICE_OFF && !is_translated)))
-        return "warn and off bind nothing";
-    if (moves && (target < 0 || target >= COUNT))
-        return "only a visible device is bound";
-    if (is_inferred && (facts->kind == THREAD_MAIN || facts->kind == THREAD_RUNTIMES))
-        return "inference moves neither the main thread nor the runtime's own";
-    if (is_by_worker && facts->kind == THREAD_FIRST_CALLER)
-        return "a worker does not move the first caller";
-    if (is_by_worker && target && decision.binding.finding != BINDING_IS_MOVED)
-        return "a move to a worker's device is announced";
-    if (is_inferred && !is_by_worker && decision.binding.finding != BINDING_IS_QUIET)
-        return "a move to the main thread's device is not";
-    if (is_inferred && !facts->target_is_alive && !is_on_hidden)
-        return "inference opens no device";
-    if (sets && facts->call == BINDING_ASKS_DEVICE && !facts->api->selection_is_free &&
-        !(facts->api->contexts && facts->target_is_alive))
-        return "a question creates no context";
-    if (moves && is_new && facts->ordinal > 0)
-        return "a thread that has moved itself stays";
-    if (is_on_hidden && facts->call == BINDING_USES && decision.action == BINDING_KEEP)
-        return "no thread uses a device that the mask hides";
-    if ((decision.action == BINDING_BAD_PRESET) && target != COUNT)
-        return "only a preset that is out of range fails";
-    if (facts->acts && facts->has_asked && !facts->api->threads_start_unbound &&
-        decision.binding.finding == BINDING_IS_UNBOUND)
-        return "a thread that has asked knows where it is";
-    return NULL;
-}
-
-Test(binding, every_state_keeps_every_promise_under_all_facts)
-{
-    struct binding before;
-    struct binding_facts facts;
-    long actions[3] = {0};
-
-    for (long number = 0; combination(number, &before, &facts); number++) {
-        bool is_open = binding_is_open(before, facts.api, facts.chooser);
-
-        if (is_open && before.state >= BINDING_SELECTED)
-            cr_assert_fail("a thread's own choice must stand: combination %ld", number);
-        if (!is_open)
-            continue;
-
-        struct binding_decision decision = binding_decide(before, &facts);
-        const char *broken = broken_promise(before, &facts, decision);
-        if (broken)
-            cr_assert_fail("%s: combination %ld", broken, number);
-        actions[decision.action]++;
+    if (call->verb >= SET) {
+        world->devices[call->thread] = call->logical;
+        send(world, call->thread, BIND_SET);
+        if (call->verb == SELECT)
+            send(world, call->thread, BIND_SELECTED);
+        return (struct outcome){call->logical, BIND_QUIET};
     }
-    cr_expect(actions[BINDING_KEEP] && actions[BINDING_SET] && actions[BINDING_BAD_PRESET]);
+
+    struct bind_decision decision =
+        send(world, call->thread, call->verb == GET ? BIND_ASKS_DEVICE : BIND_USES);
+    return (struct outcome){
+        decision.action == BIND_ANSWER ? decision.target : world->devices[call->thread],
+        decision.finding,
+    };
 }
 
-Test(binding, a_worker_that_selects_nothing_lands_as_the_manual_says)
+static int join(int so_far, int logical)
+{
+    return so_far == NONE || so_far == logical ? logical : SEVERAL;
+}
+
+static bool is_selection(const struct call *calls, const struct call *call)
+{
+    for (const struct call *earlier = calls; call->verb == SET && earlier < call; earlier++)
+        if (earlier->thread == call->thread && earlier->verb == GET && earlier->landing != NONE)
+            return false;
+    return call->verb >= SET;
+}
+
+struct past {
+    int own;      /* Where the thread's last call left it. */
+    bool has_set; /* The thread has. */
+    int by_main;
+    int by_workers;
+    int set;
+    int latest_by_main;
+};
+
+static struct past look_back(const struct call *calls, const struct call *now)
+{
+    struct past past = {NONE, false, NONE, NONE, NONE, NONE};
+
+    for (const struct call *call = calls; call < now; call++) {
+        int *selected = call->thread == MAIN ? &past.by_main : &past.by_workers;
+
+        if (call->thread == now->thread) {
+            past.own = call->landing;
+            past.has_set |= call->verb >= SET;
+        }
+        if (is_selection(calls, call))
+            *selected = join(*selected, call->logical);
+        if (call->verb >= SET)
+            past.set = join(past.set, call->logical);
+        if (call->verb >= SET && call->thread == MAIN)
+            past.latest_by_main = call->logical;
+    }
+    return past;
+}
+
+static struct outcome expected_under_auto(struct past past, const struct call *calls,
+                                          const struct call *now, int by_default)
+{
+    bool is_worker = now->thread != MAIN && now->thread != calls[0].thread;
+    int other = is_worker ? past.set : past.by_main;
+
+    if (past.own != NONE)
+        return (struct outcome){past.own, BIND_QUIET};
+    if (is_worker && past.by_main >= 0)
+        return (struct outcome){past.by_main, BIND_QUIET};
+    if (now->verb == GET || now->thread == MAIN)
+        return (struct outcome){by_default, BIND_QUIET};
+    if (is_worker && past.by_main == NONE && past.by_workers >= 0)
+        return (struct outcome){past.by_workers,
+                                past.by_workers == by_default ? BIND_QUIET : BIND_THREAD_MOVED};
+    return (struct outcome){by_default, other == NONE || other == by_default ? BIND_QUIET
+                                                                             : BIND_UNBOUND_THREAD};
+}
+
+static struct outcome expected(const struct world *world, const struct call *now)
+{
+    const struct chooser *chooser = world->facts.chooser;
+    int by_default = world->facts.api->threads_start_unbound ? NONE : 0;
+    struct past past = look_back(world->calls, now);
+    int landing = by_default;
+
+    if (now->verb >= SET)
+        return (struct outcome){now->logical, BIND_QUIET};
+    if (chooser->policy == DEVICE_AUTO)
+        return expected_under_auto(past, world->calls, now, by_default);
+    if (past.has_set)
+        landing = past.own;
+    else if (chooser->policy == DEVICE_INDEX)
+        landing = chooser->preset;
+    else if (chooser->policy == DEVICE_FOLLOW && past.latest_by_main != NONE)
+        landing = past.latest_by_main;
+    return (struct outcome){landing, BIND_QUIET};
+}
+
+static const char *describe(const struct world *world)
+{
+    const char *names[] = {"get", "use", "set", "select"};
+    const char *text = "";
+
+    for (const struct call *call = world->calls; call < world->calls + world->length; call++)
+        text = text_format(arena, "%s %d.%s:%d", text, call->thread, names[call->verb],
+                           call->verb >= SET ? call->logical : call->landing);
+    return text;
+}
+
+/* Returns the number of sequences that it has checked. */
+// NOLINTNEXTLINE(misc-no-recursion)
+static long try_each_call(const struct world *before, int longest)
+{
+    long checked = 0;
+
+    for (size_t i = 0; before->length < longest && i < THREADS * LENGTH(verbs); i++) {
+        struct world world = *before;
+        struct call *call = &world.calls[world.length++];
+
+        *call = verbs[i / THREADS];
+        call->thread = (int)(i % THREADS);
+
+        struct outcome wanted = expected(&world, call);
+        struct outcome got = make(&world, call);
+        call->landing = got.landing;
+        if (got.landing != wanted.landing || got.finding != wanted.finding)
+            cr_assert_fail("%s: finding %d, but expected device %d and finding %d",
+                           describe(&world), got.finding, wanted.landing, wanted.finding);
+        checked += 1 + try_each_call(&world, longest);
+    }
+    return checked;
+}
+
+static struct world world_of(const struct interface *api, const struct chooser *chooser)
+{
+    int start = api->threads_start_unbound ? NONE : 0;
+
+    return (struct world){
+        .facts = {.api = api, .chooser = chooser, .count = DEVICES, .acts = true},
+        .devices = {start, start, start},
+    };
+}
+
+static const struct chooser automatic = {.policy = DEVICE_AUTO, .preset = NONE};
+static const struct interface *const apis[] = {&hip, &cuda, &ascend};
+
+Test(binding, under_auto_every_sequence_of_five_calls_ends_as_the_manual_says)
+{
+    FOR_EACH_ROW (api, apis) {
+        struct world world = world_of(*api, &automatic);
+
+        cr_expect_eq(try_each_call(&world, LONGEST), 2000718);
+    }
+}
+
+Test(binding, so_does_every_sequence_of_four_under_the_other_settings)
+{
+    static const struct chooser choosers[] = {
+        {.policy = DEVICE_INDEX, .preset = 2},
+        {.policy = DEVICE_FOLLOW, .preset = NONE},
+        {.policy = DEVICE_OFF, .preset = NONE},
+    };
+
+    FOR_EACH_ROW (api, apis) {
+        FOR_EACH_ROW (chooser, choosers) {
+            struct world world = world_of(*api, chooser);
+
+            cr_expect_eq(try_each_call(&world, 4), 111150);
+        }
+    }
+}
+
+Test(binding, a_stray_context_needs_a_named_device_or_a_rank_that_has_selected_its_own)
 {
     static const struct {
-        const char *before;
-        int by_main;
-        int by_workers;
-        bool has_asked;
-        int lands_on;
-        enum binding_finding finding;
+        struct chooser chooser;
+        const char *calls; /* `s1` sets device 1, `o0` opens device 0, and `g0` is get-device. */
+        bool is_stray;
     } rows[] = {
-        {"nothing", CHOICE_NONE, CHOICE_NONE, false, 0, BINDING_IS_QUIET},
-        {"main selected 1", 1, CHOICE_NONE, false, 1, BINDING_IS_QUIET},
-        {"main and a worker selected 1", 1, 1, false, 1, BINDING_IS_QUIET},
-        {"a worker selected 1", CHOICE_NONE, 1, false, 1, BINDING_IS_MOVED},
-        {"several, and it asks", 0, 1, true, 0, BINDING_IS_QUIET},
-        {"several", CHOICE_SEVERAL, CHOICE_NONE, false, 0, BINDING_IS_UNBOUND},
+        {{.policy = DEVICE_RANK, .preset = 2}, "s0o0", true},
+        {{.policy = DEVICE_INDEX, .preset = 2}, "o2s1o1", true},
+        {{.policy = DEVICE_INDEX, .preset = 2}, "s0s2o2", false},
+        {{.preset = NONE, .rank = 1}, "s1o1s0o0", true},
+        {{.preset = NONE, .rank = 1}, "o0s1", true},
+        {{.preset = NONE, .rank = 1}, "s1o1s2o2s0", false},
+        {{.preset = NONE, .rank = 1}, "s0o0", false},
+        {{.preset = NONE, .rank = 1}, "o0g0s1o1", false},
+        {{.preset = NONE}, "s1o1s0o0", false},
     };
 
     FOR_EACH_ROW (row, rows) {
-        struct binding_facts facts = {
-            .api = &apis[0],
-            .chooser = &choosers[0],
-            .numbering = &numberings[0],
-            .acts = true,
-            .call = BINDING_USES,
-            .has_asked = row->has_asked,
-            .selections = {.by_main = row->by_main, .by_workers = row->by_workers},
-            .target_is_alive = true,
-        };
-        struct binding_decision decision = binding_decide((struct binding){0}, &facts);
+        struct world world = world_of(&hip, &row->chooser);
+        bool is_stray = false;
 
-        cr_expect_eq(decision.action == BINDING_SET ? decision.binding.logical : 0, row->lands_on,
-                     "%s", row->before);
-        cr_expect_eq(decision.binding.finding, row->finding, "%s", row->before);
+        for (const char *call = row->calls; *call; call += 2) {
+            enum bind_event_kind kind = *call == 's'   ? BIND_SET
+                                        : *call == 'o' ? BIND_OPENED
+                                                       : BIND_ASKS_DEVICE;
+
+            world.devices[MAIN] = call[1] - '0';
+            is_stray |= send(&world, MAIN, kind).finding == BIND_STRAY_CONTEXT;
+        }
+        cr_expect_eq(is_stray, row->is_stray, "%s", row->calls);
     }
 }

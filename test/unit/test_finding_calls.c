@@ -1,5 +1,5 @@
 /* The findings that come from what a running program does. */
-#include "core/findings/finding_calls.h"
+#include "core/bind/finding_calls.h"
 #include "process.h"
 
 static struct finding *findings;
@@ -75,7 +75,7 @@ Test(finding_calls, a_late_mask_names_the_library_that_came_first)
 
 Test(finding_calls, an_unbound_thread_names_the_call_and_the_setting)
 {
-    finding_unbound_thread(arena, &findings, &hip_api, "hipMalloc", CHOICE_SEVERAL);
+    finding_unbound_thread(arena, &findings, &hip_api, "hipMalloc", CHOICE_NONE);
     expect_one_line();
     expect_mention(findings, FINDING_UNBOUND_THREAD, "hipMalloc");
     expect_mention(findings, FINDING_UNBOUND_THREAD, "VISSHIM_DEVICE");

@@ -5,8 +5,8 @@
 
 #include "cli/doctor/assumed.h"
 #include "cli/doctor/nodes.h"
+#include "core/bind/finding_calls.h"
 #include "core/findings/check.h"
-#include "core/findings/finding_calls.h"
 #include "core/plan/repair.h"
 #include "util/text.h"
 

@@ -1,5 +1,6 @@
 #include "core/bind/choice.h"
 
+#include "core/plan/launcher.h"
 #include "core/plan/rank.h"
 #include "util/text.h"
 
@@ -12,6 +13,20 @@ static void preset_by_rank(struct arena *arena, const struct mask_plan *plan, in
     chooser->source = text_format(arena, "%s=\"%d\"", settings->rank_variable, rank);
     if (count > 0)
         chooser->preset = rank_device(arena, plan, count, findings);
+}
+
+static void add_bad_default(struct arena *arena, const struct vendor *vendor, const char *source,
+                            struct finding **findings)
+{
+    struct finding finding = {
+        .code = FINDING_BAD_SETTING,
+        .variable = vendor->default_device_variable,
+        .message = text_join(arena, source, " is not one device number, so it has no effect", ""),
+        .remedy = fix_set(arena, vendor->default_device_variable, "0"),
+    };
+
+    finding.remedy.caveat = text_join(arena, "a list belongs in ", vendor_variable(vendor), "");
+    findings_append(arena, findings, &finding);
 }
 
 static void preset_by_vendor(struct arena *arena, const struct plan_inputs *inputs,
@@ -28,11 +43,19 @@ static void preset_by_vendor(struct arena *arena, const struct plan_inputs *inpu
     if (logical >= 0)
         chooser->preset = logical;
     else
-        findings_add(
-            arena, findings, FINDING_BAD_SETTING,
-            text_join(arena, chooser->source, " is not one device number, so it has no effect", ""),
-            text_format(arena, "export %s=0  # a list belongs in %s", name,
-                        vendor_variable(inputs->vendor)));
+        add_bad_default(arena, inputs->vendor, chooser->source, findings);
+}
+
+static void note_rank(struct arena *arena, char *const *environment, struct chooser *chooser)
+{
+    int rank = launcher_local_rank(environment);
+
+    /* With `srun --gpus-per-task=2`, devices 0 and 1 are both this rank's own. */
+    if (rank <= 0 || environment_get(environment, "SLURM_GPUS_PER_TASK"))
+        return;
+    chooser->rank = rank;
+    chooser->rank_source =
+        text_format(arena, "%s=\"%d\"", launcher_find(environment)->rank_variable, rank);
 }
 
 struct chooser chooser_make(struct arena *arena, const struct mask_plan *plan, int count,
@@ -52,37 +75,7 @@ struct chooser chooser_make(struct arena *arena, const struct mask_plan *plan, i
     } else if (chooser.policy != DEVICE_OFF) {
         preset_by_vendor(arena, &plan->inputs, &chooser, findings);
     }
+    if (!chooser_is_named(&chooser))
+        note_rank(arena, plan->inputs.environment, &chooser);
     return chooser;
-}
-
-static struct choice infer(const struct selections *selections, enum thread_kind kind,
-                           bool has_asked)
-{
-    int logical = selection_join(selections->by_main, selections->by_workers);
-
-    if (selections->by_main != CHOICE_NONE)
-        return (struct choice){logical, CHOSEN_BY_THREAD};
-    if (kind == THREAD_FIRST_CALLER || (has_asked && selections->may_be_visit))
-        logical = CHOICE_NONE;
-    else if (logical >= 0 && selections->default_is_kept)
-        logical = selection_join(logical, 0);
-    return (struct choice){logical, CHOSEN_BY_WORKER};
-}
-
-struct choice choose_device(const struct chooser *chooser, const struct selections *selections,
-                            enum thread_kind kind, bool has_asked)
-{
-    struct choice choice = {CHOICE_NONE, CHOSEN_BY_THREAD};
-
-    if (kind == THREAD_RUNTIMES)
-        return choice;
-    if (kind != THREAD_MAIN && chooser->policy == DEVICE_AUTO)
-        choice = infer(selections, kind, has_asked);
-    else if (kind != THREAD_MAIN && chooser->policy == DEVICE_FOLLOW)
-        choice.logical = selections->main_latest;
-    if (choice.logical != CHOICE_NONE || chooser->preset == CHOICE_NONE)
-        return choice;
-
-    bool is_named = chooser->policy == DEVICE_INDEX || chooser->policy == DEVICE_RANK;
-    return (struct choice){chooser->preset, is_named ? CHOSEN_BY_USER : CHOSEN_BY_VENDOR_VARIABLE};
 }

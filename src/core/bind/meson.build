@@ -1,4 +1,5 @@
 core_sources += files(
-  'binding.c',
   'choice.c',
+  'finding_calls.c',
+  'rule.c',
 )

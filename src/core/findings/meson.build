@@ -9,7 +9,6 @@ core_sources += files(
   'check_wrong_variable.c',
   'container.c',
   'finding.c',
-  'finding_calls.c',
   'meant.c',
   'typo.c',
 )

@@ -57,6 +57,14 @@ static void end_line(struct writer *writer)
     writer->line = writer->end;
 }
 
+static void put_thread(struct writer *writer, struct record_thread thread)
+{
+    put_field(writer, "thread");
+    put_number(writer, thread.id);
+    put_number(writer, thread.logical);
+    end_line(writer);
+}
+
 static void put_call(struct writer *writer, const struct record_call *call)
 {
     put_field(writer, call->function);
@@ -95,12 +103,8 @@ static void put_runtime(struct writer *writer, const struct record_runtime *runt
     put_call(writer, &runtime->initialiser);
     for (int logical = 0; logical < runtime->device_count; logical++)
         put_device(writer, logical, &runtime->devices[logical]);
-    for (int i = 0; i < runtime->thread_count; i++) {
-        put_field(writer, "thread");
-        put_number(writer, runtime->threads[i].id);
-        put_number(writer, runtime->threads[i].logical);
-        end_line(writer);
-    }
+    for (int i = 0; i < runtime->thread_count; i++)
+        put_thread(writer, runtime->threads[i]);
     for (char **entry = runtime->variables; entry && *entry; entry++) {
         put_field(writer, "variable");
         put_field(writer, *entry);
@@ -108,7 +112,7 @@ static void put_runtime(struct writer *writer, const struct record_runtime *runt
     }
 }
 
-void record_write(const struct record *record, char *slot)
+struct record_header record_write(const struct record *record, char *slot)
 {
     char *body = slot + RECORD_HEADER_SIZE;
     struct writer writer = {body, body, slot + RECORD_SLOT_SIZE - sizeof PARTIAL,
@@ -129,7 +133,7 @@ void record_write(const struct record *record, char *slot)
         put_field(&writer, each->fix);
         end_line(&writer);
     }
-    record_seal(slot, (size_t)(stpcpy(writer.end, writer.is_partial ? PARTIAL : "") - body));
+    return record_seal(slot, (size_t)(stpcpy(writer.end, writer.is_partial ? PARTIAL : "") - body));
 }
 
 static char *put_hex(char *out, uint32_t number, char after)
@@ -140,21 +144,43 @@ static char *put_hex(char *out, uint32_t number, char after)
     return out + 1;
 }
 
-void record_seal(char *slot, size_t length)
+/* FNV-1a, which can go on from where it has stopped. */
+static uint32_t add_to_checksum(uint32_t sum, const char *bytes, size_t length)
 {
-    char *out = put_hex(stpcpy(slot, RECORD_NAME " 1 "), (uint32_t)length, ' ');
-
-    put_hex(out, record_checksum(slot + RECORD_HEADER_SIZE, length), '\n');
-}
-
-/* FNV-1a. */
-uint32_t record_checksum(const char *bytes, size_t length)
-{
-    uint32_t sum = 2166136261U;
-
     for (size_t i = 0; i < length; i++)
         sum = (sum ^ (unsigned char)bytes[i]) * 16777619U;
     return sum;
+}
+
+uint32_t record_checksum(const char *bytes, size_t length)
+{
+    return add_to_checksum(2166136261U, bytes, length);
+}
+
+static void put_header(char *slot, struct record_header header)
+{
+    char *out = put_hex(stpcpy(slot, RECORD_NAME " 1 "), (uint32_t)header.length, ' ');
+
+    put_hex(out, header.checksum, '\n');
+}
+
+struct record_header record_seal(char *slot, size_t length)
+{
+    struct record_header header = {length, record_checksum(slot + RECORD_HEADER_SIZE, length)};
+
+    put_header(slot, header);
+    return header;
+}
+
+void record_append_thread(char *slot, struct record_header *header, struct record_thread thread)
+{
+    char *start = slot + RECORD_HEADER_SIZE + header->length;
+    struct writer writer = {start, start, slot + RECORD_SLOT_SIZE, false};
+
+    put_thread(&writer, thread);
+    header->length += (size_t)(writer.end - start);
+    header->checksum = add_to_checksum(header->checksum, start, (size_t)(writer.end - start));
+    put_header(slot, *header);
 }
 
 const char *record_state_name(enum numbering_state state)

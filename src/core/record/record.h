@@ -76,8 +76,20 @@ struct record {
     bool is_partial; /**< Lines were left out for lack of room. */
 };
 
+/** What a slot's header says of the bytes that follow it. */
+struct record_header {
+    size_t length;
+    uint32_t checksum;
+};
+
 /** Fills a slot of RECORD_SLOT_SIZE bytes. */
-void record_write(const struct record *record, char *slot);
+struct record_header record_write(const struct record *record, char *slot);
+
+/**
+ * Adds a thread of the last runtime to a slot with this @p header, for a twentieth of the cost of
+ * writing all again. A reader that comes in between takes the other slot.
+ */
+void record_append_thread(char *slot, struct record_header *header, struct record_thread thread);
 
 /**
  * Reads the newer whole slot of the @p size untrusted @p bytes. Every text but a variable's value
@@ -86,7 +98,7 @@ void record_write(const struct record *record, char *slot);
 int record_parse(struct arena *arena, const char *bytes, size_t size, struct record *record);
 
 /** Writes the header of a slot in which @p length bytes follow it. */
-void record_seal(char *slot, size_t length);
+struct record_header record_seal(char *slot, size_t length);
 
 uint32_t record_checksum(const char *bytes, size_t length);
 

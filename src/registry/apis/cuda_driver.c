@@ -48,7 +48,7 @@ static const struct function functions[] = {
 
     /* Contexts. */
     OPENS("cuDevicePrimaryCtxRetain", QUERY, TAKES(1)),
-    CALL("cuDevicePrimaryCtxGetState", IS_ACTIVE, TAKES(0)),
+    CALL("cuDevicePrimaryCtxGetState", QUERY, TAKES(0)),
     CALL("cuDevicePrimaryCtxSetFlags", QUERY, TAKES(0)),
     CALL("cuDevicePrimaryCtxRelease", RELEASE, TAKES(0)),
     CALL("cuDevicePrimaryCtxReset", RESET, TAKES(0)),

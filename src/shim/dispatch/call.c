@@ -1,13 +1,13 @@
 /* Every call that a stub could not simply pass on. */
+#include "registry/vendor.h"
 #include "shim/dispatch/intercept.h"
 #include "shim/dispatch/lookup.h"
 #include "shim/dispatch/route.h"
 #include "shim/dispatch/translate.h"
-#include "shim/report/report_calls.h"
 #include "shim/runtime/bind.h"
 #include "shim/runtime/companion.h"
+#include "shim/runtime/explain.h"
 #include "shim/runtime/start.h"
-#include "shim/runtime/uses.h"
 
 /* What call_enter() is to do: jump to the real function, or return the frame's first word. */
 enum outcome {
@@ -32,24 +32,26 @@ static enum outcome fail(const struct call *call, const struct frame *frame, int
 }
 
 /* The error with which the shim fails this call before the runtime sees it, or 0. */
-static int verdict(const struct call *call, enum need need)
+static int verdict(const struct call *call)
 {
     const struct numbering *numbering = &call->state->numbering;
 
     if (numbering->count)
         return 0;
-    if (numbering->state == NUMBERING_REFUSED)
+    if (numbering->state == NUMBERING_REFUSED) {
+        start_exit_if_refused(call, call->state);
         return call->api->invalid_device;
+    }
     if (numbering->state == NUMBERING_TRANSLATED)
         return call->api->no_device;
-    return need == NEEDS_DEVICE && call->api->crashes_without_device &&
+    return call->function->role == ROLE_USES && call->api->crashes_without_device &&
                    settings_act(&call->state->plan->settings)
                ? call->api->no_device
                : 0;
 }
 
 /* Answers for a thread that is to have device @p logical, but is not bound to it yet. */
-static enum outcome answer_deferred(const struct call *call, const struct frame *frame, int logical)
+static enum outcome answer_promised(const struct call *call, const struct frame *frame, int logical)
 {
     int *answer = (int *)frame->registers[0];
 
@@ -63,30 +65,25 @@ static enum outcome answer_deferred(const struct call *call, const struct frame 
 
 static enum outcome enter_started(const struct call *call, const struct frame *frame)
 {
-    struct thread_library *own = thread_in(call->library);
-    enum need need = route_need(call->function);
-    bool opens = need == NEEDS_DEVICE && uses_opens(call);
-    uint32_t *cell = opens ? &own->use_cell : &own->cells[need];
+    enum need need = route_need(call);
+    uint32_t *cell = &thread_in(call->library)->cells[need];
     uint32_t epoch = hook_epoch;
 
     if (*cell != epoch) {
-        int error = verdict(call, need);
+        struct readiness readiness = {.error = verdict(call), .answer = CHOICE_NONE, .lasts = true};
 
         if (call->state->runtime->is_inherited)
-            report_forked(call);
+            explain_forked(call);
         if (need == NEEDS_MASK)
-            report_late_mask(call, true);
-        else if (!error && need != NEEDS_START && call->state->numbering.count)
-            error = bind_thread(call, need);
-        if (error)
-            return fail(call, frame, error);
-        if ((need == NEEDS_CHOICE || need == NEEDS_CONTEXT) &&
-            own->binding.state == BINDING_DEFERRED)
-            return answer_deferred(call, frame,
-                                   own->binding.logical >= 0 ? own->binding.logical : 0);
-        if (opens)
-            uses_note_call(call);
-        *cell = epoch;
+            explain_late_mask(call, true);
+        else if (!readiness.error && need != NEEDS_START && call->state->numbering.count)
+            readiness = bind_thread(call, need);
+        if (readiness.error)
+            return fail(call, frame, readiness.error);
+        if (readiness.answer != CHOICE_NONE)
+            return answer_promised(call, frame, readiness.answer);
+        if (readiness.lasts)
+            *cell = epoch;
     }
     if (!route_is_open(call->hook))
         route_open(call, cell);
@@ -116,7 +113,7 @@ static enum outcome enter_unstarted(struct call *call, const struct frame *frame
     intptr_t result = invoke_as_given(call, frame);
     start_library(call, planned, (int)result);
 
-    int error = call->state ? verdict(call, NEEDS_START) : 0;
+    int error = call->state ? verdict(call) : 0;
     return error ? fail(call, frame, error) : give(frame, result);
 }
 
@@ -149,8 +146,8 @@ static enum outcome enter_last_error(const struct call *call, const struct frame
     if (call->function->role == ROLE_TAKE_ERROR)
         own->error = 0;
     if (state && !is_refused && !own->error) {
-        own->cells[NEEDS_TRUTH] = hook_epoch;
-        hook_direct(call->hook, &own->cells[NEEDS_TRUTH], call->hook->real);
+        own->cells[NEEDS_LAST_ERROR] = hook_epoch;
+        hook_direct(call->hook, &own->cells[NEEDS_LAST_ERROR], call->hook->real);
     }
     return give(frame, error);
 }
@@ -184,6 +181,21 @@ static enum outcome enter(struct call *call, const struct frame *frame)
     default:
         return call->state ? enter_started(call, frame) : enter_unstarted(call, frame);
     }
+}
+
+static bool defines(const void *library, const char *name)
+{
+    return library_function(library, name) != 0;
+}
+
+/* The row that describes @p name in this version of the library. */
+static const struct function *library_row(const struct library *library, const char *name)
+{
+    static const struct function inert = {.role = ROLE_INERT};
+
+    if (library->is_companion)
+        return &inert;
+    return translate_revision(interface_function(library->api, name), defines, library);
 }
 
 uintptr_t call_enter(struct hook *hook, uintptr_t *registers, const uintptr_t *stack,

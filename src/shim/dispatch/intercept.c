@@ -2,11 +2,10 @@
 
 #include <string.h>
 
+#include "shim/dispatch/route.h"
 #include "shim/dispatch/translate.h"
-#include "shim/report/report_calls.h"
 #include "shim/runtime/bind.h"
-#include "shim/runtime/selections.h"
-#include "shim/runtime/uses.h"
+#include "shim/runtime/explain.h"
 
 typedef intptr_t (*short_function)(uintptr_t, uintptr_t, uintptr_t, uintptr_t, uintptr_t,
                                    uintptr_t);
@@ -63,7 +62,7 @@ static void explain_failure(const struct call *call, const struct frame *frame, 
     if (translate_find_stray(arguments, call->function, count, &logical) ||
         (call->function->role == ROLE_SET_DEVICE && logical < 0 &&
          error == call->api->invalid_device))
-        report_bad_ordinal(call, logical);
+        explain_bad_ordinal(call, logical);
 }
 
 static inline void note_success(const struct call *call, const struct frame *frame)
@@ -71,7 +70,7 @@ static inline void note_success(const struct call *call, const struct frame *fra
     uintptr_t first = frame->registers[0];
 
     if (call->function->opens_device && call->function->role != ROLE_USES)
-        uses_note_opened(call, (int)frame->registers[call->function->ordinals[0].argument]);
+        bind_note_opening(call, (int)frame->registers[call->function->ordinals[0].argument]);
     switch (call->function->role) {
     case ROLE_COUNT:
         if (first && call->state->numbering.state == NUMBERING_TRANSLATED)
@@ -79,7 +78,7 @@ static inline void note_success(const struct call *call, const struct frame *fra
         break;
     case ROLE_SET_DEVICE:
         if ((int)first >= 0)
-            bind_note_selection(call, (int)first);
+            bind_note_set(call, (int)first);
         break;
     case ROLE_SET_CONTEXT:
     case ROLE_PUSH:
@@ -89,10 +88,6 @@ static inline void note_success(const struct call *call, const struct frame *fra
     case ROLE_PREFER:
         if (first && (int)frame->registers[1] > 0)
             bind_note_preference(call, *(const int *)first);
-        break;
-    case ROLE_IS_ACTIVE:
-        if (frame->registers[2])
-            bind_note_question(call, (int)first, *(const int *)frame->registers[2]);
         break;
     case ROLE_RELEASE:
     case ROLE_RESET:
@@ -155,13 +150,13 @@ intptr_t intercept_plain(uintptr_t a0, uintptr_t a1, uintptr_t a2, uintptr_t a3,
     return result;
 }
 
-int intercept_selection(int logical, struct hook *hook)
+int intercept_switch(int logical, struct hook *hook)
 {
     struct thread_library *own =
         (void *)((char *)hook_cell(hook) - offsetof(struct thread_library, cells[NEEDS_MASK]));
 
-    if ((unsigned)logical >= 64 || !(own->repeatable >> logical & 1 || uses_cross(own, logical)))
+    if (!(own->visited & device_bit(logical)))
         return enter_with_hook(logical, hook);
-    selections_repeat(own, logical);
+    thread_switch(own, logical);
     return ((int (*)(int))hook->real)(logical);
 }

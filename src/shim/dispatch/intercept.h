@@ -44,7 +44,7 @@ intptr_t intercept_plain(uintptr_t a0, uintptr_t a1, uintptr_t a2, uintptr_t a3,
                          uintptr_t a5, struct hook *hook, const void *const *return_slot);
 
 /**
- * For a ready thread's set-device. If it has selected @p logical before, this notes that and jumps
- * to the real function; otherwise to call_enter().
+ * For a set-device between a device that the thread has opened and one that it has not, as a guard
+ * makes around each operation on `cuda:1`. For any other it goes on to call_enter().
  */
-int intercept_selection(int logical, struct hook *hook);
+int intercept_switch(int logical, struct hook *hook);

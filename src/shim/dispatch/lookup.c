@@ -1,6 +1,7 @@
 #include "shim/dispatch/lookup.h"
 
 #include "registry/vendor.h"
+#include "shim/dispatch/route.h"
 #include "shim/report/report.h"
 #include "shim/runtime/library.h"
 #include "util/text.h"
@@ -29,6 +30,26 @@ static const char *lasting_name(const struct library *library, const char *name)
     return symbol ? symbol_name(object, symbol) : row->name;
 }
 
+/*
+ * cudart checks for a context before each use, by the cuCtxGetCurrent() that it has looked up. That
+ * tells the program nothing, unlike the call of a guard, which links the function. So each of the
+ * two gets a stub of its own.
+ */
+static const struct hook *own_hook_for_cudart(struct library *library, const struct hook *hook)
+{
+    static const struct function check = {.role = ROLE_CHECK_CONTEXT};
+    const struct function *row = interface_function(library->api, hook->name);
+
+    if (!library->api->contexts || hook->function == &check || row->role != ROLE_GET_CONTEXT ||
+        row->ordinals[0].carrier != CARRIES_NOTHING)
+        return hook;
+
+    struct hook *second = route_new(library, hook->real, hook->name);
+    if (second)
+        route_classify(second, &check);
+    return second ? second : hook;
+}
+
 void lookup_wrap(const char *name, uintptr_t *function)
 {
     struct library *library = name && function ? library_at(*function) : NULL;
@@ -39,10 +60,10 @@ void lookup_wrap(const char *name, uintptr_t *function)
     /* Most addresses are those of exported functions, whose names say which version they are. */
     const struct hook *hook = hook_of_real(*function, name);
     if (!hook && interface_claims(library->api, name)) {
-        hook = hook_new(library, *function, lasting_name(library, name));
+        hook = route_new(library, *function, lasting_name(library, name));
         if (!hook)
             report_not_hooked(library->object.path, "some of its functions found no free stub");
     }
     if (hook)
-        *function = hook_stub(hook);
+        *function = hook_stub(own_hook_for_cudart(library, hook));
 }

@@ -1,6 +1,50 @@
 #include "shim/dispatch/route.h"
 
+#ifdef __x86_64__
+#include <cpuid.h>
+#endif
+
 #include "shim/dispatch/translate.h"
+
+_Static_assert(offsetof(struct thread_library, cells[NEEDS_MASK]) + CELL_TO_QUICK ==
+                   offsetof(struct thread_library, quick),
+               "enter_selecting relies on this layout");
+
+#ifdef __x86_64__
+
+/* Read by enter_keeping_all. */
+_Atomic int hook_xsave;
+
+static void prepare_processor(void)
+{
+    const unsigned state_leaf = 0xd;
+    const unsigned has_xgetbv_1 = 1U << 2;
+    unsigned eax, ebx, ecx, edx;
+
+    if (hook_xsave)
+        return;
+    __cpuid(1, eax, ebx, ecx, edx);
+    if (!(ecx & bit_OSXSAVE)) {
+        hook_xsave = XSAVE_ABSENT;
+        return;
+    }
+    __cpuid_count(state_leaf, 1, eax, ebx, ecx, edx);
+    hook_xsave = eax & has_xgetbv_1 ? XSAVE_TRACKED : XSAVE_PRESENT;
+}
+
+#else
+
+static void prepare_processor(void)
+{
+}
+
+#endif
+
+struct hook *route_new(struct library *library, uintptr_t real, const char *name)
+{
+    prepare_processor();
+    return hook_new(library, real, name, (uintptr_t)enter_keeping_all);
+}
 
 static bool has_ordinals(const struct function *function)
 {
@@ -27,8 +71,7 @@ static bool is_watched(const struct function *function)
     if (function->opens_device && role != ROLE_USES)
         return true;
     return role == ROLE_SET_DEVICE || role == ROLE_SET_CONTEXT || role == ROLE_PREFER ||
-           role == ROLE_PUSH || role == ROLE_POP || role == ROLE_IS_ACTIVE ||
-           role == ROLE_RELEASE || role == ROLE_RESET;
+           role == ROLE_PUSH || role == ROLE_POP || role == ROLE_RELEASE || role == ROLE_RESET;
 }
 
 /*

@@ -1,20 +1,61 @@
 /* Where a hook's stub sends the calls of a thread that is ready for them. */
 #pragma once
 
+/* From a thread's cell for set-device to its `quick` devices. */
+#define CELL_TO_QUICK (-8)
+
+/* What an x86-64 processor offers. With XSAVE_TRACKED, it tells which registers are in use. */
+#define XSAVE_ABSENT 1
+#define XSAVE_PRESENT 2
+#define XSAVE_TRACKED 3
+
+#define GATE_LIMIT 6
+#define GATE_SIZE 32
+
+#ifndef __ASSEMBLER__
+
 #include "shim/runtime/runtime.h"
 #include "shim/runtime/thread.h"
+
+/* Entry points in assembly, which expect the hook in a scratch register. */
+
+/** Calls call_enter(), and keeps every argument register. */
+extern const char enter_keeping_all[];
+/** The same, for a function that takes only integers and pointers. */
+extern const char enter_keeping_integers[];
+/** Calls intercept_plain(), with the hook and the return address's place as two more arguments. */
+extern const char enter_plainly[];
+/** For set-device: jumps to the real function for a `quick` device, else to intercept_switch(). */
+extern const char enter_selecting[];
+/** The way back from there to enter_keeping_integers. */
+int enter_with_hook(int logical, struct hook *hook);
+/** Gate N jumps to the real function if argument N is below `count`, and enters otherwise. */
+extern const char hook_gates[GATE_LIMIT][GATE_SIZE];
+
+/**
+ * Where a stub leads when it cannot jump on. Returns the address to jump to with the arguments in
+ * @p registers; or 0, to return `registers[0]` to the caller.
+ */
+uintptr_t call_enter(struct hook *hook, uintptr_t *registers, const uintptr_t *stack,
+                     const void *const *return_slot);
+
+/** As hook_new(), for a hook that enters call_enter() on every call. */
+struct hook *route_new(struct library *library, uintptr_t real, const char *name);
 
 /** Gives the hook its row, and returns that. */
 const struct function *route_classify(struct hook *hook, const struct function *function);
 
-static inline enum need route_need(const struct function *function)
+static inline enum need route_need(const struct call *call)
 {
-    switch (function->role) {
+    switch (call->function->role) {
     case ROLE_USES:
-        return NEEDS_DEVICE;
+        return call->function->opens_device || !call->api->only_marked_calls_open ? NEEDS_OPENING
+                                                                                  : NEEDS_DEVICE;
     case ROLE_GET_DEVICE:
     case ROLE_GET_CONTEXT:
-        return function->ordinals[0].carrier == CARRIES_RESULT ? NEEDS_CHOICE : NEEDS_CONTEXT;
+        return NEEDS_ANSWER;
+    case ROLE_CHECK_CONTEXT:
+        return NEEDS_CONTEXT;
     case ROLE_COUNT:
     case ROLE_SET_DEVICE:
     case ROLE_SET_CONTEXT:
@@ -43,3 +84,5 @@ void route_open(const struct call *call, const uint32_t *cell);
 
 /** Sends this thread's calls, and in time every thread's, straight to the real function. */
 void route_past(struct hook *hook);
+
+#endif

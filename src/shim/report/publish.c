@@ -6,8 +6,6 @@
 #include "elf/loaded.h"
 #include "shim/report/record_file.h"
 #include "shim/runtime/environ.h"
-#include "shim/runtime/thread.h"
-#include "util/kernel.h"
 #include "util/text.h"
 
 enum {
@@ -19,7 +17,6 @@ struct published {
     struct arena arena;          /* It holds this. */
     const struct runtime *runtime;
     uint32_t generation;
-    struct stray stray;
 };
 
 /* All under the environment's lock. */
@@ -164,7 +161,7 @@ static struct published *describe_runtime(const struct call *call,
         arena_release(&arena);
         return NULL;
     }
-    *published = (struct published){shown, arena, runtime, runtime->generation, {CHOICE_NONE, {0}}};
+    *published = (struct published){shown, arena, runtime, runtime->generation};
     return published;
 }
 
@@ -240,69 +237,56 @@ void publish_finding(const struct finding *finding)
     environ_unlock();
 }
 
-static bool note_thread(struct record_runtime *shown, int logical)
+static bool note_thread(struct record_runtime *shown, struct record_thread bound)
 {
-    int id = (int)kernel_call(SYS_gettid, 0, 0, 0, 0);
-
+    if (!bound.id || shown->thread_count == RECORD_THREAD_LIMIT)
+        return false;
     /* A thread that follows another is bound again and again. Its first device stands. */
     for (int i = 0; i < shown->thread_count; i++)
-        if (shown->threads[i].id == id)
+        if (shown->threads[i].id == bound.id)
             return false;
-    shown->threads[shown->thread_count++] = (struct record_thread){id, logical};
+    shown->threads[shown->thread_count++] = bound;
     return true;
 }
 
-void publish_thread(const struct call *call, int logical)
+void publish_thread(const struct call *call, int thread_id, int logical)
 {
+    struct record_thread bound = {thread_id, logical};
+
     environ_lock();
 
     struct published *published = published_of(call->state->runtime);
-    if (published && published->shown.thread_count < RECORD_THREAD_LIMIT &&
-        note_thread(&published->shown, logical))
+    if (published && note_thread(&published->shown, bound) &&
+        (published->shown.next || !record_file_append_thread(bound)))
         write_record();
     environ_unlock();
 }
 
-static struct stray note_use(struct published *published, const struct call *call, int logical,
-                             bool may_stray)
+void publish_use(const struct call *call, int logical)
 {
-    const struct chooser *chooser = &call->state->chooser;
-    struct record_device *devices = published->shown.devices;
-    bool is_named = (chooser->policy == DEVICE_INDEX || chooser->policy == DEVICE_RANK) &&
-                    chooser->preset >= 0 && chooser->preset < published->shown.device_count;
-
-    devices[logical].first_use = describe_call(&published->arena, call->hook->name, call->caller);
-    devices[logical].is_used = true;
-    write_record();
-    if (is_named && may_stray && logical != chooser->preset && published->stray.logical < 0)
-        published->stray = (struct stray){logical, devices[logical].first_use};
-    return is_named && devices[chooser->preset].is_used ? published->stray
-                                                        : (struct stray){.logical = CHOICE_NONE};
-}
-
-struct stray publish_use(const struct call *call, int logical, bool may_stray)
-{
-    struct stray stray = {.logical = CHOICE_NONE};
-
     environ_lock();
 
     struct published *published = published_of(call->state->runtime);
-    if (published && logical < published->shown.device_count &&
-        !published->shown.devices[logical].is_used)
-        stray = note_use(published, call, logical, may_stray);
+    struct record_device *device = published && logical < published->shown.device_count
+                                       ? &published->shown.devices[logical]
+                                       : NULL;
+    if (device && !device->is_used) {
+        int saved_errno = errno;
+
+        device->first_use = describe_call(&published->arena, call->hook->name, call->caller);
+        device->is_used = true;
+        errno = saved_errno;
+        write_record();
+    }
     environ_unlock();
-    return stray;
 }
 
 void publish_note_fork(void)
 {
     record_file_note_fork();
     for (struct record_runtime *each = record.runtimes; each; each = each->next) {
-        ((struct published *)each)->stray.logical = CHOICE_NONE;
         each->thread_count = 0;
         for (int logical = 0; logical < each->device_count; logical++)
             each->devices[logical].is_used = false;
     }
-    FOR_EACH_LIBRARY (library)
-        thread_in(library)->used = 0;
 }

@@ -16,20 +16,11 @@ void publish_unload(void);
 /** The texts of @p finding must last as long as the process. */
 void publish_finding(const struct finding *finding);
 
-/** The shim has bound this thread to @p logical. */
-void publish_thread(const struct call *call, int logical);
+/** The shim has bound the thread @p thread_id to @p logical. */
+void publish_thread(const struct call *call, int thread_id, int logical);
 
-/** The first use of a device that the user did not name. `logical` is CHOICE_NONE for none. */
-struct stray {
-    int logical;
-    struct record_call call;
-};
-
-/**
- * This call uses @p logical. If @p may_stray, and the user named another device, it is a stray.
- * Returns the stray once both devices are in use. Its texts last as long as the runtime.
- */
-struct stray publish_use(const struct call *call, int logical, bool may_stray);
+/** This call uses @p logical. */
+void publish_use(const struct call *call, int logical);
 
 /** In a forked child, which has no record until it calls a runtime itself. */
 void publish_note_fork(void);

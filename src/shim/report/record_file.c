@@ -28,6 +28,8 @@ static struct {
     dev_t device;
     ino_t inode;
     int pid;
+    char *latest; /* The slot that was written last, and its header. */
+    struct record_header header;
 } file;
 
 static bool descriptor_is_ours(void)
@@ -108,7 +110,15 @@ void record_file_write(struct record *record)
         return;
     record->pid = pid;
     record->serial = record->serial % INT_MAX + 1;
-    record_write(record, file.slots + (record->serial % 2 ? 0 : RECORD_SLOT_SIZE));
+    file.latest = file.slots + (record->serial % 2 ? 0 : RECORD_SLOT_SIZE);
+    file.header = record_write(record, file.latest);
+}
+
+bool record_file_append_thread(struct record_thread thread)
+{
+    if (file.slots)
+        record_append_thread(file.latest, &file.header, thread);
+    return file.slots != NULL;
 }
 
 /*

@@ -11,5 +11,8 @@
 /** Gives @p record its pid and serial number, and writes it. May change errno. */
 void record_file_write(struct record *record);
 
+/** As record_append_thread(), with no system call. Returns false if there is no file yet. */
+bool record_file_append_thread(struct record_thread thread);
+
 /** In a forked child, which is not to show its parent's record. */
 void record_file_note_fork(void);

@@ -5,7 +5,7 @@
 #include <stdatomic.h>
 #include <unistd.h>
 
-#include "core/findings/finding_calls.h"
+#include "core/bind/finding_calls.h"
 #include "shim/export.h"
 #include "shim/report/publish.h"
 #include "shim/runtime/environ.h"

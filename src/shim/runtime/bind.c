@@ -1,246 +1,236 @@
 #include "shim/runtime/bind.h"
 
 #include <errno.h>
+#include <string.h>
 
 #include "shim/report/publish.h"
-#include "shim/report/report_calls.h"
 #include "shim/runtime/device.h"
-#include "shim/runtime/selections.h"
-#include "shim/runtime/uses.h"
+#include "shim/runtime/explain.h"
+
+static struct thread_runtime *thread_on(const struct runtime *runtime)
+{
+    struct thread_runtime *own = &thread.runtimes[runtime - runtimes];
+
+    if (own->generation != runtime->generation)
+        *own = (struct thread_runtime){.generation = runtime->generation};
+    return own;
+}
 
 void bind_note_caller(struct runtime *runtime)
 {
-    if (!runtime->has_caller && thread.kind != THREAD_RUNTIMES &&
+    if (!runtime->has_caller && thread.kind != THREAD_INTERNAL &&
         !atomic_exchange(&runtime->has_caller, true))
-        selections_of_thread(runtime)->is_first_caller = true;
+        thread_on(runtime)->is_first_caller = true;
 }
 
-static bool is_sibling(const struct call *call, const struct library *library)
-{
-    return library != call->library && library->state && library->runtime == call->state->runtime;
-}
-
-/* This thread's binding in another library of the runtime: its selection, if it made one. */
-static struct binding find_sibling(const struct call *call)
-{
-    struct binding found = {0};
-
-    FOR_EACH_LIBRARY (library) {
-        struct binding binding = is_sibling(call, library) ? thread_in(library)->binding : found;
-
-        if (binding.state == BINDING_SELECTED)
-            return binding;
-        if (binding.state == BINDING_BOUND || binding.state == BINDING_DEFERRED)
-            found = binding;
-    }
-    return found;
-}
-
-static enum binding_call call_kind(enum need need)
-{
-    if (need == NEEDS_DEVICE)
-        return BINDING_USES;
-    return need == NEEDS_CHOICE ? BINDING_ASKS_DEVICE : BINDING_ASKS_CONTEXT;
-}
-
-static int place(const struct call *call, struct thread_library *own, enum binding_call kind)
+static struct bind_facts facts_of(const struct call *call, const struct thread_runtime *own)
 {
     const struct library_state *state = call->state;
-    struct thread_runtime *history = selections_of_thread(state->runtime);
-    bool is_first_caller = thread.kind == THREAD_WORKER && history->is_first_caller;
-    struct binding_facts facts = {
+    int runtime_default = numbering_to_logical(&state->numbering, 0);
+
+    return (struct bind_facts){
         .api = call->api,
         .chooser = &state->chooser,
-        .numbering = &state->numbering,
+        .count = state->numbering.count,
+        .runtime_default = runtime_default < 0 ? BIND_HIDDEN : runtime_default,
+        .is_translated = state->numbering.state == NUMBERING_TRANSLATED,
         .acts = settings_act(&state->plan->settings),
-        .call = kind,
-        .kind = is_first_caller ? THREAD_FIRST_CALLER : thread.kind,
-        .has_asked = history->has_asked,
-        .sibling = find_sibling(call),
-        .selections = selections_gather(call, history),
-        .ordinal = -1,
+        .kind = thread.kind == THREAD_WORKER && own->is_first_caller ? THREAD_FIRST_CALLER
+                                                                     : thread.kind,
     };
-    int target = binding_target(own->binding, &facts);
+}
 
-    if (target != CHOICE_NONE) {
-        facts.ordinal = device_ask(call);
-        target = binding_target(own->binding, &facts);
+static void explain(const struct call *call, const struct bind_decision *decision,
+                    struct bind_event event)
+{
+    const struct runtime *runtime = call->state->runtime;
+
+    switch (decision->finding) {
+    case BIND_QUIET:
+        break;
+    case BIND_THREAD_MOVED:
+        explain_thread_moved(call, decision->thread.logical);
+        break;
+    case BIND_UNBOUND_THREAD:
+        explain_unbound_thread(call, decision->thread.logical);
+        break;
+    case BIND_BAD_PRESET:
+        explain_bad_preset(call);
+        break;
+    case BIND_STRAY_CONTEXT:
+        if (event.kind == BIND_OPENED)
+            explain_stray_context(call, event.logical, call->hook->name, call->caller);
+        else
+            explain_stray_context(call, 0, runtime->opening_function, runtime->opening_caller);
+        break;
     }
-    if (target >= 0 && target < state->numbering.count)
-        facts.target_is_alive = device_is_alive(call, target);
+}
 
-    struct binding_decision decision = binding_decide(own->binding, &facts);
-    int error = decision.action == BINDING_SET ? device_set(call, target) : 0;
+static bool is_followed(const struct call *call)
+{
+    return thread.kind == THREAD_MAIN && call->state->chooser.policy == DEVICE_FOLLOW;
+}
+
+/* For an event that comes after a call, which may change what all threads share. */
+static void note(const struct call *call, enum bind_event_kind kind, int logical)
+{
+    struct runtime *runtime = call->state->runtime;
+    struct thread_runtime *own = thread_on(runtime);
+    struct bind_facts facts = facts_of(call, own);
+    struct bind_event event = {.kind = kind, .logical = logical};
+    struct bind_process before = runtime->threads;
+    struct bind_decision decision;
+    bool has_changed;
+
+    do {
+        decision = bind_decide(&facts, before, &own->binding, event);
+        has_changed = memcmp(&before, &decision.process, sizeof before) != 0;
+    } while (has_changed &&
+             !atomic_compare_exchange_weak(&runtime->threads, &before, decision.process));
+    own->binding = decision.thread;
+    if (has_changed && is_followed(call))
+        hook_epoch_advance();
+    explain(call, &decision, event);
+}
+
+void bind_note_opening(const struct call *call, int logical)
+{
+    struct runtime *runtime = call->state->runtime;
+    struct thread_library *own = thread_in(call->library);
+
+    if (logical < 0 || own->opened & device_bit(logical))
+        return;
+    own->opened |= device_bit(logical);
+    own->quick = 0;
+    if (logical == 0 && !runtime->opening_function) {
+        runtime->opening_caller = call->caller;
+        runtime->opening_function = call->hook->name;
+    }
+    publish_use(call, logical);
+    note(call, BIND_OPENED, logical);
+}
+
+static enum bind_event_kind kind_of(const struct call *call, enum need need)
+{
+    if (need == NEEDS_CONTEXT)
+        return BIND_CHECKS_CONTEXT;
+    if (need != NEEDS_ANSWER)
+        return BIND_USES;
+    return call->function->ordinals[0].carrier == CARRIES_RESULT ? BIND_ASKS_DEVICE
+                                                                 : BIND_ASKS_CONTEXT;
+}
+
+static int move(const struct call *call, int logical)
+{
+    int error = device_set(call, logical);
+
     if (error) {
-        report_failed_binding(call, error);
+        explain_failed_binding(call, error);
         return error;
     }
-    if (decision.action == BINDING_SET) {
-        own->only_shim_has_set = true;
-        report_bound(call, target);
-        publish_thread(call, target);
+    thread_in(call->library)->only_shim_has_set = true;
+    explain_bound(call, logical);
+    publish_thread(call, thread_id(), logical);
+    return 0;
+}
+
+static struct readiness carry_out(const struct call *call, enum need need, struct bind_event event)
+{
+    struct runtime *runtime = call->state->runtime;
+    struct thread_runtime *own = thread_on(runtime);
+    struct thread_library *library = thread_in(call->library);
+    struct bind_facts facts = facts_of(call, own);
+    struct bind_decision decision = bind_decide(&facts, runtime->threads, &own->binding, event);
+    struct readiness readiness = {.answer = CHOICE_NONE};
+
+    if (decision.target >= 0 && decision.target != event.logical &&
+        !device_is_open(call, decision.target)) {
+        event.target_is_closed = true;
+        decision = bind_decide(&facts, runtime->threads, &own->binding, event);
     }
-    own->lacks_context = kind == BINDING_ASKS_CONTEXT && decision.action == BINDING_KEEP &&
-                         decision.binding.state == BINDING_BOUND && decision.binding.logical < 0;
-    own->binding = decision.binding;
-    if (decision.action != BINDING_BAD_PRESET)
-        return 0;
-    report_bad_preset(call);
-    return facts.acts ? call->api->invalid_device : 0;
-}
-
-/* Where the thread is while it has selected nothing. */
-static int home_of(const struct call *call, struct binding binding)
-{
-    bool is_placed = binding.state == BINDING_BOUND || binding.state == BINDING_DEFERRED;
-
-    if (is_placed && binding.logical >= 0 && binding.finding != BINDING_IS_UNBOUND)
-        return binding.logical;
-    return call->api->threads_start_unbound ? CHOICE_NONE : 0;
-}
-
-static void note_use(const struct call *call, struct thread_library *own, bool has_device)
-{
-    struct binding *binding = &own->binding;
-    bool is_home = binding->state != BINDING_SELECTED || own->selection->home == binding->logical;
-
-    if (binding->finding == BINDING_IS_MOVED && is_home) {
-        report_thread_moved(call, binding->logical,
-                            selections_of_thread(call->state->runtime)->mover_id);
-        binding->finding = BINDING_IS_QUIET;
+    if (decision.action == BIND_MOVE && (readiness.error = move(call, decision.target)))
+        return readiness;
+    own->binding = decision.thread;
+    library->has_called = true;
+    explain(call, &decision, event);
+    if (decision.action == BIND_FAIL)
+        return (struct readiness){.error = call->api->invalid_device};
+    if (decision.action == BIND_ANSWER)
+        readiness.answer = decision.target;
+    if (event.kind == BIND_USES && own->binding.state != BIND_OWN &&
+        call->state->plan->settings.lacks_rank)
+        explain_no_rank(call);
+    if (need == NEEDS_OPENING) {
+        bind_note_opening(call, decision.action == BIND_MOVE ? decision.target : event.logical);
+        library->quick = library->visited & library->opened;
     }
-    if (binding->state >= BINDING_SELECTED)
-        return;
-    if (call->state->plan->settings.lacks_rank)
-        report_no_rank(call);
-    if (binding->finding == BINDING_IS_UNBOUND)
-        report_unbound_thread(call, binding->logical);
-    if (has_device && home_of(call, *binding) >= 0)
-        selections_note_use(call, home_of(call, *binding));
+    readiness.lasts = decision.is_settled;
+    return readiness;
 }
 
-int bind_thread(const struct call *call, enum need need)
+struct readiness bind_thread(const struct call *call, enum need need)
 {
-    struct thread_library *own = thread_in(call->library);
-    enum binding_call kind = call_kind(need);
-    int saved_errno = errno;
-    int error = 0;
-
-    if (kind == BINDING_ASKS_DEVICE)
-        selections_of_thread(call->state->runtime)->has_asked = true;
-    if (own->binding.state == BINDING_FRESH)
-        report_late_mask(call, false);
-    if (binding_is_open(own->binding, call->api, &call->state->chooser))
-        error = place(call, own, kind);
-    if (!error && kind == BINDING_USES)
-        note_use(call, own, own->binding.logical >= 0 || binding_has_default(call->api));
-    errno = saved_errno;
-    return error;
-}
-
-/* Where the thread was before a selection. Another library may have placed it. */
-static int home_before(const struct call *call, struct binding binding)
-{
-    return home_of(call, binding.state == BINDING_FRESH ? find_sibling(call) : binding);
-}
-
-static void note_own_device(const struct call *call, int logical)
-{
-    struct thread_library *own = thread_in(call->library);
-    struct binding *binding = &own->binding;
-
-    selections_note(call, home_before(call, *binding), logical);
-    if (binding->state != BINDING_SELECTED) {
-        FOR_EACH_LIBRARY (library) {
-            struct thread_library *other = is_sibling(call, library) ? thread_in(library) : NULL;
-
-            if (other && other->binding.state == BINDING_SELECTED) {
-                other->binding.state = BINDING_OWN;
-                other->repeatable = other->use_cell = 0;
-            }
-        }
-    }
-    binding->state = BINDING_SELECTED;
-    binding->logical = logical;
-    /* A guard goes back to the device that its thread was moved to. The next use must tell. */
-    if (binding->finding == BINDING_IS_MOVED && own->selection->vacant != CHOICE_NONE)
-        own->repeatable = own->cells[NEEDS_DEVICE] = 0;
-    else
-        binding->finding = BINDING_IS_QUIET;
-    if (own->only_shim_has_set)
-        own->repeatable = 0;
-    uses_note_selection(call, logical);
-}
-
-void bind_note_selection(const struct call *call, int logical)
-{
+    bool is_first = !thread_in(call->library)->has_called;
     int saved_errno = errno;
 
-    if (thread_in(call->library)->binding.state != BINDING_SELECTED)
-        report_late_mask(call, true);
-    thread_in(call->library)->only_shim_has_set = false;
-    note_own_device(call, logical);
-    device_note_selection(call, logical, true);
+    if (is_first)
+        explain_late_mask(call, false);
+
+    struct bind_event event = {kind_of(call, need), device_ask(call), .is_first = is_first};
+    struct readiness readiness = carry_out(call, need, event);
     errno = saved_errno;
+    return readiness;
 }
 
-static void set_binding(struct thread_library *own, struct binding binding)
+/* The thread has moved, so in each of the runtime's libraries some calls need another look. */
+static void close_cells(const struct call *call, bool may_have_no_device)
 {
-    own->binding = binding;
-    own->repeatable = 0;
-    own->cells[NEEDS_CHOICE] = own->cells[NEEDS_CONTEXT] = 0;
-    own->cells[NEEDS_DEVICE] = own->use_cell = 0;
-}
+    FOR_EACH_LIBRARY (library) {
+        struct thread_library *own = thread_in(library);
 
-/* Returns whether the thread is as it was before its first push. */
-static bool note_stack(const struct call *call, struct thread_library *own, int logical)
-{
-    struct thread_runtime *history = selections_of_thread(call->state->runtime);
-
-    if (call->function->role == ROLE_PUSH && history->push_depth++ == 0) {
-        history->binding_before_push = own->binding;
-        selections_save(call, home_before(call, own->binding));
+        own->cells[NEEDS_OPENING] = 0;
+        if (may_have_no_device)
+            own->cells[NEEDS_ANSWER] = own->cells[NEEDS_CONTEXT] = own->cells[NEEDS_DEVICE] = 0;
+        /* Under `follow`, each change of the main thread's device is news. */
+        if (is_followed(call))
+            own->quick = own->visited = 0;
     }
-    if (call->function->role != ROLE_POP || !history->push_depth || --history->push_depth)
-        return false;
-
-    struct binding before = history->binding_before_push;
-    bool had_device = before.state != BINDING_FRESH && before.logical >= 0;
-    selections_restore(call);
-    /* HIP's pop leaves the thread on the device that it pushed. */
-    if (!call->api->contexts && logical != (had_device ? before.logical : 0))
-        before = (struct binding){.state = BINDING_OWN};
-    set_binding(own, before);
-    return true;
 }
 
-static void note_own_context(const struct call *call, struct thread_library *own, int logical)
+void bind_note_set(const struct call *call, int logical)
 {
-    bool is_translated = call->state->numbering.state == NUMBERING_TRANSLATED;
+    struct thread_library *own = thread_in(call->library);
+    int saved_errno = errno;
 
-    if (logical < 0) {
-        set_binding(own, (struct binding){.logical = CHOICE_NONE,
-                                          .state = is_translated ? BINDING_FRESH : BINDING_OWN});
-        return;
-    }
-    note_own_device(call, logical);
-    device_note_selection(call, logical, false);
+    if (!own->visited)
+        explain_late_mask(call, true);
+    note(call, BIND_SET, logical);
+    device_note_set(call, logical, true);
+    if (call->state->calls.set_device_opens)
+        bind_note_opening(call, logical);
+    close_cells(call, false);
+    own->has_called = true;
+    own->only_shim_has_set = false;
+    if (!thread_on(call->state->runtime)->binding.pushes)
+        own->visited |= device_bit(logical);
+    thread_switch(own, logical);
+    errno = saved_errno;
 }
 
 void bind_note_context(const struct call *call)
 {
-    struct thread_library *own = thread_in(call->library);
+    enum role role = call->function->role;
     int saved_errno = errno;
-    int logical = numbering_to_logical(&call->state->numbering, device_ask(call));
-    /* A static cudart that finds no context sets that of device 0. */
-    bool is_fall_back =
-        own->lacks_context && logical == 0 && call->hook->real == call->state->calls.set_context;
+    int logical = device_ask(call);
 
-    own->lacks_context = false;
-    if (is_fall_back)
-        note_use(call, own, true);
-    else if (!note_stack(call, own, logical))
-        note_own_context(call, own, logical);
+    note(call,
+         role == ROLE_PUSH  ? BIND_PUSHED
+         : role == ROLE_POP ? BIND_POPPED
+                            : BIND_SET,
+         logical);
+    device_note_set(call, logical, false);
+    close_cells(call, role == ROLE_POP || logical < 0);
+    thread_in(call->library)->has_called = true;
     errno = saved_errno;
 }
 
@@ -255,18 +245,27 @@ void bind_note_preference(const struct call *call, int logical)
     bind_note_context(call);
 }
 
-void bind_note_question(const struct call *call, int logical, bool is_active)
-{
-    struct binding binding = thread_in(call->library)->binding;
-
-    if (binding.state != BINDING_SELECTED)
-        binding = find_sibling(call);
-    if (binding.state == BINDING_SELECTED)
-        selections_note_question(call, binding.logical, logical, is_active);
-}
-
 void bind_note_release(const struct call *call, int logical)
 {
-    if (device_note_release(call, logical))
-        hook_epoch_advance();
+    if (!device_note_release(call, logical))
+        return;
+    if (call->api->selection_is_counted)
+        note(call, BIND_RELEASED, logical);
+    hook_epoch_advance();
+}
+
+/* The function may have made no set-device, if the thread was on that device already. */
+void bind_note_selection(void)
+{
+    int saved_errno = errno;
+
+    FOR_EACH_LIBRARY (library) {
+        struct call call = {.library = library, .api = library->api, .state = library->state};
+        int logical =
+            call.state && thread_in(library)->has_called ? device_ask(&call) : CHOICE_NONE;
+
+        if (logical != CHOICE_NONE)
+            note(&call, BIND_SELECTED, logical);
+    }
+    errno = saved_errno;
 }

@@ -1,4 +1,4 @@
-/* Carrying out core/bind/binding.h's decisions, and learning from a thread's own selections. */
+/* Turning a thread's calls into events for core/bind/rule.h, and carrying out its decisions. */
 #pragma once
 
 #include "shim/runtime/runtime.h"
@@ -7,24 +7,30 @@
 /** Before any call into a library whose runtime is known. */
 void bind_note_caller(struct runtime *runtime);
 
-/**
- * Readies this thread for a call that asks for or uses its device. Returns 0, or the error with
- * which the call must fail. A get-device may leave the thread BINDING_DEFERRED, and is then to be
- * answered with the binding's `logical`.
- */
-int bind_thread(const struct call *call, enum need need);
+struct readiness {
+    int error;  /**< The vendor's error with which the call must fail, or 0. */
+    int answer; /**< The device that a get-device must give in the runtime's place, if any. */
+    bool lasts; /**< The thread is ready for all calls of this kind, until the epoch changes. */
+};
 
-/** This thread's set-device for @p logical has succeeded. */
-void bind_note_selection(const struct call *call, int logical);
+/** Readies this thread for a call that asks for its device, or uses it. */
+struct readiness bind_thread(const struct call *call, enum need need);
 
-/** A call has succeeded that may have given this thread another context, or none. */
+/* Each of these follows a call that has succeeded. None changes errno. */
+
+void bind_note_set(const struct call *call, int logical);
+
+/** The call may have given this thread another context, or none. */
 void bind_note_context(const struct call *call);
 
-/** The runtime has told this thread whether @p logical has an active primary context. */
-void bind_note_question(const struct call *call, int logical, bool is_active);
+/** For ROLE_PREFER, with the first of its devices. */
+void bind_note_preference(const struct call *call, int logical);
 
-/** A release or reset of @p logical has succeeded. */
+/** The call has opened @p logical, whichever device the thread is on. */
+void bind_note_opening(const struct call *call, int logical);
+
+/** A release or a reset. */
 void bind_note_release(const struct call *call, int logical);
 
-/** After a ROLE_PREFER call that succeeded, with the first of its devices. */
-void bind_note_preference(const struct call *call, int logical);
+/** A framework's function, such as torch.cuda.set_device(), has selected this thread's device. */
+void bind_note_selection(void);

@@ -33,6 +33,8 @@ struct own_calls device_find_calls(const struct library *library)
             library_function(library, contexts ? contexts->get_device : api->get_function),
         .take_error = find_by_role(library, ROLE_TAKE_ERROR),
         .peek_error = find_by_role(library, ROLE_PEEK_ERROR),
+        .set_device_opens =
+            api->selection_is_counted || library_function(library, api->selection_opens_since),
     };
 
     if (contexts) {
@@ -58,13 +60,16 @@ int device_ask(const struct call *call)
     int earlier = may_fail ? invoke(calls->peek_error, 0, 0, 0) : 0;
     int ordinal = -1;
 
-    if (calls->get_device && invoke(calls->get_device, (uintptr_t)&ordinal, 0, 0) == 0)
-        return ordinal;
+    if (calls->get_device && invoke(calls->get_device, (uintptr_t)&ordinal, 0, 0) == 0) {
+        int logical = numbering_to_logical(&call->state->numbering, ordinal);
+
+        return logical < 0 && ordinal >= 0 ? BIND_HIDDEN : logical;
+    }
     if (may_fail)
         invoke(calls->take_error, 0, 0, 0);
     if (earlier)
         thread_fail(call->library, earlier);
-    return -1;
+    return CHOICE_NONE;
 }
 
 /* NULL unless the runtime counts selections. */
@@ -85,10 +90,13 @@ static bool primary_is_active(const struct call *call, int logical, bool if_unkn
            active;
 }
 
-bool device_is_alive(const struct call *call, int logical)
+bool device_is_open(const struct call *call, int logical)
 {
-    return call->api->contexts ? primary_is_active(call, logical, true)
-                               : !device_is_released(call, logical);
+    const struct runtime_device *references = references_of(call, logical);
+
+    if (call->api->contexts)
+        return primary_is_active(call, logical, true);
+    return !references || !references->is_released;
 }
 
 static int set_primary_context(const struct call *call, int logical)
@@ -122,16 +130,14 @@ int device_set(const struct call *call, int logical)
     return error;
 }
 
-void device_note_selection(const struct call *call, int logical, bool counted)
+void device_note_set(const struct call *call, int logical, bool is_counted)
 {
     struct runtime_device *references = references_of(call, logical);
 
     if (!references)
         return;
     references->is_released = false;
-    /* Threads that have no device may now be given this one. */
-    if (atomic_fetch_add(&references->program_references, counted) == 0)
-        hook_epoch_advance();
+    references->program_references += is_counted;
 }
 
 bool device_note_release(const struct call *call, int logical)
@@ -153,11 +159,4 @@ bool device_note_release(const struct call *call, int logical)
     while (!is_reset && hidden-- > 0)
         invoke(call->hook->real, ordinal_of(call, logical), 0, 0);
     return true;
-}
-
-bool device_is_released(const struct call *call, int logical)
-{
-    const struct runtime_device *references = references_of(call, logical);
-
-    return references && references->is_released;
 }

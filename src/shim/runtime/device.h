@@ -5,23 +5,20 @@
 
 struct own_calls device_find_calls(const struct library *library);
 
-/** The runtime's ordinal of this thread's device; -1 if it has none, or the library cannot say. */
+/** The logical device on which the runtime has this thread, or CHOICE_NONE, or BIND_HIDDEN. */
 int device_ask(const struct call *call);
 
 /** Whether binding a thread to @p logical would only join what the program has set up there. */
-bool device_is_alive(const struct call *call, int logical);
+bool device_is_open(const struct call *call, int logical);
 
 /** Binds this thread. Returns 0 or the vendor's error. */
 int device_set(const struct call *call, int logical);
 
-/** The program has selected @p logical; @p counted, if it will release that selection. */
-void device_note_selection(const struct call *call, int logical, bool counted);
+/** The program has set @p logical; by a call that takes a reference if @p is_counted. */
+void device_note_set(const struct call *call, int logical, bool is_counted);
 
 /**
  * The program has released or reset @p logical with this call. If it no longer holds the device,
  * drops the references that binding took, and returns true.
  */
 bool device_note_release(const struct call *call, int logical);
-
-/** Whether the program has dropped its last counted selection of @p logical. */
-bool device_is_released(const struct call *call, int logical);

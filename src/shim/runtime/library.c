@@ -4,7 +4,7 @@
 #include <stdlib.h>
 
 #include "registry/vendor.h"
-#include "shim/dispatch/translate.h"
+#include "shim/runtime/thread.h"
 
 struct library libraries[LIBRARY_LIMIT];
 _Atomic size_t libraries_used;
@@ -72,18 +72,4 @@ uintptr_t library_function(const struct library *library, const char *name)
     const struct hook *hook = hook_of_stub(address);
 
     return hook ? hook->real : address;
-}
-
-static bool defines(const void *library, const char *name)
-{
-    return library_function(library, name) != 0;
-}
-
-const struct function *library_row(const struct library *library, const char *name)
-{
-    static const struct function inert = {.role = ROLE_INERT};
-
-    if (library->is_companion)
-        return &inert;
-    return translate_revision(interface_function(library->api, name), defines, library);
 }

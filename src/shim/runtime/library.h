@@ -8,7 +8,7 @@
 
 #include "elf/object.h"
 #include "registry/registry.h"
-#include "shim/dispatch/hook.h"
+#include "shim/runtime/hook.h"
 
 #define LIBRARY_LIMIT 16
 
@@ -88,6 +88,3 @@ void library_remove(struct library *library);
 
 /** The address of the real function of that name; 0 if there is none, or @p name is NULL. */
 uintptr_t library_function(const struct library *library, const char *name);
-
-/** The row that describes @p name in this version of the library. */
-const struct function *library_row(const struct library *library, const char *name);

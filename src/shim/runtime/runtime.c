@@ -2,52 +2,46 @@
 
 #include <string.h>
 
-/* One for each vendor, and the last for unknown_vendor. */
-static struct runtime runtimes[VENDOR_LIMIT + 1];
+#include "shim/runtime/thread.h"
+
+struct runtime runtimes[VENDOR_LIMIT + 1];
 
 struct runtime *runtime_of(const struct vendor *vendor)
 {
     return &runtimes[vendor_index(vendor)];
 }
 
-struct runtime_tables *runtime_tables(struct runtime *runtime)
-{
-    struct runtime_tables *tables = runtime->tables;
-    struct arena arena = {0};
-
-    if (tables)
-        return tables;
-
-    struct runtime_tables *fresh = arena_alloc(&arena, sizeof *fresh);
-    if (atomic_compare_exchange_strong(&runtime->tables, &tables, fresh))
-        return fresh;
-    arena_release(&arena);
-    return tables;
-}
-
 struct runtime_device *runtime_device(struct runtime *runtime, int logical)
 {
-    struct runtime_tables *tables =
-        (unsigned)logical < MASK_ENTRY_LIMIT ? runtime_tables(runtime) : NULL;
+    struct runtime_device *devices = runtime->devices;
 
-    return tables ? &tables->devices[logical] : NULL;
+    if ((unsigned)logical >= MASK_ENTRY_LIMIT)
+        return NULL;
+    if (!devices) {
+        struct arena arena = {0};
+        struct runtime_device *fresh = arena_alloc(&arena, MASK_ENTRY_LIMIT * sizeof *fresh);
+
+        if (atomic_compare_exchange_strong(&runtime->devices, &devices, fresh))
+            devices = fresh;
+        else
+            arena_release(&arena);
+    }
+    return devices ? &devices[logical] : NULL;
 }
 
 void runtime_reset(struct runtime *runtime)
 {
-    struct runtime_tables *tables = runtime->tables;
+    struct runtime_device *devices = runtime->devices;
 
     runtime->generation++;
     runtime->initialiser = NULL;
     runtime->has_initialiser = false;
     runtime->has_caller = false;
     runtime->is_inherited = false;
-    runtime->main.thread_id = 0;
-    runtime->workers_used = 0;
-    runtime->by_past_workers = 0;
-    runtime->default_is_kept = false;
-    if (tables)
-        memset(tables, 0, sizeof *tables);
+    runtime->threads = (struct bind_process){0};
+    runtime->opening_function = NULL;
+    if (devices)
+        memset(devices, 0, MASK_ENTRY_LIMIT * sizeof *devices);
 }
 
 bool runtimes_note_fork(void)
@@ -57,6 +51,8 @@ bool runtimes_note_fork(void)
     FOR_EACH_LIBRARY (library) {
         const struct library_state *state = library->state;
 
+        /* The child's record starts with no device in use. */
+        thread_in(library)->opened = 0;
         if (state && state->numbering.count) {
             state->runtime->is_inherited = true;
             has_inherited = true;

@@ -1,31 +1,14 @@
 /* What the shim knows of each vendor's runtime, over all of its libraries. */
 #pragma once
 
-#include "core/bind/choice.h"
+#include "core/bind/rule.h"
 #include "shim/runtime/library.h"
-
-/** What one thread has selected. Only that thread writes `selection`, one word at a time. */
-struct selector {
-    struct selection selection;
-    _Atomic int thread_id; /**< 0 while this is free, and -1 while it is being filled in. */
-    _Atomic bool had_asked;
-    char apart[43]; /**< No two threads write to one cache line. */
-};
-
-enum {
-    SELECTOR_LIMIT = 512,
-};
 
 /** One device of a runtime whose set-device is reference counted. */
 struct runtime_device {
     _Atomic int program_references;
     _Atomic int own_references;
     _Atomic bool is_released;
-};
-
-struct runtime_tables {
-    struct selector workers[SELECTOR_LIMIT];
-    struct runtime_device devices[MASK_ENTRY_LIMIT];
 };
 
 struct runtime {
@@ -45,13 +28,11 @@ struct runtime {
     _Atomic uintptr_t checked_digest;
     _Atomic bool reported[FINDING_CODE_COUNT];
 
-    /* What its threads have selected: see selections.c. */
-    struct selector main;
-    _Atomic int workers_used;
-    _Atomic int by_past_workers; /**< Less CHOICE_NONE, so that it starts as zero. */
-    _Atomic int past_worker_id;
-    _Atomic bool default_is_kept;
-    struct runtime_tables *_Atomic tables;
+    _Atomic struct bind_process threads;
+    /* The first call that opened device 0, for a `stray-context` that comes later. */
+    const char *_Atomic opening_function;
+    const void *_Atomic opening_caller;
+    struct runtime_device *_Atomic devices; /**< MASK_ENTRY_LIMIT of them, or NULL. */
 };
 
 /** The real functions that the shim calls on its own account. 0 where the library lacks one. */
@@ -64,6 +45,7 @@ struct own_calls {
     uintptr_t primary_retain;
     uintptr_t primary_release;
     uintptr_t primary_state;
+    bool set_device_opens; /**< It takes memory on the device, as from CUDA 12 on. */
 };
 
 /** A library that has counted its devices, or was refused. It lasts, unchanged, as long as that. */
@@ -87,10 +69,10 @@ struct call {
     const void *caller;
 };
 
-struct runtime *runtime_of(const struct vendor *vendor);
+/** One for each vendor, and the last for unknown_vendor. */
+extern struct runtime runtimes[VENDOR_LIMIT + 1];
 
-/** Made when first needed. NULL without memory. */
-struct runtime_tables *runtime_tables(struct runtime *runtime);
+struct runtime *runtime_of(const struct vendor *vendor);
 
 /** NULL past MASK_ENTRY_LIMIT, or without memory. */
 struct runtime_device *runtime_device(struct runtime *runtime, int logical);

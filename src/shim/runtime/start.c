@@ -7,10 +7,9 @@
 #include "registry/handles.h"
 #include "shim/report/publish.h"
 #include "shim/report/report.h"
-#include "shim/report/report_calls.h"
 #include "shim/runtime/device.h"
 #include "shim/runtime/environ.h"
-#include "shim/runtime/environ.h"
+#include "shim/runtime/explain.h"
 #include "shim/runtime/view.h"
 
 static void note_initialiser(struct runtime *runtime, const struct call *call)

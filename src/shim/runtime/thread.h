@@ -1,44 +1,58 @@
 /* What the shim remembers of each thread. Only that thread reads or writes it. */
 #pragma once
 
-#include "core/bind/binding.h"
+#include "core/bind/rule.h"
 #include "shim/runtime/library.h"
 
-/** What a kind of call needs of its thread. Each has a cell: see hook.h. */
+/**
+ * A stub passes a call straight on while the thread's cell for that kind of call equals this
+ * number. Advancing it sends every thread through call_enter() once more, so a fork or a reset
+ * needs no list of threads. It is never 0.
+ */
+extern _Atomic uint32_t hook_epoch;
+
+void hook_epoch_advance(void);
+
+/** What a kind of call needs before it can go straight to the runtime. Each has a cell. */
 enum need {
-    NEEDS_START,  /**< The runtime has started. */
-    NEEDS_MASK,   /**< And a mask that was set too late has been reported. */
-    NEEDS_CHOICE, /**< The runtime's answer about the thread's device is the right one. */
-    /** The same about its context. It has its own cell, so that a guard's question is noticed. */
-    NEEDS_CONTEXT,
-    NEEDS_DEVICE, /**< The thread is on its device. */
-    NEEDS_TRUTH,  /**< The runtime's last error is the whole story. */
+    NEEDS_MASK,       /**< The runtime has started, and a late mask has been reported. */
+    NEEDS_START,      /**< Only the first of those. */
+    NEEDS_ANSWER,     /**< The runtime's own answer about the thread's device is the right one. */
+    NEEDS_CONTEXT,    /**< The same for a static cudart's check of the thread's context. */
+    NEEDS_DEVICE,     /**< The thread is on its device. */
+    NEEDS_OPENING,    /**< And the shim has noted that it takes memory on that device. */
+    NEEDS_LAST_ERROR, /**< The shim holds no last error of its own for this thread. */
     NEED_COUNT,
 };
 
-/** One thread, as one library sees it. */
+/** One thread, as one library sees it. Each set of devices has a bit for logical 0 to 63. */
 struct thread_library {
+    /** The devices of `visited` that set-device can go to with no change to NEEDS_OPENING. */
+    uint64_t quick;
     uint32_t cells[NEED_COUNT];
-    uint32_t use_cell;   /**< In place of NEEDS_DEVICE, for calls that open a device: see uses.h. */
     uint32_t generation; /**< Of the library; all the rest is void if that differs. */
-    struct binding binding;
-    /** The devices that it may select with no more ado than a selection_move() of `selection`. */
-    uint64_t repeatable;
-    uint64_t withheld;
-    uint64_t used;
-    struct selection *selection;
+    uint64_t visited;    /**< It has set these before, so doing that again tells nothing new. */
+    uint64_t opened;
     int error;              /**< A last error that the runtime does not know of. */
+    bool has_called;        /**< To ask for, use or set its device. */
     bool only_shim_has_set; /**< The shim has called set-device, and the program has not. */
-    bool lacks_context;     /**< It has just asked for its context, and has none. */
+};
+
+/** One thread, as all the libraries of one runtime see it. */
+struct thread_runtime {
+    struct bind_thread binding;
+    uint32_t generation; /**< Of the runtime; all the rest is void if that differs. */
+    bool is_first_caller;
 };
 
 struct thread {
     uint32_t cell; /**< For calls that need nothing. */
-    uint8_t kind;  /**< An enum thread_kind. */
+    uint8_t kind;  /**< An enum thread_kind, but never THREAD_FIRST_CALLER. */
     /* The program's call that the shim is in, if any: where its return address is, and what. */
     const void *const *return_slot;
     const void *return_address;
     struct thread_library libraries[LIBRARY_LIMIT];
+    struct thread_runtime runtimes[VENDOR_LIMIT + 1];
 };
 
 extern _Thread_local struct thread thread;
@@ -52,12 +66,26 @@ static inline struct thread_library *thread_in(const struct library *library)
     return own;
 }
 
+static inline uint64_t device_bit(int logical)
+{
+    return (unsigned)logical < 64 ? UINT64_C(1) << logical : 0;
+}
+
+/** The thread is now on @p logical. If it has not opened that device, the shim watches for it. */
+static inline void thread_switch(struct thread_library *own, int logical)
+{
+    bool is_opened = own->opened & device_bit(logical);
+
+    own->quick = own->visited & (is_opened ? own->opened : ~own->opened);
+    own->cells[NEEDS_OPENING] = is_opened ? own->cells[NEEDS_MASK] : 0;
+}
+
 /** Makes @p error this thread's last error, and returns it. */
 static inline int thread_fail(const struct library *library, int error)
 {
     struct thread_library *own = thread_in(library);
 
-    own->cells[NEEDS_TRUTH] = 0;
+    own->cells[NEEDS_LAST_ERROR] = 0;
     return own->error = error;
 }
 
@@ -87,3 +115,9 @@ __attribute__((no_sanitize("address"))) static inline bool thread_is_inside(cons
 
 /** A pthread_create() for runtimes, which marks their threads and calls the one at @p real. */
 uintptr_t thread_creator(uintptr_t real);
+
+/** pthread_getcpuclockid(), or 0. Before glibc 2.34 it is in libpthread, which may load later. */
+extern _Atomic uintptr_t thread_clock_function;
+
+/** The kernel's id of this thread, with no system call. 0 in a process that has no libpthread. */
+int thread_id(void);

@@ -91,10 +91,8 @@ static uintptr_t stand_in(const struct got_rewrite *rewrite, struct library *lib
     if (strcmp(name, "pthread_create") != 0)
         return getenv_stand_in(library, name);
 
-    const struct object *owner = objects_find(rewrite->objects, name);
-    return owner ? thread_creator(
-                       symbol_address(owner, object_find_function(owner, symbol_key(name), NULL)))
-                 : 0;
+    uintptr_t real = objects_address(rewrite->objects, name);
+    return real ? thread_creator(real) : 0;
 }
 
 static void pin_slot(const struct slot *slot, void *context)

@@ -3,6 +3,7 @@
 #include "elf/patch.h"
 #include "registry/signature.h"
 #include "registry/vendor.h"
+#include "shim/dispatch/route.h"
 #include "shim/report/report.h"
 #include "shim/runtime/start.h"
 
@@ -33,7 +34,7 @@ static void hook_symbols(struct library *library)
                                   : !interface_claims(library->api, symbol_name(object, symbol)))
             continue;
 
-        const struct hook *hook = hook_new(library, real, symbol_name(object, symbol));
+        const struct hook *hook = route_new(library, real, symbol_name(object, symbol));
         if (!hook) {
             start_abandon(library, "the runtimes of this process have too many functions");
             break;
@@ -73,8 +74,11 @@ void install_hooks(const struct objects *objects, size_t first)
 
     FOR_EACH_OBJECT (object, &added_libraries)
         hook_object(object);
+    if (libraries_used)
+        hook_frameworks(objects, earlier ? &added : objects);
     if (libraries_generation == earlier)
         return;
+    thread_clock_function = objects_address(objects, "pthread_getcpuclockid");
     FOR_EACH_OBJECT (object, objects) {
         libraries_nearby |= vendors_marked_in(object->path);
         /* Without symbols, it is skipped by everything below. */

@@ -7,7 +7,6 @@
 #include "shim/report/publish.h"
 #include "shim/report/report.h"
 #include "shim/runtime/environ.h"
-#include "shim/runtime/selections.h"
 #include "shim/runtime/thread.h"
 #include "shim/startup/scan.h"
 #include "shim/startup/startup_repair.h"
@@ -39,7 +38,6 @@ static void after_fork(void)
     environ_note_fork();
     if (libraries_used)
         publish_note_fork();
-    selections_note_fork();
     /* A child that inherits a runtime inherits its threads' choices, and this thread's part. */
     if (!runtimes_note_fork())
         thread.kind = THREAD_MAIN;

@@ -1,7 +1,7 @@
 /* Recognising a runtime among the loaded objects, by the functions that it defines. */
 #include "registry/signature.h"
 #include "registry/vendor.h"
-#include "shim/dispatch/hook.h"
+#include "shim/runtime/hook.h"
 #include "shim/startup/install.h"
 
 enum {

@@ -128,13 +128,14 @@ static int look_at_list(struct dl_phdr_info *head, size_t size, void *context)
     return 1;
 }
 
-static bool has_new_runtime(const struct load *load)
+static bool has_something_to_hook(const struct load *load)
 {
     const struct link_map *map = load->list.tail;
     struct object object;
 
     for (unsigned long long i = 0; map && i < load->added; i++, map = map->l_prev)
-        if (object_from_link_map(&object, map) && is_unhooked_runtime(&object))
+        if (object_from_link_map(&object, map) &&
+            (is_unhooked_runtime(&object) || (libraries_used && has_framework_calls(&object))))
             return true;
     return !load->list.tail;
 }
@@ -146,7 +147,7 @@ void scan_after_load(const void *caller)
     dl_iterate_phdr(look_at_list, &load);
     if (!load.added)
         return;
-    if (has_new_runtime(&load) || (load.list.removals != seen_removals && library_next(NULL)))
+    if (has_something_to_hook(&load) || (load.list.removals != seen_removals && library_next(NULL)))
         update_libraries(load.added);
     note_seen(&load.list);
 }

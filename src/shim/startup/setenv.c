@@ -5,6 +5,7 @@
 
 #include "registry/vendor.h"
 #include "shim/runtime/environ.h"
+#include "shim/runtime/thread.h"
 #include "shim/runtime/view.h"
 
 enum {

@@ -62,24 +62,36 @@ def test_every_kind_of_thread_lands_on_the_chosen_device(hip, policy, physical):
         "a=6 b=6",
     ),
     ("so does get-device", "pool [ get ] set:1 pool [ a=alloc ]", "get=0 a=4", "get=0 a=4"),
-    ("a selection after a visit counts", "guard:1 [ ] set:1 a=worker", "a=4", "a=6"),
-    ("so does one after a visit elsewhere", "guard:1 [ ] guard:2 [ ] set:2 a=worker", "a=4", "a=7"),
     (
-        "a visit keeps a selection",
-        "set:1 guard:0 [ ] guard:2 [ ] guard:0 [ ] a=worker",
+        "a worker's selection does not count beside main's",
+        "set:1 pthread [ set:2 ] a=worker",
+        "a=4",
+        "a=6",
+    ),
+    ("nor does main's use of the default", "sync set:1 a=worker", "a=4", "a=6"),
+    (
+        "a guard keeps a selection",
+        "set:1 guard:0 [ ] guard:2 [ guard:0 [ ] ] a=worker",
+        "a=4",
+        "a=6",
+    ),
+    ("so does a worker's guard", "set:1 pthread [ guard:2 [ ] ] a=worker", "a=4", "a=6"),
+    ("a worker that starts inside a guard follows it", "set:2 guard:1 [ a=worker ]", "a=4", "a=7"),
+    (
+        "a known function selects after a question",
+        "guard:2 [ ] selecting:1 [ set:1 ] a=worker",
         "a=4",
         "a=6",
     ),
     (
-        "so does a worker's visit",
-        "set:1 pthread [ guard:2 [ alloc ] ] a=worker",
-        "alloc=7 a=4",
-        "alloc=7 a=6",
+        "even with nothing to set",
+        "g=get set:1 selecting:1 [ g=get ] a=worker",
+        "g=0 g=1 a=4",
+        "g=0 g=1 a=6",
     ),
-    ("so does a visit within one", "set:1 guard:2 [ guard:0 [ ] ] a=worker", "a=4", "a=6"),
-    ("a count fixes nothing", "pool [ n=count ] set:1 pool [ a=alloc ]", "n=3 a=4", "n=3 a=6"),
+    ("a count fixes nothing", "init pool [ n=count ] set:1 pool [ a=alloc ]", "n=3 a=4", "n=3 a=6"),
     ("a current context is a selection", "context:2 a=worker", "a=4", "a=7"),
-    ("a pushed context is a selection", "push:2 a=worker", "a=4", "a=7"),
+    ("a pushed context is not", "push:2 a=worker", "a=4", "a=4"),
     ("a thread's own context wins", "set:1 pthread [ context:2 a=alloc ]", "a=7", "a=7"),
     ("a thread's pushed context wins", "set:1 pthread [ push:0 a=alloc ]", "a=4", "a=4"),
     ("the runtime's own thread is left alone", "set:1 callback [ get ]", "get=0", "get=0"),
@@ -88,95 +100,70 @@ def test_auto_binds_to_the_one_device_that_was_selected(hip, steps, without, wit
     compare(hip, None, steps, without, with_shim)
 
 
+# WORKER stands for the steps of a thread that sets no device.
 @pytest.mark.parametrize(
-    "before",
+    "program",
     [
-        "guard:1 [ sync ]",
-        "guard:1 [ ] guard:1 [ ] guard:2 [ guard:1 [ ] ]",
-        "set:1 set:0",
-        "init pthread [ guard:1 [ sync ] ]",
-        "init pool [ guard:1 [ ] guard:2 [ ] guard:1 [ ] ]",
-        "set:0 set:1 set:2 set:0",
-        "pthread [ set:0 set:1 set:2 set:0 ]",
+        "guard:1 [ pthread [ WORKER ] ]",
+        "guard:1 [ sync ] pthread [ WORKER ]",
+        "guard:1 [ pool [ WORKER ] ] pool [ WORKER ]",
+        "init pool [ guard:1 [ pause ] ] pthread [ WORKER ] resume:0",
+        "init pthread [ guard:1 [ sync ] ] pthread [ WORKER ]",
+        "get set:1 pthread [ WORKER ]",
+        "set:1 set:2 pthread [ WORKER ]",
+        "set:0 set:1 set:2 set:0 pthread [ WORKER ]",
+        "init pthread [ set:1 ] pthread [ set:2 ] pthread [ WORKER ]",
+        "pool [ count ] set:1 pool [ WORKER ]",
     ],
 )
-def test_a_visit_moves_no_worker_and_prints_nothing(hip, before):
-    compare(hip, None, f"{before} a=worker", "a=4", "a=4")
+@pytest.mark.parametrize(
+    ("worker", "findings"), [("get a=alloc", []), ("a=alloc", ["unbound-thread"])]
+)
+def test_without_one_selection_a_worker_stays_on_the_default(hip, program, worker, findings):
+    steps = program.replace("WORKER", worker)
+    plain, shimmed = (hip.job(steps, MASK, shim) for shim in (False, True))
+    assert (plain.values["a"], shimmed.stdout, shimmed.findings) == ("4", plain.stdout, findings)
+    assert not findings or "VISSHIM_DEVICE" in shimmed.finding("unbound-thread")
 
 
 @cases(
-    ("several are selected", "set:1 set:2 pthread [ get a=alloc ]", "get=0 a=4", "get=0 a=4"),
+    ("it asks first", "init pthread [ set:1 ] pthread [ get a=alloc ]", "get=0 a=4", "get=0 a=4"),
     (
-        "a thread for each device",
+        "it uses a guard",
         "init pthread [ set:2 ] pthread [ guard:1 [ a=alloc ] ] pthread [ guard:0 [ b=alloc ] ]",
         "a=6 b=4",
         "a=6 b=4",
     ),
     (
-        "another worker is in the middle of a visit",
-        "init pool [ guard:1 [ pthread [ get a=alloc ] ] ]",
-        "get=0 a=4",
-        "get=0 a=4",
-    ),
-    (
-        "another worker has asked, and kept device 0",
-        "init pthread [ get sync ] pthread [ set:1 ] pthread [ get a=alloc ]",
-        "get=0 get=0 a=4",
-        "get=0 get=0 a=4",
-    ),
-    (
-        "the first caller is not the first thread, as in Java",
+        "it was the first to call, as Java's main is",
         "pool [ n=count ] pthread [ set:1 ] pool [ a=alloc ]",
         "n=3 a=4",
         "n=3 a=4",
     ),
 )
-def test_a_worker_that_knows_where_it_is_stays_there(hip, steps, without, with_shim):
+def test_another_workers_selection_does_not_move_a_thread_if(hip, steps, without, with_shim):
     compare(hip, None, steps, without, with_shim)
-
-
-@pytest.mark.parametrize(
-    "later", ["a=worker b=worker", "pthread [ guard:0 [ sync ] a=alloc b=alloc ]"]
-)
-def test_a_move_to_another_workers_device_is_announced_once(hip, later):
-    compare(hip, None, f"pthread [ set:2 ] {later}", "a=4 b=4", "a=7 b=7", ["thread-moved"])
 
 
 @pytest.mark.parametrize(
     "before",
     [
-        "pthread [ set:1 guard:2 [ ] ]",
-        "pthread [ set:1 guard:0 [ ] ]",
-        "pool [ guard:1 [ ] guard:2 [ ] set:1 ]",
-        "pthread [ set:1 ] " + "pthread [ guard:2 [ ] ] " * 3,
+        "pthread [ set:1 ]",
+        "pool [ set:1 guard:2 [ pause ] ]",
+        "pthread [ set:1 ] pthread [ guard:2 [ ] ]",
+        "guard:2 [ ] pthread [ set:1 ]",
     ],
 )
-def test_a_workers_selection_outlasts_visits_and_the_worker(hip, before):
-    compare(hip, None, f"{before} a=worker", "a=4", "a=6", ["thread-moved"])
+def test_a_move_to_another_workers_device_is_announced_once(hip, before):
+    compare(hip, None, f"{before} a=worker b=worker", "a=4 b=4", "a=6 b=6", ["thread-moved"])
 
 
-def test_the_announcement_names_both_threads_and_each_bind_is_logged(hip):
+def test_the_announcement_names_the_thread_and_each_bind_is_logged(hip):
     env = {**MASK, "VISSHIM_LOG": "info"}
     result = hip.job("pthread [ set:2 ] worker worker", env, shim=True)
-    named = set(re.findall(r"[Tt]hread (\d+)", result.finding("thread-moved")))
+    named = re.findall(r"thread (\d+)", result.finding("thread-moved"))
     bound = re.findall(r"bound thread (\d+) to device 2", result.stderr)
-    assert (len(named), len(bound), bound[0] in named) == (2, 2, True)
-
-
-@pytest.mark.parametrize(
-    "selections",
-    [
-        "set:1 set:0 pthread [ set:1 ]",
-        "set:2 set:1 guard:0 [ ]",
-        "set:1 set:2",
-        "set:1 pthread [ set:2 ]",
-        "sync pthread [ set:2 ]",
-    ],
-)
-def test_with_several_devices_selected_auto_does_not_guess_and_says_so_once(hip, selections):
-    compare(
-        hip, "auto", f"{selections} a=worker b=worker", "a=4 b=4", "a=4 b=4", ["unbound-thread"]
-    )
+    assert (named, len(set(bound))) == (bound[:1], 2)
 
 
 @cases(
@@ -214,6 +201,8 @@ def test_an_index_out_of_range_fails_each_thread_until_it_selects_a_device(hip):
         "a=4 get=0",
         "a=4 get=1",
     ),
+    ("one after a question counts", "get set:1 a=worker", "get=0 a=4", "get=0 a=6"),
+    ("a pushed context is followed", "push:2 a=worker", "a=4", "a=7"),
     ("a context is followed", "set:1 context:2 a=worker", "a=4", "a=7"),
     ("a thread's own selection wins", "pool [ set:2 ] set:1 pool [ a=alloc ]", "a=7", "a=7"),
     ("a worker is not followed", "set:1 pthread [ set:2 ] a=worker", "a=4", "a=6"),

@@ -1,4 +1,4 @@
-"""A process that was given one device by name, and opens another as well."""
+"""A process that was given one device, by name or by its rank, and opens another."""
 
 import pytest
 
@@ -6,6 +6,24 @@ from fakes.cuda import run_on_cuda
 from support.cuda_job import SHARED, STATIC
 
 RANK = {"VISSHIM_DEVICE": "rank", "LOCAL_RANK": "3"}
+RANK_1 = {"LOCAL_RANK": "1"}
+
+
+@pytest.mark.parametrize(
+    ("steps", "env"),
+    [
+        ("set:0 alloc", RANK),
+        ("set:0 alloc", RANK | {"VISSHIM_MODE": "strict"}),
+        ("set:1 alloc set:0 alloc", RANK_1),
+        ("set:1 alloc guard:0 [ alloc ]", {"OMPI_COMM_WORLD_LOCAL_RANK": "1"}),
+        ("alloc get selecting:1 [ set:1 ]", RANK_1),
+    ],
+)
+def test_a_rank_on_gpu_0_is_reported_and_not_moved(hip, steps, env):
+    plain, result = (hip.job(steps, env, shim) for shim in (False, True))
+    assert (result.stdout, result.findings) == (plain.stdout, ["stray-context"])
+    for word in ("device 0", "hipMalloc", "/hip-job", "--visible rank"):
+        assert word in result.finding("stray-context")
 
 
 @pytest.mark.parametrize("steps", ["alloc guard:0 [ zero=alloc ]", "guard:0 [ zero=alloc ] alloc"])
@@ -24,7 +42,11 @@ def test_it_names_the_call_and_the_file_that_opened_device_0(hip, steps):
         ("devices alloc worker", RANK, []),
         ("alloc set:0 get set:1 last-error set:3 alloc", RANK, []),
         ("alloc guard:0 [ get ] guard:0 [ get ] alloc context:0", RANK, []),
-        ("set:0 alloc", RANK, []),
+        ("set:1 alloc worker guard:0 [ get ] set:2 alloc", RANK_1, []),
+        ("set:0 alloc", RANK_1, []),
+        ("alloc guard:1 [ alloc ]", RANK_1, []),
+        ("set:0 alloc set:1 alloc", {"LOCAL_RANK": "0"}, []),
+        ("set:0 alloc set:1 alloc", {"SLURM_LOCALID": "1", "SLURM_GPUS_PER_TASK": "2"}, []),
         ("alloc set:1 alloc", {}, []),
         ("set:3 alloc worker", RANK | {"VISSHIM_MODE": "warn"}, ["unbound-thread"]),
     ],

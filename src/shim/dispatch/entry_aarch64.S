@@ -1,56 +1,11 @@
-/* See hook.h. The hook travels in x16, which a call through a PLT clobbers anyway. */
-#include "shim/dispatch/hook.h"
+/* The entry points of route.h. The stub leaves the hook in x16. */
+#include "shim/dispatch/route.h"
+#include "shim/runtime/assembly.h"
 
 /* x29 and x30, then x0-x8, then q0-q7. */
 #define INTEGERS 16
 #define VECTORS 96
 #define FRAME 224
-
-/* `bti c`, which older assemblers lack. */
-#define LANDING_PAD hint 34
-
-.macro begin name
-    .globl \name
-    .hidden \name
-    .type \name, %function
-    .balign 32
-\name:
-    .cfi_startproc
-.endm
-
-.macro end name
-    .cfi_endproc
-    .size \name, . - \name
-.endm
-
-.macro jump_through field
-    ldr x17, [x16, \field]
-    br x17
-.endm
-
-    .section .text.stubs, "ax"
-
-begin hook_stubs
-    .set offset, 0
-    .rept HOOK_LIMIT
-    LANDING_PAD
-    adrp x16, hooks + offset
-    add x16, x16, :lo12:hooks + offset
-    b check
-    .balign STUB_SIZE
-    .set offset, offset + HOOK_SIZE
-    .endr
-check:
-    ldr x9, [x16, HOOK_CELL]
-    mrs x17, tpidr_el0
-    ldr w9, [x17, x9]
-    adrp x10, hook_epoch
-    ldr w10, [x10, :lo12:hook_epoch]
-    cmp w9, w10
-    b.ne 1f
-    jump_through HOOK_TARGET
-1:  jump_through HOOK_MISS
-end hook_stubs
 
 begin hook_gates
     .irp argument, w0, w1, w2, w3, w4, w5
@@ -84,8 +39,17 @@ end enter_plainly
 begin enter_selecting
     LANDING_PAD
     dmb ishld
-    mov x1, x16
-    b intercept_selection
+    cmp w0, 63
+    b.hi 1f
+    ldr x9, [x16, HOOK_CELL]
+    mrs x10, tpidr_el0
+    add x9, x10, x9
+    ldur x9, [x9, CELL_TO_QUICK]
+    lsr x9, x9, x0
+    tbz x9, 0, 1f
+    jump_through HOOK_REAL
+1:  mov x1, x16
+    b intercept_switch
 end enter_selecting
 
 begin enter_with_hook
@@ -142,12 +106,3 @@ end \name
 
 entry enter_keeping_integers, 0
 entry enter_keeping_all, 1
-
-/* Every indirect branch has a landing pad, and calls and returns pair up. */
-    .section .note.gnu.property, "a"
-    .balign 8
-    .long 4, 16, 5 /* NT_GNU_PROPERTY_TYPE_0 */
-    .asciz "GNU"
-    .long 0xc0000000, 4, 1 | 4, 0 /* GNU_PROPERTY_AARCH64_FEATURE_1_AND: BTI and GCS */
-
-    .section .note.GNU-stack, "", %progbits

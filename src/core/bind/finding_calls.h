@@ -18,18 +18,19 @@ void finding_late_mask(struct arena *arena, struct finding **findings, const str
                        const char *name, const char *value, const char *initialiser,
                        const char *function);
 
-/** A thread is left on the default. It would have had @p choice: an index or CHOICE_SEVERAL. */
+/** A thread is left on the default. @p logical is CHOICE_NONE unless only `warn` kept it there. */
 void finding_unbound_thread(struct arena *arena, struct finding **findings,
-                            const struct interface *api, const char *function, int choice);
+                            const struct interface *api, const char *function, int logical);
 
-/** The thread @p thread_id uses @p logical only because the worker @p selector_id selected it. */
+/** The thread @p thread_id uses @p logical only because another worker has selected it. */
 void finding_thread_moved(struct arena *arena, struct finding **findings, const char *function,
-                          int logical, int thread_id, int selector_id);
+                          int logical, int thread_id);
 
-/** Code in @p library, which may be NULL, has used @p logical as well as the chooser's device. */
+/** Code in @p library, which may be NULL, has opened @p logical, which is not meant for it. */
 void finding_stray_context(struct arena *arena, struct finding **findings,
-                           const struct chooser *chooser, int logical, int physical,
-                           const char *function, const char *library);
+                           const struct mask_plan *plan, const struct numbering *numbering,
+                           const struct chooser *chooser, int logical, const char *function,
+                           const char *library);
 
 void finding_forked(struct arena *arena, struct finding **findings, const char *function);
 

@@ -3,8 +3,7 @@
  *
  *     jump to (this thread's word at hook->cell == hook_epoch ? hook->target : hook->miss)
  *
- * A thread that is ready for a kind of call stores the epoch in that kind's cell. Advancing the
- * epoch sends every thread through call_enter() once more.
+ * A thread that is ready for a kind of call stores the epoch in that kind's cell: see thread.h.
  */
 #pragma once
 
@@ -25,14 +24,6 @@
 #else
 #error "the shim has stubs for x86-64 and aarch64 only"
 #endif
-
-/* What an x86-64 processor offers. With XSAVE_TRACKED, it tells which registers are in use. */
-#define XSAVE_ABSENT 1
-#define XSAVE_PRESENT 2
-#define XSAVE_TRACKED 3
-
-#define GATE_LIMIT 6
-#define GATE_SIZE 32
 
 #ifndef __ASSEMBLER__
 
@@ -56,32 +47,8 @@ struct hook {
     const char *name;
 };
 
-extern _Atomic uint32_t hook_epoch;
-
-/* Entry points in assembly, which expect the hook in a scratch register. */
-
-/** Calls call_enter(), and keeps every argument register. */
-extern const char enter_keeping_all[];
-/** The same, for a function that takes only integers and pointers. */
-extern const char enter_keeping_integers[];
-/** Calls intercept_plain(), with the hook and the return address's place as two more arguments. */
-extern const char enter_plainly[];
-/** Jumps to intercept_selection(), with the hook as the second argument. */
-extern const char enter_selecting[];
-/** The way back from there to enter_keeping_integers. */
-int enter_with_hook(int logical, struct hook *hook);
-/** Gate N jumps to the real function if argument N is below `count`, and enters otherwise. */
-extern const char hook_gates[GATE_LIMIT][GATE_SIZE];
-
-/**
- * Where a stub leads when it cannot jump on. Returns the address to jump to with the arguments in
- * @p registers; or 0, to return `registers[0]` to the caller.
- */
-uintptr_t call_enter(struct hook *hook, uintptr_t *registers, const uintptr_t *stack,
-                     const void *const *return_slot);
-
-/** A hook that enters on every call; NULL if none is left. @p name must last as long as it. */
-struct hook *hook_new(struct library *library, uintptr_t real, const char *name);
+/** A hook that sends every call to @p entry; NULL if none is left. @p name must last as long. */
+struct hook *hook_new(struct library *library, uintptr_t real, const char *name, uintptr_t entry);
 
 /** Frees the hooks of a library that is gone. */
 void hooks_free(const struct library *library);
@@ -114,7 +81,5 @@ static inline uint32_t *hook_cell(const struct hook *hook)
 {
     return (void *)(thread_pointer() + atomic_load_explicit(&hook->cell, memory_order_relaxed));
 }
-
-void hook_epoch_advance(void);
 
 #endif

@@ -1,31 +1,31 @@
-#include "shim/report/report_calls.h"
+#include "shim/runtime/explain.h"
 
 #include <errno.h>
 
-#include "core/findings/finding_calls.h"
+#include "core/bind/finding_calls.h"
 #include "elf/loaded.h"
 #include "shim/report/report.h"
 #include "shim/runtime/environ.h"
-#include "util/kernel.h"
+#include "shim/runtime/thread.h"
 
-struct report {
+struct explanation {
     struct arena arena;
     struct finding *findings;
     int saved_errno;
 };
 
 /* Returns false if this kind of finding has been told. */
-static bool report_open(struct report *report, const struct call *call, enum finding_code code)
+static bool report_open(struct explanation *report, const struct call *call, enum finding_code code)
 {
     _Atomic bool *reported = &call->state->runtime->reported[code];
 
     if (*reported || atomic_exchange(reported, true))
         return false;
-    *report = (struct report){.saved_errno = errno};
+    *report = (struct explanation){.saved_errno = errno};
     return true;
 }
 
-static void report_close(struct report *report, const struct call *call)
+static void report_close(struct explanation *report, const struct call *call)
 {
     report_findings(&call->state->plan->settings, report->findings);
     arena_release(&report->arena);
@@ -88,7 +88,7 @@ static void tell_late_mask(const struct call *call, const char *name, const char
 {
     const struct runtime *runtime = call->state->runtime;
     const void *initialiser = runtime->initialiser;
-    struct report report;
+    struct explanation report;
 
     if (!report_open(&report, call, FINDING_LATE_MASK))
         return;
@@ -115,7 +115,7 @@ static void compare_masks(const struct call *call)
     errno = saved_errno;
 }
 
-void report_late_mask(const struct call *call, bool looks_closely)
+void explain_late_mask(const struct call *call, bool looks_closely)
 {
     struct runtime *runtime = call->state->runtime;
     uint32_t changes = environ_mask_changes;
@@ -130,9 +130,9 @@ void report_late_mask(const struct call *call, bool looks_closely)
         compare_masks(call);
 }
 
-void report_bad_ordinal(const struct call *call, int logical)
+void explain_bad_ordinal(const struct call *call, int logical)
 {
-    struct report report;
+    struct explanation report;
 
     if (!report_open(&report, call, FINDING_BAD_ORDINAL))
         return;
@@ -141,9 +141,9 @@ void report_bad_ordinal(const struct call *call, int logical)
     report_close(&report, call);
 }
 
-void report_bad_preset(const struct call *call)
+void explain_bad_preset(const struct call *call)
 {
-    struct report report;
+    struct explanation report;
 
     if (!report_open(&report, call, FINDING_BAD_ORDINAL))
         return;
@@ -152,30 +152,43 @@ void report_bad_preset(const struct call *call)
     report_close(&report, call);
 }
 
-void report_unbound_thread(const struct call *call, int choice)
+void explain_unbound_thread(const struct call *call, int logical)
 {
-    struct report report;
+    struct explanation report;
 
     if (!report_open(&report, call, FINDING_UNBOUND_THREAD))
         return;
-    finding_unbound_thread(&report.arena, &report.findings, call->api, call->hook->name, choice);
+    finding_unbound_thread(&report.arena, &report.findings, call->api, call->hook->name, logical);
     report_close(&report, call);
 }
 
-void report_thread_moved(const struct call *call, int logical, int selector_id)
+void explain_thread_moved(const struct call *call, int logical)
 {
-    struct report report;
+    struct explanation report;
 
     if (!report_open(&report, call, FINDING_THREAD_MOVED))
         return;
-    finding_thread_moved(&report.arena, &report.findings, call->hook->name, logical,
-                         (int)kernel_call(SYS_gettid, 0, 0, 0, 0), selector_id);
+    finding_thread_moved(&report.arena, &report.findings, call->hook->name, logical, thread_id());
     report_close(&report, call);
 }
 
-void report_failed_binding(const struct call *call, int error)
+void explain_stray_context(const struct call *call, int logical, const char *function,
+                           const void *caller)
 {
-    struct report report;
+    const struct library_state *state = call->state;
+    struct explanation report;
+
+    if (!report_open(&report, call, FINDING_STRAY_CONTEXT))
+        return;
+    finding_stray_context(&report.arena, &report.findings, state->plan, &state->numbering,
+                          &state->chooser, logical, function,
+                          mapping_file_at(&report.arena, caller));
+    report_close(&report, call);
+}
+
+void explain_failed_binding(const struct call *call, int error)
+{
+    struct explanation report;
 
     /* `forked` has given the cause. */
     if (call->state->runtime->is_inherited || !report_open(&report, call, FINDING_RUNTIME_ERROR))
@@ -185,9 +198,9 @@ void report_failed_binding(const struct call *call, int error)
     report_close(&report, call);
 }
 
-void report_no_rank(const struct call *call)
+void explain_no_rank(const struct call *call)
 {
-    struct report report;
+    struct explanation report;
 
     if (!report_open(&report, call, FINDING_BAD_SETTING))
         return;
@@ -195,9 +208,9 @@ void report_no_rank(const struct call *call)
     report_close(&report, call);
 }
 
-void report_forked(const struct call *call)
+void explain_forked(const struct call *call)
 {
-    struct report report;
+    struct explanation report;
 
     if (!report_open(&report, call, FINDING_FORKED))
         return;
@@ -205,17 +218,16 @@ void report_forked(const struct call *call)
     report_close(&report, call);
 }
 
-void report_bound(const struct call *call, int logical)
+void explain_bound(const struct call *call, int logical)
 {
     const struct settings *settings = &call->state->plan->settings;
 
     if (settings->log < LOG_INFO)
         return;
 
-    struct report report = {.saved_errno = errno};
-    report_log(settings, LOG_INFO, "bound thread %ld to device %d (%s) before %s",
-               kernel_call(SYS_gettid, 0, 0, 0, 0), logical,
-               describe_device(&report.arena, call->state, logical),
+    struct explanation report = {.saved_errno = errno};
+    report_log(settings, LOG_INFO, "bound thread %d to device %d (%s) before %s", thread_id(),
+               logical, describe_device(&report.arena, call->state, logical),
                text_escape(&report.arena, call->hook->name));
     report_close(&report, call);
 }

@@ -1,10 +1,6 @@
-#include "shim/dispatch/hook.h"
+#include "shim/runtime/hook.h"
 
 #include <stddef.h>
-
-#ifdef __x86_64__
-#include <cpuid.h>
-#endif
 
 #include "util/text.h"
 
@@ -18,43 +14,12 @@ _Static_assert(sizeof(struct hook) == HOOK_SIZE && offsetof(struct hook, cell) =
 extern const char hook_stubs[HOOK_LIMIT][STUB_SIZE];
 
 struct hook hooks[HOOK_LIMIT];
-_Atomic uint32_t hook_epoch = 1;
 
 static _Atomic size_t first_free; /* A hint: no hook before it is free. */
 static _Atomic size_t high_water;
 
 /* The epoch is never 0, so this cell is never current. */
 static _Thread_local uint32_t never;
-
-#ifdef __x86_64__
-
-/* Read by enter_keeping_all. */
-_Atomic int hook_xsave;
-
-static void prepare_processor(void)
-{
-    const unsigned state_leaf = 0xd;
-    const unsigned has_xgetbv_1 = 1U << 2;
-    unsigned eax, ebx, ecx, edx;
-
-    if (hook_xsave)
-        return;
-    __cpuid(1, eax, ebx, ecx, edx);
-    if (!(ecx & bit_OSXSAVE)) {
-        hook_xsave = XSAVE_ABSENT;
-        return;
-    }
-    __cpuid_count(state_leaf, 1, eax, ebx, ecx, edx);
-    hook_xsave = eax & has_xgetbv_1 ? XSAVE_TRACKED : XSAVE_PRESENT;
-}
-
-#else
-
-static void prepare_processor(void)
-{
-}
-
-#endif
 
 void hook_direct(struct hook *hook, const uint32_t *cell, uintptr_t target)
 {
@@ -78,19 +43,18 @@ static struct hook *take_free_hook(void)
     return NULL;
 }
 
-struct hook *hook_new(struct library *library, uintptr_t real, const char *name)
+struct hook *hook_new(struct library *library, uintptr_t real, const char *name, uintptr_t entry)
 {
     struct hook *hook = take_free_hook();
 
     if (!hook)
         return NULL;
-    prepare_processor();
     hook->real = real;
     hook->name = name;
     atomic_store_explicit(&hook->count, 0, memory_order_relaxed);
     atomic_store_explicit(&hook->function, NULL, memory_order_relaxed);
-    atomic_store_explicit(&hook->miss, (uintptr_t)enter_keeping_all, memory_order_relaxed);
-    hook_direct(hook, &never, (uintptr_t)enter_keeping_all);
+    atomic_store_explicit(&hook->miss, entry, memory_order_relaxed);
+    hook_direct(hook, &never, entry);
     atomic_store_explicit(&hook->library, library, memory_order_release);
     return hook;
 }
@@ -127,12 +91,4 @@ struct hook *hook_of_real(uintptr_t real, const char *name)
             (!found || text_after(hooks[i].name, name)))
             found = &hooks[i];
     return found;
-}
-
-void hook_epoch_advance(void)
-{
-    uint32_t epoch = hook_epoch;
-
-    while (!atomic_compare_exchange_weak(&hook_epoch, &epoch, epoch + 1 ? epoch + 1 : 1)) {
-    }
 }

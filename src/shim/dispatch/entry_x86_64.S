@@ -1,43 +1,12 @@
-/* See hook.h. The hook travels in r11, which a call through a PLT may clobber anyway. */
-#include "shim/dispatch/hook.h"
+/* The entry points of route.h. The stub leaves the hook in r11. */
+#include "shim/dispatch/route.h"
+#include "shim/runtime/assembly.h"
 
 /* SSE, AVX and the upper halves of zmm0-15: all that can hold an argument. */
 #define VECTOR_STATE 0x46
 #define UPPER_HALVES 0x44
 #define VECTOR_AREA 1664
 #define XSAVE_HEADER 512
-
-.macro begin name
-    .globl \name
-    .hidden \name
-    .type \name, @function
-    .balign 32
-\name:
-    .cfi_startproc
-.endm
-
-.macro end name
-    .cfi_endproc
-    .size \name, . - \name
-.endm
-
-    .section .text.stubs, "ax"
-
-begin hook_stubs
-    .set offset, 0
-    .rept HOOK_LIMIT
-    lea hooks + offset(%rip), %r11
-    mov HOOK_CELL(%r11), %r10
-    mov %fs:(%r10), %r10d
-    cmp hook_epoch(%rip), %r10d
-    jne miss
-    jmp *HOOK_TARGET(%r11)
-    .balign STUB_SIZE, 0xcc
-    .set offset, offset + HOOK_SIZE
-    .endr
-miss:
-    jmp *HOOK_MISS(%r11)
-end hook_stubs
 
 begin hook_gates
     .irp argument, edi, esi, edx, ecx, r8d, r9d
@@ -64,8 +33,15 @@ begin enter_plainly
 end enter_plainly
 
 begin enter_selecting
-    mov %r11, %rsi
-    jmp intercept_selection
+    cmp $63, %edi
+    ja 1f
+    mov HOOK_CELL(%r11), %r10
+    mov %fs:CELL_TO_QUICK(%r10), %r10
+    bt %rdi, %r10
+    jnc 1f
+    jmp *HOOK_REAL(%r11)
+1:  mov %r11, %rsi
+    jmp intercept_switch
 end enter_selecting
 
 begin enter_with_hook
@@ -168,12 +144,3 @@ begin enter_keeping_all
 .Lleave:
     close_frame
 end enter_keeping_all
-
-/* Calls and returns pair up, so a process may keep its shadow stack with the shim loaded. */
-    .section .note.gnu.property, "a"
-    .balign 8
-    .long 4, 16, 5 /* NT_GNU_PROPERTY_TYPE_0 */
-    .asciz "GNU"
-    .long 0xc0000002, 4, 2, 0 /* GNU_PROPERTY_X86_FEATURE_1_AND: SHSTK */
-
-    .section .note.GNU-stack, "", @progbits

@@ -1,4 +1,4 @@
-#include "core/findings/finding_calls.h"
+#include "core/bind/finding_calls.h"
 
 #include "util/text.h"
 
@@ -69,36 +69,35 @@ void finding_late_mask(struct arena *arena, struct finding **findings, const str
 }
 
 void finding_unbound_thread(struct arena *arena, struct finding **findings,
-                            const struct interface *api, const char *function, int choice)
+                            const struct interface *api, const char *function, int logical)
 {
-    const char *cause =
-        choice == CHOICE_SEVERAL
-            ? "the program has selected several"
-            : text_format(arena, "VISSHIM_MODE=warn does not bind it to device %d", choice);
-
     /* A static cudart, which the shim sees only at the driver, goes on to take device 0. */
     const char *effect = api->threads_start_unbound ? "has no device"
-                         : api->contexts            ? "has no context, or lands on device 0"
-                                                    : "lands on device 0";
+                         : api->contexts            ? "has no context, or works on device 0"
+                                                    : "works on device 0";
+    const char *cause =
+        logical == CHOICE_NONE
+            ? "Another thread had set a different device, but visshim cannot tell whether that "
+              "was meant for this one"
+            : text_format(arena, "VISSHIM_MODE=warn does not bind it to device %d", logical);
 
     findings_add(arena, findings, FINDING_UNBOUND_THREAD,
-                 text_format(arena,
-                             "a thread called %s without selecting a device, and %s. The thread %s",
-                             text_escape(arena, function), cause, effect),
-                 choice == CHOICE_SEVERAL
-                     ? "select one in that thread, or set VISSHIM_DEVICE to an index or to follow"
-                     : "select one in that thread, or unset VISSHIM_MODE");
+                 text_format(arena, "a thread called %s without selecting a device, so it %s. %s",
+                             text_escape(arena, function), effect, cause),
+                 logical == CHOICE_NONE
+                     ? "select a device in that thread, or set VISSHIM_DEVICE to its number, to "
+                       "follow for the main thread's latest device, or to off if all is well"
+                     : "select a device in that thread, or unset VISSHIM_MODE");
 }
 
 void finding_thread_moved(struct arena *arena, struct finding **findings, const char *function,
-                          int logical, int thread_id, int selector_id)
+                          int logical, int thread_id)
 {
     findings_add(arena, findings, FINDING_THREAD_MOVED,
                  text_format(arena,
-                             "thread %d called %s without selecting a device. Thread %d had "
-                             "selected device %d, so visshim bound thread %d to it too",
-                             thread_id, text_escape(arena, function), selector_id, logical,
-                             thread_id),
+                             "thread %d called %s without selecting a device. Another worker had "
+                             "selected device %d, so visshim bound this thread to it too",
+                             thread_id, text_escape(arena, function), logical),
                  text_format(arena,
                              "select a device in that thread, or set VISSHIM_DEVICE to %d to "
                              "confirm this, or to off to prevent it",
@@ -106,21 +105,32 @@ void finding_thread_moved(struct arena *arena, struct finding **findings, const 
 }
 
 void finding_stray_context(struct arena *arena, struct finding **findings,
-                           const struct chooser *chooser, int logical, int physical,
-                           const char *function, const char *library)
+                           const struct mask_plan *plan, const struct numbering *numbering,
+                           const struct chooser *chooser, int logical, const char *function,
+                           const char *library)
 {
-    library = library ? text_escape(arena, library) : "this process";
-    findings_add(arena, findings, FINDING_STRAY_CONTEXT,
-                 text_format(arena,
-                             "%s chooses device %d, but %s also opened device %d%s, in %s. That "
-                             "takes memory there, which its own user may need",
-                             chooser->source, chooser->preset, library, logical,
-                             physical < 0 ? "" : text_format(arena, " (physical %d)", physical),
-                             text_escape(arena, function)),
-                 text_format(arena,
-                             "make %s use the current device in place of device %d, or give this "
-                             "process a mask of one device",
-                             library, logical));
+    bool is_named = chooser_is_named(chooser);
+    int own = is_named ? chooser->preset : chooser->rank;
+    int own_physical = numbering_to_physical(plan, numbering, own);
+    int physical = numbering_to_physical(plan, numbering, logical);
+    const char *visible = chooser->policy != DEVICE_INDEX ? "rank"
+                          : own_physical >= 0             ? text_format(arena, "%d", own_physical)
+                                                          : "DEVICE";
+
+    library = library ? text_escape(arena, library) : "the program";
+    findings_add(
+        arena, findings, FINDING_STRAY_CONTEXT,
+        text_format(arena,
+                    "with %s this process %s device %d, but %s opened device %d%s, in %s. That "
+                    "takes memory on a GPU that another process may need",
+                    is_named ? chooser->source : chooser->rank_source,
+                    is_named ? "is to use" : "has selected", own, library, logical,
+                    physical < 0 ? "" : text_format(arena, " (physical %d)", physical),
+                    text_escape(arena, function)),
+        text_format(arena,
+                    "make the code use the current device in place of device %d, or, if it is "
+                    "written for device 0, start it with `visshim run --visible %s`",
+                    logical, visible));
 }
 
 void finding_forked(struct arena *arena, struct finding **findings, const char *function)
@@ -141,8 +151,8 @@ void finding_not_hooked(struct arena *arena, struct finding **findings, const ch
     library = text_escape(arena, library);
     findings_add(arena, findings, FINDING_NOT_HOOKED,
                  text_format(arena,
-                             "%s is not hooked (%s), so its threads are not bound and its mask is "
-                             "not checked",
+                             "%s is not hooked (%s), so its threads are not bound, and neither its "
+                             "mask nor an allocation is enforced",
                              library, cause),
                  "run `visshim inspect` on it and on the program");
 }
