@@ -211,6 +211,8 @@ static int answer(const struct invocation *invocation, struct report *report)
     report->layers = limits_make(arena, result);
     if (report->target.process)
         running_correct(arena, &report->target, report->question.request.vendor, result);
+    else if (!report->target.file)
+        notebook_check(arena, report);
     if (report->target.is_wiped && !report->target.record)
         report->has_unknown_devices = true;
     findings_copy(arena, &result->findings, report->target.findings);

@@ -103,5 +103,7 @@ struct line *limits_make(struct arena *arena, struct doctor_result *result)
     if (!*masks)
         lines_add(arena, masks, "mask",
                   text_format(arena, "%s is not set", vendor_variable(vendor)));
+    if (vendor->selector_variable)
+        add_mask(&limits, "selector", vendor->selector_variable, true);
     return limits.lines;
 }

@@ -5,7 +5,7 @@
 #include "cli/doctor/result.h"
 
 /**
- * The labels are `container`, `nodes`, `scheduler`, `allocation`, `lower mask` and `mask`. Adds
- * `node-denied` to the findings where it applies.
+ * The labels are `container`, `nodes`, `scheduler`, `allocation`, `lower mask`, `mask` and
+ * `selector`. Adds `node-denied` to the findings where it applies.
  */
 struct line *limits_make(struct arena *arena, struct doctor_result *result);

@@ -141,10 +141,19 @@ static const char *why_no_device(struct arena *arena, const struct report *repor
     const char *name = is_lower ? layers->vendor->lower_variable : alias->name;
     if ((is_lower ? &layers->lower : &layers->upper)->flaws & (MASK_CUT_SHORT | MASK_TOO_LONG))
         return NULL;
+
+    const char *typed = text_assignment(arena, name, environment_get(result->typed, name));
+    const char *own = vendor_variable(layers->vendor);
+    if (!is_lower && !text_equal(name, own) &&
+        vendor_has_rival_for(layers->vendor, name, &report->machine))
+        return text_format(arena,
+                           "%s hides every device, and that includes %s's. To hide only the other "
+                           "vendor's card, keep it and run: export %s=0",
+                           typed, layers->vendor->name, own);
     return text_format(arena,
                        "%s hides every device. If you did not mean that, list your devices in it, "
                        "or run: unset %s",
-                       text_assignment(arena, name, environment_get(result->typed, name)), name);
+                       typed, name);
 }
 
 struct line *report_notes(struct arena *arena, const struct report *report)

@@ -45,3 +45,6 @@ const char *report_describe_devices(struct arena *arena, const struct device_lis
 
 /** The target's notes, after one on a mask that hides every device. */
 struct line *report_notes(struct arena *arena, const struct report *report);
+
+/** If a notebook's kernel runs this doctor: a note that names it, and `late-mask` if it is due. */
+void notebook_check(struct arena *arena, struct report *report);

@@ -189,17 +189,23 @@ static struct finding *findings_of(struct arena *arena, const struct target *tar
         add_recorded(arena, &findings, each);
     for (; predicted && !target->process->has_other_mounts; predicted = predicted->next)
         if (predicted->code == FINDING_ORDER_IGNORED || predicted->code == FINDING_DEVICE_ORDER)
-            findings_add(arena, &findings, predicted->code, predicted->message, predicted->fix);
+            findings_append(arena, &findings, predicted);
     return findings;
 }
 
-static void check_overlaps(struct arena *arena, int pid, struct finding **findings)
+static void check_overlaps(struct arena *arena, struct target *target, struct finding **findings)
 {
+    int pid = target->process->pid;
     struct process_table processes;
 
     if (process_table_read(arena, &processes) != 0 ||
         !process_table_include(arena, &processes, pid, NULL))
         return;
+
+    const char *gap = process_table_gap(arena, &processes);
+    if (gap)
+        note(arena, target,
+             text_join(arena, "Another job may be on these devices too: ", gap, "."));
     for (const struct overlap *each = overlaps_find(arena, &processes); each; each = each->next) {
         const char *others = each->is_certain ? overlap_clients(arena, each, pid) : "";
 
@@ -228,7 +234,7 @@ void running_correct(struct arena *arena, struct target *target, const struct ve
     /* Doctor's runtime has other devices than the process's, or no mask to go by. */
     if (runtime ? target->process->has_other_mounts : target->is_wiped)
         result->differs_without_shim = false;
-    check_overlaps(arena, target->process->pid, &result->findings);
+    check_overlaps(arena, target, &result->findings);
 }
 
 static const char *show_call(struct arena *arena, const struct record_call *call)

@@ -190,6 +190,8 @@ def test_a_user_sees_their_own_processes_and_root_sees_all(hip, open_folder):
         assert ours.pid not in [row["pid"] for row in seen["processes"]]
         assert "root" in seen["notes"][-1]
         assert run([*AS_NOBODY, visshim, "ps", ours.pid]).status == 2
+        doctor = run([*AS_NOBODY, visshim, "doctor", "--json", "--pid", theirs.pid])
+        assert "could not be read" in doctor.stdout
         assert ps().overlaps(theirs.pid, ours.pid) == [(7, {theirs.pid, ours.pid})]
 
 

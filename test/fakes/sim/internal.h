@@ -32,6 +32,7 @@ struct simulation {
     enum driver_state driver;
     bool has_real_nodes;
     bool has_partitions;
+    bool buses_descend;
 };
 
 /** The settings, as read at load. A bad one ends the process. */

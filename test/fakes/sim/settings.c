@@ -59,6 +59,7 @@ static void read_settings(void)
 
     settings.has_real_nodes = getenv("SIM_REAL_NODES") != NULL;
     settings.has_partitions = getenv("SIM_PARTITIONS") != NULL;
+    settings.buses_descend = getenv("SIM_DESCENDING") != NULL;
     if (count)
         read_count(count);
     if (refused)

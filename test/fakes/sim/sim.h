@@ -8,6 +8,7 @@
  *                "absent": the machine has no /dev/kfd
  *   SIM_REAL_NODES  if set, the nodes are those in /dev, which must be /dev/zero to work
  *   SIM_PARTITIONS  if set, the GPUs are the partitions, at most 8, of one card on bus 0x10
+ *   SIM_DESCENDING  if set, the kernel lists the GPUs from the highest PCI bus to the lowest
  *
  * GPU n is on PCI bus 0x10 + n and has n + 1 GiB. The two hexadecimal digits of 0x10 + n, eight
  * times over, are its UUID.

@@ -55,7 +55,7 @@ static void describe_cpu(FILE *file)
 
 static void describe_gpu(FILE *file, int gpu)
 {
-    int bus = SIM_FIRST_BUS + gpu;
+    int bus = SIM_FIRST_BUS + (simulation()->buses_descend ? simulation()->gpus - 1 - gpu : gpu);
     /* kfd_topology_add_device() puts the number of a partition in place of the PCI function. */
     int location = simulation()->has_partitions ? SIM_FIRST_BUS << 8 | gpu : bus << 8;
 

@@ -1,0 +1,57 @@
+"""`!visshim doctor` in a real ipykernel, which is reached through sockets in a private folder."""
+
+import json
+import sys
+
+import pytest
+
+from e2e.advice.faults import HIP
+from support.harness import VISSHIM, Hip, environment
+
+pytestmark = pytest.mark.slow
+
+SET_MASK = f"%env {HIP}=4"
+
+
+@pytest.fixture
+def notebook(tmp_path):
+    """Runs cells, and then doctor. Gives its report, the kernel's pid and the kernel's log."""
+    client = pytest.importorskip("jupyter_client")
+    manager = client.KernelManager(transport="ipc", connection_file=str(tmp_path / "k.json"))
+    manager.ip = str(tmp_path / "k")
+    manager.kernel_spec.argv[0] = sys.executable
+    hip = Hip.from_debian()
+    log, report = tmp_path / "log", tmp_path / "report"
+
+    def run(cells, shim):
+        env = environment(hip.environment() | {"HOME": tmp_path, "VISSHIM_LOG_FILE": log}, shim)
+        manager.start_kernel(env=env)
+        kernel = manager.blocking_client()
+        kernel.start_channels()
+        kernel.wait_for_ready(timeout=120)
+        for cell in [f"import ctypes; hip = ctypes.CDLL({str(hip.library)!r})", *cells]:
+            assert kernel.execute_interactive(cell, timeout=120)["content"]["status"] == "ok"
+        kernel.execute_interactive(f"!{VISSHIM} doctor --json >{report}", timeout=120)
+        kernel.stop_channels()
+        logged = log.read_text() if log.exists() else ""
+        return json.loads(report.read_text()), manager.provisioner.pid, logged
+
+    yield run
+    manager.shutdown_kernel(now=True)
+
+
+def test_a_late_mask_is_cured_by_restarting_the_kernel(notebook):
+    report, pid, _ = notebook(["hip.hipInit(0)", SET_MASK, "hip.hipInit(0)"], shim=True)
+    (finding,) = report["findings"]
+    assert finding["code"] == "late-mask" and f"process {pid}" in finding["message"]
+    assert "restart the kernel" in finding["fix"]
+
+
+@pytest.mark.parametrize("shim", [True, False])
+def test_a_mask_in_the_first_cell_is_no_finding(notebook, shim):
+    report, pid, logged = notebook([SET_MASK, "hip.hipInit(0)"], shim)
+    (note,) = report["notes"]
+    assert (report["findings"], logged) == ([], "")
+    assert f"visshim doctor --pid {pid}" in note
+    # With no record, doctor cannot tell this order of the cells from the other one.
+    assert ("restart the kernel" in note) == (not shim)
