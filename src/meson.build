@@ -41,3 +41,11 @@ subdir('api')
 subdir('cli')
 subdir('cdi')
 subdir('python')
+
+if not get_option('wheel') and not meson.is_cross_build()
+  meson.add_install_script(
+    '/bin/sh',
+    files('after-install.sh'),
+    get_option('prefix') / get_option('libdir'),
+  )
+endif

@@ -154,11 +154,17 @@ Inside, the job's devices are the whole machine, so the masks and the allocation
 mask 6,4 becomes 1,0.
 
 - Without root it needs user namespaces, which some sites forbid. Inside one, setuid programs gain no
-  rights, and other users' files appear to belong to nobody.
-- Ranks in separate namespaces cannot share memory, so *--device rank* is refused. Isolate the
-  launcher, and put a second *run* after it.
-- A process that a daemon starts, as under *srun*, *ssh* or a running Ray cluster, is outside the
-  namespace and must not inherit the renumbered mask. Put *--isolate* after *srun*.
+  rights, and other users' files appear to belong to nobody. *ssh* then rejects root's configuration
+  files, and does not start.
+- For a job on several nodes, put *--isolate* after the launcher: *srun visshim run --isolate*. A
+  process that *srun*, *ssh* or a running Ray cluster starts is outside the namespace, where the
+  renumbered mask would mean other devices.
+- Ranks in separate namespaces cannot read each other's memory, so *--device rank* is refused. On one
+  node, isolate the launcher and put a second *run* after it.
+- Ubuntu 24.04 allows user namespaces only to programs with an AppArmor profile. The .deb installs
+  one. For the tarball in /opt, copy share/visshim/apparmor to /etc/apparmor.d/visshim, and load it
+  with *apparmor\_parser --replace*. For another place, change the path in it first. Commands that
+  *run* starts inherit the permission.
 - MIG and MPS are refused. The tiles of an Intel card share a node, so only the mask keeps them apart.
 
 # EXIT STATUS

@@ -15,6 +15,7 @@ from pathlib import Path
 import pytest
 
 from e2e.launchers.private import private_machine, require, unshare_command
+from e2e.launchers.recipes import write_program
 from support.harness import CACHE, HIP_JOB, ROOT, Hip, environment, run
 
 pytestmark = pytest.mark.slow
@@ -36,6 +37,12 @@ print("library=" + next(word for word in open("/proc/self/maps").read().split() 
 
 def do(*argv, **options):
     subprocess.run(argv, check=True, stdin=subprocess.DEVNULL, **options)
+
+
+def readme_line(start):
+    """The first command that begins so, in the README or else in docs/install.md."""
+    text = (ROOT / "README.md").read_text() + (ROOT / "docs/install.md").read_text()
+    return re.search(rf"^(?:sudo )?({re.escape(start)}.*)", text, re.MULTILINE)[1]
 
 
 @dataclass(frozen=True)
@@ -109,6 +116,8 @@ def machine_with_deb(dist, folder):
     with scratch_machine(folder) as machine:
         # This keeps dpkg from waiting for an index of every manual page.
         machine.shell("rm -f /var/lib/man-db/auto-update")
+        # The kernel's AppArmor is not private, so the package must find it disabled.
+        machine.shell("ln -sf /bin/false /usr/bin/aa-enabled")
         assert machine.run(["dpkg", "--install", *dist.glob("*.deb")]).status == 0
         yield machine
 
@@ -154,7 +163,8 @@ def git_url(source, tmp_path_factory):
 @pytest.fixture(scope="module")
 def meson(source, tmp_path_factory):
     with scratch_machine(tmp_path_factory.mktemp("meson")) as machine:
-        script = 'meson setup build "$SOURCE" -Doptimization=0; meson install -C build; ldconfig'
+        install = readme_line("meson install")
+        script = f'meson setup build "$SOURCE" -Doptimization=0\n{install}'
         machine.shell(script, {"SOURCE": source}, timeout=600)
         libdir = machine.shell("pkg-config --variable libdir visshim").stdout.strip()
         yield Installation(Path("/usr/local"), Path(libdir, "libvisshim.so"), enter=machine.enter())
@@ -189,6 +199,17 @@ def test_a_worker_lands_on_the_device_that_main_selected(installed, hip):
     assert on_hip(hip, installed, *JOB).values == kept | {"worker": "4"}
     assert on_hip(hip, installed, *JOB, preload=installed.shim).values == kept
     assert on_hip(hip, installed, "visshim", "run", "--", *JOB).values == kept
+
+
+@from_each("deb", "meson")
+def test_the_readme_s_preload_line_works_as_it_stands(installed, hip, tmp_path):
+    """The line replaces LD_PRELOAD, so it is `app` that adds the simulated GPUs."""
+    simulator = hip.environment()
+    preload = f"LD_PRELOAD=$LD_PRELOAD:{simulator.pop('LD_PRELOAD')}"
+    write_program(tmp_path / "app", f"#!/bin/sh\n{preload} exec {' '.join(map(str, JOB))}\n")
+    script = f"cd {tmp_path}; PATH=$PATH:.\n{readme_line('LD_PRELOAD=libvisshim.so ')}"
+    result = run(installed.command("sh", "-c", script), MASK | simulator)
+    assert (result.values.get("worker"), result.stderr) == ("6", "")
 
 
 @from_each(*EVERY_WAY)
@@ -227,6 +248,18 @@ def test_removing_the_deb_leaves_nothing(dist, tmp_path):
         assert "__pycache__" in machine.shell(listing).stdout
         machine.shell("dpkg --verify visshim; dpkg --remove visshim")
         assert machine.shell(listing).stdout == ""
+
+
+def test_the_apparmor_profile_is_put_in_force_only_where_apparmor_can_read_it(dist, tmp_path):
+    profile = "/etc/apparmor.d/visshim"
+    with machine_with_deb(dist, tmp_path) as machine:
+        if machine.run(["test", "-e", "/etc/apparmor.d/abi/4.0"]).status == 0:
+            pytest.skip("this machine has AppArmor 4")
+        machine.shell(f"test ! -e {profile}")
+        machine.shell("mkdir -p /etc/apparmor.d/abi; touch /etc/apparmor.d/abi/4.0")
+        machine.shell('dpkg --install "$DEB"', {"DEB": next(dist.glob("*.deb"))})
+        assert "profile visshim /usr/bin/visshim " in machine.shell(f"cat {profile}").stdout
+        machine.shell(f"dpkg --remove visshim; test ! -L {profile}")
 
 
 @from_each("tarball", "wheel")
@@ -316,7 +349,8 @@ def test_a_compiler_and_meson_alone_install_the_shim_and_the_api(source, tmp_pat
     build, prefix, env = tmp_path / "build", tmp_path / "prefix", {"PATH": str(tools)}
     options = ["-Doptimization=0", f"--prefix={prefix}", "--libdir=lib64"]
     do("meson", "setup", build, source, *options, env=env)
-    do("meson", "install", "-C", build, env=env)
+    installation = run(["meson", "install", "-C", build], env, timeout=600)
+    assert f"LD_PRELOAD={prefix}/lib64/libvisshim.so" in installation.stdout
 
     assert (prefix / "lib64/libvisshim-api.so.0").exists()
     assert not (prefix / "bin").exists()

@@ -10,6 +10,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "probe/file.h"
 #include "util/text.h"
 
 void path_list_add(struct arena *arena, struct path_list **list, const char *path)
@@ -59,17 +60,41 @@ static bool enter_as_user(struct arena *arena)
            write_setting("/proc/self/uid_map", user) && write_setting("/proc/self/gid_map", group);
 }
 
+static bool sysctl_is(struct arena *arena, const char *name, const char *value)
+{
+    struct contents contents;
+
+    return file_read(arena, text_join(arena, "/proc/sys/", name, ""), PATH_MAX, &contents) == 0 &&
+           text_means(contents.bytes, value);
+}
+
+/* Why a user namespace would be denied, and what would allow it. */
+static const char *likely_denial(struct arena *arena)
+{
+    if (sysctl_is(arena, "user/max_user_namespaces", "0"))
+        return "The sysctl user.max_user_namespaces is 0; ask the administrator to raise it";
+    if (sysctl_is(arena, "kernel/unprivileged_userns_clone", "0"))
+        return "The sysctl kernel.unprivileged_userns_clone is 0; ask the administrator to set it "
+               "to 1";
+    if (sysctl_is(arena, "kernel/apparmor_restrict_unprivileged_userns", "1"))
+        return "AppArmor allows user namespaces only to programs with a profile; install visshim's "
+               ".deb, which has one, or see ISOLATION in visshim-run(1)";
+    return "The usual cause is a container that forbids user namespaces; have them allowed";
+}
+
 const char *namespace_enter(struct arena *arena)
 {
+    /* Read first: AppArmor lets unshare() succeed, and the new namespace has its own sysctls. */
+    const char *denial = likely_denial(arena);
+
     /* Slave and not private: what the machine mounts later, as an automounter does, must arrive. */
     if ((unshare(CLONE_NEWNS) == 0 || enter_as_user(arena)) &&
         mount("none", "/", NULL, MS_REC | MS_SLAVE, NULL) == 0)
         return NULL;
     return text_format(arena,
-                       "this process may not make a mount namespace (%s); have user namespaces "
-                       "allowed, or give the container or the job only its own devices (docker "
-                       "--device, Slurm's ConstrainDevices)",
-                       strerror(errno));
+                       "this process may not make a mount namespace (%s). %s. Or give the job only "
+                       "its own devices, with docker --device or Slurm's ConstrainDevices",
+                       strerror(errno), denial);
 }
 
 static bool leads_to_hidden(const char *target, const struct path_list *hidden)

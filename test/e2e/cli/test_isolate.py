@@ -178,6 +178,12 @@ def test_a_signal_ends_the_command_itself():
 NO_NAMESPACES = "echo 1 >/proc/sys/user/max_user_namespaces"
 
 
+def sysctl(name, value):
+    """Denies namespaces, in a /proc/sys that shows only this one cause."""
+    folders = "mount -t tmpfs none /proc/sys; mkdir /proc/sys/user /proc/sys/kernel"
+    return f"{NO_NAMESPACES}; {folders}; echo {value} >/proc/sys/{name}"
+
+
 def test_a_job_that_has_every_device_needs_no_namespace():
     box = nvidia()
     result = box.run(inside("--visible 3,2,1,0", box.job), before=NO_NAMESPACES)
@@ -188,6 +194,9 @@ def test_a_job_that_has_every_device_needs_no_namespace():
     ("flags", "text", "before", "words"),
     [
         ("", "", NO_NAMESPACES, "may not make a mount namespace"),
+        ("", "", sysctl("user/max_user_namespaces", 0), "user.max_user_namespaces is 0"),
+        ("", "", sysctl("kernel/unprivileged_userns_clone", 0), "unprivileged_userns_clone is 0"),
+        ("", "", sysctl("kernel/apparmor_restrict_unprivileged_userns", 1), "AppArmor"),
         (
             "",
             "FAKE_NODES=/sys/bus/n",
@@ -210,6 +219,13 @@ def test_a_job_that_has_every_device_needs_no_namespace():
 def test_nothing_runs_unless_exactly_the_jobs_devices_remain(flags, text, before, words):
     result = nvidia().run(inside(f"--visible 1 {flags}", "echo ran"), variables(text), before)
     assert_refused(result, words)
+
+
+def test_after_the_launcher_each_rank_is_isolated_on_its_own_device():
+    box = nvidia()
+    rank = inside("--visible rank", box.bare())
+    result = box.run(f"for rank in 0 1; do LOCAL_RANK=$rank {rank}; done", variables("CUDA=3,1"))
+    assert (devices(result), result.stderr) == (["3", "1"], "")
 
 
 def test_a_broken_runtime_has_its_own_status():

@@ -4,6 +4,7 @@ import pytest
 
 from e2e.launchers.private import private_machine, require
 from e2e.launchers.recipes import furnish, recipe, reports, without_visshim, write_program
+from e2e.launchers.topology import mount_script
 
 pytestmark = pytest.mark.slow
 
@@ -37,3 +38,36 @@ def test_each_rank_s_threads_land_on_its_own_gpu_and_all_peers_stay_visible(mpi,
 def test_run_may_come_before_the_launcher(mpi):
     result = mpi("visshim run --device rank -- mpirun -n 4 ./app")
     assert (reports(result.stdout), result.findings) == (on_devices(4, 5, 6, 7), [])
+
+
+def alone_on(*physicals):
+    return [f"devices={physical} set=ok main={physical}" for physical in physicals]
+
+
+@pytest.mark.parametrize(
+    ("options", "physicals", "findings"),
+    [
+        ("-n 4 visshim run --visible rank", [4, 5, 6, 7], []),
+        ("-n 5 visshim run --visible rank", [4, 4, 5, 6, 7], ["shared-device"]),
+        ("-n 4 visshim run --visible rank --ranks-per-gpu 2", [4, 4, 5, 5], []),
+    ],
+)
+def test_ranks_that_select_0_each_get_their_own_gpu(mpi, options, physicals, findings):
+    result = mpi(f"mpirun {options} -- ./app devices set:0 main=alloc")
+    assert (reports(result.stdout), result.findings) == (alone_on(*physicals), findings)
+
+
+def test_ranks_that_are_bound_in_cpu_order_get_near_gpus(mpi):
+    where = "mpirun -n 2 -map-by hwthread -bind-to hwthread"
+    script = "echo $OMPI_COMM_WORLD_LOCAL_RANK$MPI_LOCALRANKID $(taskset -cp $$ | cut -d: -f2)"
+    first, second = mpi(f"{where} sh -c '{script}' | sort | cut -d' ' -f2").stdout.split()
+    if [int(first), int(second)] != sorted({int(first), int(second)}):
+        pytest.skip("the launcher's first two CPUs are not in the kernel's order")
+    launch = f"{where} visshim run --visible closest"
+    near = [None] * 4 + [second, second, first, first]
+    result = mpi(f"{mount_script(near)}\n{launch} -- visshim list --brief | sort")
+    assert result.stdout.splitlines() == [
+        f"node rank 000: cpus {first}; device 6 (0000:16:00.0, near)",
+        f"node rank 001: cpus {second}; device 4 (0000:14:00.0, near)",
+    ]
+    assert result.findings == []

@@ -9,6 +9,7 @@ import pytest
 
 from e2e.launchers.private import HOST, private_machine, require
 from e2e.launchers.recipes import furnish, recipe, reports, without_visshim, write_program
+from e2e.launchers.topology import mount_script, two_cpus
 from support.harness import HIP_JOB, environment
 
 pytestmark = pytest.mark.slow
@@ -84,11 +85,14 @@ class Cluster:
 
 
 @contextlib.contextmanager
-def started(directory, hip, gres_flags="", prolog=None):
+def started(directory, hip, gres_flags="", prolog=None, binds_cpus=False):
     require("slurmctld", "slurmd", "srun", "munged")
     if os.geteuid() != 0:
         pytest.skip("slurmd must run as root")
     configuration = CONFIGURATION.format(directory=directory)
+    if binds_cpus:
+        configuration = configuration.replace("task/none", "task/affinity")
+        configuration = configuration.replace("CPUs=8", "CPUs=2")
     if prolog:
         configuration += f"TaskProlog={write_program(directory / 'prolog', prolog)}\n"
     (directory / "slurm.conf").write_text(configuration)
@@ -202,3 +206,43 @@ def test_the_task_prolog_protects_jobs_that_know_nothing_of_visshim(hip, tmp_pat
 
         without_gpus = slurm.shell("srun echo started")
         assert (without_gpus.stdout, without_gpus.stderr) == ("started\n", "")
+
+
+@pytest.mark.parametrize(
+    ("options", "physicals", "findings"),
+    [
+        ("--ntasks=4 --gres=gpu:4", [0, 1, 2, 3], set()),
+        ("--ntasks=4 --gpus-per-task=1", [0, 1, 2, 3], {"double-mask"}),
+        ("--ntasks=4 --ntasks-per-gpu=2", [0, 0, 1, 1], {"double-mask"}),
+        ("--ntasks=2 --gres=gpu:1", [0, 0], {"shared-device"}),
+    ],
+)
+def test_each_task_sees_one_gpu_and_keeps_one_that_it_has(slurm, options, physicals, findings):
+    result = slurm.shell(f"srun {options} visshim run --visible rank -- ./app")
+    assert (reports(result.stdout), set(result.findings)) == ([*map(on, physicals)], findings)
+
+
+def test_a_batch_script_is_not_taken_for_rank_0(slurm):
+    result = slurm.batch("#!/bin/sh\nsrun ./app\n", "visshim run --visible rank --")
+    assert (reports(result.stderr), "put the launcher first" in result.stderr) == ([], True)
+
+
+def test_tasks_get_the_gpu_near_their_cpus_however_slurm_binds_them(hip, tmp_path):
+    if two_cpus() != [0, 1]:
+        pytest.skip("Slurm binds the tasks to CPUs 0 and 1")
+    script, check = recipe("closest", tmp_path), recipe("closest-check", tmp_path)
+    with started(tmp_path, hip, "Flags=amd_gpu_env", binds_cpus=True) as slurm:
+        slurm.shell(mount_script([1, 1, 0, 0]))
+        assert reports(slurm.shell(without_visshim(script)).stdout) == [on(0, 1, 2, 3)] * 2
+        assert reports(slurm.shell(script).stdout) == [on(0), on(2)]
+        in_order = slurm.shell(check)
+        swapped = slurm.shell(check.replace("srun", "srun --cpu-bind=map_cpu:1,0"))
+    assert in_order.stdout.splitlines() == [
+        "node rank 000: cpus 0; device 2 (0000:12:00.0, near)",
+        "node rank 001: cpus 1; device 0 (0000:10:00.0, near)",
+    ]
+    assert swapped.stdout.splitlines() == [
+        "node rank 000: cpus 1; device 0 (0000:10:00.0, near)",
+        "node rank 001: cpus 0; device 2 (0000:12:00.0, near)",
+    ]
+    assert in_order.stderr == swapped.stderr == ""
