@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "cli/doctor/assumed.h"
+#include "cli/doctor/device_order.h"
 #include "cli/doctor/nodes.h"
 #include "core/bind/finding_calls.h"
 #include "core/findings/check.h"
@@ -90,13 +91,18 @@ static bool has_device_nodes(const struct vendor *vendor)
     return has_some;
 }
 
-static struct finding *find_or_add(struct arena *arena, struct doctor_result *result,
-                                   enum finding_code code)
+/* Adds @p finding, in the place of one with its code if there is one. */
+static void put_finding(struct arena *arena, struct doctor_result *result, struct finding finding)
 {
-    for (struct finding *finding = result->findings; finding; finding = finding->next)
-        if (finding->code == code)
-            return finding;
-    return findings_add(arena, &result->findings, code, NULL, NULL);
+    struct finding **place = &result->findings;
+
+    while (*place && (*place)->code != finding.code)
+        place = &(*place)->next;
+
+    struct finding *rest = *place ? (*place)->next : NULL;
+    *place = NULL;
+    findings_append(arena, place, &finding);
+    findings_copy(arena, place, rest);
 }
 
 /* A runtime that has nothing even under no mask: was it given no device, or is it broken? */
@@ -106,47 +112,51 @@ static void check_unmasked(struct arena *arena, struct doctor_result *result)
     const struct vendor *vendor = inputs->vendor;
     const struct probe *unmasked = &result->unmasked;
     const struct finding *failure = unmasked->failure;
-    struct finding *finding;
 
-    if ((!failure && unmasked->answer.count > 0) ||
-        !(finding = find_or_add(arena, result, failure ? failure->code : FINDING_NO_DEVICE)))
+    if (!failure && unmasked->answer.count > 0)
         return;
-    if (failure && !finding->message) {
-        finding->message =
-            text_join(arena, result->prediction.view ? "with no mask, " : "", failure->message, "");
-        finding->fix = failure->fix;
-    }
 
-    bool has_nodes = !inputs->machine->assumed && has_device_nodes(vendor);
-    bool lacks_nodes =
-        advice_lacks_nodes(vendor, inputs->machine) ||
-        (!inputs->machine->assumed && !has_nodes && vendor_has_devices(vendor, inputs->machine));
+    bool is_real = !inputs->machine->assumed;
+    bool has_nodes = is_real && has_device_nodes(vendor);
+    bool lacks_nodes = advice_lacks_nodes(vendor, inputs->machine) ||
+                       (is_real && !has_nodes && vendor_has_devices(vendor, inputs->machine));
+    bool has_idle_nodes = !failure && has_nodes && !lacks_nodes;
+    struct finding finding = {
+        .code = FINDING_NO_DEVICE,
+        .message = has_idle_nodes ? "the device nodes exist, but the runtime finds no device, even "
+                                    "with no mask. The fault is in the driver or the runtime"
+                                  : "the runtime finds no device, even with no mask, so a program "
+                                    "fails or runs on the CPU",
+        .remedy.advice = vendor_driver_fix(arena, vendor),
+    };
+
+    if (failure) {
+        const struct finding *masked = findings_find(result->findings, failure->code);
+        const char *when = !masked && result->prediction.view ? "with no mask, " : "";
+
+        finding.code = failure->code;
+        finding.message = text_join(arena, when, (masked ? masked : failure)->message, "");
+        finding.remedy = (masked ? masked : failure)->remedy;
+    }
     /* The driver's own library is one of the things that a container is given. */
     result->lacks_devices = lacks_nodes && (!failure || (unmasked->outcome == PROBE_FAILED &&
                                                          unmasked->answer.api != vendor->apis[0]));
-    result->has_idle_nodes = !failure && has_nodes && !lacks_nodes;
-    if (!failure) {
-        finding->message = result->has_idle_nodes
-                               ? "the device nodes exist, but the runtime finds no device, even "
-                                 "with no mask. The fault is in the driver or the runtime"
-                               : "the runtime finds no device, even with no mask, so a program "
-                                 "fails or runs on the CPU";
-        finding->fix = vendor_driver_fix(arena, vendor);
-    }
     if (lacks_nodes &&
         (!failure || unmasked->outcome == PROBE_FAILED || unmasked->outcome == PROBE_UNLOADABLE)) {
-        finding->message =
+        const char *advice = advice_for_container(arena, vendor);
+
+        finding.message =
             text_format(arena,
                         "%s. The %s software is installed, but this machine has no device node for "
                         "it, as in a container that was started without its GPUs",
-                        finding->message, vendor->name);
-        if (unmasked->outcome != PROBE_UNLOADABLE)
-            finding->fix = advice_for_container(arena, vendor);
-        else
-            finding->fix = text_join(arena, advice_for_container(arena, vendor), ". Otherwise, ",
-                                     finding->fix);
+                        finding.message, vendor->name);
+        if (unmasked->outcome == PROBE_UNLOADABLE)
+            advice = text_join(arena, advice, ". Otherwise, ", finding.remedy.advice);
+        finding.remedy.advice = advice;
     }
-    if (result->has_idle_nodes) {
+    put_finding(arena, result, finding);
+    result->has_idle_nodes = has_idle_nodes;
+    if (has_idle_nodes) {
         (void)nodes_check(arena, vendor, true, &result->findings);
         findings_drop_effects(&result->findings);
     }
@@ -219,18 +229,20 @@ static int ask_without_shim(const struct examiner *examiner)
     return 0;
 }
 
-/* The shim has one answer of the runtime, so some of its fixes only say where to look next. */
-static void sharpen(struct doctor_result *result)
+/* The shim's advice is sometimes "run visshim doctor". Doctor knows more, and must not say that. */
+static void take_findings(struct arena *arena, struct doctor_result *result)
 {
     const struct finding *failure = result->prediction.probe.failure;
 
-    for (struct finding *finding = result->findings; finding; finding = finding->next) {
-        if (failure && failure->code == finding->code) {
-            finding->message = failure->message;
-            finding->fix = failure->fix;
-        } else if (finding->code == FINDING_MASK_IGNORED) {
-            finding->fix = "visshim run -- COMMAND  # the mask holds only with the shim";
-        }
+    for (const struct finding *each = result->prediction.numbering.findings; each;
+         each = each->next) {
+        if (failure && failure->code == each->code)
+            findings_append(arena, &result->findings, failure);
+        else if (each->code == FINDING_MASK_IGNORED)
+            findings_add(arena, &result->findings, each->code, each->message,
+                         "visshim run -- COMMAND  # the mask holds only with the shim");
+        else
+            findings_append(arena, &result->findings, each);
     }
 }
 
@@ -279,49 +291,19 @@ static void check_mask_order(struct arena *arena, struct doctor_result *result)
     }
     if (is_in_order)
         return;
-    findings_add(
-        arena, &result->findings, is_inside ? FINDING_ORDER_IGNORED : FINDING_MASK_IGNORED,
-        text_format(arena,
-                    "under %s the runtime shows physical %s, which is not what the mask asks for",
-                    layers_describe(arena, plan->inputs.vendor, &plan->layers),
-                    devices_physical_list(arena, visible)),
-        plan->inputs.vendor->driver_is_verified
-            ? "visshim platform --all  # set VISSHIM_VENDOR if the driver is another's"
-            : "export VISSHIM_RENUMBER=always");
-}
 
-/* Management tools number devices by PCI address. */
-static void check_device_order(struct arena *arena, struct doctor_result *result)
-{
-    const struct plan_inputs *inputs = &result->prediction.plan.inputs;
-    const char *variable = inputs->vendor->order_variable;
-    const struct device *devices = result->unmasked.devices;
-    int count = result->unmasked.answer.count;
-
-    for (int physical = 0; variable && devices && physical < count; physical++) {
-        const char *address = devices[physical].pci_address;
-        int before = 0;
-        int alike = 0;
-
-        for (int other = 0; other < count; other++) {
-            int order = strcasecmp(devices[other].pci_address, address);
-
-            before += order < 0;
-            alike += order == 0;
-        }
-        if (physical >= before && physical < before + alike)
-            continue;
-        findings_add(
-            arena, &result->findings, FINDING_DEVICE_ORDER,
-            text_format(
-                arena,
-                "with %s the runtime numbers devices by speed. Its "
-                "device %d (%s) is device %d in %s, so a mask copied from there picks other cards",
-                text_assignment(arena, variable, environment_get(inputs->environment, variable)),
-                physical, address, before, inputs->vendor->management_tool),
-            text_format(arena, "export %s=PCI_BUS_ID", variable));
-        return;
-    }
+    struct finding finding = {
+        .code = is_inside ? FINDING_ORDER_IGNORED : FINDING_MASK_IGNORED,
+        .variable = layers_variable(&plan->layers),
+        .message = text_format(arena, "the runtime does not obey %s. It shows physical %s",
+                               layers_describe(arena, plan->inputs.vendor, &plan->layers),
+                               devices_physical_list(arena, visible)),
+        .remedy = fix_set(arena, "VISSHIM_RENUMBER", "always"),
+    };
+    if (plan->inputs.vendor->driver_is_verified)
+        finding.remedy = fix_advice(
+            "visshim platform --all  # set VISSHIM_VENDOR if the driver is another vendor's");
+    findings_append(arena, &result->findings, &finding);
 }
 
 static void report_no_vendor(struct arena *arena, const struct question *question,
@@ -356,14 +338,13 @@ int doctor_result_make(struct arena *arena, const struct question *question,
         return status;
     if ((status = ask_unmasked(&examiner)) < 0)
         return status;
-    findings_copy(arena, &result->findings, prediction->numbering.findings);
+    take_findings(arena, result);
     if (prediction->numbering.count > 0)
         choose(arena, result);
-    sharpen(result);
     check_unmasked(arena, result);
     result->with_shim = devices_with_shim(arena, result);
     check_mask_order(arena, result);
-    check_device_order(arena, result);
+    device_order_check(arena, &prediction->plan.layers, &result->unmasked, &result->findings);
 
     if (question->asks_without_shim && !question->machine->assumed &&
         is_worth_asking_again(&result->unmasked))

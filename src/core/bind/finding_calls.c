@@ -59,13 +59,18 @@ void finding_late_mask(struct arena *arena, struct finding **findings, const str
                              : text_join(arena, name, " was removed", "");
 
     initialiser = text_escape(arena, initialiser);
+
+    const char *advice = text_join(arena, "set it before the program starts, or before ",
+                                   initialiser, " first calls the runtime");
+    /* Jupyter sets this in each kernel. Running the cell again would change nothing there. */
+    if (environment_get(plan->inputs.environment, "JPY_PARENT_PID"))
+        advice = text_join(arena, advice, ". In a notebook, restart the kernel first", "");
     findings_add(
         arena, findings, FINDING_LATE_MASK,
         text_format(
             arena, "%s too late. %s had already started the runtime (in %s), which keeps %s",
             change, initialiser, text_escape(arena, function), kept ? kept : "every device"),
-        text_join(arena, "set it before the program starts, or before ", initialiser,
-                  " first calls the runtime"));
+        advice);
 }
 
 void finding_unbound_thread(struct arena *arena, struct finding **findings,

@@ -10,7 +10,7 @@ from support.harness import VISSHIM, Hip, environment
 
 pytestmark = pytest.mark.slow
 
-SET_MASK = f"%env {HIP}=4"
+SET_MASK, USE_GPU = f"%env {HIP}=4", "hip.hipSetDevice(0)"
 
 
 @pytest.fixture
@@ -40,16 +40,17 @@ def notebook(tmp_path):
     manager.shutdown_kernel(now=True)
 
 
-def test_a_late_mask_is_cured_by_restarting_the_kernel(notebook):
-    report, pid, _ = notebook(["hip.hipInit(0)", SET_MASK, "hip.hipInit(0)"], shim=True)
+def test_a_late_mask_says_to_restart_the_kernel(notebook):
+    report, pid, logged = notebook([USE_GPU, SET_MASK, USE_GPU], shim=True)
     (finding,) = report["findings"]
     assert finding["code"] == "late-mask" and f"process {pid}" in finding["message"]
     assert "restart the kernel" in finding["fix"]
+    assert "late-mask" in logged and "restart the kernel" in logged
 
 
 @pytest.mark.parametrize("shim", [True, False])
 def test_a_mask_in_the_first_cell_is_no_finding(notebook, shim):
-    report, pid, logged = notebook([SET_MASK, "hip.hipInit(0)"], shim)
+    report, pid, logged = notebook([SET_MASK, USE_GPU], shim)
     (note,) = report["notes"]
     assert (report["findings"], logged) == ([], "")
     assert f"visshim doctor --pid {pid}" in note
