@@ -33,15 +33,9 @@ static bool is_hidden(const struct node_map *map, const char *node)
 static bool has_slices(struct arena *arena, const char *node)
 {
     const char *minor = text_after(node, "/dev/nvidia");
-    glob_t found = {0};
 
-    if (minor)
-        glob(text_format(arena, "/proc/driver/nvidia/capabilities/gpu%s/mig/gi*", minor), 0, NULL,
-             &found);
-
-    bool has_any = found.gl_pathc > 0;
-    globfree(&found);
-    return has_any;
+    return minor && any_file_matches(text_join(arena, "/proc/driver/nvidia/capabilities/gpu", minor,
+                                               "/mig/gi*"));
 }
 
 struct gpu *kernel_gpus(struct arena *arena, const struct vendor *vendor)

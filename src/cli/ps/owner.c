@@ -55,6 +55,15 @@ long fields_number(struct arena *arena, const char *text, const char *key)
     return value && is_digit(*value) ? strtol(value, NULL, 10) : -1;
 }
 
+bool any_file_matches(const char *pattern)
+{
+    glob_t found = {0};
+    bool matches = glob(pattern, GLOB_BRACE, NULL, &found) == 0;
+
+    globfree(&found);
+    return matches;
+}
+
 static bool is_alive(struct arena *arena, const char *status)
 {
     const char *state = fields_text(arena, status, "State:");

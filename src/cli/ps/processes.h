@@ -22,6 +22,9 @@ const char *fields_text(struct arena *arena, const char *text, const char *key);
 /** The number there, or -1. */
 long fields_number(struct arena *arena, const char *text, const char *key);
 
+/** Whether the glob @p pattern, which may have {one,other} in it, matches any file. */
+bool any_file_matches(const char *pattern);
+
 struct owner {
     int pid;     /**< Of the process, even if a thread was asked for. */
     int thread;  /**< Read /proc/THREAD: /proc/PID is empty once the main thread has exited. */

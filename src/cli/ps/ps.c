@@ -4,10 +4,13 @@
 
 #include "cli/command.h"
 #include "cli/doctor/process.h"
+#include "cli/hold/hold.h"
 #include "cli/ps/processes.h"
 
 enum {
     FLAG_JSON,
+    FLAG_DEVICES,
+    FLAG_VENDOR,
 };
 
 /* The processes that were named; none stands for all. */
@@ -128,7 +131,7 @@ static void keep_clients(struct arena *arena, const struct wanted *wanted, struc
                         unknown, unknown > 1 ? "es" : ""));
 }
 
-static int ps_main(const struct invocation *invocation)
+static int show_processes(const struct invocation *invocation)
 {
     struct arena *arena = invocation->arena;
     struct listing listing = {0};
@@ -163,6 +166,20 @@ static int ps_main(const struct invocation *invocation)
     return listing.overlaps ? STATUS_FINDINGS : 0;
 }
 
+static int ps_main(const struct invocation *invocation)
+{
+    const char *const *values = invocation->values;
+
+    if (values[FLAG_DEVICES] && *invocation->operands)
+        return command_fail(invocation,
+                            "--devices shows every device, and takes no process number");
+    if (values[FLAG_DEVICES])
+        return hold_show(invocation, values[FLAG_VENDOR], values[FLAG_JSON] != NULL);
+    if (values[FLAG_VENDOR])
+        return command_fail(invocation, "--vendor works only with --devices");
+    return show_processes(invocation);
+}
+
 const struct command ps_command = {
     .name = "ps",
     .summary = "Show which process is on which device.",
@@ -171,8 +188,15 @@ const struct command ps_command = {
                    "share. It starts no runtime. A ? is a value that could not be read.\n\n"
                    "Exits 0, 1 if a device is shared, and 2 if it could not do its job.",
     .examples = "visshim ps\n"
-                "visshim ps --json 4242\n",
-    .flags = {[FLAG_JSON] = {"json", NULL, "Print one JSON object."}},
+                "visshim ps --json 4242\n"
+                "visshim ps --devices\n",
+    .flags =
+        {
+            [FLAG_JSON] = {"json", NULL, "Print one JSON object."},
+            [FLAG_DEVICES] = {"devices", NULL,
+                              "Show each device: whether it is free, and who has it."},
+            [FLAG_VENDOR] = {"vendor", "VENDOR", "With --devices, show this vendor's."},
+        },
     .operands = OPERANDS_ANY,
     .operand_name = "PID",
     .trouble_status = STATUS_TROUBLE,

@@ -5,6 +5,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "cli/hold/hold.h"
 #include "cli/run/preload.h"
 #include "core/plan/settings.h"
 #include "registry/vendor.h"
@@ -26,6 +27,7 @@ enum {
 /* Of run alone. */
 enum {
     FLAG_ISOLATE = SHARED_FLAG_COUNT,
+    FLAG_GPUS,
 };
 
 /* Of env alone. */
@@ -128,6 +130,9 @@ static struct obstacle try_launch(const struct invocation *invocation,
     };
     if (!request->shim_path)
         return obstacle_trouble(problem);
+    if (invocation->values[FLAG_GPUS])
+        return hold_launch(invocation, invocation->values[FLAG_GPUS], *request, *expectation,
+                           launch);
     return launch_try(invocation->arena, *request, expectation, launch);
 }
 
@@ -196,15 +201,18 @@ const struct command run_command = {
         "Writes the mask, adds the shim to LD_PRELOAD, records the mask in force as the "
         "allocation, and becomes COMMAND. A later mask that reaches outside the allocation is "
         "refused.\n\n"
-        "The exit status is COMMAND's, or: 121 the runtime is broken, 122 the count is wrong, 123 "
+        "The exit status is COMMAND's, or: 121 the runtime is broken, 122 the count is wrong or "
+        "too few are free, 123 "
         "the mask is refused, 125 bad usage, no usable shim or no isolation, 126 COMMAND cannot be "
         "run, 127 COMMAND is not found.",
     .examples = "visshim run --visible 4,6 -- python train.py\n"
+                "visshim run --gpus 2 --wait 3600 -- python train.py\n"
                 "visshim run --expect 8 --wait 60 -- ./server\n"
                 "srun visshim run --visible closest -- ./solver\n",
     .flags =
         {
             SHARED_FLAGS,
+            [FLAG_GPUS] = {"gpus", "N", "Take N free devices, and hold them until COMMAND ends."},
             [FLAG_ISOLATE] = {"isolate", NULL,
                               "Have the kernel hide the other devices. The rest count from 0."},
         },

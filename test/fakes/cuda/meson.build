@@ -19,6 +19,13 @@ shared_library(
   override_options: cuda_standin_options,
 )
 
+shared_library(
+  'old-nvidia-ml',
+  ['nvml.c', 'traits.c', machine_source],
+  c_args: '-DOLD_NVML',
+  override_options: cuda_standin_options,
+)
+
 cudart_arguments = {
   'sources': ['runtime.c', 'streams.c'],
   'link_args': '-Wl,--default-symver',

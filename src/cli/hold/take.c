@@ -1,0 +1,214 @@
+/* `visshim run --gpus N`: which devices the job may choose from, and the mask that it gets. */
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "cli/hold/hold.h"
+#include "core/plan/mask_plan.h"
+#include "probe/detect.h"
+
+#define PCI_ORDER "PCI_BUS_ID"
+
+/* Sets what makes the runtime number the devices as the inventory does. Returns whether it did not.
+ */
+static bool pin_numbering(struct arena *arena, const struct inventory *inventory,
+                          struct edit **settings)
+{
+    const struct vendor *vendor = inventory->vendor;
+    const char *name = inventory->has_tiles ? vendor->tiles->variable : vendor->order_variable;
+    const char *value = inventory->has_tiles ? vendor->tiles->keeping : PCI_ORDER;
+    bool matters = inventory->has_tiles;
+
+    if (!name)
+        return false;
+    /* CUDA puts the fastest card first, and keeps the PCI order among cards of one model. */
+    for (int physical = 1; physical < inventory->count; physical++)
+        matters |= !text_equal(inventory->devices[physical].name, inventory->devices[0].name);
+    edits_set(arena, settings, name, value);
+    return matters && !text_equal(environment_get(environ, name), value);
+}
+
+/* Only the runtime knows what such a mask means. A child asks it for the devices' addresses. */
+static struct obstacle want_by_address(struct arena *arena, const struct inventory *inventory,
+                                       char *const *environment, struct job *job)
+{
+    struct prediction prediction;
+    struct obstacle obstacle = launch_predict(arena, inventory->vendor, environment, &prediction);
+
+    for (int logical = 0; !obstacle.status && logical < prediction.numbering.count; logical++) {
+        const struct device *device = prediction_device(&prediction, logical);
+        int physical = inventory_find(inventory, device->pci_address);
+
+        if (physical < 0 || text_after(device->uuid, "MIG-"))
+            return obstacle_trouble(
+                "--gpus cannot tell which whole devices the mask names; name them by index");
+        job->wanted[physical] = true;
+    }
+    return obstacle;
+}
+
+/* Fills `job->wanted` with the devices that the mask in @p environment leaves. */
+static struct obstacle find_wanted(struct arena *arena, const struct inventory *inventory,
+                                   char *const *environment, bool numbers_differ, struct job *job)
+{
+    const struct vendor *vendor = inventory->vendor;
+    const struct plan_inputs inputs = {
+        .vendor = vendor, .environment = environment, .machine = &this_machine};
+    bool is_other_numbering = numbers_differ && layers_read(arena, vendor, environ).devices.limits;
+    struct mask_plan plan;
+
+    if (mask_plan_predict(arena, &inputs, &plan) < 0)
+        return obstacle_trouble("out of memory");
+
+    const struct mask *mask = &plan.layers.devices;
+    if (inventory->has_slices)
+        return obstacle_trouble(
+            "--gpus does not work where a card is split by MIG; name a slice with --visible");
+    if (mask_has_tiles(mask) || (inventory->has_tiles && is_other_numbering))
+        return obstacle_trouble(text_format(
+            arena,
+            "--gpus takes whole cards, but the mask names tiles; list cards, and export %s=%s",
+            vendor->tiles->variable, vendor->tiles->keeping));
+    if (mask->has_names || is_other_numbering)
+        return want_by_address(arena, inventory, environment, job);
+    for (int physical = 0; physical < inventory->count; physical++)
+        job->wanted[physical] = !mask->limits || mask_to_logical(mask, physical) >= 0;
+    return (struct obstacle){0};
+}
+
+/* No wait would help with these. */
+static struct obstacle check_count(struct arena *arena, const struct inventory *inventory,
+                                   const struct job *job)
+{
+    int wanted = 0;
+
+    for (int physical = 0; physical < inventory->count; physical++)
+        wanted += job->wanted[physical];
+    if (job->count <= wanted)
+        return (struct obstacle){0};
+    return (struct obstacle){
+        .status = STATUS_WRONG_COUNT,
+        .reason = text_format(
+            arena, "--gpus %d is too many: this machine shows %d %s device%s%s", job->count,
+            inventory->count, inventory->vendor->name, inventory->count == 1 ? "" : "s",
+            wanted < inventory->count
+                ? text_format(
+                      arena, ", and the mask leaves %d; ask for fewer, or name more with --visible",
+                      wanted)
+                : ""),
+        /* After a boot, the driver may be late. */
+        .may_pass = inventory->count == 0,
+    };
+}
+
+/*
+ * A script that sets the mask 0 must get the job's first device, and Ray, which sets physical
+ * numbers, the device that it names. The shim can read a mask both ways if each entry that is below
+ * the count stands at its own position. So the devices 1 and 2 are listed as 2,1. Where a runtime
+ * cannot take that order, every later mask is counted within the job's devices.
+ */
+static struct mask list_taken(struct arena *arena, const struct inventory *inventory,
+                              const struct job *job, struct edit **settings)
+{
+    const struct vendor *vendor = inventory->vendor;
+    struct mask_entry *entries = arena_alloc(arena, (size_t)job->count * sizeof *entries);
+    struct mask mask = {.limits = true, .count = entries ? job->count : 0, .entries = entries};
+    int spare = job->count;
+
+    for (int logical = 0; logical < mask.count; logical++) {
+        while (!job->taken[logical] && !job->taken[spare])
+            spare++;
+        entries[logical].index = job->taken[logical] ? logical : spare++;
+    }
+    if (mask_ascends(&mask) || !(vendor->ignores_order || vendor->mask_must_ascend))
+        return mask;
+    if (!environment_get(environ, "VISSHIM_MASKS"))
+        edits_set(arena, settings, "VISSHIM_MASKS", "relative");
+    return mask_sorted(arena, &mask);
+}
+
+static const char *join_command(struct arena *arena, char *const *words)
+{
+    const char *line = "";
+
+    for (; *words && strlen(line) <= COMMAND_LIMIT; words++)
+        line = text_join(arena, line, *line ? " " : "", *words);
+    return command_line(arena, line, strlen(line));
+}
+
+static struct obstacle take(const struct invocation *invocation, const struct inventory *inventory,
+                            struct expectation *expectation, struct own_job *own,
+                            char *const *environment)
+{
+    struct arena *arena = invocation->arena;
+    struct obstacle obstacle = check_count(arena, inventory, &own->job);
+    bool is_unknown = false;
+
+    if (obstacle.status)
+        return obstacle;
+    own->job.command = join_command(arena, invocation->operands);
+
+    int error = job_enter(arena, inventory, own);
+    obstacle = error ? obstacle_trouble(lock_folder_fault(arena, error))
+                     : queue_wait(invocation, inventory, expectation, own, &is_unknown);
+    if (obstacle.status && own->job.path)
+        unlink(own->job.path);
+    if (is_unknown && settings_read(arena, environment, NULL).log != LOG_QUIET)
+        fprintf(stderr, "visshim run: %s\n", inventory_doubt(arena, inventory));
+    return obstacle;
+}
+
+struct obstacle hold_launch(const struct invocation *invocation, const char *typed,
+                            struct launch_request request, struct expectation expectation,
+                            struct launch *launch)
+{
+    struct arena *arena = invocation->arena;
+    struct own_job own = {.job.count = text_to_index(typed)};
+    struct edit *settings = NULL;
+    struct inventory inventory;
+
+    if (own.job.count <= 0)
+        return obstacle_trouble(text_format(arena,
+                                            "--gpus takes a number of devices, 1 or more, not "
+                                            "\"%s\"; to name devices, use --visible",
+                                            text_escape(arena, typed)));
+
+    struct obstacle obstacle = launch_try(arena, request, &(struct expectation){0}, launch);
+    if (obstacle.status)
+        return obstacle;
+
+    struct detection detection = detect_vendor(arena, launch->environment);
+    if (!detection.vendor || detection.rivals)
+        return (struct obstacle){
+            .status = STATUS_LAUNCH_TROUBLE,
+            .reason =
+                detection.rivals
+                    ? "this machine has the devices of several vendors; name one with --vendor"
+                    : "--gpus finds no accelerator on this machine; visshim doctor says why",
+            .may_pass = !detection.rivals,
+        };
+    if (request.list)
+        launch_report(arena, launch, launch->findings);
+    for (const struct edit *each = request.settings; each; each = each->next)
+        edits_set(arena, &settings, each->name, each->value);
+
+    inventory_read(arena, detection.vendor, &inventory);
+    obstacle = find_wanted(arena, &inventory, launch->environment,
+                           pin_numbering(arena, &inventory, &settings), &own.job);
+    if (!obstacle.status)
+        obstacle = take(invocation, &inventory, &expectation, &own, launch->environment);
+    nvml_stop(inventory.nvml);
+    if (obstacle.status)
+        return obstacle;
+
+    struct mask chosen = list_taken(arena, &inventory, &own.job, &settings);
+    edits_set(arena, &settings, HOLD_VARIABLE, own.job.id);
+    request.settings = settings;
+    request.chosen = &chosen;
+    request.list = mask_text(arena, &chosen);
+    /* --wait was for the queue, so only --expect asks the runtime. It gets one try. */
+    expectation.asked = expectation.count >= 0;
+    obstacle = launch_try(arena, request, &expectation, launch);
+    obstacle.may_pass = false;
+    return obstacle;
+}
