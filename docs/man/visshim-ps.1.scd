@@ -8,6 +8,8 @@ visshim-ps - show which process is on which device
 
 *visshim ps* [*--json*] [_pid_...]
 
+*visshim ps --devices* [*--vendor* _vendor_] [*--json*]
+
 # DESCRIPTION
 
 Shows one line for each process that uses an accelerator: its pid, user, job, command and vendor, the
@@ -54,6 +56,39 @@ The source is one of these:
 	*command*, *vendor*, *source*, *visible*, *used*, *used\_pci\_addresses* and *findings*. An
 	overlap has *vendor*, *physical*, *pci\_address* and *pids*. What is not known is null, be it a
 	list or one index in it.
+
+*--devices*
+	Show one line for each device, in place of the processes. See *DEVICES*.
+
+*--vendor* _vendor_
+	With *--devices*, show this vendor's devices in place of those that are detected.
+
+# DEVICES
+
+*--devices* shows each device's state, its memory, and who has it: the user, the pid, since when, and
+the command. Below are the jobs that wait, in order. The states are:
+
+*held*
+	A job of *visshim run --gpus* has it, even if that has not started its runtime yet.
+
+*busy*
+	Another compute process is on it. A display server does not count.
+
+*free*
+	Neither.
+
+*unknown*
+	No job holds it, and the driver cannot be asked about other processes.
+
+On NVIDIA it asks NVML, which must have nvmlDeviceGetComputeRunningProcesses\_v3. On AMD it reads
+amdkfd's files. Both tell every user about all processes, though inside a container without their names.
+On Intel only root on the host can see all processes, so for others no device is *free*. For other
+vendors, a device is *busy* if the shim's record in a process that you may read says so.
+
+With *--json* it prints one object with *devices*, *waiting* and *notes*. A device has *vendor*,
+*physical*, *pci\_address*, *name*, *state*, *memory\_used* and *memory\_total* in bytes, and *holders*.
+A holder has *pid*, *user*, *command* and *since*, in UTC. A waiter also has *gpus*. What is not known
+is null.
 
 # THE RECORD
 
@@ -105,8 +140,8 @@ if an existing field changes its meaning.
 
 # EXIT STATUS
 
-0 if no device is shared, 1 if one is, 2 if it could not do its job.
+0 if no device is shared, 1 if one is, 2 if it could not do its job. With *--devices*, 0 or 2.
 
 # SEE ALSO
 
-*visshim*(1), *visshim-doctor*(1)
+*visshim*(1), *visshim-doctor*(1), *visshim-run*(1)

@@ -31,6 +31,10 @@ setuid one, runs after a *not-hooked* finding. Findings go where the shim's do.
 *--visible rank*, *--visible closest*
 	Show each rank of a parallel job one device, as its device 0. See *RANKS*.
 
+*--gpus* _n_ (*run* only)
+	Take _n_ free devices, from those that the inherited mask or *--visible* leaves, and hold them
+	until _command_ ends. They become the allocation. See *FREE DEVICES*.
+
 *--ranks-per-gpu* _k_
 	Let _k_ neighbouring ranks share each device. It goes with *--visible rank*, *--visible closest*
 	or *--device rank*.
@@ -54,7 +58,8 @@ setuid one, runs after a *not-hooked* finding. Findings go where the shim's do.
 *--wait* _seconds_
 	Try twice a second for this long, until there are _n_ devices, or any. It ends at once where no
 	driver could help. The last try has at least 5 seconds, so a hung driver can prolong the wait.
-	The default is VISSHIM\_WAIT, which is not passed on either.
+	The default is VISSHIM\_WAIT, which is not passed on either. With *--gpus* it is the time to wait
+	for free devices, and *--expect* is checked once, after that. The limit is 86400.
 
 *--relative*
 	A mask that is set later counts within the allocation: in 4,5,6,7, the mask 0,1 means 4 and 5.
@@ -113,6 +118,59 @@ VISSHIM_ALLOCATION=1;host=node7;job=4711.0;HIP_VISIBLE_DEVICES=4,5,6,7
 
 It is void on another host, and in another job or step, since the scheduler may give those other
 devices. A nested *run* keeps a valid record and replaces a void one. Unset it to lift the limit.
+
+# FREE DEVICES
+
+*--gpus* takes the devices with the lowest numbers that no other job of *--gpus* holds, and on which
+the driver shows no compute process. *visshim ps --devices* shows both, and *visshim-ps*(1) says how
+each driver is asked. A device about which the driver cannot be asked is taken last, with a line
+that says so. With too few devices, *run* says who has them and exits 122, or waits.
+
+Jobs that wait are served in order of arrival. Devices that come free are kept for the first of them,
+so a large job is not starved by small ones. A waiter that is stopped, as by Ctrl-Z, is passed over
+after 5 seconds, and has its place again when it goes on.
+
+A hold lasts while _command_ runs, even if that closes all its descriptors. It also lasts while any
+child keeps the descriptor that it has inherited, which is 50 or the next free one. So a job that
+ends and leaves *nohup python train.py &* behind still holds its devices, and so does one that leaves
+an ssh-agent. Children of Python's subprocess do not get the descriptor. SIGKILL needs no clean-up.
+
+A *run --gpus* inside another takes from the outer job's devices. It knows that job by VISSHIM\_HOLD.
+
+A mask that the program sets counts within the job's devices, so 0 is the first of them. The list may
+be out of order for this: the devices 1 and 2 are written as 2,1, where 1 means the same device as a
+position and as a number. Intel and Ascend cannot take that order, and get *--relative* for such a
+list. On NVIDIA, *--gpus* sets CUDA\_DEVICE\_ORDER=PCI\_BUS\_ID, so its numbers are nvidia-smi's. On
+Intel cards with tiles it sets ZE\_FLAT\_DEVICE\_HIERARCHY=COMPOSITE, and gives whole cards.
+
+The runtime is started, in a child that only lists devices, in three cases: the mask has UUIDs; a mask
+is inherited on unlike NVIDIA cards that are not in PCI order; or the kernel does not list the vendor's
+devices.
+
+- A machine on which a card is split by MIG is refused.
+- A hold does not keep out a program that is started later without *--gpus*.
+- Seen from another pid namespace, a hold ends when the last descriptor is closed.
+- Every user can read a job's command line in its file, even where /proc hides it.
+
+## The lock folder
+
+It is /run/lock, or the absolute path in VISSHIM\_LOCK\_DIR. All users and containers of one host must
+use the same folder, and other hosts must not.
+
+Each job makes one file, visshim-job-_XXXXXX_, and holds an exclusive *flock*(2) on it. The file of a
+job that has ended is ignored, and its owner's next *run --gpus* removes it. Links, pipes and files in
+another format are left alone. The first line, which is folded here, asks for devices. The second is
+there once the job holds them. Readers skip keys that they do not know.
+
+```
+{"version":1,"id":"k3Fq0a","arrival":1798704000000000,"pid":4242,"pid_space":"...",
+ "start":81234,"command":"python train.py","count":1,"devices":["amd/0000:14:00.0"]}
+{"held":["amd/0000:14:00.0"],"since":1798704000}
+```
+
+The *id* begins with that of the job around it. *arrival* is in microseconds and *since* in seconds.
+*pid\_space* names the boot and the pid namespace, and *start* is field 22 of /proc/PID/stat. A device
+is named by its PCI address, or else by its node, or else by its index.
 
 # RANKS
 
@@ -175,13 +233,13 @@ That of _command_, or:
 	The runtime is broken, hangs or crashes.
 
 *122*
-	The count of devices is wrong.
+	The count of devices is wrong, or too few are free.
 
 *123*
 	The mask is invalid, outside the allocation, or faulty under *--mode strict*.
 
 *125*
-	Bad usage, no way to tell the vendor, or *--isolate* cannot hold. Or the shim is missing, damaged,
+	Bad usage, no usable lock folder, no way to tell the vendor, or *--isolate* cannot hold. Or the shim is missing, damaged,
 	for another architecture, on a noexec mount, or at a path with a blank, a colon or a $.
 
 *126*
@@ -194,6 +252,7 @@ That of _command_, or:
 
 ```
 visshim run --visible 4,6 -- python train.py
+visshim run --gpus 2 --wait 3600 -- python train.py
 visshim run --isolate --visible 4,6 -- ./static-solver
 srun visshim run --visible closest -- ./solver
 mpirun -n 4 visshim run --device rank -- ./solver
@@ -202,4 +261,4 @@ visshim run --isolate -- mpirun visshim run --device rank -- ./solver
 
 # SEE ALSO
 
-*visshim*(1), *visshim-env*(1), *libvisshim*(7)
+*visshim*(1), *visshim-env*(1), *visshim-ps*(1), *libvisshim*(7)
