@@ -5,9 +5,11 @@
  *   worker-reset  cudaDeviceReset on a new thread
  *   init-device   as `memory`, but the thread first calls cudaInitDevice(0)
  *   unretained    cuCtxGetDevice, for a primary context that is current and has no reference
+ *   uuids         the UUID of each device
  *   cu-init       the code that cuInit returns; a failure does not end the probe
  *   lookups       what cuGetProcAddress answers for some names and versions
  */
+#include <stdio.h>
 #include <string.h>
 
 #include "probe.h"
@@ -91,6 +93,22 @@ static void append_device_of_unretained_context(void)
     append_number(device);
 }
 
+static void append_uuids(void)
+{
+    int count;
+    check(cudaGetDeviceCount(&count));
+    for (int logical = 0; logical < count; logical++) {
+        unsigned char bytes[16];
+        char text[64] = "GPU-";
+        char *end = text + strlen(text);
+
+        check(DRIVER(cuDeviceGetUuid)((void *)bytes, logical));
+        for (int i = 0; i < 16; i++)
+            end += sprintf(end, i >= 4 && i <= 10 && i % 2 == 0 ? "-%02x" : "%02x", bytes[i]);
+        append(text);
+    }
+}
+
 static void append_lookups(void)
 {
     static const char *const names[] = {
@@ -128,6 +146,8 @@ bool take_own_step(const char *step)
         on_new_thread(initialise_and_allocate);
     else if (strcmp(step, "unretained") == 0)
         append_device_of_unretained_context();
+    else if (strcmp(step, "uuids") == 0)
+        append_uuids();
     else if (strcmp(step, "cu-init") == 0)
         append_number(DRIVER(cuInit)(0));
     else if (strcmp(step, "lookups") == 0)

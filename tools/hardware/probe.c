@@ -64,7 +64,7 @@ void *find_function(void *library, const char *name)
     return function;
 }
 
-static void append(const char *word)
+void append(const char *word)
 {
     size_t length = strlen(answer);
     snprintf(answer + length, sizeof(answer) - length, length ? " %s" : "%s", word);

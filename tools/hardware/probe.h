@@ -36,6 +36,7 @@ struct launcher launcher_open(void);
 bool take_own_step(const char *step);
 
 /* From probe.c. */
+void append(const char *word);
 void append_number(int number);
 void append_address(int logical);
 /** Appends the address of each device that is @p wanted, or "none". */

@@ -8,18 +8,20 @@ import pytest
 
 from e2e.cli import private_dev
 from fakes.cuda import run_on_cuda
+from support import cuda_clients
 from support.harness import BUILD, ROOT, SANITIZED, SHIM, VISSHIM, conda_env, run
 
 RUN = ROOT / "tools/hardware/run"
 
 
 ISOLATION = "--isolate holds with no mask and no shim"
+FRAMEWORKS = ("PyTorch", "JAX", "CuPy", "Numba")
 
 
 def verdicts(result, kind):
-    """Less the row for `--isolate`, which needs real nodes and has a test of its own."""
+    """Less the rows for `--isolate` and the frameworks, which have tests of their own."""
     lines = re.findall(rf"^  {kind} +(.*)$", result.stdout, re.MULTILINE)
-    return [line for line in lines if not line.startswith(ISOLATION)]
+    return [line for line in lines if not line.startswith((ISOLATION, *FRAMEWORKS))]
 
 
 @pytest.fixture
@@ -32,6 +34,7 @@ def bundle(tmp_path):
     for name in ("probe-cuda-static", "probe-cuda-shared", "probe-hip"):
         (directory / name).symlink_to(BUILD / "tools/hardware" / name)
     (directory / "libvisshim.so").symlink_to(SHIM)
+    (directory / "frameworks.py").symlink_to(RUN.parent / "frameworks.py")
     (directory / "revision").write_text("test\n")
     return directory
 
@@ -41,6 +44,7 @@ def test_every_assumption_holds_on_the_stand_in(bundle, mask):
     result = run_on_cuda([RUN, bundle], {"CUDA_VISIBLE_DEVICES": mask})
     assert (result.status, verdicts(result, "FAIL"), verdicts(result, "skip")) == (0, [], [])
     assert verdicts(result, "ok").count("kernels still run") == 2
+    assert all(f"  skip  {name}: python3 cannot use it" in result.stdout for name in FRAMEWORKS)
 
 
 def test_one_gpu_is_enough_for_most_and_the_rest_is_named(bundle):
@@ -106,6 +110,33 @@ def test_isolation_is_checked_where_the_command_is_at_hand(bundle, make, before,
     result = make().run(f"'{RUN}' '{bundle}'", before=before)
     assert f"  {verdict:5} {ISOLATION}" in result.stdout
     assert result.status == (verdict == "FAIL")
+
+
+@pytest.mark.slow
+def test_error_103_fails_the_check(bundle):
+    probe = bundle / "probe-cuda-static"
+    real = probe.resolve()
+    probe.unlink()
+    probe.write_text(f'#!/bin/sh\n[ "$VISSHIM_RENUMBER" ] && echo error 103 || exec {real} "$@"\n')
+    probe.chmod(0o755)
+    failed = verdicts(run_on_cuda([RUN, bundle]), "FAIL")
+    assert "cudart does not fail with error 103 under VISSHIM_RENUMBER=always" in failed
+
+
+@pytest.mark.parametrize(
+    ("name", "client"),
+    [
+        pytest.param("Numba", cuda_clients.cuda_python, marks=pytest.mark.slow),
+        pytest.param("PyTorch", cuda_clients.pytorch, marks=pytest.mark.large),
+    ],
+)
+def test_a_framework_that_python_has_is_checked(bundle, name, client):
+    """No kernel runs on the stand-ins, and JAX and CuPy hold a real cudart, which needs a driver."""
+    python = client()
+    env = python.environment() | {"PATH": f"{python.program.parent}:/usr/bin:/bin"}
+    result = run([RUN, bundle], env, timeout=300)
+    rows = re.findall(rf"^  (\w+) +{name} (\w+)", result.stdout, re.MULTILINE)
+    assert rows == [("ok", "counts"), ("ok", "gets"), ("ok", "keeps"), ("skip", "computes")]
 
 
 def test_a_job_that_was_given_no_gpu_tests_nothing(bundle):
