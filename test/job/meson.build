@@ -28,5 +28,6 @@ shared_library('broken-hip', 'broken_hip.c', dependencies: hip_dependency)
 
 level_zero = cc.find_library('ze_loader', required: false, disabler: true)
 executable('ze-job', 'ze_job.c', dependencies: level_zero)
+executable('cl-job', 'cl_job.c', dependencies: cc.find_library('dl', required: false))
 
 subdir('cuda')

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from support.harness import CACHE, cache_lock
+from support.harness import CACHE, VISSHIM, cache_lock
 
 
 def _debian_mirror():
@@ -79,7 +79,8 @@ class DebianTree:
 
     def command(self, argv):
         """Replaces each program in `argv` by a copy that asks for the tree's loader and libraries."""
-        return [self._relinked(word) for word in argv]
+        # A copy of the command would not find the shim beside it.
+        return [word if word == VISSHIM else self._relinked(word) for word in argv]
 
     def _relinked(self, word):
         is_program = os.path.isabs(word) and os.path.isfile(word) and os.access(word, os.X_OK)

@@ -11,7 +11,7 @@
 #include "core/plan/bypass.h"
 #include "elf/loaded.h"
 #include "shim/report/report.h"
-#include "shim/runtime/plan.h"
+#include "shim/runtime/start.h"
 #include "shim/runtime/thread.h"
 
 /* atexit() needs the C start files, which the shim does without. */
@@ -31,10 +31,7 @@ struct tally {
 
 bool companion_is_watched(const struct interface *api)
 {
-    FOR_EACH_VENDOR (vendor)
-        if (vendor->lower_layer && vendor->apis[0] == api)
-            return true;
-    return false;
+    return text_equal(api->companions[1].entry_point, OPENCL_ENTRY_POINT);
 }
 
 static bool has_runtime(const struct vendor *vendor)
@@ -122,17 +119,29 @@ static bool start_lower_layer(struct arena *arena, const struct call *call,
     return true;
 }
 
+static void enter_opencl(struct arena *arena, const struct call *call, const struct mask_plan *plan)
+{
+    struct library_state state = {.plan = plan};
+    struct finding *findings = NULL;
+
+    if (plan->inputs.vendor->lower_layer) {
+        bypass_check_sibling(arena, &findings, plan);
+        report_findings(&plan->settings, findings);
+    } else if (call->api->reads_mask_at_load && findings_refuse(plan->findings)) {
+        /* No other call of an OpenCL program is hooked, so a refusal must end it here. */
+        numbering_make(arena, plan, &(struct answer){.api = call->api}, &state.numbering);
+        start_exit_if_refused(call, &state);
+    }
+}
+
 static bool examine(struct arena *arena, const struct call *call, const struct mask_plan *plan,
                     int *result)
 {
-    struct finding *findings = NULL;
-
-    if (!plan->inputs.vendor->lower_layer || plan->settings.mode == MODE_OFF)
+    if (plan->settings.mode == MODE_OFF)
         return false;
-    if (text_equal(call->hook->name, call->api->companions[0].entry_point))
-        return start_lower_layer(arena, call, plan, result);
-    bypass_check_sibling(arena, &findings, plan);
-    report_findings(&plan->settings, findings);
+    if (!text_equal(call->hook->name, OPENCL_ENTRY_POINT))
+        return plan->inputs.vendor->lower_layer && start_lower_layer(arena, call, plan, result);
+    enter_opencl(arena, call, plan);
     return false;
 }
 

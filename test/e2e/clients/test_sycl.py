@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 from e2e.cli.doctoring import variables
+from e2e.launchers.jobs import visshim_run
 from support.harness import conda_env
 from support.level_zero import LevelZero
 
@@ -16,23 +17,42 @@ SOURCE = Path(__file__).parent / "programs/sycl_devices.cpp"
 MASK, SELECTOR = "ZE_AFFINITY_MASK", "ONEAPI_DEVICE_SELECTOR"
 DIES = None
 
-# The SYCL runtime's licence forbids changing it while it runs. With Level Zero loaded first, the
-# dynamic loader binds all of its imports, and the shim writes to none of its pages.
 HOST = """
 import ctypes, os, sys
-ctypes.CDLL("libze_loader.so.1")
 os.environ.update(word.split("=", 1) for word in sys.argv[2:])
 ctypes.CDLL(sys.argv[1]).print_devices()
 """
 
+# Compares a digest of SYCL's pages, before and after the first runtime is loaded.
+WATCHER = """
+import ctypes, hashlib, sys
+def digest():
+    pages = hashlib.sha256()
+    for line in open("/proc/self/maps"):
+        if "/libsycl.so" in line or "/libur_" in line:
+            start, end = (int(part, 16) for part in line.split()[0].split("-"))
+            pages.update(ctypes.string_at(start, end - start))
+    return pages.hexdigest()
+ctypes.CDLL(sys.argv[1])
+before = digest()
+ctypes.CDLL("libze_loader.so.1")
+print(f"same={digest() == before}")
+"""
+
 
 @pytest.fixture(scope="module")
-def sycl(tmp_path_factory):
+def program(tmp_path_factory):
+    """The library to load, and the variables that it needs."""
     prefix = conda_env("sycl", "intel-sycl-rt=2025.3", "level-zero=1.33")
     library = tmp_path_factory.mktemp("sycl") / "libdevices.so"
     flags = ["-std=c++17", "-w", "-shared", "-fPIC", f"-I{prefix}/include", f"-L{prefix}/lib"]
     subprocess.run(["g++", *flags, SOURCE, "-lsycl", "-o", library], check=True)
-    paths = {"LD_LIBRARY_PATH": prefix / "lib", "OCL_ICD_VENDORS": "/etc/OpenCL/vendors/intel.icd"}
+    return library, {"LD_LIBRARY_PATH": prefix / "lib"}
+
+
+@pytest.fixture(scope="module")
+def sycl(program):
+    library, paths = program
 
     def devices(text, shim, set_later=()):
         argv = [sys.executable, "-S", "-c", HOST, library, *set_later]
@@ -65,3 +85,23 @@ def test_both_backends_get_the_mask(sycl, text, without, devices, codes):
 def test_a_mask_set_before_the_import_is_repaired(sycl):
     assert sycl("", False, [f"{MASK}=[1, 2]"]) == (DIES, "")
     assert sycl("", True, [f"{MASK}=[1, 2]"]) == (("1,2", 2), "mask-spelling")
+
+
+def test_nothing_is_written_into_the_sycl_runtime(program):
+    """Its licence forbids that."""
+    library, paths = program
+    result = LevelZero().run([sys.executable, "-S", "-c", WATCHER, library], paths, shim=True)
+    assert result.values == {"same": "True"}
+
+
+@pytest.mark.parametrize(
+    ("options", "devices", "status"),
+    [("--visible 2,3 --relative", "2", 0), ("--visible 1,2", None, 123)],
+)
+def test_the_allocation_holds_on_the_newest_drivers(program, options, devices, status):
+    library, paths = program
+    argv = [sys.executable, "-S", "-c", HOST, library, f"{MASK}=0"]
+    runtime = LevelZero.newest(tables_only=True)
+    assert runtime.run(argv, paths).values == {"level_zero": "0", "opencl": "1"}
+    result = runtime.run([*visshim_run(*options.split()), *argv], paths)
+    assert (result.values.get("level_zero"), result.status) == (devices, status)

@@ -11,11 +11,11 @@ from e2e.cli.doctoring import variables
 from e2e.launchers.jobs import visshim_run
 from fakes.standins import STANDINS
 from support.harness import VISSHIM, run
-from support.level_zero import INTEL_NODES, ZE_JOB, LevelZero
+from support.level_zero import CL_JOB, INTEL_NODES, ZE_JOB, LevelZero
 
 MASK = "ZE_AFFINITY_MASK"
 CARDS, TILED = LevelZero(), LevelZero(tiled=True)
-ALL, DIES = "0,1,2,3", None
+ALL, DIES, REFUSED = "0,1,2,3", None, "exit 123"
 RECORD = f"1;host={socket.gethostname()};job=;"
 
 
@@ -25,7 +25,8 @@ def unshimmed(runtime, env, arguments=()):
 
 
 def outcome(result):
-    return result.values["devices"], " ".join(result.findings)
+    devices = result.values["devices"] if result.status == 0 else f"exit {result.status}"
+    return devices, " ".join(result.findings)
 
 
 def fix_of(result):
@@ -116,17 +117,52 @@ def test_a_rank_sees_its_own_device_alone(mask, rank, devices, codes):
     [
         ("", [], "", ""),
         ("3,1", [], "1,3", "order-ignored"),
-        ("1,2", [f"{MASK}=2"], "2", ""),
-        ("1,2", [f"{MASK}="], "1,2", "outside-allocation"),
-        ("1,2", [f"{MASK}=3"], "", "outside-allocation"),
-        ("1,2", [f"{MASK}=1,2,3"], "", "outside-allocation"),
-        ("2,3", [f"{MASK}=2,3,4"], "2,3", "mask-out-of-range"),
         ("1", [f"{MASK}=1.1"], "1", ""),
-        ("1.0", [f"{MASK}=1"], "", "outside-allocation"),
+        ("1.0", [f"{MASK}=1"], REFUSED, "outside-allocation"),
     ],
 )
-def test_a_job_stays_in_its_allocation(visible, change, devices, codes):
+def test_an_allocation_of_tiles_holds(visible, change, devices, codes):
     result = TILED.run([*visshim_run("--visible", visible), "env", *change, ZE_JOB])
+    assert outcome(result) == (devices, codes)
+
+
+@pytest.fixture(
+    scope="module",
+    params=[
+        "opencl-22.43",
+        *(
+            pytest.param(name, marks=pytest.mark.slow)
+            for name in ("level_zero-22.43", "opencl-newest", "level_zero-newest", "level_zero-26.31")
+        ),
+    ],
+)
+def driver(request):
+    """A release of one of Intel's drivers, and the program that lists its devices."""
+    interface, release = request.param.split("-")
+    runtime = CARDS if release == "22.43" else LevelZero.newest(tables_only=release == "26.31")
+    return runtime, CL_JOB if interface == "opencl" else ZE_JOB
+
+
+@pytest.mark.parametrize(
+    ("options", "change", "without", "devices", "codes"),
+    [
+        ("--visible 2,3", [], "2,3", "2,3", ""),
+        ("--visible 2,3", [f"{MASK}=3"], "3", "3", ""),
+        ("--visible 2,3 --relative", [f"{MASK}=0"], "0", "2", ""),
+        ("--visible 2,3", [MASK], ALL, "2,3", "outside-allocation"),
+        ("--visible 2,3", [f"{MASK}="], ALL, "2,3", "outside-allocation"),
+        ("--visible 2,3", [f"{MASK}=[3]"], DIES, "3", "mask-spelling"),
+        ("--visible 2,3 --device rank", [], "2,3", "3", ""),
+        ("--visible 1,2", [f"{MASK}=0"], "0", REFUSED, "outside-allocation"),
+        ("--visible 1,2 --refusal fail", [f"{MASK}=0"], "0", "", "outside-allocation"),
+        ("--visible 1,2", [f"{MASK}=1,2,3"], "1,2,3", "1,2", "outside-allocation"),
+    ],
+)
+def test_a_job_stays_in_its_allocation(driver, options, change, without, devices, codes):
+    runtime, job = driver
+    plain = runtime.run([job, *change], {MASK: options.split()[1]})
+    assert (outcome(plain)[0] if plain.status >= 0 else DIES) == without
+    result = runtime.run([*visshim_run(*options.split()), job, *change], {"LOCAL_RANK": 1})
     assert outcome(result) == (devices, codes)
 
 

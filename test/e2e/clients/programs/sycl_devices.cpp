@@ -13,8 +13,10 @@ extern "C" void print_devices()
             opencl++;
             continue;
         }
-        // The UUID has the bus in its third byte, and the simulator's first bus is 0x10.
-        int gpu = device.get_info<sycl::ext::intel::info::device::uuid>()[2] - 0x10;
+        // The bus is in the UUID: byte 2 in 22.43, and byte 8 since it begins with the vendor.
+        auto uuid = device.get_info<sycl::ext::intel::info::device::uuid>();
+        const int first_bus = 0x10;
+        int gpu = uuid[uuid[0] == 0x86 ? 8 : 2] - first_bus;
         level_zero += (level_zero.empty() ? "" : ",") + std::to_string(gpu);
     }
     std::printf("level_zero=%s\nopencl=%d\n", level_zero.c_str(), opencl);
