@@ -4,6 +4,7 @@
 #include <errno.h>
 
 #include "core/record/preload.h"
+#include "elf/object.h"
 #include "util/text.h"
 #include "visshim.h"
 
@@ -15,14 +16,18 @@ int visshim_preload_active(void)
     return visshim_preload_finding != NULL;
 }
 
-/* The shim's stubs are in its own file, or in memory that belongs to no file. */
+/* The shim's stubs are in its own file. dladdr() does not tell, since the shim answers for them. */
 bool preload_has_hooked(void *function)
 {
-    Dl_info shim;
-    Dl_info owner;
+    struct object shim;
+    Dl_info info;
+    uintptr_t start = 0;
+    uintptr_t size = 0;
 
-    return visshim_preload_active() && dladdr((void *)visshim_preload_finding, &shim) &&
-           (!dladdr(function, &owner) || owner.dli_fbase == shim.dli_fbase);
+    if (visshim_preload_active() && dladdr((void *)visshim_preload_finding, &info) &&
+        object_from_header(&shim, info.dli_fbase))
+        object_extent(&shim, &start, &size);
+    return (uintptr_t)function - start < size;
 }
 
 int preload_finding(int index, const char **code, const char **message, const char **fix)

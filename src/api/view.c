@@ -46,25 +46,32 @@ static void redirect_slot(const struct slot *slot, void *context)
         patch_word(&redirection->patch, slot->place, (uintptr_t)redirection->view);
 }
 
-static void redirect_object(const struct object *object, void *view)
+/* Not by dl_iterate_phdr(), whose lock a fork may have left taken. */
+static bool find_object(void *handle, struct object *object)
 {
-    struct redirection redirection = {.patch.object = object, .view = view};
+    struct link_map *map;
+    Dl_info info;
 
-    object_each_slot(object, redirect_slot, &redirection);
-    patch_finish(&redirection.patch);
+    return dlinfo(handle, RTLD_DI_LINKMAP, &map) == 0 && dladdr(map->l_ld, &info) &&
+           object_from_header(object, info.dli_fbase);
 }
 
 /* Only the runtime itself gets @p view: a library that it needs may start children. */
 static void redirect(void *runtime, void *view)
 {
     void *handles[LIBRARY_LIMIT] = {runtime};
-    struct link_map *map;
     struct object object;
 
     FOR_EACH (handle, handles) {
-        if (dlinfo(*handle, RTLD_DI_LINKMAP, &map) != 0 || !object_from_link_map(&object, map))
+        struct redirection redirection = {
+            .patch = {.object = &object, .stays_writable = true},
+            .view = *handle == runtime ? view : NULL,
+        };
+
+        if (!find_object(*handle, &object))
             continue;
-        loaded_visit(map, redirect_object, *handle == runtime ? view : NULL);
+        object_each_slot(&object, redirect_slot, &redirection);
+        patch_finish(&redirection.patch);
         for (const ElfW(Dyn) *entry = object.dynamic; entry->d_tag != DT_NULL; entry++) {
             void *needed = entry->d_tag == DT_NEEDED
                                ? dlopen(object.strings + entry->d_un.d_val, RTLD_LAZY | RTLD_NOLOAD)

@@ -45,31 +45,6 @@ uintptr_t objects_address(const struct objects *objects, const char *name)
     return owner ? symbol_address(owner, object_find_function(owner, symbol_key(name), NULL)) : 0;
 }
 
-struct visitor {
-    const struct link_map *map;
-    void (*visit)(const struct object *, void *);
-    void *context;
-};
-
-static int visit_if_wanted(struct dl_phdr_info *info, size_t size, void *context)
-{
-    const struct visitor *visitor = context;
-    struct object object;
-
-    (void)size;
-    if (info->dlpi_addr != visitor->map->l_addr || !object_from_info(&object, info) ||
-        object.dynamic != visitor->map->l_ld)
-        return 0;
-    visitor->visit(&object, visitor->context);
-    return 1;
-}
-
-void loaded_visit(const struct link_map *map, void (*visit)(const struct object *, void *),
-                  void *context)
-{
-    dl_iterate_phdr(visit_if_wanted, &(struct visitor){map, visit, context});
-}
-
 /* A line of /proc/self/maps begins like "7f3c1a000000-7f3c1a022000". */
 static bool line_covers(const char *line, const void *wanted)
 {

@@ -30,13 +30,6 @@ const struct object *objects_find(const struct objects *objects, const char *nam
 /** The address of that definition, or 0. */
 uintptr_t objects_address(const struct objects *objects, const char *name);
 
-/**
- * Calls @p visit with the object that the dlopen() handle's @p map stands for. That runs under
- * dl_iterate_phdr()'s lock, so it must not call the loader, and no two threads are in it at once.
- */
-void loaded_visit(const struct link_map *map, void (*visit)(const struct object *, void *),
-                  void *context);
-
 /** The path of the file that is mapped at @p address, or NULL. Unlike dladdr(), it takes no lock.
  */
 const char *mapping_file_at(struct arena *arena, const void *address);

@@ -83,6 +83,21 @@ bool object_from_link_map(struct object *object, const struct link_map *map)
     return read_dynamic(object);
 }
 
+bool object_from_header(struct object *object, const ElfW(Ehdr) * header)
+{
+    struct dl_phdr_info info = {.dlpi_name = "",
+                                .dlpi_phdr = (const void *)((const char *)header + header->e_phoff),
+                                .dlpi_phnum = header->e_phnum};
+
+    for (const ElfW(Phdr) *at = info.dlpi_phdr; at < info.dlpi_phdr + info.dlpi_phnum; at++) {
+        if (at->p_type == PT_LOAD && at->p_offset == 0) {
+            info.dlpi_addr = (uintptr_t)header - at->p_vaddr;
+            return object_from_info(object, &info);
+        }
+    }
+    return false;
+}
+
 void object_extent(const struct object *object, uintptr_t *start, uintptr_t *size)
 {
     uintptr_t low = UINTPTR_MAX;

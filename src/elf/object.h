@@ -37,6 +37,9 @@ struct object {
 bool object_from_info(struct object *object, const struct dl_phdr_info *info);
 bool object_from_link_map(struct object *object, const struct link_map *map);
 
+/** The same from the ELF header, where dladdr()'s `dli_fbase` points. It has no path. */
+bool object_from_header(struct object *object, const ElfW(Ehdr) * header);
+
 /** The lowest address of the object's segments, and the size up to their end. */
 void object_extent(const struct object *object, uintptr_t *start, uintptr_t *size);
 

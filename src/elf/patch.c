@@ -48,12 +48,13 @@ static void find_run(struct patch *patch, uintptr_t address)
         patch->start = sealed_end;
     }
 
-    uintptr_t window = address & -(uintptr_t)WINDOW_SIZE;
+    uintptr_t window_size = patch->stays_writable ? page : WINDOW_SIZE;
+    uintptr_t window = address & -window_size;
     if (patch->start < window)
         patch->start = window;
     /* A word that is not aligned may reach into the next page. */
-    if (patch->end > window + WINDOW_SIZE + page)
-        patch->end = window + WINDOW_SIZE + page;
+    if (patch->end > window + window_size + page)
+        patch->end = window + window_size + page;
 }
 
 static int protect(const struct patch *patch, int protection)
@@ -66,7 +67,7 @@ static int protect(const struct patch *patch, int protection)
 int patch_finish(struct patch *patch)
 {
     /* If this fails the pages stay writable, which stops nothing from working. */
-    if (patch->end)
+    if (patch->end && !patch->stays_writable)
         protect(patch, patch->protection);
     patch->start = patch->end = 0;
     return patch->error;

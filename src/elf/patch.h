@@ -6,6 +6,8 @@
 /** Start from `{.object = ...}`, and end with patch_finish(). */
 struct patch {
     const struct object *object;
+    /** For threads that may race: one that sealed a page again could crash another that writes. */
+    bool stays_writable;
     uintptr_t start; /**< The run of pages that is writable now. */
     uintptr_t end;
     int protection; /**< What they had before. */

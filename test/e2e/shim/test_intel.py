@@ -177,8 +177,8 @@ def test_slurms_variable_is_no_fault_on_another_vendors_node():
     plain, shimmed = (LevelZero(gpus=0).job(env, shim) for shim in (False, True))
     assert (shimmed, plain.values["devices"]) == (plain, "")
 
-    other = STANDINS["enflame"]
-    assert run(other.command("devices"), other.environment() | {MASK: "2"}, True).stderr == ""
+    other, job = STANDINS["enflame"], {MASK: "2", "SLURM_JOB_ID": "7"}
+    assert run(other.command("devices"), other.environment() | job, True).stderr == ""
 
 
 @pytest.mark.parametrize(
