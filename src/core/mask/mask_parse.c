@@ -1,5 +1,8 @@
-/* From what people type to a list of devices. */
-#include <stdint.h>
+/*
+ * From what people type to a list of devices. Every process that has a mask runs this at start-up,
+ * where strspn() costs more than the loops here.
+ */
+#include <string.h>
 
 #include "core/mask/mask.h"
 #include "core/mask/tiles.h"
@@ -28,8 +31,7 @@ struct parser {
     struct mask mask;
     struct mask_entry *entries;
     const struct vendor *vendor;
-    int listed;       /* Entries seen, repeats included. */
-    uint64_t seen[4]; /* One bit for each of the indices that machines really have. */
+    int listed; /* Entries seen, repeats included. */
 };
 
 static bool is_separator(char c)
@@ -45,8 +47,11 @@ static bool is_wrapper(char c)
 /* The ASCII that the character at *text stands for; moves past it. */
 static char read_character(const char **text)
 {
-    const char *digit = text_after(*text, "\xef\xbc");
+    if ((unsigned char)**text < 0x80)
+        return *(*text)++;
 
+    /* Full-width digits. */
+    const char *digit = text_after(*text, "\xef\xbc");
     if (digit && (unsigned char)*digit >= 0x90 && (unsigned char)*digit <= 0x99) {
         *text = digit + 1;
         return (char)('0' + (unsigned char)*digit - 0x90);
@@ -60,16 +65,6 @@ static char read_character(const char **text)
         }
     }
     return *(*text)++;
-}
-
-static void copy_as_ascii(char *out, const char *typed)
-{
-    while (*typed) {
-        if ((unsigned char)*typed < 0x80)
-            *out++ = *typed++;
-        else
-            *out++ = read_character(&typed);
-    }
 }
 
 /* Whether @p text holds nothing but what may follow the last entry. */
@@ -103,46 +98,24 @@ static const char *cut_entry(char **text)
     return start;
 }
 
-static bool is_repeat(struct parser *parser, struct mask_entry entry)
-{
-    if (entry.index >= 0 && entry.index < (int)LENGTH(parser->seen) * 64) {
-        uint64_t *word = &parser->seen[entry.index / 64];
-        uint64_t before = *word;
-
-        *word |= 1ULL << entry.index % 64;
-        return *word == before;
-    }
-    for (int i = 0; i < parser->mask.count; i++)
-        if (parser->entries[i].index == entry.index &&
-            text_equal(parser->entries[i].name, entry.name))
-            return true;
-    return false;
-}
-
-/* A card has one entry, however many of its tiles are listed. Returns false for a new card. */
-static bool join_card(struct parser *parser, struct mask_entry entry)
-{
-    for (struct mask_entry *card = parser->entries; card < parser->entries + parser->mask.count;
-         card++) {
-        if (card->index != entry.index || card->tiles == entry.tiles)
-            continue;
-        card->tiles = card->tiles && entry.tiles ? card->tiles | entry.tiles : 0;
-        return true;
-    }
-    return false;
-}
-
 static void add_entry(struct parser *parser, struct mask_entry entry)
 {
+    struct mask *mask = &parser->mask;
+    struct mask_entry *known = parser->entries;
+    struct mask_entry *end = known + mask->count;
+
+    while (known < end && (known->index != entry.index || !text_equal(known->name, entry.name)))
+        known++;
     if (++parser->listed > MASK_ENTRY_LIMIT) {
-        parser->mask.flaws |= MASK_TOO_LONG;
-    } else if (parser->vendor->tiles && join_card(parser, entry)) {
-        return;
-    } else if (is_repeat(parser, entry)) {
-        parser->mask.flaws |= MASK_REPEATS;
+        mask->flaws |= MASK_TOO_LONG;
+    } else if (known == end) {
+        mask->has_names |= entry.name != NULL;
+        parser->entries[mask->count++] = entry;
+    } else if (known->tiles == entry.tiles) {
+        mask->flaws |= MASK_REPEATS;
     } else {
-        parser->mask.has_names |= entry.name != NULL;
-        parser->entries[parser->mask.count++] = entry;
+        /* A card has one entry, however many of its tiles are listed. */
+        known->tiles = known->tiles && entry.tiles ? known->tiles | entry.tiles : 0;
     }
 }
 
@@ -257,9 +230,7 @@ static bool add_bad_entry(struct parser *parser, const char *entry)
 
 static bool is_word(const char *entry, const char *word)
 {
-    const char *rest = text_after_any_case(entry, word);
-
-    return rest && !*rest;
+    return text_equal(text_after_any_case(entry, word), "");
 }
 
 /* Reads the words that stand for a whole mask. Returns false if @p entry is none of them. */
@@ -315,13 +286,6 @@ static void read_entries(struct parser *parser, char *text)
         mask->flaws |= MASK_MISSPELT;
 }
 
-static bool is_all_blank(const char *text)
-{
-    while (is_blank(*text))
-        text++;
-    return !*text;
-}
-
 static struct mask in_runtime_order(struct arena *arena, struct mask mask)
 {
     if (mask_ascends(&mask))
@@ -341,25 +305,31 @@ struct mask mask_parse_list(struct arena *arena, const char *typed, const struct
         .mask = {.limits = typed != NULL, .typed = typed},
         .vendor = vendor ? vendor : &unknown_vendor,
     };
-    size_t length = 0;
+
+    while (typed && is_blank(*typed))
+        typed++;
+    if (!typed || !*typed)
+        return parser.mask;
+
+    size_t length = strlen(parser.mask.typed);
+    if (length > MASK_TEXT_LIMIT)
+        return too_long;
+
+    char *text = arena_alloc(arena, length + 1);
     bool has_range = false;
 
-    if (!typed || is_all_blank(typed))
+    if (!text)
         return parser.mask;
-    for (; typed[length]; length++) {
-        if (length == MASK_TEXT_LIMIT)
-            return too_long;
-        has_range |= typed[length] == '-' || (unsigned char)typed[length] >= 0x80;
+    for (char *out = text; *typed; out++) {
+        *out = read_character(&typed);
+        has_range |= *out == '-';
     }
 
+    /* Only a range can hold more entries than it has characters. */
     size_t capacity = has_range || length > MASK_ENTRY_LIMIT ? MASK_ENTRY_LIMIT : length;
-    char *text = arena_alloc(arena, length + 1);
-    parser.entries = arena_alloc(arena, capacity * sizeof *parser.entries);
-    if (!text || !parser.entries)
+    parser.mask.entries = parser.entries = arena_alloc(arena, capacity * sizeof *parser.entries);
+    if (!parser.entries)
         return parser.mask;
-    parser.mask.entries = parser.entries;
-
-    copy_as_ascii(text, typed);
     if (is_tail(text))
         parser.mask.flaws = MASK_MISSPELT; /* HIP takes an empty pair of quotes for no mask. */
     else
