@@ -12,7 +12,7 @@
 
 #define LOAD_CALLBACK "__gmon_start__"
 
-struct reader {
+struct elf_reader {
     struct arena *arena;
     struct binary *binary;
     const char *bytes;
@@ -22,9 +22,9 @@ struct reader {
     GElf_Addr init; /* What the loader calls first. */
 };
 
-struct table {
+struct section {
     Elf_Data *data; /* NULL if the file has no such section. */
-    size_t strings;
+    size_t strings; /* The index of the section that holds its names. */
     GElf_Addr address;
 };
 
@@ -32,7 +32,7 @@ struct table {
 static const char cut_short[] = "it is cut short; copy or download it again";
 static const char damaged[] = "its ELF tables are damaged";
 
-static bool fits(const struct reader *reader, uint64_t offset, uint64_t size)
+static bool fits(const struct elf_reader *reader, uint64_t offset, uint64_t size)
 {
     return offset <= reader->size && size <= reader->size - offset;
 }
@@ -48,7 +48,7 @@ static void add_api(const struct interface *list[BINARY_INTERFACE_LIMIT],
     }
 }
 
-static const char *read_header(struct reader *reader)
+static const char *read_header(struct elf_reader *reader)
 {
     GElf_Ehdr header;
 
@@ -67,7 +67,7 @@ static const char *read_header(struct reader *reader)
     return NULL;
 }
 
-static const char *read_segments(struct reader *reader)
+static const char *read_segments(struct elf_reader *reader)
 {
     size_t count;
 
@@ -92,7 +92,8 @@ static const char *read_segments(struct reader *reader)
 }
 
 /* The first section of @p type, and of @p name unless that is NULL. */
-static struct table find_table(const struct reader *reader, GElf_Word type, const char *name)
+static struct section find_section(const struct elf_reader *reader, GElf_Word type,
+                                   const char *name)
 {
     size_t names = 0;
     GElf_Shdr header;
@@ -101,12 +102,12 @@ static struct table find_table(const struct reader *reader, GElf_Word type, cons
     for (Elf_Scn *section = NULL; (section = elf_nextscn(reader->elf, section));) {
         if (gelf_getshdr(section, &header) && header.sh_type == type &&
             (!name || text_equal(name, elf_strptr(reader->elf, names, header.sh_name))))
-            return (struct table){elf_getdata(section, NULL), header.sh_link, header.sh_addr};
+            return (struct section){elf_getdata(section, NULL), header.sh_link, header.sh_addr};
     }
-    return (struct table){0};
+    return (struct section){0};
 }
 
-static const char *read_dynamic(struct reader *reader, struct table table)
+static const char *read_dynamic(struct elf_reader *reader, struct section table)
 {
     struct binary *binary = reader->binary;
     size_t needs = 0;
@@ -150,7 +151,8 @@ static bool offers(const char *const *defined, const struct interface *api)
 }
 
 /* TensorFlow and others export stubs that only forward to a runtime, which they load. */
-static bool is_runtime(const struct reader *reader, struct table table, const struct interface *api)
+static bool is_runtime(const struct elf_reader *reader, struct section table,
+                       const struct interface *api)
 {
     struct signature_evidence evidence = {.api = api};
     GElf_Sym symbol;
@@ -166,7 +168,7 @@ static bool is_runtime(const struct reader *reader, struct table table, const st
     return reader->binary->is_program || signature_is_runtime(&evidence);
 }
 
-static void read_symbols(struct reader *reader, struct table table)
+static void read_symbols(struct elf_reader *reader, struct section table)
 {
     struct binary *binary = reader->binary;
     size_t most = table.data ? table.data->d_size / sizeof(Elf32_Sym) : 0;
@@ -184,8 +186,9 @@ static void read_symbols(struct reader *reader, struct table table)
         else if (name && !text_after(name, "_Z"))
             defined[count++] = name;
     }
-    /* The call is in .init, which the loader passes over in a file linked with -Wl,-init. */
-    binary->has_load_callback &= reader->init == find_table(reader, SHT_PROGBITS, ".init").address;
+    /* The call is in .init, which the loader does not run in a file linked with -Wl,-init. */
+    binary->has_load_callback &=
+        reader->init == find_section(reader, SHT_PROGBITS, ".init").address;
     binary->is_shim = defines(defined, "visshim_preload_finding");
     FOR_EACH_VENDOR (vendor)
         FOR_EACH (api, vendor->apis)
@@ -204,10 +207,10 @@ static void read_library_name(struct binary *binary, const char *text, size_t ro
                     add_api(binary->names, *api);
 }
 
-static void read_constants(struct reader *reader)
+static void read_constants(struct elf_reader *reader)
 {
     struct binary *binary = reader->binary;
-    const Elf_Data *constants = find_table(reader, SHT_PROGBITS, ".rodata").data;
+    const Elf_Data *constants = find_section(reader, SHT_PROGBITS, ".rodata").data;
 
     if (!constants || !constants->d_buf)
         return;
@@ -217,7 +220,10 @@ static void read_constants(struct reader *reader)
     for (const char *at = start; (at = memmem(at, (size_t)(end - at), "lib", 3)); at++)
         read_library_name(binary, at, (size_t)(end - at));
 
-    /* Stripping leaves cudart's error strings. The two halves keep this one out of visshim. */
+    /*
+     * Even a stripped program has this message of a static cudart. It is written in two halves so
+     * that visshim does not find it in its own executable.
+     */
     const char *marker = text_format(reader->arena, "%s %s", "CUDA driver version is insufficient",
                                      "for CUDA runtime version");
     FOR_EACH (api, binary->names)
@@ -225,21 +231,21 @@ static void read_constants(struct reader *reader)
             binary->embeds_cudart = memmem(start, constants->d_size, marker, strlen(marker));
 }
 
-static const char *read_file(struct reader *reader, enum binary_depth depth)
+static const char *read_file(struct elf_reader *reader, enum binary_depth depth)
 {
     const char *problem = read_header(reader);
 
     if (problem || (problem = read_segments(reader)))
         return problem;
     if (reader->is_dynamic) {
-        struct table dynamic = find_table(reader, SHT_DYNAMIC, NULL);
+        struct section dynamic = find_section(reader, SHT_DYNAMIC, NULL);
 
         if (!dynamic.data)
             return "its section table is stripped or damaged";
         if ((problem = read_dynamic(reader, dynamic)))
             return problem;
         if (depth >= BINARY_SYMBOLS)
-            read_symbols(reader, find_table(reader, SHT_DYNSYM, NULL));
+            read_symbols(reader, find_section(reader, SHT_DYNSYM, NULL));
     }
     if (depth == BINARY_CONSTANTS)
         read_constants(reader);
@@ -260,7 +266,7 @@ static const char *other_format(const char *bytes, size_t size)
 int binary_read(struct arena *arena, char *bytes, size_t size, enum binary_depth depth,
                 struct binary *binary, const char **problem)
 {
-    struct reader reader = {.arena = arena, .binary = binary, .bytes = bytes, .size = size};
+    struct elf_reader reader = {.arena = arena, .binary = binary, .bytes = bytes, .size = size};
 
     *binary = (struct binary){0};
     binary->needed = arena_alloc(arena, (BINARY_NEED_LIMIT + 1) * sizeof(*binary->needed));

@@ -1,4 +1,4 @@
-/* What an ELF program or library says of itself. Pure: it reads bytes, and runs nothing. */
+/* What visshim needs to know about an ELF program or library. It reads bytes, and runs nothing. */
 #pragma once
 
 #include "registry/registry.h"
@@ -27,12 +27,13 @@ struct binary {
     bool has_load_callback;
     bool is_shim;
 
-    const struct interface *offers[BINARY_INTERFACE_LIMIT]; /**< It is a runtime of these. */
+    /** The APIs that it implements. */
+    const struct interface *offers[BINARY_INTERFACE_LIMIT];
 
     /* With BINARY_CONSTANTS. */
     bool embeds_cudart;
-    const struct interface *
-        names[BINARY_INTERFACE_LIMIT]; /**< It holds a file name of these, or forwards. */
+    /** The APIs that it may load: it holds a name such as "libcuda.so.1", or forwards calls. */
+    const struct interface *names[BINARY_INTERFACE_LIMIT];
 };
 
 enum binary_depth {

@@ -1,4 +1,4 @@
-/* Flags are read here rather than by getopt_long, whose abbreviations each new flag would break. */
+/* We do not use getopt_long: it accepts abbreviations, which each new option could break. */
 #include "cli/command.h"
 
 #include <stdlib.h>

@@ -7,7 +7,7 @@
 enum {
     STATUS_FINDINGS = 1,
     STATUS_TROUBLE = 2,
-    /* Of run and env. Clear of those that programs commonly use; the last three are env(1)'s. */
+    /* For run and env. Programs seldom use these themselves. The last three are as in env(1). */
     STATUS_BROKEN_RUNTIME = 121,
     STATUS_WRONG_COUNT = 122,
     /* 123 is STATUS_REFUSED, in core/plan/settings.h. */
@@ -48,7 +48,7 @@ enum operands {
 struct command {
     const char *name;
     const char *summary;     /**< One short line, for `visshim --help`. */
-    const char *description; /**< Paragraphs, parted by "\n\n" and wrapped when printed. */
+    const char *description; /**< Paragraphs, separated by "\n\n" and wrapped when printed. */
     const char *examples;    /**< Lines for a shell, each ending in "\n". */
     struct flag flags[FLAG_LIMIT];
     enum operands operands;
@@ -86,8 +86,8 @@ int command_fail(const struct invocation *invocation, const char *format, ...) P
 /** The vendor called @p name. If there is none, says so, with the nearest name, and gives NULL. */
 const struct vendor *command_vendor(const struct invocation *invocation, const char *name);
 
-/** Reads the value of @p flag as a duration, if it is there.
- * Returns 0, or an exit status once it has said why. */
+/** Reads @p flag as a duration, if it was given. Returns 0, or prints an error and returns not 0.
+ */
 int command_seconds(const struct invocation *invocation, int flag, int *milliseconds);
 
 /** The same for @p typed, which was given in @p source: a flag or a variable. */

@@ -6,7 +6,7 @@
 
 /** Libraries form a list, whose head may be a program. */
 struct elf_file {
-    const char *name;              /**< What it was asked for by. */
+    const char *name;              /**< As in DT_NEEDED, such as libcuda.so.1. */
     const char *path;              /**< NULL if it was not found; `binary` is then empty. */
     const struct elf_file *needer; /**< The first file that needs it, or NULL. */
     struct binary binary;
@@ -17,6 +17,17 @@ struct elf_file {
 int elf_file_read(struct arena *arena, const char *path, enum binary_depth depth,
                   struct binary *binary, const char **problem);
 
-/** Whose runtime of @p api @p library is, among @p all, as the shim would decide it. */
+/** The vendor of @p library, which implements @p api. It decides as the shim would. */
 const struct vendor *elf_file_vendor(const struct elf_file *all, const struct elf_file *library,
                                      const struct interface *api, char *const *environment);
+
+/* program.c */
+
+/** The file that execvp() would choose for @p name, or NULL. */
+const char *program_find(struct arena *arena, const char *name);
+
+/** Why the shim cannot be preloaded when this user runs the file, such as "is static"; or NULL. */
+const char *program_obstacle(struct arena *arena, const char *path, const struct binary *binary);
+
+/** @p flag is one of statvfs(3), such as ST_NOEXEC. */
+bool path_is_mounted_with(const char *path, unsigned long flag);

@@ -16,13 +16,14 @@ enum {
 static int print_help(struct arena *arena)
 {
     printf("Usage: visshim COMMAND [OPTION...]\n\n"
-           "Makes an accelerator visibility mask hold, and explains a wrong one.\n\n"
+           "Makes CUDA_VISIBLE_DEVICES and its relatives work as you meant, and explains\n"
+           "why a job sees the wrong GPUs.\n\n"
            "Commands:\n");
     FOR_EACH (command, commands)
         output_item(text_format(arena, "  %s", (*command)->name), SUMMARY_COLUMN,
                     (*command)->summary);
     printf("\nOptions:\n"
-           "  --help     Print this text. After a command, print that command's.\n"
+           "  --help     Print this text. Each command has its own: visshim run --help\n"
            "  --version  Print the version.\n\n"
            "Examples:\n"
            "  visshim doctor\n"

@@ -66,7 +66,7 @@ static void print_platform(struct arena *arena, json_t *platform)
         printf("  %s=%s\n", name, text_escape(arena, json_string_value(value)));
 }
 
-/* The two platforms that are no vendor's can be asked for by the names that they are shown by. */
+/* `cpu` and `unknown` are not vendors, but the output uses those names, so --vendor takes them. */
 static const char *named_vendor(const struct invocation *invocation, const char *typed)
 {
     if (text_means(typed, cpu_vendor.name))
@@ -119,11 +119,11 @@ static int platform_main(const struct invocation *invocation)
 
 const struct command platform_command = {
     .name = "platform",
-    .summary = "Print what PyTorch and Ray call this accelerator.",
-    .description = "Prints the attributes and the custom variables of Python's "
-                   "visshim.current_platform, under the same names. It starts no runtime. A "
-                   "machine with no accelerator is the platform cpu. A value that nobody knows is "
-                   "shown as -, and is null in JSON.",
+    .summary = "Print the names that PyTorch and Ray use for this accelerator.",
+    .description =
+        "Prints what visshim.current_platform holds in Python, under the same names. It "
+        "does not start the GPU runtime. A machine with no accelerator is called cpu. An "
+        "unknown value is shown as -, or as null in JSON.",
     .examples = "visshim platform\n"
                 "visshim platform --vendor ascend --json\n",
     .flags =

@@ -1,5 +1,4 @@
-#include "cli/program.h"
-
+/* Finding a program, and whether the loader will preload the shim into it. */
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -7,6 +6,7 @@
 #include <sys/xattr.h>
 #include <unistd.h>
 
+#include "cli/elf_file.h"
 #include "util/text.h"
 
 static bool is_runnable(const char *path)

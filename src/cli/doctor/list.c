@@ -112,16 +112,19 @@ static int list_main(const struct invocation *invocation)
 
 const struct command list_command = {
     .name = "list",
-    .summary = "List the visible devices.",
-    .description = "Lists the devices that a program would see with the shim, in logical order. "
-                   "Findings go to stderr.\n\n"
-                   "No device is an empty list and exit 0. A broken runtime, a device that cannot "
-                   "be read and a refused mask are errors, with exit 2.",
+    .summary = "List the devices that a program would see.",
+    .description =
+        "Lists the devices that a program would see with the shim. LOGICAL is a device's "
+        "number in the program, and PHYSICAL is its number on the machine. Warnings go "
+        "to standard error.\n\n"
+        "The exit status is 0, even if there is no device. It is 2 if the runtime does "
+        "not work, a device cannot be read or the mask is refused.",
     .examples = "CUDA_VISIBLE_DEVICES=4,6 visshim list\n"
                 "srun visshim list --brief | sort\n",
     .flags =
         {
-            [FLAG_VENDOR] = {"vendor", "VENDOR", "Skip detection and use this vendor."},
+            [FLAG_VENDOR] = {"vendor", "VENDOR",
+                             "Use this vendor, such as amd, and do not detect it."},
             [FLAG_TIMEOUT] = {"timeout", "SECONDS", TIMEOUT_HELP},
             [FLAG_BRIEF] = {"brief", NULL,
                             "Print one line: the host, the local rank, its CPUs, and whether each "

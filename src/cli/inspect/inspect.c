@@ -5,7 +5,6 @@
 #include "cli/inspect/inspection.h"
 #include "cli/json.h"
 #include "cli/output.h"
-#include "cli/program.h"
 
 enum {
     FLAG_JSON,
@@ -22,7 +21,7 @@ static const char *const relation_names[] = {
     [RELATION_NAMES] = "names",
 };
 
-/* A bare name that is no file here is a command, as a shell would find it. */
+/* A name that is not a file in this directory is looked up in PATH. */
 static const char *resolve(struct arena *arena, const char *name)
 {
     const char *found = access(name, F_OK) == 0 ? NULL : program_find(arena, name);
@@ -171,12 +170,12 @@ static int inspect_main(const struct invocation *invocation)
 
 const struct command inspect_command = {
     .name = "inspect",
-    .summary = "Say which runtime a program or library uses, without running it.",
-    .description = "Reads a program or library, and those that it needs, without running anything. "
-                   "Says which runtime it is or needs, whether cudart is linked statically, which "
-                   "variable applies, and whether the shim can hook it.\n\n"
-                   "Exits 0 if the shim can, 1 if something is in its way, and 2 if FILE cannot be "
-                   "read.",
+    .summary = "Show which GPU runtime a program or library uses.",
+    .description = "Reads FILE and the libraries that it needs, and runs nothing. Shows which GPU "
+                   "runtime it uses, which variable selects its devices, and whether the shim can "
+                   "work in it.\n\n"
+                   "The exit status is 0 if the shim can work in FILE, 1 if it cannot, and 2 if "
+                   "FILE cannot be read.",
     .examples = "visshim inspect ./train\n"
                 "visshim inspect --json torch/lib/libtorch_cuda.so\n",
     .flags = {[FLAG_JSON] = {"json", NULL, "Print one JSON object."}},

@@ -6,8 +6,6 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "cli/inspect/needs.h"
-#include "cli/program.h"
 #include "cli/shellword.h"
 #include "core/plan/bypass.h"
 #include "probe/locate.h"
@@ -29,7 +27,7 @@ static void add_use(struct arena *arena, struct inspection *inspection, enum rel
             relation, api, elf_file_vendor(inspection->file, library, api, environ), library, NULL};
 }
 
-/* All there is to go by for a library that is not installed. */
+/* For a library that is not installed, its name is the only evidence. */
 static const struct interface *api_called(const char *soname)
 {
     FOR_EACH_VENDOR (vendor)
@@ -77,8 +75,8 @@ static const char *libc_of(const struct binary *binary)
     return NULL;
 }
 
-static void obstruct(struct arena *arena, struct inspection *inspection, const char *message,
-                     const char *fix)
+static void add_not_hooked(struct arena *arena, struct inspection *inspection, const char *message,
+                           const char *fix)
 {
     findings_add(arena, &inspection->findings, FINDING_NOT_HOOKED, message, fix);
 }
@@ -90,20 +88,21 @@ static void check_preload(struct arena *arena, struct inspection *inspection)
     const char *obstacle = program_obstacle(arena, file->path, &file->binary);
 
     if (obstacle)
-        obstruct(
+        add_not_hooked(
             arena, inspection,
             text_join(arena, "the file ", obstacle, ", so this shim cannot be preloaded there"),
             WITHOUT_SHIM_FIX);
     if (inspection->libc && !text_equal(inspection->libc, "glibc"))
-        obstruct(arena, inspection,
-                 text_equal(inspection->libc, "musl")
-                     ? "the file is for musl, where the shim hooks a runtime that the program "
-                       "links, but none that it loads later"
-                     : "the file is for another libc than glibc, where the shim may not load",
-                 WITHOUT_SHIM_FIX);
+        add_not_hooked(
+            arena, inspection,
+            text_equal(inspection->libc, "musl")
+                ? "the file is for musl, where the shim hooks a runtime that the program "
+                  "links, but none that it loads later"
+                : "the file is for another libc than glibc, where the shim may not load",
+            WITHOUT_SHIM_FIX);
 }
 
-/* Whether the shim, once loaded, will learn of each runtime. One that is linked it always finds. */
+/* The shim always finds a runtime that the program links, but may miss one that dlopen loads. */
 static void check_callback(struct arena *arena, struct inspection *inspection)
 {
     const struct binary *binary = &inspection->file->binary;
@@ -113,15 +112,16 @@ static void check_callback(struct arena *arena, struct inspection *inspection)
         bool is_library = use->relation == RELATION_IS || use->relation == RELATION_NEEDS;
 
         if (use->relation == RELATION_EMBEDS && use->api != &cuda_runtime_api)
-            obstruct(arena, inspection,
-                     text_format(arena,
-                                 "the %s functions are part of the program, and the shim hooks "
-                                 "only shared libraries",
-                                 use->api->name),
-                     WITHOUT_SHIM_FIX);
+            add_not_hooked(
+                arena, inspection,
+                text_format(arena,
+                            "the %s functions are part of the program, and the shim hooks "
+                            "only shared libraries",
+                            use->api->name),
+                WITHOUT_SHIM_FIX);
         if (is_library && runtime->path && !binary->is_program && !binary->has_load_callback &&
             !runtime->binary.has_load_callback)
-            obstruct(
+            add_not_hooked(
                 arena, inspection,
                 text_format(
                     arena,

@@ -20,11 +20,11 @@ struct use {
 };
 
 struct inspection {
-    const struct elf_file *file; /**< What it needs follows it. */
+    const struct elf_file *file; /**< The head of a list, with the libraries that it needs. */
     const char *libc;            /**< `glibc`, `musl` or `other`; NULL if it needs none. */
     bool is_static;
     struct use *uses;
-    /** The vendor whose lower layer it needs, without the runtime; or NULL. */
+    /** Set if it links a vendor's lower library and not the runtime, as HSA without HIP. */
     const struct vendor *bypassed;
     /** A `not-hooked` for each thing that would keep the shim out, and `mask-bypassed`. */
     struct finding *findings;
@@ -33,3 +33,6 @@ struct inspection {
 /** Returns 0, or a negative errno with a phrase in @p problem. */
 int inspection_make(struct arena *arena, const char *path, struct inspection *inspection,
                     const char **problem);
+
+/** Appends to @p file, breadth first, every library that loading it here would bring in. */
+void needs_follow(struct arena *arena, struct elf_file *file);

@@ -1,21 +1,22 @@
-#include "cli/inspect/needs.h"
-
+/* Follows DT_NEEDED as glibc's loader would, without loading anything. */
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
+#include "cli/inspect/inspection.h"
 #include "probe/locate.h"
 #include "util/text.h"
 
-struct search {
+struct library_search {
     struct arena *arena;
     struct locator locator;
     struct elf_file *file;
 };
 
-/* The loader passes over a file of another architecture. */
-static bool try_path(const struct search *search, struct elf_file *library, const char *path)
+/* The loader skips a file of another architecture. */
+static bool try_path(const struct library_search *search, struct elf_file *library,
+                     const char *path)
 {
     struct binary binary;
     const char *problem;
@@ -29,7 +30,7 @@ static bool try_path(const struct search *search, struct elf_file *library, cons
 }
 
 /* Tries each of the colon-separated @p directories, where $ORIGIN is that of @p owner. */
-static bool try_directories(const struct search *search, struct elf_file *library,
+static bool try_directories(const struct library_search *search, struct elf_file *library,
                             const char *directories, const struct elf_file *owner)
 {
     const char *slash = strrchr(owner->path, '/');
@@ -52,7 +53,7 @@ static bool try_directories(const struct search *search, struct elf_file *librar
     return false;
 }
 
-static bool find(const struct search *search, struct elf_file *library)
+static bool find(const struct library_search *search, struct elf_file *library)
 {
     const struct elf_file *needer = library->needer;
 
@@ -67,7 +68,8 @@ static bool find(const struct search *search, struct elf_file *library)
            try_directories(search, library, "/lib64:/usr/lib64:/lib:/usr/lib", needer);
 }
 
-static void add_need(const struct search *search, const struct elf_file *needer, const char *name)
+static void add_need(const struct library_search *search, const struct elf_file *needer,
+                     const char *name)
 {
     struct elf_file *last = search->file;
 
@@ -87,7 +89,7 @@ static void add_need(const struct search *search, const struct elf_file *needer,
 
 void needs_follow(struct arena *arena, struct elf_file *file)
 {
-    struct search search = {.arena = arena, .locator = locator_make(arena), .file = file};
+    struct library_search search = {.arena = arena, .locator = locator_make(arena), .file = file};
 
     for (const struct elf_file *needer = file; needer; needer = needer->next)
         for (const char **name = needer->binary.needed; name && *name; name++)

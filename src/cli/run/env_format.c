@@ -15,58 +15,45 @@ enum {
 
 struct env_format {
     const char *name;
-    void (*print)(const struct edit *variables);
-    /* Set for a format that cannot quote: the longest `NAME=value` that it can hold. */
+    const char *before_value; /* What stands before NAME=value. NULL for JSON. */
+    bool can_unset;
+    /* For a format that cannot quote: the longest NAME=value that it can hold. */
     size_t line_limit;
 };
 
-/* With the semicolons, an `eval` that lacks its quotes still works. */
-static void print_sh(const struct edit *variables)
+static const struct env_format formats[] = {
+    {"sh", "export ", .can_unset = true},
+    /* The file starts a fresh environment, so there is nothing to unset. */
+    {"env-file", "", .line_limit = ENV_FILE_LINE_LIMIT},
+    {"json", NULL, .can_unset = true},
+    {"slurm", "export ", .can_unset = true, .line_limit = SLURM_LINE_LIMIT},
+};
+
+static void print_lines(struct arena *arena, const struct env_format *format,
+                        const struct edit *variables)
 {
-    struct arena arena = {0};
+    bool is_shell = !format->line_limit;
+    /* With the semicolons, an `eval` that lacks its quotes still works. */
+    const char *end = is_shell ? ";" : "";
 
     for (const struct edit *edit = variables; edit; edit = edit->next) {
         if (edit->value)
-            printf("export %s=%s;\n", edit->name, shell_word_quote(&arena, edit->value, false));
-        else
-            printf("unset %s;\n", edit->name);
+            printf("%s%s=%s%s\n", format->before_value, edit->name,
+                   is_shell ? shell_word_quote(arena, edit->value, false) : edit->value, end);
+        else if (format->can_unset)
+            printf("unset %s%s\n", edit->name, end);
     }
-    arena_release(&arena);
 }
 
-/* It cannot unset, and need not: the file starts a fresh environment. */
-static void print_env_file(const struct edit *variables)
+static void print_json(struct arena *arena, const struct edit *variables)
 {
-    for (const struct edit *edit = variables; edit; edit = edit->next)
-        if (edit->value)
-            printf("%s=%s\n", edit->name, edit->value);
-}
+    json_use_arena(arena);
 
-static void print_json(const struct edit *variables)
-{
     json_t *object = json_object();
-
     for (const struct edit *edit = variables; edit; edit = edit->next)
         json_object_set_new(object, edit->name, json_text(edit->value));
     json_print(object);
 }
-
-static void print_slurm(const struct edit *variables)
-{
-    for (const struct edit *edit = variables; edit; edit = edit->next) {
-        if (edit->value)
-            printf("export %s=%s\n", edit->name, edit->value);
-        else
-            printf("unset %s\n", edit->name);
-    }
-}
-
-static const struct env_format formats[] = {
-    {.name = "sh", .print = print_sh},
-    {.name = "env-file", .print = print_env_file, .line_limit = ENV_FILE_LINE_LIMIT},
-    {.name = "json", .print = print_json},
-    {.name = "slurm", .print = print_slurm, .line_limit = SLURM_LINE_LIMIT},
-};
 
 const struct env_format *env_format_find(const struct invocation *invocation, const char *typed)
 {
@@ -85,7 +72,7 @@ const struct env_format *env_format_find(const struct invocation *invocation, co
     return NULL;
 }
 
-/* The reader of a format without quotes would take the rest of such a value for a new line. */
+/* Without quotes, the rest of a long or multi-line value would be read as another variable. */
 static int check_lines(const struct invocation *invocation, const struct env_format *format,
                        const struct edit *variables)
 {
@@ -108,8 +95,9 @@ int env_format_print(const struct invocation *invocation, const struct env_forma
 {
     int status = check_lines(invocation, format, variables);
 
-    json_use_arena(invocation->arena);
-    if (status == 0)
-        format->print(variables);
+    if (status == 0 && format->before_value)
+        print_lines(invocation->arena, format, variables);
+    else if (status == 0)
+        print_json(invocation->arena, variables);
     return status;
 }

@@ -94,7 +94,7 @@ static struct obstacle compare_prediction(struct arena *arena,
                 text_format(arena, "the %s runtime shows %d%s%s", vendor->name, count,
                             masks ? " under " : "", masks ? masks : ""));
 
-    /* No driver will bring devices that the mask hides. */
+    /* Waiting cannot help if the mask already shows all the devices that it lists. */
     if (layers->devices.limits && !layers->devices.has_names && layers->devices.count <= count)
         obstacle.may_pass = false;
     return obstacle;
@@ -151,7 +151,7 @@ static void exit_as_if_killed(int number)
     _exit(KILLED_STATUS + number);
 }
 
-/* The kernel drops a signal to pid 1 that has no handler. An exec restores the default. */
+/* As pid 1 of a container, we get a signal only if it has a handler. exec removes the handler. */
 static void let_signal_end_us(int number)
 {
     struct sigaction action;

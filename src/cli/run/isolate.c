@@ -9,7 +9,7 @@
 #include "probe/prediction.h"
 
 /* The devices under no mask, by physical index. */
-struct listing {
+struct all_devices {
     int count;
     const struct device *devices;
     const char **nodes;
@@ -21,10 +21,10 @@ struct isolation {
     struct launch_request request; /**< What the launch was made from. */
     struct launch *launch;
     struct prediction job; /**< What the command would see outside. */
-    struct listing outside;
-    struct listing inside;
-    struct mask_entry
-        *entries; /**< The job's devices, in the numbers of outside and then inside. */
+    struct all_devices outside;
+    struct all_devices inside;
+    /** The job's devices. renumber() changes their indices from those outside to those inside. */
+    struct mask_entry *entries;
     struct path_list *kept;
 };
 
@@ -47,7 +47,8 @@ static const char *choose_vendor(struct isolation *isolation)
 
     if (settings.device == DEVICE_RANK || (settings.lacks_rank && has_device_flag))
         return "ranks in separate namespaces cannot share memory, so --device rank does not go "
-               "with it; isolate the whole job: visshim run --isolate -- mpirun visshim run "
+               "with it. On one node, isolate the whole job: visshim run --isolate -- mpirun "
+               "visshim run "
                "--device rank -- COMMAND";
 
     struct detection detection = detect_vendor(arena, environment);
@@ -71,8 +72,8 @@ static struct obstacle predict(const struct isolation *isolation, struct predict
                           prediction);
 }
 
-/* As a program does that has lost its masks. The order of devices stays the job's. */
-static struct obstacle list_all(const struct isolation *isolation, struct listing *listing)
+/* Asks the runtime with no mask. A variable such as CUDA_DEVICE_ORDER stays as the job has it. */
+static struct obstacle list_all(const struct isolation *isolation, struct all_devices *listing)
 {
     struct arena *arena = isolation->arena;
     struct edit *unmask = NULL;
@@ -98,11 +99,11 @@ static bool same_address(const struct device *one, const struct device *other)
     return text_equal(one->pci_address, other->pci_address);
 }
 
-/* Tiles and partitions share an address, and some a UUID too, so the mask's own index is best. */
+/* Tiles and partitions share a PCI address. The UUID tells them apart, or else the mask's index. */
 static int find_physical(const struct isolation *isolation, int logical)
 {
     const struct device *device = prediction_device(&isolation->job, logical);
-    const struct listing *all = &isolation->outside;
+    const struct all_devices *all = &isolation->outside;
     int named = mask_to_physical(&isolation->job.plan.layers.devices, logical);
     int best = -1;
     int best_score = 0;
@@ -129,7 +130,7 @@ static uint32_t tiles_of(const struct mask *mask, int physical)
 static const char *choose_nodes(struct isolation *isolation)
 {
     struct arena *arena = isolation->arena;
-    const struct listing *all = &isolation->outside;
+    const struct all_devices *all = &isolation->outside;
     int count = isolation->job.numbering.count;
 
     if (all->count == 0)
@@ -191,7 +192,7 @@ static const char *hide(const struct isolation *isolation, const struct path_lis
                        : namespace_cover(arena, hidden);
 }
 
-/* A runtime that sorts by speed may order the rest anew, so the place is sought and not counted. */
+/* A runtime that sorts by speed may reorder the remaining devices, so we search by device node. */
 static int index_inside(const struct isolation *isolation, int physical)
 {
     const char *node = isolation->outside.nodes[physical];
@@ -208,7 +209,7 @@ static int index_inside(const struct isolation *isolation, int physical)
 static const char *renumber(const struct isolation *isolation)
 {
     struct arena *arena = isolation->arena;
-    const struct listing *inside = &isolation->inside;
+    const struct all_devices *inside = &isolation->inside;
     struct launch *launch = isolation->launch;
     struct mask devices = {
         .limits = true, .count = isolation->job.numbering.count, .entries = isolation->entries};
@@ -261,7 +262,7 @@ static struct obstacle move_inside(struct isolation *isolation, const struct pat
         obstacle = obstacle_trouble(renumber(isolation));
     if (!obstacle.status)
         obstacle = verify(isolation);
-    /* The runtime and the mask were sound a moment ago. */
+    /* The runtime and the mask worked outside the namespace, so the fault is in the isolation. */
     if (obstacle.status)
         obstacle.status = STATUS_LAUNCH_TROUBLE;
     return obstacle;
@@ -274,7 +275,7 @@ int isolate_launch(const struct invocation *invocation, const struct launch_requ
     struct isolation isolation = {.arena = arena, .request = *request, .launch = launch};
     struct obstacle obstacle = obstacle_trouble(choose_vendor(&isolation));
 
-    /* These come first also because NVIDIA's setuid helper makes nodes, and cannot inside. */
+    /* Ask first: NVIDIA's setuid helper creates device nodes, and cannot in a user namespace. */
     if (!obstacle.status)
         obstacle = predict(&isolation, &isolation.job);
     if (!obstacle.status)

@@ -115,7 +115,7 @@ static bool copy_link(const char *from, const char *to, const struct path_list *
            (leads_to_hidden(target, hidden) || symlink(target, to) == 0);
 }
 
-/* The umask is for the command's own files. */
+/* chmod() overrides the umask, which we must leave as it is for the command. */
 static bool make_directory(const char *path, const struct stat *model)
 {
     return mkdir(path, 0) == 0 && chmod(path, model->st_mode & ALLPERMS) == 0;

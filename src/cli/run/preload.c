@@ -8,7 +8,6 @@
 #include <unistd.h>
 
 #include "cli/elf_file.h"
-#include "cli/program.h"
 #include "core/plan/launch.h"
 #include "util/text.h"
 
@@ -41,7 +40,7 @@ static const char *shim_problem(struct arena *arena, const char *path)
 
     if (strpbrk(path, " :$"))
         return "LD_PRELOAD cannot hold a path with a blank, a colon or a $; move visshim";
-    /* The advice after the semicolon is for one who named the file. */
+    /* The problem ends with advice for `visshim inspect`, after a semicolon. Ours replaces it. */
     if (elf_file_read(arena, path, BINARY_SYMBOLS, &shim, &problem) < 0)
         return text_format(arena, "%.*s; install visshim again", (int)strcspn(problem, ";"),
                            problem);
@@ -64,7 +63,7 @@ const char *launch_find_shim(struct arena *arena, const char **problem)
     }
     FOR_EACH (directory, shim_directories) {
         const char *base = **directory == '/' ? "" : home;
-        /* The file itself may be a link, whose name must stay for a nested run to know it. */
+        /* Only the directory is resolved: a nested run recognises the shim by its file name. */
         const char *found = real_path(arena, text_join(arena, base, "/", *directory));
         const char *path = found ? text_join(arena, found, "/", SHIM_FILE_NAME) : NULL;
 
