@@ -14,10 +14,13 @@ _Atomic uint32_t libraries_nearby;
 static uint32_t marks_of(const struct object *object)
 {
     uint32_t marks = vendors_marked_in(object->path);
-    char resolved[PATH_MAX];
+    /* Not on the stack: a thread with only 16 KiB may be the one that loads the runtime. */
+    struct arena arena = {0};
+    char *resolved = arena_alloc(&arena, PATH_MAX);
 
-    if (realpath(object->path, resolved))
+    if (resolved && realpath(object->path, resolved))
         marks |= vendors_marked_in(resolved);
+    arena_release(&arena);
     for (const ElfW(Dyn) *entry = object->dynamic; entry->d_tag != DT_NULL; entry++)
         if (entry->d_tag == DT_SONAME || entry->d_tag == DT_NEEDED)
             marks |= vendors_marked_in(object->strings + entry->d_un.d_val);
