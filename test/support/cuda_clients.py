@@ -23,6 +23,14 @@ _PYTORCH_LEFT_OUT = """
     libcublas.so.12 libcublasLt.so.12 libcudnn.so.9 libcudss.so.0 libcufft.so.11 libcufile.so.0
     libcupti.so.12 libcurand.so.10 libcusparse.so.12 libnccl.so.2
 """
+_PYTORCH_2_5 = """
+    pytorch=2.5.1=cuda126_generic_py311_*_213 libtorch=2.5.1=cuda126_generic_*_213 python=3.11
+    libpython=3.11 numpy=*=py311* typing_extensions _openmp_mutex=*=*gnu bzip2
+    libabseil=20240722 libblas=*=*openblas libcblas=*=*openblas liblapack=*=*openblas libexpat
+    libffi libgcc libgfortran5 libgomp liblzma libopenblas=*=pthreads* libprotobuf=5.28.3
+    libstdcxx libuuid libuv libzlib openssl sleef=3.9
+"""
+_PYTORCH_2_5_LEFT_OUT = "libcusparseLt.so.0 libnvToolsExt.so.1"
 _ACCELERATE = """
     accelerate=1.13 python=3.13 huggingface_hub=1.32 anyio certifi filelock fsspec h11 httpcore
     httpx idna packaging psutil pyyaml safetensors tqdm yaml
@@ -88,11 +96,15 @@ def _fill_gaps(libraries, sonames):
 
 
 @functools.cache
-def pytorch():
+def pytorch(version="2.10"):
     """A Python with PyTorch. Counts, guards, threads and `torch.empty` work; kernels do not."""
-    prefix = conda_env("pytorch", *_PYTORCH.split(), options=["--no-deps"], env=_WITH_CUDA)
+    name, specs, left_out = {
+        "2.10": ("pytorch", _PYTORCH, _PYTORCH_LEFT_OUT),
+        "2.5": ("pytorch-2.5", _PYTORCH_2_5, _PYTORCH_LEFT_OUT + _PYTORCH_2_5_LEFT_OUT),
+    }[version]
+    prefix = conda_env(name, *specs.split(), options=["--no-deps"], env=_WITH_CUDA)
     libraries = [prefix / "lib" / f"libtorch_{part}.so" for part in ("cuda", "python")]
-    return Client(prefix / "bin/python", _fill_gaps(libraries, _PYTORCH_LEFT_OUT))
+    return Client(prefix / "bin/python", _fill_gaps(libraries, left_out))
 
 
 def accelerate():

@@ -10,8 +10,9 @@ from support import cuda_clients
 pytestmark = pytest.mark.slow
 
 
-def both(client, arguments, mask, fault):
+def both(client, arguments, mask, fault, policy=None):
     env = {"CUDA_VISIBLE_DEVICES": mask, "PYTHONDONTWRITEBYTECODE": "1"}
+    env["VISSHIM_DEVICE"] = policy
     if fault:
         env["VISSHIM_VENDOR"] = "iluvatar"  # Only another vendor's copy of CUDA is renumbered.
     results = [client.run(arguments, env, shim, fault=fault) for shim in (None, True)]
@@ -41,16 +42,19 @@ def test_a_listing_shows_what_was_meant(client, arguments, mask, fault, without,
 
 
 @pytest.mark.parametrize(
-    "script, fault, without, within",
+    "script, policy, fault, without, within",
     [
+        # numba pushes a context, for select_device() as for `with cuda.gpus[1]`.
         (
             "numba_threads.py",
             None,
+            None,
             "count=2 main=6 worker=4 contexts=4,6 own=4",
-            "count=2 main=6 worker=6 contexts=6 own=4",
+            "count=2 main=6 worker=4 contexts=4,6 own=4",
         ),
         (
             "numba_threads.py",
+            "follow",
             "ignore-mask",
             "count=8 main=1 worker=0 contexts=0,1 own=0",
             "count=2 main=6 worker=6 contexts=6 own=4",
@@ -58,20 +62,22 @@ def test_a_listing_shows_what_was_meant(client, arguments, mask, fault, without,
         (
             "bindings_threads.py",
             None,
+            None,
             "count=2 nvml=8 main=6 worker=CUDA_ERROR_INVALID_CONTEXT own=4",
             "count=2 nvml=8 main=6 worker=6 own=4",
         ),
         (
             "bindings_threads.py",
+            None,
             "ignore-mask",
             "count=8 nvml=8 main=1 worker=CUDA_ERROR_INVALID_CONTEXT own=0",
             "count=2 nvml=8 main=6 worker=6 own=4",
         ),
     ],
-    ids=["numba", "numba, mask ignored", "cuda-bindings", "cuda-bindings, mask ignored"],
+    ids=["numba", "numba, follow", "cuda-bindings", "cuda-bindings, mask ignored"],
 )
-def test_a_driver_client_keeps_its_mask_and_its_device(script, fault, without, within):
+def test_a_driver_client_keeps_its_mask_and_its_device(script, policy, fault, without, within):
     python = cuda_clients.cuda_python()
-    plain, shimmed = both(python, [SCRIPTS / script], "4,6", fault)
+    plain, shimmed = both(python, [SCRIPTS / script], "4,6", fault, policy)
     assert (plain.values, shimmed.values) == (answers(without), answers(within))
     assert shimmed.findings == ["mask-ignored"] * bool(fault)

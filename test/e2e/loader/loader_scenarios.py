@@ -324,11 +324,10 @@ HABITS = [
         "exit while a thread holds the loader's list", "host-habits exit-in-loader", "done=1"
     ),
     unchanged("the same with a runtime", "host-habits exit-in-loader libamdhip64.so", "done=1"),
-    unchanged(
+    Scenario(
         "a finding while a thread holds the loader's list",
         "host-habits call-in-loader",
-        "worker=4",
-        findings=("late-mask", "unbound-thread"),
+        findings=("late-mask",),
     ),
     *(
         unchanged(

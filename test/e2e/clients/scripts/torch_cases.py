@@ -17,9 +17,9 @@ from witness import contexts, initialised, on_new_thread, physical_of
 tensors = []
 
 
-def place(device="cuda"):
+def place(device="cuda", size=4 << 20):
     # Large and kept, so that each comes from the runtime and not from PyTorch's cache.
-    tensors.append(torch.empty(4 << 20, device=device))
+    tensors.append(torch.empty(size, device=device))
     return physical_of(tensors[-1].data_ptr())
 
 
@@ -43,6 +43,56 @@ def no_selection():
 
 def guard():
     return guarded(1), worker(), place()
+
+
+def worker_starts_inside_a_guard():
+    with torch.cuda.device(1):
+        return place(), worker()
+
+
+def worker_starts_inside_an_accelerator_guard():
+    with torch.accelerator.device_index(1):
+        return place(), worker()
+
+
+def worker_starts_inside_a_stream():
+    with torch.cuda.stream(torch.cuda.Stream(1)):
+        return place(), worker()
+
+
+def worker_starts_inside_an_accelerator_stream():
+    with torch.cuda.device(1), torch.Stream("cuda:0"):
+        inside = place(), worker()
+    with torch.Stream("cuda:1"):
+        return *inside, place(), worker()
+
+
+def worker_starts_after_an_accelerator_stream_is_set():
+    torch.accelerator.set_stream(torch.Stream("cuda:1"))
+    return place(), worker()
+
+
+def workers_start_while_main_copies():
+    """The GPUs of 100 workers, which start whenever the main thread happens to let them."""
+    source = torch.zeros(4)
+    with ThreadPoolExecutor(1) as pool:
+        landings = pool.submit(lambda: {on_new_thread(lambda: place(size=1)) for _ in range(100)})
+        while not landings.done():
+            source.to("cuda:1")
+    return landings.result()
+
+
+def pool_outlives_a_guard():
+    with ThreadPoolExecutor(1) as pool:
+        with torch.cuda.device(1):
+            inside = pool.submit(place).result()
+        return inside, pool.submit(place).result()
+
+
+def another_live_worker_has_selected():
+    with ThreadPoolExecutor(1) as pool:
+        torch.cuda.init()
+        return pool.submit(work_on, 1).result(), worker(), on_new_thread(lambda: place("cuda:1"))
 
 
 def guard_after_work_on_0():
@@ -175,6 +225,25 @@ def set_device():
 
 def set_device_after_a_tensor_there():
     return place("cuda:1"), work_on(1), worker()
+
+
+def set_device_after_a_question():
+    return torch.cuda.current_device(), work_on(1), worker()
+
+
+def set_device_then_a_worker_inside_a_guard():
+    torch.cuda.set_device(1)
+    with torch.cuda.device(0), torch.cuda.stream(torch.cuda.Stream(1)), torch.cuda.device(0):
+        return place(), worker()
+
+
+def set_device_index():
+    torch.accelerator.set_device_index(1)
+    return place(), worker()
+
+
+def set_device_index_after_a_tensor_there():
+    return place("cuda:1"), *set_device_index()
 
 
 def set_device_then_guards():
