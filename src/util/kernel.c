@@ -24,20 +24,21 @@ static long last_number(const char *path, const char *key, int base)
 
 bool kernel_has_filter(void)
 {
-    static _Atomic enum {
-        NOT_ASKED,
-        ABSENT,
-        PRESENT
-    } filter;
+    /* The program may install a filter at any time, but can never remove one. */
+    static _Atomic bool has_filter;
 
-    if (filter == NOT_ASKED)
-        filter = last_number("/proc/self/status", "Seccomp:", 10) == 0 ? ABSENT : PRESENT;
-    return filter == PRESENT;
+    if (has_filter)
+        return true;
+
+    long mode = last_number("/proc/self/status", "Seccomp:", 10);
+    if (mode > 0)
+        has_filter = true;
+    return mode != 0;
 }
 
 static long ask_id(const char *key, long call)
 {
-    long id = kernel_has_filter() ? last_number("/proc/thread-self/status", key, 10) : -1;
+    long id = kernel_has_filter() ? last_number("/proc/self/status", key, 10) : -1;
 
     return id >= 0 ? id : kernel_call(call, 0, 0, 0, 0);
 }
@@ -45,11 +46,6 @@ static long ask_id(const char *key, long call)
 int kernel_process_id(void)
 {
     return (int)ask_id("NStgid:", SYS_getpid);
-}
-
-int kernel_thread_id(void)
-{
-    return (int)ask_id("NSpid:", SYS_gettid);
 }
 
 unsigned kernel_user_id(void)

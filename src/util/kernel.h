@@ -13,12 +13,11 @@
 
 #include "util/arena.h"
 
-/** Whether a seccomp filter was installed when this was first asked, or /proc does not say. */
+/** Whether a seccomp filter is installed, or /proc does not say. */
 bool kernel_has_filter(void);
 
-/* As getpid(), gettid(), geteuid() and gethostname(). */
+/* As getpid(), geteuid() and gethostname(). */
 int kernel_process_id(void);
-int kernel_thread_id(void);
 unsigned kernel_user_id(void);
 const char *kernel_host_name(struct arena *arena);
 

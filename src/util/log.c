@@ -12,7 +12,8 @@
 #include "util/log_file.h"
 #include "util/text.h"
 
-bool write_quietly(long descriptor, const char *bytes, size_t size)
+/* Writes all of @p line, or returns false. */
+static bool write_quietly(long descriptor, const char *line)
 {
     const uint64_t raised_by_write = 1ULL << (SIGPIPE - 1) | 1ULL << (SIGXFSZ - 1);
     uint64_t blocked = 0;
@@ -22,12 +23,10 @@ bool write_quietly(long descriptor, const char *bytes, size_t size)
     kernel_call(SYS_rt_sigprocmask, SIG_BLOCK, &raised_by_write, &blocked, sizeof blocked);
     if (blocked & raised_by_write)
         kernel_call(SYS_rt_sigpending, &pending, sizeof pending, 0, 0);
-    while (size && (written > 0 || written == -EINTR)) {
-        written = kernel_call(SYS_write, descriptor, bytes, size, 0);
-        if (written > 0) {
-            bytes += written;
-            size -= (size_t)written;
-        }
+    while (*line && (written > 0 || written == -EINTR)) {
+        written = kernel_call(SYS_write, descriptor, line, strlen(line), 0);
+        if (written > 0)
+            line += written;
     }
 
     /* Discard the signal that the write raised, but not one that was the program's. */
@@ -35,7 +34,7 @@ bool write_quietly(long descriptor, const char *bytes, size_t size)
     if (written == -EPIPE || written == -EFBIG)
         kernel_call(SYS_rt_sigtimedwait, &ours, NULL, &(struct timespec){0}, sizeof ours);
     kernel_call(SYS_rt_sigprocmask, SIG_SETMASK, &blocked, NULL, sizeof blocked);
-    return size == 0;
+    return !*line;
 }
 
 static bool has_uid(const char *line, const void *uid)
@@ -193,14 +192,12 @@ bool log_to_file(struct arena *arena, const struct logger *logger, const struct 
     if (log_file_lacks_newline(arena, descriptor))
         line = text_join(arena, "\n", line, "");
 
-    bool written = write_quietly(descriptor, line, strlen(line));
+    bool written = write_quietly(descriptor, line);
     kernel_call(SYS_close, descriptor, 0, 0, 0);
     return written;
 }
 
 void log_to_stderr(struct arena *arena, const struct logger *logger, const struct log_entry *entry)
 {
-    const char *line = make_line(arena, logger, entry);
-
-    write_quietly(STDERR_FILENO, line, strlen(line));
+    write_quietly(STDERR_FILENO, make_line(arena, logger, entry));
 }

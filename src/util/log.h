@@ -27,6 +27,3 @@ void log_to_stderr(struct arena *arena, const struct logger *logger, const struc
 
 /** A time since 1970 as `2026-01-31T23:59:59.999Z`. */
 const char *log_time(struct arena *arena, long seconds, long nanoseconds);
-
-/** Writes all of @p bytes, or returns false. It raises neither SIGPIPE nor SIGXFSZ. */
-bool write_quietly(long descriptor, const char *bytes, size_t size);

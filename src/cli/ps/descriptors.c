@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include "cli/ps/processes.h"
+#include "util/line_search.h"
 
 enum {
     NODE_PATH_SIZE = 64,
@@ -31,8 +32,12 @@ static void consider(struct arena *arena, int folder, const char *name,
 {
     char path[NODE_PATH_SIZE] = "";
 
-    if (!is_digit(*name) || readlinkat(folder, name, path, sizeof path - 1) <= 0 ||
-        !is_record_or_node(path))
+    if (!is_digit(*name) || readlinkat(folder, name, path, sizeof path - 1) <= 0)
+        return;
+    /* Under a seccomp filter, the record is a file with no name. */
+    if (text_after(path, "/dev/shm/#"))
+        strcpy(path, RECORD_PATH);
+    if (!is_record_or_node(path))
         return;
 
     struct descriptor *found = arena_alloc(arena, sizeof *found);
@@ -86,7 +91,7 @@ enum {
     CALL_STATX = 291,
 #endif
     MEMFD_CLOSES_ON_EXEC = 1,
-    STATX_ASKS_TYPE = 1,
+    STATX_ASKS_MODE_AND_SIZE = 0x203,
     STATX_FROM_CACHE = 0x4000,
 };
 
@@ -94,28 +99,49 @@ enum {
 struct file_status {
     uint8_t before_mode[28];
     uint16_t mode;
-    uint8_t before_device[106];
+    uint8_t before_size[10];
+    uint64_t size;
+    uint8_t before_device[88];
     uint32_t device_major;
     uint32_t device_minor;
     uint64_t rest[14];
 };
 _Static_assert(sizeof(struct file_status) == 256, "statx() fills 256 bytes");
 
-/* Any file can be given that name, but all memfds are on one file system, which never blocks. */
-static bool is_memfd(int place)
+/* All memfds are on one file system. */
+static bool is_memfd(dev_t device)
 {
-    struct file_status theirs = {0};
     struct stat ours;
     int own = (int)syscall(CALL_MEMFD_CREATE, "visshim", MEMFD_CLOSES_ON_EXEC);
-    bool matches = own >= 0 && fstat(own, &ours) == 0 &&
-                   syscall(CALL_STATX, place, "", AT_EMPTY_PATH | STATX_FROM_CACHE, STATX_ASKS_TYPE,
-                           &theirs) == 0 &&
-                   S_ISREG(theirs.mode) &&
-                   makedev(theirs.device_major, theirs.device_minor) == ours.st_dev;
+    bool matches = own >= 0 && fstat(own, &ours) == 0 && ours.st_dev == device;
 
     if (own >= 0)
         close(own);
     return matches;
+}
+
+/* A line of mountinfo, such as "26 24 0:21 / /dev/shm rw - tmpfs shm rw". @p wanted is " 0:21 ". */
+static bool mounts_tmpfs(const char *line, const void *wanted)
+{
+    const char *device = strstr(line, wanted);
+
+    return device && device < strchr(line, '/') && strstr(device, " - tmpfs ");
+}
+
+/* Any file can be given a record's name. Only one that lies in memory can never block a reader. */
+static bool may_be_record(struct arena *arena, int thread, int place)
+{
+    struct file_status status = {0};
+
+    if (syscall(CALL_STATX, place, "", AT_EMPTY_PATH | STATX_FROM_CACHE, STATX_ASKS_MODE_AND_SIZE,
+                &status) != 0 ||
+        !S_ISREG(status.mode))
+        return false;
+    if (is_memfd(makedev(status.device_major, status.device_minor)))
+        return true;
+    return status.size == RECORD_SIZE && !(status.mode & S_IWUSR) &&
+           line_search(arena, text_format(arena, "/proc/%d/mountinfo", thread), mounts_tmpfs,
+                       text_format(arena, " %u:%u ", status.device_major, status.device_minor));
 }
 
 /* By now the descriptor may be a pipe or a device, on which a real open() has effects. */
@@ -126,7 +152,7 @@ static int open_record(struct arena *arena, int thread, int number)
 
     if (place < 0)
         return -1;
-    if (is_memfd(place))
+    if (may_be_record(arena, thread, place))
         file =
             open(text_format(arena, "/proc/self/fd/%d", place), O_RDONLY | O_NONBLOCK | O_CLOEXEC);
     close(place);

@@ -19,32 +19,18 @@ struct published {
     uint32_t generation;
 };
 
-/* All under the environment's lock. */
-static struct record record;
-static struct arena lasting;
-static bool is_wanted;
-
 static struct published *published_of(const struct runtime *runtime)
 {
-    struct record_runtime *each = record.runtimes;
+    struct record_runtime *each = process_record.runtimes;
 
     while (each && ((struct published *)each)->runtime != runtime)
         each = each->next;
     return (struct published *)each;
 }
 
-static void write_record(void)
-{
-    int saved_errno = errno;
-
-    if (is_wanted)
-        record_file_write(&record);
-    errno = saved_errno;
-}
-
 static void drop(struct published *published)
 {
-    struct record_runtime **link = &record.runtimes;
+    struct record_runtime **link = &process_record.runtimes;
     struct arena arena = published->arena;
 
     while (*link && *link != &published->shown)
@@ -178,6 +164,7 @@ static bool has_published_devices(const struct runtime *runtime)
 
 void publish_start(const struct call *call, const struct library_state *state)
 {
+    static struct arena lasting;
     const struct settings *settings = &state->plan->settings;
     int saved_errno = errno;
     struct published *fresh =
@@ -190,49 +177,31 @@ void publish_start(const struct call *call, const struct library_state *state)
 
     struct published *earlier = published_of(state->runtime);
     bool has_lost = has_published_devices(state->runtime);
-    struct record_runtime **end = &record.runtimes;
+    struct record_runtime **end = &process_record.runtimes;
 
     while (*end)
         end = &(*end)->next;
     *end = &fresh->shown;
     if (earlier)
         drop(has_lost ? fresh : earlier);
-    if (!record.job && settings->logger.job)
-        record.job = text_join(&lasting, settings->logger.job, "", "");
-    is_wanted = settings->is_recorded;
-    write_record();
+    if (!process_record.job && settings->logger.job)
+        process_record.job = text_join(&lasting, settings->logger.job, "", "");
+    record_file_is_wanted = settings->is_recorded;
+    record_file_write();
     environ_unlock();
 }
 
 void publish_unload(void)
 {
     environ_lock();
-    for (struct record_runtime *each = record.runtimes; each; each = each->next) {
+    for (struct record_runtime *each = process_record.runtimes; each; each = each->next) {
         struct published *published = (struct published *)each;
 
         if (published->generation != published->runtime->generation) {
             drop(published);
-            write_record();
+            record_file_write();
             break;
         }
-    }
-    environ_unlock();
-}
-
-void publish_finding(const struct finding *finding)
-{
-    environ_lock();
-
-    struct record_finding *fresh = arena_alloc(&lasting, sizeof *fresh);
-    struct record_finding **end = &record.findings;
-
-    while (*end)
-        end = &(*end)->next;
-    if (fresh) {
-        *fresh = (struct record_finding){finding_name(finding->code), finding->message,
-                                         finding->fix, finding->refuses, NULL};
-        *end = fresh;
-        write_record();
     }
     environ_unlock();
 }
@@ -258,7 +227,7 @@ void publish_thread(const struct call *call, int thread_id, int logical)
     struct published *published = published_of(call->state->runtime);
     if (published && note_thread(&published->shown, bound) &&
         (published->shown.next || !record_file_append_thread(bound)))
-        write_record();
+        record_file_write();
     environ_unlock();
 }
 
@@ -276,7 +245,7 @@ void publish_use(const struct call *call, int logical)
         device->first_use = describe_call(&published->arena, call->hook->name, call->caller);
         device->is_used = true;
         errno = saved_errno;
-        write_record();
+        record_file_write();
     }
     environ_unlock();
 }
@@ -284,7 +253,7 @@ void publish_use(const struct call *call, int logical)
 void publish_note_fork(void)
 {
     record_file_note_fork();
-    for (struct record_runtime *each = record.runtimes; each; each = each->next) {
+    for (struct record_runtime *each = process_record.runtimes; each; each = each->next) {
         each->thread_count = 0;
         for (int logical = 0; logical < each->device_count; logical++)
             each->devices[logical].is_used = false;

@@ -13,9 +13,6 @@ void publish_start(const struct call *call, const struct library_state *state);
 /** A library was unloaded, and perhaps with it a runtime. */
 void publish_unload(void);
 
-/** The texts of @p finding must last as long as the process. */
-void publish_finding(const struct finding *finding);
-
 /** The shim has bound the thread @p thread_id to @p logical. */
 void publish_thread(const struct call *call, int thread_id, int logical);
 

@@ -3,13 +3,14 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
+#include <stdlib.h>
 #include <sys/mman.h>
-#include <sys/resource.h>
 #include <sys/stat.h>
 
 #include "util/kernel.h"
+#include "util/line_search.h"
 
-/* The headers of glibc 2.17 are older than memfd. */
+/* The headers of glibc 2.17 are older than memfd_create() and O_TMPFILE. */
 enum {
 #ifdef __x86_64__
     CALL_MEMFD_CREATE = 319,
@@ -20,11 +21,15 @@ enum {
     MEMFD_NOT_EXECUTABLE = 0x8,
     ADD_SEALS = 1033,
     SEALS_OF_SIZE = 0x1 | 0x2 | 0x4,
+    OPEN_UNNAMED = 020000000 | O_DIRECTORY,
 };
+
+struct record process_record;
+bool record_file_is_wanted;
 
 static struct {
     char *slots; /* NULL if there is no file. */
-    long descriptor;
+    int descriptor;
     dev_t device;
     ino_t inode;
     int pid;
@@ -32,53 +37,89 @@ static struct {
     struct record_header header;
 } file;
 
+static void close_descriptor(long descriptor)
+{
+    if (descriptor >= 0)
+        kernel_call(SYS_close, descriptor, 0, 0, 0);
+}
+
 static bool descriptor_is_ours(void)
 {
-    struct stat status = {0};
+    struct stat status;
 
-    return file.slots && kernel_call(SYS_fstat, file.descriptor, &status, 0, 0) == 0 &&
-           status.st_dev == file.device && status.st_ino == file.inode;
+    return file.slots && fstat(file.descriptor, &status) == 0 && status.st_dev == file.device &&
+           status.st_ino == file.inode;
 }
 
-/* Past this limit, ftruncate() raises SIGXFSZ. */
+/* Past the limit, the kernel raises SIGXFSZ. getrlimit() is a call that may be forbidden. */
 static bool size_is_allowed(void)
 {
-    struct rlimit limit = {0};
+    static const char key[] = "Max file size";
+    struct arena arena = {0};
+    const char *line = line_starting(&arena, "/proc/self/limits", key);
+    char *end = NULL;
+    unsigned long limit = line ? strtoul(line + sizeof key, &end, 10) : 0;
+    bool is_unlimited = line && end == line + sizeof key;
 
-    kernel_call(SYS_prlimit64, 0, RLIMIT_FSIZE, NULL, &limit);
-    return limit.rlim_cur >= RECORD_SIZE;
+    arena_release(&arena);
+    return is_unlimited || limit >= RECORD_SIZE;
 }
 
-static long create_descriptor(void)
+static long create_memfd(void)
 {
     long first = kernel_call(CALL_MEMFD_CREATE, RECORD_NAME,
                              MEMFD_CLOEXEC_SEALABLE | MEMFD_NOT_EXECUTABLE, 0, 0);
-
     if (first == -EINVAL)
         first = kernel_call(CALL_MEMFD_CREATE, RECORD_NAME, MEMFD_CLOEXEC_SEALABLE, 0, 0);
-    if (first < 0)
-        return first;
 
-    long moved = kernel_call(SYS_fcntl, first, F_DUPFD_CLOEXEC, RECORD_DESCRIPTOR, 0);
-    kernel_call(SYS_close, first, 0, 0, 0);
+    /* Unsealed, it could be cut short by a reader, and the next write would raise SIGBUS. */
+    bool is_ready = first >= 0 && kernel_call(SYS_ftruncate, first, RECORD_SIZE, 0, 0) == 0 &&
+                    kernel_call(SYS_fcntl, first, ADD_SEALS, SEALS_OF_SIZE, 0) == 0;
+    long moved =
+        is_ready ? kernel_call(SYS_fcntl, first, F_DUPFD_CLOEXEC, RECORD_DESCRIPTOR, 0) : -1;
+    close_descriptor(first);
     return moved;
+}
+
+/*
+ * The same under a seccomp filter, with no call but open, write and close (see util/kernel.h). The
+ * descriptor gets its high number because the lower ones are taken for a moment. Every page is
+ * written now, since touching a new one once /dev/shm is full would raise SIGBUS.
+ */
+static long create_unnamed_file(void)
+{
+    static char zeros[RECORD_SIZE];
+    int lower[RECORD_DESCRIPTOR];
+    int count = 0;
+    long descriptor;
+
+    while ((descriptor = kernel_call(SYS_openat, AT_FDCWD, "/", O_PATH | O_CLOEXEC, 0)) >= 0 &&
+           descriptor < RECORD_DESCRIPTOR && count < RECORD_DESCRIPTOR)
+        lower[count++] = (int)descriptor;
+    close_descriptor(descriptor);
+    descriptor =
+        kernel_call(SYS_openat, AT_FDCWD, "/dev/shm", OPEN_UNNAMED | O_RDWR | O_CLOEXEC, S_IRUSR);
+    while (count)
+        close_descriptor(lower[--count]);
+    if (descriptor >= 0 && kernel_call(SYS_write, descriptor, zeros, RECORD_SIZE, 0) == RECORD_SIZE)
+        return descriptor;
+    close_descriptor(descriptor);
+    return -1;
 }
 
 static void create(int pid)
 {
-    long descriptor = size_is_allowed() ? create_descriptor() : -1;
-    struct stat status = {0};
+    if (!size_is_allowed())
+        return;
+
+    int descriptor = (int)(kernel_has_filter() ? create_unnamed_file() : create_memfd());
+    struct stat status;
     void *slots = MAP_FAILED;
 
-    if (descriptor < 0)
-        return;
-    /* Unsealed, it could be cut short by a reader, and the next write would raise SIGBUS. */
-    if (kernel_call(SYS_ftruncate, descriptor, RECORD_SIZE, 0, 0) == 0 &&
-        kernel_call(SYS_fcntl, descriptor, ADD_SEALS, SEALS_OF_SIZE, 0) == 0 &&
-        kernel_call(SYS_fstat, descriptor, &status, 0, 0) == 0)
-        slots = mmap(NULL, RECORD_SIZE, PROT_READ | PROT_WRITE, MAP_SHARED, (int)descriptor, 0);
+    if (descriptor >= 0 && fstat(descriptor, &status) == 0)
+        slots = mmap(NULL, RECORD_SIZE, PROT_READ | PROT_WRITE, MAP_SHARED, descriptor, 0);
     if (slots == MAP_FAILED) {
-        kernel_call(SYS_close, descriptor, 0, 0, 0);
+        close_descriptor(descriptor);
         return;
     }
     file.descriptor = descriptor;
@@ -97,21 +138,26 @@ static void unmap(void)
         munmap(slots, RECORD_SIZE);
 }
 
-void record_file_write(struct record *record)
+void record_file_write(void)
 {
-    int pid = (int)kernel_call(SYS_getpid, 0, 0, 0, 0);
+    if (!record_file_is_wanted)
+        return;
+
+    int saved_errno = errno;
+    int pid = kernel_process_id();
 
     /* A raw clone() runs no fork handler. */
     if (file.pid != pid || !descriptor_is_ours()) {
         unmap();
         create(pid);
     }
-    if (!file.slots)
-        return;
-    record->pid = pid;
-    record->serial = record->serial % INT_MAX + 1;
-    file.latest = file.slots + (record->serial % 2 ? 0 : RECORD_SLOT_SIZE);
-    file.header = record_write(record, file.latest);
+    if (file.slots) {
+        process_record.pid = pid;
+        process_record.serial = process_record.serial % INT_MAX + 1;
+        file.latest = file.slots + (process_record.serial % 2 ? 0 : RECORD_SLOT_SIZE);
+        file.header = record_write(&process_record, file.latest);
+    }
+    errno = saved_errno;
 }
 
 bool record_file_append_thread(struct record_thread thread)
@@ -127,6 +173,6 @@ bool record_file_append_thread(struct record_thread thread)
 void record_file_note_fork(void)
 {
     if (descriptor_is_ours())
-        kernel_call(SYS_close, file.descriptor, 0, 0, 0);
+        close_descriptor(file.descriptor);
     unmap();
 }

@@ -1,111 +1,87 @@
 #include "shim/report/report.h"
 
 #include <errno.h>
-#include <fcntl.h>
-#include <stdatomic.h>
 #include <unistd.h>
 
 #include "core/bind/finding_calls.h"
 #include "shim/export.h"
-#include "shim/report/publish.h"
+#include "shim/report/record_file.h"
 #include "shim/runtime/environ.h"
 #include "util/kernel.h"
 #include "util/log.h"
-
-struct told {
-    struct finding finding;
-    struct told *_Atomic next;
-};
-
-static struct told *_Atomic all_told;
 
 static _Atomic bool lacks_stderr;
 
 /* A program that started with no descriptor 2 may have opened one of its own files there. */
 void report_check_stderr(void)
 {
-    long flags = kernel_call(SYS_fcntl, STDERR_FILENO, F_GETFD, 0, 0);
-
-    if (flags == -EBADF || flags == FD_CLOEXEC)
+    if (!kernel_has_stderr())
         lacks_stderr = true;
 }
 
-static void write_line(struct arena *arena, const struct settings *settings, struct log_entry entry)
+static void write_line(const struct settings *settings, struct log_entry entry)
 {
-    if (log_to_file(arena, &settings->logger, &entry))
-        return;
-    report_check_stderr();
-    if (!lacks_stderr)
-        log_to_stderr(arena, &settings->logger, &entry);
+    int saved_errno = errno;
+    struct arena arena = {0};
+
+    if (!log_to_file(&arena, &settings->logger, &entry)) {
+        report_check_stderr();
+        if (!lacks_stderr)
+            log_to_stderr(&arena, &settings->logger, &entry);
+    }
+    arena_release(&arena);
+    errno = saved_errno;
 }
 
-static bool is_same(const struct finding *one, const struct finding *other)
+/* Adds a copy of @p finding to the record, and returns that; or NULL if it is there already. */
+static const struct record_finding *remember(const struct finding *finding)
 {
-    return one->code == other->code && text_equal(one->message, other->message);
-}
+    static struct arena lasting;
+    const char *code = finding_name(finding->code);
+    struct record_finding *fresh = NULL;
+    struct record_finding **link = &process_record.findings;
 
-/* Keeps a copy in @p arena. Returns false if the finding has been told already. */
-static bool remember(struct arena *arena, const struct finding *finding)
-{
-    struct told *_Atomic *link = &all_told;
-    struct told *fresh = NULL;
-
-    for (;;) {
-        struct told *next = *link;
-
-        if (next && is_same(&next->finding, finding))
-            return false;
-        if (next) {
-            link = &next->next;
-            continue;
-        }
-        if (!fresh && !(fresh = arena_alloc(arena, sizeof *fresh)))
-            return false;
-        fresh->finding = (struct finding){
-            .code = finding->code,
-            .message = text_join(arena, finding->message, "", ""),
-            .fix = text_join(arena, finding->fix, "", ""),
+    environ_lock();
+    while (*link &&
+           !(text_equal((*link)->code, code) && text_equal((*link)->message, finding->message)))
+        link = &(*link)->next;
+    if (!*link && (fresh = arena_alloc(&lasting, sizeof *fresh))) {
+        *fresh = (struct record_finding){
+            .code = code,
+            .message = text_join(&lasting, finding->message, "", ""),
+            .fix = text_join(&lasting, fix_text(&lasting, &finding->remedy), "", ""),
             .refuses = finding->refuses,
         };
-        if (atomic_compare_exchange_strong(link, &next, fresh)) {
-            publish_finding(&fresh->finding);
-            return true;
-        }
+        *link = fresh;
+        record_file_write();
     }
+    environ_unlock();
+    return fresh;
 }
 
 void report_findings(const struct settings *settings, const struct finding *findings)
 {
-    int saved_errno = errno;
-    struct arena arena = {0};
-    bool keep = false;
-
     for (const struct finding *finding = findings; finding; finding = finding->next) {
-        if (!remember(&arena, finding))
-            continue;
-        keep = true;
-        if (settings->log != LOG_QUIET || finding->refuses)
-            write_line(
-                &arena, settings,
-                (struct log_entry){finding_name(finding->code), finding->message, finding->fix});
+        const struct record_finding *kept = remember(finding);
+
+        if (kept && (settings->log != LOG_QUIET || kept->refuses))
+            write_line(settings, (struct log_entry){kept->code, kept->message, kept->fix});
     }
-    if (!keep)
-        arena_release(&arena);
-    errno = saved_errno;
 }
 
 void report_not_hooked(const char *path, const char *cause)
 {
-    int saved_errno = errno;
     struct arena arena = {0};
     struct finding *findings = NULL;
-    struct settings settings = settings_read(&arena, environ_copy(&arena), NULL);
 
     finding_not_hooked(&arena, &findings, path, cause);
+    environ_lock();
+
+    struct settings settings = settings_read(&arena, environ, NULL);
     if (settings.mode != MODE_OFF)
         report_findings(&settings, findings);
+    environ_unlock();
     arena_release(&arena);
-    errno = saved_errno;
 }
 
 void report_log(const struct settings *settings, enum log_level level, const char *format, ...)
@@ -118,9 +94,8 @@ void report_log(const struct settings *settings, enum log_level level, const cha
     va_list arguments;
 
     va_start(arguments, format);
-    write_line(&arena, settings,
-               (struct log_entry){level == LOG_DEBUG ? "debug" : "info",
-                                  text_vformat(&arena, format, arguments), NULL});
+    write_line(settings, (struct log_entry){level == LOG_DEBUG ? "debug" : "info",
+                                            text_vformat(&arena, format, arguments), NULL});
     va_end(arguments);
     arena_release(&arena);
     errno = saved_errno;
@@ -128,15 +103,17 @@ void report_log(const struct settings *settings, enum log_level level, const cha
 
 int report_finding_at(int index, const char **code, const char **message, const char **fix)
 {
-    const struct told *found = index < 0 ? NULL : all_told;
+    environ_lock();
 
+    const struct record_finding *found = index < 0 ? NULL : process_record.findings;
     while (found && index--)
         found = found->next;
+    environ_unlock();
     if (!found)
         return -ENOENT;
-    *code = finding_name(found->finding.code);
-    *message = found->finding.message;
-    *fix = found->finding.fix;
+    *code = found->code;
+    *message = found->message;
+    *fix = found->fix;
     return 0;
 }
 

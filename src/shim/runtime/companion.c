@@ -6,13 +6,13 @@
 
 #include <errno.h>
 #include <sys/auxv.h>
-#include <unistd.h>
 
 #include "core/plan/bypass.h"
 #include "elf/loaded.h"
 #include "shim/report/report.h"
 #include "shim/runtime/start.h"
 #include "shim/runtime/thread.h"
+#include "util/kernel.h"
 
 /* atexit() needs the C start files, which the shim does without. */
 extern int __cxa_atexit(void (*handler)(void *), void *argument, void *owner);
@@ -71,7 +71,7 @@ static void report_pending(void *context)
     const struct pending *pending = context;
     const struct mask_plan *plan = &pending->planned->plan;
 
-    if (pending->pid == getpid() && !has_runtime(plan->inputs.vendor))
+    if (pending->pid == kernel_process_id() && !has_runtime(plan->inputs.vendor))
         report_findings(&plan->settings, pending->findings);
 }
 
@@ -84,7 +84,8 @@ static void report_at_exit(const struct call *call, const char *file, int count)
 
     if (atomic_exchange(&is_taken, true))
         return;
-    pending = (struct pending){plan_prepare(call->library, LOOK_CLOSELY), .pid = getpid()};
+    pending =
+        (struct pending){plan_prepare(call->library, LOOK_CLOSELY), .pid = kernel_process_id()};
     if (pending.planned)
         bypass_check_count(&arena, &pending.findings, &pending.planned->plan, file, count);
     if (pending.findings)

@@ -1,6 +1,8 @@
 /*
  * faults FAULT before|after: breaks something in this process, before or after it loads the
  * runtime, then selects device 1 and prints where a worker lands.
+ *
+ * faults FAULT exec COMMAND...: breaks it, and becomes COMMAND.
  */
 #include <errno.h>
 #include <fcntl.h>
@@ -60,6 +62,12 @@ static void limit_descriptors(void)
     require(setrlimit(RLIMIT_NOFILE, &(struct rlimit){0, 0}) == 0, "setrlimit");
 }
 
+static void install_filter(const struct sock_fprog *filter)
+{
+    require(prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0, "prctl");
+    require(prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, filter) == 0, "seccomp");
+}
+
 /** Makes @p call fail with @p error whenever the bits @p of its @p argument equal @p value. */
 static void refuse(unsigned call, unsigned argument, unsigned of, unsigned value, unsigned error)
 {
@@ -73,10 +81,26 @@ static void refuse(unsigned call, unsigned argument, unsigned of, unsigned value
         BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ERRNO | error),
         BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
     };
-    const struct sock_fprog filter = {sizeof steps / sizeof *steps, steps};
 
-    require(prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0, "prctl");
-    require(prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &filter) == 0, "seccomp");
+    install_filter(&(struct sock_fprog){sizeof steps / sizeof *steps, steps});
+}
+
+/* Kills the process for any system call whose number is not listed in $ALLOWED_CALLS. */
+static void allow_few_calls(void)
+{
+    static struct sock_filter steps[BPF_MAXINSNS] = {
+        BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr))};
+    unsigned short count = 1;
+    char *rest = getenv("ALLOWED_CALLS");
+
+    while (rest && *rest && count < BPF_MAXINSNS - 2) {
+        unsigned call = (unsigned)strtoul(rest, &rest, 10);
+
+        steps[count++] = (struct sock_filter)BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, call, 0, 1);
+        steps[count++] = (struct sock_filter)BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW);
+    }
+    steps[count++] = (struct sock_filter)BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_KILL_PROCESS);
+    install_filter(&(struct sock_fprog){count, steps});
 }
 
 static void refuse_writable(void)
@@ -126,6 +150,7 @@ int main(int argc, char **argv)
         {"no-writable-pages", refuse_writable},
         {"no-executable-pages", refuse_executable},
         {"no-memory", refuse_memory},
+        {"few-calls", allow_few_calls},
         {"clearenv", clear_environment},
         {"own-environ", replace_environment},
         {NULL, NULL},
@@ -133,7 +158,13 @@ int main(int argc, char **argv)
     sigset_t pending;
     sigset_t blocked;
 
-    require(argc == 3, "usage: faults FAULT before|after");
+    require(argc >= 3, "usage: faults FAULT before|after|exec");
+    if (strcmp(argv[2], "exec") == 0) {
+        require(scenario_run(faults, argv + 1) == 0, "the fault");
+        execvp(argv[3], argv + 3);
+        require(false, argv[3]);
+    }
+
     const bool before = strcmp(argv[2], "before") == 0;
 
     /* glibc keeps this thread's stack, so the worker needs neither mmap nor mprotect. */
