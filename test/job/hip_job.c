@@ -29,12 +29,13 @@
  *   setenv:NAME=VALUE, unsetenv:NAME
  *   wait                 until standard input has a line or ends
  *   serve                runs each script that arrives on standard input in a forked child
- *   pthread [ ... ]      runs the steps on a new thread and waits; blocks nest
+ *   pthread [ ... ]      runs the steps on a new thread and waits; pthread:16 has a 16 KiB stack
  *   c11 [ ... ]          on a new C11 thread
  *   openmp [ ... ]       on the second thread of an OpenMP team
  *   pool:N [ ... ]       on long-lived thread N, from 0 (the default) to 7. Its first use starts it
  *   pause                on a thread of the pool: stops there, and lets the waiting thread go on
- *   resume:N             lets that thread go on, and waits until its block ends or it pauses again
+ *   resume:N             if that thread is paused, lets it run to its next pause or its end.
+ *                        A later pool:N lets it run to its end first
  *   callback [ ... ]     in a stream callback, on the runtime's own thread
  *   guard:N [ ... ]      inside PyTorch's guard for device N, or with no N for the current device
  *   selecting:N [ ... ]  inside a stand-in for c10::cuda::set_device(N), which does nothing else

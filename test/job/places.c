@@ -21,9 +21,15 @@ static void *pthread_main(void *block)
 
 static void on_pthread(struct block *block)
 {
+    pthread_attr_t attributes;
     pthread_t thread;
 
-    job_require(pthread_create(&thread, NULL, pthread_main, block) == 0, "cannot start", "pthread");
+    pthread_attr_init(&attributes);
+    if (*block->argument)
+        pthread_attr_setstacksize(&attributes, (size_t)job_number(block->argument) * 1024);
+    job_require(pthread_create(&thread, &attributes, pthread_main, block) == 0, "cannot start",
+                "pthread");
+    pthread_attr_destroy(&attributes);
     pthread_join(thread, NULL);
 }
 
@@ -115,7 +121,8 @@ static void on_pool_thread(struct block *block)
         sem_init(&member->callers_turn, 0, 0);
         job_require(pthread_create(&thread, NULL, pool_main, member) == 0, "cannot start", "pool");
     }
-    job_require(!member->is_paused, "this thread of the pool is paused:", block->argument);
+    while (member->is_paused)
+        give_turn(member);
     member->block = *block;
     give_turn(member);
 }
@@ -133,8 +140,9 @@ static void resume_pool_thread(const char *key, const char *number)
 {
     struct pool_thread *member = find_pool_thread(number);
 
-    job_require(member->process == getpid() && member->is_paused, "no paused thread to", key);
-    give_turn(member);
+    (void)key;
+    if (member->process == getpid() && member->is_paused)
+        give_turn(member);
 }
 
 static _Thread_local const struct block *selecting_block;
