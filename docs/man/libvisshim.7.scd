@@ -72,9 +72,9 @@ the first runtime call, but the mode at start-up decides about repairs, and *off
 	*text*, or *json* for one object a line.
 
 *VISSHIM\_RECORD*
-	*on* keeps a record in the process for *visshim-ps*(1), which takes one descriptor. Set *off*
-	where a seccomp filter kills a process for *memfd\_create*(2), or a checkpointing tool cannot save
-	a memfd.
+	*on* keeps a record in the process for *visshim-ps*(1), which takes one descriptor. Under a seccomp
+	filter, as in Docker, it also takes 128 KiB of /dev/shm. Set *off* where a checkpointing tool cannot
+	save it.
 
 *VISSHIM\_VENDOR*
 	Overrules detection where several vendors share one interface.
@@ -89,11 +89,12 @@ the first runtime call, but the mode at start-up decides about repairs, and *off
 
 VISSHIM\_ALLOCATION is the allocation of *visshim-run*(1). Unset it to lift the limit.
 
-VISSHIM\_JOB\_MASKS holds the masks that a scheduler gave the job, so that a script which overwrites
-them gets *mask-widened*. The first process of a job step writes it, and it limits nothing.
+VISSHIM\_WRITTEN tells a child which masks visshim wrote, and what was typed. VISSHIM\_HOLD names the
+job of *run --gpus*. Their contents are private.
 
-Variables that begin VISSHIM\_REPAIRED, VISSHIM\_RESTORED and VISSHIM\_WRITTEN tell a child which
-masks visshim wrote, and what was typed. VISSHIM\_WAS keeps the room of a repaired mask.
+Each value is one word of letters, digits and the signs \_.,:%+@/-, so a script may source the output
+of *printenv*, or pass it through *xargs*. /proc/PID/environ is never changed. Nor is the environment
+of a shell or of *env*: each program that they start makes its own repairs.
 
 # RANKS
 
@@ -119,7 +120,7 @@ user's name comes from /etc/passwd, or else from USER.
 Each line is appended in one write, so many processes can share a file. NFS does not keep that
 promise between hosts, so put %h in the name. A new file gets the process's umask, so for several
 users create it beforehand, or put %u in the name. If the file cannot be written, the line goes to
-standard error.
+standard error. If a full disk cuts a line short, the next one still begins on a line of its own.
 
 Below a folder that others can write to, the shim follows no symbolic link that belongs to another
 user but root, and writes to no file that has a second hard link. Root follows only its own links.

@@ -98,6 +98,9 @@ its own if it calls the runtime. The shim writes only through a mapping, so a pr
 replace the descriptor; the next change then makes a new record. There is none if the limit on open
 files is 60 or less, or that on file size is under 128 KiB.
 
+A seccomp filter may forbid *memfd\_create*(2). So under any filter, as in Docker, the record is a
+read-only file of 128 KiB in /dev/shm that has no name. Its link reads /dev/shm/#_inode_ (deleted).
+
 A record is the process's own word, and no proof against a user who lies. Read a fix that another
 user's process suggests before you run it.
 

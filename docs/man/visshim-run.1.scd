@@ -83,16 +83,17 @@ setuid one, runs after a *not-hooked* finding. Findings go where the shim's do.
 NoDevFiles, because Ray counts -1 as one device and HIP 5.2 takes an empty mask for all. Three cases
 differ:
 
-- On AMD the list goes to CUDA\_VISIBLE\_DEVICES alone, and HIP\_VISIBLE\_DEVICES is removed. Ray and
-  vLLM raise if the two differ, and most launchers narrow the first. With *--ray* both are written.
+- On AMD the list goes to HIP\_VISIBLE\_DEVICES alone, and CUDA\_VISIBLE\_DEVICES is removed. Current
+  Ray reads only the first, and Ray and vLLM raise if the two differ. With *--ray* both are written.
 - On AMD, if ROCR\_VISIBLE\_DEVICES is set, the list goes there and HIP\_VISIBLE\_DEVICES counts it
   from 0, so the mask is never applied twice.
 - Cambricon's CN\_VISIBLE\_DEVICES is written only if it is set already, because it would overrule a
   launcher that narrows MLU\_VISIBLE\_DEVICES.
 
 A launcher may then narrow any variable that the runtime reads, and gets what it asked for. The one
-that *run* wrote gives way without a finding, and comes back if the launcher's goes. This needs the
-shim, in *enforce* or *strict* mode.
+that *run* wrote gives way without a finding. This needs the shim, in *enforce* or *strict* mode.
+DeepSpeed is the exception: it gives each rank the list 0,1,... for the devices that it counted. So
+where LOCAL\_RANK is set, that list leaves the mask of *run* in force.
 
 # THE ALLOCATION
 
@@ -113,8 +114,11 @@ at all there is no allocation, and under NVIDIA's MPS none applies.
 The record is one variable, which begins with the version of its format:
 
 ```
-VISSHIM_ALLOCATION=1;host=node7;job=4711.0;HIP_VISIBLE_DEVICES=4,5,6,7
+VISSHIM_ALLOCATION=2/host:node7/job:4711.0/HIP_VISIBLE_DEVICES:4,5,6,7
 ```
+
+Other bytes than letters, digits and \_.,+@- are written as %xx inside a field. Version 1, which had ;
+and = in place of / and :, is still read.
 
 It is void on another host, and in another job or step, since the scheduler may give those other
 devices. A nested *run* keeps a valid record and replaces a void one. Unset it to lift the limit.
