@@ -1,4 +1,6 @@
 /* Rules that only some runtimes have: the order of a mask, its tiles, and the device order. */
+#include <string.h>
+
 #include "core/findings/check.h"
 #include "util/text.h"
 
@@ -56,10 +58,9 @@ void check_grammar(const struct check *check)
 
 static const char *likely_order(const char *typed)
 {
-    for (size_t i = 0; i < LENGTH(device_orders); i++)
-        if (text_means(typed, device_orders[i]) || text_distance(typed, device_orders[i]) <= 3)
-            return device_orders[i];
-    return text_after_any_case(typed, "PCI") ? device_orders[0] : NULL;
+    if (strcasestr(typed, "PCI") || strcasestr(typed, "BUS_ID"))
+        return device_orders[0];
+    return strcasestr(typed, "FAST") ? device_orders[1] : NULL;
 }
 
 void check_order_variable(const struct check *check, struct mask_plan *plan)

@@ -124,12 +124,16 @@ static struct fix fix_invalid(const struct check *check, const char *text)
         return fix_set(arena, vendor->selector_variable, NULL);
     if (text_after_any_case(list, "gpu:"))
         list += strlen("gpu:");
-    if (!is_digit(*list) || list[strspn(list, "0123456789,")])
-        return fix_advice(text_format(arena, "write it as in %s0,1 or %sgpu", prefix, prefix));
 
     const char *meant = text_join(arena, prefix, list, "");
     struct selector selector = read_selector(check, meant);
-    bool is_doubled = repeats_mask(check, &selector) && selector.is_physical;
+    bool is_list = is_digit(*list) && !list[strspn(list, "0123456789,")];
+    bool is_doubled = repeats_mask(check, &selector);
+    int count = advice_device_count(&check->plan->inputs);
+
+    if (!is_list || (is_doubled && !selector.is_physical) ||
+        (count > 0 && selector.lowest >= count))
+        return fix_advice(text_format(arena, "write it as in %s0,1 or %sgpu", prefix, prefix));
     return fix_set(arena, vendor->selector_variable, is_doubled ? selector.renumbered : meant);
 }
 
@@ -158,8 +162,9 @@ void check_selector(const struct check *check)
                fix_invalid(check, text));
     else if (repeats_mask(check, &selector))
         report(check, FINDING_DOUBLE_MASK,
-               text_format(arena, "loses devices, because SYCL numbers those of %s from 0",
-                           check_describe_masks(check)),
+               text_format(arena,
+                           "selects too few devices. %s leaves %d, and SYCL numbers them from 0",
+                           check_describe_masks(check), check->plan->layers.devices.count),
                fix_set(arena, vendor->selector_variable,
                        selector.is_physical
                            ? selector.renumbered

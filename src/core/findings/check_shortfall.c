@@ -2,8 +2,9 @@
 #include "core/findings/check.h"
 #include "util/text.h"
 
-/* The masks select @p count devices, which is fewer than they name. */
-static void report_missing(const struct check *check, int count, const char *cause, struct fix fix)
+/* @p masks select @p count devices, which is fewer than they name. */
+static void report_fewer(const struct check *check, const char *masks, int count, const char *cause,
+                         struct fix fix)
 {
     const struct layers *layers = &check->plan->layers;
     struct arena *arena = check->arena;
@@ -14,10 +15,14 @@ static void report_missing(const struct check *check, int count, const char *cau
     check_report(check, (struct mistake){
                             .code = FINDING_MASK_OUT_OF_RANGE,
                             .variable = layers_variable(layers),
-                            .fact = text_format(arena, "%s selects %s. %s",
-                                                check_describe_masks(check), effect, cause),
+                            .fact = text_format(arena, "%s selects %s. %s", masks, effect, cause),
                             .fix = fix,
                         });
+}
+
+static void report_missing(const struct check *check, int count, const char *cause, struct fix fix)
+{
+    report_fewer(check, check_describe_masks(check), count, cause, fix);
 }
 
 static void report_past_lower(const struct check *check)
@@ -25,6 +30,7 @@ static void report_past_lower(const struct check *check)
     const struct layers *layers = &check->plan->layers;
     struct arena *arena = check->arena;
     const char *name = layers->upper.entries[layers->devices.count].name;
+    const char *lower = text_assignment(arena, layers->vendor->lower_variable, layers->lower.typed);
     int count = layers->lower.count;
     const char *cause =
         name         ? text_join(arena, "hides ", text_escape(arena, name), "")
@@ -32,8 +38,8 @@ static void report_past_lower(const struct check *check)
                      : text_format(arena, "leaves %d devices, and their numbers here are 0 %s %d",
                                    count, count == 2 ? "and" : "to", count - 1);
 
-    report_missing(check, layers->devices.count,
-                   text_join(arena, layers->vendor->lower_variable, " ", cause), meant_fix(check));
+    report_fewer(check, layers_describe_alias(arena, layers, layers->winner), layers->devices.count,
+                 text_join(arena, lower, " ", cause), meant_fix(check));
 }
 
 static void report_missing_name(const struct check *check, int count)

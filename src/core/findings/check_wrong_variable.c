@@ -69,7 +69,9 @@ void check_wrong_variable(const struct check *check, int count)
             continue;
 
         struct mask mask = mask_parse(arena, entry_value(*entry, name), vendor);
-        if (!mask.count || count <= typo_correct(arena, &mask, vendor).count)
+        int listed = typo_correct(arena, &mask, vendor).count;
+
+        if (!listed || count <= listed)
             continue;
         check_report(
             check, (struct mistake){

@@ -112,5 +112,5 @@ const char *layers_describe(struct arena *arena, const struct vendor *vendor,
         return upper;
 
     const char *lower = text_assignment(arena, vendor->lower_variable, layers->lower.typed);
-    return upper ? text_join(arena, upper, " over ", lower) : lower;
+    return upper ? text_join(arena, upper, " with ", lower) : lower;
 }

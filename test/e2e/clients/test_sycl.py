@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 
+from e2e.advice.test_vendors import EMPTY, INVALID, SELECTORS
 from e2e.cli.doctoring import variables
 from e2e.launchers.jobs import visshim_run
 from support.harness import conda_env
@@ -105,3 +106,12 @@ def test_the_allocation_holds_on_the_newest_drivers(program, options, devices, s
     assert runtime.run(argv, paths).values == {"level_zero": "0", "opencl": "1"}
     result = runtime.run([*visshim_run(*options.split()), *argv], paths)
     assert (result.values.get("level_zero"), result.status) == (devices, status)
+
+
+@pytest.mark.parametrize(("value", "codes"), SELECTORS.items())
+def test_a_selector_gets_a_finding_where_sycl_stops_or_has_no_gpu(program, value, codes):
+    library, paths = program
+    argv = [sys.executable, "-S", "-c", HOST, library]
+    result = LevelZero(2).run(argv, paths | {SELECTOR: value})
+    has_gpu = result.status == 0 and result.values != {"level_zero": "", "opencl": "0"}
+    assert codes == (() if has_gpu else INVALID if result.status else EMPTY)
