@@ -58,9 +58,11 @@ struct command {
     int (*main)(const struct invocation *invocation);
 };
 
-#define FOR_EACH_FLAG(flag, command)                   \
-    for (const struct flag *(flag) = (command)->flags; \
-         (flag) < (command)->flags + FLAG_LIMIT && (flag)->name; (flag)++)
+/* The table may have gaps, so that two commands can share one enum of flags. */
+#define FOR_EACH_FLAG(flag, command)                                                           \
+    for (const struct flag *(flag) = (command)->flags; (flag) < (command)->flags + FLAG_LIMIT; \
+         (flag)++)                                                                             \
+        if ((flag)->name)
 
 /* The commands, each defined in the file of its name; env is in run.c. */
 extern const struct command run_command;

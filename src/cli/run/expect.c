@@ -1,13 +1,12 @@
-#include "cli/run/expect.h"
-
+/* --expect and --wait: whether the devices are there, and the time left to wait for them. */
 #include <signal.h>
 #include <stdio.h>
 #include <string.h>
 #include <time.h>
 #include <unistd.h>
 
+#include "cli/run/run.h"
 #include "probe/clock.h"
-#include "probe/prediction.h"
 
 #define EXPECT_VARIABLE "VISSHIM_EXPECT"
 #define WAIT_VARIABLE "VISSHIM_WAIT"

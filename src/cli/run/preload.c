@@ -1,5 +1,4 @@
-#include "cli/run/preload.h"
-
+/* Finds the shim, and checks that the loader will preload it. */
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
@@ -8,8 +7,7 @@
 #include <unistd.h>
 
 #include "cli/elf_file.h"
-#include "core/plan/launch.h"
-#include "util/text.h"
+#include "cli/run/run.h"
 
 /* From the executable's directory: an installation, a tarball, a wheel, the build tree. */
 static const char *const shim_directories[] = {VISSHIM_SHIM_DIRECTORY, "../lib", ".", "../shim"};

@@ -1,11 +1,13 @@
 /* `--visible rank` and `--visible closest`: one of the inherited devices for each rank. */
 #include <string.h>
 #include <sys/param.h>
+#include <unistd.h>
 
 #include "cli/run/run.h"
 #include "cli/topology.h"
 #include "core/plan/launcher.h"
 #include "core/plan/rank.h"
+#include "probe/file.h"
 
 struct rank {
     struct arena *arena;
@@ -13,7 +15,8 @@ struct rank {
     int number;
     /* Of the inherited mask. The runtime is asked only if the mask's text is not enough. */
     struct prediction inherited;
-    struct mask devices; /* Those to choose from: one entry for each card or tile. */
+    struct mask devices;  /* Those to choose from: one entry for each card or tile. */
+    bool has_own_devices; /* They were set aside for this rank, and are not the whole node's. */
     struct finding **findings;
 };
 
@@ -102,7 +105,7 @@ static int find_closest(const struct rank *rank, int row)
     for (int logical = 0; logical < count; logical++)
         places[logical] = topology_place(rank->arena, pci_address_of(rank, logical));
 
-    bool is_alone = rank_has_own_devices(&rank->inherited.plan, count);
+    bool is_alone = rank->has_own_devices;
     if (is_alone)
         node = (struct node_layout){count, places, 1, &own};
     else
@@ -158,6 +161,16 @@ static struct obstacle list_devices(struct rank *rank, struct plan_inputs inputs
     };
 }
 
+/* As after `CUDA_VISIBLE_DEVICES=3 mpirun ...`, where the one device is that of every rank. */
+static bool mask_is_the_launchers(const struct rank *rank, const struct vendor *vendor)
+{
+    char **parent;
+
+    return file_read_environment(rank->arena, getppid(), &parent) == 0 &&
+           !environment_get(parent, rank->launcher->rank_variable) &&
+           vendor_masks_match(vendor, parent, environ);
+}
+
 struct obstacle rank_choose(struct arena *arena, const struct plan_inputs *inherited, bool closest,
                             struct mask *chosen, struct finding **findings)
 {
@@ -171,8 +184,10 @@ struct obstacle rank_choose(struct arena *arena, const struct plan_inputs *inher
         return obstacle;
     plan->settings.rank_variable = rank.launcher->rank_variable;
     plan->settings.device_number = rank.number;
+    rank.has_own_devices = rank_has_own_devices(plan, rank.devices.count) &&
+                           !mask_is_the_launchers(&rank, inherited->vendor);
 
-    int row = rank_device(arena, plan, rank.devices.count, findings);
+    int row = rank_share(arena, plan, rank.devices.count, rank.has_own_devices ? NULL : findings);
     const struct mask_entry *entry =
         &rank.devices.entries[closest ? find_closest(&rank, row) : row];
 

@@ -6,12 +6,12 @@
 #include <unistd.h>
 
 #include "cli/hold/hold.h"
-#include "cli/run/preload.h"
 #include "core/plan/settings.h"
 #include "registry/vendor.h"
 
 enum {
     FLAG_VISIBLE,
+    FLAG_GPUS,
     FLAG_DEVICE,
     FLAG_RANKS_PER_GPU,
     FLAG_VENDOR,
@@ -21,18 +21,8 @@ enum {
     FLAG_RELATIVE,
     FLAG_REFUSAL,
     FLAG_RAY,
-    SHARED_FLAG_COUNT,
-};
-
-/* Of run alone. */
-enum {
-    FLAG_ISOLATE = SHARED_FLAG_COUNT,
-    FLAG_GPUS,
-};
-
-/* Of env alone. */
-enum {
-    FLAG_FORMAT = SHARED_FLAG_COUNT,
+    FLAG_ISOLATE,
+    FLAG_FORMAT,
 };
 
 /* clang-format off */
@@ -44,16 +34,21 @@ enum {
                      "The device for threads that do not select one. With rank, each rank gets "   \
                      "its own device and still sees the others."},                                 \
     [FLAG_RANKS_PER_GPU] = {"ranks-per-gpu", "K", "Let K neighbouring ranks share each device."},  \
-    [FLAG_VENDOR] = {"vendor", "VENDOR", "Whose variables to write, if detection cannot tell."},   \
-    [FLAG_MODE] = {"mode", "enforce|strict|warn|off", "How to treat a faulty mask."},              \
+    [FLAG_VENDOR] = {"vendor", "VENDOR", "Use this vendor, such as amd, and do not detect it."},   \
+    [FLAG_MODE] = {"mode", "enforce|strict|warn|off",                                              \
+                   "What to do about a mistake in the mask: correct it (the default), refuse it, " \
+                   "only report it, or nothing."},                                                 \
     [FLAG_EXPECT] = {"expect", "N", "Fail unless exactly N devices are visible."},                 \
-    [FLAG_WAIT] = {"wait", "SECONDS", "Wait this long for the N devices, or for any."},            \
-    [FLAG_RELATIVE] = {"relative", NULL, "A later mask counts within the allocation."},            \
-    [FLAG_REFUSAL] = {"refusal", "exit|fail", "On a refusal, exit (default) or fail the calls."},  \
+    [FLAG_WAIT] = {"wait", "SECONDS", "If the devices are not there yet, wait this long."},        \
+    [FLAG_RELATIVE] = {"relative", NULL,                                                           \
+                       "Always count the program's own mask within the job's devices: 0 is the "   \
+                       "first of them."},                                                          \
+    [FLAG_REFUSAL] = {"refusal", "exit|fail",                                                      \
+                      "When a mask is refused, end the program (the default) or fail its calls."}, \
     [FLAG_RAY] = {"ray", NULL, "Stop Ray from rewriting the mask of its workers."}
 /* clang-format on */
 
-/* The shim would go on with the default. A flag's mistake is better stopped here. */
+/* With a bad value the shim would only warn. On the command line it is an error. */
 static const char *read_setting(const struct invocation *invocation, int flag, const char *variable,
                                 const char *choices, struct edit **settings)
 {
@@ -83,9 +78,33 @@ static bool assigns_by_rank(const struct invocation *invocation)
            (device && text_means(device, "rank"));
 }
 
+/* Without this, `--visible closets` would be refused as a bad list of devices. */
+static const char *misspelt_word(struct arena *arena, const char *list)
+{
+    struct guess guess = {.typed = list};
+
+    if (!list || list_is_by_rank(list))
+        return NULL;
+    guess_consider(&guess, "rank");
+    guess_consider(&guess, "closest");
+    return guess.nearest ? text_format(arena, "--visible \"%s\" is unknown; did you mean %s?",
+                                       text_escape(arena, list), guess.nearest)
+                         : NULL;
+}
+
 /* Returns what is wrong with the flags, or NULL. */
 static const char *read_settings(const struct invocation *invocation, struct edit **settings)
 {
+    static const struct {
+        int flag;
+        const char *variable;
+        const char *choices;
+    } rows[] = {
+        {FLAG_MODE, "VISSHIM_MODE", "enforce, strict, warn or off"},
+        {FLAG_REFUSAL, "VISSHIM_REFUSAL", "fail or exit"},
+        {FLAG_DEVICE, "VISSHIM_DEVICE", "auto, a logical index, rank, follow or off"},
+        {FLAG_RANKS_PER_GPU, "VISSHIM_RANKS_PER_GPU", "a number above 0"},
+    };
     const char *name = invocation->values[FLAG_VENDOR];
     const struct vendor *vendor = name ? vendor_find(name) : NULL;
 
@@ -97,20 +116,13 @@ static const char *read_settings(const struct invocation *invocation, struct edi
         edits_set(invocation->arena, settings, "VISSHIM_MASKS", "relative");
     expectation_consume(invocation->arena, settings);
 
-    const char *problem = read_setting(invocation, FLAG_MODE, "VISSHIM_MODE",
-                                       "enforce, strict, warn or off", settings);
-    if (!problem)
+    const char *problem = misspelt_word(invocation->arena, invocation->values[FLAG_VISIBLE]);
+    for (size_t i = 0; i < LENGTH(rows) && !problem; i++)
         problem =
-            read_setting(invocation, FLAG_REFUSAL, "VISSHIM_REFUSAL", "fail or exit", settings);
-    if (!problem)
-        problem = read_setting(invocation, FLAG_RANKS_PER_GPU, "VISSHIM_RANKS_PER_GPU",
-                               "a number above 0", settings);
-    if (problem)
-        return problem;
-    if (invocation->values[FLAG_RANKS_PER_GPU] && !assigns_by_rank(invocation))
-        return "--ranks-per-gpu needs --visible rank, --visible closest or --device rank";
-    return read_setting(invocation, FLAG_DEVICE, "VISSHIM_DEVICE",
-                        "auto, a logical index, rank, follow or off", settings);
+            read_setting(invocation, rows[i].flag, rows[i].variable, rows[i].choices, settings);
+    if (!problem && invocation->values[FLAG_RANKS_PER_GPU] && !assigns_by_rank(invocation))
+        problem = "--ranks-per-gpu needs --visible rank, --visible closest or --device rank";
+    return problem;
 }
 
 static struct obstacle try_launch(const struct invocation *invocation,
@@ -196,15 +208,18 @@ static int env_main(const struct invocation *invocation)
 
 const struct command run_command = {
     .name = "run",
-    .summary = "Run a command with the shim, inside an allocation.",
+    .summary = "Run a command, and keep it on its GPUs.",
     .description =
-        "Writes the mask, adds the shim to LD_PRELOAD, records the mask in force as the "
-        "allocation, and becomes COMMAND. A later mask that reaches outside the allocation is "
-        "refused.\n\n"
-        "The exit status is COMMAND's, or: 121 the runtime is broken, 122 the count is wrong or "
-        "too few are free, 123 "
-        "the mask is refused, 125 bad usage, no usable shim or no isolation, 126 COMMAND cannot be "
-        "run, 127 COMMAND is not found.",
+        "Runs COMMAND with the shim (libvisshim.so) preloaded. COMMAND gets the devices that you "
+        "choose below, or else those of the mask that is set now, such as CUDA_VISIBLE_DEVICES. "
+        "It and its child processes may use fewer of these devices, but no others.\n\n"
+        "The exit status is that of COMMAND, or one of these:\n"
+        "  121  The GPU runtime does not work.\n"
+        "  122  The number of devices is wrong, or too few are free.\n"
+        "  123  The mask is refused.\n"
+        "  125  visshim cannot start the job, as with a wrong option.\n"
+        "  126  COMMAND cannot be run.\n"
+        "  127  COMMAND is not found.",
     .examples = "visshim run --visible 4,6 -- python train.py\n"
                 "visshim run --gpus 2 --wait 3600 -- python train.py\n"
                 "visshim run --expect 8 --wait 60 -- ./server\n"
@@ -213,8 +228,10 @@ const struct command run_command = {
         {
             SHARED_FLAGS,
             [FLAG_GPUS] = {"gpus", "N", "Take N free devices, and hold them until COMMAND ends."},
-            [FLAG_ISOLATE] = {"isolate", NULL,
-                              "Have the kernel hide the other devices. The rest count from 0."},
+            [FLAG_ISOLATE] =
+                {"isolate", NULL,
+                 "Have the kernel hide all other devices, also from programs that the shim cannot "
+                 "reach. The job's devices are then numbered from 0."},
         },
     .operands = OPERANDS_COMMAND,
     .operand_name = "COMMAND",
@@ -226,10 +243,9 @@ const struct command env_command = {
     .name = "env",
     .summary = "Print the variables that run would set.",
     .description = "Prints the variables that `visshim run` would give a command: the mask, "
-                   "LD_PRELOAD, the allocation and the settings.\n\n"
-                   "If it fails it prints none, and the exit status is: 121 the runtime is "
-                   "broken, 122 the count is wrong, 123 the mask is refused, 125 bad usage or no "
-                   "usable shim.",
+                   "LD_PRELOAD and visshim's own. Use it where you cannot put `visshim run` before "
+                   "the program.\n\n"
+                   "If it fails, it prints no variables, and the exit status is that of run.",
     .examples = "variables=$(visshim env --visible 4,6) && eval \"$variables\"\n"
                 "visshim env --format env-file --vendor ascend --visible 0-3 >job.env\n",
     .flags =

@@ -1,10 +1,61 @@
 /* The steps of `visshim run` and `visshim env`. run.c has the options, and calls these. */
 #pragma once
 
+#include <stdint.h>
+
 #include "cli/command.h"
-#include "cli/run/expect.h"
 #include "core/plan/launch.h"
 #include "probe/prediction.h"
+
+/** Why the command cannot start. */
+struct obstacle {
+    int status; /**< The exit status; 0 if there is no obstacle. */
+    const char *reason;
+    const struct finding *findings;
+    bool may_pass; /**< Waiting may help, as when the driver is still loading. */
+};
+
+/** An obstacle with exit status 125; none if @p reason is NULL. */
+static inline struct obstacle obstacle_trouble(const char *reason)
+{
+    return (struct obstacle){.status = reason ? STATUS_LAUNCH_TROUBLE : 0, .reason = reason};
+}
+
+/* expect.c: --expect and --wait */
+
+struct expectation {
+    bool asked; /**< One of the two flags was given. */
+    int count;  /**< -1 for any number but 0. */
+    int wait_ms;
+    int64_t deadline_ms; /**< On the monotonic clock. */
+    char announced[512]; /**< What the last line said that we wait for. */
+};
+
+/** Unsets VISSHIM_EXPECT and VISSHIM_WAIT, which would stop a nested run with fewer devices. */
+void expectation_consume(struct arena *arena, struct edit **settings);
+
+/**
+ * Reads the two flags, or else their variables, and starts the clock. Returns 0, or an exit status
+ * once it has said why.
+ */
+int expectation_read(const struct invocation *invocation, int count_flag, int wait_flag,
+                     struct expectation *expectation);
+
+/** Asks the runtime of @p vendor, which may be NULL, what a program in @p environment would see. */
+struct obstacle expectation_check(struct arena *arena, const struct expectation *expectation,
+                                  const struct vendor *vendor, char *const *environment);
+
+/** Says what we wait for, unless we just said so, and pauses. Returns false if the time is up. */
+bool expectation_wait(const struct invocation *invocation, struct expectation *expectation,
+                      const struct obstacle *obstacle);
+
+/* preload.c: if the loader cannot preload the shim, it only prints a warning. So we check. */
+
+/** The real path of the shim that came with this executable; NULL, with @p problem, if unfit. */
+const char *launch_find_shim(struct arena *arena, const char **problem);
+
+/** Adds `not-hooked` if the shim cannot be preloaded into the program called @p name. */
+void launch_check_command(struct arena *arena, const char *name, struct finding **findings);
 
 /* prepare.c */
 

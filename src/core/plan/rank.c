@@ -19,15 +19,15 @@ bool rank_has_own_devices(const struct mask_plan *plan, int count)
            !text_equal(environment_get(environment, "SLURM_GPUS_ON_NODE"), "1");
 }
 
-int rank_device(struct arena *arena, const struct mask_plan *plan, int count,
-                struct finding **findings)
+int rank_share(struct arena *arena, const struct mask_plan *plan, int count,
+               struct finding **findings)
 {
     const struct settings *settings = &plan->settings;
     int rank = settings->device_number;
     int group = rank / settings->ranks_per_device;
     int logical = group % count;
 
-    if (group < count || rank_has_own_devices(plan, count))
+    if (group < count)
         return logical;
 
     const struct launcher *launcher = launcher_find(plan->inputs.environment);
@@ -45,6 +45,12 @@ int rank_device(struct arena *arena, const struct mask_plan *plan, int count,
                              "run --ranks-per-gpu %ld",
                              last_rank / count + 1L));
     return logical;
+}
+
+int rank_device(struct arena *arena, const struct mask_plan *plan, int count,
+                struct finding **findings)
+{
+    return rank_share(arena, plan, count, rank_has_own_devices(plan, count) ? NULL : findings);
 }
 
 /* Built-in graphics beside the cards that the ranks are to share out. */

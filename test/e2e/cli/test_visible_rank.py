@@ -87,6 +87,16 @@ def test_which_device_a_rank_gets(how, options, variables, device, findings):
     assert result.findings == findings
 
 
+@pytest.mark.parametrize(
+    ("for_the_launcher", "for_the_rank", "findings"),
+    [("6", "", ["shared-device"]), ("4,6", f"{TOPS}=6", []), (None, f"{TOPS}=6", [])],
+)
+def test_one_device_is_shared_if_the_launcher_had_it_too(for_the_launcher, for_the_rank, findings):
+    launcher = f"LOCAL_RANK=1 {for_the_rank} {VISSHIM} run --visible rank -- printenv {TOPS}; exit"
+    result = run(["sh", "-c", launcher], on_enflame() | {TOPS: for_the_launcher})
+    assert (result.stdout, result.findings) == ("6\n", findings)
+
+
 def test_the_fix_for_too_many_ranks_allows_them_all():
     variables = f"{TOPS}=6,4 LOCAL_WORLD_SIZE=5 LOCAL_RANK="
     assert "--ranks-per-gpu 3" in on_tops("--visible rank", variables + "2").stderr
@@ -127,6 +137,7 @@ def test_env_prints_the_rank_s_device_with_no_runtime():
         ("--visible rank", f"LOCAL_RANK=0 {TOPS}=-1", 122, "no device"),
         ("--visible rank --mode strict", f"LOCAL_RANK=0 {TOPS}=1,1", 123, "mask-duplicate"),
         ("--visible rank --ranks-per-gpu 0", "LOCAL_RANK=0", 125, "above 0"),
+        ("--visible closets", "LOCAL_RANK=0", 125, "did you mean closest?"),
         ("--ranks-per-gpu 2", "LOCAL_RANK=0", 125, "needs --visible rank"),
     ],
 )
