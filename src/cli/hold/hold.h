@@ -112,6 +112,7 @@ struct job {
     bool taken[INVENTORY_LIMIT];
     bool is_holding; /**< Otherwise it waits, and `taken` is for the caller to fill. */
     struct job *next;
+    struct job *next_taker; /**< For the caller's list of the jobs that have devices. */
 };
 
 /** This process's own job. */

@@ -3,7 +3,6 @@
  * each waiting job gets the first devices that are left. One that gets too few keeps those from all
  * later jobs, so a job for 4 is not starved by jobs for 1.
  */
-#include <errno.h>
 #include <string.h>
 
 #include "cli/hold/hold.h"
@@ -12,6 +11,9 @@
 enum {
     /* How long a driver may go on listing a process that has just ended. */
     LINGER_MS = 500,
+    /* A process seldom leaves a device before it ends, so a waiter asks about that only so often.
+     */
+    ASK_AGAIN_MS = 5000,
 };
 
 /* One look at the lock folder. */
@@ -19,9 +21,8 @@ struct plan {
     struct arena arena;
     struct job *jobs;
     const struct device_use *uses; /* NULL until the driver has been asked. */
-    /* The jobs that have, or are to get, a device. */
-    const struct job *takers[2 * INVENTORY_LIMIT];
-    int taker_count;
+    int64_t asked_ms;              /* When that was. */
+    struct job *takers;            /* The jobs that have, or are to get, a device. */
 };
 
 struct turn {
@@ -41,10 +42,10 @@ static bool is_available(const struct plan *plan, const struct job *job, int phy
 {
     bool is_inherited = false;
 
-    for (int i = 0; i < plan->taker_count; i++) {
-        if (plan->takers[i]->taken[physical] && !encloses(plan->takers[i], job))
+    for (const struct job *taker = plan->takers; taker; taker = taker->next_taker) {
+        if (taker->taken[physical] && !encloses(taker, job))
             return false;
-        is_inherited |= plan->takers[i]->taken[physical];
+        is_inherited |= taker->taken[physical];
     }
     return is_inherited || !plan->uses || !plan->uses[physical].process_count;
 }
@@ -69,11 +70,12 @@ static int assign(const struct turn *turn, struct job *job)
     return found;
 }
 
-static void add_taker(struct plan *plan, const struct job *job)
+static void add_taker(struct plan *plan, struct job *job)
 {
-    if (memchr(job->taken, true, sizeof job->taken) &&
-        plan->taker_count < (int)LENGTH(plan->takers))
-        plan->takers[plan->taker_count++] = job;
+    if (memchr(job->taken, true, sizeof job->taken)) {
+        job->next_taker = plan->takers;
+        plan->takers = job;
+    }
 }
 
 /* Returns whether our job gets all that it asks for. */
@@ -82,8 +84,8 @@ static bool make_plan(struct turn *turn)
     struct plan *plan = turn->plan;
     struct job *own = &turn->own->job;
 
-    plan->taker_count = 0;
-    for (const struct job *job = plan->jobs; job; job = job->next)
+    plan->takers = NULL;
+    for (struct job *job = plan->jobs; job; job = job->next)
         if (job->is_holding)
             add_taker(plan, job);
     for (struct job *job = plan->jobs; job && job_is_before(job, own); job = job->next) {
@@ -96,14 +98,36 @@ static bool make_plan(struct turn *turn)
     return turn->found == own->count;
 }
 
-/* Asking the driver costs more than reading files, so it is left out if the holds say enough. */
+/* Asking the driver costs more than reading files, so it is left out if the rest says enough. */
 static bool is_our_turn(struct turn *turn)
 {
-    turn->plan->uses = NULL;
+    struct plan *plan = turn->plan;
+
     if (!make_plan(turn))
         return false;
-    turn->plan->uses = inventory_ask(&turn->plan->arena, turn->inventory);
+    plan->uses = inventory_ask(&plan->arena, turn->inventory);
+    plan->asked_ms = now_ms();
     return make_plan(turn);
+}
+
+/* Takes over the driver's last answer, if it is recent and all its processes are still there. */
+static void reuse_answer(const struct turn *turn, const struct plan *last)
+{
+    struct plan *plan = turn->plan;
+    size_t size = (size_t)turn->inventory->count * sizeof *last->uses;
+    struct owner owner;
+
+    if (!last->uses || now_ms() - last->asked_ms >= ASK_AGAIN_MS)
+        return;
+    for (const struct device_use *use = last->uses; use < last->uses + turn->inventory->count;
+         use++)
+        for (int i = 0; i < use->process_count; i++)
+            if (owner_read(&plan->arena, use->pids[i], &owner) != 0)
+                return;
+
+    void *copy = arena_alloc(&plan->arena, size);
+    plan->uses = copy ? memcpy(copy, last->uses, size) : NULL;
+    plan->asked_ms = last->asked_ms;
 }
 
 /* Returns 1 if our job now holds its devices, 0 if another was as quick, or a negative errno. */
@@ -125,16 +149,17 @@ static int claim(const struct turn *turn)
 
 /*
  * Returns 1 once our job holds its devices, 0 if it must wait, or a negative errno. It first reads
- * only the jobs that were in the way in the @p last plan, so a long queue costs a waiter nothing.
+ * only what was in the way in the @p last plan, so a long queue costs a waiter nothing.
  */
 static int try_to_hold(struct turn *turn, const struct plan *last)
 {
     struct plan *plan = turn->plan;
     int status = job_keep_waiting(turn->own);
 
-    for (int i = 0; i < last->taker_count && status == 0; i++)
-        status = job_read(&plan->arena, turn->inventory, last->takers[i]->path, &plan->jobs);
-    if (status < 0 || (last->taker_count && !is_our_turn(turn)))
+    for (const struct job *taker = last->takers; taker && status == 0; taker = taker->next_taker)
+        status = job_read(&plan->arena, turn->inventory, taker->path, &plan->jobs);
+    reuse_answer(turn, last);
+    if (status < 0 || !make_plan(turn))
         return status;
     while (status == 0 && (status = jobs_read(&plan->arena, turn->inventory, &plan->jobs)) == 0 &&
            is_our_turn(turn))
@@ -147,9 +172,9 @@ static const char *describe_device(struct arena *arena, const struct plan *plan,
     const struct holder *holders =
         device_holders(arena, plan->jobs, physical, &plan->uses[physical]);
 
-    for (int i = 0; i < plan->taker_count; i++) {
-        if (plan->takers[i]->taken[physical] && !plan->takers[i]->is_holding) {
-            struct holder waiter = holder_of_job(arena, plan->takers[i]);
+    for (const struct job *taker = plan->takers; taker; taker = taker->next_taker) {
+        if (taker->taken[physical] && !taker->is_holding) {
+            struct holder waiter = holder_of_job(arena, taker);
 
             return text_join(
                 arena, "is kept for a job that waits: ", holders_describe(arena, &waiter), "");
@@ -158,7 +183,7 @@ static const char *describe_device(struct arena *arena, const struct plan *plan,
     return text_join(arena, "is used by ", holders_describe(arena, holders), "");
 }
 
-static const char *describe_shortage(struct arena *arena, struct turn *turn)
+static const char *describe_shortage(struct arena *arena, struct turn *turn, bool may_wait)
 {
     const struct job *own = &turn->own->job;
     struct plan *plan = turn->plan;
@@ -171,8 +196,9 @@ static const char *describe_shortage(struct arena *arena, struct turn *turn)
         if (own->wanted[physical] && !own->taken[physical])
             lines = text_format(arena, "%s\n  device %d %s", lines, physical,
                                 describe_device(arena, plan, physical));
-    return text_format(arena, "--gpus %d needs more than the %d device%s free%s", own->count,
-                       turn->found, turn->found == 1 ? " that is" : "s that are", lines);
+    return text_format(arena, "too few devices are free: %d, and --gpus asks for %d%s%s",
+                       turn->found, own->count,
+                       may_wait ? "" : "; add --wait SECONDS to wait for them", lines);
 }
 
 static bool takes_unknown_device(const struct turn *turn)
@@ -207,7 +233,7 @@ struct obstacle queue_wait(const struct invocation *invocation, const struct inv
         }
         /* The first reason is kept while we wait, so that it is said once. */
         if (!obstacle.reason || now_ms() >= expectation->deadline_ms)
-            obstacle.reason = describe_shortage(arena, &turn);
+            obstacle.reason = describe_shortage(arena, &turn, expectation->wait_ms > 0);
         if (!expectation_wait(invocation, expectation, &obstacle))
             break;
     }

@@ -86,16 +86,16 @@ static struct obstacle check_count(struct arena *arena, const struct inventory *
         wanted += job->wanted[physical];
     if (job->count <= wanted)
         return (struct obstacle){0};
+
+    const char *advice = inventory->count ? "" : "; visshim doctor says why";
+    if (wanted < inventory->count)
+        advice = text_format(
+            arena, ", and the mask leaves %d; ask for fewer, or name more with --visible", wanted);
     return (struct obstacle){
         .status = STATUS_WRONG_COUNT,
-        .reason = text_format(
-            arena, "--gpus %d is too many: this machine shows %d %s device%s%s", job->count,
-            inventory->count, inventory->vendor->name, inventory->count == 1 ? "" : "s",
-            wanted < inventory->count
-                ? text_format(
-                      arena, ", and the mask leaves %d; ask for fewer, or name more with --visible",
-                      wanted)
-                : ""),
+        .reason = text_format(arena, "--gpus %d is too many: this machine shows %d %s device%s%s",
+                              job->count, inventory->count, inventory->vendor->name,
+                              inventory->count == 1 ? "" : "s", advice),
         /* After a boot, the driver may be late. */
         .may_pass = inventory->count == 0,
     };

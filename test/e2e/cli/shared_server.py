@@ -22,7 +22,7 @@ IS_ROOT = os.geteuid() == 0
 USERS = [100_000 + os.getpid() * 4 + n for n in range(4)]
 PATIENCE = 60
 
-SHOWS_ITS_MASK = ["sh", "-c", "echo devices=$HIP_VISIBLE_DEVICES; read line"]
+SHOWS_ITS_MASK = ["sh", "-c", "echo devices=$HIP_VISIBLE_DEVICES; exec cat"]
 
 
 def until(condition):

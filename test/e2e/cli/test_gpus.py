@@ -144,6 +144,9 @@ def test_a_process_without_gpus_that_the_shim_shows_makes_its_device_busy(server
     device = server.survey()["devices"][0]
     assert (device["state"], device["holders"][0]["pid"]) == ("busy", job.pid)
     assert server.take("--gpus 1", "hip-job", "alloc").values == {"alloc": "1"}
+    waiter = server.start(f"--gpus 8 {WAIT}").queued()
+    job.finish()
+    assert len(waiter.devices()) == 8
 
 
 def test_of_many_jobs_that_start_at_once_as_many_run_as_there_are_devices(server):
