@@ -11,25 +11,38 @@ visshim-env - print the variables that visshim run would set
 # DESCRIPTION
 
 Prints the variables that *visshim-run*(1) would give a command: the mask, LD\_PRELOAD, the
-allocation and the settings, be they new or inherited. If it fails it prints none, which a bare
-*eval "$(visshim env)"* would not notice.
+allocation and the settings. Inherited ones are included. Use it where you cannot put *visshim run*
+before the program, as in a Docker env file or a Slurm task prolog.
+
+If it fails, it prints no variables. A plain *eval "$(visshim env)"* would not notice that, so keep the
+output in a variable first, as the example does.
 
 # OPTIONS
 
 It takes the options of *visshim-run*(1), except those that are marked there as for *run* only, and:
 
 *--format* _format_
-	*sh* (the default) gives *export* and *unset* lines for *eval*. *env-file* gives unquoted lines
-	for Docker, leaves out what is to be removed, and must not be sourced. *json* gives one object,
-	with null for what is to be removed and U+FFFD for a byte that is not UTF-8. *slurm* is for a
-	task prolog.
+	One of those under *FORMATS*. The default is *sh*.
 
-	*env-file* and *slurm* cannot quote, so they fail on a value with a line break, and on a line
-	over 64 KiB and 4,000 bytes respectively.
+# FORMATS
+
+*sh*
+	Quoted *export* and *unset* lines, for *eval*.
+
+*env-file*
+	Unquoted NAME=value lines, for Docker. Do not source this file in a shell. A variable that is to
+	be removed is left out. It fails on a value with a line break, and on a line over 64 KiB.
+
+*json*
+	One object. A variable that is to be removed is null. A byte that is not UTF-8 becomes U+FFFD.
+
+*slurm*
+	Unquoted *export* and *unset* lines, for a task prolog. It fails on a value with a line break, and
+	on a line over 4,000 bytes.
 
 # EXIT STATUS
 
-0, or 121, 122, 123 or 125 as in *visshim-run*(1).
+0 on success. Otherwise 121, 122, 123 or 125, with the same meanings as in *visshim-run*(1).
 
 # EXAMPLES
 

@@ -2,7 +2,7 @@ visshim-inspect(1)
 
 # NAME
 
-visshim-inspect - say which runtime a program or library uses
+visshim-inspect - show which GPU runtime a program or library uses
 
 # SYNOPSIS
 
@@ -10,17 +10,22 @@ visshim-inspect - say which runtime a program or library uses
 
 # DESCRIPTION
 
-Reads an ELF program or library, and the libraries that it needs, without running anything. It says
-which runtime the file is, needs or names, whether cudart is linked statically, and which variable
-applies. A _file_ with no slash that is not in the current directory is sought in PATH.
+Reads an ELF program or library, and the libraries that it needs. It runs nothing. It shows which GPU
+runtime the file uses, whether cudart is linked statically, and which variable selects its devices. If
+_file_ has no slash and is not in the current directory, it is looked up in PATH.
 
-It reports *not-hooked* for whatever would keep the shim out: a static program; setuid, setgid or
-file capabilities that would raise your privileges; another architecture or libc; a runtime that is part of the program; a library
-with no load callback.
+It reports *not-hooked* if the shim cannot work in the file. The causes are:
 
-It reports *mask-bypassed* for a file that is linked to HSA and not to HIP.
+- The program is static.
+- It is setuid or setgid, or has file capabilities, and so would raise your privileges.
+- It is built for another architecture or another libc.
+- The runtime is linked into the program. A static cudart is no problem.
+- A library was linked with -nostartfiles or -Wl,-init, so the shim is not told when it is loaded.
 
-It cannot see a plugin or a Python module that the program loads later, so inspect that file too.
+It reports *mask-bypassed* for a file that links AMD's HSA library and not HIP, because
+HIP\_VISIBLE\_DEVICES has no effect there.
+
+It cannot see a plugin or a Python module that the program loads later. Inspect that file too.
 
 # OPTIONS
 
@@ -31,8 +36,8 @@ It cannot see a plugin or a Python module that the program loads later, so inspe
 
 # EXIT STATUS
 
-0 if the shim can hook the file, 1 if something is in its way, 2 if the file cannot be read, is not
-ELF, is cut short or has no section table.
+0 if the shim can work in the file, and 1 if it cannot. 2 if the file cannot be read, is not ELF, is cut
+short or has no section table.
 
 # SEE ALSO
 

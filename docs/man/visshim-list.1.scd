@@ -2,7 +2,7 @@ visshim-list(1)
 
 # NAME
 
-visshim-list - list the visible devices
+visshim-list - list the devices that a program would see
 
 # SYNOPSIS
 
@@ -10,14 +10,14 @@ visshim-list - list the visible devices
 
 # DESCRIPTION
 
-Lists the devices that a program would see with the shim, in logical order: the logical and physical
-index, name, PCI address and UUID. A column that the runtime cannot fill is left out. With no device
-it prints nothing. Findings go to standard error.
+Lists the devices that a program would see with the shim. LOGICAL is a device's number in the program,
+and PHYSICAL is its number on the machine. The name, PCI address and UUID follow, if the runtime gives
+them. With no device it prints nothing. Findings go to standard error.
 
 # OPTIONS
 
 *--vendor* _vendor_
-	Skip detection and use this vendor.
+	Use this vendor, such as amd, and do not detect it.
 
 *--timeout* _seconds_
 	Wait this long for each answer of the runtime. The default is 30.
@@ -37,8 +37,8 @@ it prints nothing. Findings go to standard error.
 
 # EXIT STATUS
 
-0 if the list is complete, even if it is empty. 2, with nothing on standard output, if the runtime
-is broken, a device cannot be read or the mask is refused.
+0 if the list is complete, even if it is empty. 2 if the runtime does not work, a device cannot be read
+or the mask is refused. Nothing is then printed on standard output.
 
 # EXAMPLES
 

@@ -2,7 +2,7 @@ visshim-run(1)
 
 # NAME
 
-visshim-run - run a command with the shim, inside an allocation
+visshim-run - run a command, and keep it on its GPUs
 
 # SYNOPSIS
 
@@ -10,23 +10,28 @@ visshim-run - run a command with the shim, inside an allocation
 
 # DESCRIPTION
 
-Writes the mask, adds the shim to LD\_PRELOAD beside what is there, records the mask in force as the
-_allocation_, and becomes _command_. The pid, signals, streams and exit status are the command's
-own, so it can be a container's entrypoint. A second, nested *run* changes nothing more.
+Runs _command_ with the shim preloaded. It gets the devices that the options choose, or else those of
+the mask that is set now, such as CUDA\_VISIBLE\_DEVICES. These devices are its _allocation_: it and
+its child processes may use fewer of them, but no others. *visshim*(1) explains the other words.
 
-The runtime is asked, in a child process, only for *--expect*, *--wait* and *--isolate*, and before
-it refuses a mask that may reach only for devices that do not exist.
+*run* replaces itself with _command_, so the pid, signals, streams and exit status are the command's
+own. It can therefore be a container's entrypoint. A second *run* with the same options, inside the
+first, changes nothing.
 
-The shim is sought from the real path of the executable, so an installation can be moved. It goes
-last in LD\_PRELOAD, in place of any other copy. A command that it cannot enter, such as a static or
-setuid one, runs after a *not-hooked* finding. Findings go where the shim's do.
+*run* usually does not start the GPU runtime. It asks the runtime, in a child process, for *--expect*,
+*--wait*, *--isolate* and *--visible closest*, and where the text of the mask does not settle which
+devices it means.
+
+The shim is found relative to the real path of *visshim*, so an installation can be moved. It is added
+to the end of LD\_PRELOAD, and replaces any other copy there. The shim cannot be preloaded into a static
+or setuid program. Such a command still runs, after a *not-hooked* finding.
 
 # OPTIONS
 
 *--visible* _list_
-	Show only these physical devices, such as 4,6, 0-3, *none* or *all*. Without it the inherited
-	mask stays. A list with a bad entry is refused in every mode, and so is a descending one on
-	Ascend. See *VARIABLES*.
+	Show only these physical devices. Examples are *4,6*, *0-3*, *none* and *all*. A list with a bad
+	entry is refused in every mode. So is a list that is not in rising order, on Ascend. See
+	*VARIABLES*.
 
 *--visible rank*, *--visible closest*
 	Show each rank of a parallel job one device, as its device 0. See *RANKS*.
@@ -40,26 +45,30 @@ setuid one, runs after a *not-hooked* finding. Findings go where the shim's do.
 	or *--device rank*.
 
 *--device* _device_
-	The device of a thread that selects none: *auto*, a logical index, *rank*, *follow* or *off*.
+	The device for threads that do not select one: *auto*, a logical index, *rank*, *follow* or *off*.
 	See VISSHIM\_DEVICE in *libvisshim*(7).
 
 *--vendor* _vendor_
-	Whose variables to write, where detection finds no vendor or several. It sets VISSHIM\_VENDOR.
+	Use this vendor, such as amd. You need it where detection finds no vendor, or several. It sets
+	VISSHIM\_VENDOR.
 
 *--mode* _mode_
-	How to treat a faulty mask: *enforce*, *strict*, *warn* or *off*. See VISSHIM\_MODE in
-	*libvisshim*(7). *strict* also refuses a _list_ that repeats a device or leaves the inherited
-	mask.
+	What to do about a mistake in the mask. *enforce*, the default, corrects it where the meaning is
+	certain. *strict* refuses it, *warn* only reports it, and *off* does nothing. *strict* also refuses
+	a _list_ that repeats a device or goes outside the inherited mask. See VISSHIM\_MODE in
+	*libvisshim*(7).
 
 *--expect* _n_
 	Fail unless exactly _n_ devices are visible. A machine with no runtime has 0. The default is
 	VISSHIM\_EXPECT, which is not passed on to _command_.
 
 *--wait* _seconds_
-	Try twice a second for this long, until there are _n_ devices, or any. It ends at once where no
-	driver could help. The last try has at least 5 seconds, so a hung driver can prolong the wait.
-	The default is VISSHIM\_WAIT, which is not passed on either. With *--gpus* it is the time to wait
-	for free devices, and *--expect* is checked once, after that. The limit is 86400.
+	If the devices are not there yet, as while a driver loads, try twice a second for this long. It
+	waits for the _n_ devices of *--expect*, or else for any device. It gives up at once if the mask
+	hides the missing devices. The last try may take 5 seconds more. The limit is 86400. The default
+	is VISSHIM\_WAIT, which is not passed on to _command_.
+
+	With *--gpus*, it is the time to wait for free devices. *--expect* is then checked once, afterwards.
 
 *--relative*
 	A mask that is set later counts within the allocation: in 4,5,6,7, the mask 0,1 means 4 and 5.
@@ -200,17 +209,18 @@ option. A device with no known NUMA node is taken last.
 
 If *srun* has already given a task its own device, as with *--gpus-per-task*, the task keeps it. With
 more ranks than devices, the extra ranks start again at the first device, and get a *shared-device*
-finding. Use *--ranks-per-gpu* if you want ranks to share.
+finding. Use *--ranks-per-gpu* if you want ranks to share. A mask of one device counts as the rank's
+own, unless the launcher was started with that same mask, or Slurm says that the job has no other.
 
 Prefer *--device rank* if a library must see the other ranks' devices, as NCCL, RCCL and GPU-aware MPI
 do for direct copies. It also suits a program that selects the device of its rank's number.
 
 # ISOLATION
 
-*--isolate* asks the runtime for its devices, enters a mount namespace, and asks again. Unless the
-job's PCI addresses remain, and no others, it runs nothing. On AMD and Intel, /dev/dri then lacks the
-nodes of the other devices. On NVIDIA, /dev/null is bound over them. No mount leaves the namespace,
-and a job that has every device enters none.
+*--isolate* runs _command_ in a mount namespace where the other devices cannot be opened. On AMD and
+Intel, their nodes are missing from /dev/dri. On NVIDIA, /dev/null is mounted over them. *run* then asks
+the runtime again, and starts _command_ only if exactly the job's devices are left. The mounts are not
+seen outside the namespace. A job that has every device needs no namespace.
 
 Inside, the job's devices are the whole machine, so the masks and the allocation count from 0: the
 mask 6,4 becomes 1,0.
@@ -243,8 +253,9 @@ That of _command_, or:
 	The mask is invalid, outside the allocation, or faulty under *--mode strict*.
 
 *125*
-	Bad usage, no usable lock folder, no way to tell the vendor, or *--isolate* cannot hold. Or the shim is missing, damaged,
-	for another architecture, on a noexec mount, or at a path with a blank, a colon or a $.
+	visshim cannot start the job. The message gives the cause: a wrong option, an unknown vendor, no
+	local rank, a lock folder that cannot be used, a failure of *--isolate*, or a shim that cannot be
+	preloaded. The shim's path must not have a blank, a colon or a $, or be on a noexec mount.
 
 *126*
 	_command_ cannot be run.

@@ -2,7 +2,7 @@ visshim(1)
 
 # NAME
 
-visshim - make an accelerator visibility mask hold, and explain a wrong one
+visshim - make CUDA\_VISIBLE\_DEVICES and its relatives work as you meant
 
 # SYNOPSIS
 
@@ -10,17 +10,35 @@ visshim - make an accelerator visibility mask hold, and explain a wrong one
 
 # DESCRIPTION
 
-A _mask_ is a vendor's own variable, such as CUDA\_VISIBLE\_DEVICES, that lists the devices which a
-process may see. A _physical_ index is a device's number under no mask, and a _logical_ index is its
-number in the process. Under the mask 4,6, physical 4 and 6 are logical 0 and 1.
+visshim keeps a job on the GPUs that you chose for it, and explains why a job sees the wrong ones.
+Use *visshim run* to start a job, and *visshim doctor* when something is wrong.
 
-The shim, *libvisshim*(7), makes the mask hold inside a process. These commands start a program
-under it and diagnose a mask. They decide by the same code as the shim.
+These pages use a few words with a fixed meaning:
+
+_mask_
+	A vendor's variable, such as CUDA\_VISIBLE\_DEVICES, that lists the devices which a process may
+	see.
+
+_physical_ and _logical_ index
+	A device's number on the machine, and its number in the process. Under the mask 4,6, the physical
+	devices 4 and 6 are the logical devices 0 and 1.
+
+_runtime_
+	The vendor's library through which a program uses the devices, such as CUDA or HIP.
+
+_shim_
+	visshim's preloaded library, *libvisshim*(7). It works inside the program's own process.
+
+_allocation_
+	The devices that *visshim run* gave a job. The job may use fewer of them, but no others.
+
+_finding_
+	A warning with a code, such as *double-mask*, and a fix. *visshim-findings*(7) explains each.
 
 # COMMANDS
 
 *visshim-run*(1)
-	Run a command with the shim, inside an allocation.
+	Run a command, and keep it on its GPUs.
 
 *visshim-env*(1)
 	Print the variables that *run* would set.
@@ -29,21 +47,21 @@ under it and diagnose a mask. They decide by the same code as the shim.
 	Explain which devices a program would see, and why.
 
 *visshim-list*(1)
-	List the visible devices.
+	List the devices that a program would see.
 
 *visshim-ps*(1)
 	Show which process is on which device.
 
 *visshim-inspect*(1)
-	Say which runtime a program or library uses, without running it.
+	Show which GPU runtime a program or library uses.
 
 *visshim-platform*(1)
-	Print what PyTorch and Ray call this accelerator.
+	Print the names that PyTorch and Ray use for this accelerator.
 
 # OPTIONS
 
-Every command takes these too. An option's value follows it after a blank or an equals sign. Options
-cannot be abbreviated, and vendor names match in any letter case.
+Every command takes these two. Write an option's value as *--vendor amd* or as *--vendor=amd*. Options
+cannot be abbreviated. Vendor names match in any letter case.
 
 *--help*
 	Print a summary with examples.
@@ -53,7 +71,7 @@ cannot be abbreviated, and vendor names match in any letter case.
 
 # DETECTION
 
-The commands and the C API take the first of these that applies:
+To find the vendor, the commands and the C API take the first of these that applies:
 
 . VISSHIM\_VENDOR.
 . A vendor whose device nodes exist and whose runtime is loaded.
@@ -62,19 +80,27 @@ The commands and the C API take the first of these that applies:
 . A runtime in LD\_LIBRARY\_PATH.
 . A runtime in the loader's cache, a system directory or the vendor's usual root.
 
-In a tie, a vendor whose mask is set wins. Detection loads no library. *visshim-platform*(1) and
-Python stop after step 3 and answer cpu, because a toolkit is installed on many a CPU node, and they
-may not start it to ask for devices.
+If two vendors tie, the one whose mask is set wins. Detection loads no library.
 
-A processor's built-in graphics have AMD's or Intel's nodes too. So a machine with another vendor's
-card is that vendor's if it has only one AMD GPU, or no HIP, unless HIP\_VISIBLE\_DEVICES is set.
-Intel is named only if libze\_intel\_gpu.so.1 is installed, and gives way to any other vendor with
-devices, unless Intel's mask alone is set.
+*visshim-platform*(1) and Python stop after step 3, and otherwise answer cpu. Many machines with no GPU
+have a toolkit installed, and these two must not start its runtime to find out.
 
-The shim knows a runtime by the functions that it defines. Where several vendors offer the same ones,
-the first of these decides: VISSHIM\_VENDOR; a vendor's mark in the library's path, soname or needs;
-the device nodes; such a mark in another loaded library; the toolkit's variable, such as DTKROOT.
-Otherwise CUDA is NVIDIA's and HIP is AMD's.
+A processor's built-in graphics also has AMD's or Intel's device nodes, so those need more evidence:
+
+- AMD loses to another vendor's card if there is only one AMD GPU, or if HIP is not installed. Setting
+  HIP\_VISIBLE\_DEVICES makes AMD win.
+- Intel is chosen only if libze\_intel\_gpu.so.1 is installed. It loses to any other vendor that has
+  devices, unless only Intel's mask is set.
+
+The shim recognises a runtime by the functions that it defines. Several vendors offer the functions of
+CUDA or HIP. The first of these then decides:
+
+. VISSHIM\_VENDOR.
+. A word that is typical of the vendor in the library's path, its soname or the libraries that it needs.
+. The device nodes.
+. Such a word in another loaded library.
+. The toolkit's variable, such as DTKROOT.
+. Otherwise, CUDA is NVIDIA's and HIP is AMD's.
 
 # ENVIRONMENT
 
@@ -85,8 +111,8 @@ The commands also read the settings in *libvisshim*(7).
 
 # EXIT STATUS
 
-Bad usage, or a failed write to standard output, gives 125 in *run* and *env*, and 2 elsewhere. Each
-command's page has the rest.
+After a wrong option, or if standard output cannot be written, *run* and *env* exit with 125. The other
+commands exit with 2. Each command's page lists its other statuses.
 
 # SEE ALSO
 
