@@ -170,8 +170,8 @@ int visshim_vendor_variable(const char *vendor, int index, const char **variable
 /**
  * What frameworks call the accelerator. @p attribute is one of device_name, device_type,
  * dispatch_key, ray_device_key, device_control_env_var, ray_experimental_noset,
- * communication_backend, vllm_v1_worker and vllm_v0_worker; any other gives -EINVAL.
- * Gives -ENODATA and NULL for a value that nobody knows.
+ * communication_backend and vllm_v1_worker; any other gives -EINVAL. Gives -ENODATA and NULL for a
+ * value that nobody knows, and for vllm_v0_worker, since vLLM no longer has that engine.
  */
 int visshim_vendor_attribute(const char *vendor, const char *attribute, const char **value);
 

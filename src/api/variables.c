@@ -13,6 +13,11 @@
 /* It lets vLLM unpickle whatever reaches its sockets, so it is passed on but never switched on. */
 #define INSECURE_SERIALIZATION "VLLM_ALLOW_INSECURE_SERIALIZATION"
 
+/* What a training worker gets on every platform, before the vendor's own variables. */
+#define COMMON_VARIABLES                                                       \
+    "RAY_get_check_signal_interval_milliseconds=1 RAY_CGRAPH_get_timeout=600 " \
+    "TORCH_EXTENSIONS_DIR="
+
 struct visshim_variables {
     struct arena arena;
     struct edit *edits;
@@ -140,8 +145,10 @@ int visshim_variables_for_purpose(visshim_variables **variables, const char *ven
     int status = vendors_look_up(vendor, &entry);
     if (status < 0)
         return status;
+
+    const char *own = entry->framework.custom_variables;
     if (purpose == VISSHIM_PURPOSE_CUSTOM)
-        set_listed(&list, entry->framework.custom_variables);
+        set_listed(&list, text_format(&list.arena, "%s %s", COMMON_VARIABLES, own ? own : ""));
     else if (purpose == VISSHIM_PURPOSE_VLLM)
         set_listed(&list, entry->framework.vllm_variables);
     else if (purpose == VISSHIM_PURPOSE_RAY)

@@ -83,8 +83,8 @@ int visshim_vendor_attribute(const char *vendor, const char *attribute, const ch
         {"device_control_env_var", entry->variables[0].name ? vendor_variable(entry) : NULL},
         {"ray_experimental_noset", framework->ray_noset},
         {"communication_backend", framework->communication_backend},
-        {"vllm_v1_worker", framework->vllm_workers[0]},
-        {"vllm_v0_worker", framework->vllm_workers[1]},
+        {"vllm_v1_worker", framework->vllm_worker},
+        {"vllm_v0_worker", NULL},
     };
 
     for (size_t i = 0; i < LENGTH(attributes); i++) {

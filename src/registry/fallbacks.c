@@ -10,9 +10,9 @@ const struct vendor unknown_vendor = {
             TORCH_CUDA,
             .communication_backend = "nccl",
             RAY_RESOURCE("GPU", "CUDA_VISIBLE_DEVICES"),
-            VLLM_GPU_WORKERS,
-            .custom_variables = COMMON_VARIABLES " TORCHINDUCTOR_COMPILE_THREADS=2"
-                                                 " HGGC_ENABLE_KERNEL_COPY=0 NCCL_PF_U2MM_HOST=0",
+            .vllm_worker = VLLM_GPU_WORKER,
+            .custom_variables = "TORCHINDUCTOR_COMPILE_THREADS=2"
+                                " HGGC_ENABLE_KERNEL_COPY=0 NCCL_PF_U2MM_HOST=0",
             .vllm_variables = "PYTORCH_CUDA_ALLOC_CONF=",
         },
 };
@@ -26,7 +26,6 @@ const struct vendor cpu_vendor = {
             .dispatch_key = "CPU",
             .communication_backend = "gloo",
             .ray_device_key = "CPU",
-            .custom_variables = COMMON_VARIABLES,
             .vllm_variables = "PYTORCH_CUDA_ALLOC_CONF=",
         },
 };

@@ -44,10 +44,10 @@ struct framework {
     const char *dispatch_key;
     const char *communication_backend;
     const char *ray_device_key;
-    const char *ray_variable;    /**< The mask that Ray rewrites for each worker. */
-    const char *ray_noset;       /**< The flag that stops it. */
-    const char *vllm_workers[2]; /**< Worker classes of engine V1 and V0. */
-    /** Blank-separated `NAME=value`. `NAME?=value` yields to the environment. */
+    const char *ray_variable; /**< The mask that Ray rewrites for each worker. */
+    const char *ray_noset;    /**< The flag that stops it. */
+    const char *vllm_worker;  /**< The class, with its module. */
+    /** For a training worker: blank-separated `NAME=value`, or `NAME?=value` for a default. */
     const char *custom_variables;
     const char *vllm_variables; /**< The same, less the mask and Ray's flag. */
 };

@@ -122,13 +122,7 @@
     .ray_device_key = (key), .ray_variable = (variable), \
     .ray_noset = "RAY_EXPERIMENTAL_NOSET_" variable
 
-/** The custom variables of every platform. */
-#define COMMON_VARIABLES                                                       \
-    "RAY_get_check_signal_interval_milliseconds=1 RAY_CGRAPH_get_timeout=600 " \
-    "TORCH_EXTENSIONS_DIR="
-
 /** What PyTorch calls a device that it drives as if it were NVIDIA's. */
 #define TORCH_CUDA .device_type = "cuda", .dispatch_key = "CUDA"
 
-#define VLLM_GPU_WORKERS \
-    .vllm_workers = {"vllm.v1.worker.gpu_worker.Worker", "vllm.worker.worker.Worker"}
+#define VLLM_GPU_WORKER "vllm.v1.worker.gpu_worker.Worker"

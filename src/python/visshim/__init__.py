@@ -34,7 +34,8 @@ It replaces the Platform class of Alibaba's ROLL, with these differences:
 - get_visible_gpus() gives the parsed mask: every device with no mask, and [] with no device.
 - A method that a platform lacks does nothing, or gives None or {}. An attribute that torch lacks is
   None, with no warning. On the CPU, the mask's variable and Ray's flag are None.
-- The custom variables are those of both ROLL's own package and its mcore_adapter.
+- The custom variables are those of both ROLL's own package and its mcore_adapter, less VLLM_USE_V1.
+  Only vLLM's V1 engine is known.
 - apply_ulysses_patch, device_memory_used and get_common_envs are not provided.
 """
 

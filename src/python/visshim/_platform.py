@@ -235,21 +235,15 @@ class Platform:
     @classmethod
     def get_vllm_worker_class(cls) -> type | None:
         """The worker class of the vLLM that is installed; None where none is known."""
-        engines = ["vllm_v1_worker", "vllm_v0_worker"] if cls.vendor else []
-        paths = [_api.attribute(str(cls.vendor), engine) for engine in engines]
-        if not any(paths):
+        path = _api.attribute(cls.vendor, "vllm_v1_worker") if cls.vendor else None
+        if path is None:
             return None
+        module, _, name = path.rpartition(".")
         try:
-            uses_v1 = getattr(importlib.import_module("vllm.envs"), "VLLM_USE_V1", True)
-            # A plugin may have moved its V1 worker to the module that V0's was in.
-            for path in filter(None, paths if uses_v1 else paths[1:]):
-                module_name, _, name = path.rpartition(".")
-                worker = getattr(_import_if_present(module_name), name, None)
-                if isinstance(worker, type):
-                    return worker
-        except ImportError as error:
-            raise RuntimeError(f"vLLM cannot be imported ({error}); install or mend it") from error
-        raise RuntimeError(f"vLLM has no {' or '.join(filter(None, paths))}; install its backend")
+            worker: type = getattr(importlib.import_module(module), name)
+        except (ImportError, AttributeError) as error:
+            raise RuntimeError(f"vLLM's {path} is missing ({error}); install or mend it") from error
+        return worker
 
     @classmethod
     def get_vllm_run_time_env_vars(cls, gpu_rank: int | str) -> dict[str, str]:

@@ -289,23 +289,21 @@ def test_a_platform_and_an_error_survive_pickling():
 
 WORKERS = {
     "vllm/v1/worker/gpu_worker.py": "class Worker: pass",
-    "vllm/worker/worker.py": "class Worker: pass",
     "vllm_ascend/worker/worker.py": "class NPUWorker: pass",
 }
 
 
 @pytest.mark.parametrize(
-    ("vendor", "envs", "module"),
+    ("vendor", "module"),
     [
-        ("nvidia", "", "vllm.v1.worker.gpu_worker"),
-        ("amd", "VLLM_USE_V1 = True", "vllm.v1.worker.gpu_worker"),
-        ("amd", "VLLM_USE_V1 = False", "vllm.worker.worker"),
-        ("ascend", "", "vllm_ascend.worker.worker"),
-        ("enflame", "", None),
+        ("nvidia", "vllm.v1.worker.gpu_worker"),
+        ("amd", "vllm.v1.worker.gpu_worker"),
+        ("ascend", "vllm_ascend.worker.worker"),
+        ("enflame", None),
     ],
 )
-def test_the_worker_class_follows_a_stand_in_vllms_engine(tmp_path, vendor, envs, module):
-    env = with_modules(tmp_path, WORKERS | {"vllm/envs.py": envs})
+def test_the_worker_class_is_that_of_the_vendors_backend(tmp_path, vendor, module):
+    env = with_modules(tmp_path, WORKERS)
     code = 'getattr(current_platform.get_vllm_worker_class(), "__module__", None)'
     assert on(vendor, code, env) == module
 
