@@ -211,15 +211,16 @@ static long try_each_call(const struct world *before, int longest)
 
 static struct world world_of(const struct interface *api, const struct chooser *chooser)
 {
+    static const struct numbering numbering = {.count = DEVICES, .runtime_count = DEVICES};
     int start = api->threads_start_unbound ? NONE : 0;
 
     return (struct world){
-        .facts = {.api = api, .chooser = chooser, .count = DEVICES, .acts = true},
+        .facts = {.api = api, .chooser = chooser, .numbering = &numbering},
         .devices = {start, start, start},
     };
 }
 
-static const struct chooser automatic = {.policy = DEVICE_AUTO, .preset = NONE};
+static const struct chooser automatic = {.policy = DEVICE_AUTO, .acts = true, .preset = NONE};
 static const struct interface *const apis[] = {&hip, &cuda, &ascend};
 
 Test(binding, under_auto_every_sequence_of_five_calls_ends_as_the_manual_says)
@@ -234,9 +235,9 @@ Test(binding, under_auto_every_sequence_of_five_calls_ends_as_the_manual_says)
 Test(binding, so_does_every_sequence_of_four_under_the_other_settings)
 {
     static const struct chooser choosers[] = {
-        {.policy = DEVICE_INDEX, .preset = 2},
-        {.policy = DEVICE_FOLLOW, .preset = NONE},
-        {.policy = DEVICE_OFF, .preset = NONE},
+        {.policy = DEVICE_INDEX, .acts = true, .preset = 2},
+        {.policy = DEVICE_FOLLOW, .acts = true, .preset = NONE},
+        {.policy = DEVICE_OFF, .acts = true, .preset = NONE},
     };
 
     FOR_EACH_ROW (api, apis) {

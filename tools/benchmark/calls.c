@@ -20,7 +20,7 @@
 enum {
     LOGICAL = 1,
     PHYSICAL = 6,
-    STACK_SIZE = 256 * 1024,
+    STACK_SIZE = 64 * 1024,
 };
 
 static bool is_by_hand;
@@ -33,9 +33,9 @@ static sem_t worker_done;
 SPAN_LOOP(loop_plain, hipFree(NULL))
 SPAN_LOOP(loop_get_device, hipGetDevice(&answer))
 SPAN_LOOP(loop_ordinal, hipDeviceTotalMem(&received, LOGICAL))
-SPAN_LOOP(loop_set_device, errors |= hipSetDevice(LOGICAL))
 SPAN_LOOP(loop_alternate, errors |= hipSetDevice(item & LOGICAL))
 SPAN_LOOP(loop_count, hipGetDeviceCount(&answer))
+SPAN_LOOP(loop_getenv, errors |= toy_read_setting() != NULL)
 
 static void first_call(void)
 {
@@ -57,8 +57,11 @@ static void run_loops(void)
     span_repeat("ordinal", loop_ordinal);
     span_require(received == (size_t)number, "another ordinal to reach the runtime");
     span_repeat("count", loop_count);
-    span_repeat("set-device", loop_set_device);
     span_repeat("alternate", loop_alternate);
+    span_repeat("getenv", loop_getenv);
+    /* Now it has opened one of the two, as PyTorch's guard for cuda:1 does. */
+    hipMalloc(&(void *){NULL}, 1);
+    span_repeat("guard", loop_alternate);
 }
 
 static void run_first_call(void)
@@ -103,8 +106,7 @@ int main(int argc, char **argv)
     first_call();
     if (strcmp(argv[1], "loops") == 0) {
         on_new_thread(run_loops);
-        span_repeat("alternate-main", loop_alternate);
-        span_require(!errors && toy_physical() == PHYSICAL, "every selection to take effect");
+        span_require(!errors, "every call to succeed");
         return 0;
     }
     for (int started = 0; started < number; started++)

@@ -50,6 +50,7 @@ class Job:
     has_spans: bool = True
     libraries: Sequence[Path] = ()  # Loaded at start-up, after the preload.
     variables: int = 20
+    threads: int = 0
     rounds: int = 41
     tries: int = 5  # In each round, for the time or the page faults of a whole process.
 
@@ -141,6 +142,7 @@ def instructions(job: Job, preload: str) -> Reading:
     profile = f"{PROFILES}/{job.name}.{preload}"
     command = job.command(preload)
     options = ["--tool=callgrind", f"--log-file={profile}.log", f"--callgrind-out-file={profile}"]
+    options += [f"--max-threads={job.threads + 8}"]
     if job.has_spans:
         options += ["--toggle-collect=span_run", "--dump-before=span_report"]
     # LD_PRELOAD would reach valgrind's launcher too, where the shim would do the repair uncounted.

@@ -36,13 +36,13 @@ GROWTH_LIMIT = 1.1
 def calls() -> list[Row]:
     job = Job("calls", [CALLS, "loops", "HOW", 1])
     rows = [
-        ("Plain call", "plain", counted(6, target=6) | timed(1)),
-        ("Get-device", "get-device", counted(6, target=6) | timed(1)),
-        ("Call with an ordinal", "ordinal", counted(9, target=9) | timed(1)),
-        ("Set-device, the same again", "set-device", counted(25, target=25) | timed()),
-        ("Set-device, two in turn", "alternate", counted(25, target=25) | timed()),
-        ("Set-device, two in turn, main thread", "alternate-main", counted(25, 25) | timed()),
-        ("Count", "count", counted(8, target=25) | timed()),
+        ("A call on a bound thread", "plain", counted(6, target=6) | timed(1)),
+        ("Get-device", "get-device", counted(6, target=6)),
+        ("Count", "count", counted(6, target=6)),
+        ("A call with an ordinal", "ordinal", counted(9, target=9)),
+        ("Selecting a device again", "alternate", counted(14, target=14) | timed()),
+        ("The same where only one of two is open", "guard", counted(40)),
+        ("A runtime's getenv of no mask", "getenv", counted(100, target=100)),
     ]
     return [added(label, span(job, name), limits) for label, name, limits in rows]
 
@@ -51,25 +51,22 @@ def translated() -> list[Row]:
     plain = Job("untranslated", [CALLS, "loops", "HOW", 1])
     job = Job("translated", [CALLS, "loops", "HOW", 6], {"VISSHIM_RENUMBER": "always"})
 
-    def row(label: str, name: str, ceiling: int) -> Row:
-        def cost(read: Read, preload: str) -> float:
-            return read(job if preload == "shim" else plain, preload, name)
+    def cost(read: Read, preload: str) -> float:
+        return read(job if preload == "shim" else plain, preload, "ordinal")
 
-        return added(label, cost, counted(ceiling) | timed(10), ("none", "empty", "shim"))
-
-    return [
-        row("Translated argument", "ordinal", 120),
-        row("Translated get-device", "get-device", 130),
-    ]
-
-
-def _threads(count: int) -> Cost:
-    return span(Job(f"threads-{count}", [CALLS, "threads", "HOW", count]), "bind")
+    return [added("A translated call", cost, counted(120) | timed(), ("none", "empty", "shim"))]
 
 
 def bind() -> list[Row]:
-    # The first 16 of these threads are written to the record, which is most of the cost.
-    return [added("Binding a thread", _threads(100), counted(2_800) | timed(250))]
+    def each_of(count: int, limits: dict[str, Limits]) -> Row:
+        job = Job(f"threads-{count}", [CALLS, "threads", "HOW", count], threads=count)
+        return added(f"Binding each of {count:,} threads", span(job, "bind"), limits)
+
+    # The first 16 threads are also added to the process's record.
+    return [
+        each_of(100, counted(1_100, target=600) | timed()),
+        each_of(4096, counted(1_100, target=600)),
+    ]
 
 
 def _process(name: str, *argv: object, mask: str = "4,6") -> Cost:
@@ -194,10 +191,6 @@ def scale() -> list[Row]:
     # Any __gmon_start__ spares the loader a search of every library, which would hide our growth.
     callback = [PROGRAMS / "libcallback.so"]
 
-    def threads(count: int) -> Cost:
-        each = _threads(count)
-        return lambda read, preload: count * each(read, preload) if count else 0
-
     def opened(count: int) -> Cost:
         argv = [LOADS, "dlopen", *copies[:count]]
         return span(Job(f"opened-{count}", argv, libraries=callback), "dlopen")
@@ -219,8 +212,6 @@ def scale() -> list[Row]:
         return span(Job(f"variables-{count}", argv, has_spans=False, variables=count))
 
     return [
-        # Each of the first 16 threads is written to the process's record.
-        *_scaling("threads", threads, 0, 40, ceiling=5_000),
         # Each library is searched for every runtime's signature, so a new vendor adds a little.
         *_scaling("libraries, opened", opened, 1, 20, ceiling=950),
         *_scaling("libraries, at start-up", linked, 1, 20, ceiling=1_600),

@@ -5,3 +5,6 @@
 
 /** Answers with the ordinal that reached the runtime. */
 int hipDeviceTotalMem(size_t *bytes, int logical);
+
+/** Calls getenv() from inside the runtime, for a name that is no mask. */
+const char *toy_read_setting(void);

@@ -5,7 +5,7 @@
 #include <time.h>
 
 enum {
-    SAMPLE_LIMIT = 1024,
+    SAMPLE_LIMIT = 4096,
     LOOP_SAMPLES = 15,
 };
 

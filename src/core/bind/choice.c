@@ -64,6 +64,7 @@ struct chooser chooser_make(struct arena *arena, const struct mask_plan *plan, i
     const struct settings *settings = &plan->settings;
     struct chooser chooser = {
         .policy = settings->mode == MODE_OFF ? DEVICE_OFF : settings->device,
+        .acts = settings_act(settings),
         .preset = CHOICE_NONE,
     };
 

@@ -10,6 +10,7 @@ enum {
 
 struct chooser {
     enum device_policy policy;
+    bool acts; /**< The mode lets visshim bind threads. */
     /** The device that VISSHIM_DEVICE or a variable like ASCEND_DEVICE_ID gives, or CHOICE_NONE. */
     int preset;
     /** The variable that gave the preset, for a message: `VISSHIM_DEVICE="1"`. */

@@ -1,5 +1,6 @@
 #include "core/bind/finding_calls.h"
 
+#include "core/plan/launcher.h"
 #include "util/text.h"
 
 static const char *range_of(struct arena *arena, int count)
@@ -20,6 +21,9 @@ static void add_bad_ordinal(struct arena *arena, struct finding **findings,
 
     if (meant >= 0 && meant < count)
         fix = text_format(arena, "physical %d is device %d here", logical, meant);
+    else if (count == 1 && logical == launcher_local_rank(plan->inputs.environment))
+        fix = "the program selects the device of its rank, so it needs to see them all: start it "
+              "with `visshim run --device rank`, and with no mask for each rank";
     else if (count)
         fix = text_format(arena, "use an index from 0 to %d", count - 1);
     else

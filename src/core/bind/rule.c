@@ -86,10 +86,16 @@ static void choose(const struct bind_facts *facts, struct bind_event event, stru
     }
 }
 
-/* Whether the thread is as the runtime makes a new one. */
-static bool is_untouched(const struct bind_facts *facts, struct bind_event event)
+static bool is_translated(const struct bind_facts *facts)
 {
-    return event.logical < 0 || (event.logical == facts->runtime_default && !facts->api->contexts);
+    return facts->numbering->state == NUMBERING_TRANSLATED;
+}
+
+/* Whether the thread is as the runtime makes a new one: with no device, or on its own device 0. */
+static inline bool is_untouched(const struct bind_facts *facts, struct bind_event event)
+{
+    return event.logical < 0 ||
+           (!facts->api->contexts && numbering_to_ordinal(facts->numbering, event.logical) == 0);
 }
 
 /* Whether the runtime may have the thread on another device than its `logical`. */
@@ -102,7 +108,7 @@ static bool may_need_moving(const struct bind_facts *facts, const struct bind_th
     if (thread->pushes)
         return false;
     if (thread->state == BIND_OWN)
-        return is_lost && facts->is_translated && event.logical != CHOICE_NONE;
+        return is_lost && is_translated(facts) && event.logical != CHOICE_NONE;
     return is_lost || thread->state != BIND_PLACED || facts->chooser->policy == DEVICE_FOLLOW;
 }
 
@@ -120,7 +126,7 @@ static int target_of(const struct bind_facts *facts, struct bind_event event,
     if (thread->logical >= 0 && !is_barred)
         return thread->logical;
     /* While visshim renumbers, the runtime's own device 0 is not the program's. */
-    bool is_misplaced = facts->is_translated && is_untouched(facts, event);
+    bool is_misplaced = is_translated(facts) && is_untouched(facts, event);
     return is_misplaced && !has_no_device(facts, event) ? 0 : CHOICE_NONE;
 }
 
@@ -131,10 +137,10 @@ static void place(const struct bind_facts *facts, struct bind_event event, struc
 
     if (thread->state == BIND_FRESH || (facts->chooser->policy == DEVICE_FOLLOW && !is_own))
         choose(facts, event, d);
-    if (thread->logical >= facts->count) {
+    if (thread->logical >= facts->numbering->count) {
         d->finding = BIND_BAD_PRESET;
         thread->logical = CHOICE_NONE;
-        if (facts->acts) {
+        if (facts->chooser->acts) {
             d->action = BIND_FAIL;
             return;
         }
@@ -147,7 +153,7 @@ static void place(const struct bind_facts *facts, struct bind_event event, struc
         thread->state = BIND_PLACED;
     if (d->target == CHOICE_NONE || d->target == event.logical)
         return;
-    if (!facts->acts) {
+    if (!facts->chooser->acts) {
         thread->pending = BIND_UNBOUND_THREAD;
     } else if (event.kind == BIND_ASKS_DEVICE && !facts->api->selection_is_free && !is_own) {
         thread->state = BIND_PROMISED;
@@ -254,7 +260,8 @@ static void after_opening(const struct bind_facts *facts, int logical, struct bi
     /* `unbound-thread` gives the cause of that use. */
     if (d->thread.is_unbound || facts->kind == THREAD_INTERNAL)
         return;
-    if (chooser_is_named(chooser) && chooser->preset < facts->count && logical != chooser->preset)
+    if (chooser_is_named(chooser) && chooser->preset < facts->numbering->count &&
+        logical != chooser->preset)
         d->finding = BIND_STRAY_CONTEXT;
     if (logical == 0) {
         d->process.has_opened_0 = true;

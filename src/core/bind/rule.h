@@ -70,11 +70,7 @@ struct bind_thread {
 struct bind_facts {
     const struct interface *api;
     const struct chooser *chooser;
-    int count;
-    /** Where the runtime puts a new thread. If visshim renumbers, that may be any, or hidden. */
-    int runtime_default;
-    bool is_translated;
-    bool acts; /**< The mode lets visshim bind threads. */
+    const struct numbering *numbering;
     enum thread_kind kind;
 };
 
@@ -111,13 +107,13 @@ enum bind_action {
 };
 
 struct bind_decision {
-    struct bind_process process; /**< Both as they are after the event. */
-    struct bind_thread thread;
     enum bind_action action;
     int target; /**< For BIND_MOVE and BIND_ANSWER. */
     enum bind_finding finding;
     /** More calls of this kind would change nothing, until the thread or the runtime has moved. */
     bool is_settled;
+    struct bind_process process; /**< Both as they are after the event. */
+    struct bind_thread thread;
 };
 
 /** An event that comes before a call never changes the process. */

@@ -43,7 +43,9 @@ static void put_number(struct writer *writer, int number)
 
     for (; number >= 0; number = number >= 10 ? number / 10 : -1)
         *--first = (char)('0' + number % 10);
-    put_field(writer, first);
+    put(writer, '\t');
+    while (*first)
+        put(writer, *first++);
 }
 
 /* A line that does not fit is left out whole. */

@@ -19,6 +19,8 @@ struct published {
     uint32_t generation;
 };
 
+_Atomic bool publish_has_room_for_threads = true;
+
 static struct published *published_of(const struct runtime *runtime)
 {
     struct record_runtime *each = process_record.runtimes;
@@ -215,6 +217,7 @@ static bool note_thread(struct record_runtime *shown, struct record_thread bound
         if (shown->threads[i].id == bound.id)
             return false;
     shown->threads[shown->thread_count++] = bound;
+    publish_has_room_for_threads = shown->thread_count < RECORD_THREAD_LIMIT;
     return true;
 }
 
@@ -253,6 +256,7 @@ void publish_use(const struct call *call, int logical)
 void publish_note_fork(void)
 {
     record_file_note_fork();
+    publish_has_room_for_threads = true;
     for (struct record_runtime *each = process_record.runtimes; each; each = each->next) {
         each->thread_count = 0;
         for (int logical = 0; logical < each->device_count; logical++)

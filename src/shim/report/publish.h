@@ -13,6 +13,9 @@ void publish_start(const struct call *call, const struct library_state *state);
 /** A library was unloaded, and perhaps with it a runtime. */
 void publish_unload(void);
 
+/** False once a runtime has RECORD_THREAD_LIMIT threads, so that later ones take no lock. */
+extern _Atomic bool publish_has_room_for_threads;
+
 /** The shim has bound the thread @p thread_id to @p logical. */
 void publish_thread(const struct call *call, int thread_id, int logical);
 

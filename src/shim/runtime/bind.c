@@ -5,9 +5,10 @@
 
 #include "shim/report/publish.h"
 #include "shim/runtime/device.h"
+#include "shim/runtime/environ.h"
 #include "shim/runtime/explain.h"
 
-static struct thread_runtime *thread_on(const struct runtime *runtime)
+static inline struct thread_runtime *thread_on(const struct runtime *runtime)
 {
     struct thread_runtime *own = &thread.runtimes[runtime - runtimes];
 
@@ -23,18 +24,12 @@ void bind_note_caller(struct runtime *runtime)
         thread_on(runtime)->is_first_caller = true;
 }
 
-static struct bind_facts facts_of(const struct call *call, const struct thread_runtime *own)
+static inline struct bind_facts facts_of(const struct call *call, const struct thread_runtime *own)
 {
-    const struct library_state *state = call->state;
-    int runtime_default = numbering_to_logical(&state->numbering, 0);
-
     return (struct bind_facts){
         .api = call->api,
-        .chooser = &state->chooser,
-        .count = state->numbering.count,
-        .runtime_default = runtime_default < 0 ? BIND_HIDDEN : runtime_default,
-        .is_translated = state->numbering.state == NUMBERING_TRANSLATED,
-        .acts = settings_act(&state->plan->settings),
+        .chooser = &call->state->chooser,
+        .numbering = &call->state->numbering,
         .kind = thread.kind == THREAD_WORKER && own->is_first_caller ? THREAD_FIRST_CALLER
                                                                      : thread.kind,
     };
@@ -120,7 +115,7 @@ static enum bind_event_kind kind_of(const struct call *call, enum need need)
                                                                  : BIND_ASKS_CONTEXT;
 }
 
-static int move(const struct call *call, int logical)
+static int move(const struct call *call, struct thread_library *library, int logical)
 {
     int error = device_set(call, logical);
 
@@ -128,56 +123,60 @@ static int move(const struct call *call, int logical)
         explain_failed_binding(call, error);
         return error;
     }
-    thread_in(call->library)->only_shim_has_set = true;
-    explain_bound(call, logical);
-    publish_thread(call, thread_id(), logical);
+    library->only_shim_has_set = true;
+    if (call->state->plan->settings.log >= LOG_INFO)
+        explain_bound(call, logical);
+    if (publish_has_room_for_threads)
+        publish_thread(call, thread_id(), logical);
     return 0;
 }
 
-static struct readiness carry_out(const struct call *call, enum need need, struct bind_event event)
+static struct readiness carry_out(const struct call *call, struct thread_library *library,
+                                  enum need need, struct bind_event event)
 {
     struct runtime *runtime = call->state->runtime;
     struct thread_runtime *own = thread_on(runtime);
-    struct thread_library *library = thread_in(call->library);
     struct bind_facts facts = facts_of(call, own);
     struct bind_decision decision = bind_decide(&facts, runtime->threads, &own->binding, event);
-    struct readiness readiness = {.answer = CHOICE_NONE};
 
-    if (decision.target >= 0 && decision.target != event.logical &&
+    if (decision.target >= 0 && decision.target != event.logical && device_can_close(call->api) &&
         !device_is_open(call, decision.target)) {
         event.target_is_closed = true;
         decision = bind_decide(&facts, runtime->threads, &own->binding, event);
     }
-    if (decision.action == BIND_MOVE && (readiness.error = move(call, decision.target)))
-        return readiness;
+
+    int error = decision.action == BIND_MOVE ? move(call, library, decision.target) : 0;
+    if (error)
+        return (struct readiness){.error = error};
     own->binding = decision.thread;
     library->has_called = true;
-    explain(call, &decision, event);
+    if (decision.finding != BIND_QUIET)
+        explain(call, &decision, event);
     if (decision.action == BIND_FAIL)
         return (struct readiness){.error = call->api->invalid_device};
     if (decision.action == BIND_ANSWER)
-        readiness.answer = decision.target;
-    if (event.kind == BIND_USES && own->binding.state != BIND_OWN &&
-        call->state->plan->settings.lacks_rank)
+        return (struct readiness){.answer = decision.target};
+    if (call->state->plan->settings.lacks_rank && event.kind == BIND_USES &&
+        decision.thread.state != BIND_OWN)
         explain_no_rank(call);
     if (need == NEEDS_OPENING) {
         bind_note_opening(call, decision.action == BIND_MOVE ? decision.target : event.logical);
         library->quick = library->visited & library->opened;
     }
-    readiness.lasts = decision.is_settled;
-    return readiness;
+    return (struct readiness){.answer = CHOICE_NONE, .lasts = decision.is_settled};
 }
 
 struct readiness bind_thread(const struct call *call, enum need need)
 {
-    bool is_first = !thread_in(call->library)->has_called;
+    struct thread_library *library = thread_in(call->library);
     int saved_errno = errno;
 
-    if (is_first)
+    if (!library->has_called && call->state->runtime->checked_changes != environ_mask_changes)
         explain_late_mask(call, false);
 
-    struct bind_event event = {kind_of(call, need), device_ask(call), .is_first = is_first};
-    struct readiness readiness = carry_out(call, need, event);
+    struct bind_event event = {kind_of(call, need), device_ask(call),
+                               .is_first = !library->has_called};
+    struct readiness readiness = carry_out(call, library, need, event);
     errno = saved_errno;
     return readiness;
 }

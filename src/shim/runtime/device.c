@@ -99,7 +99,7 @@ bool device_is_open(const struct call *call, int logical)
     return !references || !references->is_released;
 }
 
-static int set_primary_context(const struct call *call, int logical)
+__attribute__((noinline)) static int set_primary_context(const struct call *call, int logical)
 {
     const struct own_calls *calls = &call->state->calls;
     bool was_active = primary_is_active(call, logical, false);

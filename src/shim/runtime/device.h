@@ -8,6 +8,12 @@ struct own_calls device_find_calls(const struct library *library);
 /** The logical device on which the runtime has this thread, or CHOICE_NONE, or BIND_HIDDEN. */
 int device_ask(const struct call *call);
 
+/** Whether a program can close a device, after which only opening it again would do. */
+static inline bool device_can_close(const struct interface *api)
+{
+    return api->contexts || api->selection_is_counted;
+}
+
 /** Whether binding a thread to @p logical would only join what the program has set up there. */
 bool device_is_open(const struct call *call, int logical);
 

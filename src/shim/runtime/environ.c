@@ -67,10 +67,50 @@ uintptr_t environ_digest(void)
     return digest;
 }
 
-bool variable_is_mask(const char *name)
+/*
+ * A runtime may call getenv() on each launch, and comparing a name with all the masks' takes 1,700
+ * instructions. So each mask's name has a bit here, by its length and its first and last letter.
+ */
+static _Atomic uint32_t filter[32];
+static _Atomic bool has_filter;
+
+static _Atomic uint32_t *filter_place(const char *name, uint32_t *bit)
 {
+    size_t length = strlen(name);
+
+    *bit = length ? UINT32_C(1) << (name[0] + name[length - 1]) % 32U : 0;
+    return &filter[length % LENGTH(filter)];
+}
+
+static void filter_add(const char *name)
+{
+    uint32_t bit;
+    _Atomic uint32_t *word = filter_place(name, &bit);
+
+    *word |= bit;
+}
+
+__attribute__((noinline)) static bool is_in_registry(const char *name)
+{
+    if (!has_filter) {
+        FOR_EACH_VENDOR (vendor) {
+            FOR_EACH_MASK_NAME (mask, vendor)
+                filter_add(mask);
+            if (vendor->order_variable)
+                filter_add(vendor->order_variable);
+        }
+        has_filter = true;
+    }
     FOR_EACH_VENDOR (vendor)
         if (vendor_reads(vendor, name) || text_equal(name, vendor->order_variable))
             return true;
     return false;
+}
+
+bool variable_is_mask(const char *name)
+{
+    uint32_t bit;
+    const _Atomic uint32_t *word = filter_place(name, &bit);
+
+    return (!has_filter || *word & bit) && is_in_registry(name);
 }

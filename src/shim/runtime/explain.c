@@ -222,9 +222,6 @@ void explain_bound(const struct call *call, int logical)
 {
     const struct settings *settings = &call->state->plan->settings;
 
-    if (settings->log < LOG_INFO)
-        return;
-
     struct explanation report = {.saved_errno = errno};
     report_log(settings, LOG_INFO, "bound thread %d to device %d (%s) before %s", thread_id(),
                logical, describe_device(&report.arena, call->state, logical),

@@ -22,4 +22,5 @@ void explain_stray_context(const struct call *call, int logical, const char *fun
 void explain_failed_binding(const struct call *call, int error);
 void explain_no_rank(const struct call *call);
 void explain_forked(const struct call *call);
+/** For VISSHIM_LOG=info. */
 void explain_bound(const struct call *call, int logical);

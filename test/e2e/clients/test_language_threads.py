@@ -60,6 +60,7 @@ def slow(*row):
     [
         ("openmp", "no-selection", "444"),
         ("openmp", "thread-for-each-gpu", "46"),
+        ("openmp", "probe-then-work-on-0", "444"),
         slow("java", "no-selection", "44"),
         slow("java", "thread-for-each-gpu", "464"),
         slow("java", "worker-selects", "64"),
@@ -77,14 +78,13 @@ def test_a_healthy_program_keeps_its_devices_and_prints_nothing(both, language, 
     "language, case, without, within, findings",
     [
         ("openmp", "main-selects", "644", "666", []),
-        ("openmp", "probe-then-work-on-0", "444", "444", ["unbound-thread"]),
         slow("go", "main-selects", "64", "66", []),
         # To the shim, these selections are a worker's.
         slow("java", "main-selects", "644", "666", ["thread-moved"]),
         slow("go", "goroutine-migrates", "644", "666", ["thread-moved"]),
     ],
 )
-def test_a_thread_that_selects_nothing_follows_only_a_single_selection(
+def test_a_thread_that_selects_nothing_follows_the_one_selection(
     both, language, case, without, within, findings
 ):
     plain, shimmed = both(language, case)
