@@ -52,8 +52,7 @@ static bool is_visible(const struct device_list *visible, const char *address)
     return false;
 }
 
-/* What the kernel keeps in place of today's mask; NULL if nothing proves that the mask came late.
- */
+/* What the kernel keeps in the place of today's mask, if its record or the driver shows that. */
 static const char *what_it_keeps(struct arena *arena, const struct client *client,
                                  const struct doctor_result *result)
 {
@@ -82,28 +81,28 @@ void notebook_check(struct arena *arena, struct report *report)
     const struct vendor *vendor = report->question.request.vendor;
     struct doctor_result *result = &report->result;
     struct process_table processes;
+    char **started_with;
     int pid = vendor && !report->machine.assumed ? find_kernel(arena) : 0;
 
-    if (!pid || process_table_read(arena, &processes) != 0)
+    if (!pid || process_table_read(arena, &processes) != 0 ||
+        file_read_environment(arena, pid, &started_with) != 0)
         return;
 
     const struct client *client = processes.clients;
     while (client && (client->owner.pid != pid || !text_equal(client->vendor, vendor->name)))
         client = client->next;
 
-    const char *kept = client ? what_it_keeps(arena, client, result) : NULL;
+    bool has_record = client && client->record;
+    bool was_changed = !vendor_masks_match(vendor, started_with, result->typed);
+    const char *kept =
+        client && (has_record || was_changed) ? what_it_keeps(arena, client, result) : NULL;
     const char *masks = layers_describe(arena, vendor, &result->prediction.plan.layers);
-    bool is_known = kept || (client && client->record);
 
     lines_add(arena, &report->target.notes, "",
               text_format(arena,
                           "This report is for a new program. For the notebook's kernel, run: "
-                          "visshim doctor --pid %d%s",
-                          pid,
-                          is_known
-                              ? ""
-                              : "\nIf you set the mask after the kernel had used a GPU, it has "
-                                "no effect until you restart the kernel."));
+                          "visshim doctor --pid %d",
+                          pid));
     if (kept)
         findings_add(
             arena, &result->findings, FINDING_LATE_MASK,
@@ -113,4 +112,8 @@ void notebook_check(struct arena *arena, struct report *report)
                         masks ? text_join(arena, masks, " was set", "") : "the mask was removed",
                         pid, kept),
             "restart the kernel, and set the mask in the first cell, before any import");
+    else if (was_changed && !has_record)
+        lines_add(arena, &report->target.notes, "",
+                  "The mask was set in the notebook. If a cell had used a GPU before that, the "
+                  "mask has no effect: restart the kernel, and set the mask in the first cell.");
 }
