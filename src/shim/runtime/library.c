@@ -1,8 +1,6 @@
 #include "shim/runtime/library.h"
 
-#include <limits.h>
-#include <stdlib.h>
-
+#include "elf/loaded.h"
 #include "registry/vendor.h"
 #include "shim/runtime/thread.h"
 
@@ -14,11 +12,11 @@ _Atomic uint32_t libraries_nearby;
 static uint32_t marks_of(const struct object *object)
 {
     uint32_t marks = vendors_marked_in(object->path);
-    /* Not on the stack: a thread with only 16 KiB may be the one that loads the runtime. */
     struct arena arena = {0};
-    char *resolved = arena_alloc(&arena, PATH_MAX);
+    /* The path with its links resolved. A seccomp filter may forbid the calls of realpath(). */
+    const char *resolved = mapping_file_at(&arena, object->dynamic);
 
-    if (resolved && realpath(object->path, resolved))
+    if (resolved)
         marks |= vendors_marked_in(resolved);
     arena_release(&arena);
     for (const ElfW(Dyn) *entry = object->dynamic; entry->d_tag != DT_NULL; entry++)
