@@ -138,11 +138,11 @@ REPORT = r"tr -d '\0 ' </proc/$PPID/cmdline; echo; printenv HIP_VISIBLE_DEVICES"
 
 @pytest.mark.parametrize("length", [500, 5000], ids=["fits", "is-cut"])
 @pytest.mark.parametrize("interpreter", INTERPRETERS, ids=["python", "ruby", "perl", "php"])
-def test_a_repair_leaves_a_title_all_of_its_room(interpreter, length, unpacked):
+def test_a_repair_leaves_a_title_the_room_before_the_mask(interpreter, length, unpacked):
     argv = [*interpreter.split(), INTERPRETERS[interpreter]]
     if not argv[0].startswith("/opt"):
         require(argv[0])
-    env = {**IN_NEED_OF_REPAIR, "LENGTH": str(length), "REPORT": REPORT, "ROOM": "x" * 500}
+    env = {"ROOM": "x" * 500, **IN_NEED_OF_REPAIR, "LENGTH": str(length), "REPORT": REPORT}
 
     def title_and_mask(preload):
         outcome = run_sandboxed(argv, env, preload, mounts=unpacked)
@@ -151,4 +151,5 @@ def test_a_repair_leaves_a_title_all_of_its_room(interpreter, length, unpacked):
 
     title, mask = title_and_mask(EMPTY)
     assert (title.startswith("t" * 500), mask) == (True, "[4, 6]")
-    assert title_and_mask(SHIM) == [title, "4,6"]
+    title, mask = title_and_mask(SHIM)
+    assert (title.startswith("t" * 500), mask) == (True, "4,6")

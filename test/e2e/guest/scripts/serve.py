@@ -58,7 +58,7 @@ def eventually(read, is_ready):
 def main(name, masks, *expected):
     command, ask = SERVERS[name]
     os.environ["PATH"] += f":/opt/usr/sbin:{POSTGRES}"
-    env = {**json.loads(masks), **os.environ}
+    env = {**os.environ, **json.loads(masks)}
     server = subprocess.Popen(command.split(), env=env, stdout=sys.stderr)
 
     def answer():
