@@ -35,7 +35,7 @@ LAUNCHES = [
 
 
 def masks_after(launch):
-    lines = run(["sh", "-c", f"{launch} env"]).values
+    lines = run(["sh", "-c", f"{launch} printenv"]).values
     return {name: lines[name] for name in (HIP, CUDA, ROCR) if name in lines}
 
 
@@ -61,3 +61,10 @@ def test_frameworks_accept_what_run_leaves_them(launch, devices, judges):
     assert (result.values["devices"], result.stderr) == (devices, "")
     count = 0 if devices.startswith("error") else len(devices.split(","))
     assert {judge: verdicts(judge)[launch] for judge in judges} == dict.fromkeys(judges, count)
+
+
+@pytest.mark.parametrize("inherited", ["", f"{CUDA}=4,5,6,7"])
+@pytest.mark.parametrize("options", ["", "--ray"])
+def test_the_list_is_in_the_one_variable_that_current_ray_reads(inherited, options):
+    assert masks_after(f"{inherited} {RUN} --visible 4,6 {options} --")[HIP] == "4,6"
+    assert masks_after(f"{CUDA}=4,6 {RUN} --ray --")[HIP] == "4,6"
