@@ -2,20 +2,6 @@
 
 #include <string.h>
 
-#if defined(__x86_64__)
-enum {
-    CALL_SLOT = R_X86_64_JUMP_SLOT,
-    TABLE_SLOT = R_X86_64_GLOB_DAT,
-    DATA_SLOT = R_X86_64_64
-};
-#else
-enum {
-    CALL_SLOT = R_AARCH64_JUMP_SLOT,
-    TABLE_SLOT = R_AARCH64_GLOB_DAT,
-    DATA_SLOT = R_AARCH64_ABS64
-};
-#endif
-
 struct gnu_hash {
     uint32_t bucket_count;
     uint32_t first_symbol;
@@ -260,34 +246,16 @@ size_t object_symbol_count(const struct object *object)
     return (size_t)last + 1;
 }
 
-static void visit_table(const struct object *object, uintptr_t table, size_t first, size_t size,
-                        void (*visit)(const struct slot *, void *), void *context)
+struct relocations object_relocations(const struct object *object, bool of_plt)
 {
-    const ElfW(Rela) *relocations = table_at(object, table);
+    uintptr_t table = object_tag(object, of_plt ? DT_JMPREL : DT_RELA);
+    size_t size = object_tag(object, of_plt ? DT_PLTRELSZ : DT_RELASZ);
 
-    for (size_t i = first; table && i < size / sizeof *relocations; i++) {
-        const ElfW(Rela) *relocation = &relocations[i];
-        uint32_t type = ELF64_R_TYPE(relocation->r_info);
+    if (!table)
+        return (struct relocations){0};
 
-        if ((type != CALL_SLOT && type != TABLE_SLOT && type != DATA_SLOT) || relocation->r_addend)
-            continue;
-
-        struct slot slot = {
-            .place = (void *)(object->base + relocation->r_offset),
-            .symbol = &object->symbols[ELF64_R_SYM(relocation->r_info)],
-            .may_be_lazy = type == CALL_SLOT,
-        };
-        memcpy(&slot.value, slot.place, sizeof slot.value);
-        visit(&slot, context);
-    }
-}
-
-void object_each_slot(const struct object *object, void (*visit)(const struct slot *, void *),
-                      void *context)
-{
+    const ElfW(Rela) *all = table_at(object, table);
     /* The relative relocations come first, are most of them, and name no symbol. */
-    visit_table(object, object_tag(object, DT_RELA), object_tag(object, DT_RELACOUNT),
-                object_tag(object, DT_RELASZ), visit, context);
-    visit_table(object, object_tag(object, DT_JMPREL), 0, object_tag(object, DT_PLTRELSZ), visit,
-                context);
+    return (struct relocations){all + (of_plt ? 0 : object_tag(object, DT_RELACOUNT)),
+                                all + size / sizeof *all};
 }

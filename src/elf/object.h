@@ -5,6 +5,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <string.h>
 
 /** A symbol's name with its DT_GNU_HASH hash, to be looked up in many objects. */
 struct symbol_key {
@@ -91,5 +92,47 @@ struct slot {
     bool may_be_lazy; /**< It is a PLT slot, which points into its own object until it is bound. */
 };
 
-void object_each_slot(const struct object *object, void (*visit)(const struct slot *, void *),
-                      void *context);
+#if defined(__x86_64__)
+enum {
+    CALL_SLOT = R_X86_64_JUMP_SLOT,
+    TABLE_SLOT = R_X86_64_GLOB_DAT,
+    DATA_SLOT = R_X86_64_64
+};
+#else
+enum {
+    CALL_SLOT = R_AARCH64_JUMP_SLOT,
+    TABLE_SLOT = R_AARCH64_GLOB_DAT,
+    DATA_SLOT = R_AARCH64_ABS64
+};
+#endif
+
+struct relocations {
+    const ElfW(Rela) * next;
+    const ElfW(Rela) * end;
+};
+
+/** The relocations that may name a symbol: those of the PLT, or all the others. */
+struct relocations object_relocations(const struct object *object, bool of_plt);
+
+/** Inline, so that @p visit is too: PyTorch has hundreds of thousands of slots. */
+__attribute__((always_inline)) static inline void
+object_each_slot(const struct object *object, void (*visit)(const struct slot *, void *),
+                 void *context)
+{
+    for (int of_plt = 0; of_plt <= 1; of_plt++) {
+        for (struct relocations at = object_relocations(object, of_plt); at.next < at.end;
+             at.next++) {
+            uint32_t type = ELF64_R_TYPE(at.next->r_info);
+            struct slot slot = {
+                .place = (void *)(object->base + at.next->r_offset),
+                .symbol = &object->symbols[ELF64_R_SYM(at.next->r_info)],
+                .may_be_lazy = type == CALL_SLOT,
+            };
+
+            if ((type != CALL_SLOT && type != TABLE_SLOT && type != DATA_SLOT) || at.next->r_addend)
+                continue;
+            memcpy(&slot.value, slot.place, sizeof slot.value);
+            visit(&slot, context);
+        }
+    }
+}

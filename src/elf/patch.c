@@ -95,18 +95,22 @@ struct rebinding {
     struct patch patch;
     const struct redirect *redirects;
     size_t count;
-    uintptr_t owner_start;
-    uintptr_t owner_size;
+    uint64_t filter; /* The filter_bit() of each function, which rules out most slots at once. */
 };
 
-static void rebind_slot(const struct slot *slot, void *context)
+static uint64_t filter_bit(uintptr_t address)
+{
+    return 1ULL << address / 16 % 64;
+}
+
+static inline void rebind_slot(const struct slot *slot, void *context)
 {
     struct rebinding *rebinding = context;
 
-    if (slot->value - rebinding->owner_start >= rebinding->owner_size)
+    if (!(rebinding->filter & filter_bit(slot->value)))
         return;
     for (size_t i = 0; i < rebinding->count; i++)
-        if (slot->value == *rebinding->redirects[i].real)
+        if (slot->value && slot->value == *rebinding->redirects[i].real)
             patch_word(&rebinding->patch, slot->place, rebinding->redirects[i].target);
 }
 
@@ -123,6 +127,7 @@ int patch_redirect(const struct object *owner, const struct redirect *redirects,
         if (!symbol || symbol_address(owner, symbol) == redirect->target)
             continue;
         *redirect->real = symbol_address(owner, symbol);
+        rebinding.filter |= filter_bit(*redirect->real);
         /* One function may have several versions: glibc 2.34 has two of dladdr(). */
         for (; symbol; symbol = object_find_function(owner, key, symbol))
             if (symbol_address(owner, symbol) == *redirect->real)
@@ -130,7 +135,8 @@ int patch_redirect(const struct object *owner, const struct redirect *redirects,
     }
 
     int error = patch_finish(&symbols);
-    object_extent(owner, &rebinding.owner_start, &rebinding.owner_size);
+    if (!rebinding.filter)
+        return error;
     FOR_EACH_OBJECT (caller, callers) {
         rebinding.patch = (struct patch){.object = caller};
         object_each_slot(caller, rebind_slot, &rebinding);

@@ -53,12 +53,15 @@ _Static_assert(FRAMEWORK_CALL_COUNT == 10, "EACH_INDEX lists every function");
     }
 EACH_INDEX(DEFINE_HOOK)
 
-bool has_framework_calls(const struct object *object)
+bool may_have_framework_calls(const struct object *object)
 {
-    for (size_t i = 0; i < FRAMEWORK_CALL_COUNT; i++)
-        if (object_find_function(object, symbol_key(framework_calls[i].symbol), NULL))
-            return true;
-    return false;
+    /* Only the load callback comes here. */
+    static uint32_t hashes[FRAMEWORK_CALL_COUNT];
+    static size_t count;
+
+    for (; count < FRAMEWORK_CALL_COUNT; count++)
+        hashes[count] = symbol_key(framework_calls[count].symbol).hash;
+    return object_may_define(object, hashes, count);
 }
 
 void hook_frameworks(const struct objects *objects, const struct objects *added)
@@ -70,7 +73,7 @@ void hook_frameworks(const struct objects *objects, const struct objects *added)
         struct redirect redirects[FRAMEWORK_CALL_COUNT];
         size_t count = 0;
 
-        if (!has_framework_calls(object))
+        if (!may_have_framework_calls(object))
             continue;
         /* A hook has one real function, so a second copy of the framework is left as it is. */
         for (size_t i = 0; i < FRAMEWORK_CALL_COUNT; i++)

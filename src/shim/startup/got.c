@@ -34,7 +34,7 @@ struct got_rewrite {
     const struct hook *last_hook;
 };
 
-static void repoint_slot(const struct slot *slot, void *context)
+static inline void repoint_slot(const struct slot *slot, void *context)
 {
     struct got_rewrite *rewrite = context;
     const struct library *library = library_at(slot->value);
@@ -121,6 +121,9 @@ int got_rewrite(const struct objects *objects, const struct object *object)
 
     if (own && own->abandoned)
         return 0;
-    object_each_slot(object, own ? pin_slot : repoint_slot, &rewrite);
+    if (own)
+        object_each_slot(object, pin_slot, &rewrite);
+    else
+        object_each_slot(object, repoint_slot, &rewrite);
     return patch_finish(&rewrite.patch);
 }

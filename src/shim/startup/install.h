@@ -37,8 +37,8 @@ int got_rewrite(const struct objects *objects, const struct object *object);
 /** Takes over setenv(), dladdr() and their kin, for all of @p objects and those that come later. */
 void libc_redirect(const struct objects *objects);
 
-/** Whether @p object defines a function of registry/framework_calls.h. */
-bool has_framework_calls(const struct object *object);
+/** False if @p object surely defines no function of registry/framework_calls.h. */
+bool may_have_framework_calls(const struct object *object);
 
 /** Hooks those functions in the @p added objects, which are among @p objects. */
 void hook_frameworks(const struct objects *objects, const struct objects *added);

@@ -135,7 +135,7 @@ static bool has_something_to_hook(const struct load *load)
 
     for (unsigned long long i = 0; map && i < load->added; i++, map = map->l_prev)
         if (object_from_link_map(&object, map) &&
-            (is_unhooked_runtime(&object) || (libraries_used && has_framework_calls(&object))))
+            (is_unhooked_runtime(&object) || (libraries_used && may_have_framework_calls(&object))))
             return true;
     return !load->list.tail;
 }
