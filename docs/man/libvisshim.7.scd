@@ -36,10 +36,12 @@ the first runtime call, but the mode at start-up decides about repairs, and *off
 	reports a repair that a parent process has already made.
 
 *VISSHIM\_DEVICE*
-	The device of a thread that selects none. *auto* is the one device that the program has selected.
+	The device of a thread that sets none. *auto* is the one device that the main thread has selected,
+	or else the one that other threads have. A device guard selects nothing.
 	A logical index is that device, for the main thread too. *rank* is the launcher's local rank,
-	modulo the count; see *RANKS*. *follow* is the main thread's latest selection, for programs that
-	probe every device first. *off* binds no thread, unless the shim renumbers the devices: physical
+	modulo the count; see *RANKS*. *follow* is the main thread's latest set-device, a guard's too.
+	It is for programs that ask for their device, or try every device, before they settle on one.
+	*off* binds no thread, unless the shim renumbers the devices: physical
 	0 may then be hidden, so threads are bound to logical 0.
 
 *VISSHIM\_RANKS\_PER\_GPU*

@@ -1,9 +1,13 @@
 """The runtime API, on the stand-in cudart over the stand-in driver."""
 
+import re
+
 import pytest
 
+from fakes import cuda
 from fakes.cuda import run_on_cuda, uuid
 from support.cuda_job import DEAF_COPY, SHARED, STATIC, Scenario, scenarios
+from support.harness import SANITIZED, environment, run
 
 ON_DEVICE_1 = {"VISSHIM_DEVICE": "1"}
 STRICT = {"VISSHIM_MODE": "strict", "VISSHIM_REFUSAL": "fail"}
@@ -186,3 +190,28 @@ def test_a_physical_index_given_to_set_device_is_explained():
     assert result.values == {"set": "error 101", "last-error": "101"}
     assert "cudaSetDevice(4)" in result.finding("bad-ordinal")
     assert "physical 4 is device 0" in result.finding("bad-ordinal")
+
+
+@pytest.mark.skipif(SANITIZED, reason="the sanitizer needs a larger stack")
+@pytest.mark.parametrize("job", [SHARED, STATIC], ids=["shared", "static"])
+def test_the_first_call_fits_on_the_smallest_stack_even_with_a_finding(job):
+    steps = "setenv:CUDA_VISIBLE_DEVICES=4-5 pthread:16 [ ?=alloc ]"
+    Scenario("", steps, "4", findings="mask-spelling", mask=None).check(job)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("worker", ["get sync", "set:1"])
+def test_binding_or_selecting_on_a_new_thread_makes_no_system_call(tmp_path, worker):
+    def calls_between_two_looks(shim):
+        # Only the job is to get the preload, and strace is not.
+        preload = environment(cuda.environment(), shim).get("LD_PRELOAD", "")
+        # The first worker binds the lazy symbols, and fills libc's cache of stacks.
+        threads = f"pthread [ {worker} ] " * 20
+        steps = f"set:1 pthread [ {worker} ] pid {threads} pid".split()
+        trace = tmp_path / "trace"
+        strace = ["strace", "-f", "-o", trace, "env", f"LD_PRELOAD={preload}"]
+        assert run([*strace, SHARED, *steps], cuda.environment()).status == 0
+        between = trace.read_text().split('"pid=')[1]
+        return set(re.findall(r"(?m)^\d+ +(\w+)\(", between)) - {"futex"}
+
+    assert calls_between_two_looks(shim=True) == calls_between_two_looks(shim=False) > {"write"}
