@@ -42,9 +42,11 @@ static void add_use(struct arena *arena, struct overlap **link, size_t client_co
     }
 
     struct overlap *overlap = *link;
-    /* Two containers may have two numbers for a device that the kernel does not list for us. */
-    if (overlap->device.physical != device->physical)
+    /* Numbers differ only for a device that the kernel does not list for us. */
+    if (overlap->device.physical != device->physical) {
+        overlap->has_two_numbers |= overlap->device.physical >= 0 && device->physical >= 0;
         overlap->device.physical = -1;
+    }
     if (!overlap->count || overlap->clients[overlap->count - 1] != client)
         overlap->clients[overlap->count++] = client;
 }
@@ -52,19 +54,25 @@ static void add_use(struct arena *arena, struct overlap **link, size_t client_co
 /* Sets `is_certain`, and returns whether there are strangers among the clients. */
 static bool judge(struct overlap *overlap)
 {
+    const struct record_device *device = &overlap->device;
     bool is_shared = false;
 
     for (int i = 0; i < overlap->count && !overlap->is_certain; i++) {
-        for (int j = 0; j < i; j++) {
+        for (int j = 0; j < i && !overlap->is_certain; j++) {
             const struct client *one = overlap->clients[i];
             const struct client *other = overlap->clients[j];
 
             if (!are_strangers(one, other))
                 continue;
+
+            bool is_one_scope = text_equal(one->scope, other->scope);
             is_shared = true;
-            overlap->is_certain |= overlap->device.pci_address
-                                       ? !text_equal(overlap->device.partition, SOME_PARTITION)
-                                       : text_equal(one->scope, other->scope);
+            if (!device->pci_address)
+                overlap->is_certain |= is_one_scope;
+            else if (device->partition)
+                overlap->is_certain = !text_equal(device->partition, SOME_PARTITION);
+            else /* In one scope, two numbers for one address may be two partitions. */
+                overlap->is_certain |= !(is_one_scope && overlap->has_two_numbers);
         }
     }
     return is_shared;

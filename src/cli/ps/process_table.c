@@ -176,17 +176,32 @@ static void add_unrecorded(struct arena *arena, struct process_table *processes,
     add_client(arena, processes, client);
 }
 
+/* Most processes are such, and reading their status too would take three times as long. */
+static bool is_out_of_reach(struct arena *arena, int pid)
+{
+    struct stat folder;
+
+    return stat(text_format(arena, "/proc/%d", pid), &folder) == 0 && folder.st_uid != geteuid() &&
+           access(text_format(arena, KFD_PROCESSES "/%d", pid), F_OK) != 0;
+}
+
 /* Returns whether the process is a client. @p mapped is as for process_table_include(). */
 static bool examine(struct arena *arena, struct process_table *processes, int pid,
                     const struct vendor *mapped)
 {
     struct sighting seen;
-    struct record *record = arena_alloc(arena, sizeof *record);
+    int status = descriptors_read(arena, pid, &seen.descriptors);
 
+    if (status == -EACCES && is_out_of_reach(arena, pid)) {
+        processes->refused++;
+        return false;
+    }
+
+    struct record *record = arena_alloc(arena, sizeof *record);
     if (!record || owner_read(arena, pid, &seen.owner) != 0)
         return false;
-
-    int status = descriptors_read(arena, seen.owner.thread, &seen.descriptors);
+    if (seen.owner.thread != pid)
+        status = descriptors_read(arena, seen.owner.thread, &seen.descriptors);
     processes->refused += status == -EACCES || status == -EPERM;
     seen.kernel = kernel_ask(arena, processes->gpus, &seen.owner, seen.descriptors);
     if (!seen.kernel.vendor)

@@ -170,6 +170,7 @@ struct overlap {
     struct record_device device;
     /** False for one index under different scopes, or for unknown parts of one card. */
     bool is_certain;
+    bool has_two_numbers; /**< Its clients give it different indices. */
     int count;
     const struct client **clients;
     struct overlap *next;

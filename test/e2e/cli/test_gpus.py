@@ -7,7 +7,9 @@ import os
 import random
 import select
 import signal
+import statistics
 import time
+from pathlib import Path
 
 import pytest
 
@@ -200,9 +202,8 @@ def test_50_jobs_of_mixed_sizes_never_share_a_device_and_all_end(server, kill_ch
     """A job counts as running from its first line until the test ends it, so within its hold."""
     chance = random.Random(24)
     sizes = [chance.choice([1, 1, 1, 2, 2, 4]) for _ in range(50)]
-    command = SHOWS_ITS_MASK if kill_chance else ON_HIP
     waiting = {
-        server.start(f"--gpus {size} {WAIT}", *command, user=n % 4): size
+        server.start(f"--gpus {size} {WAIT}", *ON_HIP, user=n % 4): size
         for n, size in enumerate(sizes)
     }
     running = {}
@@ -304,3 +305,31 @@ def test_the_recipe_for_a_shared_server_runs_every_job(server):
     assert (result.status, [line[0] for line in lines]) == (0, ["0.001", "0.01", "0.1"])
     assert {line[2] for line in lines} <= {"alloc=6", "alloc=7"}
     assert result.stdout.count(" held ") >= 6
+
+
+@pytest.mark.large
+def test_the_cost_of_taking_a_device_and_of_waiting(server):
+    """Add -rP to see the figures."""
+
+    def milliseconds(flags):
+        usages = [os.wait4(server.start(flags, "true").pid, 0)[2] for _ in range(40)]
+        return statistics.median(1000 * (each.ru_utime + each.ru_stime) for each in usages)
+
+    def seconds_on_cpu(jobs):
+        files = [Path(f"/proc/{job.pid}/schedstat") for job in jobs]
+        return statistics.mean(int(file.read_text().split()[0]) for file in files) / 1e9
+
+    added = milliseconds("--gpus 1") - milliseconds("")
+    queue = [server.hold("--gpus 1") for _ in range(8)]
+    queue += [server.start(f"--gpus 1 {WAIT}", user=1).queued() for _ in range(50)]
+    before = seconds_on_cpu(queue[8:])
+    time.sleep(10)
+    share = (seconds_on_cpu(queue[8:]) - before) / 10
+    delays = []
+    for holder, waiter in zip(queue[:16], queue[8:24], strict=True):
+        start = time.monotonic()
+        holder.finish()
+        waiter.devices()
+        delays.append(time.monotonic() - start)
+    print(f"taking: {added:.1f} ms; waiting: {share:.2%} of a core; start: {max(delays):.2f} s")
+    assert added <= 20 and share <= 0.002 and max(delays) <= 1

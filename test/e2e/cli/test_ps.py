@@ -212,15 +212,15 @@ def test_a_container_s_device_0_is_matched_by_its_pci_address(hip):
     assert listing.overlaps(*pids) == [(2, set(pids[1:]))]
 
 
-def jobs_then_ps(machine, folder, launches, env=None):
-    """Starts hip-job after each of `launches`, each as a job of its own, and gives root's `ps`."""
+def jobs_then_ps(machine, folder, launches, env=None, program=HIP_JOB, before=""):
+    """Starts `program` after each of `launches`, as a job of its own, and gives root's `ps`."""
     script = f"cd {folder}; mkfifo input; exec 3<>input\n"
     for job, launch in enumerate(launches):
         script += f"""
-            SLURM_JOB_ID={job} {launch} {HIP_JOB} alloc pid wait <&3 >{job} & pids="$pids $!"
+            SLURM_JOB_ID={job} {launch} {program} alloc pid wait <&3 >{job} & pids="$pids $!"
             until grep -qs pid= {job}; do kill -0 $! || exit; sleep 0.02; done"""
     script += f"\n{VISSHIM} ps --json $pids; status=$?; kill $pids; exit $status"
-    listing = Listing(machine.run(script, env, as_root=True))
+    listing = Listing(machine.run(script, env, before, as_root=True))
     rows = sorted(listing["processes"], key=lambda row: row["job"])
     return rows, listing.overlaps(*(row["pid"] for row in rows))
 
@@ -238,6 +238,23 @@ def test_the_partitions_of_a_card_are_devices_of_their_own(hip, tmp_path):
     rows, overlaps = jobs_then_ps(private_dev.amd(hip), tmp_path, launches, {"SIM_PARTITIONS": 1})
     assert [row["used"] for row in rows] == [[0], [1], [2], [2]]
     assert overlaps == [(2, {rows[2]["pid"], rows[3]["pid"]})]
+
+
+def test_on_nvidia_a_card_with_slices_is_not_called_shared_on_its_address_alone(tmp_path):
+    launches = [f"{VISSHIM} run --isolate --visible {gpu} --" for gpu in (1, 1, 2, 2)]
+    slices = "mkdir -p /proc/driver/nvidia/capabilities/gpu1/mig/gi1"
+    rows, overlaps = jobs_then_ps(private_dev.nvidia(), tmp_path, launches, {}, STATIC, slices)
+    assert [row["used"] for row in rows] == [[1], [1], [2], [2]]
+    assert overlaps == [(1, {rows[0]["pid"], rows[1]["pid"]})]
+
+
+def test_without_the_kernel_s_list_two_partitions_are_no_overlap(hip):
+    def job(name):
+        env = {"SIM_PARTITIONS": "1", "HIP_VISIBLE_DEVICES": name, "SLURM_JOB_ID": name}
+        return hip_job(hip, "alloc", env)
+
+    with job("1") as one, job("2") as other:
+        assert ps(one.pid, other.pid).overlaps(one.pid, other.pid) == []
 
 
 ENDS_ITS_MAIN_THREAD = """
