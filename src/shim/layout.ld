@@ -1,34 +1,36 @@
 /*
- * A page fault costs a process more than all of the shim's start-up code. This puts what every
- * process runs next to the headers, which it reads anyway, and what only a process with a runtime
- * touches far from them. A file that is missing here costs only time, which tools/bench shows.
+ * A page fault costs a process more than all of the shim's start-up code. The kernel maps 64 KiB of
+ * a file at each fault, so this puts the code that every process runs next to the headers, which it
+ * reads anyway. A file that is missing here costs only time: `tools/bench start` counts the faults.
  */
 SECTIONS
 {
     .text.start :
     {
-        *process.c.o(.text* .rodata*)
+        *startup_process.c.o(.text* .rodata*)
+        *startup_recognise.c.o(.text* .rodata*)
+        *startup_scan.c.o(.text* .rodata*)
         *startup_repair.c.o(.text* .rodata*)
-        *loader_link_map.c.o(.text* .rodata*)
-        *loader_object.c.o(.text* .rodata*)
-        *loader_scan.c.o(.text* .rodata*)
-        *loader_signature.c.o(.text* .rodata*)
+        *elf_link_map.c.o(.text* .rodata*)
+        *elf_object.c.o(.text* .rodata*)
         *util_arena.c.o(.text* .rodata*)
         *util_environment.c.o(.text* .rodata*)
         *util_text.c.o(.text* .rodata*)
-        *core_record_allocation.c.o(.text* .rodata*)
-        *core_mask_mask.c.o(.text* .rodata*)
-        *core_mask_mask_parse.c.o(.text* .rodata*)
-        *core_record_word.c.o(.text* .rodata*)
-        *core_plan_repair.c.o(.text* .rodata*)
-        *core_plan_settings.c.o(.text* .rodata*)
+        *mask_parse.c.o(.text* .rodata*)
+        *mask_mask.c.o(.text.mask_is_repairable .text.mask_equal)
+        *plan_repair.c.o(.text* .rodata*)
+        *plan_settings.c.o(.text.settings_mode .rodata*)
         *registry_vendor.c.o(.text* .rodata*)
-        *core_record_written.c.o(.text* .rodata*)
         *registry_*.c.o(.rodata*.str*)
+        /* Only a process under `visshim run` goes on to these. */
+        *record_allocation.c.o(.text* .rodata*)
+        *record_word.c.o(.text* .rodata*)
+        *record_written.c.o(.text* .rodata*)
     }
 }
 INSERT BEFORE .text;
 
+/* Only a process with a runtime touches these large tables, so they go out of the way. */
 SECTIONS
 {
     .text.runtime : { *(.text.stubs) *(.rodata.functions*) }

@@ -88,7 +88,6 @@ static long create_memfd(void)
  */
 static long create_unnamed_file(void)
 {
-    static char zeros[RECORD_SIZE];
     int lower[RECORD_DESCRIPTOR];
     int count = 0;
     long descriptor;
@@ -101,10 +100,15 @@ static long create_unnamed_file(void)
         kernel_call(SYS_openat, AT_FDCWD, "/dev/shm", OPEN_UNNAMED | O_RDWR | O_CLOEXEC, S_IRUSR);
     while (count)
         close_descriptor(lower[--count]);
-    if (descriptor >= 0 && kernel_call(SYS_write, descriptor, zeros, RECORD_SIZE, 0) == RECORD_SIZE)
-        return descriptor;
-    close_descriptor(descriptor);
-    return -1;
+
+    struct arena arena = {0};
+    const char *zeros = arena_alloc(&arena, RECORD_SIZE);
+    bool is_whole =
+        zeros && kernel_call(SYS_write, descriptor, zeros, RECORD_SIZE, 0) == RECORD_SIZE;
+    arena_release(&arena);
+    if (!is_whole)
+        close_descriptor(descriptor);
+    return is_whole ? descriptor : -1;
 }
 
 static void create(int pid)

@@ -1,5 +1,6 @@
 """A process that uses no runtime notices nothing."""
 
+import fnmatch
 import os
 import re
 import shutil
@@ -42,6 +43,14 @@ def test_the_shim_exports_three_symbols():
         "__gmon_start__",
         "visshim_preload_finding",
     }
+
+
+def test_the_linker_script_names_only_objects_that_exist():
+    script = (ROOT / "src/shim/layout.ld").read_text()
+    patterns = re.findall(r"(\*\S+)\.o\(", script)
+    names = [str(path.relative_to(ROOT)).replace("/", "_") for path in ROOT.glob("src/**/*.c")]
+    assert patterns
+    assert [pattern for pattern in patterns if not fnmatch.filter(names, pattern)] == []
 
 
 def test_the_shim_links_libc_alone():
