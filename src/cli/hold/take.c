@@ -7,16 +7,16 @@
 #include "core/plan/mask_plan.h"
 #include "probe/detect.h"
 
-#define PCI_ORDER "PCI_BUS_ID"
-
-/* Sets what makes the runtime number the devices as the inventory does. Returns whether it did not.
+/*
+ * Sets the variable with which the runtime numbers the devices as the inventory does. Returns
+ * whether an index means another device without that.
  */
 static bool pin_numbering(struct arena *arena, const struct inventory *inventory,
                           struct edit **settings)
 {
     const struct vendor *vendor = inventory->vendor;
     const char *name = inventory->has_tiles ? vendor->tiles->variable : vendor->order_variable;
-    const char *value = inventory->has_tiles ? vendor->tiles->keeping : PCI_ORDER;
+    const char *value = inventory->has_tiles ? vendor->tiles->keeping : "PCI_BUS_ID";
     bool matters = inventory->has_tiles;
 
     if (!name)

@@ -114,6 +114,15 @@ def test_on_intel_a_device_is_free_only_if_every_process_is_known(tmp_path, lock
     assert (column(survey, "pci_address"), column(survey, "state")) == (addresses, states)
 
 
+def test_an_intel_card_with_tiles_is_given_whole(tmp_path, locks):
+    files = {"sys/bus/pci/devices/0000:20:00.0/tile1": "", "dev/dri/renderD128": ""}
+    files["sys/bus/pci/drivers/xe/0000:20:00.0/drm/renderD128"] = ""
+    words = ["run", "--vendor=intel", "--gpus=1", "printenv", "ZE_FLAT_DEVICE_HIERARCHY"]
+    assert kernel.visshim_on(tmp_path, files, words, locks).stdout == "COMPOSITE\n"
+    result = kernel.visshim_on(tmp_path, files, words, locks | {"ZE_AFFINITY_MASK": "1"})
+    assert result.status == 125 and "tiles" in result.stderr
+
+
 def test_on_intel_a_script_that_sets_0_runs_on_its_own_device(locks):
     script = f"{VISSHIM} run --vendor intel --visible 1,2 --gpus 2 env ZE_AFFINITY_MASK=0 {ZE_JOB}"
     assert private_dev.intel().run(script, locks).values["devices"] == "1"
