@@ -8,6 +8,7 @@
 #include "api/preload.h"
 #include "api/view.h"
 #include "core/bind/finding_calls.h"
+#include "probe/prediction.h"
 #include "util/machine.h"
 #include "util/text.h"
 #include "visshim.h"
@@ -40,8 +41,9 @@ static uint32_t find_neighbours(const struct locator *locator, const struct vend
     return neighbours;
 }
 
+/* @p is_untouched: neither the program nor the shim can have started the runtime. */
 static int make_plan(struct arena *arena, struct session *session, const char *name,
-                     uint32_t neighbours, bool can_hide_mask)
+                     uint32_t neighbours, bool is_untouched)
 {
     struct edit *settings = NULL;
     char **first = NULL;
@@ -49,7 +51,7 @@ static int make_plan(struct arena *arena, struct session *session, const char *n
     (void)file_read_environment(arena, 0, &first);
     if (session->vendor == &unknown_vendor && *name)
         edits_set(arena, &settings, "VISSHIM_VENDOR", name);
-    if (!can_hide_mask)
+    if (!is_untouched)
         edits_set(arena, &settings, "VISSHIM_RENUMBER", NULL);
 
     const struct plan_inputs inputs = {
@@ -59,8 +61,12 @@ static int make_plan(struct arena *arena, struct session *session, const char *n
         .machine = &this_machine,
         .neighbours = neighbours,
     };
+    const struct probe_request request = {session->vendor, environ,
+                                          .timeout_ms = PROBE_DEFAULT_TIMEOUT_MS};
+
     session->typed_masks = environment_masks(arena, environ);
-    return mask_plan_predict(arena, &inputs, &session->plan);
+    return is_untouched ? prediction_plan(arena, inputs, &request, probe_runtime, &session->plan)
+                        : mask_plan_predict(arena, &inputs, &session->plan);
 }
 
 /*
@@ -146,6 +152,9 @@ static int start(struct arena *arena, struct arena *scratch, struct session *ses
         return status;
 
     session->hooked = preload_has_hooked(runtime_function(runtime, runtime->api->count_function));
+    /* The shim can find out which device a UUID names, so that is for the shim to judge. */
+    for (struct finding *at = session->plan.findings; at && session->hooked; at = at->next)
+        at->refuses &= at->code != FINDING_ALLOCATION_UNCHECKED;
     if (session->hooked)
         answer = runtime_count(runtime);
     else if (!findings_refuse(session->plan.findings))

@@ -9,7 +9,6 @@
 #include "util/text.h"
 
 enum {
-    UUID_BYTES = 16,
     /* No vendor's structure is known to pass 2 KiB, but they grow with every release. */
     PROPERTIES_SIZE = 16 * 1024,
 };
@@ -182,37 +181,15 @@ static struct fault read_pci_address(const struct runtime_handle *runtime, int o
     return (struct fault){error, calls->pci_address};
 }
 
-static void write_uuid(char *end, const void *bytes)
-{
-    for (int i = 0; i < UUID_BYTES; i++)
-        end += sprintf(end, "%s%02x", i >= 4 && i <= 10 && i % 2 == 0 ? "-" : "",
-                       ((const unsigned char *)bytes)[i]);
-}
-
 static struct fault read_uuid(const struct runtime_handle *runtime, uintptr_t handle,
                               struct device *device)
 {
     const struct describing_calls *calls = &runtime->api->describe;
-    void *function = runtime_function(runtime, calls->uuid);
-    char bytes[UUID_BYTES + 1] = "";
+    uintptr_t of_card = (uintptr_t)runtime_function(runtime, calls->uuid);
+    uintptr_t of_slice = (uintptr_t)runtime_function(runtime, calls->slice_uuid);
 
-    if (!function)
-        return (struct fault){0};
-    int error = call_with_buffer(runtime, function, bytes, handle);
-    void *of_slice = runtime_function(runtime, calls->slice_uuid);
-    char slice[UUID_BYTES];
-    bool is_slice = !error && of_slice && call_with_buffer(runtime, of_slice, slice, handle) == 0 &&
-                    memcmp(slice, bytes, UUID_BYTES) != 0;
-    char *end = stpcpy(device->uuid, is_slice ? "MIG-" : "GPU-");
-
-    if (is_slice)
-        memcpy(bytes, slice, UUID_BYTES);
-
-    if (calls->uuid_is_text)
-        copy_printable(end, sizeof(bytes), bytes);
-    else
-        write_uuid(end, bytes);
-    return (struct fault){error, calls->uuid};
+    return (struct fault){of_card ? uuid_read(device->uuid, calls, of_card, of_slice, handle) : 0,
+                          calls->uuid};
 }
 
 static struct fault describe_handle(const struct runtime_handle *runtime, int ordinal,
@@ -231,7 +208,7 @@ static struct fault describe_handle(const struct runtime_handle *runtime, int or
         return (struct fault){error ? error : runtime->api->no_device, calls->devices};
     error = handle_read_properties(functions.properties, handle, &properties);
     copy_printable(device->name, sizeof(device->name), properties.name);
-    write_uuid(stpcpy(device->uuid, "GPU-"), properties.uuid);
+    uuid_write(device->uuid, "GPU-", properties.uuid);
     /* It is an extension, which a driver may lack. */
     if (read_pci && handle_read_pci(read_pci, handle, &pci) == 0)
         snprintf(device->pci_address, sizeof(device->pci_address), "%04x:%02x:%02x.%x", pci.domain,

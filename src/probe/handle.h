@@ -3,11 +3,11 @@
 
 #include "core/plan/numbering.h"
 #include "probe/locate.h"
+#include "registry/uuid.h"
 
 enum {
     DEVICE_NAME_SIZE = 256,
     DEVICE_PCI_ADDRESS_SIZE = 32,
-    DEVICE_UUID_SIZE = 48,
 };
 
 /** Printable ASCII. A text is empty where the runtime has no function that gives it. */

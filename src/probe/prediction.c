@@ -18,6 +18,43 @@ static int conclude(struct arena *arena, struct prediction *prediction)
     return numbering_make(arena, &prediction->plan, &probe->answer, &prediction->numbering);
 }
 
+void prediction_list_devices(struct arena *arena, const struct probe_request *request,
+                             probe_function *ask, struct machine *machine)
+{
+    struct probe_request unmasked = *request;
+    struct edit *edits = NULL;
+    struct probe probe;
+
+    FOR_EACH_MASK_NAME (name, request->vendor)
+        edits_set(arena, &edits, name, NULL);
+    unmasked.describe = true;
+    unmasked.environment = environment_edit(arena, request->environment, edits);
+    if (ask(arena, &unmasked, &probe) < 0 || probe.outcome != PROBE_ANSWERED)
+        return;
+
+    const char **uuids =
+        probe.devices ? arena_alloc(arena, (size_t)(probe.answer.count + 1) * sizeof *uuids) : NULL;
+    for (int physical = 0; uuids && physical < probe.answer.count; physical++)
+        uuids[physical] = probe.devices[physical].uuid;
+    machine->device_count = probe.answer.count;
+    machine->device_uuids = uuids;
+}
+
+int prediction_plan(struct arena *arena, struct plan_inputs inputs,
+                    const struct probe_request *request, probe_function *ask,
+                    struct mask_plan *plan)
+{
+    int status = mask_plan_predict(arena, &inputs, plan);
+    struct machine *listed = plan->needs_uuids ? arena_alloc(arena, sizeof *listed) : NULL;
+
+    if (!listed)
+        return status;
+    *listed = *inputs.machine;
+    prediction_list_devices(arena, request, ask, listed);
+    inputs.machine = listed;
+    return mask_plan_predict(arena, &inputs, plan);
+}
+
 int prediction_make(struct arena *arena, const struct probe_request *request,
                     const struct machine *machine, probe_function *ask,
                     struct prediction *prediction)
@@ -28,7 +65,7 @@ int prediction_make(struct arena *arena, const struct probe_request *request,
     struct probe *probe = &prediction->probe;
 
     *prediction = (struct prediction){0};
-    int status = mask_plan_predict(arena, &inputs, plan);
+    int status = prediction_plan(arena, inputs, request, ask, plan);
 
     if (status == 0 && !findings_refuse(plan->findings)) {
         struct probe_request planned = *request;

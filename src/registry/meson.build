@@ -24,6 +24,7 @@ registry_sources = files(
   'apis/hip.c',
   'framework_calls.c',
   'handles.c',
+  'uuid.c',
   'interface_function.c',
   'layout.c',
   'fallbacks.c',

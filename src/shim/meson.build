@@ -21,6 +21,7 @@ shim_library = shared_library(
   'runtime/runtime.c',
   'runtime/start.c',
   'runtime/thread.c',
+  'runtime/uuids.c',
   'runtime/view.c',
   'startup/frameworks.c',
   'startup/getenv.c',

@@ -13,6 +13,8 @@ struct machine {
     bool (*has_node)(const char *path);
     /** How many devices the runtime in question has under no mask; 0 if that is not known. */
     int device_count;
+    /** Their UUIDs, by physical index and ended by NULL; or NULL if they are not known. */
+    const char *const *device_uuids;
     /** If set, the machine has this vendor's devices and no others; has_node is not asked. */
     const struct vendor *assumed;
 };

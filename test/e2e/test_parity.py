@@ -41,7 +41,8 @@ ON_HIP = [
     ("ROCR=3,1,2 & HIP=2,0", [2, 3], ""),
     ("HIP=6,4 & VISSHIM_RENUMBER=always", [6, 4], ""),
     ("HIP=0-3 & VISSHIM_MODE=strict", REFUSED, "mask-spelling"),
-    (f"HIP=0,1 & {HELD}", REFUSED, "outside-allocation"),
+    (f"HIP=3,4 & {HELD}", REFUSED, "outside-allocation"),
+    (f"HIP=1,0 & {HELD}", [5, 4], "mask-relative"),
     (HELD, [4, 5, 6, 7], "outside-allocation"),
     (f"HIP=2,0 & {HELD} & {RELATIVE}", [6, 4], ""),
     (f"ROCR=1,2 & HIP=1 & {HELD} & {RELATIVE}", [6], ""),
@@ -56,7 +57,8 @@ ON_LEVEL_ZERO = [
     (f"{ZE}=9,1", [1], "mask-out-of-range"),
     (f"{ZE}=2,3 & ONEAPI_DEVICE_SELECTOR=level_zero:2,3", [2, 3], "double-mask"),
     (f"{ZE}=1,3 & VISSHIM_DEVICE=rank & LOCAL_RANK=1", [3], ""),
-    (f"{ZE}=0 & {allocation(f'{ZE}=2,3')}", REFUSED, "outside-allocation"),
+    (f"{ZE}=0 & {allocation(f'{ZE}=1,2')}", REFUSED, "outside-allocation"),
+    (f"{ZE}=0 & {allocation(f'{ZE}=2,3')}", [2], "mask-relative"),
     (f"{ZE}=1 & {allocation(f'{ZE}=2,3')} & {RELATIVE}", [3], ""),
 ]
 # The vendor, the environment, the runtime's fault, the physical devices, and the findings.
@@ -240,6 +242,12 @@ def test_strict_refuses_a_list_given_to_run_as_it_does_one_that_the_program_sets
     assert (job.status, job.findings) == (123, [code])
     launched = setting.run([*visshim_run("--visible", mask), "true"])
     assert (launched.status, launched.findings) == (123, [code])
+
+
+def test_every_part_knows_which_device_a_uuid_names():
+    held = allocation("CUDA_VISIBLE_DEVICES=4,5")
+    setting = on_standin("nvidia", f"CUDA={cuda.uuid(0)} & {held}")
+    check_every_part(setting, REFUSED, "outside-allocation")
 
 
 @pytest.mark.parametrize("shim", [False, True])

@@ -86,7 +86,7 @@ Test(allocation, a_later_mask_may_move_only_inside_it_on_every_vendor)
         {"-1", "none", ""},
         {"4,5,6,7", "4,5,6,7", ""},
         {NULL, "4,5,6,7", "outside-allocation"},
-        {"0,1", "refused", "outside-allocation"},
+        {"0,1", "4,5", "mask-relative"},
         {"3,4", "refused", "outside-allocation"},
     };
 
@@ -107,6 +107,9 @@ Test(allocation, a_later_mask_may_move_only_inside_it_on_every_vendor)
 Test(allocation, a_refusal_suggests_the_list_that_was_meant_and_how_to_lift_the_limit)
 {
     char *const *job = with(allocated(ENVIRONMENT(HIP "=4,5,6,7")), HIP, "1,3");
+
+    job = with(job, "VISSHIM_MASKS", "physical");
+
     const struct finding *findings = RUN(.environment = job)->numbering.findings;
 
     expect_mention(findings, FINDING_OUTSIDE_ALLOCATION, "5,7");
@@ -118,7 +121,8 @@ Test(allocation, devices_are_compared_after_both_layers)
     static const struct outcome rows[] = {
         {{HIP "=1"}, "5", ""},
         {{ROCR "=5,0", HIP "=0"}, "5", ""},
-        {{ROCR "=0,1", HIP "=1"}, "refused", "outside-allocation"},
+        {{ROCR "=0,1", HIP "=1"}, "5", "mask-relative"},
+        {{ROCR "=2,3", HIP "=1"}, "refused", "outside-allocation"},
         {{ROCR "=0", "VISSHIM_MODE=warn"}, "0", "outside-allocation"},
     };
 
@@ -132,6 +136,108 @@ Test(allocation, names_against_indices_pass_unchecked)
 
     EXPECT_TEXT(process->devices, "3", "an index under a name");
     EXPECT_TEXT(process->codes, "allocation-unchecked", "an index under a name");
+}
+
+/* A process in the allocation @p given that sets @p entry, a `NAME=value`. */
+static struct process *setting(char *const *given, const char *entry, const struct machine *machine)
+{
+    const char *name = entry_name(arena, entry);
+    struct process *process = arena_alloc(arena, sizeof *process);
+
+    *process = (struct process){.environment = allocated(given), .machine = machine};
+    edits_set(arena, &process->set_in_main, name, entry_value(entry, name));
+    return process_run(process);
+}
+
+Test(allocation, auto_counts_a_mask_within_it_where_no_number_can_be_read_both_ways)
+{
+    static const struct {
+        char *given[ROW_VARIABLES];
+        const char *entry;
+        const char *devices;
+        const char *codes;
+    } rows[] = {
+        {{HIP "=3"}, HIP "=0", "3", "mask-relative"},
+        {{HIP "=3"}, HIP "=3", "3", ""},
+        {{HIP "=3"}, HIP "=0,1", "refused", "outside-allocation"},
+        {{HIP "=4,6"}, HIP "=1", "6", "mask-relative"},
+        {{HIP "=4,6"}, HIP "=1,0", "6,4", "mask-relative"},
+        {{HIP "=4,6"}, HIP "=0-1", "4,6", "mask-relative mask-spelling"},
+        {{HIP "=4,6"}, HIP "=0,6", "refused", "outside-allocation"},
+        {{HIP "=4,6"}, HIP "=5", "refused", "outside-allocation"},
+        {{HIP "=0,5"}, HIP "=1", "5", "mask-relative"},
+        {{HIP "=0,5"}, HIP "=0", "0", ""},
+        {{HIP "=5,0"}, HIP "=1", "refused", "outside-allocation"},
+        {{HIP "=1,2"}, HIP "=0", "refused", "outside-allocation"},
+        {{HIP "=2,1"}, HIP "=0", "2", "mask-relative"},
+        {{HIP "=3", "VISSHIM_MODE=strict"}, HIP "=0", "3", "mask-relative"},
+        {{HIP "=3", "VISSHIM_MODE=warn"}, HIP "=0", "0", "outside-allocation"},
+        {{HIP "=3", "VISSHIM_MASKS=physical"}, HIP "=0", "refused", "outside-allocation"},
+        {{CUDA "=4,6"}, HIP "=1", "6", "mask-relative"},
+        {{ROCR "=4,6"}, ROCR "=1", "6", "mask-relative"},
+        {{ROCR "=4,6"}, HIP "=1", "6", ""},
+        {{ROCR "=4,5,6,7", HIP "=2,3"}, HIP "=0", "6", "mask-relative"},
+        {{ROCR "=4,5,6,7", HIP "=1,2"}, HIP "=0", "refused", "outside-allocation"},
+    };
+
+    FOR_EACH_ROW (row, rows) {
+        struct process *process = setting(row->given, row->entry, NULL);
+        const char *subject = text_join(arena, entries_of(row->given), ", then ", row->entry);
+
+        EXPECT_TEXT(process->devices, row->devices, subject);
+        EXPECT_TEXT(process->codes, row->codes, subject);
+    }
+}
+
+Test(allocation, a_uuid_is_compared_as_the_device_that_it_names)
+{
+    static const char *const uuids[] = {"GPU-a0", "GPU-b1", "GPU-c2", "GPU-c3", NULL};
+    static const char *const rows[][4] = {
+        /* The allocation, the mask, what the runtime is to read, and the findings. */
+        {"1,2", "GPU-b1", "GPU-b1", ""},
+        {"1,2", "GPU-B", "GPU-B", ""},
+        {"1,2", "GPU-a0", "-1", "outside-allocation"},
+        {"1,2", "GPU-b1,GPU-c3", "-1", "outside-allocation"},
+        {"1,2", "GPU-c", "GPU-c", "allocation-unchecked"},
+        {"GPU-c2,GPU-c3", "3", "3", ""},
+        {"GPU-c2,GPU-c3", "1", "GPU-c3", "mask-relative"},
+        {"GPU-b1,GPU-c2", "0", "-1", "outside-allocation"},
+        {"GPU-b1", "2", "-1", "outside-allocation"},
+    };
+    struct machine machine = bare_machine;
+
+    machine.device_uuids = uuids;
+    FOR_EACH_ROW (row, rows) {
+        const char *entry = text_join(arena, HIP "=", (*row)[1], "");
+        struct process *process = setting(with(NULL, HIP, (*row)[0]), entry, &machine);
+
+        EXPECT_TEXT(environment_get(process->view, HIP), (*row)[2], entry);
+        EXPECT_TEXT(codes_of(process->plan.findings), (*row)[3], entry);
+    }
+}
+
+Test(allocation, a_job_that_sees_more_than_its_scheduler_states_is_reported)
+{
+    static const struct outcome rows[] = {
+        {{"SLURM_GPUS_ON_NODE=1"}, "0,1,2,3,4,5,6,7", "grant-exceeded"},
+        {{"SLURM_GPUS_ON_NODE=1", HIP "=0,1"}, "0,1", "grant-exceeded"},
+        {{"SLURM_GPUS_ON_NODE=1", HIP "=0,1", "VISSHIM_MODE=strict"}, "refused", "grant-exceeded"},
+        {{"SLURM_GPUS_ON_NODE=2", HIP "=0,1"}, "0,1", ""},
+        {{"SLURM_GPUS_ON_NODE=8"}, "0,1,2,3,4,5,6,7", ""},
+        {{"SLURM_GPUS_ON_NODE=two", HIP "=0,1,2"}, "0,1,2", ""},
+        {{"SLURM_GPUS_ON_NODE=2", "SLURM_JOB_GPUS=5", HIP "=0,1"}, "0,1", ""},
+        {{"SLURM_JOB_GPUS=6,7", HIP "=0,1"}, "0,1", ""},
+        {{"SLURM_JOB_GPUS=6,7", "SLURM_STEP_GPUS=7", HIP "=0,1"}, "0,1", "grant-exceeded"},
+        {{"CUDA_VISIBLE_DEVICES_ORIG=5", HIP "=0,1"}, "0,1", "grant-exceeded"},
+        {{"SLURM_JOB_ID=7"}, "0,1,2,3,4,5,6,7", ""},
+        {{"PBS_JOBID=7"}, "0,1,2,3,4,5,6,7", ""},
+    };
+
+    EXPECT_OUTCOMES(rows, .vendor = "amd");
+    EXPECT_TEXT(RUN(.environment = ENVIRONMENT("SLURM_GPUS_ON_NODE=1", HIP "=4"),
+                    .set_in_main = &(struct edit){HIP, "0,1", NULL})
+                    ->codes,
+                "mask-widened", "one cause");
 }
 
 Test(allocation, a_child_without_a_mask_starts_with_the_allocation_in_its_environment)

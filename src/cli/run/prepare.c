@@ -75,8 +75,8 @@ static bool vendor_matters(struct arena *arena, char *const *environment)
     FOR_EACH_VENDOR (vendor) {
         inputs.vendor = vendor;
         if (mask_plan_predict(arena, &inputs, &plan) < 0 || plan.settings.vendor ||
-            findings_refuse(plan.findings) ||
-            findings_refuse(plan.deferred[DEFERRED_CONFLICT].findings) ||
+            findings_refuse(plan.findings) || plan.counted.count || plan.needs_uuids ||
+            launch_narrows(&plan) || findings_refuse(plan.deferred[DEFERRED_CONFLICT].findings) ||
             findings_refuse(plan.deferred[DEFERRED_BOUNDS].findings) ||
             (plan.is_narrowed && vendor_has_devices(vendor, &this_machine)))
             return true;
@@ -123,8 +123,11 @@ static struct obstacle make(struct arena *arena, const struct launch_request *re
 {
     int status = launch_make(arena, request, launch);
 
-    if (status == 0 && launch->needs_device_count) {
-        machine->device_count = count_devices(arena, request->vendor);
+    if (status == 0 && launch->needs_device_list) {
+        const struct probe_request probing = {request->vendor, launch->environment,
+                                              .timeout_ms = PROBE_DEFAULT_TIMEOUT_MS};
+
+        prediction_list_devices(arena, &probing, probe_runtime, machine);
         status = launch_make(arena, request, launch);
     }
     if (status < 0)

@@ -56,29 +56,37 @@ void check_selector(const struct check *check);
 /** One that selects none of the @p count devices which the runtime shows. */
 void check_selector_count(const struct check *check, int count);
 
-/** The devices that a process was given. */
-struct bounds {
-    struct mask devices;
-    /** How to lift the limit; NULL if it is only an inherited mask, which may be left. */
-    const char *lift;
-};
-
-/** Devices that someone asks for. */
+/** Devices that someone asks for, in a variable or in an option of `visshim run`. */
 struct mask_request {
     struct mask devices;
-    const char *subject; /**< What asks, for a message. */
-    /** A fix is this and a list; if NULL, it exports the variables. */
-    const char *source;
-    bool may_be_vetoed; /**< The runtime may show none of them. */
+    const char *subject;  /**< For a message, as in `--visible "0,1"`. */
+    const char *variable; /**< NULL for an option. */
+    const char *option;   /**< NULL for a variable. */
+    bool may_show_none;   /**< Some versions of the runtime would show none of them. */
 };
 
-/** Returns true if the bounds are to take the place of a request for every device. */
-bool check_request(const struct check *check, const struct mask_request *asked,
-                   const struct bounds *bounds, struct deferred_findings *deferred);
+struct mask_request check_request_of(struct arena *arena, const struct layers *layers);
 
-/** The mask against the allocation, or else the one at the start. May replace @p layers. */
+/** The request against the plan's bounds. Returns the devices that it is to get if not refused. */
+struct mask check_request(const struct check *check, const struct mask_request *asked,
+                          struct deferred_findings *deferred);
+
+/** The same for @p layers, which it changes to those devices. */
 void check_bounds(const struct check *check, struct layers *layers,
                   struct deferred_findings *deferred);
+
+/** An allocation record that cannot be read. */
+void check_record(const struct check *check);
+
+/** The runtime shows @p count devices, which may be more than a scheduler granted. */
+void check_grant(const struct check *check, int count);
+
+/** The fix that makes the request give the physical devices @p meant. */
+struct fix check_fix_for_request(const struct check *check, const struct mask_request *asked,
+                                 const struct mask *meant);
+
+/** @p fix with a remark after it, whether it has edits or advice. */
+struct fix check_add_caveat(struct arena *arena, struct fix fix, const char *caveat);
 
 /** A mask in a variable that the runtime does not read, given that it shows @p count devices. */
 void check_wrong_variable(const struct check *check, int count);
@@ -92,15 +100,9 @@ void check_order_variable(const struct check *check, struct mask_plan *plan);
 /** The masks in force, for a message. */
 const char *check_describe_masks(const struct check *check);
 
-/** Without an allocation: the mask at the start if @p wanted leaves it, and else the job's. */
-struct bounds bounds_inherited(const struct check *check, const struct mask *wanted);
-
-/** The bounds that a fix which gives @p wanted must stay in. */
-struct bounds bounds_of(const struct check *check, const struct mask *wanted);
-
-/** What was meant by @p wanted, which leaves @p given. Returns advice if that is not plain. */
-const char *advice_within(struct arena *arena, const struct mask *wanted, const struct mask *given,
-                          struct mask *meant);
+/** What was meant by @p wanted, which leaves the bounds. Returns advice if that is not plain. */
+const char *meant_within_bounds(const struct check *check, const struct mask *wanted,
+                                struct mask *meant);
 
 /**
  * The one fix for all the mistakes in the plan's masks: the edits that give the devices which were

@@ -1,127 +1,267 @@
 /* Whether a mask stays inside what the process was given. */
-#include <errno.h>
-
 #include "core/findings/check.h"
 #include "core/mask/variables.h"
-#include "core/plan/repair.h"
 #include "core/record/allocation.h"
+#include "core/record/written.h"
 #include "util/text.h"
 
-/* Whether VISSHIM_MASKS=relative would make the request a good one. */
-static bool looks_relative(const struct check *check, const struct mask_request *asked,
-                           const struct bounds *bounds)
+struct mask_request check_request_of(struct arena *arena, const struct layers *layers)
 {
-    return !check->plan->settings.is_relative && text_equal(bounds->lift, ALLOCATION_LIFT) &&
-           asked->devices.count && !asked->devices.has_names &&
-           mask_from_relative(check->arena, &bounds->devices, &asked->devices).count ==
-               asked->devices.count;
+    return (struct mask_request){
+        .devices = layers->devices,
+        .subject = layers_describe(arena, layers->vendor, layers),
+        .variable = layers_variable(layers),
+        .may_show_none = layers->veto != NULL,
+    };
 }
 
-static void finding_outside(const struct check *check, const struct mask_request *asked,
-                            const struct bounds *bounds, enum mask_relation relation)
+struct fix check_fix_for_request(const struct check *check, const struct mask_request *asked,
+                                 const struct mask *meant)
+{
+    const struct layers *layers = &check->plan->layers;
+    struct arena *arena = check->arena;
+    struct mask typed = mask_to_relative(arena, &layers->base, meant);
+    struct fix fix = {0};
+
+    if (layers->vendor->mask_must_ascend)
+        typed = mask_sorted(arena, &typed);
+    if (asked->option)
+        return fix_advice(text_join(arena, asked->option, " ", mask_text(arena, &typed)));
+    if (!layers->base.limits && asked->devices.limits)
+        return meant_fix(check);
+    variables_set_devices(arena, &fix.edits, layers, meant, ALIASES_IN_USE);
+    return fix;
+}
+
+struct fix check_add_caveat(struct arena *arena, struct fix fix, const char *caveat)
+{
+    if (fix.edits)
+        fix.caveat = caveat;
+    else
+        fix.advice = text_join(arena, fix.advice, "  # ", caveat);
+    return fix;
+}
+
+/* Whether VISSHIM_MASKS=relative would give the request devices of its own `visshim run`. */
+static bool relative_would_help(const struct mask_plan *plan, const struct mask *devices)
+{
+    const struct bounds *bounds = &plan->bounds;
+
+    return plan->settings.masks != MASKS_RELATIVE && bounds->kind == BOUNDS_ALLOCATED &&
+           mask_equal(&bounds->inner.devices, &bounds->given.devices) && devices->count &&
+           !devices->has_names && mask_highest(devices) < bounds->given.devices.count;
+}
+
+/* The finding for a request that leaves the bounds, as far as all kinds of bounds share it. */
+static struct mistake describe_outside(const struct check *check, const struct mask_request *asked)
+{
+    const struct mask_plan *plan = check->plan;
+    struct arena *arena = check->arena;
+    bool is_inherited = plan->bounds.kind == BOUNDS_INHERITED;
+    struct mask meant;
+    const char *advice = meant_within_bounds(check, &asked->devices, &meant);
+
+    return (struct mistake){
+        .code = is_inherited ? FINDING_MASK_WIDENED : FINDING_OUTSIDE_ALLOCATION,
+        .variable = asked->variable,
+        .fact = text_format(arena, "%s reaches outside the %s %s",
+                            asked->devices.limits ? asked->subject
+                                                  : "a mask that was removed, or set to all,",
+                            is_inherited ? "inherited mask" : "allocation",
+                            text_escape(arena, mask_text(arena, &plan->bounds.given.devices))),
+        .fix = advice && (asked->option || plan->layers.base.limits)
+                   ? fix_advice(advice)
+                   : check_fix_for_request(check, asked, &meant),
+    };
+}
+
+static void report_widened(const struct check *check, const struct mask_request *asked)
+{
+    struct mistake mistake = describe_outside(check, asked);
+
+    mistake.fact =
+        text_join(check->arena, mistake.fact, ". Those devices may belong to another job", "");
+    if (mistake.fix.edits)
+        mistake.fix.caveat = "where the mask is set";
+    check_report(check, mistake);
+}
+
+static void report_unchecked(const struct check *check, const struct mask_request *asked)
 {
     struct arena *arena = check->arena;
-    const char *given = text_escape(arena, mask_text(arena, &bounds->devices));
-    struct mask meant;
-    struct mask wanted = typo_correct(arena, &asked->devices, check->plan->inputs.vendor);
-    const char *hint = advice_within(arena, &wanted, &bounds->devices, &meant);
+    struct mistake mistake = describe_outside(check, asked);
 
-    if (check->plan->inputs.vendor->mask_must_ascend && !check->plan->hides_mask)
-        meant = mask_sorted(arena, &meant);
-
-    const char *fix = hint ? hint
-                      : asked->source
-                          ? text_join(arena, asked->source, " ", mask_text(arena, &meant))
-                          : variables_export_devices(arena, &check->plan->layers, &meant);
-    const char *fact = text_format(arena, "%s reaches outside the %s %s", asked->subject,
-                                   bounds->lift ? "allocation" : "inherited mask", given);
-
-    if (!bounds->lift) {
-        finding_add_fault(check, FINDING_MASK_WIDENED,
-                          text_join(arena, fact, ". Those devices may belong to another job", ""),
-                          NULL,
-                          hint ? fix : text_join(arena, fix, "  # where the mask is set", ""));
-        return;
-    }
-    if (relation == MASK_INCOMPARABLE) {
-        finding_add_fault(check, FINDING_ALLOCATION_UNCHECKED,
-                          text_format(arena,
-                                      "%s cannot be checked against the allocation %s, because one "
-                                      "has UUIDs and the other has numbers",
-                                      asked->subject, given),
-                          NULL, fix);
-        return;
-    }
-    fix = text_format(arena, "%s  # or %slift the limit: %s", fix,
-                      looks_relative(check, asked, bounds)
-                          ? "start the job with visshim run --relative; or "
-                          : "",
-                      bounds->lift);
-    if (asked->devices.limits)
-        finding_add_refusal(check, FINDING_OUTSIDE_ALLOCATION, fact, fix);
-    else
-        finding_add_fault(check, FINDING_OUTSIDE_ALLOCATION, fact,
-                          "The shim shows only the allocation", fix);
+    mistake.code = FINDING_ALLOCATION_UNCHECKED;
+    mistake.fact = text_format(
+        arena,
+        "%s cannot be checked against the allocation %s. One has UUIDs and the other has numbers, "
+        "and the runtime did not tell which number each UUID has",
+        asked->subject, text_escape(arena, mask_text(arena, &check->plan->bounds.given.devices)));
+    check_report(check, mistake);
 }
 
-bool check_request(const struct check *check, const struct mask_request *asked,
-                   const struct bounds *bounds, struct deferred_findings *deferred)
+/* Refuses the request, unless @p action says what the shim does instead. */
+static void report_outside(const struct check *check, const struct mask_request *asked,
+                           const char *action)
 {
-    const struct plan_inputs *inputs = &check->plan->inputs;
-    enum mask_relation relation = mask_compare(&asked->devices, &bounds->devices);
+    const struct mask_plan *plan = check->plan;
+    struct arena *arena = check->arena;
+    struct mistake mistake = describe_outside(check, asked);
+    const char *lift = plan->bounds.kind == BOUNDS_GRANTED
+                           ? "or lift the limit: export VISSHIM_MODE=warn"
+                           : "or lift the limit: unset " ALLOCATION_VARIABLE;
 
-    if (relation == MASK_INSIDE || (relation == MASK_INCOMPARABLE && !bounds->lift) ||
-        vendor_is_multiplexed(inputs->vendor, inputs->environment, inputs->machine))
-        return false;
-    if (!asked->devices.limits && bounds->lift && settings_act(&check->plan->settings)) {
-        finding_outside(check, asked, bounds, relation);
-        return true;
+    if (!relative_would_help(plan, &asked->devices)) {
+        mistake.fix = check_add_caveat(arena, mistake.fix, lift);
+    } else if (plan->settings.masks == MASKS_AUTO && settings_act(&plan->settings)) {
+        mistake.fact = text_join(arena, mistake.fact,
+                                 ". It cannot be counted within that, because a small number "
+                                 "could then mean two different devices",
+                                 "");
+        mistake.fix = fix_set(arena, "VISSHIM_MASKS", "relative");
+        mistake.fix.caveat = "or start the job with visshim run --relative";
+    } else {
+        mistake.fix = check_add_caveat(
+            arena, mistake.fix,
+            text_join(arena, "or start the job with visshim run --relative; ", lift, ""));
+    }
+    mistake.action = action;
+    mistake.refuses = !action;
+    check_report(check, mistake);
+}
+
+/* How many devices @p wanted shows before it leaves @p given. */
+static int count_inside(const struct mask *wanted, const struct mask *given)
+{
+    for (int count = 0; count < wanted->count; count++) {
+        struct mask head = mask_head(wanted, count + 1);
+
+        if (mask_compare(&head, given) != MASK_INSIDE)
+            return count;
+    }
+    return given->count;
+}
+
+struct mask check_request(const struct check *check, const struct mask_request *asked,
+                          struct deferred_findings *deferred)
+{
+    const struct mask_plan *plan = check->plan;
+    const struct machine *machine = plan->inputs.machine;
+    const struct mask *given = &plan->bounds.given.devices;
+    bool is_limit = plan->bounds.kind != BOUNDS_INHERITED;
+    bool acts = is_limit && settings_act(&plan->settings);
+    enum mask_relation relation =
+        bounds_compare(check->arena, &plan->bounds, &asked->devices, machine);
+
+    if (relation == MASK_INCOMPARABLE && is_limit)
+        report_unchecked(check, asked);
+    if (relation != MASK_OUTSIDE)
+        return asked->devices;
+    if (!asked->devices.limits && is_limit) {
+        report_outside(check, asked, "The shim shows only the allocation");
+        return acts ? *given : asked->devices;
     }
 
-    /* A list ends at the first device that does not exist, and has then left nothing. */
-    int inside = mask_count_before_doubt(&asked->devices, &bounds->devices);
-    /* Such a runtime may never be counted, and this mask gives no device whichever way it goes. */
-    if (!inside && vendor_has_handles(inputs->vendor))
+    /* With two devices, `0,1,2,3` does not leave `0,1`: a list ends at a missing device. */
+    int inside = mask_count_before_doubt(&asked->devices, given);
+    if (!is_limit && given->has_names)
+        inside = count_inside(&asked->devices, given);
+    if (inside >= 0 && machine->device_count &&
+        mask_to_physical(&asked->devices, inside) >= machine->device_count)
+        return asked->devices;
+    /* Intel's OpenCL and SYCL are never counted, so the answer cannot wait for a count. */
+    if (vendor_has_handles(plan->inputs.vendor) && inside > 0 && acts && !asked->option) {
+        report_outside(check, asked, "The shim leaves out the devices that are not in it");
+        return mask_intersect(check->arena, &asked->devices, given);
+    }
+    if (vendor_has_handles(plan->inputs.vendor) && !inside)
         inside = -1;
 
-    int device_count = inputs->machine->device_count;
-    struct check later = {check->arena, check->plan, &deferred->findings};
+    const struct check later = {check->arena, plan, &deferred->findings};
+    const struct check *when = inside >= 0 || asked->may_show_none ? &later : check;
 
-    if (inside >= 0 && device_count && mask_to_physical(&asked->devices, inside) >= device_count)
-        return false;
     deferred->count = inside < 0 ? 0 : inside;
-    finding_outside(inside >= 0 || asked->may_be_vetoed ? &later : check, asked, bounds, relation);
-    return false;
+    if (is_limit)
+        report_outside(when, asked, NULL);
+    else
+        report_widened(when, asked);
+    return asked->devices;
 }
 
 void check_bounds(const struct check *check, struct layers *layers,
                   struct deferred_findings *deferred)
 {
     const struct plan_inputs *inputs = &check->plan->inputs;
-    const struct vendor *vendor = inputs->vendor;
+    const struct bounds *bounds = &check->plan->bounds;
     struct arena *arena = check->arena;
-    char *const *recorded = NULL;
-    int status = allocation_read(arena, inputs->environment, inputs->machine, &recorded);
-    struct layers allocation = layers_read(arena, vendor, recorded);
-    struct bounds bounds = {allocation.devices, ALLOCATION_LIFT};
-    struct mask_request asked = {layers->devices, layers_describe(arena, vendor, layers), NULL,
-                                 layers->veto != NULL};
-    const char *record = environment_get(inputs->environment, ALLOCATION_VARIABLE);
+    struct mask_request asked = check_request_of(arena, layers);
 
-    if (status == -EINVAL)
-        finding_add(check, FINDING_BAD_SETTING, false,
-                    text_format(arena,
-                                "%s is not a record that `visshim run` wrote, so it limits nothing",
-                                text_assignment(arena, ALLOCATION_VARIABLE, record)),
-                    ALLOCATION_LIFT);
-    if (!bounds.devices.limits)
-        bounds = bounds_inherited(check, &asked.devices);
-    else if (mask_equal(&asked.devices, &bounds.devices) &&
-             repair_restored(arena, vendor, inputs->environment))
+    if (bounds->kind == BOUNDS_ALLOCATED && mask_equal(&asked.devices, &bounds->given.devices) &&
+        repair_restored(arena, inputs->vendor, inputs->environment))
         asked.devices = (struct mask){0};
-    if (!asked.devices.limits)
-        asked.subject = "a mask that was removed, or set to all,";
-    allocation.base = layers->base;
-    if (check_request(check, &asked, &bounds, deferred))
-        *layers = allocation;
+
+    struct mask shown = check_request(check, &asked, deferred);
+    struct mask base = layers->base;
+
+    if (mask_equal(&shown, &asked.devices))
+        return;
+    if (asked.devices.limits)
+        layers->upper = layers->devices = shown;
+    else
+        *layers = bounds->given;
+    layers->base = base;
+    if (inputs->vendor->mask_must_ascend)
+        layers->upper = layers->devices = mask_sorted(arena, &layers->devices);
+}
+
+void check_record(const struct check *check)
+{
+    const char *record = environment_get(check->plan->inputs.environment, ALLOCATION_VARIABLE);
+    struct arena *arena = check->arena;
+
+    if (check->plan->bounds.has_bad_record)
+        check_report(
+            check, (struct mistake){
+                       .code = FINDING_BAD_SETTING,
+                       .variable = ALLOCATION_VARIABLE,
+                       .fact = text_join(arena, text_assignment(arena, ALLOCATION_VARIABLE, record),
+                                         " is not a record that `visshim run` wrote, ",
+                                         "so it limits nothing"),
+                       .fix = fix_set(arena, ALLOCATION_VARIABLE, NULL),
+                   });
+}
+
+void check_grant(const struct check *check, int count)
+{
+    static const enum finding_code causes[] = {FINDING_MASK_WIDENED, FINDING_MASK_IGNORED,
+                                               FINDING_WRONG_VARIABLE, FINDING_OUTSIDE_ALLOCATION};
+    const struct plan_inputs *inputs = &check->plan->inputs;
+    struct arena *arena = check->arena;
+    struct grant grant = grant_read(arena, inputs->environment);
+    const char *masks = check_describe_masks(check);
+
+    /* Intel's runtime may count tiles where the scheduler counts cards. */
+    if (!grant.scheduler || count <= grant.count || vendor_has_handles(inputs->vendor))
+        return;
+    for (size_t i = 0; i < LENGTH(causes); i++)
+        if (findings_find(*check->findings, causes[i]))
+            return;
+
+    const char *statement = text_assignment(arena, grant.variable,
+                                            environment_get(inputs->environment, grant.variable));
+    check_report(
+        check,
+        (struct mistake){
+            .code = FINDING_GRANT_EXCEEDED,
+            .variable = layers_variable(&check->plan->layers),
+            .fact = text_format(arena,
+                                "%s granted %d GPU%s (%s), but the program sees %d under %s. The "
+                                "others may belong to another job",
+                                grant.scheduler, grant.count, grant.count == 1 ? "" : "s",
+                                statement, count, masks ? masks : "no mask"),
+            .fix = fix_advice(text_format(arena,
+                                          "keep the mask that %s sets: look for the line or the "
+                                          "container option that %s it",
+                                          grant.scheduler, masks ? "overwrites" : "removes")),
+        });
 }

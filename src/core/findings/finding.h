@@ -27,7 +27,10 @@
     X(SHARED_DEVICE, "shared-device", REPORTS, NONE)                     \
     X(FAR_DEVICE, "far-device", REPORTS, NONE)                           \
     X(OUTSIDE_ALLOCATION, "outside-allocation", REPORTS, ALIAS_CONFLICT) \
-    X(ALLOCATION_UNCHECKED, "allocation-unchecked", REPORTS, NONE)       \
+    X(ALLOCATION_UNCHECKED, "allocation-unchecked", REFUSES, NONE)       \
+    X(MASK_RELATIVE, "mask-relative", REPORTS, NONE)                     \
+    X(GRANT_EXCEEDED, "grant-exceeded", REFUSES, NONE)                   \
+    X(DEVICES_HIDDEN, "devices-hidden", REPORTS, NONE)                   \
     X(FORKED, "forked", REPORTS, NONE)                                   \
     X(NO_DEVICE, "no-device", REPORTS, NONE)                             \
     X(RUNTIME_ERROR, "runtime-error", REPORTS, NONE)                     \
@@ -47,6 +50,11 @@
     X(DEVICE_OVERLAP, "device-overlap", REPORTS, NONE)                   \
     X(PROCESS_UNKNOWN, "process-unknown", REPORTS, NONE)                 \
     X(THREAD_MOVED, "thread-moved", REPORTS, NONE)                       \
+    X(MASK_UNUSED, "mask-unused", REPORTS, NONE)                         \
+    X(MASK_LOST, "mask-lost", REPORTS, NONE)                             \
+    X(MASK_OVERRIDDEN, "mask-overridden", REPORTS, NONE)                 \
+    X(EARLY_EXPANSION, "early-expansion", REPORTS, NONE)                 \
+    X(JOB_MASK_REPLACED, "job-mask-replaced", REPORTS, NONE)             \
     X(NOT_EXPORTED, "not-exported", REPORTS, NONE)                       \
     X(FILE_SYNTAX, "file-syntax", REPORTS, NONE)
 

@@ -168,17 +168,44 @@ static void fit_count(struct meant *meant, int count)
         meant->caveat = "only where all the devices here are yours";
 }
 
+const char *meant_within_bounds(const struct check *check, const struct mask *wanted,
+                                struct mask *meant)
+{
+    const struct mask_plan *plan = check->plan;
+    struct arena *arena = check->arena;
+    const struct mask *given = &plan->bounds.given.devices;
+    struct mask common = mask_intersect(arena, wanted, given);
+
+    /* Those who overwrite a mask usually count from 0 within the devices that they were given. */
+    *meant = mask_compose(arena, given, wanted);
+    if (plan->counted.count && plan->counted.count == wanted->count)
+        *meant = plan->counted;
+    else if (common.count && common.count == given->count)
+        *meant = common;
+    else if (wanted->has_names || meant->count != wanted->count)
+        *meant = *given;
+    if (!wanted->limits || wanted->count >= meant->count)
+        return NULL;
+    return text_join(arena, "choose from the devices that you were given: ",
+                     text_escape(arena, mask_text(arena, given)), "");
+}
+
 static void fit_bounds(struct meant *meant)
 {
+    const struct mask_plan *plan = meant->check->plan;
+    const struct mask *given = &plan->bounds.given.devices;
     struct arena *arena = meant->check->arena;
     struct mask wanted = mask_compose(arena, &meant->lower, &meant->upper);
-    struct bounds bounds = bounds_of(meant->check, &wanted);
-    enum mask_relation relation = mask_compare(&wanted, &bounds.devices);
+    enum mask_relation relation =
+        bounds_compare(arena, &plan->bounds, &wanted, plan->inputs.machine);
     struct mask inside;
 
-    if (relation == MASK_INSIDE || (relation == MASK_INCOMPARABLE && !bounds.lift))
+    /* The faulty mask itself may be what the process inherited. It does not limit its own fix. */
+    if (relation == MASK_INSIDE ||
+        (plan->bounds.kind == BOUNDS_INHERITED &&
+         (relation == MASK_INCOMPARABLE || mask_equal(given, &plan->layers.devices))))
         return;
-    meant->advice = advice_within(arena, &wanted, &bounds.devices, &inside);
+    meant->advice = meant_within_bounds(meant->check, &wanted, &inside);
     show_devices(meant, &inside);
 }
 

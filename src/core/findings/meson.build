@@ -1,5 +1,4 @@
 core_sources += files(
-  'bounds.c',
   'check.c',
   'check_bounds.c',
   'check_grammar.c',

@@ -244,15 +244,6 @@ struct mask mask_to_relative(struct arena *arena, const struct mask *base,
     return mask_of(entries, made);
 }
 
-struct mask mask_probably_meant(struct arena *arena, const struct mask *wanted,
-                                const struct mask *given)
-{
-    struct mask counted = mask_compose(arena, given, wanted);
-
-    return wanted->limits && !wanted->has_names && counted.count == wanted->count ? counted
-                                                                                  : *given;
-}
-
 bool mask_equal(const struct mask *one, const struct mask *other)
 {
     if (one->limits != other->limits || one->count != other->count)

@@ -102,13 +102,6 @@ struct mask mask_from_relative(struct arena *arena, const struct mask *base,
 struct mask mask_to_relative(struct arena *arena, const struct mask *base,
                              const struct mask *devices);
 
-/**
- * What someone probably meant by @p wanted, which reaches outside @p given. Those who overwrite a
- * mask usually count from 0 within the devices that they were given.
- */
-struct mask mask_probably_meant(struct arena *arena, const struct mask *wanted,
-                                const struct mask *given);
-
 /** Whether both list the same entries in the same order, or both are no mask. */
 bool mask_equal(const struct mask *one, const struct mask *other);
 

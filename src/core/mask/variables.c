@@ -47,33 +47,6 @@ void variables_set_devices(struct arena *arena, struct edit **edits, const struc
     variables_set_upper(arena, edits, now, &upper, aliases);
 }
 
-static const char *as_export(struct arena *arena, const struct edit *edits)
-{
-    const char *line = "export";
-
-    for (; edits; edits = edits->next)
-        line = text_format(arena, "%s %s=%s", line, edits->name, edits->value);
-    return line;
-}
-
-const char *variables_export_upper(struct arena *arena, const struct layers *now,
-                                   const struct mask *upper)
-{
-    struct edit *edits = NULL;
-
-    variables_set_upper(arena, &edits, now, upper, ALIASES_IN_USE);
-    return as_export(arena, edits);
-}
-
-const char *variables_export_devices(struct arena *arena, const struct layers *now,
-                                     const struct mask *devices)
-{
-    struct edit *edits = NULL;
-
-    variables_set_devices(arena, &edits, now, devices, ALIASES_IN_USE);
-    return as_export(arena, edits);
-}
-
 void variables_set_ray_flags(struct arena *arena, struct edit **edits, const struct vendor *vendor)
 {
     const char *known = vendor->framework.ray_variable;

@@ -18,11 +18,5 @@ void variables_set_upper(struct arena *arena, struct edit **edits, const struct 
 void variables_set_devices(struct arena *arena, struct edit **edits, const struct layers *now,
                            const struct mask *devices, enum aliases aliases);
 
-/** The same two, each as a line for a shell. */
-const char *variables_export_upper(struct arena *arena, const struct layers *now,
-                                   const struct mask *upper);
-const char *variables_export_devices(struct arena *arena, const struct layers *now,
-                                     const struct mask *devices);
-
 /** Sets the flags that stop Ray from rewriting the vendor's mask. */
 void variables_set_ray_flags(struct arena *arena, struct edit **edits, const struct vendor *vendor);

@@ -17,32 +17,36 @@ bool bypass_is_offloader(const struct lower_layer *layer, const char *path)
 }
 
 /* The lower mask gets the devices and the aliases count them, so both kinds of program agree. */
-static const char *fix_for(struct arena *arena, const struct layers *layers)
+static struct fix fix_for(struct arena *arena, const struct layers *layers)
 {
     const char *lower = layers->vendor->lower_variable;
     struct layers with_lower = *layers;
+    struct fix fix = {0};
 
     if (!layers->devices.limits)
-        return text_format(arena, "list the devices that it may use in %s", lower);
+        return fix_advice(text_format(arena, "list the devices that it may use in %s", lower));
     if (!layers->devices.count)
-        return text_format(arena, "export %s=-1", lower);
+        return fix_set(arena, lower, "-1");
     with_lower.lower.limits = true;
-    return variables_export_devices(arena, &with_lower, &layers->devices);
+    variables_set_devices(arena, &fix.edits, &with_lower, &layers->devices, ALIASES_IN_USE);
+    return fix;
 }
 
 static void add_bypassed(struct arena *arena, struct finding **findings,
                          const struct layers *layers, const char *who, const char *effect)
 {
     const struct vendor *vendor = layers->vendor;
-    const struct variable *winner = layers->winner;
-    const char *mask = winner ? text_assignment(arena, winner->name,
-                                                layers->aliases[winner - vendor->variables].typed)
-                              : vendor_variable(vendor);
+    const char *mask = layers->winner ? layers_describe_alias(arena, layers, layers->winner)
+                                      : vendor_variable(vendor);
 
-    findings_add(arena, findings, FINDING_MASK_BYPASSED,
-                 text_format(arena, "%s uses %s without %s, so %s does not apply to it%s", who,
-                             vendor->lower_layer->name, vendor->apis[0]->name, mask, effect),
-                 fix_for(arena, layers));
+    findings_append(arena, findings,
+                    &(struct finding){
+                        .code = FINDING_MASK_BYPASSED,
+                        .message = text_format(
+                            arena, "%s uses %s without %s, so %s does not apply to it%s", who,
+                            vendor->lower_layer->name, vendor->apis[0]->name, mask, effect),
+                        .remedy = fix_for(arena, layers),
+                    });
 }
 
 void bypass_check_count(struct arena *arena, struct finding **findings,
@@ -102,13 +106,18 @@ void bypass_check_sibling(struct arena *arena, struct finding **findings,
         return;
 
     const char *name = vendor->lower_layer->sibling_variable;
-    finding_add_fault(
-        &(struct check){arena, plan, findings}, FINDING_DOUBLE_MASK,
-        text_format(arena,
-                    "%s repeats numbers of %s, but %s counts only the devices that it leaves",
-                    text_assignment(arena, name, typed.typed),
-                    text_assignment(arena, vendor->lower_variable, plan->layers.lower.typed),
-                    vendor->lower_layer->sibling_name),
-        text_format(arena, "The shim reads it as \"%s\"", meant),
-        text_format(arena, "export %s=%s", name, meant));
+    const char *fact = text_format(
+        arena, "%s repeats numbers of %s, but %s counts only the devices that it leaves",
+        text_assignment(arena, name, typed.typed),
+        text_assignment(arena, vendor->lower_variable, plan->layers.lower.typed),
+        vendor->lower_layer->sibling_name);
+
+    check_report(&(struct check){arena, plan, findings},
+                 (struct mistake){
+                     .code = FINDING_DOUBLE_MASK,
+                     .variable = name,
+                     .fact = fact,
+                     .action = text_format(arena, "The shim reads it as \"%s\"", meant),
+                     .fix = fix_set(arena, name, meant),
+                 });
 }

@@ -65,7 +65,7 @@ static void set_masks(const struct draft *draft, const struct edit *edits)
 static void add_deferred(const struct draft *draft, const struct deferred_findings *deferred)
 {
     findings_copy(draft->arena, &draft->launch->findings, deferred->findings);
-    draft->launch->needs_device_count |= deferred->count > 0 && findings_refuse(deferred->findings);
+    draft->launch->needs_device_list |= deferred->count > 0 && findings_refuse(deferred->findings);
 }
 
 /* A variable is cut short at a bad entry, but this list is refused: nothing has started yet. */
@@ -76,7 +76,7 @@ static void check_list(const struct check *check, const struct mask_request *ask
     const struct mask *list = &asked->devices;
     struct mask cure = vendor->mask_must_ascend ? mask_sorted(arena, list) : *list;
     const char *fix =
-        text_format(arena, "%s %s", asked->source, list->limits ? mask_text(arena, &cure) : "all");
+        text_format(arena, "%s %s", asked->option, list->limits ? mask_text(arena, &cure) : "all");
 
     if (list->flaws & MASK_TOO_LONG)
         finding_add(check, FINDING_MASK_INVALID, true,
@@ -88,7 +88,7 @@ static void check_list(const struct check *check, const struct mask_request *ask
                     text_format(arena, "%s has the entry \"%s\", which names no device",
                                 asked->subject, text_escape(arena, list->bad_entry)),
                     text_format(arena, "list physical indices, ranges or UUIDs, as in %s 0,2-3",
-                                asked->source));
+                                asked->option));
     else if (vendor->mask_must_ascend && !mask_ascends(list))
         finding_add(check, FINDING_MASK_ORDER, true,
                     text_format(arena,
@@ -102,30 +102,14 @@ static void check_list(const struct check *check, const struct mask_request *ask
         finding_order_ignored(check, asked->subject, list, fix);
 }
 
-static struct bounds find_bounds(const struct draft *draft, const struct layers *inherited)
-{
-    const struct launch_request *request = draft->request;
-    char *const *environment = draft->launch->environment;
-    char *const *recorded = NULL;
-
-    (void)allocation_read(draft->arena, environment, request->machine, &recorded);
-
-    struct mask allocated = layers_read(draft->arena, request->vendor, recorded).devices;
-    if (allocated.limits)
-        return (struct bounds){allocated, ALLOCATION_LIFT};
-    /* A scheduler writes the lower layer afresh, but may pass on an alias from another step. */
-    return (struct bounds){inherited->lower.limits ? inherited->lower : inherited->devices,
-                           allocation_in_job(environment) ? "export VISSHIM_MODE=warn" : NULL};
-}
-
 static void write_devices(const struct draft *draft, const struct layers *inherited,
-                          const struct mask *devices)
+                          const struct mask *devices, enum aliases aliases)
 {
     struct edit *edits = NULL;
 
     /* A Ray that leaves the mask alone cannot make two aliases differ. */
     variables_set_devices(draft->arena, &edits, inherited, devices,
-                          draft->request->ray ? ALIASES_ALL : ALIASES_FEWEST);
+                          draft->request->ray ? ALIASES_ALL : aliases);
     set_masks(draft, edits);
 }
 
@@ -140,25 +124,25 @@ static void write_list(const struct draft *draft)
                    .machine = request->machine},
         .settings = settings_read(arena, environment, NULL),
         .layers = layers_read(arena, request->vendor, environment),
+        .bounds = bounds_read_for_list(arena, request->vendor, environment, request->machine),
     };
     const struct check check = {arena, &inherited, &draft->launch->findings};
-    const struct bounds bounds = find_bounds(draft, &inherited.layers);
     struct mask_request asked = {
         .devices = mask_parse_list(arena, request->list, request->vendor),
         .subject = text_format(arena, "%s \"%s\"", request->list_source,
                                text_escape(arena, request->list)),
-        .source = request->list_source,
+        .option = request->list_source,
     };
     struct deferred_findings deferred = {0};
 
     check_list(&check, &asked);
-    (void)relative_read(arena, &inherited, environment);
-    if (!findings_refuse(*check.findings) &&
-        relative_resolve_request(&check, &inherited.layers.base, &asked) &&
-        check_request(&check, &asked, &bounds, &deferred))
-        asked.devices = bounds.devices;
+    draft->launch->needs_device_list = bounds_need_uuids(&inherited.bounds, &asked.devices);
+    if (!findings_refuse(*check.findings))
+        relative_resolve_list(&check, &inherited.layers, &asked);
+    if (!findings_refuse(*check.findings))
+        asked.devices = check_request(&check, &asked, &deferred);
     add_deferred(draft, &deferred);
-    write_devices(draft, &inherited.layers, &asked.devices);
+    write_devices(draft, &inherited.layers, &asked.devices, ALIASES_FEWEST);
 }
 
 static void write_chosen(const struct draft *draft)
@@ -169,7 +153,7 @@ static void write_chosen(const struct draft *draft)
     struct layers layers = layers_read(draft->arena, vendor, draft->launch->environment);
     struct mask upper = layers.lower.limits ? mask_first(draft->arena, chosen->count) : *chosen;
 
-    write_devices(draft, &layers, chosen);
+    write_devices(draft, &layers, chosen, layers.devices.limits ? ALIASES_IN_USE : ALIASES_FEWEST);
     /* Slurm also sets GPU_DEVICE_ORDINAL, whose old numbers would now mean other devices. */
     if (sibling && environment_get(draft->launch->environment, sibling))
         set(draft, sibling, mask_text(draft->arena, &upper));
@@ -183,6 +167,13 @@ static void repair(const struct draft *draft)
     set_all(draft, repair_masks(draft->arena, environment, masks, draft->request->machine));
 }
 
+bool launch_narrows(const struct mask_plan *plan)
+{
+    return plan->bounds.kind == BOUNDS_ALLOCATED && plan->settings.masks != MASKS_RELATIVE &&
+           plan->layers.devices.count &&
+           !mask_equal(&plan->layers.devices, &plan->bounds.inner.devices);
+}
+
 /* Of the other findings the shim will speak, if the command turns out to use a device. */
 static void check_masks(const struct draft *draft)
 {
@@ -194,13 +185,24 @@ static void check_masks(const struct draft *draft)
     struct mask_plan plan;
 
     (void)mask_plan_predict(draft->arena, &inputs, &plan);
-    const struct check check = {draft->arena, &plan, &draft->launch->findings};
+    draft->launch->needs_device_list |= plan.needs_uuids;
     for (const struct finding *at = plan.findings; at; at = at->next)
-        if (at->refuses || at->code == FINDING_UNKNOWN_VENDOR)
-            finding_add(&check, at->code, at->refuses, at->message, at->fix);
+        if (at->refuses || at->code == FINDING_UNKNOWN_VENDOR || at->code == FINDING_MASK_RELATIVE)
+            findings_append(draft->arena, &draft->launch->findings, at);
     for (int i = 0; i < DEFERRED_COUNT; i++)
         if (findings_refuse(plan.deferred[i].findings))
             add_deferred(draft, &plan.deferred[i]);
+
+    /* From here on masks count within these devices, so their own numbers must be physical. */
+    if (plan.counted.count) {
+        struct layers typed = layers_read(draft->arena, inputs.vendor, inputs.environment);
+
+        write_devices(draft, &typed, &plan.counted, ALIASES_IN_USE);
+    }
+    if (launch_narrows(&plan) && bounds_compare(draft->arena, &plan.bounds, &plan.layers.devices,
+                                                inputs.machine) == MASK_INSIDE)
+        set(draft, ALLOCATION_VARIABLE,
+            allocation_record_inner(draft->arena, draft->launch->environment, inputs.machine));
 }
 
 /* The outer record's masks stay, so that a launcher inside may widen its mask again. */

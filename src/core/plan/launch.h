@@ -1,8 +1,8 @@
 /* The variables that `visshim run` gives a command, and that `visshim env` prints. */
 #pragma once
 
-#include "core/findings/finding.h"
 #include "core/mask/mask.h"
+#include "core/plan/plan.h"
 #include "registry/vendor.h"
 #include "util/environment.h"
 
@@ -37,9 +37,12 @@ struct launch {
     char **environment;
     /** What the shim could not say later. If findings_refuse(), the command must not start. */
     struct finding *findings;
-    /** The refusal is for devices that may not exist. Try again with the machine's count. */
-    bool needs_device_count;
+    /** It is not sure without the machine's `device_count` and `device_uuids`. Try with those. */
+    bool needs_device_list;
 };
 
 /** Launching again from the result changes nothing more. Returns 0 or -ENOMEM. */
 int launch_make(struct arena *arena, const struct launch_request *request, struct launch *launch);
+
+/** Whether a nested launch under @p plan would record other inner masks (allocation.h). */
+bool launch_narrows(const struct mask_plan *plan);

@@ -26,11 +26,15 @@ static void check_vendor(const struct check *check)
                              : text_join(arena, "the runtime is known by its functions, which are ",
                                          vendor->name, "'s");
 
-    finding_add_fault(check, FINDING_UNKNOWN_VENDOR,
-                      text_join(arena, who, " is not a vendor that visshim knows, so ", effect),
-                      NULL,
-                      nearest ? text_join(arena, "export VISSHIM_VENDOR=", nearest->name, "")
-                              : "visshim platform --all  # lists the known vendors");
+    check_report(
+        check,
+        (struct mistake){
+            .code = FINDING_UNKNOWN_VENDOR,
+            .variable = name ? "VISSHIM_VENDOR" : NULL,
+            .fact = text_join(arena, who, " is not a vendor that visshim knows, so ", effect),
+            .fix = nearest ? fix_set(arena, "VISSHIM_VENDOR", nearest->name)
+                           : fix_advice("visshim platform --all  # lists the known vendors"),
+        });
 }
 
 /* One alias carries the mask and the others go, so that no version's precedence can matter. */
@@ -93,14 +97,21 @@ int mask_plan_make(struct arena *arena, const struct plan_inputs *inputs, struct
         return arena_status(arena);
     }
 
-    const struct relative relative = relative_read(arena, plan, environment);
+    plan->bounds =
+        bounds_read(arena, inputs->vendor, environment, inputs->started_with, inputs->machine);
+    plan->needs_uuids = bounds_need_uuids(&plan->bounds, &plan->layers.devices) &&
+                        (plan->settings.masks != MASKS_RELATIVE || plan->layers.devices.has_names);
+
+    /* The variables are checked as they were typed, and the bounds against the physical devices. */
+    struct layers physical = relative_resolve(arena, plan, environment);
     plan->hides_mask = hides_mask(plan);
     check_vendor(&check);
     if (inputs->vendor->rejects_bad_order)
         check_order_variable(&check, plan);
     check_variables(&check, &plan->deferred[DEFERRED_CONFLICT]);
-    if (relative_resolve(&check, &relative, &plan->layers))
-        check_bounds(&check, &plan->layers, &plan->deferred[DEFERRED_BOUNDS]);
+    plan->layers = physical;
+    check_record(&check);
+    check_bounds(&check, &plan->layers, &plan->deferred[DEFERRED_BOUNDS]);
     narrow_to_rank(arena, plan);
     if (inputs->vendor->selector_variable)
         check_selector(&check);

@@ -61,11 +61,15 @@ static void finding_ignored(const struct check *check, const struct answer *answ
     else if (!knows_every_ordinal(check->plan->inputs.vendor, answer->api))
         remedy = "The shim applies the mask itself, but it may not know every function of this "
                  "runtime that takes a device number";
-    finding_add_fault(check, FINDING_MASK_IGNORED,
-                      text_format(check->arena, "the runtime ignored %s and shows %d device%s",
-                                  check_describe_masks(check), answer->count,
-                                  answer->count == 1 ? "" : "s"),
-                      remedy, "visshim doctor  # checks the vendor and its variable");
+    check_report(
+        check, (struct mistake){
+                   .code = FINDING_MASK_IGNORED,
+                   .fact = text_format(check->arena, "the runtime ignored %s and shows %d device%s",
+                                       check_describe_masks(check), answer->count,
+                                       answer->count == 1 ? "" : "s"),
+                   .action = remedy,
+                   .fix = fix_advice("visshim doctor  # checks the vendor and its variable"),
+               });
 }
 
 /* Whether the runtime shows more devices than @p mask names. A group stands for any number. */
@@ -151,6 +155,7 @@ static void check_answer(const struct check *check, const struct answer *answer,
     else
         check_wrong_variable(check, numbering->count);
     check_selector_count(check, numbering->count);
+    check_grant(check, numbering->count);
     /* The fix for a missing device sorts the list too. */
     if (plan->layers.upper.was_sorted && numbering->count > 1 &&
         !findings_find(*check->findings, FINDING_MASK_OUT_OF_RANGE))
@@ -201,4 +206,31 @@ void finding_runtime_error(struct arena *arena, struct finding **findings,
                  advice_lacks_nodes(plan->inputs.vendor, plan->inputs.machine)
                      ? advice_for_container(arena, plan->inputs.vendor)
                      : "visshim doctor  # examines the runtime and its driver");
+}
+
+void finding_devices_hidden(struct arena *arena, struct finding **findings,
+                            const struct mask_plan *plan, const char *function)
+{
+    const struct layers *layers = &plan->layers;
+    const struct vendor *vendor = plan->inputs.vendor;
+    bool is_lower = layers->lower.limits && !layers->lower.count;
+    const struct mask *mask = is_lower ? &layers->lower : &layers->upper;
+
+    /* A mask that gives no device by mistake has its own finding. */
+    if (!mask->limits || mask->count || mask->flaws || !mask->typed ||
+        plan->settings.mode == MODE_OFF || findings_refuse(plan->findings))
+        return;
+
+    const char *name = is_lower ? vendor->lower_variable : layers_variable(layers);
+    findings_append(
+        arena, findings,
+        &(struct finding){
+            .code = FINDING_DEVICES_HIDDEN,
+            .variable = name,
+            .message = text_format(arena, "%s needs a device, but %s hides every device",
+                                   text_escape(arena, function),
+                                   text_assignment(arena, name, mask->typed)),
+            .remedy = fix_advice(text_format(
+                arena, "if the program should use a device, name one where %s is set", name)),
+        });
 }

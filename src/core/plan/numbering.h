@@ -71,3 +71,7 @@ int numbering_to_physical(const struct mask_plan *plan, const struct numbering *
 /** Appends the finding that @p function failed with @p error, or gave a bad count if that is 0. */
 void finding_runtime_error(struct arena *arena, struct finding **findings,
                            const struct mask_plan *plan, const char *function, int error);
+
+/** Appends `devices-hidden` for a call of @p function, if the plan's mask names no device. */
+void finding_devices_hidden(struct arena *arena, struct finding **findings,
+                            const struct mask_plan *plan, const char *function);

@@ -4,6 +4,7 @@
 #include "core/findings/finding.h"
 #include "core/mask/layers.h"
 #include "core/plan/settings.h"
+#include "core/record/bounds.h"
 #include "registry/vendor.h"
 #include "util/environment.h"
 
@@ -36,6 +37,12 @@ struct mask_plan {
     struct plan_inputs inputs;
     struct settings settings;
     struct layers layers;
+    struct bounds bounds;
+    /** The devices of a mask that VISSHIM_MASKS=auto has counted within the allocation. */
+    struct mask counted;
+    /** A UUID stands against a number, so the plan is only sure if the machine has `device_uuids`.
+     */
+    bool needs_uuids;
     /** Made to the environment, these give what the runtime must read. None under warn and off. */
     struct edit *view;
     /** The view has no upper mask, because visshim is to translate every ordinal. */

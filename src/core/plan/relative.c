@@ -1,84 +1,115 @@
 #include "core/plan/relative.h"
 
 #include "core/mask/variables.h"
-#include "core/record/allocation.h"
 #include "util/text.h"
 
-static struct layers read_later(struct arena *arena, const struct layers *allocation,
-                                char *const *recorded, char *const *environment)
+/* The devices that a mask would count, or NULL where masks are always physical. */
+static const struct layers *find_base(const struct mask_plan *plan)
 {
-    const struct vendor *vendor = allocation->vendor;
+    if (plan->bounds.kind != BOUNDS_ALLOCATED || !settings_act(&plan->settings) ||
+        plan->settings.masks == MASKS_PHYSICAL)
+        return NULL;
+    return plan->settings.masks == MASKS_AUTO ? &plan->bounds.inner : &plan->bounds.given;
+}
+
+/* The layers without the variables that still hold what `visshim run` left in them. */
+static struct layers read_changed(struct arena *arena, const struct layers *now,
+                                  const struct layers *base, char *const *environment)
+{
+    const struct vendor *vendor = now->vendor;
     struct edit *unchanged = NULL;
 
-    FOR_EACH_MASK_NAME (name, vendor) {
-        struct mask now = mask_parse(arena, environment_get(environment, name), vendor);
-        struct mask then = mask_parse(arena, environment_get(recorded, name), vendor);
+    FOR_EACH_VARIABLE (alias, vendor) {
+        const struct mask *mask = layers_alias(now, alias);
 
-        if (mask_equal(&now, &then) || mask_equal(&now, &allocation->devices))
-            edits_set(arena, &unchanged, name, NULL);
+        if (mask_equal(mask, layers_alias(base, alias)) || mask_equal(mask, &base->devices))
+            edits_set(arena, &unchanged, alias->name, NULL);
     }
+    if (vendor->lower_variable &&
+        (mask_equal(&now->lower, &base->lower) || mask_equal(&now->lower, &base->devices)))
+        edits_set(arena, &unchanged, vendor->lower_variable, NULL);
     return layers_read(arena, vendor, environment_edit(arena, environment, unchanged));
 }
 
-struct relative relative_read(struct arena *arena, struct mask_plan *plan, char *const *environment)
+/*
+ * In the allocation 1,2, the number 1 could mean device 1 or the second device, which is 2.
+ * Read as physical, the numbers would index @p lower, which may be no mask.
+ */
+static bool is_ambiguous(const struct check *check, const struct mask *lower)
 {
-    const struct plan_inputs *inputs = &plan->inputs;
-    struct relative relative = {0};
-    char *const *recorded;
+    const struct mask_plan *plan = check->plan;
+    const struct machine *machine = plan->inputs.machine;
+    struct mask given = bounds_as_numbers(check->arena, &plan->bounds.given.devices, machine);
+    struct mask base = bounds_as_numbers(check->arena, &plan->bounds.inner.devices, machine);
+    struct mask indexed = bounds_as_numbers(check->arena, lower, machine);
 
-    if (!plan->settings.is_relative || !settings_act(&plan->settings) ||
-        allocation_read(arena, environment, inputs->machine, &recorded) != 0 ||
-        vendor_is_multiplexed(inputs->vendor, environment, inputs->machine))
-        return relative;
-    relative.allocation = layers_read(arena, inputs->vendor, recorded);
-    if (!relative.allocation.devices.limits)
-        return relative;
+    for (int number = 0; number < base.count; number++) {
+        int physical = mask_to_physical(&indexed, number);
 
-    struct layers later = read_later(arena, &relative.allocation, recorded, environment);
-    relative.has_later_mask = later.lower.count || later.upper.count;
-    if (relative.has_later_mask)
-        plan->layers = later;
-    plan->layers.base = relative.allocation.devices;
-    return relative;
+        if (mask_to_logical(&given, physical) >= 0 && base.entries[number].index != physical)
+            return true;
+    }
+    return false;
 }
 
-static void finding_past_allocation(const struct check *check, const struct mask *base,
-                                    const struct mask_request *asked)
+/* VISSHIM_MASKS=auto: whether to count @p numbers, which read as physical give @p devices. */
+static bool auto_counts(const struct check *check, const struct mask *numbers,
+                        const struct mask *lower, const struct mask *devices)
+{
+    const struct mask_plan *plan = check->plan;
+    const struct mask *base = &plan->bounds.inner.devices;
+    struct mask counted = mask_from_relative(check->arena, base, numbers);
+
+    return !numbers->has_names && counted.count == numbers->count &&
+           mask_compare(&counted, base) == MASK_INSIDE &&
+           bounds_compare(check->arena, &plan->bounds, devices, plan->inputs.machine) !=
+               MASK_INSIDE &&
+           !is_ambiguous(check, lower);
+}
+
+static void report_counted(const struct check *check, const struct mask_request *asked)
 {
     struct arena *arena = check->arena;
-    bool is_physical = mask_compare(&asked->devices, base) == MASK_INSIDE;
-    const struct mask *meant = is_physical ? &asked->devices : base;
-    struct mask places = mask_to_relative(arena, base, meant);
-    const char *fix = asked->source
-                          ? text_join(arena, asked->source, " ", mask_text(arena, &places))
-                          : variables_export_devices(arena, &check->plan->layers, meant);
+    const struct mask *base = &check->plan->bounds.inner.devices;
+    struct fix fix = check_fix_for_request(check, asked, &asked->devices);
 
-    finding_add_refusal(
-        check, FINDING_OUTSIDE_ALLOCATION,
-        text_format(arena,
-                    "%s counts within the allocation %s (VISSHIM_MASKS=relative), which has only "
-                    "%d device%s",
-                    asked->subject, text_escape(arena, mask_text(arena, base)), base->count,
-                    base->count == 1 ? "" : "s"),
-        text_join(arena, fix,
-                  is_physical ? "  # or drop --relative, if a launcher writes physical numbers"
-                              : "  # where the mask is set",
-                  ""));
+    check_report(
+        check,
+        (struct mistake){
+            .code = FINDING_MASK_RELATIVE,
+            .variable = asked->variable,
+            .fact = text_format(arena, "%s is outside the allocation %s", asked->subject,
+                                text_escape(arena, mask_text(arena, base))),
+            .action = text_format(arena, "The shim counts from 0 within it, and gives device%s %s",
+                                  asked->devices.count == 1 ? "" : "s",
+                                  text_escape(arena, mask_text(arena, &asked->devices))),
+            .fix = check_add_caveat(
+                arena, fix, "where the mask is set; or confirm with visshim run --relative"),
+        });
 }
 
-bool relative_resolve_request(const struct check *check, const struct mask *base,
-                              struct mask_request *asked)
+static void report_too_high(const struct check *check, const struct mask_request *asked)
 {
-    if (mask_equal(&asked->devices, base))
-        return true;
+    struct arena *arena = check->arena;
+    const struct mask *base = &check->plan->bounds.given.devices;
+    bool is_physical = mask_compare(&asked->devices, base) == MASK_INSIDE;
+    struct fix fix = check_fix_for_request(check, asked, is_physical ? &asked->devices : base);
 
-    struct mask devices = mask_from_relative(check->arena, base, &asked->devices);
-    if (devices.count < asked->devices.count) {
-        finding_past_allocation(check, base, asked);
-        return false;
-    }
-    asked->devices = devices;
-    return true;
+    check_report(check,
+                 (struct mistake){
+                     .code = FINDING_OUTSIDE_ALLOCATION,
+                     .variable = asked->variable,
+                     .fact = text_format(arena,
+                                         "%s counts within the allocation %s "
+                                         "(VISSHIM_MASKS=relative), which has only %d device%s",
+                                         asked->subject, text_escape(arena, mask_text(arena, base)),
+                                         base->count, base->count == 1 ? "" : "s"),
+                     .refuses = true,
+                     .fix = check_add_caveat(
+                         arena, fix,
+                         is_physical ? "or drop --relative, if a launcher writes physical numbers"
+                                     : "where the mask is set"),
+                 });
 }
 
 /* Messages go on quoting what the user typed. */
@@ -88,29 +119,73 @@ static void replace(struct mask *mask, struct mask meaning)
     *mask = meaning;
 }
 
-bool relative_resolve(const struct check *check, const struct relative *relative,
-                      struct layers *layers)
+static struct layers make_physical(struct arena *arena, struct layers layers,
+                                   const struct layers *base)
 {
-    const struct layers *allocation = &relative->allocation;
-    struct arena *arena = check->arena;
-
-    if (!relative->has_later_mask)
-        return true;
-
-    struct mask_request asked = {.devices = layers->lower.limits ? layers->lower : layers->upper,
-                                 .subject = layers_describe(arena, layers->vendor, layers)};
-    if (!relative_resolve_request(check, &allocation->devices, &asked))
-        return false;
-    if (layers->lower.limits) {
+    if (layers.lower.limits) {
         /* An upper mask counts within this one already. */
-        replace(&layers->lower, asked.devices);
+        replace(&layers.lower, mask_from_relative(arena, &base->devices, &layers.lower));
     } else {
-        layers->lower = allocation->lower;
-        replace(&layers->upper, mask_from_relative(arena, &allocation->upper, &layers->upper));
-        for (size_t i = 0; i < LENGTH(layers->aliases); i++)
-            if (layers->aliases[i].count)
-                replace(&layers->aliases[i], layers->upper);
+        layers.lower = base->lower;
+        replace(&layers.upper, mask_from_relative(arena, &base->upper, &layers.upper));
+        for (size_t i = 0; i < LENGTH(layers.aliases); i++)
+            if (layers.aliases[i].count)
+                replace(&layers.aliases[i], layers.upper);
     }
-    layers->devices = mask_compose(arena, &layers->lower, &layers->upper);
-    return true;
+    layers.devices = mask_compose(arena, &layers.lower, &layers.upper);
+    return layers;
+}
+
+struct layers relative_resolve(struct arena *arena, struct mask_plan *plan,
+                               char *const *environment)
+{
+    const struct check check = {arena, plan, &plan->findings};
+    const struct layers *base = find_base(plan);
+
+    if (!base)
+        return plan->layers;
+
+    bool is_auto = plan->settings.masks == MASKS_AUTO;
+    struct layers changed = read_changed(arena, &plan->layers, base, environment);
+    struct mask numbers = changed.lower.limits ? changed.lower : changed.upper;
+    struct mask lower = changed.lower.limits ? (struct mask){0} : plan->layers.lower;
+
+    if (!is_auto)
+        plan->layers.base = changed.base = base->devices;
+    if (!numbers.count ||
+        (is_auto && !auto_counts(&check, &numbers, &lower, &plan->layers.devices)))
+        return plan->layers;
+    plan->layers = changed;
+
+    struct layers physical = make_physical(arena, changed, base);
+    struct mask_request asked = check_request_of(arena, &changed);
+    if (is_auto) {
+        asked.devices = plan->counted = physical.devices;
+        report_counted(&check, &asked);
+    } else if (mask_highest(&numbers) >= base->devices.count) {
+        asked.devices = numbers;
+        report_too_high(&check, &asked);
+    }
+    return physical;
+}
+
+void relative_resolve_list(const struct check *check, struct layers *layers,
+                           struct mask_request *asked)
+{
+    const struct layers *base = find_base(check->plan);
+    struct mask numbers = asked->devices;
+    bool is_auto = check->plan->settings.masks == MASKS_AUTO;
+
+    if (base && !is_auto)
+        layers->base = base->devices;
+    if (!base || !numbers.count || mask_equal(&numbers, &base->devices) ||
+        (is_auto && !auto_counts(check, &numbers, &(struct mask){0}, &numbers)))
+        return;
+    if (mask_highest(&numbers) >= base->devices.count) {
+        report_too_high(check, asked);
+        return;
+    }
+    asked->devices = mask_from_relative(check->arena, &base->devices, &numbers);
+    if (is_auto)
+        report_counted(check, asked);
 }

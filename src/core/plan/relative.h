@@ -1,26 +1,25 @@
-/* VISSHIM_MASKS=relative: a mask that is set inside an allocation counts within it. */
+/*
+ * Masks that count within the allocation: inside the allocation 4,6, the mask 1 means device 6.
+ *
+ * Only the runtime's view gets the physical numbers. The environment keeps the text, so a child
+ * works out the same devices, and a mask is never counted twice.
+ */
 #pragma once
 
 #include "core/findings/check.h"
 
-struct relative {
-    /** It limits nothing where masks are physical. */
-    struct layers allocation;
-    /** Some variable has been given other devices since the allocation was recorded. */
-    bool has_later_mask;
-};
+/**
+ * Returns the physical layers that the plan's masks stand for. If they count within the allocation,
+ * the plan's own layers are read again from @p environment, less the variables that nobody has
+ * changed. Adds `mask-relative` under VISSHIM_MASKS=auto. Under `relative`, it refuses a number
+ * that is too high.
+ */
+struct layers relative_resolve(struct arena *arena, struct mask_plan *plan,
+                               char *const *environment);
 
 /**
- * Finds the allocation within which masks count. If there is a later mask, the plan's layers are
- * read again from @p environment, less the variables that still hold the allocation.
+ * The same for a list that was given to `visshim run`. Makes the request's devices physical, and
+ * sets the `base` of the plan's @p layers.
  */
-struct relative relative_read(struct arena *arena, struct mask_plan *plan,
-                              char *const *environment);
-
-/** Makes the later mask in @p layers physical. Returns false if it is refused. */
-bool relative_resolve(const struct check *check, const struct relative *relative,
-                      struct layers *layers);
-
-/** The same for the devices of a request, in the allocation @p base. */
-bool relative_resolve_request(const struct check *check, const struct mask *base,
-                              struct mask_request *asked);
+void relative_resolve_list(const struct check *check, struct layers *layers,
+                           struct mask_request *asked);

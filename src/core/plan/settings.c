@@ -22,7 +22,7 @@ static const struct choices devices = {
 static const struct choices renumberings = {
     "VISSHIM_RENUMBER", {"auto", "always"}, "auto or always"};
 static const struct choices countings = {
-    "VISSHIM_MASKS", {"physical", "relative"}, "physical or relative"};
+    "VISSHIM_MASKS", {"auto", "physical", "relative"}, "auto, physical or relative"};
 static const struct choices refusals = {"VISSHIM_REFUSAL", {"exit", "fail"}, "exit or fail"};
 static const struct choices logs = {
     "VISSHIM_LOG", {"warn", "quiet", "info", "debug"}, "warn, quiet, info or debug"};
@@ -71,11 +71,15 @@ static int read_word(const struct reader *reader, const struct choices *choices)
     for (size_t i = 0; i < LENGTH(choices->words) && choices->words[i][0]; i++)
         if (text_distance(typed, choices->words[i]) <= 2)
             suggestion = choices->words[i];
-    findings_add(arena, reader->findings, FINDING_BAD_SETTING,
-                 text_format(arena, "%s is not %s, so %s applies",
-                             text_assignment(arena, choices->variable, typed), choices->expected,
-                             choices->words[0]),
-                 text_format(arena, "export %s=%s", choices->variable, suggestion));
+    findings_append(arena, reader->findings,
+                    &(struct finding){
+                        .code = FINDING_BAD_SETTING,
+                        .variable = choices->variable,
+                        .message = text_format(arena, "%s is not %s, so %s applies",
+                                               text_assignment(arena, choices->variable, typed),
+                                               choices->expected, choices->words[0]),
+                        .remedy = fix_set(arena, choices->variable, suggestion),
+                    });
     return 0;
 }
 
@@ -194,7 +198,7 @@ struct settings settings_read(struct arena *arena, char *const *environment,
     read_device(&reader, &settings);
     settings.ranks_per_device = read_ranks_per_device(&reader);
     settings.always_renumber = read_word(&reader, &renumberings);
-    settings.is_relative = read_word(&reader, &countings);
+    settings.masks = read_word(&reader, &countings);
     settings.exits_on_refusal = !read_word(&reader, &refusals);
     settings.log = read_word(&reader, &logs);
     settings.logger.file = read_path(&reader, "VISSHIM_LOG_FILE");

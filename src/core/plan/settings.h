@@ -25,6 +25,13 @@ enum device_policy {
     DEVICE_INDEX,
 };
 
+/** What the numbers in a mask mean inside an allocation (relative.h). */
+enum masks_policy {
+    MASKS_AUTO,
+    MASKS_PHYSICAL,
+    MASKS_RELATIVE,
+};
+
 enum log_level {
     LOG_WARN,
     LOG_QUIET,
@@ -41,7 +48,7 @@ struct settings {
     /** `rank` has none, so auto applies. That is no fault in a launcher, which only counts. */
     bool lacks_rank;
     bool always_renumber;
-    bool is_relative;      /**< A later mask counts within the allocation. */
+    enum masks_policy masks;
     bool exits_on_refusal; /**< With STATUS_REFUSED. */
     enum log_level log;
     struct logger logger; /**< Its vendor is for the caller to add. */

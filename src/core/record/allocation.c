@@ -8,6 +8,8 @@
 #include "util/environment.h"
 #include "util/text.h"
 
+#define INNER_ROW "inner"
+
 /* A Flux batch script has only the last of these. Version 1 of the record left that one out. */
 static const char job_variables[][20] = {
     "SLURM_JOB_ID", "SLURM_STEP_ID", "PBS_JOBID", "LSB_JOBID", "FLUX_JOB_ID", "FLUX_ENCLOSING_ID",
@@ -69,10 +71,11 @@ static void add_mask(struct arena *arena, struct edit **masks, char *const *envi
         edits_set(arena, masks, name, mask_text(arena, &mask));
 }
 
-const char *allocation_record(struct arena *arena, char *const *environment,
-                              const struct machine *machine)
+/* A row for each mask in @p environment; "" if there is none. */
+static const char *mask_rows(struct arena *arena, char *const *environment)
 {
     struct edit *masks = NULL;
+    const char *rows = "";
 
     FOR_EACH_VENDOR (vendor)
         FOR_EACH_MASK_NAME (name, vendor)
@@ -83,17 +86,39 @@ const char *allocation_record(struct arena *arena, char *const *environment,
         if (veto)
             edits_set(arena, &masks, veto->name, NULL);
     }
-    if (!masks)
-        return NULL;
-
-    const char *record =
-        word_append(arena, "2", (struct word_row){{"host", host_field(arena, 2, machine)}});
-    record =
-        word_append(arena, record, (struct word_row){{"job", job_field(arena, 2, environment)}});
     for (; masks; masks = masks->next)
         if (masks->value)
-            record = word_append(arena, record, (struct word_row){{masks->name, masks->value}});
-    return record;
+            rows = word_append(arena, rows, (struct word_row){{masks->name, masks->value}});
+    return rows;
+}
+
+static const char *scope_rows(struct arena *arena, char *const *environment,
+                              const struct machine *machine)
+{
+    const char *host =
+        word_append(arena, "2", (struct word_row){{"host", host_field(arena, 2, machine)}});
+
+    return word_append(arena, host, (struct word_row){{"job", job_field(arena, 2, environment)}});
+}
+
+const char *allocation_record(struct arena *arena, char *const *environment,
+                              const struct machine *machine)
+{
+    const char *rows = mask_rows(arena, environment);
+
+    return *rows ? text_join(arena, scope_rows(arena, environment, machine), rows, "") : NULL;
+}
+
+const char *allocation_record_inner(struct arena *arena, char *const *environment,
+                                    const struct machine *machine)
+{
+    char *const *outer = NULL;
+
+    (void)allocation_read(arena, environment, machine, &outer);
+
+    const char *record =
+        text_join(arena, scope_rows(arena, environment, machine), mask_rows(arena, outer), "");
+    return text_join(arena, record, "/" INNER_ROW, mask_rows(arena, environment));
 }
 
 /* The rows of a version 1 record, given what follows its "1", in the syntax of version 2. */
@@ -117,8 +142,8 @@ static const char *convert_rows(struct arena *arena, const char *old)
     return rows;
 }
 
-int allocation_read(struct arena *arena, char *const *environment, const struct machine *machine,
-                    char *const **masks)
+int allocation_read_nested(struct arena *arena, char *const *environment,
+                           const struct machine *machine, char *const **masks, char *const **inner)
 {
     const char *record = environment_get(environment, ALLOCATION_VARIABLE);
 
@@ -133,15 +158,22 @@ int allocation_read(struct arena *arena, char *const *environment, const struct 
         !word_read_row(arena, &rest, &job) || !text_equal(job.fields[0], "job") || !*rest)
         return -EINVAL;
 
-    struct edit *recorded = NULL;
+    struct edit *outer_masks = NULL;
+    struct edit *inner_masks = NULL;
+    struct edit **list = &outer_masks;
     for (struct word_row row; word_read_row(arena, &rest, &row);) {
-        if (!row.fields[0] || !row.fields[1])
+        if (text_equal(row.fields[0], INNER_ROW))
+            list = &inner_masks;
+        else if (row.fields[0] && row.fields[1])
+            edits_set(arena, list, row.fields[0], row.fields[1]);
+        else
             return -EINVAL;
-        edits_set(arena, &recorded, row.fields[0], row.fields[1]);
     }
     if (!text_equal(job.fields[1], job_field(arena, version, environment)) ||
         (machine && !text_equal(host.fields[1], host_field(arena, version, machine))))
         return -ESTALE;
-    *masks = environment_edit(arena, NULL, recorded);
+    *masks = environment_edit(arena, NULL, outer_masks);
+    if (inner)
+        *inner = environment_edit(arena, NULL, inner_masks);
     return arena_status(arena);
 }

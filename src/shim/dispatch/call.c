@@ -74,6 +74,8 @@ static enum outcome enter_started(const struct call *call, const struct frame *f
 
         if (call->state->runtime->is_inherited)
             explain_forked(call);
+        if (!call->state->numbering.count)
+            start_explain_no_device(call, call->state->planned);
         if (need == NEEDS_MASK)
             explain_late_mask(call, true);
         else if (!readiness.error && need != NEEDS_START && call->state->numbering.count)
@@ -93,7 +95,7 @@ static enum outcome enter_started(const struct call *call, const struct frame *f
 /* An explicit initialisation comes before the count. Any other call would initialise anyway. */
 static enum outcome enter_unstarted(struct call *call, const struct frame *frame)
 {
-    struct runtime_plan *planned = plan_prepare(call->library, LOOK_CLOSELY);
+    struct runtime_plan *planned = start_prepare(call->library);
 
     if (!planned) {
         start_abandon(call->library, "there was no memory");
@@ -105,6 +107,7 @@ static enum outcome enter_unstarted(struct call *call, const struct frame *frame
         route_past(call->hook);
         return JUMP;
     }
+    start_explain_no_device(call, planned);
     if (call->function->role != ROLE_INIT || findings_refuse(planned->plan.findings)) {
         start_library(call, planned, 0);
         return call->state ? enter_started(call, frame) : JUMP;

@@ -18,6 +18,11 @@ static uint32_t neighbours_of(const struct vendor *own)
     return neighbours;
 }
 
+static const struct machine *machine_of(const struct runtime *runtime)
+{
+    return runtime->machine ? runtime->machine : &this_machine;
+}
+
 static struct runtime_plan *fill_plan(struct arena *arena, const struct library *library)
 {
     struct runtime_plan *planned = arena_alloc(arena, sizeof *planned);
@@ -37,7 +42,7 @@ static struct runtime_plan *fill_plan(struct arena *arena, const struct library 
         .vendor = vendor,
         .environment = evidence.environment,
         .started_with = startup_masks(),
-        .machine = &this_machine,
+        .machine = machine_of(runtime_of(vendor)),
         .neighbours = neighbours_of(vendor),
     };
     planned->references = 1;
@@ -98,6 +103,7 @@ static void use(struct library *library, struct runtime_plan *planned)
 static bool is_current(const struct runtime_plan *planned, enum look look)
 {
     return planned->libraries == libraries_generation && planned->digest == environ_digest() &&
+           planned->plan.inputs.machine == machine_of(planned->runtime) &&
            (look == LOOK_QUICKLY || environ_equals(planned->plan.inputs.environment));
 }
 

@@ -16,6 +16,8 @@ struct runtime {
     /* Under the environment's lock. Each holds a reference. */
     struct runtime_plan *_Atomic fixed;     /**< NULL until a library has found its devices. */
     struct runtime_plan *_Atomic last_read; /**< What its getenv() was last answered from. */
+    /** This machine with the vendor's UUIDs (uuids.h); NULL until a plan has needed them. */
+    const struct machine *_Atomic machine;
 
     const void *_Atomic initialiser; /**< Where the call that initialised it came from. */
     char initialising_function[FUNCTION_NAME_SIZE]; /**< Valid once `initialiser` is set. */

@@ -4,13 +4,26 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "elf/loaded.h"
 #include "registry/handles.h"
 #include "shim/report/publish.h"
 #include "shim/report/report.h"
 #include "shim/runtime/device.h"
 #include "shim/runtime/environ.h"
 #include "shim/runtime/explain.h"
+#include "shim/runtime/uuids.h"
 #include "shim/runtime/view.h"
+
+struct runtime_plan *start_prepare(struct library *library)
+{
+    struct runtime_plan *planned = plan_prepare(library, LOOK_CLOSELY);
+
+    if (!planned || !planned->plan.needs_uuids)
+        return planned;
+    uuids_learn(library, planned);
+    plan_release(planned);
+    return plan_prepare(library, LOOK_CLOSELY);
+}
 
 static void note_initialiser(struct runtime *runtime, const struct call *call)
 {
@@ -88,19 +101,14 @@ static struct library_state *state_new(const struct call *call, struct runtime_p
     return NULL;
 }
 
-/* For dl_iterate_phdr(): whether the object is libvisshim-api and holds the address @p caller. */
-static int is_api_at(struct dl_phdr_info *info, size_t info_size, void *caller)
+static bool is_from_api(const struct call *call)
 {
-    struct object object;
-    uintptr_t start;
-    uintptr_t size;
+    struct arena arena = {0};
+    const char *file = mapping_file_at(&arena, call->caller);
+    bool is_api = file && strstr(file, "/libvisshim-api.so");
 
-    (void)info_size;
-    if (!object_from_info(&object, info))
-        return false;
-    object_extent(&object, &start, &size);
-    return (uintptr_t)caller - start < size &&
-           object_find_function(&object, symbol_key("visshim_vendor_error"), NULL);
+    arena_release(&arena);
+    return is_api;
 }
 
 void start_exit_if_refused(const struct call *call, const struct library_state *state)
@@ -108,7 +116,7 @@ void start_exit_if_refused(const struct call *call, const struct library_state *
     const struct settings *settings = &state->plan->settings;
 
     if (state->numbering.state != NUMBERING_REFUSED || !settings->exits_on_refusal ||
-        dl_iterate_phdr(is_api_at, (void *)call->caller))
+        is_from_api(call))
         return;
     /* The lock keeps a second thread from ending the process before the first has printed why. */
     environ_lock();
@@ -167,6 +175,26 @@ void start_library(struct call *call, struct runtime_plan *planned, int init_err
     int saved_errno = errno;
 
     start(call, planned, init_error);
+    errno = saved_errno;
+}
+
+void start_explain_no_device(const struct call *call, const struct runtime_plan *planned)
+{
+    const struct mask_plan *plan = &planned->plan;
+    /* `bad-ordinal` names the same cause, so only the first of the two is printed. */
+    _Atomic bool *reported = &planned->runtime->reported[FINDING_BAD_ORDINAL];
+
+    if (call->function->role != ROLE_USES || plan->layers.devices.count || *reported)
+        return;
+
+    int saved_errno = errno;
+    struct arena arena = {0};
+    struct finding *findings = NULL;
+
+    finding_devices_hidden(&arena, &findings, plan, call->hook->name);
+    if (findings && !atomic_exchange(reported, true))
+        report_findings(&plan->settings, findings);
+    arena_release(&arena);
     errno = saved_errno;
 }
 

@@ -8,6 +8,9 @@
 
 #include "shim/runtime/plan.h"
 
+/** As plan_prepare(), before a call that will start the runtime. It may have to learn UUIDs. */
+struct runtime_plan *start_prepare(struct library *library);
+
 /** After a passive call, which may turn out to have initialised the runtime. */
 void start_note_passive(const struct call *call);
 
@@ -23,6 +26,9 @@ void start_library(struct call *call, struct runtime_plan *planned, int init_err
  * go on with the CPU. Returns under VISSHIM_REFUSAL=fail, and if visshim's own API made the call.
  */
 void start_exit_if_refused(const struct call *call, const struct library_state *state);
+
+/** Reports `devices-hidden` if the call needs a device and the mask of @p planned names none. */
+void start_explain_no_device(const struct call *call, const struct runtime_plan *planned);
 
 /** Removes a library that was unloaded. */
 void start_forget(struct library *library);

@@ -76,7 +76,7 @@ def test_the_fix_of_another_fault_keeps_the_alias_that_was_meant(text):
 
 
 def test_leaving_the_allocation_through_another_alias_is_one_finding(hip):
-    launch = [VISSHIM, "run", "--visible", "4,6", "--", HIP_JOB, f"setenv:{HIP}=0", "count"]
+    launch = [VISSHIM, "run", "--visible", "4,6", "--", HIP_JOB, f"setenv:{HIP}=2", "count"]
     assert hip.run(launch).findings == ["outside-allocation"]
 
 

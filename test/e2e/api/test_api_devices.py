@@ -154,7 +154,8 @@ def test_a_child_forked_after_the_start_is_told_so(shim):
     [
         ("5", [[5], [5], []]),
         ("all", [[4, 5], [4, 5], ["mask-spelling", "outside-allocation"]]),
-        ("0,1", ["EPERM", TOPS.invalid_device, ["outside-allocation"]]),
+        ("1", [[5], [5], ["mask-relative"]]),
+        ("2,3", ["EPERM", TOPS.invalid_device, ["outside-allocation"]]),
     ],
 )
 def test_the_allocation_holds(shim, mask, expected):

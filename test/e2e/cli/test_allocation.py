@@ -15,10 +15,11 @@ from e2e.launchers.jobs import (
     visshim_run,
 )
 from fakes import cuda as cuda_standin
+from support.cuda_job import SHARED
 from support.harness import HIP_JOB, run
 
 HIP, CUDA, ROCR = "HIP_VISIBLE_DEVICES", "CUDA_VISIBLE_DEVICES", "ROCR_VISIBLE_DEVICES"
-SLURM_STEP = {"SLURM_JOB_ID": "41", "SLURM_STEP_ID": "0"}
+SLURM_STEP = {"SLURM_JOB_ID": "41", "SLURM_STEP_ID": "0", "SLURM_GPUS_ON_NODE": "2"}
 
 every_vendor = pytest.mark.parametrize("job", ALIASES, indirect=True)
 every_place = pytest.mark.parametrize("place", ["process", "child", "nested run"])
@@ -96,11 +97,19 @@ def test_a_removed_mask_gives_the_allocation(job, place, mask):
 
 @every_vendor
 @every_place
-@pytest.mark.parametrize(("mask", "meant"), [("0,1", "4,5"), ("3,4", "4,5,6,7")])
-def test_a_mask_outside_the_allocation_is_refused_with_the_likely_list(job, place, mask, meant):
-    result = allocated(job, sets_mask(job, place, mask))
+def test_a_mask_of_small_numbers_is_counted_within_the_allocation(job, place):
+    result = allocated(job, sets_mask(job, place, "1,2"))
+    assert seen(job, result) == (2, 5)
+    assert result.findings == ["mask-relative"]
+    assert re.search("[= ]5,6  # ", result.finding("mask-relative"))
+
+
+@every_vendor
+@every_place
+def test_any_other_mask_outside_the_allocation_is_refused_with_the_likely_list(job, place):
+    result = allocated(job, sets_mask(job, place, "3,4"))
     assert_refused(result)
-    fix = f"[= ]{meant}  # or .*lift the limit: unset VISSHIM_ALLOCATION$"
+    fix = "[= ]4,5,6,7  # or .*lift the limit: unset VISSHIM_ALLOCATION$"
     assert re.search(fix, result.finding("outside-allocation"))
 
 
@@ -113,7 +122,7 @@ def test_without_visshim_an_overwritten_mask_lands_on_another_job_s_device(job):
 @every_vendor
 def test_the_inherited_mask_is_the_allocation(job):
     variable = ALIASES[job.vendor][0]
-    command = [*visshim_run(), *job.command({variable: "0,1"})]
+    command = [*visshim_run(), *job.command({variable: "3,4"})]
     assert_refused(job.run(command, {variable: "4-7"}))
 
 
@@ -122,7 +131,8 @@ def test_each_release_of_hip_keeps_to_the_allocation(hip, place):
     job = HipJob(hip)
     assert seen(job, allocated(job, sets_mask(job, place, "7,4"))) == (2, 7)
     assert seen(job, allocated(job, sets_mask(job, place, None))) == (4, 4)
-    assert_refused(allocated(job, sets_mask(job, place, "0,1")))
+    assert seen(job, allocated(job, sets_mask(job, place, "1,0"))) == (2, 5)
+    assert_refused(allocated(job, sets_mask(job, place, "3,4")))
 
 
 @pytest.mark.parametrize(
@@ -135,8 +145,10 @@ def test_each_release_of_hip_keeps_to_the_allocation(hip, place):
         (f"unsetenv:{CUDA}", "2,3"),
         (f"unsetenv:{ROCR} setenv:{CUDA}=3,2", "3,2"),
         (f"unsetenv:{ROCR} unsetenv:{CUDA}", "2,3"),
-        (f"unsetenv:{ROCR} setenv:{CUDA}=0,1", None),
-        (f"setenv:{ROCR}=0,1 setenv:{CUDA}=0,1", None),
+        (f"unsetenv:{ROCR} setenv:{CUDA}=0,1", "2,3"),
+        (f"setenv:{ROCR}=0,1 setenv:{CUDA}=0,1", "2,3"),
+        (f"unsetenv:{ROCR} setenv:{CUDA}=4", None),
+        (f"setenv:{ROCR}=4,5 setenv:{CUDA}=0,1", None),
     ],
 )
 def test_on_amd_devices_are_compared_after_both_layers(hip, changes, devices):
@@ -149,11 +161,111 @@ def test_on_amd_devices_are_compared_after_both_layers(hip, changes, devices):
 
 
 @every_place
-def test_uuids_against_indices_are_obeyed_unchecked(place):
+@pytest.mark.parametrize("mode", ["enforce", "strict"])
+def test_a_uuid_is_compared_with_numbers_as_the_device_that_it_names(place, mode):
     job = job_for("nvidia")
-    result = allocated(job, sets_mask(job, place, cuda_standin.uuid(1)))
-    assert seen(job, result) == (1, 1)
-    assert set(result.findings) == {"allocation-unchecked"}
+    inside = allocated(job, sets_mask(job, place, cuda_standin.uuid(5)[:14]), "--mode", mode)
+    assert (seen(job, inside), inside.stderr) == ((1, 5), "")
+    assert_refused(allocated(job, sets_mask(job, place, cuda_standin.uuid(0)), "--mode", mode))
+
+
+def test_so_is_one_that_hsa_reads(hip):
+    job = HipJob(hip)
+    inside = allocated(job, job.command({ROCR: "GPU-" + "15" * 8}))
+    assert (seen(job, inside), inside.stderr) == ((1, 5), "")
+    assert_refused(allocated(job, job.command({ROCR: "GPU-" + "10" * 8})))
+
+
+@every_place
+@pytest.mark.parametrize(
+    ("mask", "physical", "findings"),
+    [("6", 6, []), ("1", 6, ["mask-relative"]), ("5", None, ["outside-allocation"])],
+)
+def test_a_number_is_compared_with_an_allocation_of_uuids(place, mask, physical, findings):
+    job = job_for("nvidia")
+    granted = {CUDA: f"{cuda_standin.uuid(4)},{cuda_standin.uuid(6)}"}
+    result = job.run([*visshim_run(), *sets_mask(job, place, mask)], granted)
+    assert result.findings == findings
+    assert seen(job, result) == (1, physical) if physical else result.status == 123
+
+
+def test_finding_out_a_uuid_leaves_the_start_of_the_driver_to_the_program():
+    steps = f"setenv:{CUDA}={cuda_standin.uuid(5)} cu-version before=initialised cu-init cu-devices"
+    result = allocated(job_for("nvidia"), [SHARED, *steps.split()])
+    assert (result.values["before"], result.values["cu-devices"], result.stderr) == ("no", "5", "")
+
+
+@pytest.mark.parametrize(
+    ("between", "mask", "physical"),
+    [
+        ([*visshim_run("--visible", "6")], "0", 6),
+        ([*visshim_run("--visible", "6")], "4", 4),
+        ([*visshim_run("--visible", "6")], "1", None),
+        (["env", f"{CUDA}=7,6", *visshim_run()], "1", 6),
+        (["env", f"{CUDA}=3", *visshim_run(), *visshim_run()], "0", 7),
+        ([*visshim_run("--visible", "3,2"), *visshim_run("--visible", "1")], "0", 6),
+        ([*visshim_run("--visible", "6"), *visshim_run("--visible", "4-7")], "1", 5),
+    ],
+    ids=lambda value: " ".join(str(word) for word in value[1:]) if type(value) is list else None,
+)
+def test_a_mask_counts_within_the_devices_of_the_innermost_run(between, mask, physical):
+    job = job_for("nvidia")
+    result = allocated(job, [*between, *job.command({CUDA: mask})])
+    assert seen(job, result) == (1, physical) if physical else result.status == 123
+
+
+def test_children_keep_the_text_and_so_never_count_it_twice():
+    job = job_for("nvidia")
+    script = f'echo text=${CUDA}; exec sh -c \'exec "$@"\' - "$@"'
+    result = allocated(job, ["env", f"{CUDA}=1", "sh", "-c", script, "-", *job.command()])
+    assert (seen(job, result), result.values["text"]) == ((1, 5), "1")
+
+
+def test_where_a_number_could_mean_two_devices_the_fix_is_relative_masks():
+    job = job_for("nvidia")
+    launch = visshim_run("--visible", "1,2")
+    refused = job.run([*launch, *job.command({CUDA: "0"})])
+    assert_refused(refused)
+    fix = refused.finding("outside-allocation").split("; ", 1)[1]
+    assert "--relative" in fix
+    fixed = job.run([*launch, "sh", "-c", f'{fix}\n"$@"', "-", *job.command({CUDA: "0"})])
+    assert (seen(job, fixed), fixed.stderr) == ((1, 1), "")
+
+
+def test_a_job_without_a_stated_grant_is_not_held_to_the_first_mask_that_it_had():
+    job = job_for("nvidia")
+    command = ["sh", "-c", f'{CUDA}=1 "$@"', "-", *job.command()]
+    result = job.run(command, {"SLURM_JOB_ID": "7", CUDA: "0"}, shim=True)
+    assert (seen(job, result), result.stderr) == ((1, 1), "")
+
+
+@pytest.mark.parametrize("launch", [[], visshim_run()], ids=["preloaded", "run"])
+def test_a_job_that_has_lost_its_mask_is_told(launch):
+    job = job_for("nvidia")
+    result = job.run([*launch, *job.command()], SLURM_STEP, shim=True)
+    assert (seen(job, result), result.findings) == ((8, 0), ["grant-exceeded"])
+
+
+@pytest.mark.parametrize("granted", ["0,1", "2,3", "5"])
+def test_an_amd_job_that_was_submitted_under_run_gets_what_its_scheduler_gives(hip, granted):
+    submitted = ["env", "SLURM_JOB_ID=7", f"{ROCR}={granted}", "sh", "-c", '"$@"', "-"]
+    result = allocated(HipJob(hip), [*submitted, HIP_JOB, "devices"])
+    assert (result.values, result.stderr) == ({"devices": granted}, "")
+
+
+@pytest.mark.parametrize("vendor", ["amd", "ascend", "nvidia"])
+@pytest.mark.parametrize("mask", ["-1", ""])
+def test_a_program_that_hides_every_device_is_told_only_if_it_needs_one(vendor, mask):
+    def findings(steps):
+        job = job_for(vendor)
+        steps = f"setenv:{ALIASES[vendor][0]}={mask} {steps}"
+        command = {"amd": [HIP_JOB, *steps.split()], "nvidia": [SHARED, *steps.split()]}.get(vendor)
+        result = allocated(job, command or job.standin.command(steps))
+        assert result.status == 0
+        return result.findings
+
+    assert findings("count count") == []
+    assert findings("count alloc alloc set:0") == ["devices-hidden"]
 
 
 @every_place
@@ -176,7 +288,7 @@ def test_warn_and_off_refuse_nothing(place, mode, findings):
 @every_place
 def test_a_refusal_is_printed_even_under_quiet(place):
     job = job_for("enflame")
-    result = allocated(job, ["env", "VISSHIM_LOG=quiet", *sets_mask(job, place, "0,1")])
+    result = allocated(job, ["env", "VISSHIM_LOG=quiet", *sets_mask(job, place, "3,4")])
     assert_refused(result)
 
 
@@ -189,7 +301,7 @@ def test_unsetting_the_record_lifts_the_limit(place):
 
 def test_a_nested_run_refuses_an_inherited_mask_outside_the_allocation():
     job = job_for("enflame")
-    command = ["env", "TOPS_VISIBLE_DEVICES=0,1", *visshim_run(), *job.command()]
+    command = ["env", "TOPS_VISIBLE_DEVICES=3,4", *visshim_run(), *job.command()]
     assert_refused(allocated(job, command))
 
 
@@ -222,11 +334,11 @@ def moved_to_another_host(variables):
 def test_the_record_is_void_elsewhere_and_a_run_there_replaces_it(move):
     job = job_for("enflame")
     here = launched(SLURM_STEP | {"TOPS_VISIBLE_DEVICES": "4,5"})
-    here["TOPS_VISIBLE_DEVICES"] = "0,1"
+    here["TOPS_VISIBLE_DEVICES"] = "2,3"
     assert_refused(job.run(job.command(), here))
 
     result = job.run(job.command(), move(here))
-    assert (seen(job, result), result.stderr) == ((2, 0), "")
+    assert (seen(job, result), result.stderr) == ((2, 2), "")
     command = [*visshim_run(), *job.command({"TOPS_VISIBLE_DEVICES": "4,5"})]
     assert_refused(job.run(command, move(here)))
 

@@ -91,7 +91,7 @@ def test_an_entry_past_the_size_is_refused_with_a_fix_that_works(mask, meant):
 
 @pytest.mark.parametrize(("mask", "is_named"), [("0,1", True), ("0,1,2,3,4", False)])
 def test_a_refusal_names_the_flag_where_that_would_help(mask, is_named):
-    result = job_after(f"export {TOPS.variable}={mask}", visshim_run("--visible", "4-7"))
+    result = job_after(f"export {TOPS.variable}={mask}", visshim_run("--visible", "1-4"))
     assert ("--relative" in result.finding("outside-allocation")) == is_named
 
 

@@ -24,6 +24,8 @@ class Actor:
         self.hip = ctypes.CDLL(os.environ["HIP_LIBRARY"])
         count = ctypes.c_int()
         self.hip.hipGetDeviceCount(ctypes.byref(count))
+        if not count.value:
+            return "devices=none"
         if error := self.hip.hipSetDevice(count.value - 1):
             return f"devices=error {error}"
         devices = ",".join(str(self.physical(logical)) for logical in range(count.value))

@@ -15,7 +15,7 @@ from support.harness import SANITIZED, environment
 
 pytestmark = pytest.mark.slow
 
-OVERWRITES = ["./app", "setenv:HIP_VISIBLE_DEVICES=0,1", "alloc"]
+OVERWRITES = ["./app", "setenv:HIP_VISIBLE_DEVICES=0,2", "alloc"]
 
 
 def entrypoint(directory):
@@ -34,7 +34,7 @@ def test_the_entrypoint_leaves_the_command_as_pid_1_and_holds_it_to_the_mask(hip
 
     assert container("sh", "-c", "echo $$") == "1\n"
     assert container("./app") == "devices=4,6 main=4 worker=4\n"
-    assert container(*OVERWRITES) == "alloc=error 101\n"
+    assert container(*OVERWRITES) == ""
 
 
 def test_with_no_accelerator_the_command_just_runs_unless_one_is_expected(tmp_path):
@@ -91,4 +91,4 @@ def test_an_env_file_limits_a_container_with_the_host_s_name_or_the_entrypoint(
         launch = entrypoint(tmp_path) if has_entrypoint else []
         assert machine.run([*launch, "./app", "devices"], variables).values == {"devices": "4,6"}
         result = machine.run([*launch, *OVERWRITES], variables)
-        assert result.values == {"alloc": "error 101" if limited else "0"}
+        assert (result.status, result.values) == ((123, {}) if limited else (0, {"alloc": "0"}))

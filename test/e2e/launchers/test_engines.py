@@ -59,13 +59,13 @@ def test_it_holds_for_an_ordinary_user_on_a_read_only_root(podman):
     script = f"echo user=$(id -u); touch /file 2>&1 | grep -o Read-only; ./app; {OVERWRITES}"
     options = "--read-only --user 1234 --cap-drop all -e CUDA_VISIBLE_DEVICES=4,6"
     result = podman.do(f"docker run --rm {options} {BUILT} sh -c '{script}'")
-    assert result.stdout == "entrypoint=1\nuser=1234\nRead-only\ndevices=4,6\ndevices=error 101\n"
-    assert result.findings == ["outside-allocation"]
+    assert result.stdout == "entrypoint=1\nuser=1234\nRead-only\ndevices=4,6\ndevices=4\n"
+    assert result.findings == ["mask-relative"]
 
 
 @pytest.mark.parametrize(
     ("setting", "status"),
-    [("VISSHIM_REFUSAL=exit", 123), ("VISSHIM_MASKS=relative", 0), ("VISSHIM_EXPECT=8", 122)],
+    [("VISSHIM_MASKS=physical", 123), ("VISSHIM_MASKS=relative", 0), ("VISSHIM_EXPECT=8", 122)],
 )
 def test_variables_steer_an_entrypoint_that_is_fixed(podman, setting, status):
     result = podman.run(f"docker run --rm {MASK} -e {setting} {BUILT} {OVERWRITES}")
@@ -146,12 +146,12 @@ def apptainer(tmp_path_factory):
 def test_apptainer_passes_the_mask_to_visshim_inside(apptainer):
     assert apptainer("apptainer exec image.sif ./app").values == {"devices": "4"}
     assert apptainer(written("apptainer")).values == {"devices": "4,5,6"}
-    refused = apptainer(written("apptainer").replace("./app", OVERWRITES))
-    assert refused.findings == ["outside-allocation"]
+    counted = apptainer(written("apptainer").replace("./app", OVERWRITES))
+    assert (counted.values, counted.findings) == ({"devices": "4"}, ["mask-relative"])
 
 
 def test_with_the_bind_visshim_may_stand_before_apptainer(apptainer):
     result = apptainer(written("apptainer-inside"), "4,6")
     assert (result.values, result.stderr) == ({"devices": "4,6"}, "")
-    refused = apptainer(written("apptainer-inside").replace("./app", OVERWRITES), "4,6")
-    assert refused.values == {"devices": "error 101"}
+    counted = apptainer(written("apptainer-inside").replace("./app", OVERWRITES), "4,6")
+    assert counted.values == {"devices": "4"}

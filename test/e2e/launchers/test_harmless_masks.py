@@ -150,7 +150,7 @@ def test_a_client_of_mps_may_count_from_0(text, steps):
     # The daemon has left it two devices.
     env = "CUDA=2,3 & CUDA_MPS_PIPE_DIRECTORY=/run/mps"
     assert on_cuda(env, "{run} " + text, steps, devices=2) == ("0,1", [])
-    assert "outside-allocation" in on_cuda("CUDA=2,3", "{run} " + text, steps)[1]
+    assert on_cuda("CUDA=2,3", "{run} " + text, steps)[0] == "2,3"
 
 
 @pytest.mark.parametrize(("mask", "devices"), [("1.0", "1"), ("1gpu,2.0,x,3", "1,2")])

@@ -57,10 +57,10 @@ def test_actors_get_the_right_devices_and_may_widen_their_masks_with_no_finding(
     assert ray(recipe("ray", tmp_path), "4,6") == (sorted(OWN + WHOLE), "")
 
 
-def test_under_visible_too_actors_get_their_own_and_those_that_count_from_0_are_refused(ray):
-    lines, findings = ray("visshim run --visible 4,6 -- python actors.py", "0,1")
-    assert lines == OWN + ["devices=error 101"] * 2
-    assert [line.split()[1] for line in findings.splitlines()] == ["outside-allocation:"] * 2
+def test_under_visible_too_actors_get_their_own_and_those_that_count_from_0_stay_inside(ray):
+    lines, findings = ray("visshim run --visible 4,6 -- python actors.py", "0,1", "-1")
+    assert lines == sorted(OWN + WHOLE + ["devices=none"] * 2)
+    assert [line.split()[1] for line in findings.splitlines()] == ["mask-relative:"] * 2
 
 
 def test_the_ray_flag_leaves_every_actor_the_whole_mask(ray, tmp_path):

@@ -52,7 +52,7 @@ def test_a_lookup_keeps_its_answer_and_initialises_nothing(route):
     Scenario("no device", "?=cu-init ?=cu-count", "error 100 | error 3", mask=""),
     Scenario("another mask after no device",
              "?=cu-init setenv:CUDA_VISIBLE_DEVICES=6,4 ?=cu-init ?=cu-devices",
-             "error 100 | ok | 6,4", findings="mask-widened", mask=""),
+             "error 100 | ok | 6,4", mask=""),
     Scenario("fork", "cu-init cu-set:1 fork [ ?=cu-init pthread [ ?=cu-alloc ] ]",
              "error 3 | error 3", "error 3 | error 3", "forked"),
 )

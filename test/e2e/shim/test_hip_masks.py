@@ -48,7 +48,8 @@ def test_a_misspelt_mask_is_repaired_for_the_runtime_and_the_program(
     hip, typed, without, devices, variable
 ):
     steps = f"getenv:{HIP} devices"
-    result = compare(hip, {HIP: typed}, without, devices, ["mask-spelling"], steps)
+    env = {HIP: typed, "VISSHIM_REFUSAL": "fail"}
+    result = compare(hip, env, without, devices, ["mask-spelling"], steps)
     assert result.values["getenv"] == variable
 
 

@@ -1,0 +1,48 @@
+/* The devices that a process was given: by `visshim run`, by a scheduler, or by its parent. */
+#pragma once
+
+#include "core/mask/layers.h"
+#include "util/machine.h"
+
+enum bounds_kind {
+    BOUNDS_INHERITED, /**< The mask that the process started with. It may leave that. */
+    BOUNDS_GRANTED,   /**< The scheduler's mask, for the first `visshim run` of a job. */
+    BOUNDS_ALLOCATED, /**< The allocation that `visshim run` recorded. */
+};
+
+struct bounds {
+    enum bounds_kind kind;
+    struct layers given; /**< Its `devices` may be no mask, and then nothing is out of bounds. */
+    /** In an allocation: the part of it that the innermost `visshim run` gave to its command. */
+    struct layers inner;
+    bool has_bad_record; /**< The allocation's variable holds something that is no record. */
+};
+
+/** The allocation in @p environment, or else the masks in @p started_with, which may be NULL. */
+struct bounds bounds_read(struct arena *arena, const struct vendor *vendor,
+                          char *const *environment, char *const *started_with,
+                          const struct machine *machine);
+
+/** The bounds for a list that is given to `visshim run`, which inherits @p environment. */
+struct bounds bounds_read_for_list(struct arena *arena, const struct vendor *vendor,
+                                   char *const *environment, const struct machine *machine);
+
+/** @p mask with a number in place of each UUID that is in the machine's `device_uuids`. */
+struct mask bounds_as_numbers(struct arena *arena, const struct mask *mask,
+                              const struct machine *machine);
+
+/** As mask_compare() with the given devices, but a UUID stands for the device that it names. */
+enum mask_relation bounds_compare(struct arena *arena, const struct bounds *bounds,
+                                  const struct mask *devices, const struct machine *machine);
+
+/** Whether that comparison needs the machine's `device_uuids`. */
+bool bounds_need_uuids(const struct bounds *bounds, const struct mask *devices);
+
+/** How many GPUs a scheduler says that it has granted on this node. */
+struct grant {
+    const char *scheduler; /**< NULL if none says. */
+    const char *variable;  /**< Where it says so. */
+    int count;
+};
+
+struct grant grant_read(struct arena *arena, char *const *environment);

@@ -1,0 +1,132 @@
+#include "shim/runtime/uuids.h"
+
+#include <errno.h>
+#include <sched.h>
+#include <signal.h>
+#include <sys/mman.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "registry/uuid.h"
+#include "shim/runtime/environ.h"
+#include "util/kernel.h"
+
+enum {
+    CHILD_STACK_SIZE = 8 << 20,
+    /* A driver may need several seconds for each of its devices. */
+    CHILD_SECONDS = 60,
+};
+
+/* Shared with the child, which has it at the same address. */
+struct listing {
+    struct library *library;
+    const struct vendor *vendor;
+    struct machine machine;
+    const char *uuids[MASK_ENTRY_LIMIT + 1];
+    char texts[MASK_ENTRY_LIMIT][DEVICE_UUID_SIZE];
+};
+
+static int count_devices(const struct library *library)
+{
+    int (*initialise)(int) = (int (*)(int))library_function(library, library->api->init_function);
+    int (*count)(int *) = (int (*)(int *))library_function(library, library->api->count_function);
+    int found = 0;
+
+    if (initialise)
+        initialise(0);
+    return count(&found) == 0 && found <= MASK_ENTRY_LIMIT ? found : 0;
+}
+
+static void read_uuids(struct listing *listing, const struct library *library)
+{
+    const struct describing_calls *calls = &library->api->describe;
+    uintptr_t function = library_function(library, calls->uuid);
+    int count = function ? count_devices(library) : 0;
+
+    for (int physical = 0; physical < count; physical++) {
+        if (uuid_read(listing->texts[physical], calls, function,
+                      library_function(library, calls->slice_uuid), (uintptr_t)physical) != 0)
+            return;
+        listing->uuids[physical] = listing->texts[physical];
+    }
+    if (count) {
+        listing->machine.device_count = count;
+        listing->machine.device_uuids = listing->uuids;
+    }
+}
+
+static int run_child(void *context)
+{
+    struct listing *listing = context;
+    struct arena arena = {0};
+    struct edit *edits = NULL;
+    sigset_t all_but_alarm;
+
+    /* None of the program's signal handlers may run here, and the runtime may hang. */
+    sigfillset(&all_but_alarm);
+    sigdelset(&all_but_alarm, SIGALRM);
+    signal(SIGALRM, SIG_DFL);
+    sigprocmask(SIG_SETMASK, &all_but_alarm, NULL);
+    alarm(CHILD_SECONDS);
+
+    FOR_EACH_MASK_NAME (name, listing->vendor)
+        edits_set(&arena, &edits, name, NULL);
+    edits_set(&arena, &edits, "VISSHIM_MODE", "off");
+    environ = environment_edit(&arena, environ, edits);
+    environ_unlock();
+    plan_release(plan_prepare(listing->library, LOOK_CLOSELY));
+
+    /* This makes cudart load the driver, which is the one that gives UUIDs. */
+    count_devices(listing->library);
+    FOR_EACH_LIBRARY (library)
+        if (library->api == listing->vendor->apis[0] && !library->is_companion)
+            read_uuids(listing, library);
+    return (int)kernel_call(SYS_exit_group, 0, 0, 0, 0);
+}
+
+/* Then the child would list only the devices of that mask. MPI libraries start HSA early. */
+static bool has_read_mask(const struct runtime *runtime)
+{
+    FOR_EACH_LIBRARY (library)
+        if (library->is_companion && library->runtime == runtime && !library->reads_environ)
+            return true;
+    return runtime->last_read || runtime->fixed;
+}
+
+/* Not fork(): the program's fork handlers must not run, and it must get no SIGCHLD. */
+static void ask_child(struct listing *listing)
+{
+    char *stack = mmap(NULL, CHILD_STACK_SIZE, PROT_READ | PROT_WRITE,
+                       MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+
+    if (stack == MAP_FAILED)
+        return;
+
+    int child = clone(run_child, stack + CHILD_STACK_SIZE, 0, listing);
+    while (child > 0 && kernel_call(SYS_wait4, child, NULL, __WALL, NULL) == -EINTR)
+        continue;
+    munmap(stack, CHILD_STACK_SIZE);
+}
+
+void uuids_learn(struct library *library, const struct runtime_plan *planned)
+{
+    int saved_errno = errno;
+
+    /* Other threads wait here, so that none starts the runtime under a mask that is not sure. */
+    environ_lock();
+
+    struct listing *listing = planned->runtime->machine
+                                  ? MAP_FAILED
+                                  : mmap(NULL, sizeof *listing, PROT_READ | PROT_WRITE,
+                                         MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    if (listing != MAP_FAILED) {
+        listing->library = library;
+        listing->vendor = planned->plan.inputs.vendor;
+        listing->machine = this_machine;
+        if (!has_read_mask(planned->runtime))
+            ask_child(listing);
+        planned->runtime->machine = &listing->machine;
+    }
+    environ_unlock();
+    errno = saved_errno;
+}
