@@ -105,10 +105,10 @@ static void redirect_late_readers(const struct runtime_handle *runtime, const st
     if (api) {
         const char *path =
             text_format(&arena, "%.*s%s", slash ? (int)(slash - runtime->path) + 1 : 0,
-                        runtime->path, api->companions[0].files[0]);
+                        runtime->path, api->companions[0].file);
         void *companion = *path ? dlopen(path, RTLD_LAZY) : NULL;
 
-        redirect(companion ? companion : dlopen(api->companions[0].files[0], RTLD_LAZY), NULL);
+        redirect(companion ? companion : dlopen(api->companions[0].file, RTLD_LAZY), NULL);
     }
     arena_release(&arena);
 }

@@ -43,8 +43,9 @@ struct describing_calls {
  */
 struct companion {
     const char *entry_point;
-    const char *files[2];
-    bool is_plugin; /**< The runtime opens it only as it starts. */
+    const char *file; /**< How its name begins: libigdrcl covers libigdrcl_legacy1.so too. */
+    /** The runtime opens it only as it starts. The companion before it has its whole name. */
+    bool is_plugin;
 };
 
 /** What an OpenCL loader looks up in each driver (cl_khr_icd). */

@@ -5,8 +5,6 @@
 #include <stddef.h>
 
 #include "registry/interface.h"
-#include "registry/lower_layer.h"
-#include "registry/node_map.h"
 
 #define LENGTH(array) (sizeof(array) / sizeof((array)[0]))
 
@@ -35,6 +33,49 @@ struct tile_modes {
     const char *variable;
     const char *keeping;
     const char *dropping[2];
+};
+
+/**
+ * The library below a vendor's runtime, which programs may also call themselves: HSA under HIP. It
+ * is the first companion of the vendor's first interface, and reads only the lower mask.
+ */
+struct lower_layer {
+    const char *name;
+    const char *each_agent; /**< `(int (*visit)(uint64_t agent, void *), void *)` */
+    const char *agent_info; /**< `(uint64_t agent, int attribute, int *value)` */
+    int kind_attribute;
+    int kind_of_device;
+    /** Parts of the names of libraries that compute through it. Others may only list peers. */
+    const char *offloaders[2];
+
+    /* A second runtime over it, with a mask of its own. It is the second companion. */
+    const char *sibling_name;
+    const char *sibling_variable;
+};
+
+enum node_source {
+    /** `place/N/properties` in amdkfd's format. The partitions of a card share its address. */
+    NODES_IN_TOPOLOGY,
+    /** `place` is a glob of files, each with a PCI address in its path and the minor in a line. */
+    NODES_IN_FILES,
+    /** `place` is a glob of entries, each with a PCI address in its path and the node's name. */
+    NODES_IN_NAMES,
+};
+
+/** How the kernel tells which node belongs to which device. Device 0 need not be /dev/nvidia0. */
+struct node_map {
+    enum node_source source;
+    const char *place;
+    const char *minor_key; /**< What begins the line with the minor. */
+    const char *stem;      /**< A node's name before its minor. */
+    const char *directory;
+    /**
+     * Nodes are hidden by rebuilding `directory`, which other vendors share and which has a second
+     * node for each card. Otherwise /dev/null is bound over them.
+     */
+    bool is_drm;
+    /** One node that is denied or replaced leaves the runtime no device. Others skip that one. */
+    bool bad_node_hides_all;
 };
 
 /** What PyTorch, Ray and vLLM call this accelerator. NULL where nobody knows. */

@@ -29,10 +29,7 @@ static bool is_version(const char *name, const char *prefix)
 
 bool companion_is_named(const struct companion *companion, const char *path)
 {
-    FOR_EACH (file, companion->files)
-        if (library_is_named(path, *file))
-            return true;
-    return false;
+    return companion->file && text_after(basename(path), companion->file);
 }
 
 bool library_is_unmodifiable(const char *soname)

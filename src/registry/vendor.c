@@ -166,13 +166,10 @@ uint32_t vendors_marked_in(const char *path)
 
 bool entry_is_mask(const char *entry)
 {
-    FOR_EACH_VENDOR (vendor) {
-        FOR_EACH_VARIABLE (variable, vendor)
-            if (entry_value(entry, variable->name))
+    FOR_EACH_VENDOR (vendor)
+        FOR_EACH_MASK_NAME (name, vendor)
+            if (entry_value(entry, name))
                 return true;
-        if (vendor->lower_variable && entry_value(entry, vendor->lower_variable))
-            return true;
-    }
     return false;
 }
 

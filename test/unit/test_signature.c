@@ -1,4 +1,5 @@
 #include "registry/signature.h"
+#include "registry/vendor.h"
 #include "support.h"
 
 Test(signature, a_runtime_is_told_from_a_library_that_forwards_to_it)
@@ -34,5 +35,30 @@ Test(signature, a_runtime_is_told_from_a_library_that_forwards_to_it)
         for (int i = 0; i < row->helpers; i++)
             signature_add_symbol(&evidence, "hip_is_available", true);
         cr_expect_eq(signature_is_runtime(&evidence), row->is_runtime, "row %td", row - rows);
+    }
+}
+
+Test(signature, a_companion_is_known_in_each_of_its_builds)
+{
+    static const struct {
+        const char *vendor;
+        size_t api, companion;
+        const char *path;
+        bool is_named;
+    } rows[] = {
+        {"ascend", 1, 1, "/usr/local/Ascend/cann/lib64/libruntime_v201.so", true},
+        {"ascend", 1, 1, "libruntime_common.so", false},
+        {"intel", 0, 0, "libze_intel_gpu_legacy1.so.1", true},
+        {"intel", 0, 0, "libze_intel_npu.so.1", false},
+        {"intel", 0, 1, "intel-opencl/libigdrcl_legacy1.so", true},
+        {"intel", 0, 1, "/opt/libigdrcl/libpocl.so.2", false},
+        {"amd", 0, 0, "libhsa-runtime64-3f1c09ab.so.1", true},
+    };
+
+    FOR_EACH_ROW (row, rows) {
+        const struct interface *api = vendor_find(row->vendor)->apis[row->api];
+
+        cr_expect_eq(companion_is_named(&api->companions[row->companion], row->path), row->is_named,
+                     "%s", row->path);
     }
 }

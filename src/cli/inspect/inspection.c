@@ -148,7 +148,7 @@ static void check_lower_layer(struct arena *arena, struct inspection *inspection
 
     FOR_EACH_VENDOR (vendor) {
         const struct interface *api = vendor->apis[0];
-        bool is_alone = vendor->lower_layer && needs_library(binary, api->companions[0].files[0]);
+        bool is_alone = vendor->lower_layer && needs_library(binary, api->companions[0].file);
 
         is_alone &= !binary->soname || !companion_is_named(&api->companions[1], binary->soname);
         for (const struct use *use = inspection->uses; use; use = use->next)

@@ -132,7 +132,7 @@ const struct interface ascend_acl_api = {
     .get_function = "aclrtGetDevice",
     .init_function = "aclInit",
     /* Newer releases put libacl_rt_impl.so between this interface and the one below. */
-    .companions = {{.entry_point = "aclrtSetDeviceImpl", .files = {"libacl_rt_impl.so"}}},
+    .companions = {{.entry_point = "aclrtSetDeviceImpl", .file = "libacl_rt_impl"}},
     .describe =
         {
             .uuid = "aclrtDeviceGetUuid",

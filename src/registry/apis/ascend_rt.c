@@ -206,11 +206,9 @@ const struct interface ascend_rt_api = {
     .get_function = "rtGetDevice",
     .companions =
         {
-            {.entry_point = "mmSysGetEnv", .files = {"libmmpa.so"}},
+            {.entry_point = "mmSysGetEnv", .file = "libmmpa.so"},
             /* The chip's library calls getenv() itself if libmmpa.so gives nothing. */
-            {.entry_point = "ConstructRuntimeImpl",
-             .files = {"libruntime_v100.so", "libruntime_v200.so"},
-             .is_plugin = true},
+            {.entry_point = "ConstructRuntimeImpl", .file = "libruntime_v", .is_plugin = true},
         },
     .functions = functions,
     .invalid_device = 107001,

@@ -196,9 +196,9 @@ const struct interface hip_api = {
     .init_function = "hipInit",
     .companions =
         {
-            {.entry_point = "hsa_init", .files = {"libhsa-runtime64.so"}},
+            {.entry_point = "hsa_init", .file = "libhsa-runtime64"},
             /* AMD's OpenCL, which is built from the same code. */
-            {.entry_point = OPENCL_ENTRY_POINT, .files = {"libamdocl64.so"}},
+            {.entry_point = OPENCL_ENTRY_POINT, .file = "libamdocl"},
         },
     .describe =
         {
