@@ -42,10 +42,12 @@ subdir('cli')
 subdir('cdi')
 subdir('python')
 
-if not get_option('wheel') and not meson.is_cross_build()
+# The loader finds a bare LD_PRELOAD=libvisshim.so only through its cache. An installation into a
+# private folder or a staging tree is no reason to rewrite that.
+if (get_option('prefix') / get_option('libdir')).startswith('/usr/') and not get_option('wheel')
   meson.add_install_script(
     '/bin/sh',
-    files('after-install.sh'),
-    get_option('prefix') / get_option('libdir'),
+    '-c',
+    '[ -n "$DESTDIR" ] || PATH=$PATH:/usr/sbin:/sbin ldconfig || true',
   )
 endif

@@ -349,8 +349,7 @@ def test_a_compiler_and_meson_alone_install_the_shim_and_the_api(source, tmp_pat
     build, prefix, env = tmp_path / "build", tmp_path / "prefix", {"PATH": str(tools)}
     options = ["-Doptimization=0", f"--prefix={prefix}", "--libdir=lib64"]
     do("meson", "setup", build, source, *options, env=env)
-    installation = run(["meson", "install", "-C", build], env, timeout=600)
-    assert f"LD_PRELOAD={prefix}/lib64/libvisshim.so" in installation.stdout
+    do("meson", "install", "-C", build, env=env)
 
     assert (prefix / "lib64/libvisshim-api.so.0").exists()
     assert not (prefix / "bin").exists()
