@@ -89,6 +89,19 @@ Test(written, the_allocation_comes_back_when_the_rival_goes)
     EXPECT_TEXT(masks_of(repaired(with(again, CUDA, "5"), &amd_machine)), "- 5 -", "a new rival");
 }
 
+Test(written, it_gives_way_to_the_lower_mask_of_a_job_that_inherits_it)
+{
+    static const char *const lists[] = {"0", "4,6", "none"};
+
+    FOR_EACH_ROW (list, lists) {
+        char *const *job = with(with(launched(NULL, *list), "SLURM_JOB_ID", "7"), ROCR, "0,1");
+        struct process *process = RUN(.environment = job, .machine = &amd_machine);
+
+        EXPECT_TEXT(process->devices, "0,1", *list);
+        EXPECT_TEXT(process->codes, "", *list);
+    }
+}
+
 Test(written, a_damaged_or_void_note_changes_no_device)
 {
     static const char *const notes[] = {

@@ -126,6 +126,19 @@ struct edit *repair_masks(struct arena *arena, char *const *environment, char *c
     return arena->failed ? NULL : repair.edits;
 }
 
+struct edit *repair_shell(struct arena *arena, char *const *masks)
+{
+    struct edit *edits = NULL;
+
+    for (struct written_note *note = written_read(arena, masks); note; note = note->next) {
+        if (!note->value) {
+            edits_set(arena, &edits, note->name, note->typed);
+            written_forget(arena, &edits, masks, note->name);
+        }
+    }
+    return arena->failed ? NULL : edits;
+}
+
 char **repair_environment(struct arena *arena, char *const *environment,
                           const struct machine *machine)
 {

@@ -15,6 +15,12 @@
 struct edit *repair_masks(struct arena *arena, char *const *environment, char *const *masks,
                           const struct machine *machine);
 
-/** @p environment with those edits made; NULL without memory. */
+/**
+ * The edits for a shell, in place of those. A script must find its variables as the user gave them,
+ * or `set -u` may end it. So nothing is repaired, and an `all` that a parent removed is put back.
+ */
+struct edit *repair_shell(struct arena *arena, char *const *masks);
+
+/** @p environment with the edits of repair_masks() made; NULL without memory. */
 char **repair_environment(struct arena *arena, char *const *environment,
                           const struct machine *machine);

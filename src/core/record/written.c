@@ -1,8 +1,10 @@
 #include "core/record/written.h"
 
+#include <errno.h>
 #include <string.h>
 
 #include "core/mask/mask.h"
+#include "core/record/allocation.h"
 #include "core/record/word.h"
 #include "util/text.h"
 
@@ -175,6 +177,14 @@ static bool only_counts(struct arena *arena, char *const *environment, const str
            mask_compare(rival, ours) != MASK_INSIDE;
 }
 
+/* A job that is submitted from a shell under `visshim run` inherits that shell's variables. */
+static bool is_another_job(struct arena *arena, char *const *environment)
+{
+    char *const *masks;
+
+    return allocation_read(arena, environment, NULL, &masks) == -ESTALE;
+}
+
 /* What the variable of @p note is to hold now; NULL if it is to be removed. */
 static const char *value_now(struct arena *arena, char *const *environment,
                              const struct written_note *note)
@@ -196,7 +206,11 @@ static const char *value_now(struct arena *arena, char *const *environment,
 
         return agrees ? note->value : NULL;
     }
-    if (has_same_lower || !ours.count)
+    if (has_same_lower)
+        return note->value;
+    if (lower.limits && is_another_job(arena, environment))
+        return NULL;
+    if (!ours.count)
         return note->value;
 
     /* Scripts unset the lower mask for Ray's sake. "0,1" over "4,6" must then become "4,6". */

@@ -111,15 +111,15 @@ static void install(struct arena *arena, const struct edit *edits, struct stack_
 
 void startup_repair(struct arena *arena, char *const *masks)
 {
-    const struct edit *edits = repair_masks(arena, environ, masks, &this_machine);
-
     started_with = masks;
-    if (!edits)
+    if (!masks)
         return;
 
-    /* A script must find its variables as it was given them. What it starts repairs its own. */
     struct stack_layout layout = find_layout(environment_length(environ));
-    if (layout.before > 2 && is_shell(environ[1 - (long)layout.before]))
+    const struct edit *edits = layout.before > 2 && is_shell(environ[1 - (long)layout.before])
+                                   ? repair_shell(arena, masks)
+                                   : repair_masks(arena, environ, masks, &this_machine);
+    if (!edits)
         return;
 
     char **repaired = environment_edit(arena, masks, edits);

@@ -118,6 +118,15 @@ def test_a_shell_is_left_alone_and_so_a_pasted_fix_works(
     assert (result.status, result.values, result.findings) == (0, output, findings)
 
 
+@pytest.mark.parametrize("parent", [PROGRAM, [*RUN, "--"]], ids=["program", "run"])
+def test_a_shell_gets_back_the_all_that_its_parent_removed(parent):
+    script = f"echo mask=${CUDA}; $JOB; unset {CUDA}; $JOB"
+    env = {CUDA: "all", "JOB": f"{HIP_JOB} devices"}
+    result = Hip.from_debian().run([*parent, "bash", "-uc", script], env, shim=True)
+    assert result.stdout.split() == ["mask=all", f"devices={EVERY}", f"devices={EVERY}"]
+    assert result.findings == ["mask-spelling"]
+
+
 @pytest.mark.parametrize("name", ["FLUX_ENCLOSING_ID", "FLUX_JOB_ID", "LSB_JOBID", "PBS_JOBID"])
 @pytest.mark.parametrize("before", [None, "1"])
 def test_a_new_job_voids_the_allocation(name, before):
