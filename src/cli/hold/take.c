@@ -178,14 +178,14 @@ struct obstacle hold_launch(const struct invocation *invocation, const char *typ
         return obstacle;
 
     struct detection detection = detect_vendor(arena, launch->environment);
+    if (detection.rivals && detection.basis >= DETECTED_NODES)
+        return obstacle_trouble(
+            "this machine has the devices of several vendors; name one with --vendor");
     if (!detection.vendor || detection.rivals)
         return (struct obstacle){
-            .status = STATUS_LAUNCH_TROUBLE,
-            .reason =
-                detection.rivals
-                    ? "this machine has the devices of several vendors; name one with --vendor"
-                    : "--gpus finds no accelerator on this machine; visshim doctor says why",
-            .may_pass = !detection.rivals,
+            .status = STATUS_WRONG_COUNT,
+            .reason = "--gpus finds no accelerator on this machine; visshim doctor says why",
+            .may_pass = true,
         };
     if (request.list)
         launch_report(arena, launch, launch->findings);

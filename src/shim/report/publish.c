@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "elf/loaded.h"
+#include "registry/uuid.h"
 #include "shim/report/record_file.h"
 #include "shim/runtime/environ.h"
 #include "util/text.h"
@@ -72,6 +73,32 @@ static const char *ask_pci_address(struct arena *arena, const struct call *call,
     return NULL;
 }
 
+/*
+ * The MIG slices of a card share its PCI address, and a container gets its slice with no mask. Only
+ * the driver tells them apart. It numbers the devices as cudart does.
+ */
+static const char *ask_slice(struct arena *arena, const struct library_state *state, int logical)
+{
+    const struct vendor *vendor = state->plan->inputs.vendor;
+    const struct mask *mask = &state->plan->layers.devices;
+    const char *name = logical < mask->count ? mask->entries[logical].name : NULL;
+    uintptr_t ordinal = (uintptr_t)numbering_to_ordinal(&state->numbering, logical);
+    char uuid[DEVICE_UUID_SIZE];
+
+    if (!vendor->slice_prefix)
+        return NULL;
+    FOR_EACH_LIBRARY (library) {
+        const struct describing_calls *calls = &library->api->describe;
+        uintptr_t of_slice =
+            library->runtime == state->runtime ? library_function(library, calls->slice_uuid) : 0;
+        uintptr_t of_card = of_slice ? library_function(library, calls->uuid) : 0;
+
+        if (of_card && uuid_read(uuid, calls, of_card, of_slice, ordinal) == 0)
+            name = uuid;
+    }
+    return name && text_after(name, vendor->slice_prefix) ? text_join(arena, name, "", "") : NULL;
+}
+
 /* Under warn, or a mask of names, the runtime may have made something else of the mask. */
 static bool mask_is_obeyed(const struct library_state *state)
 {
@@ -89,15 +116,12 @@ static bool mask_is_obeyed(const struct library_state *state)
 static struct record_device describe_device(struct arena *arena, const struct call *call,
                                             const struct library_state *state, int logical)
 {
-    const struct mask *mask = &state->plan->layers.devices;
-    const char *name = logical < mask->count ? mask->entries[logical].name : NULL;
-
     return (struct record_device){
         .physical = mask_is_obeyed(state)
                         ? numbering_to_physical(state->plan, &state->numbering, logical)
                         : -1,
         .pci_address = ask_pci_address(arena, call, state, logical),
-        .partition = name && text_after(name, "MIG-") ? text_join(arena, name, "", "") : NULL,
+        .partition = ask_slice(arena, state, logical),
     };
 }
 

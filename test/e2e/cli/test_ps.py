@@ -240,6 +240,17 @@ def test_the_partitions_of_a_card_are_devices_of_their_own(hip, tmp_path):
     assert overlaps == [(2, {rows[2]["pid"], rows[3]["pid"]})]
 
 
+@pytest.mark.parametrize("program", [SHARED, STATIC])
+def test_containers_that_have_a_mig_slice_each_and_no_mask_share_nothing(program):
+    def job(name, sliced):
+        env = cuda.environment(devices=1, sliced=sliced) | {"SLURM_JOB_ID": name}
+        return waiting([program, "alloc", "pid", "wait"], env)
+
+    with job("1", "0.0") as first, job("2", "0.1") as second, job("3", "0.1") as third:
+        pids = (first.pid, second.pid, third.pid)
+        assert ps(*pids).overlaps(*pids) == [(0, {second.pid, third.pid})]
+
+
 def test_on_nvidia_a_card_with_slices_is_not_called_shared_on_its_address_alone(tmp_path):
     launches = [f"{VISSHIM} run --isolate --visible {gpu} --" for gpu in (1, 1, 2, 2)]
     slices = "mkdir -p /proc/driver/nvidia/capabilities/gpu1/mig/gi1"

@@ -104,10 +104,13 @@ int cuDeviceGetUuid(unsigned char *uuid, int device)
 int cuDeviceGetUuid_v2(unsigned char *uuid, int device)
 {
     const char *sliced = getenv("FAKE_SLICED");
+    char *number;
 
     TRY(cuDeviceGetUuid(uuid, device));
-    if (sliced && strtol(sliced, NULL, 10) == device_physical(device))
+    if (sliced && strtol(sliced, &number, 10) == device_physical(device)) {
         memset(uuid, 0xa0 + device_physical(device), UUID_SIZE);
+        uuid[0] += (unsigned char)(*number == '.' ? strtol(number + 1, NULL, 10) : 0);
+    }
     return 0;
 }
 

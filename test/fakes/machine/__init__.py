@@ -9,7 +9,8 @@ Each is a keyword in Python, and a variable in the fake:
                                  needs-retain (before a context tells its device)
     error       FAKE_ERROR       the runtime is broken, with this code
     unreadable  FAKE_UNREADABLE  the physical device whose name, address and UUID give an error
-    sliced      FAKE_SLICED      the physical device that CUDA shows as one MIG slice
+    sliced      FAKE_SLICED      the physical device that CUDA shows as one MIG slice; with "2.1",
+                                 another slice of device 2
     fastest     FAKE_FASTEST     the physical device that comes first, unless the order is by bus
     reads_by    FAKE_READS_BY    environ or secure_getenv: the toy reads its mask so, not by getenv
     starts_in   FAKE_STARTS_IN   constructor or version: the toy reads its mask that early
