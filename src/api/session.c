@@ -112,7 +112,8 @@ static int judge(struct arena *arena, struct session *session, const struct answ
     /* The shim has told the mask's story already, and from what the runtime really said. */
     for (const struct finding *at = session->numbering.findings; at; at = at->next)
         if (!session->hooked || at->code == FINDING_UNKNOWN_VENDOR)
-            findings_add(arena, &session->findings, at->code, at->message, at->fix);
+            findings_add(arena, &session->findings, at->code, at->message,
+                         fix_text(arena, &at->remedy));
     if (session->numbering.state == NUMBERING_REFUSED ||
         (session->hooked && answer->error == refusal)) {
         session->vendor_error = refusal;
@@ -194,7 +195,7 @@ static void start_and_publish(const visshim_platform *platform)
     const struct finding *failure =
         earlier ? findings_find(earlier->findings, FINDING_RUNTIME_ERROR) : NULL;
     if (failure && is_final(session))
-        findings_add(&arena, &session->findings, failure->code, failure->message, failure->fix);
+        findings_append(&arena, &session->findings, failure);
     while (!is_final(earlier) && (!earlier || earlier->status != session->status ||
                                   earlier->vendor_error != session->vendor_error))
         if (atomic_compare_exchange_strong(&sessions[vendor_index(platform->vendor)], &earlier,

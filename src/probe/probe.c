@@ -121,7 +121,7 @@ static _Noreturn void run_child(struct arena *arena, const struct probe_request 
     if (failure) {
         report->code = failure->code;
         snprintf(report->message, sizeof(report->message), "%s", failure->message);
-        snprintf(report->fix, sizeof(report->fix), "%s", failure->fix);
+        snprintf(report->fix, sizeof(report->fix), "%s", fix_text(arena, &failure->remedy));
     }
     report->finished = true;
     _exit(0);

@@ -74,13 +74,18 @@ static bool is_printable_line(const char *text)
 
 void check_findings(const struct finding *findings)
 {
+    struct arena texts = {0};
+
     for (; findings; findings = findings->next) {
-        const char *special = strpbrk(findings->fix, "#$`\"'\\;&|<>()[]{}*?~!");
+        const char *fix = fix_text(&texts, &findings->remedy);
+        const char *special = strpbrk(fix, "#$`\"'\\;&|<>()[]{}*?~!");
 
         REQUIRE(is_printable_line(findings->message));
-        REQUIRE(is_printable_line(findings->fix));
-        REQUIRE(!special || (*special == '#' && special > findings->fix && special[-1] == ' '));
+        REQUIRE(is_printable_line(fix));
+        REQUIRE(!special || (*special == '#' && special > fix && special[-1] == ' ') ||
+                (findings->remedy.edits && text_after(special, "; export ")));
     }
+    arena_release(&texts);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

@@ -42,3 +42,13 @@ Test(finding, a_caller_that_wants_no_findings_passes_null)
     cr_expect_null(findings_add(arena, NULL, FINDING_FORKED, "a", "fix"));
     cr_expect_not(findings_refuse(NULL));
 }
+
+Test(finding, a_fix_is_a_line_that_a_shell_reads_as_its_edits)
+{
+    struct fix fix = fix_set(arena, "A", "0,1");
+
+    edits_set(arena, &fix.edits, "B", NULL);
+    edits_set(arena, &fix.edits, "C", "it's $(x)\n");
+    fix.caveat = "why";
+    cr_expect_str_eq(fix_text(arena, &fix), "unset B; export A=0,1 C='it'\\''s $(x)?'  # why");
+}

@@ -7,7 +7,9 @@ static struct finding *findings;
 static void expect_one_line(void)
 {
     cr_assert(findings && !findings->next);
-    cr_expect(is_printable(findings->message) && is_printable(findings->fix) && *findings->fix);
+    const char *fix = fix_text(arena, &findings->remedy);
+
+    cr_expect(is_printable(findings->message) && is_printable(fix) && *fix);
 }
 
 Test(finding_calls, a_physical_index_used_as_a_logical_one_is_explained)

@@ -3,6 +3,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "cli/doctor/device_order.h"
 #include "cli/run/run.h"
 #include "core/plan/mask_plan.h"
 #include "probe/detect.h"
@@ -16,7 +17,8 @@ void launch_print_findings(struct arena *arena, const struct finding *findings)
     struct logger logger = settings_read(arena, environ, NULL).logger;
 
     for (const struct finding *finding = findings; finding; finding = finding->next) {
-        struct log_entry entry = {finding_name(finding->code), finding->message, finding->fix};
+        struct log_entry entry = {finding_name(finding->code), finding->message,
+                                  fix_text(arena, &finding->remedy)};
 
         if (!log_to_file(arena, &logger, &entry))
             log_to_stderr(arena, &logger, &entry);
@@ -164,6 +166,7 @@ struct obstacle launch_try(struct arena *arena, struct launch_request request,
 {
     char **environment = environment_edit(arena, request.environment, request.settings);
     bool writes = request.list || request.ray;
+    bool is_typed = request.list && !request.chosen && !list_is_by_rank(request.list);
     struct detection detection = {0};
     struct machine machine = this_machine;
 
@@ -185,6 +188,8 @@ struct obstacle launch_try(struct arena *arena, struct launch_request request,
     struct obstacle obstacle = list_is_by_rank(request.list)
                                    ? make_for_rank(arena, request, &machine, launch)
                                    : make(arena, &request, &machine, launch);
+    if (!obstacle.status && is_typed)
+        device_order_check_launch(arena, request.vendor, launch->environment, &launch->findings);
     if (obstacle.status || !expectation->asked)
         return obstacle;
     return expectation_check(arena, expectation, request.vendor, launch->environment);

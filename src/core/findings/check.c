@@ -2,15 +2,6 @@
 
 #include "util/text.h"
 
-void finding_add(const struct check *check, enum finding_code code, bool refuses,
-                 const char *message, const char *fix)
-{
-    struct finding *finding = findings_add(check->arena, check->findings, code, message, fix);
-
-    if (finding)
-        finding->refuses = refuses;
-}
-
 void check_report(const struct check *check, struct mistake mistake)
 {
     const struct settings *settings = &check->plan->settings;
@@ -22,29 +13,30 @@ void check_report(const struct check *check, struct mistake mistake)
         .remedy = mistake.fix,
         .refuses = mistake.refuses ? settings_act(settings) : is_strict,
     };
-    const char *action = mistake.refuses ? "The shim refuses every device"
+    const char *action = mistake.refuses ? "visshim refuses every device"
                          : is_strict     ? "VISSHIM_MODE=strict refuses every device"
                                          : mistake.action;
 
-    if (action && !settings_act(settings))
-        action = "VISSHIM_MODE=warn changes nothing";
-    if (action)
-        finding.message = text_join(check->arena, mistake.fact, ". ", action);
+    if (action && settings_act(settings))
+        finding_set_action(check->arena, &finding, action);
+    else if (action)
+        finding.message =
+            text_join(check->arena, mistake.fact, ". VISSHIM_MODE=warn changes nothing", "");
     findings_append(check->arena, check->findings, &finding);
 }
 
-void finding_add_fault(const struct check *check, enum finding_code code, const char *fact,
-                       const char *remedy, const char *fix)
+void check_view_missed(const struct check *check)
 {
-    check_report(check,
-                 (struct mistake){.code = code, .fact = fact, .action = remedy, .fix.advice = fix});
-}
+    const struct mask_plan *plan = check->plan;
 
-void finding_add_refusal(const struct check *check, enum finding_code code, const char *fact,
-                         const char *fix)
-{
-    check_report(check,
-                 (struct mistake){.code = code, .fact = fact, .refuses = true, .fix.advice = fix});
+    for (struct finding *finding = *check->findings; finding; finding = finding->next) {
+        const struct edit *edit =
+            finding->variable ? edits_find(plan->view, finding->variable) : NULL;
+
+        if (finding->action && !finding->refuses && edit &&
+            !text_equal(edit->value, environment_get(plan->inputs.environment, edit->name)))
+            finding_set_action(check->arena, finding, "visshim cannot correct it for this runtime");
+    }
 }
 
 const char *check_describe_masks(const struct check *check)

@@ -23,19 +23,8 @@ struct mistake {
 /** Adds the finding. Its message is the fact, and then what the current mode does about it. */
 void check_report(const struct check *check, struct mistake mistake);
 
-void finding_add(const struct check *check, enum finding_code code, bool refuses,
-                 const char *message, const char *fix);
-
-/**
- * Adds a finding whose message is @p fact and then what the mode does about it. @p remedy, which
- * may be NULL, is a sentence on what enforce does.
- */
-void finding_add_fault(const struct check *check, enum finding_code code, const char *fact,
-                       const char *remedy, const char *fix);
-
-/** The same, for a fault that refuses every device in each mode that acts. */
-void finding_add_refusal(const struct check *check, enum finding_code code, const char *fact,
-                         const char *fix);
+/** The runtime did not read the plan's view, so no finding may say that visshim corrected it. */
+void check_view_missed(const struct check *check);
 
 /** The faults in the vendor's variables, and the repairs that were made to them at load. */
 void check_variables(const struct check *check, struct deferred_findings *deferred);

@@ -21,26 +21,21 @@ static void report_repairable(const struct check *check, const char *name, const
                                  code == FINDING_MASK_DUPLICATE
                                      ? "names a device twice, so the runtime may show too few"
                                      : "is not a plain list, so the runtime may misread it");
+    const char *list = meaning(arena, mask);
+    struct finding finding = {
+        .code = code, .variable = name, .message = fact, .remedy = meant_fix(check)};
 
-    /* The repair may be a parent's, and is done whatever the mode of this process. */
+    /* The repair may be a parent's, so it holds whatever the mode of this process. */
     if (was_repaired) {
-        fact = text_join(arena, fact, ". visshim reads it as ", meaning(arena, mask));
-        findings_append(
-            arena, check->findings,
-            &(struct finding){
-                .code = code, .variable = name, .message = fact, .remedy = meant_fix(check)});
+        finding_set_action(arena, &finding, text_join(arena, "visshim reads it as ", list, ""));
+        findings_append(arena, check->findings, &finding);
         return;
     }
-    check_report(check,
-                 (struct mistake){
-                     .code = code,
-                     .variable = name,
-                     .fact = fact,
-                     .action = text_join(arena, "visshim gives the runtime ", meaning(arena, mask),
-                                         ". The program still sees the text as typed, and "
-                                         "PyTorch may count its devices from that"),
-                     .fix = meant_fix(check),
-                 });
+
+    const char *action = text_join(arena, "visshim gives the runtime ", list,
+                                   ". The program still sees the text as typed, and PyTorch may "
+                                   "count its devices from that");
+    check_report(check, (struct mistake){code, name, fact, action, .fix = finding.remedy});
 }
 
 static const char *why_invalid(struct arena *arena, const struct mask *mask,

@@ -100,6 +100,16 @@ struct finding *findings_add(struct arena *arena, struct finding **findings, enu
     return findings_append(arena, findings, &finding);
 }
 
+void finding_set_action(struct arena *arena, struct finding *finding, const char *action)
+{
+    size_t length = strlen(finding->message);
+
+    if (finding->action && !arena->failed)
+        length -= strlen(". ") + strlen(finding->action);
+    finding->message = text_join(arena, text_copy(arena, finding->message, length), ". ", action);
+    finding->action = action;
+}
+
 void findings_copy(struct arena *arena, struct finding **findings, const struct finding *from)
 {
     for (; from; from = from->next)

@@ -89,6 +89,8 @@ struct finding {
     enum finding_code code;
     const char *variable; /**< The variable that holds the mistake, or NULL. */
     const char *message;  /**< The fact and its effect. */
+    const char
+        *action; /**< The last part of the message, if that says what visshim does about it. */
     struct fix remedy;
     const char *fix; /**< fix_text() of the remedy, for readers that do not call that yet. */
     bool refuses;    /**< It is a reason why no device may be used. */
@@ -106,6 +108,9 @@ struct finding *findings_append(struct arena *arena, struct finding **findings,
 /** The same for a finding whose fix is advice in words. */
 struct finding *findings_add(struct arena *arena, struct finding **findings, enum finding_code code,
                              const char *message, const char *advice);
+
+/** Ends the message with @p action, in the place of the one that it has. */
+void finding_set_action(struct arena *arena, struct finding *finding, const char *action);
 
 /** Appends a copy of each finding of @p from. The copies share its text. */
 void findings_copy(struct arena *arena, struct finding **findings, const struct finding *from);

@@ -74,32 +74,38 @@ static void check_list(const struct check *check, const struct mask_request *ask
     struct arena *arena = check->arena;
     const struct vendor *vendor = check->plan->inputs.vendor;
     const struct mask *list = &asked->devices;
-    struct mask cure = vendor->mask_must_ascend ? mask_sorted(arena, list) : *list;
+    struct mask meant = vendor->mask_must_ascend ? mask_sorted(arena, list) : *list;
     const char *fix =
-        text_format(arena, "%s %s", asked->option, list->limits ? mask_text(arena, &cure) : "all");
+        text_format(arena, "%s %s", asked->option, list->limits ? mask_text(arena, &meant) : "all");
+    struct finding *refusal = NULL;
 
     if (list->flaws & MASK_TOO_LONG)
-        finding_add(check, FINDING_MASK_INVALID, true,
-                    text_format(arena, "%s is over the limit of %d bytes or %d entries",
-                                asked->subject, MASK_TEXT_LIMIT, MASK_ENTRY_LIMIT),
-                    "list only devices that exist");
+        refusal = findings_add(arena, check->findings, FINDING_MASK_INVALID,
+                               text_format(arena, "%s is over the limit of %d bytes or %d entries",
+                                           asked->subject, MASK_TEXT_LIMIT, MASK_ENTRY_LIMIT),
+                               "list only devices that exist");
     else if (list->flaws & MASK_CUT_SHORT)
-        finding_add(check, FINDING_MASK_INVALID, true,
-                    text_format(arena, "%s has the entry \"%s\", which names no device",
-                                asked->subject, text_escape(arena, list->bad_entry)),
-                    text_format(arena, "list physical indices, ranges or UUIDs, as in %s 0,2-3",
-                                asked->option));
+        refusal = findings_add(
+            arena, check->findings, FINDING_MASK_INVALID,
+            text_format(arena, "%s has \"%s\", which is not a device number", asked->subject,
+                        text_escape(arena, list->bad_entry)),
+            text_format(arena, "list numbers, ranges or UUIDs, as in %s 0,2-3", asked->option));
     else if (vendor->mask_must_ascend && !mask_ascends(list))
-        finding_add(check, FINDING_MASK_ORDER, true,
-                    text_format(arena,
-                                "%s is not in rising order, so the %s runtime would not start",
-                                asked->subject, vendor->name),
-                    fix);
+        refusal = findings_add(
+            arena, check->findings, FINDING_MASK_ORDER,
+            text_format(arena, "%s is not in rising order, so the %s runtime would not start",
+                        asked->subject, vendor->name),
+            fix);
     else if (list->flaws & MASK_REPEATS)
-        finding_add_fault(check, FINDING_MASK_DUPLICATE,
-                          text_join(arena, asked->subject, " names a device twice", ""), NULL, fix);
+        check_report(check, (struct mistake){.code = FINDING_MASK_DUPLICATE,
+                                             .fact = text_join(arena, asked->subject,
+                                                               " names a device twice", ""),
+                                             .fix.advice = fix});
     else if (list->was_sorted)
         finding_order_ignored(check, asked->subject, list, fix);
+    /* The user has just typed the list, so a bad one stops the launch in every mode. */
+    if (refusal)
+        refusal->refuses = true;
 }
 
 static void write_devices(const struct draft *draft, const struct layers *inherited,

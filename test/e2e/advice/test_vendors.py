@@ -3,8 +3,10 @@
 import pytest
 
 from e2e.advice.faults import CUDA, HIP, ROCR
+from e2e.cli import kernel_files as kernel
 from e2e.cli import private_dev
 from e2e.cli.doctoring import DOCTOR, Report, doctor, variables
+from fakes import cuda
 from support.harness import HIP_JOB, VISSHIM
 
 SELECTOR = "ONEAPI_DEVICE_SELECTOR"
@@ -63,3 +65,39 @@ def test_amds_numbers_can_be_made_those_of_rocm_smi(hip):
     assert hip.run(["sh", "-c", f"{fix}\n{HIP_JOB} devices"], env, gpus=3).values["devices"] == "0"
     for change in ({ROCR: "2,1,0"}, {HIP: "1"}, {HIP: None, ROCR: "GPU-" + "10" * 8}):
         assert Report(hip.run(DOCTOR, env | change, gpus=3)).codes == []
+
+
+@pytest.mark.parametrize(
+    ("buses", "visible", "offer"),
+    [
+        ((0x12, 0x11, 0x10), "0,1", "ask for 2,1"),
+        ((0x12, 0x11, 0x10), "1", None),
+        ((0x10, 0x11, 0x12), "0,1", None),
+    ],
+)
+def test_run_compares_amds_numbers_with_no_runtime(tmp_path, buses, visible, offer):
+    words = ["run", "--vendor", "amd", "--visible", visible, "--", "true"]
+    result = kernel.visshim_on(tmp_path, kernel.amd(buses), words)
+    assert (result.status, result.findings) == (0, ["device-order"] * bool(offer))
+    assert not offer or offer in result.stderr
+
+
+@pytest.mark.parametrize(
+    ("models", "order", "visible", "codes"),
+    [
+        ("aab", None, "0", ["device-order"]),
+        ("aab", "PCI_BUS_ID", "0", []),
+        ("aab", None, cuda.uuid(0), []),
+        # The stand-in would still put its device 2 first, so it was not asked.
+        ("aaa", None, "0", []),
+    ],
+)
+def test_run_asks_nvidias_runtime_only_about_unlike_cards(tmp_path, models, order, visible, codes):
+    files = kernel.nvidia() | {
+        f"sys/bus/pci/devices/0000:{0x10 + gpu:x}:00.0/device": f"0x27b{model}\n"
+        for gpu, model in enumerate(models)
+    }
+    env = cuda.environment(devices=3) | {"FAKE_FASTEST": "2", "CUDA_DEVICE_ORDER": order}
+    words = ["run", "--visible", visible, "--", "true"]
+    result = kernel.visshim_on(tmp_path, files, words, env)
+    assert (result.status, result.findings) == (0, codes)
