@@ -30,7 +30,8 @@ struct mask layers_undouble(struct arena *arena, const struct mask *lower, const
 
 static bool alias_replaces(const struct mask *alias, const struct mask *own)
 {
-    return alias->limits && !mask_equal(alias, own) && mask_compare(alias, own) == MASK_INSIDE;
+    return alias->limits && mask_compare(alias, own) == MASK_INSIDE &&
+           mask_compare(own, alias) != MASK_INSIDE;
 }
 
 const struct mask *layers_alias(const struct layers *layers, const struct variable *alias)

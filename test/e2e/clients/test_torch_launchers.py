@@ -23,7 +23,7 @@ SETTINGS = {
 
 @pytest.fixture(params=["nvidia", "amd"])
 def launch(request, tmp_path):
-    """Runs a script, which must write no error. Gives what each rank of train.py printed."""
+    """Runs a script, which may print only `findings`. Gives what each rank printed."""
     torch = cuda_clients.pytorch()
     accelerate, packages = cuda_clients.accelerate()
     if request.param == "amd":
@@ -39,16 +39,17 @@ def launch(request, tmp_path):
         "PYTHONPATH": f"{SCRIPTS}:{packages}",
         "VISSHIM_VENDOR": request.param,
     }
-    shutil.copy(SCRIPTS / "train.py", tmp_path)
+    for script in ("train.py", "helped.py"):
+        shutil.copy(SCRIPTS / script, tmp_path)
     for program in (torch.program.with_name("torchrun"), accelerate):
         text = f'#!/bin/sh\nexec {torch.program} {program} "$@"\n'
         write_program(tmp_path / "bin" / program.name, text)
 
     with private_machine(tmp_path) as machine:
 
-        def ranks(script, mask=""):
+        def ranks(script, mask="", findings=()):
             result = machine.shell(script, variables | masks(mask), timeout=300)
-            assert result.stderr == ""
+            assert (result.findings, result.stderr.count("\n")) == ([*findings], len(findings))
             return result.values
 
         yield ranks
@@ -77,3 +78,17 @@ def test_accelerate_gets_the_gpus_that_it_names(launch, options, ranks):
     script = f"{ACCELERATE} {options} train.py"
     assert launch(script, "CUDA=4,5,6,7") == answers(ranks)
     assert launch(f"visshim run --visible 4-7 -- {script}") == answers(ranks)
+
+
+@pytest.mark.parametrize(
+    "launch, launcher",
+    [
+        ("amd", "torchrun --standalone --nproc-per-node 2"),
+        ("nvidia", "torchrun --standalone --nproc-per-node 2"),
+        ("nvidia", f"{ACCELERATE} --num_processes 2 --multi_gpu"),
+    ],
+    indirect=["launch"],
+)
+def test_the_defaults_end_no_helper_and_give_a_rank_that_counts_from_0_its_gpu(launch, launcher):
+    ranks = launch(f"visshim run --visible 4,6 -- {launcher} helped.py", "", ["mask-relative"] * 2)
+    assert ranks == answers("0=0,0,2>4/4 1=0,0,2>6/6")

@@ -11,6 +11,11 @@ _APP = f"""#!/bin/sh
 echo $({HIP_JOB} "$@")
 """
 
+#: Shell text for two helpers that hide every device, and one that only counts them.
+HELPERS = "; ".join(
+    f"{mask} {HIP_JOB} count" for mask in ("HIP_VISIBLE_DEVICES=", "HIP_VISIBLE_DEVICES=-1", "")
+)
+
 
 def write_program(path, text):
     path.parent.mkdir(parents=True, exist_ok=True)

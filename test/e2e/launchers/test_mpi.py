@@ -3,7 +3,7 @@
 import pytest
 
 from e2e.launchers.private import private_machine, require
-from e2e.launchers.recipes import furnish, recipe, reports, without_visshim, write_program
+from e2e.launchers.recipes import HELPERS, furnish, recipe, reports, without_visshim, write_program
 from e2e.launchers.topology import mount_script
 
 pytestmark = pytest.mark.slow
@@ -33,6 +33,13 @@ def test_each_rank_s_threads_land_on_its_own_gpu_and_all_peers_stay_visible(mpi,
     assert reports(mpi(without_visshim(script)).stdout) == on_devices(4, 4, 4, 4)
     result = mpi(script)
     assert (reports(result.stdout), result.findings) == (on_devices(4, 5, 6, 7), [])
+
+
+@pytest.mark.parametrize("launch", ["visshim run -- mpirun -n 2", "mpirun -n 2 visshim run --"])
+def test_the_defaults_end_no_helper_of_a_healthy_job(mpi, launch):
+    result = mpi(f"{launch} sh -ec '{HELPERS}'")
+    assert sorted(result.stdout.splitlines()) == ["count=4"] * 2 + ["count=error 100"] * 4
+    assert result.findings == []
 
 
 def test_run_may_come_before_the_launcher(mpi):

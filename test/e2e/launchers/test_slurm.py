@@ -8,7 +8,7 @@ import subprocess
 import pytest
 
 from e2e.launchers.private import HOST, private_machine, require
-from e2e.launchers.recipes import furnish, recipe, reports, without_visshim, write_program
+from e2e.launchers.recipes import HELPERS, furnish, recipe, reports, without_visshim, write_program
 from e2e.launchers.topology import mount_script, two_cpus
 from support.harness import HIP_JOB, environment
 
@@ -156,20 +156,36 @@ def overwriting_job(slurm, variables, launch):
         return slurm.shell(f"srun --gres=gpu:2 {launch} ./app {steps} devices main=alloc")
 
 
-def assert_refused(result):
-    assert "main=error 101" in result.stdout
-    assert "_VISIBLE_DEVICES=2,3" in result.finding("outside-allocation")
+def assert_stays_on_its_own(result):
+    assert result.stdout == "devices=2,3 main=2\n"
+    assert "_VISIBLE_DEVICES=2,3" in result.finding("mask-relative")
 
 
-def test_a_job_that_writes_0_1_while_holding_2_3_is_refused(slurm):
+def test_a_job_that_writes_0_1_while_holding_2_3_gets_its_own(slurm):
     assert overwriting_job(slurm, ["ROCR", "CUDA"], "").stdout == "devices=0,1 main=0\n"
-    assert_refused(overwriting_job(slurm, ["ROCR", "CUDA"], "visshim run --"))
+    assert_stays_on_its_own(overwriting_job(slurm, ["ROCR", "CUDA"], "visshim run --"))
 
 
-def test_it_is_refused_too_where_slurm_writes_one_variable(hip, tmp_path):
+def test_so_it_does_where_slurm_writes_one_variable(hip, tmp_path):
     with started(tmp_path, hip, gres_flags="Flags=nvidia_gpu_env") as slurm:
         assert overwriting_job(slurm, ["CUDA"], "").stdout == "devices=0,1 main=0\n"
-        assert_refused(overwriting_job(slurm, ["CUDA"], "visshim run --"))
+        assert_stays_on_its_own(overwriting_job(slurm, ["CUDA"], "visshim run --"))
+
+
+@pytest.mark.parametrize(
+    ("options", "count"),
+    [("--gres=gpu:2", 2), ("--ntasks=2 --gpus-per-task=1", 1), ("--ntasks=2 --gpus=4", 4)],
+)
+def test_the_defaults_end_no_helper_of_a_healthy_job(slurm, options, count):
+    result = slurm.shell(f"srun {options} visshim run -- sh -ec '{HELPERS}'")
+    assert set(result.stdout.splitlines()) == {"count=error 100", f"count={count}"}
+    assert set(result.findings) <= {"double-mask"}
+
+
+def test_a_job_that_has_lost_its_mask_is_told_what_it_was_granted(slurm):
+    lose = "env -u ROCR_VISIBLE_DEVICES -u CUDA_VISIBLE_DEVICES"
+    result = slurm.shell(f"srun --gres=gpu:1 {lose} visshim run -- ./app count")
+    assert (result.stdout, result.findings) == ("count=4\n", ["grant-exceeded"])
 
 
 def test_a_job_cannot_ask_run_for_another_job_s_gpus(slurm):
@@ -198,7 +214,7 @@ def test_the_task_prolog_protects_jobs_that_know_nothing_of_visshim(hip, tmp_pat
         with slurm.job("./app") as first:
             second = slurm.shell("srun --gres=gpu:2 ./app")
         assert (first, reports(second.stdout)) == (on(0, 1), [on(2, 3)])
-        assert_refused(overwriting_job(slurm, ["ROCR", "CUDA"], ""))
+        assert_stays_on_its_own(overwriting_job(slurm, ["ROCR", "CUDA"], ""))
 
         steps = slurm.batch("#!/bin/sh\n./app\nsrun --gpus-per-task=1 ./app\n", "env")
         assert reports(steps.stderr) == sorted([on(0, 1, 2, 3), on(0), on(1), on(2), on(3)])
