@@ -16,8 +16,8 @@ the runtime obeyed the mask, and renumbers the devices itself if it did not. It 
 that has selected no device to the chosen one, where a runtime would use device 0.
 
 A healthy program prints nothing. Each fault is one line on standard error, once per process, with a
-code from *visshim-findings*(7). Where the shim _refuses_ a mask, every call that needs a device
-returns the vendor's invalid-device error. It ends a process only under VISSHIM\_REFUSAL=exit.
+code from *visshim-findings*(7). Where the shim _refuses_ a mask, it ends the process with status
+123; see VISSHIM\_REFUSAL.
 
 In a process that uses no runtime, it changes only the mask variables and its own.
 
@@ -31,9 +31,10 @@ the first runtime call, but the mode at start-up decides about repairs, and *off
 	*enforce* repairs what is certain, and says so. *warn* reports, but writes, binds and refuses
 	nothing. *off* does nothing.
 
-	*strict* repairs nothing. It refuses on any *mask-* finding but *mask-bypassed*, and on
-	*alias-conflict*, *double-mask*, *order-invalid*, *tile-dropped* and *wrong-variable*. It only
-	reports a repair that a parent process has already made.
+	*strict* repairs nothing. It refuses on any *mask-* finding but *mask-bypassed* and
+	*mask-relative*, and on *alias-conflict*, *allocation-unchecked*, *double-mask*,
+	*grant-exceeded*, *order-invalid*, *tile-dropped* and *wrong-variable*. It only reports a repair
+	that a parent process has already made.
 
 *VISSHIM\_DEVICE*
 	The device of a thread that sets none. *auto* is the one device that the main thread has selected,
@@ -48,15 +49,19 @@ the first runtime call, but the mode at start-up decides about repairs, and *off
 	With *VISSHIM\_DEVICE=rank*, how many neighbouring ranks share each device. The default is 1.
 
 *VISSHIM\_MASKS*
-	With *physical*, every mask numbers the machine's devices. With *relative*, a mask that is set
-	inside the allocation of *visshim-run*(1) counts that allocation's devices from 0, and so does a
-	nested *--visible*. An entry past its size is refused. The allocation's own list, and a UUID,
-	still mean themselves. The real environment is not rewritten, so children read it alike.
+	What the numbers in a mask mean inside the allocation of *visshim-run*(1). With *auto* they are
+	physical, but a mask outside the allocation is counted within it where no number can be read
+	both ways. With *physical* such a mask is refused. With *relative* every mask counts the
+	allocation's devices from 0, and so does a nested *--visible*. An entry past its size is refused.
+	The allocation's own list, and a UUID, still mean themselves.
+
+	The real environment is not rewritten, so children read the mask alike.
 
 *VISSHIM\_REFUSAL*
-	With *fail*, the calls of a refused process fail. With *exit*, its first call that counts or uses
-	devices ends it with status 123, without running exit handlers or flushing buffered output. A
-	process that calls no runtime is never ended.
+	With *exit*, the first call that counts or uses devices ends a refused process with status 123,
+	without running exit handlers or flushing buffered output. With *fail*, every such call returns
+	the vendor's invalid-device error. A process that calls no runtime is never ended, and visshim's
+	own C API and Python package return an error.
 
 *VISSHIM\_RENUMBER*
 	*auto* renumbers only if the runtime ignored the mask. *always* hides the mask from the runtime

@@ -71,12 +71,13 @@ or setuid program. Such a command still runs, after a *not-hooked* finding.
 	With *--gpus*, it is the time to wait for free devices. *--expect* is then checked once, afterwards.
 
 *--relative*
-	A mask that is set later counts within the allocation: in 4,5,6,7, the mask 0,1 means 4 and 5.
+	Every mask that is set later counts within the allocation, with no finding: in 1,2,3, the mask
+	0,1 means 1 and 2.
 	It is not for launchers that hand out physical numbers, such as Ray. See VISSHIM\_MASKS in
 	*libvisshim*(7).
 
 *--refusal* _action_
-	With *fail*, the calls of a refused process fail. With *exit*, it ends with status 123. See
+	With *exit*, the default, a refused process ends with status 123. With *fail*, its calls fail. See
 	VISSHIM\_REFUSAL in *libvisshim*(7).
 
 *--ray*
@@ -107,18 +108,28 @@ where LOCAL\_RANK is set, that list leaves the mask of *run* in force.
 # THE ALLOCATION
 
 Inside the allocation, the program and its children may narrow the mask and widen it again. Devices
-are compared, not text, and entries past the machine's last device do not count. A mask that
-reaches outside is refused with *outside-allocation*. UUIDs cannot be compared with indices, and
-pass with *allocation-unchecked*.
+are compared, not text, and entries past the machine's last device do not count.
+
+A mask that reaches outside is counted within the allocation, with *mask-relative*: in 4,6, the mask
+1 means 6. This needs an allocation in which no number can be read both ways. So each entry that is
+smaller than the number of entries must stand at its own position, as in 0,5 but not in 1,2. Any
+other mask that reaches outside is refused with *outside-allocation*. A nested *--visible* is read in
+the same way. Masks then count within the devices of the innermost *run*.
+
+A UUID is compared as the device that it names. To find that out, a child process starts the runtime
+under no mask and lists the devices, when the program first calls the runtime. This happens only
+where a UUID stands against a number.
 
 A process that has no mask, or *all*, gets the allocation, with *outside-allocation*. The mask is put
 back in its environment, where PyTorch reads it. Shells and *env* are left out, so that a mask which
 they write for a child counts as set. Nothing is reported where a launcher has set LOCAL\_RANK since,
 because DeepSpeed deletes the mask and then writes the same one for each rank.
 
-Inside a job of Slurm, PBS, LSF or Flux, the inherited mask is the scheduler's, and it limits the
-first *--visible* too. Elsewhere that may leave an inherited mask, with *mask-widened*. With no mask
-at all there is no allocation, and under NVIDIA's MPS none applies.
+The scheduler's mask limits the first *--visible* of a job too. In Slurm and LSF that is an inherited
+mask with as many devices as they say they granted; in Flux and PBS it is any inherited mask.
+Otherwise the list may leave an inherited mask, with *mask-widened*. Outside a job, a mask that names
+no device is left in silence. With no mask at all there is no allocation, and under NVIDIA's MPS none
+applies.
 
 The record is one variable, which begins with the version of its format:
 
@@ -130,7 +141,8 @@ Other bytes than letters, digits and \_.,+@- are written as %xx inside a field. 
 and = in place of / and :, is still read.
 
 It is void on another host, and in another job or step, since the scheduler may give those other
-devices. A nested *run* keeps a valid record and replaces a void one. Unset it to lift the limit.
+devices. A nested *run* replaces a void record. It keeps the limit of a valid one, and adds its own
+masks after /inner if they are narrower. Unset the variable to lift the limit.
 
 # FREE DEVICES
 
