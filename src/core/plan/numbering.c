@@ -103,6 +103,38 @@ static void check_obedience(const struct check *check, const struct answer *answ
         translate(check->arena, list, numbering);
 }
 
+/*
+ * A library that the shim does not know has read the real mask. With the allocation 2,3 and the
+ * mask "0", the runtime is then on device 0 and not on 2, though the count is the same.
+ */
+static void check_real_mask(const struct check *check, int count)
+{
+    const struct mask_plan *plan = check->plan;
+    const struct mask *planned = &plan->layers.devices;
+    struct arena *arena = check->arena;
+    struct layers real = layers_read(arena, plan->inputs.vendor, plan->inputs.environment);
+
+    check_view_missed(check);
+    if (!plan->view || !count || plan->bounds.kind != BOUNDS_ALLOCATED ||
+        bounds_compare(arena, &plan->bounds, &real.devices, plan->inputs.machine) != MASK_OUTSIDE ||
+        (count <= planned->count && (!real.devices.limits || mask_equal(&real.devices, planned))))
+        return;
+
+    const char *name = real.winner ? real.winner->name : vendor_variable(plan->inputs.vendor);
+    *check->findings = NULL;
+    check_report(check,
+                 (struct mistake){
+                     .code = FINDING_OUTSIDE_ALLOCATION,
+                     .variable = name,
+                     .fact = text_format(arena,
+                                         "%s gives devices outside the allocation, and the runtime "
+                                         "reads it where visshim cannot correct it",
+                                         name),
+                     .refuses = true,
+                     .fix = fix_set(arena, name, mask_text(arena, planned)),
+                 });
+}
+
 /* Under warn the runtime reads the text as typed, so its count says nothing of what was meant. */
 static bool was_misread(const struct mask_plan *plan)
 {
@@ -141,6 +173,8 @@ static void check_answer(const struct check *check, const struct answer *answer,
     bool judges = speaks && !was_misread(plan);
     if (judges && plan->layers.devices.limits)
         check_obedience(check, answer, numbering);
+    if (answer->is_hooked && answer->missed_view && numbering->state != NUMBERING_TRANSLATED)
+        check_real_mask(check, numbering->count);
     for (const struct deferred_findings *deferred = plan->deferred;
          deferred < plan->deferred + DEFERRED_COUNT; deferred++)
         if (numbering->count > deferred->count)

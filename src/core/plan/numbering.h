@@ -11,6 +11,9 @@ struct answer {
     int count;
     /** The runtime read the real environment, so a mask could not be hidden from it. */
     bool missed_view;
+    /** The shim counted. It has watched the runtime since it was loaded, so `missed_view` is sure.
+     */
+    bool is_hooked;
     bool has_driver; /**< The process has a library with the vendor's first interface. */
 };
 

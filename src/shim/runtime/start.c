@@ -150,6 +150,7 @@ static void start(struct call *call, struct runtime_plan *planned, int init_erro
         planned = plan_conclude(library, planned, is_refused || !answer.error);
         note_initialiser(planned->runtime, call);
     }
+    answer.is_hooked = true;
     answer.missed_view = !planned->runtime->last_read && !library->reads_environ;
     FOR_EACH_LIBRARY (other)
         answer.has_driver |= other->api == planned->plan.inputs.vendor->apis[0];

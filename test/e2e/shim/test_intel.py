@@ -3,6 +3,7 @@
 import json
 import shlex
 import socket
+from pathlib import Path
 
 import pytest
 
@@ -11,7 +12,7 @@ from e2e.cli.doctoring import variables
 from e2e.launchers.jobs import visshim_run
 from fakes.standins import STANDINS
 from support.harness import VISSHIM, run
-from support.level_zero import CL_JOB, INTEL_NODES, ZE_JOB, LevelZero
+from support.level_zero import CL_JOB, DRIVER, INTEL_NODES, ZE_JOB, LevelZero
 
 MASK = "ZE_AFFINITY_MASK"
 CARDS, TILED = LevelZero(), LevelZero(tiled=True)
@@ -218,3 +219,13 @@ def test_python_has_a_platform_and_leaves_the_environment_as_it_was():
     worker = {MASK: "-1"} | dict.fromkeys(flags, "1")
     env = CARDS.environment() | {MASK: "[1,3]"}
     assert evaluate(code, env, nodes=INTEL_NODES) == ["xpu", 2, worker, "[1,3]"]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("change", [f"{MASK}=0", MASK])
+def test_a_driver_that_is_not_recognised_cannot_leave_the_allocation(tmp_path, change):
+    (driver,) = Path("/usr/lib").glob(f"*/{DRIVER}")
+    copy = tmp_path / "libze_other.so"
+    copy.write_bytes(driver.read_bytes().replace(DRIVER.encode(), DRIVER.upper().encode()))
+    argv = [*visshim_run("--visible", "2,3"), "env", f"ZE_ENABLE_ALT_DRIVERS={copy}", ZE_JOB, change]
+    assert outcome(CARDS.run(argv)) == (REFUSED, "outside-allocation")

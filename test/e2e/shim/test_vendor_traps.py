@@ -2,7 +2,9 @@
 
 import pytest
 
-from fakes.standins import INTERFACES, STANDINS
+from e2e.launchers.jobs import visshim_run
+from fakes.standins import INTERFACES, STANDINS, THUNKED
+from support.harness import run
 
 ASCEND = STANDINS["ascend"]
 
@@ -84,3 +86,24 @@ def test_a_mask_exported_after_the_first_call_is_reported_and_not_obeyed(runtime
 def test_asking_for_an_errors_text_or_a_model_does_not_make_a_mask_late(runtime):
     result = runtime.job(f"error-name:0 setenv:{runtime.variable}=4,6 count", shim=True)
     assert (result.values["count"], result.stderr) == ("2", "")
+
+
+@pytest.mark.parametrize(
+    ("change", "status", "devices", "codes"),
+    [
+        ("setenv:{}=6", 0, "6", []),
+        ("setenv:{}=0", 123, None, ["outside-allocation"]),
+        ("unsetenv:{}", 0, "4,5,6", ["mask-ignored"]),
+    ],
+)
+def test_a_mask_that_an_unknown_library_reads_stays_in_the_allocation(change, status, devices, codes):
+    job = THUNKED.command(f"{change.format(THUNKED.variable)} devices")
+    options = visshim_run("--vendor", "iluvatar", "--visible", "4,5,6")
+    result = run([*options, *job], THUNKED.environment())
+    assert (result.status, result.values.get("devices"), result.findings) == (status, devices, codes)
+
+
+def test_a_mask_that_an_unknown_library_reads_is_not_said_to_be_corrected():
+    job = THUNKED.command(f"setenv:{THUNKED.variable}=4-5 devices")
+    result = run(job, THUNKED.environment(), shim=True)
+    assert "cannot correct" in result.finding("mask-spelling")
