@@ -1,5 +1,6 @@
 #include "registry/vendor.h"
 
+#include <limits.h>
 #include <string.h>
 
 #include "util/environment.h"
@@ -179,12 +180,17 @@ char **environment_masks(struct arena *arena, char *const *environment)
     const char **end = names;
     char **masks = NULL;
     size_t count = 0;
+    /* Every process runs this, and the first letter rules out most of its variables. */
+    bool is_initial[UCHAR_MAX + 1] = {0};
 
-    FOR_EACH_VENDOR (vendor)
-        FOR_EACH_MASK_NAME (name, vendor)
+    FOR_EACH_VENDOR (vendor) {
+        FOR_EACH_MASK_NAME (name, vendor) {
             *end++ = name;
+            is_initial[(unsigned char)*name] = true;
+        }
+    }
     for (; environment && *environment; environment++) {
-        const char **name = names;
+        const char **name = is_initial[(unsigned char)**environment] ? names : end;
 
         while (name < end && !entry_value(*environment, *name))
             name++;

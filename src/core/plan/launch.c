@@ -8,11 +8,11 @@
 #include "core/plan/relative.h"
 #include "core/plan/repair.h"
 #include "core/record/allocation.h"
+#include "core/record/word.h"
 #include "core/record/written.h"
 #include "util/text.h"
 
 #define PRELOAD_VARIABLE "LD_PRELOAD"
-#define PRELOAD_SEPARATORS " :"
 #define NAME_LETTERS "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_"
 
 /* A launch in the making. Its environment follows each edit. */
@@ -270,25 +270,18 @@ static bool names_a_shim(const char *entry)
 /* Last, since a sanitizer's runtime must come first. It replaces any other copy of the shim. */
 static const char *preload_with(struct arena *arena, const char *preload, const char *shim_path)
 {
-    const char *rest = preload ? preload : "";
-    char *list = arena_alloc(arena, strlen(rest) + strlen(shim_path) + 2);
-    char *end = list;
-    bool listed = false;
+    char *rest = preload && *preload ? (char *)text_join(arena, preload, "", "") : NULL;
+    const char *list = "";
+    bool is_listed = false;
 
-    if (!list)
-        return "";
-    while (*(rest += strspn(rest, PRELOAD_SEPARATORS))) {
-        size_t length = strcspn(rest, PRELOAD_SEPARATORS);
-        const char *entry = text_copy(arena, rest, length);
+    for (const char *entry; !arena->failed && (entry = strsep(&rest, " :"));) {
+        bool is_ours = text_equal(entry, shim_path);
 
-        listed |= text_equal(entry, shim_path);
-        if (text_equal(entry, shim_path) || !names_a_shim(entry))
-            end = stpcpy(stpcpy(end, end > list ? ":" : ""), entry);
-        rest += length;
+        is_listed |= is_ours;
+        if (*entry && (is_ours || !names_a_shim(entry)))
+            list = text_join(arena, list, *list ? ":" : "", entry);
     }
-    if (!listed)
-        stpcpy(stpcpy(end, end > list ? ":" : ""), shim_path);
-    return list;
+    return is_listed ? list : text_join(arena, list, *list ? ":" : "", shim_path);
 }
 
 /* What is printed may be used where nothing is inherited, as an env file is. */
@@ -312,7 +305,8 @@ int launch_make(struct arena *arena, const struct launch_request *request, struc
     const struct draft draft = {.arena = arena, .request = request, .launch = launch};
 
     *launch = (struct launch){.environment = environment_edit(arena, request->environment, NULL)};
-    set_all(&draft, request->settings);
+    for (const struct edit *edit = request->settings; edit; edit = edit->next)
+        set(&draft, edit->name, edit->value ? word_strip(arena, edit->value) : NULL);
     if (request->chosen)
         write_chosen(&draft);
     else if (request->list)

@@ -50,6 +50,16 @@ const char *word_append(struct arena *arena, const char *word, struct word_row r
     return longer;
 }
 
+const char *word_strip(struct arena *arena, const char *typed)
+{
+    char *word = arena_alloc(arena, strlen(typed) + 1);
+
+    for (char *out = word; out && *typed; typed++)
+        if (is_plain(*typed))
+            *out++ = *typed;
+    return word ? word : "";
+}
+
 static int hex_value(char c)
 {
     if (is_digit(c))

@@ -29,5 +29,8 @@ const char *word_append(struct arena *arena, const char *word, struct word_row r
  */
 bool word_read_row(struct arena *arena, const char **rest, struct word_row *row);
 
+/** A setting as a plain word, without the blanks and quotes that it may be typed with. */
+const char *word_strip(struct arena *arena, const char *typed);
+
 /** Replaces each %XX in @p text by its byte, in place. Returns @p text. */
 char *percent_decode(char *text);
