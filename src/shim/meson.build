@@ -7,6 +7,7 @@ shim_library = shared_library(
   'dispatch/intercept.c',
   'dispatch/lookup.c',
   'dispatch/route.c',
+  'report/lock.c',
   'report/publish.c',
   'report/record_file.c',
   'report/report.c',

@@ -5,8 +5,8 @@
 
 #include "core/bind/finding_calls.h"
 #include "shim/export.h"
+#include "shim/report/lock.h"
 #include "shim/report/record_file.h"
-#include "shim/runtime/environ.h"
 #include "util/kernel.h"
 #include "util/log.h"
 

@@ -1,6 +1,5 @@
 #include "shim/runtime/environ.h"
 
-#include <pthread.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -8,28 +7,7 @@
 #include "util/text.h"
 
 _Atomic uint32_t environ_mask_changes;
-
-static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
-static _Thread_local unsigned depth;
-
-void environ_lock(void)
-{
-    if (depth++ == 0)
-        pthread_mutex_lock(&mutex);
-}
-
-void environ_unlock(void)
-{
-    if (depth == 1)
-        pthread_mutex_unlock(&mutex);
-    depth--;
-}
-
-void environ_note_fork(void)
-{
-    if (!depth)
-        mutex = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
-}
+char *const *environ_at_start;
 
 char **environ_copy(struct arena *arena)
 {

@@ -1,20 +1,17 @@
 /*
  * The process's real environment. Before glibc 2.41, setenv() frees the array while others may be
- * reading it, so in a process with a runtime it takes this lock too: see setenv.h.
+ * reading it, so in a process with a runtime it takes the shim's lock too: see startup/setenv.c.
  */
 #pragma once
 
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "shim/report/lock.h"
 #include "util/environment.h"
 
-/** The shim's one lock. A thread may take it again. Its holder calls no runtime and no loader. */
-void environ_lock(void);
-void environ_unlock(void);
-
-/** In a forked child, whose parent's other threads may have held the lock. */
-void environ_note_fork(void);
+/** The masks and settings that the process started with, once repaired; NULL if none. */
+extern char *const *environ_at_start;
 
 /** A deep copy; NULL without memory. */
 char **environ_copy(struct arena *arena);

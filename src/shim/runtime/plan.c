@@ -5,7 +5,6 @@
 #include "core/plan/identify.h"
 #include "shim/runtime/environ.h"
 #include "shim/runtime/view.h"
-#include "shim/startup/startup_repair.h"
 
 static uint32_t neighbours_of(const struct vendor *own)
 {
@@ -41,7 +40,7 @@ static struct runtime_plan *fill_plan(struct arena *arena, const struct library 
     struct plan_inputs inputs = {
         .vendor = vendor,
         .environment = evidence.environment,
-        .started_with = startup_masks(),
+        .started_with = environ_at_start,
         .machine = machine_of(runtime_of(vendor)),
         .neighbours = neighbours_of(vendor),
     };

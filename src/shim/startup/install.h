@@ -1,8 +1,8 @@
-/* Hooking the runtimes that scan.c finds. This is the header of recognise.c, got.c and libc.c too.
- */
+/* Hooking the runtimes that scan.c finds: install.c, and the files that it calls. */
 #pragma once
 
 #include "elf/loaded.h"
+#include "elf/patch.h"
 #include "shim/runtime/library.h"
 
 /** Start from `{0}`. */
@@ -33,6 +33,13 @@ bool hooks_are_installed(const struct library *library, const struct object *obj
  * Returns 0, or the negative errno with which the system refused.
  */
 int got_rewrite(const struct objects *objects, const struct object *object);
+
+enum {
+    SETENV_HOOK_COUNT = 4,
+};
+
+/** The hook for setenv(), putenv(), unsetenv() or clearenv(), by @p index. */
+struct redirect setenv_hook(int index);
 
 /** Takes over setenv(), dladdr() and their kin, for all of @p objects and those that come later. */
 void libc_redirect(const struct objects *objects);

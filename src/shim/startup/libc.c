@@ -6,7 +6,6 @@
 #include <dlfcn.h>
 
 #include "shim/startup/install.h"
-#include "shim/startup/setenv.h"
 
 enum {
     DLADDR = SETENV_HOOK_COUNT,

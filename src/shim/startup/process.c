@@ -35,7 +35,7 @@ static enum {
 static void after_fork(void)
 {
     is_forked = true;
-    environ_note_fork();
+    lock_note_fork();
     if (libraries_used)
         publish_note_fork();
     /* A child that inherits a runtime inherits its threads' choices, and this thread's part. */

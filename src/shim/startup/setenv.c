@@ -1,5 +1,7 @@
-#include "shim/startup/setenv.h"
-
+/*
+ * Hooks for libc's functions that change the environment, in a process that has a runtime. They
+ * take the shim's lock, keep the runtimes' views current, and count the changes of a mask.
+ */
 #include <errno.h>
 #include <stdlib.h>
 
@@ -7,6 +9,7 @@
 #include "shim/runtime/environ.h"
 #include "shim/runtime/thread.h"
 #include "shim/runtime/view.h"
+#include "shim/startup/install.h"
 
 enum {
     SETENV,

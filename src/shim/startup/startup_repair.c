@@ -11,9 +11,8 @@
 #include <unistd.h>
 
 #include "core/plan/repair.h"
+#include "shim/runtime/environ.h"
 #include "util/text.h"
-
-static char *const *started_with;
 
 /* The neighbours of `environ`, in words. Both are 0 if the program has replaced that array. */
 struct stack_layout {
@@ -111,7 +110,7 @@ static void install(struct arena *arena, const struct edit *edits, struct stack_
 
 void startup_repair(struct arena *arena, char *const *masks)
 {
-    started_with = masks;
+    environ_at_start = masks;
     if (!masks)
         return;
 
@@ -125,10 +124,5 @@ void startup_repair(struct arena *arena, char *const *masks)
     char **repaired = environment_edit(arena, masks, edits);
     install(arena, edits, layout);
     if (!arena->failed)
-        started_with = repaired;
-}
-
-char *const *startup_masks(void)
-{
-    return started_with;
+        environ_at_start = repaired;
 }

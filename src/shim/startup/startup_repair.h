@@ -5,6 +5,3 @@
 
 /** @p masks is the environment_masks() of `environ`, and like @p arena lasts for good. */
 void startup_repair(struct arena *arena, char *const *masks);
-
-/** The masks and settings that the process started with, once repaired; NULL if none. */
-char *const *startup_masks(void);
