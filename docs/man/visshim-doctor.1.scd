@@ -6,13 +6,15 @@ visshim-doctor - explain which devices a program would see, and why
 
 # SYNOPSIS
 
-*visshim doctor* [_option_...]
+*visshim doctor* [_option_...] [_file_ | _pid_]
 
 # DESCRIPTION
 
 Gives its verdict in one sentence. Then it shows the vendor and how it was detected, each layer that
 narrows the devices, the devices that a program would see with the shim, what it would see without
 the shim where that differs, and a fix for each fault.
+
+An argument that is all digits is the same as *--pid*. Any other is the same as *--env-file*.
 
 The runtime is asked in a child process, up to three times: under the mask that the shim would give
 it, under no mask, and under the variables as typed. It is only asked to count and describe its
@@ -31,6 +33,10 @@ the order of a mask is a finding, as is one that hangs or crashes.
 *--env-file* _file_
 	Check the masks that _file_ sets, or standard input if it is -. It is never executed. See
 	*FILES*.
+
+*--format* _format_
+	Read the file as *sh*, *env*, *systemd*, *dockerfile*, *yaml* or *json*, where its name and its
+	first line do not tell.
 
 *--pid* _pid_
 	Examine a running process. With the shim, it tells its mask in force, who initialised its
@@ -55,29 +61,51 @@ the order of a mask is a finding, as is one that hangs or crashes.
 # FILES
 
 *--env-file* reads the output of *env*, *env -0*, *export -p* and *visshim env*, dotenv and Docker env
-files, shell and batch scripts, systemd units, Dockerfiles, Compose files, Kubernetes manifests and
-VS Code's launch.json, and any other YAML or JSON, in UTF-8 or UTF-16. It tells the format from the content and the
-name, and opens no file that this one names. Each finding gives the file and line, and its fix is
-in that file's syntax. Where the file gives a container a number of devices, the answer is for a
-machine with that many.
+files, shell and batch scripts, systemd units, Dockerfiles, Compose files, Kubernetes manifests,
+VS Code's launch.json, and any other YAML or JSON. The format comes from *--format*, the file's name or
+its first line. Python files, Makefiles and scripts in other languages are refused. The text is UTF-8, or
+UTF-16 with a byte order mark. No file that this one names is opened.
 
-In a script it follows *export*, *unset*, the script's own variables, assignments before a command,
-*env*, *--export* of Slurm, *docker run -e*, *bash -c* and here-documents. Each branch is checked, and
-a command before && is taken to succeed unless it is a test. In the other formats it follows stages,
-ARG, anchors, merges, *extends*, and ConfigMaps in the same file. A default, as in ${GPU:-0}, is
-checked with a note. The variables of a base image or a scheduler cannot be seen.
+Each command gets a verdict from the environment that it gets. Commands that get their masks from the
+same lines share one. Tools that use no device, such as *cp*, *module* and *nvidia-smi*, get none.
+Where the file gives a container a number of devices, the answer is for a machine with that many. A job
+that asks Slurm, PBS, LSF or Grid Engine for GPUs gets those that the scheduler chooses.
 
-A value that the file does not tell is said to be unknown, and the rest is checked. A line that may
-set a mask and is not understood is named on standard error, and the exit status is then not 0. In
-both cases the report says "Not fully checked".
+In a script, these are followed:
+
+- assignments, *export*, *unset*, *declare*, *set -a* and the script's own variables;
+- lists, pipelines, subshells, *eval* of known text, *sh -c* and here-documents for a shell;
+- *env*, *sudo*, *ssh*, *docker run*, *podman run*, *apptainer*, *singularity*, *srun* and *mpirun*, with their options for variables;
+- *exec*, *nohup*, *nice*, *time*, *timeout*, *taskset*, *numactl*, *conda run* and the like, which pass the environment on.
+
+Within a branch, a loop or a function, commands get their verdicts as usual. After it, what it has set
+is unknown. In the other formats, stages, ARG, anchors, merges, *extends*, and ConfigMaps in the same
+file are followed.
+
+The report says "Not fully checked", names the line and lists no devices in these cases:
+
+- A value is unknown, as $1 is. A default, as in ${GPU:-0}, is checked, but is unknown too.
+- A line may set any variable, as *source*, *EnvironmentFile=* and *env\_file* do, and the masks are not all set again after it.
+- A line seems to set a mask and is not understood. It is also named on standard error, and the exit status is not 0.
+
+It is taken on trust that no mask is inherited from the shell or from a base image, that *sudo* resets
+the environment as it does by default, and that *module*, *conda*, *spack* and *activate* set no mask.
+
+A fix is one or more steps, joined by semicolons. A step that names no other place replaces the setting
+or the command on the finding's line. A new variable begins with "add:", or with *export* in a script.
 
 A file is refused if it is over 16 MiB, is nested more than 64 levels deep, has more than 4,096
-environments or 256 masks and settings in one, has more than 1,000,000 YAML or JSON values with its
-aliases expanded, has more than 64 %TAG directives, or grows by more than 64 MiB through aliases,
-substitutions and the copies for each environment.
+environments or 256 masks and settings in one, has more than 64 %TAG directives, or takes more than
+64 MiB for its YAML or JSON values, aliases, substitutions and the copies for each environment.
 
 With *--json*, each finding also has *file* and *line*, unless the output of *env* or its kin was
 piped in. These keys appear only where they apply:
+
+*commands*
+	A list with the *name* and *line* of each command that the verdict is for.
+
+*scheduled*
+	True if a scheduler chooses the devices. *devices* is then null.
 
 *unknown*
 	A list with the *variable*, *line* and *reason* of each unknown value. If the devices depend on
@@ -100,7 +128,7 @@ piped in. These keys appear only where they apply:
 ```
 HIP_VISIBLE_DEVICES=0-3 visshim doctor
 srun env | visshim doctor --assume amd:8 --env-file -
-visshim doctor --assume nvidia:8 --env-file compose.yaml
+visshim doctor --assume nvidia:8 compose.yaml
 ```
 
 # SEE ALSO

@@ -4,17 +4,18 @@
 #include <errno.h>
 #include <string.h>
 
-#include "cli/envfile/words.h"
+#include "cli/shellword.h"
 #include "fuzz.h"
+#include "util/text.h"
 
 /* A file that is refused has no environment. */
 static struct envfile parse(const char *bytes, size_t size)
 {
     struct envfile file;
-    int status = envfile_parse(arena, NULL, bytes, size, &file);
+    int status = envfile_parse(arena, NULL, NULL, bytes, size, &file);
 
-    REQUIRE(status == (file.refusal ? -EINVAL : 0));
-    if (file.refusal)
+    REQUIRE(status == (file.refusal.reason ? -EINVAL : 0));
+    if (file.refusal.reason)
         file.environments = NULL;
     return file;
 }
@@ -40,7 +41,7 @@ static void check_printable(const char *text)
         REQUIRE(*text >= ' ' && *text <= '~');
 }
 
-static void check_shape(const struct file_environment *environment)
+static void check_shape(struct file_environment *environment)
 {
     const char *previous = "";
 
@@ -50,18 +51,21 @@ static void check_shape(const struct file_environment *environment)
         REQUIRE(strchr(*entry, '=') && strcmp(previous, name) < 0);
         previous = name;
     }
-    check_printable(environment->scope.name);
-    for (const struct file_note *note = environment->scope.notes; note; note = note->earlier)
-        check_printable(note->text);
+    check_printable(environment->name);
+    for (const struct file_command *one = environment->commands; one; one = one->next_alike)
+        check_printable(one->name);
     for (const struct assignment **one = environment->assignments; *one; one++) {
         const char *value = environment_get(environment->variables, (*one)->name);
 
         REQUIRE((*one)->line > 0 && ((*one)->fault || text_equal(value, (*one)->value)));
         check_printable((*one)->note);
-        if (!(*one)->fault)
-            continue;
-        check_printable((*one)->fault->message);
-        check_printable(envfile_fix(arena, environment, (*one)->fault));
+        check_printable((*one)->unknown);
+    }
+    envfile_check_request(arena, environment, registry_vendors[0], 2);
+    for (const struct file_finding *one = environment->findings; one; one = one->next) {
+        REQUIRE(one->line > 0);
+        check_printable(one->finding.message);
+        check_printable(one->finding.remedy.advice);
     }
 }
 
@@ -96,7 +100,7 @@ static void check_saved_again(char *const *environment)
         const char *name = entry_name(arena, *entry);
 
         script = text_format(arena, "%sexport %s=%s\n", script, name,
-                             quote_for_shell(arena, entry_value(*entry, name)));
+                             shell_word_quote(arena, entry_value(*entry, name), true));
         end = stpcpy(end, *entry) + 1;
     }
     check_gives(kept, script, strlen(script));
@@ -131,8 +135,8 @@ void fuzz(char *bytes, size_t size)
 {
     struct envfile file = parse(bytes, size);
 
-    REQUIRE(file.refusal || file.environments);
-    for (const struct file_environment *one = file.environments; one; one = one->next)
+    REQUIRE(file.refusal.reason || file.environments);
+    for (struct file_environment *one = file.environments; one; one = one->next)
         check_shape(one);
     if (file.environments)
         check_saved_again(file.environments->variables);

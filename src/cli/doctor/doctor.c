@@ -5,7 +5,6 @@
 
 #include "cli/doctor/explain.h"
 #include "cli/doctor/file_case.h"
-#include "cli/doctor/file_report.h"
 #include "cli/doctor/limits.h"
 #include "cli/doctor/running.h"
 #include "cli/output.h"
@@ -16,6 +15,7 @@ enum {
     FLAG_VENDOR,
     FLAG_ASSUME,
     FLAG_ENV_FILE,
+    FLAG_FORMAT,
     FLAG_PID,
     FLAG_TIMEOUT,
     FLAG_JSON,
@@ -154,6 +154,13 @@ static int choose_vendor(const struct invocation *invocation, struct report *rep
     } else {
         detect(invocation->arena, report);
     }
+    if (!*vendor && report->target.file && report->target.place->scope.request.is_job) {
+        const struct assignment *first = report->target.place->assignments[0];
+
+        report->vendor_reason = "assumed for the job, since this machine has no runtime";
+        *vendor = vendor_reading(
+            first && vendor_reading(first->name) ? first->name : vendor_variable(&unknown_vendor));
+    }
     return 0;
 }
 
@@ -188,8 +195,13 @@ static int complete_question(const struct invocation *invocation, struct report 
     if (status)
         return status;
 
-    int given = report->target.file ? file_case_devices(arena, report) : 0;
-    if (given > 0 && (!invocation->values[FLAG_ASSUME] || given < request->assumed_count))
+    /* A container or a job numbers its devices from 0, so it is a machine of its own. */
+    int given = 0;
+    if (report->target.file && request->vendor)
+        given =
+            envfile_check_request(arena, report->target.place, request->vendor,
+                                  invocation->values[FLAG_ASSUME] ? request->assumed_count : -1);
+    if (given > 0)
         request->assumed_count = given;
     if (given > 0 || invocation->values[FLAG_ASSUME])
         machine->assumed = request->vendor;
@@ -250,7 +262,8 @@ static int examine_file(const struct invocation *invocation, const struct questi
 {
     struct arena *arena = invocation->arena;
     struct env_file file;
-    int status = file_case_read(invocation, invocation->values[FLAG_ENV_FILE], &file);
+    int status = file_case_read(invocation, invocation->values[FLAG_ENV_FILE],
+                                invocation->values[FLAG_FORMAT], &file);
 
     if (status)
         return status;
@@ -262,36 +275,58 @@ static int examine_file(const struct invocation *invocation, const struct questi
 
     if (!reports)
         return STATUS_TROUBLE;
-    for (const struct file_environment *one = file.parsed.environments; one; one = one->next) {
+    for (struct file_environment *one = file.parsed.environments; one; one = one->next) {
         struct report *report = &reports[count];
 
         report->question = *question;
-        file_case_target(arena, &file, one, &report->target);
+        report->target = file_case_target(arena, &file, one);
         if ((status = complete_question(invocation, report)) ||
             (status = answer_or_recall(invocation, reports, count++)))
             return status;
     }
     for (int i = 0; i < count; i++) {
         file_case_finish(arena, &reports[i]);
-        has_findings |= reports[i].located != NULL;
+        has_findings |= reports[i].result.findings != NULL;
     }
     if (invocation->values[FLAG_JSON])
         file_report_print_json(arena, reports, count);
     else
         file_report_print_text(arena, reports, count);
-    return has_findings ? STATUS_FINDINGS : file.parsed.totals[REMARK_UNREAD] ? STATUS_TROUBLE : 0;
+    return has_findings ? STATUS_FINDINGS : file.parsed.unread.count ? STATUS_TROUBLE : 0;
 }
 
-static int doctor_main(const struct invocation *invocation)
+/* `doctor 4242` is `doctor --pid 4242`, and `doctor job.sh` is `doctor --env-file job.sh`. */
+static int read_operand(struct invocation *invocation)
 {
-    struct arena *arena = invocation->arena;
+    const char *operand = invocation->operands[0];
+    const char **values = invocation->values;
+
+    if (operand && (invocation->operands[1] || values[FLAG_PID] || values[FLAG_ENV_FILE]))
+        return command_fail(invocation, "unexpected argument \"%s\"; give one file or one process",
+                            text_escape(invocation->arena, invocation->operands[1]
+                                                               ? invocation->operands[1]
+                                                               : operand));
+    if (operand)
+        values[*operand && !operand[strspn(operand, "0123456789")] ? FLAG_PID : FLAG_ENV_FILE] =
+            operand;
+    if (values[FLAG_FORMAT] && !values[FLAG_ENV_FILE])
+        return command_fail(invocation, "--format needs a file");
+    return 0;
+}
+
+static int doctor_main(const struct invocation *typed)
+{
+    struct invocation *invocation = &(struct invocation){0};
+    struct arena *arena = typed->arena;
     struct report report = {0};
 
+    *invocation = *typed;
     if (invocation->values[FLAG_EXPLAIN])
         return explain(invocation, invocation->values[FLAG_EXPLAIN]);
 
-    int status = read_options(invocation, &report.question);
-    if (status)
+    int status;
+    if ((status = read_operand(invocation)) ||
+        (status = read_options(invocation, &report.question)))
         return status;
     json_use_arena(arena);
     if (invocation->values[FLAG_ENV_FILE])
@@ -317,8 +352,8 @@ const struct command doctor_command = {
                    "in a child process, so one that hangs or crashes is a finding.\n\n"
                    "Exits 0 with no finding, 1 with findings, and 2 if it could not do its job.",
     .examples = "HIP_VISIBLE_DEVICES=0-3 visshim doctor\n"
-                "visshim doctor --assume nvidia:8 --env-file job.sbatch\n"
-                "visshim doctor --pid 4242\n",
+                "visshim doctor --assume nvidia:8 job.sbatch\n"
+                "visshim doctor 4242\n",
     .flags =
         {
             [FLAG_VENDOR] = {"vendor", "VENDOR", "Skip detection and use this vendor."},
@@ -328,11 +363,15 @@ const struct command doctor_command = {
                                "Check the masks that FILE sets: a script, an env file, a systemd "
                                "unit, a Dockerfile, a Compose file, a Kubernetes manifest or "
                                "launch.json. - is standard input. It is never executed."},
+            [FLAG_FORMAT] = {"format", ENVFILE_FORMATS,
+                             "The format of FILE, where its name and first line do not tell it."},
             [FLAG_PID] = {"pid", "PID", "Examine a running process."},
             [FLAG_TIMEOUT] = {"timeout", "SECONDS", TIMEOUT_HELP},
             [FLAG_JSON] = {"json", NULL, "Print one JSON object."},
             [FLAG_EXPLAIN] = {"explain", "CODE", "Print the documentation of a finding."},
         },
+    .operands = OPERANDS_ANY,
+    .operand_name = "FILE",
     .trouble_status = STATUS_TROUBLE,
     .main = doctor_main,
 };

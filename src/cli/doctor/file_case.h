@@ -1,19 +1,25 @@
-/* `doctor --env-file`: what the file adds to the report on each of its environments. */
+/* `doctor FILE`: what the file adds to the report on each of its environments. */
 #pragma once
 
 #include "cli/doctor/report.h"
 
-/** A @p path of `-` is standard input. Returns 0, or an exit status once it has said why. */
-int file_case_read(const struct invocation *invocation, const char *path, struct env_file *file);
-
-void file_case_target(struct arena *arena, const struct env_file *file,
-                      const struct file_environment *environment, struct target *target);
-
 /**
- * How many devices the container of @p report is given, or 0 if the file does not tell. A
- * container numbers them from 0, so it is a machine of its own with that many.
+ * A @p path of `-` is standard input. @p format may be NULL. Returns 0, or an exit status once it
+ * has said why.
  */
-int file_case_devices(struct arena *arena, struct report *report);
+int file_case_read(const struct invocation *invocation, const char *path, const char *format,
+                   struct env_file *file);
 
-/** Adds the file's own faults to the findings, and gives each its line and its fix. */
+struct target file_case_target(struct arena *arena, const struct env_file *file,
+                               struct file_environment *environment);
+
+/** Whether the environment has a `doubt`, and not every mask is set again after that. */
+bool file_case_is_doubtful(const struct report *report);
+
+/** Joins the file's own findings to the result's, and gives each its line and its fix. */
 void file_case_finish(struct arena *arena, struct report *report);
+
+/* In file_report.c: the usual report for one environment, and a short one for each of several. */
+
+void file_report_print_text(struct arena *arena, const struct report *reports, int count);
+void file_report_print_json(struct arena *arena, const struct report *reports, int count);

@@ -1,5 +1,4 @@
-#include "cli/doctor/file_report.h"
-
+#include "cli/doctor/file_case.h"
 #include "cli/output.h"
 
 enum {
@@ -12,139 +11,190 @@ static bool has_lines(const struct env_file *file)
     return !file->parsed.is_snapshot || !text_equal(file->path, "-");
 }
 
-/* A line that several commands or services share is one fault. @p seen is a JSON object. */
-static bool is_new(struct arena *arena, json_t *seen, const struct located *located)
+/* What several commands or services share is said once. @p seen is a JSON object. */
+static bool is_new(struct arena *arena, json_t *seen, int line, const char *text)
 {
-    const char *key = text_format(arena, "%d %s", located->line, located->finding.message);
+    const char *key = text_format(arena, "%d %s", line, text);
     bool is_first = !json_object_get(seen, key);
 
     json_object_set_new_nocheck(seen, key, json_null());
     return is_first;
 }
 
-static void print_verdict(struct arena *arena, const struct report *reports, int count)
+/* Each line that leaves @p report open, as JSON. */
+static json_t *json_unknown(const struct report *report)
+{
+    const struct file_environment *environment = report->target.place;
+    const struct vendor *vendor = report->question.request.vendor;
+    const struct assignment *doubt = environment->doubt;
+    json_t *unknown = json_array();
+
+    for (const struct assignment **one = environment->assignments; *one; one++)
+        if ((*one)->unknown)
+            json_array_append_new(unknown,
+                                  json_pack("{so si ss}", "variable", json_text((*one)->name),
+                                            "line", (*one)->line, "reason", (*one)->unknown));
+    if (file_case_is_doubtful(report))
+        json_array_append_new(unknown, json_pack("{ss si ss}", "variable",
+                                                 vendor_variable(vendor ? vendor : &unknown_vendor),
+                                                 "line", doubt->line, "reason", doubt->unknown));
+    return unknown;
+}
+
+static void print_gap(struct arena *arena, json_t *seen, int line, const char *text)
+{
+    if (json_object_size(seen) == 0) {
+        putchar('\n');
+        output_heading("Not fully checked");
+    }
+    if (is_new(arena, seen, line, text))
+        output_item("", 2, text_format(arena, "Line %d: %s.", line, text));
+}
+
+/* Returns whether there is any. */
+static bool print_gaps(struct arena *arena, const struct report *reports, int count)
+{
+    const struct remarks *unread = &reports->target.file->parsed.unread;
+    json_t *seen = json_object();
+
+    for (int i = 0; i < unread->count && i < ENVFILE_REMARK_LIMIT; i++)
+        print_gap(arena, seen, unread->first[i].line, unread->first[i].reason);
+    for (const struct report *report = reports; report < reports + count; report++) {
+        const struct file_environment *environment = report->target.place;
+
+        if (file_case_is_doubtful(report))
+            print_gap(arena, seen, environment->doubt->line, environment->doubt->unknown);
+        for (const struct assignment **one = environment->assignments; *one; one++)
+            if ((*one)->unknown)
+                print_gap(arena, seen, (*one)->line,
+                          text_join(arena, text_escape(arena, (*one)->name),
+                                    " is unknown, because ", (*one)->unknown));
+    }
+    if (json_object_size(seen) > 0)
+        output_item("", 2, "To check that too, run visshim doctor where the program runs.");
+    return json_object_size(seen) > 0;
+}
+
+static void print_findings(struct arena *arena, const struct report *reports, int count)
 {
     const struct env_file *file = reports->target.file;
     json_t *seen = json_object();
     struct finding *findings = NULL;
-    struct finding **end = &findings;
-    bool has_unknown = false;
 
     for (const struct report *report = reports; report < reports + count; report++) {
-        has_unknown |= report->has_unknown;
-        for (const struct located *one = report->located; one; one = one->next) {
-            if (!is_new(arena, seen, one) || !(*end = arena_alloc(arena, sizeof(**end))))
-                continue;
-            **end = one->finding;
+        for (const struct file_finding *one = report->target.place->findings; one;
+             one = one->next) {
+            struct finding copy = one->finding;
+
             if (has_lines(file))
-                (*end)->message =
-                    text_format(arena, "%s:%d: %s", file->shown, one->line, one->finding.message);
-            end = &(*end)->next;
+                copy.message =
+                    text_format(arena, "%s:%d: %s", file->shown, one->line, copy.message);
+            if (is_new(arena, seen, one->line, copy.message))
+                findings_append(arena, &findings, &copy);
         }
     }
-
-    const char *gap = file->parsed.totals[REMARK_UNREAD]
-                          ? "a line that may set a mask was not understood"
-                      : has_unknown ? "a value is unknown until the file is used"
-                                    : NULL;
-    if (gap) {
-        putchar('\n');
-        output_heading("Not fully checked");
-        output_item("", 2,
-                    text_format(arena,
-                                "The rest is checked, but %s. To check that too, run visshim "
-                                "doctor where the program runs.",
-                                gap));
-    }
-    if (findings || !gap)
+    if (!print_gaps(arena, reports, count) || findings)
         output_verdict(findings);
 }
 
-static const char *verdict(struct arena *arena, const struct report *report)
+static const char *describe_devices(struct arena *arena, const struct report *report)
 {
-    const char *codes = "";
+    const struct file_environment *environment = report->target.place;
 
-    for (const struct located *one = report->located; one; one = one->next)
-        codes = text_format(arena, "%s%s%s (line %d)", codes, *codes ? ", " : "",
-                            finding_name(one->finding.code), one->line);
-    return *codes ? codes : report->has_unknown ? "not fully checked" : "ok";
+    if (report->has_unknown_devices)
+        return "unknown";
+    if (!environment->is_scheduled)
+        return report_describe_devices(arena, &report->result.with_shim);
+    return text_format(arena, "%s that the scheduler gives the job (line %d)",
+                       environment->scope.request.count
+                           ? text_format(arena, "%d of those", report->result.with_shim.count)
+                           : "those",
+                       environment->scope.request.line);
 }
 
 static void print_briefly(struct arena *arena, const struct report *report)
 {
-    const struct scope *scope = &report->target.place->scope;
+    const struct file_environment *environment = report->target.place;
     const struct vendor *vendor = report->question.request.vendor;
+    const char *verdict = report->has_unknown_devices ? "not fully checked" : "ok";
 
     putchar('\n');
-    output_heading(text_format(arena, "Line %d%s%s", scope->line, scope->name ? ": " : "",
-                               scope->name ? scope->name : ""));
+    output_heading(text_format(arena, "Line %d%s%s", environment->line,
+                               environment->name ? ": " : "",
+                               environment->name ? environment->name : ""));
+    for (const struct file_command *one = environment->commands; one; one = one->next_alike)
+        if (one != environment->commands)
+            output_item("  also for", VALUE_COLUMN,
+                        text_format(arena, "%s, on line %d", one->name, one->line));
     output_item(
         "  vendor", VALUE_COLUMN,
         text_format(arena, "%s (%s)", vendor ? vendor->name : "none", report->vendor_reason));
     for (const struct line *line = report->layers; line; line = line->next)
         output_item(text_format(arena, "  %s", line->label), VALUE_COLUMN, line->text);
-    output_item("  devices", VALUE_COLUMN,
-                report->has_unknown_devices
-                    ? "unknown"
-                    : report_describe_devices(arena, &report->result.with_shim));
+    output_item("  devices", VALUE_COLUMN, describe_devices(arena, report));
     for (const struct line *line = report_notes(arena, report); line; line = line->next)
         output_item("  note", VALUE_COLUMN, line->text);
-    output_item("  verdict", VALUE_COLUMN, verdict(arena, report));
+    for (const struct file_finding *one = environment->findings; one; one = one->next)
+        output_item("  finding", VALUE_COLUMN,
+                    text_format(arena, "%s (line %d)", finding_name(one->finding.code), one->line));
+    if (!environment->findings)
+        output_item("  verdict", VALUE_COLUMN, verdict);
 }
 
 void file_report_print_text(struct arena *arena, const struct report *reports, int count)
 {
     const struct env_file *file = reports->target.file;
-    int faulty = 0;
 
-    for (int i = 0; i < count; i++)
-        faulty += reports[i].located != NULL;
-    if (count > 1)
-        printf("%d of the %d environments in this file ha%s a finding.\n\n", faulty, count,
-               faulty == 1 ? "s" : "ve");
-    if (count == 1)
+    if (count == 1 && !reports->target.place->is_scheduled) {
         report_print_text(arena, reports);
-    else
+    } else {
         output_item("File", VALUE_COLUMN,
-                    text_format(arena, "%s (%s, %d environments)", file->shown, file->parsed.format,
-                                count));
-    for (int i = 0; count > 1 && i < count; i++)
-        print_briefly(arena, &reports[i]);
-    print_verdict(arena, reports, count);
+                    text_format(arena, "%s (%s)", file->shown, file->parsed.format));
+        for (int i = 0; i < count; i++)
+            print_briefly(arena, &reports[i]);
+    }
+    print_findings(arena, reports, count);
 }
 
-static json_t *json_located(const struct env_file *file, const struct located *located)
+/* Adds the findings of @p report to @p array, but for those that have been @p seen. */
+static json_t *json_located(struct arena *arena, const struct report *report, json_t *array,
+                            json_t *seen)
 {
-    json_t *object = json_array_get(json_findings(&located->finding), 0);
+    const struct env_file *file = report->target.file;
 
-    if (has_lines(file)) {
-        json_object_set_new(object, "file", json_text(file->path));
-        json_object_set_new(object, "line", json_integer(located->line));
+    for (const struct file_finding *one = report->target.place->findings; one; one = one->next) {
+        struct finding *alone = NULL;
+        json_t *object =
+            json_array_get(json_findings(findings_append(arena, &alone, &one->finding)), 0);
+
+        if (has_lines(file))
+            json_object_update(
+                object, json_pack("{so si}", "file", json_text(file->path), "line", one->line));
+        if (is_new(arena, seen, one->line, one->finding.message))
+            json_array_append(array, object);
     }
-    return object;
+    return array;
 }
 
 static json_t *json_environment(struct arena *arena, const struct report *report)
 {
+    const struct file_environment *environment = report->target.place;
     json_t *object = report_json(arena, report);
-    json_t *findings = json_array();
-    json_t *unknown = json_array();
+    json_t *unknown = json_unknown(report);
+    json_t *commands = json_array();
 
-    for (const struct located *one = report->located; one; one = one->next)
-        json_array_append(findings, json_located(report->target.file, one));
-    json_object_set_new(object, "findings", findings);
-
-    for (const struct assignment **one = report->target.place->assignments; *one; one++)
-        if ((*one)->unknown)
-            json_array_append_new(unknown,
-                                  json_pack("{so si ss}", "variable", json_text((*one)->name),
-                                            "line", (*one)->line, "reason", (*one)->unknown));
-    if (report->has_unknown)
+    json_object_set_new(object, "findings",
+                        json_located(arena, report, json_array(), json_object()));
+    for (const struct file_command *one = environment->commands; one; one = one->next_alike)
+        json_array_append_new(commands, json_pack("{ss si}", "name", one->name, "line", one->line));
+    if (environment->commands)
+        json_object_set_new(object, "commands", commands);
+    if (json_array_size(unknown) > 0)
         json_object_set_new(object, "unknown", unknown);
-    if (report->has_unknown_devices) {
-        json_object_set_new(object, "devices", json_null());
-        json_object_set_new(object, "without_shim", json_null());
-    }
+    if (environment->is_scheduled)
+        json_object_set_new(object, "scheduled", json_true());
+    if (report->has_unknown_devices || environment->is_scheduled)
+        json_object_update(object, json_pack("{sn sn}", "devices", "without_shim"));
     return object;
 }
 
@@ -156,14 +206,13 @@ static json_t *json_several(struct arena *arena, const struct report *reports, i
     json_t *seen = json_object();
 
     for (const struct report *report = reports; report < reports + count; report++) {
-        const struct scope *scope = &report->target.place->scope;
-        json_t *object = json_pack("{so si}", "name", json_text(scope->name), "line", scope->line);
+        const struct file_environment *environment = report->target.place;
+        json_t *object =
+            json_pack("{so si}", "name", json_text(environment->name), "line", environment->line);
 
         json_object_update(object, json_environment(arena, report));
         json_array_append_new(environments, object);
-        for (const struct located *one = report->located; one; one = one->next)
-            if (is_new(arena, seen, one))
-                json_array_append(findings, json_located(file, one));
+        json_located(arena, report, findings, seen);
     }
     return json_pack("{so ss so so}", "file", json_text(file->path), "format", file->parsed.format,
                      "environments", environments, "findings", findings);
@@ -171,16 +220,15 @@ static json_t *json_several(struct arena *arena, const struct report *reports, i
 
 void file_report_print_json(struct arena *arena, const struct report *reports, int count)
 {
-    const struct envfile *parsed = &reports->target.file->parsed;
+    const struct remarks *remarks = &reports->target.file->parsed.unread;
     json_t *object =
         count == 1 ? json_environment(arena, reports) : json_several(arena, reports, count);
     json_t *unread = json_array();
 
-    for (int i = 0; i < parsed->remark_count; i++)
-        if (parsed->remarks[i].kind == REMARK_UNREAD)
-            json_array_append_new(unread, json_pack("{si ss}", "line", parsed->remarks[i].line,
-                                                    "reason", parsed->remarks[i].reason));
-    if (json_array_size(unread) > 0)
+    for (int i = 0; i < remarks->count && i < ENVFILE_REMARK_LIMIT; i++)
+        json_array_append_new(unread, json_pack("{si ss}", "line", remarks->first[i].line, "reason",
+                                                remarks->first[i].reason));
+    if (remarks->count > 0)
         json_object_set_new(object, "unread", unread);
     json_print(object);
 }

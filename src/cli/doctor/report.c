@@ -175,9 +175,7 @@ static void print_verdict(struct arena *arena, const struct report *report)
     int devices = result->with_shim.count;
     int count = 0;
 
-    for (const struct located *one = report->located; one; one = one->next)
-        count++;
-    for (const struct finding *one = result->findings; one && !report->target.file; one = one->next)
+    for (const struct finding *one = result->findings; one; one = one->next)
         count++;
 
     const char *outcome = text_format(arena, "With the shim, a program would see %d device%s%s%s%s",

@@ -13,13 +13,6 @@ struct mapped_runtime {
     struct mapped_runtime *next;
 };
 
-/** A finding about a file, with its fix in that file's syntax. */
-struct located {
-    struct finding finding;
-    int line;
-    struct located *next;
-};
-
 struct report {
     struct target target;
     struct mapped_runtime *mapped;
@@ -29,9 +22,6 @@ struct report {
     struct doctor_result result;
     struct line *layers;
 
-    /* For a file. */
-    struct located *located; /**< These take the place of the result's findings. */
-    bool has_unknown;        /**< The value of a mask or a setting is unknown. */
     bool has_unknown_devices;
 };
 

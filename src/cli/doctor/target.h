@@ -22,7 +22,7 @@ struct target {
     bool is_wiped;                 /**< It has overwritten the environment that it started with. */
     /** NULL unless it is one of the environments of a file. */
     const struct env_file *file;
-    const struct file_environment *place;
+    struct file_environment *place;
     struct line *notes;
     struct finding *findings;
 };

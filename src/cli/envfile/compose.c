@@ -4,116 +4,116 @@
 /* Compose takes the values from its own environment and from .env, never from the service's. */
 static const char *substitute(struct reader *reader, const char *at, int line)
 {
-    struct buffer text = {.arena = reader->arena};
-    const struct expansion expansion = {reader, &text, .line = line, .is_outside = true};
+    struct source source = source_make(reader, at, line, DIALECT_QUOTES);
+    struct buffer text = {.reader = reader};
 
-    while (*at) {
-        if (*at == '$' && at[1] != '$') {
-            at = expand_variable(&expansion, at);
+    while (*source.at) {
+        if (*source.at == '$' && source.at[1] != '$') {
+            source_expand(&source, &text);
             continue;
         }
-        buffer_add(&text, at, 1);
-        at += *at == '$' ? 2 : 1;
+        buffer_add(&text, source.at, 1);
+        source.at += *source.at == '$' ? 2 : 1;
     }
     return buffer_text(&text);
 }
 
-static int count_identifiers(struct node *identifiers)
+/* An entry of `gpus`, or of the devices that `deploy` reserves. */
+static void read_reservation(struct reader *reader, struct node *entry)
 {
-    int count = 0;
+    struct node *identifiers = tree_get(entry, "device_ids");
+    const char *count = tree_text(entry, "count");
 
+    reader->now.scope.request.vendor = vendor_named_in(tree_text(entry, "driver"));
+    if (!identifiers)
+        request_add_gpus(reader, count ? substitute(reader, count, entry->line) : "all",
+                         entry->line);
     FOR_EACH_ITEM (item, identifiers) {
-        const char *text = item->value->text;
+        const char *text = substitute(reader, item->value->text, item->value->line);
 
-        if (strchr(text, '$') || strstr(text, MARK_UNKNOWN) || strstr(text, "all"))
-            return 0;
-        for (count++; (text = strchr(text, ',')); text++)
-            count++;
+        if (strchr(text, '='))
+            request_add_device(reader, text, identifiers->line);
+        else
+            request_add_gpus(reader, text_join(reader->arena, "device=", text, ""),
+                             identifiers->line);
     }
-    return count;
 }
 
-static void read_request(struct reader *reader, struct node *service)
-{
-    struct node *devices = tree_get(service, "deploy resources reservations devices");
-    struct device_request request = {0};
-
-    if (!devices && !(devices = tree_get(service, "gpus")))
-        return;
-    request.line = devices->line;
-    FOR_EACH_ITEM (item, devices) {
-        const char *typed = tree_text(item->value, "count");
-        struct node *identifiers = tree_get(item->value, "device_ids");
-        int count = typed ? text_to_index(typed) : count_identifiers(identifiers);
-
-        request.vendor = tree_vendor(tree_text(item->value, "driver"));
-        request.count = count > 0 && count <= ENVFILE_NODE_LIMIT ? request.count + count : 0;
-        if (!request.count || request.count > ENVFILE_NODE_LIMIT)
-            break;
-    }
-    /* A privileged container has every device of its host. */
-    if (text_equal(tree_text(service, "privileged"), "true"))
-        request.count = 0;
-    reader->scope.request = request;
-}
-
-/* Returns whether the service may have devices. */
-static bool read_service(const struct tree *tree, struct node *services, struct node *service)
+static void read_devices(const struct tree *tree, struct node *service)
 {
     struct reader *reader = tree->reader;
-    struct node *extends = tree_get(service, "extends");
-    struct node *files = tree_get(service, "env_file");
-    bool has_devices = false;
+    struct node *gpus = tree_get(service, "gpus");
+    struct node *reserved =
+        gpus ? gpus : tree_get(service, "deploy resources reservations devices");
+    struct node *devices = tree_get(service, "devices");
 
-    if (extends && tree_get(extends, "file")) {
-        reader_note_other_file(reader, extends->line, "another Compose file");
-        has_devices = true;
-    } else if (extends && reader_grow(reader, extends->line, services->count + services->bytes) &&
-               reader_descend(reader, extends->line)) {
-        const char *name =
-            extends->kind == NODE_MAP ? tree_text(extends, "service") : extends->text;
-
-        has_devices = name && *name && read_service(tree, services, tree_get(services, name));
-        reader->depth--;
-    }
-    if (files)
-        reader_note_other_file(reader, files->line, "an env file");
-    read_request(reader, service);
-
-    struct node *variables = tree_get(service, "environment");
-    if (variables && variables->kind == NODE_LIST)
-        reader->scope.syntax = tree->is_json ? SYNTAX_JSON_LIST : SYNTAX_YAML_LIST;
-    tree_read_variables(tree, variables);
-    return has_devices || reader->scope.request.line || tree_get(service, "runtime") ||
-           tree_get(service, "devices") || tree_get(service, "privileged");
+    if (gpus && gpus->kind == NODE_SCALAR)
+        request_add_gpus(reader, "all", gpus->line);
+    FOR_EACH_ITEM (item, reserved)
+        read_reservation(reader, item->value);
+    FOR_EACH_ITEM (item, devices)
+        request_add_device(reader, substitute(reader, item->value->text, item->value->line),
+                           item->value->line);
+    /* A privileged container has every device of its host. */
+    if (text_equal(tree_text(service, "privileged"), "true"))
+        request_add_gpus(reader, "all", service->line);
 }
 
-bool compose_read(const struct tree *outer, struct node *document)
+/* Gives @p visit the services that @p service extends, and then the service itself. */
+static void walk_bases(const struct tree *tree, struct node *services, struct node *service,
+                       void (*visit)(const struct tree *tree, struct node *service))
 {
-    struct reader *reader = outer->reader;
+    struct node *extends = tree_get(service, "extends");
+    const char *base =
+        extends && extends->items ? tree_text(extends, "service") : tree_text(extends, "");
+
+    if (base && *base && !tree_get(extends, "file")) {
+        reader_spend(tree->reader, extends->line, services->size);
+        reader_descend(tree->reader, extends->line);
+        walk_bases(tree, services, tree_get(services, base), visit);
+        tree->reader->depth--;
+    }
+    visit(tree, service);
+}
+
+static void read_other_files(const struct tree *tree, struct node *service)
+{
+    struct node *file = tree_get(service, "env_file");
+
+    if (file || (file = tree_get(service, "extends file")))
+        reader_doubt(tree->reader, file->line, "it reads another file, which doctor does not open");
+}
+
+static void read_variables(const struct tree *tree, struct node *service)
+{
+    struct node *variables = tree_get(service, "environment");
+
+    if (variables && variables->kind == NODE_LIST)
+        tree->reader->now.scope.syntax = tree->is_json ? SYNTAX_JSON_LIST : SYNTAX_YAML_LIST;
+    tree_read_variables(tree, variables);
+}
+
+bool compose_read(struct tree tree, struct node *document)
+{
+    struct reader *reader = tree.reader;
     struct node *services = tree_get(document, "services");
-    struct tree tree = *outer;
 
     if (!services || services->kind != NODE_MAP)
         return false;
-    reader->file->format = reader->embedded ? reader->file->format : "Compose file";
+    reader->file->format = "Compose file";
     tree.substitute = substitute;
     FOR_EACH_ITEM (item, services) {
-        struct scope scope =
-            reader_enter(reader, text_join(reader->arena, "service ", item->key->text, ""),
-                         item->key->line, reader->scope.syntax);
+        struct context outer = reader_enter(reader, "service", item->key->text, item->key->line,
+                                            reader->now.scope.syntax);
 
-        reader->scope.is_container = true;
-        if (!read_service(&tree, services, item->value))
-            reader_note(reader,
-                        "The file gives this service no device. The devices shown are those "
-                        "it has if something else passes them in.");
-        tree_finish_program(&tree, tree_get(item->value, "entrypoint"),
-                            tree_get(item->value, "command"));
-        reader_undo(reader, NULL);
-        reader->scope = scope;
-        if (!reader_ok(reader))
-            break;
+        reader->now.scope.is_container = true;
+        /* `environment` overrules the other files. */
+        walk_bases(&tree, services, item->value, read_other_files);
+        walk_bases(&tree, services, item->value, read_variables);
+        walk_bases(&tree, services, item->value, read_devices);
+        tree_run_container(&tree, tree_get(item->value, "entrypoint"),
+                           tree_get(item->value, "command"));
+        reader->now = outer;
     }
     return true;
 }

@@ -1,28 +1,26 @@
 /* Dockerfiles. ENV lasts into the container and into later stages; ARG and RUN do not. */
-#include "cli/envfile/formats.h"
-
-struct stage {
-    const char *name;
-    struct binding *state; /* At its end. */
-    int line;
-    /* The last of each, which the container runs. */
-    struct instruction *commands[2];
-    struct stage *earlier;
-    struct stage *later;
-};
+#include "cli/envfile/reader.h"
 
 struct instruction {
     const char *keyword;
-    const char *text; /* A newline stands for each line break. */
+    const char *text;
     int line;
+};
+
+struct stage {
+    const char *name;
+    int line;
+    const struct binding *state; /* At its end. */
+    bool sets_mask;
+    struct instruction entrypoint;
+    struct instruction command;
+    struct stage *next;
 };
 
 struct dockerfile {
     struct reader *reader;
-    const char *at;
-    struct source source;
-    char escape;
-    struct binding *arguments; /* The state before the first FROM. */
+    struct source lines;
+    struct stage first; /* What comes before any FROM. */
     struct stage *stage;
     int stage_count;
 };
@@ -32,337 +30,250 @@ static bool is_keyword(const struct instruction *instruction, const char *keywor
     return strcasecmp(instruction->keyword, keyword) == 0;
 }
 
-static const char *skip_space(const char *at)
-{
-    while (*(at = skip_blanks(at)) == '\n')
-        at++;
-    return at;
-}
-
-static void read_instruction(struct dockerfile *file, struct instruction *instruction)
-{
-    struct buffer text = {.arena = file->reader->arena};
-    size_t length = strcspn(file->at, " \t\n");
-    const char *at = file->at + length;
-
-    instruction->keyword = text_copy(text.arena, file->at, length);
-    instruction->line = source_line(&file->source, file->at);
-    for (bool continues = true; continues && *at;) {
-        const char *end = line_end(at);
-
-        while (end > at && is_blank(end[-1]))
-            end--;
-        continues = end > at && end[-1] == file->escape;
-        buffer_add(&text, at, (size_t)(end - at) - continues);
-        at = next_line(at);
-        buffer_add(&text, "\n", continues);
-        for (; continues && *at && strchr("#\n", *skip_blanks(at)); at = next_line(at))
-            buffer_add_text(&text, "\n");
-    }
-    instruction->text = skip_blanks(buffer_text(&text));
-    file->at = at;
-}
-
-/* Unquotes and expands one word or, if @p is_rest, all that is left. */
-static const char *read_word(const struct dockerfile *file, const char **cursor, int line,
-                             bool is_rest)
-{
-    struct buffer word = {.arena = file->reader->arena};
-    const struct expansion expansion = {file->reader, &word, .line = line, .uses_value = true};
-    const char *at = *cursor;
-    char quote = '\0';
-
-    while (*at && (quote || is_rest || !strchr(" \t", *at)) && reader_ok(file->reader)) {
-        if (*at == '$' && quote != '\'') {
-            at = expand_variable(&expansion, at);
-            continue;
-        }
-        if (*at == quote || (!quote && strchr("\"'", *at)))
-            quote = (char)(quote ? '\0' : *at);
-        else if (*at == file->escape && at[1] && quote != '\'')
-            buffer_add(&word, ++at, 1);
-        else if (*at != '\n')
-            buffer_add(&word, at, 1);
-        at++;
-    }
-    if (quote && find_mask_name(*cursor, at))
-        reader_remark(file->reader, REMARK_UNREAD, line, *cursor, "its quote is never closed");
-    *cursor = skip_space(at);
-    return buffer_text(&word);
-}
-
-struct pair {
-    const char *entry;
-    int line;
-    struct pair *next;
-};
-
 /* The values of one instruction are all worked out before any of them is set. */
-static struct pair *read_pairs(struct dockerfile *file, const struct instruction *instruction)
+static struct word *read_words(struct reader *reader, const struct instruction *instruction)
 {
-    struct source source = {instruction->text, instruction->line};
-    struct pair *first = NULL;
-    struct pair **end = &first;
+    struct source source =
+        source_make(reader, instruction->text, instruction->line, DIALECT_DOCKERFILE);
 
-    for (const char *at = skip_space(instruction->text); *at && reader_ok(file->reader);) {
-        if (!(*end = arena_alloc(file->reader->arena, sizeof(**end))))
-            break;
-        (*end)->line = source_line(&source, at);
-        (*end)->entry = read_word(file, &at, (*end)->line, false);
-        /* The old form, ENV NAME value, takes the rest of the line. */
-        if (end == &first && is_keyword(instruction, "ENV") && !strchr(first->entry, '='))
-            first->entry = text_join(file->reader->arena, first->entry, "=",
-                                     read_word(file, &at, first->line, true));
-        end = &(*end)->next;
+    source_skip_blanks(&source);
+    /* The old form, ENV NAME value, takes the rest of the line. */
+    if (is_keyword(instruction, "ENV") && source.at[strcspn(source.at, "= \t")] != '=') {
+        struct word *name = word_read(&source, " \t");
+
+        source_skip_blanks(&source);
+        name->text = text_join(reader->arena, name->text, "=", word_read(&source, "\n")->text);
+        return name;
     }
-    return first;
+
+    struct word *words = words_read(&source);
+    if (source.error)
+        reader_pass_over(reader, instruction->line, instruction->text, source.error);
+    return source.error ? NULL : words;
 }
 
-static void read_env(struct dockerfile *file, const struct instruction *instruction)
+static void read_env(struct reader *reader, const struct instruction *instruction)
 {
-    struct reader *reader = file->reader;
-    struct binding *binding = NULL;
+    struct assignment *last = NULL;
 
-    for (const struct pair *pair = read_pairs(file, instruction); pair; pair = pair->next) {
-        struct buffer rest = {.arena = reader->arena};
-
-        if (*pair->entry == '#') {
-            if (binding && binding->assignment.value)
-                reader_fault(reader, binding, FINDING_FILE_SYNTAX,
-                             "a # starts a comment only at the start of a line, so Docker refuses "
-                             "this one; put the comment on a line of its own",
-                             binding->text);
+    for (const struct word *word = read_words(reader, instruction); word; word = word->next) {
+        if (*word->typed == '#') {
+            fault_syntax(reader, last,
+                         "a # starts a comment only at the start of a line, so Docker refuses this "
+                         "one; put the comment on a line of its own",
+                         last ? last->value : NULL);
             return;
         }
-        if (strchr(pair->entry, '=')) {
-            binding = reader_set_entry(reader, pair->entry, pair->line, SYNTAX_DOCKERFILE);
-        } else if (continues_mask(pair->entry)) {
-            buffer_add_text(&rest, pair->entry);
-            for (; pair->next && continues_mask(pair->next->entry); pair = pair->next)
-                buffer_add_text(&rest, text_join(reader->arena, " ", pair->next->entry, ""));
-            reader_fault_split(reader, binding, "blank", buffer_text(&rest));
-        } else if (name_is_decisive(pair->entry) || (binding && binding->symbol->is_decisive)) {
-            reader_remark(reader, REMARK_UNREAD, pair->line, pair->entry, "it is not NAME=value");
+        if (strchr(word->text, '=')) {
+            last = reader_set_entry(reader, word->text, word->line, SYNTAX_DOCKERFILE);
+            word = fault_check_split(reader, last, word);
+        } else if (find_mask_name(instruction->text)) {
+            reader_unread(reader, word->line, "it is not NAME=value");
+            return;
         }
     }
 }
 
-/* A stage sees an ARG from before the first FROM only if it names it again. */
-static const char *global_argument(struct dockerfile *file, const struct symbol *symbol, int line)
+static void report_build_only(struct reader *reader, struct assignment *mask, const char *keyword)
 {
-    for (const struct binding *binding = file->arguments;
-         binding && reader_grow(file->reader, line, sizeof(void *)); binding = binding->earlier)
-        if (binding->symbol == symbol)
-            return binding->text;
-    return MARK_UNKNOWN;
+    mask->unknown = NULL;
+    mask->fault = fault_make(
+        reader, FINDING_NOT_EXPORTED, mask->line, mask->name,
+        text_format(reader->arena,
+                    "%s sets %s only while the image is built, so the container does not get it",
+                    keyword, mask->name),
+        fix_setting(reader->arena, mask->name, mask->value, SYNTAX_DOCKERFILE));
 }
 
 static void read_arg(struct dockerfile *file, const struct instruction *instruction)
 {
     struct reader *reader = file->reader;
 
-    for (const struct pair *pair = read_pairs(file, instruction); pair && *pair->entry != '#';
-         pair = pair->next) {
-        const char *equals = strchrnul(pair->entry, '=');
-        const struct symbol *symbol =
-            reader_symbol(reader, pair->entry, (size_t)(equals - pair->entry));
+    for (const struct word *word = read_words(reader, instruction); word && *word->typed != '#';
+         word = word->next) {
+        const char *equals = strchrnul(word->text, '=');
+        const char *name = text_copy(reader->arena, word->text, (size_t)(equals - word->text));
+        /* A stage sees an ARG from before the first FROM only if it names it again. */
+        const struct binding *global = reader_find(reader, file->first.state, name);
+        const char *text = global ? global->assignment->text : MARK_UNKNOWN;
 
-        if (!symbol || (symbol->current && symbol->current->is_exported))
+        if (reader_get(reader, reader->now.state, name).export == EXPORT_YES)
             continue;
-
-        const char *text = *equals ? text_join(reader->arena, MARK_DEFAULT, equals + 1, "")
-                                   : global_argument(file, symbol, pair->line);
-        if (!reader_grow(reader, pair->line, strlen(text)))
-            return;
-
-        struct binding *binding =
-            reader_set(reader, symbol->name, text, pair->line, SYNTAX_DOCKERFILE);
-        if (!binding)
-            return;
-        binding->is_exported = false;
-        binding->assignment.note = NULL;
-        if (symbol->is_decisive && name_is_mask(symbol->name))
-            reader_fault(reader, binding, FINDING_NOT_EXPORTED,
-                         text_format(reader->arena,
-                                     "ARG sets %s only while the image is built, so the container "
-                                     "does not get it",
-                                     symbol->name),
-                         binding->assignment.value);
+        if (global)
+            global->assignment->is_used = true;
+        reader_assign(reader, name,
+                      *equals ? text_join(reader->arena, MARK_DEFAULT, equals + 1, "") : text,
+                      word->line, SYNTAX_DOCKERFILE, EXPORT_NO);
     }
 }
 
 static void read_from(struct dockerfile *file, const struct instruction *instruction)
 {
     struct reader *reader = file->reader;
-    struct stage *stage = arena_alloc(reader->arena, sizeof(*stage));
+    struct stage *stage = reader_alloc(reader, sizeof(*stage));
 
-    if (!stage)
-        return;
-    *(file->stage ? &file->stage->state : &file->arguments) = reader->latest;
-    reader_switch(reader, file->arguments);
+    reader->now.state = file->first.state;
 
-    const struct pair *image = read_pairs(file, instruction);
-    while (image && text_after(image->entry, "--"))
+    const struct word *image = read_words(reader, instruction);
+    while (image && text_after(image->text, "--"))
         image = image->next;
-
-    const char *base_name = image ? reader_plain(reader, image->entry) : "";
-    struct stage *base = file->stage;
-    while (base && strcasecmp(base->name, base_name) != 0 &&
-           reader_grow(reader, instruction->line, sizeof(*base)))
-        base = base->earlier;
-    if (base)
-        *stage = *base;
-    reader_switch(reader, base ? base->state : NULL);
+    for (const struct stage *base = file->first.next; base && image; base = base->next)
+        if (strcasecmp(base->name, text_unmarked(reader, image->text)) == 0)
+            *stage = *base;
+    reader_spend(reader, instruction->line, (size_t)file->stage_count * sizeof(*stage));
     stage->name = image && image->next && image->next->next
-                      ? image->next->next->entry
+                      ? image->next->next->text
                       : text_format(reader->arena, "%d", file->stage_count);
     stage->line = instruction->line;
-    stage->later = NULL;
-    if ((stage->earlier = file->stage))
-        stage->earlier->later = stage;
-    file->stage = stage;
+    stage->sets_mask = false;
+    stage->next = NULL;
+    reader->now.state = stage->state;
+    /* A stage may be built on its own, so a later one overrides nothing by mistake. */
+    for (const struct binding *one = stage->state; one; one = one->earlier)
+        one->assignment->is_used |= one->export == EXPORT_YES && !one->assignment->replacement;
+    reader_spend(reader, instruction->line, stage->state ? stage->state->depth : 0);
+    file->stage = file->stage->next = stage;
     file->stage_count++;
 }
 
-/* A command in either form: a shell's line, or a JSON array. */
-static void read_command(struct reader *reader, const struct instruction *instruction)
+/* The words of a command in either form: a JSON array, or a line for `sh -c`. */
+static struct word *command_words(struct reader *reader, const struct instruction *instruction)
 {
-    struct buffer command = {.arena = reader->arena};
-    const char *at = instruction->text;
-    bool is_array = *at == '[' && *skip_space(at + 1) == '"';
+    struct source source =
+        source_make(reader, instruction->text, instruction->line, DIALECT_QUOTES);
+    struct word *first = NULL;
 
-    for (; *at; at++) {
-        if (*at == '\n') {
-            buffer_add_text(&command, "\\\n");
-        } else if (!is_array) {
-            buffer_add(&command, at, 1);
-        } else if (*at == '"') {
-            struct buffer word = {.arena = reader->arena};
-
-            for (at++; *at && *at != '"'; at++) {
-                at += *at == '\\' && at[1];
-                buffer_add(&word, *at == '\n' ? MARK_JOIN : at,
-                           *at == '\n' ? strlen(MARK_JOIN) : 1);
-            }
-            command_line_add(&command, buffer_text(&word));
-            at -= !*at;
-        }
+    if (source_skip_blanks(&source) != '[' || !strchr(source.at, '"')) {
+        first = reader_alloc(reader, 3 * sizeof(*first));
+        first[0] = (struct word){"sh", "", instruction->line, &first[1]};
+        first[1] = (struct word){"-c", "", instruction->line, &first[2]};
+        first[2] = (struct word){instruction->text, "", instruction->line, NULL};
+        return first;
     }
-    embedded_command_read(reader, instruction->keyword, buffer_text(&command), instruction->line);
+    for (struct word **end = &first; (source.at = strchr(source.at, '"')); end = &(*end)->next)
+        *end = word_read(&source, ",] \t");
+    return first;
 }
 
-/* RUN <<EOF and COPY <<EOF. */
-static void read_documents(struct dockerfile *file, const struct instruction *instruction)
+/* Takes the body of `<<EOF` from the lines that follow; NULL if there is none. */
+static const char *take_document(struct dockerfile *file, const char *text)
+{
+    const char *at = strstr(text, " <<");
+    const char *start = file->lines.at;
+
+    at = at ? at + 3 + strspn(at + 3, "-\"'") : "";
+    if (name_length(at) == 0)
+        return NULL;
+
+    const char *delimiter = text_copy(file->reader->arena, at, name_length(at));
+    while (*(at = file->lines.at)) {
+        const char *rest = text_after(at + strspn(at, "\t"), delimiter);
+
+        file->lines.at = next_line(at);
+        if (rest && strchr("\n", *rest))
+            break;
+    }
+    return text_copy(file->reader->arena, start, (size_t)(at - start));
+}
+
+static void read_run(struct dockerfile *file, struct instruction instruction)
 {
     struct reader *reader = file->reader;
+    int line = source_line(&file->lines);
+    const char *document = take_document(file, instruction.text);
 
-    for (const char *at = instruction->text; (at = strstr(at, "<<")) && reader_ok(reader);) {
-        bool is_other = at[2] == '<' || (at > instruction->text && !is_blank(at[-1]));
+    if (document)
+        reader_pass_over(reader, line, document, "it is in a here-document");
+    if (document || !is_keyword(&instruction, "RUN") || !find_mask_setting(instruction.text))
+        return;
 
-        at += strspn(at, "<");
-        at += strspn(at, "-\"'");
-        if (is_other || name_length(at) == 0)
-            continue;
-
-        const char *delimiter = text_copy(reader->arena, at, name_length(at));
-        const char *start = file->at;
-        const char *end = start;
-        while (*end && !after_word(skip_blanks(end), delimiter))
-            end = next_line(end);
-        file->at = next_line(end);
-        embedded_file_read(reader, "here-document",
-                           text_copy(reader->arena, start, (size_t)(end - start)),
-                           source_line(&file->source, start));
-    }
+    struct context outer = reader_enter(reader, "RUN", NULL, instruction.line, SYNTAX_SHELL);
+    shell_run_words(reader, command_words(reader, &instruction), NULL);
+    reader->now = outer;
 }
 
-static void read_run(struct reader *reader, const struct instruction *instruction)
-{
-    const char *name = find_mask_setting(instruction->text, strchr(instruction->text, '\0'));
-
-    read_command(reader, instruction);
-    if (name && after_word(instruction->text, "export"))
-        reader_note(reader,
-                    text_format(reader->arena,
-                                "What line %d exports ends with that RUN, and the container "
-                                "does not get it. ENV sets a variable for the container.",
-                                instruction->line));
-}
-
-static void follow(struct dockerfile *file, struct instruction *instruction)
+static void follow(struct dockerfile *file, const struct instruction *instruction)
 {
     struct reader *reader = file->reader;
-    bool is_cmd = is_keyword(instruction, "CMD");
+    const struct assignment *known = reader->masks;
+    bool is_run = is_keyword(instruction, "RUN");
 
     if (is_keyword(instruction, "FROM"))
         read_from(file, instruction);
     else if (is_keyword(instruction, "ENV"))
-        read_env(file, instruction);
+        read_env(reader, instruction);
     else if (is_keyword(instruction, "ARG"))
         read_arg(file, instruction);
-    else if (file->stage && (is_cmd || is_keyword(instruction, "ENTRYPOINT")))
-        file->stage->commands[is_cmd] = instruction;
-    else if (is_cmd || is_keyword(instruction, "ENTRYPOINT") || is_keyword(instruction, "RUN") ||
-             is_keyword(instruction, "HEALTHCHECK"))
-        read_run(reader, instruction);
+    else if (is_keyword(instruction, "CMD"))
+        file->stage->command = *instruction;
+    else if (is_keyword(instruction, "ENTRYPOINT"))
+        file->stage->entrypoint = *instruction;
+    else if (is_run || is_keyword(instruction, "COPY"))
+        read_run(file, *instruction);
     else if (!is_keyword(instruction, "LABEL"))
         reader_pass_over(reader, instruction->line,
-                         text_join(reader->arena, instruction->keyword, " ", instruction->text),
+                         text_join(reader->arena, instruction->keyword, "", instruction->text),
                          "it is not an ENV instruction");
-    if (is_keyword(instruction, "RUN") || is_keyword(instruction, "COPY"))
-        read_documents(file, instruction);
+    /* These are reported only if nothing uses them. */
+    for (struct assignment *mask = reader->masks; mask != known; mask = mask->earlier_mask)
+        if (is_keyword(instruction, "ARG") || (is_run && !mask->is_used && !mask->replacement))
+            report_build_only(reader, mask, is_run ? "RUN" : "ARG");
+    file->stage->sets_mask |= is_keyword(instruction, "ENV") && find_mask_name(instruction->text);
+    file->stage->state = reader->now.state;
 }
 
-/* The last stage is the image. Any other may be built with --target. */
 static void finish_stage(struct dockerfile *file, const struct stage *stage)
 {
     struct reader *reader = file->reader;
-    int count = reader->file->environment_count;
-    struct scope outer = reader_enter(
-        reader,
-        file->stage_count > 1 ? text_join(reader->arena, "stage ", stage->name, "") : "image",
-        stage->line, SYNTAX_DOCKERFILE);
+    bool is_named = file->stage_count > 1;
+    struct context outer =
+        reader_enter(reader, is_named ? "stage" : "image", is_named ? stage->name : NULL,
+                     stage->line, SYNTAX_DOCKERFILE);
+    struct word *words = stage->entrypoint.text ? command_words(reader, &stage->entrypoint) : NULL;
+    struct word **end = &words;
 
-    reader_switch(reader, stage->state);
-    for (size_t i = 0; i < LENGTH(stage->commands); i++)
-        if (stage->commands[i] &&
-            reader_grow(reader, stage->line, strlen(stage->commands[i]->text)))
-            read_command(reader, stage->commands[i]);
-    if (!stage->later && count == reader->file->environment_count)
-        reader_emit(reader);
-    else
-        reader_emit_unused(reader, NULL);
-    reader->scope = outer;
+    while (*end)
+        end = &(*end)->next;
+    if (stage->command.text)
+        *end = command_words(reader, &stage->command);
+    /* An entry point that is a script usually ends by running the command. */
+    if (*end && find_mask_setting(stage->command.text) &&
+        !(words != *end && find_mask_setting(stage->entrypoint.text)))
+        words = *end;
+    reader->now.state = stage->state;
+    for (const struct binding *one = stage->state; one; one = one->earlier)
+        if (one->export == EXPORT_NO && one->assignment->is_used)
+            one->assignment->fault = NULL;
+    shell_run_service(reader, words);
+    reader->now = outer;
 }
 
-void dockerfile_read(struct reader *reader, const char *text, int line)
+void dockerfile_read(struct reader *reader, const char *text)
 {
-    struct dockerfile file = {reader, text, {text, line}, .escape = '\\'};
+    struct dockerfile file = {reader, source_make(reader, text, 1, DIALECT_DOCKERFILE),
+                              .first.line = 1};
+    char escape = '\\';
 
-    reader->scope.is_container = true;
-    while (*(file.at = skip_space(file.at)) && reader_ok(reader)) {
-        if (*file.at == '#') {
-            if (text_after_any_case(skip_blanks(file.at + 1), "escape=`"))
-                file.escape = '`';
-            file.at = next_line(file.at);
+    file.stage = &file.first;
+    reader->now.scope.is_container = true;
+    while (*(file.lines.at += strspn(file.lines.at, " \t\n"))) {
+        const char *at = file.lines.at;
+        size_t length = strcspn(at, " \t\n");
+        struct instruction instruction = {text_copy(reader->arena, at, length), "",
+                                          source_line(&file.lines)};
+
+        if (*at == '#') {
+            escape = (char)(text_after_any_case(at + strspn(at, "# "), "escape=`") ? '`' : escape);
+            file.lines.at = next_line(at);
             continue;
         }
-
-        struct instruction *instruction = arena_alloc(reader->arena, sizeof(*instruction));
-        if (!instruction)
-            return;
-        read_instruction(&file, instruction);
-        follow(&file, instruction);
+        file.lines.at += length;
+        instruction.text = source_take_line(&file.lines, escape, "#\n");
+        reader->statement_line = instruction.line;
+        follow(&file, &instruction);
     }
-    if (!file.stage) {
-        reader_emit_unused(reader, NULL);
-        return;
-    }
-    file.stage->state = reader->latest;
-
-    const struct stage *stage = file.stage;
-    while (stage->earlier)
-        stage = stage->earlier;
-    for (; stage && reader_ok(reader); stage = stage->later)
-        finish_stage(&file, stage);
+    /* The last stage is the image. Any other may be built with --target. */
+    for (const struct stage *stage = &file.first; stage; stage = stage->next)
+        if (!stage->next || stage->sets_mask)
+            finish_stage(&file, stage);
 }

@@ -1,135 +1,233 @@
-#include "cli/envfile/envfile.h"
-
+/* From bytes to text, and from the file's name or first line to its reader. */
 #include <errno.h>
+#include <fnmatch.h>
+#include <iconv.h>
 
-#include "cli/envfile/encoding.h"
-#include "cli/envfile/formats.h"
+#include "cli/envfile/reader.h"
 
-static const struct {
+#define RUN_DOCTOR_INSTEAD "Run `visshim doctor PID` on the running program"
+
+static const struct format {
+    const char *option;
     const char *name;
-    void (*read)(struct reader *reader, const char *text, int line);
+    void (*read)(struct reader *reader, const char *text); /* NULL if it is refused. */
     enum syntax syntax;
+    /* Patterns for fnmatch. */
+    const char *files[10];
+    const char *first_lines[10];
 } formats[] = {
-    [FORMAT_LIST] = {"list of variables", list_read, SYNTAX_DOTENV},
-    [FORMAT_SHELL] = {"shell script", shell_read, SYNTAX_SHELL},
-    [FORMAT_SYSTEMD] = {"systemd unit", systemd_read, SYNTAX_SYSTEMD},
-    [FORMAT_DOCKERFILE] = {"Dockerfile", dockerfile_read, SYNTAX_DOCKERFILE},
-    [FORMAT_YAML] = {"YAML", yaml_read, SYNTAX_YAML_MAP},
-    [FORMAT_JSON] = {"JSON", json_read, SYNTAX_JSON_MAP},
+    {NULL,
+     "it is Python, which doctor does not read. " RUN_DOCTOR_INSTEAD
+     ", or start it as `visshim run -- python FILE`",
+     .files = {"*.py", "*.ipynb"}, .first_lines = {"#!*python*", "import *", "from * import *"}},
+    {NULL,
+     "it is a Makefile, which doctor does not read. Put `visshim doctor` in the recipe, in "
+     "place of the program",
+     .files = {"Makefile*", "makefile", "GNUmakefile", "*.mk"},
+     .first_lines = {"#!*make*", ".PHONY*"}},
+    {NULL, "it is a fish script, which doctor does not read. " RUN_DOCTOR_INSTEAD,
+     .files = {"*.fish"}, .first_lines = {"#!*fish*"}},
+    {"sh",
+     "shell script",
+     shell_read,
+     SYNTAX_SHELL,
+     {"*.sh", "*.bash", "*.[zkc]sh", "*.sbatch", "*.slurm", "*.pbs", "*shrc", "*profile", ".envrc"},
+     {"#!*[/ ]sh*", "#!*[adzkc]sh*", "#SBATCH*", "#PBS*", "#BSUB*"}},
+    {NULL, "it is a program in a language that doctor does not read. " RUN_DOCTOR_INSTEAD,
+     .files = {"*.[cR]", "*.cpp", "*.cu", "*.jl", "*.js", "*.bat", "*.ps1"},
+     .first_lines = {"#!*"}},
+    {"systemd",
+     "systemd unit",
+     systemd_read,
+     SYNTAX_SYSTEMD,
+     {"*.service", "*.container"},
+     {"\\[[A-Za-z]*]*", "Environment=*_*=*"}},
+    {"dockerfile",
+     "Dockerfile",
+     dockerfile_read,
+     SYNTAX_DOCKERFILE,
+     {"*[Dd]ockerfile*", "*Containerfile*"},
+     {"FROM *", "ARG *", "ENV *"}},
+    {"json",
+     "JSON",
+     json_read,
+     SYNTAX_JSON_MAP,
+     {"*.json", "*.code-workspace"},
+     {"{", "{[\" }]*", "\\[", "\\[[{\" ]*", "//*", "/\\**"}},
+    {"yaml", "YAML", yaml_read, SYNTAX_YAML_MAP, {"*.yml", "*.yaml"}, {"---*", "- *", "%YAML*"}},
+    {"env",
+     "list of variables",
+     list_read,
+     SYNTAX_DOTENV,
+     {"*.env", ".env", ".env.*", "environ"},
+     {NULL}},
 };
 
-static const char *with_continued_lines(struct reader *reader, const char *text)
+static const struct format *format_called(const char *option)
 {
-    struct buffer lines = {.arena = reader->arena};
-
-    for (const char *mark; (mark = strstr(text, MARK_JOIN)); text = mark + strlen(MARK_JOIN)) {
-        buffer_add(&lines, text, (size_t)(mark - text));
-        buffer_add_text(&lines, "\\\n");
-    }
-    buffer_add_text(&lines, text);
-    return buffer_text(&lines);
+    for (const struct format *one = formats; one < formats + LENGTH(formats); one++)
+        if (text_equal(one->option, option))
+            return one;
+    return NULL;
 }
 
-static void read_embedded(struct reader *reader, bool is_command, const char *name,
-                          const char *text, int line)
+static const struct format *format_matching(const char *text, bool is_file_name)
 {
+    for (const struct format *one = formats; one < formats + LENGTH(formats); one++) {
+        const char *const(*patterns)[10] = is_file_name ? &one->files : &one->first_lines;
+
+        FOR_EACH (pattern, *patterns)
+            if (fnmatch(*pattern, text, 0) == 0)
+                return one;
+    }
+    return NULL;
+}
+
+/* The first line that is not empty, a plain comment, or what srun prints while it waits. */
+static const char *first_line(struct reader *reader, const char *text)
+{
+    for (; *(text += strspn(text, " \t\n")); text = next_line(text)) {
+        const char *line = text_copy(reader->arena, text, strnlen(text, strcspn(text, "\n")));
+
+        if (strchr("#;", *line) ? format_matching(line, false) != NULL
+                                : !text_after(line, "srun: "))
+            return line;
+    }
+    return "";
+}
+
+/* `NAME=value` begins a list, unless a mask and a command share the line. `name:` begins YAML. */
+static const char *format_of_plain_line(struct reader *reader, const char *line)
+{
+    struct source source = source_make(reader, line, 1, DIALECT_QUOTES);
+    const char *sign = line + strcspn(line, ":= \t");
+
+    if (*sign == ':' && sign > line && strchr(" \t", sign[1]))
+        return "yaml";
+    if (*line && *sign != '=' && (*sign || !name_matters(line)) &&
+        !(name_length(line) && sign[strspn(sign, " \t")] == '='))
+        return "sh";
+    if (!find_mask_setting(line) || text_after(line, "VISSHIM_ALLOCATION=") || *sign != '=')
+        return text_equal(strrchr(line, '\\'), "\\") ? "sh" : "env";
+    word_read(&source, " \t");
+    return strchr("#", source_skip_blanks(&source)) || continues_mask(source.at) ? "env" : "sh";
+}
+
+static const struct format *choose_format(struct reader *reader, const char *name, const char *text)
+{
+    const char *line = first_line(reader, text);
+    const struct format *by_line = format_matching(line, false);
+    const struct format *by_name = format_matching(name, true);
+
+    reader->is_format_certain = by_name != NULL;
+    if (by_name && !(by_line && (*line == '#' || by_name->read == list_read)))
+        return by_name;
+    return by_line ? by_line : format_called(format_of_plain_line(reader, line));
+}
+
+/* UTF-16, which Windows saves with a byte order mark, becomes UTF-8. Other bytes stay as they are.
+ */
+static char *decode(struct reader *reader, const char *bytes, size_t *size)
+{
+    size_t room = *size / 2 * 3 + 2;
+    char *text = reader_alloc(reader, room + 1);
+    char *end = text;
+
+    if (*size < 2 || (memcmp(bytes, "\xff\xfe", 2) != 0 && memcmp(bytes, "\xfe\xff", 2) != 0))
+        return *size ? memcpy(text, bytes, *size) : text;
+
+    iconv_t converter = iconv_open("UTF-8", "UTF-16");
+    bool has_failed = (intptr_t)converter == -1;
+    if (!has_failed) {
+        has_failed = iconv(converter, (char **)&bytes, size, &end, &room) == (size_t)-1;
+        iconv_close(converter);
+    }
+    if (has_failed)
+        reader_refuse(reader, 0, "it cannot be converted from UTF-16. Save it as UTF-8");
+    *size = (size_t)(end - text);
+    return text;
+}
+
+/* Makes each line end in "\n". Returns the first with a CR that a shell would trip over, or 0. */
+static int remove_returns(char *text)
+{
+    char *end = text;
+    bool is_comment = *text == '#' && text[1] != '!';
+    int line = 1;
+    int found = 0;
+
+    for (; *text; text++) {
+        found = !found && *text == '\r' && !is_comment ? line : found;
+        if (*text == '\r' && (text[1] == '\r' || text[1] == '\n'))
+            continue;
+        *end++ = (char)(*text == '\r' ? '\n' : *text);
+        if (*text == '\n') {
+            line++;
+            is_comment = text[1] == '#';
+        }
+    }
+    *end = '\0';
+    return found;
+}
+
+static void report_returns(struct reader *reader, int line)
+{
+    reader_doubt(reader, line, "a shell misreads lines that end in CR LF");
+    for (struct file_environment *one = reader->file->environments; one; one = one->next) {
+        struct file_finding *fault = fault_make(
+            reader, FINDING_FILE_SYNTAX, line, NULL,
+            "the line ends in CR LF, as on Windows. A shell keeps the CR in a value, and "
+            "a backslash before it does not continue the line",
+            "convert the file with dos2unix");
+
+        fault->next = one->findings;
+        one->findings = fault;
+        one->doubt = reader->now.state->assignment;
+    }
+}
+
+static void read_file(struct reader *reader, const char *name, const char *option,
+                      const char *bytes, size_t size)
+{
+    char *text = decode(reader, bytes, &size);
     size_t length = strlen(text);
-
-    if (!find_mask_name(text, text + length) || !reader_grow(reader, line, length) ||
-        !reader_descend(reader, line))
-        return;
-    text = with_continued_lines(reader, text);
-
-    enum format format = is_command ? FORMAT_SHELL : format_detect(reader->arena, NULL, text);
-    struct scope outer = reader_enter(reader, name, line, formats[format].syntax);
-    struct binding *state = reader->latest;
-
-    /* A script inherits variables. A file of another format is for some other program. */
-    if (format != FORMAT_SHELL) {
-        reader->scope = (struct scope){
-            .name = reader->scope.name, .line = line, .syntax = formats[format].syntax};
-        reader_switch(reader, NULL);
-    }
-    reader->embedded++;
-    formats[format].read(reader, text, line);
-    reader->embedded--;
-    reader->depth--;
-    if (format == FORMAT_SHELL)
-        reader_undo(reader, state);
-    else
-        reader_switch(reader, state);
-    reader->scope = outer;
-}
-
-void embedded_command_read(struct reader *reader, const char *name, const char *text, int line)
-{
-    read_embedded(reader, true, name, text, line);
-}
-
-void embedded_file_read(struct reader *reader, const char *name, const char *text, int line)
-{
-    read_embedded(reader, false, name, text, line);
-}
-
-void command_line_add(struct buffer *command, const char *word)
-{
-    buffer_add_text(command, " '");
-    for (; *word; word++)
-        buffer_add(command, *word == '\'' ? "'\\''" : word, *word == '\'' ? 4 : 1);
-    buffer_add_text(command, "'");
-}
-
-/* Text that was copied out of Markdown. The lines stay, so that the others keep their numbers. */
-static void remove_fences(char *text)
-{
-    if (!text_after(text, "```"))
-        return;
-    for (; *text; text += next_line(text) - text)
-        if (text_after(text, "```"))
-            memset(text, ' ', strcspn(text, "\n"));
-}
-
-int envfile_parse(struct arena *arena, const char *path, const char *bytes, size_t size,
-                  struct envfile *file)
-{
-    *file = (struct envfile){.format = formats[FORMAT_LIST].name};
-    if (size > ENVFILE_SIZE_LIMIT)
-        return -EFBIG;
-
-    char *text = encoding_to_utf8(arena, bytes, &size);
-    struct reader reader = {
-        .arena = arena, .file = file, .whole_text = text, .end = &file->environments};
-
-    if (!text)
-        return -ENOMEM;
 
     /* NULs that only pad the last line do not make the file a list of records. */
-    size_t length = strlen(text);
     while (length > 0 && text[length - 1] == '\n' && size > length && !text[size - 1])
         size--;
     if (size > length) {
-        file->is_snapshot = true;
-        list_read_records(&reader, text, size);
-    } else {
-        bool has_returns = strstr(text, "\r\n");
-
-        encoding_unify_lines(text);
-        if (text_after(text, "\ufeff"))
-            text += strlen("\ufeff");
-        remove_fences(text);
-
-        enum format format = format_detect(arena, path, text);
-        file->format = formats[format].name;
-        file->is_snapshot = format == FORMAT_LIST && format_is_snapshot(text);
-        reader_enter(&reader, NULL, 1, file->is_snapshot ? SYNTAX_SHELL : formats[format].syntax);
-        if (has_returns && format == FORMAT_SHELL)
-            reader_note(&reader,
-                        "The lines end in CR LF, as on Windows. They are read without the CR, but "
-                        "a shell keeps it in a value. Convert the file with dos2unix.");
-        formats[format].read(&reader, text, 1);
+        list_read_records(reader, text, size);
+        return;
     }
-    if (!file->environments)
-        reader_emit(&reader);
-    reader_release(&reader);
-    return arena->failed ? -ENOMEM : file->refusal ? -EINVAL : 0;
+    text += text_after(text, "\xef\xbb\xbf") ? 3 : 0;
+
+    int return_line = remove_returns(text);
+    const struct format *format =
+        option ? format_called(option) : choose_format(reader, name, text);
+    if (!format || !format->read)
+        reader_refuse(reader, 0, format ? format->name : "--format takes " ENVFILE_FORMATS);
+    reader->is_format_certain |= option != NULL;
+    reader->is_sourced =
+        !fnmatch("*rc", name, 0) || strstr(name, "profile") || strstr(name, "activate");
+    reader->file->format = format->name;
+    reader->now.scope.syntax = format->syntax;
+    format->read(reader, text);
+    verdict_finish(reader);
+    if (return_line && format->read == shell_read)
+        report_returns(reader, return_line);
+}
+
+int envfile_parse(struct arena *arena, const char *path, const char *format, const char *bytes,
+                  size_t size, struct envfile *file)
+{
+    struct reader reader = {.arena = arena,
+                            .file = file,
+                            .commands_end = &file->commands,
+                            .statement_line = 1,
+                            .now.scope.line = 1};
+
+    *file = (struct envfile){.format = format_called("env")->name};
+    if (setjmp(reader.refused) == 0)
+        read_file(&reader, path ? basename(path) : "", format, bytes, size);
+    return arena->failed ? -ENOMEM : file->refusal.reason ? -EINVAL : 0;
 }

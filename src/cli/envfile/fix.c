@@ -1,9 +1,6 @@
-/* A finding's place in the file, and its fix, which the core writes for a shell, in that syntax. */
-#include <string.h>
-
-#include "cli/envfile/envfile.h"
-#include "cli/envfile/words.h"
-#include "util/environment.h"
+/* Findings with their lines, and fixes in the syntax of the file. */
+#include "cli/envfile/reader.h"
+#include "cli/shellword.h"
 
 /* What goes before the name, between it and the value, and after the value. */
 static const char *const forms[][3] = {
@@ -21,34 +18,109 @@ static const char *const forms[][3] = {
     [SYNTAX_JSON_PAIR] = {"{\"name\": \"", "\", \"value\": \"", "\"}"},
 };
 
-/* Stands for a value that the user has to fill in. */
-static const char some_value[] = "VALUE";
-
-/* NULL if the fix is anything but `export` and `unset`. */
-static struct edit *parse_fix(struct arena *arena, const char *at)
+/* @p text with a backslash before each of @p special, and `?` for what is not printable. */
+static const char *escaped(struct arena *arena, const char *text, const char *special)
 {
-    struct edit *edits = NULL;
-    const char *rest;
+    char *result = arena_alloc(arena, 2 * strlen(text) + 1);
 
-    while (at && ((rest = after_word(at, "export")) || (rest = after_word(at, "unset")))) {
-        bool unsets = *at == 'u';
-
-        for (at = rest; name_length(at) > 0; at = skip_blanks(at)) {
-            const char *name = text_copy(arena, at, name_length(at));
-            struct shell_word word = shell_word_read(at, NULL);
-            char *entry = arena_alloc(arena, word.length + 1);
-
-            if (!entry || word.expands || word.unclosed)
-                return NULL;
-            shell_word_read(at, entry);
-
-            const char *value = entry_value(entry, name);
-            edits_set(arena, &edits, name, unsets ? NULL : value ? value : some_value);
-            at = word.end;
-        }
-        at = skip_blanks(at + strspn(at, ";&"));
+    for (char *end = result; result && *text; text++) {
+        if (strchr(special, *text))
+            *end++ = '\\';
+        *end++ = (char)(*text >= ' ' && *text <= '~' ? *text : '?');
     }
-    return at && (!*at || *at == '#') ? edits : NULL;
+    return result ? result : "";
+}
+
+const char *fix_setting(struct arena *arena, const char *name, const char *value,
+                        enum syntax syntax)
+{
+    const char *const *form = forms[syntax];
+
+    if (!value)
+        value = "VALUE";
+    else if (syntax <= SYNTAX_WORD)
+        value = shell_word_quote(arena, value, true);
+    else
+        value = escaped(arena, value, syntax == SYNTAX_DOTENV ? "" : "\"\\");
+    return text_format(arena, "%s%s%s%s%s", form[0], text_escape(arena, name), form[1], value,
+                       form[2]);
+}
+
+const char *fix_removal(struct arena *arena, const struct assignment *assignment)
+{
+    return text_format(arena, "remove %s from line %d", text_escape(arena, assignment->name),
+                       assignment->line);
+}
+
+const char *fix_command(struct reader *reader, const struct word *words, const struct word *place,
+                        const char *added, const struct word *removed)
+{
+    struct buffer text = {.reader = reader};
+
+    for (; words; words = words->next) {
+        if (words == place)
+            buffer_add_text(&text, text_join(reader->arena, " ", added, ""));
+        if (words != removed && *words->typed)
+            buffer_add_text(&text, strchr(words->typed, '\n')
+                                       ? " ..."
+                                       : text_join(reader->arena, " ", words->typed, ""));
+    }
+    return escaped(reader->arena, buffer_text(&text) + (text.length > 0), "");
+}
+
+struct file_finding *fault_make(struct reader *reader, enum finding_code code, int line,
+                                const char *variable, const char *message, const char *advice)
+{
+    struct file_finding *fault = reader_alloc(reader, sizeof(*fault));
+
+    fault->line = line;
+    fault->finding = (struct finding){
+        .code = code, .variable = variable, .message = message, .remedy.advice = advice};
+    return fault;
+}
+
+void fault_syntax(struct reader *reader, struct assignment *assignment, const char *message,
+                  const char *meant)
+{
+    if (assignment && name_matters(assignment->name))
+        assignment->fault =
+            fault_make(reader, FINDING_FILE_SYNTAX, assignment->line, assignment->name, message,
+                       fix_setting(reader->arena, assignment->name, meant, assignment->syntax));
+}
+
+void fault_split(struct reader *reader, struct assignment *assignment, const char *separator,
+                 const char *rest)
+{
+    struct arena *arena = reader->arena;
+    struct buffer meant = {.reader = reader};
+
+    if (!assignment || !assignment->value)
+        return;
+    rest = text_unmarked(reader, rest + strspn(rest, " ,"));
+    for (const char *at = text_join(arena, assignment->value, " ", rest);
+         *(at += strspn(at, ", \t")); at += strcspn(at, ", \t")) {
+        buffer_add(&meant, ",", meant.length > 0);
+        buffer_add(&meant, at, strcspn(at, ", \t"));
+    }
+    fault_syntax(reader, assignment,
+                 text_format(arena, "the %s ends the value, so this sets %s, and \"%s\" is lost",
+                             separator, text_assignment(arena, assignment->name, assignment->value),
+                             text_escape(arena, rest)),
+                 buffer_text(&meant));
+}
+
+const struct word *fault_check_split(struct reader *reader, struct assignment *assignment,
+                                     const struct word *word)
+{
+    struct buffer rest = {.reader = reader};
+
+    while (name_matters(assignment->name) && word->next && continues_mask(word->next->text)) {
+        word = word->next;
+        buffer_add_text(&rest, text_join(reader->arena, " ", word->text, ""));
+    }
+    if (rest.length > 0)
+        fault_split(reader, assignment, "blank", rest.text);
+    return word;
 }
 
 const struct assignment *envfile_assignment(const struct file_environment *environment,
@@ -60,73 +132,71 @@ const struct assignment *envfile_assignment(const struct file_environment *envir
     return NULL;
 }
 
-const struct assignment *envfile_locate(struct arena *arena,
-                                        const struct file_environment *environment,
-                                        const struct finding *finding)
+/* The line of the variable that holds the mistake; else that of the first one which the fix edits.
+ */
+static const struct assignment *locate(const struct file_environment *environment,
+                                       const struct finding *finding)
 {
-    const struct assignment *found;
+    const struct assignment *place = envfile_assignment(environment, finding->variable);
 
-    for (const struct edit *edit = parse_fix(arena, finding->fix); edit; edit = edit->next)
-        if ((found = envfile_assignment(environment, edit->name)) &&
-            (found->fault || !text_equal(found->value, edit->value)))
-            return found;
-
-    /* The fix is in another variable, so the line is that of the first one that is named. */
-    size_t length;
-    for (const char *at = finding->message; *at; at += length ? length : 1)
-        if ((length = name_length(at)) &&
-            (found = envfile_assignment(environment, text_copy(arena, at, length))))
-            return found;
-    return NULL;
+    for (const struct edit *edit = finding->remedy.edits; edit && !place; edit = edit->next)
+        place = envfile_assignment(environment, edit->name);
+    return place;
 }
 
-static const char *quoted_value(struct arena *arena, const char *value, enum syntax syntax)
+/* The edits, joined by "; ". Each is for the line of @p place, unless it names another. */
+static const char *write_edits(struct arena *arena, const struct file_environment *environment,
+                               const struct assignment *place, const struct edit *edits)
 {
-    struct buffer text = {.arena = arena};
+    const char *text = NULL;
 
-    if (syntax == SYNTAX_SHELL || syntax == SYNTAX_SETENV || syntax == SYNTAX_WORD)
-        return quote_for_shell(arena, value);
-    for (const unsigned char *at = (const unsigned char *)value; *at; at++) {
-        buffer_add(&text, "\\", syntax != SYNTAX_DOTENV && strchr("\"\\", *at));
-        buffer_add(&text, *at >= ' ' && *at <= '~' ? (const char *)at : "?", 1);
-    }
-    return buffer_text(&text);
-}
-
-static const char *write_edit(struct arena *arena, const struct edit *edit,
-                              const struct assignment *old, enum syntax syntax)
-{
-    const char *const *form = forms[syntax];
-
-    if (edit->value)
-        return text_format(arena, "%s%s%s%s%s", form[0], edit->name, form[1],
-                           quoted_value(arena, edit->value, syntax), form[2]);
-    if (syntax == SYNTAX_SHELL || syntax == SYNTAX_SETENV)
-        return text_join(arena, syntax == SYNTAX_SHELL ? "unset " : "unsetenv ", edit->name, "");
-    if (old)
-        return text_format(arena, "remove %s from line %d", edit->name, old->line);
-    return text_join(arena, "leave out ", edit->name, "");
-}
-
-const char *envfile_fix(struct arena *arena, const struct file_environment *environment,
-                        const struct finding *finding)
-{
-    const struct assignment *place = envfile_locate(arena, environment, finding);
-    struct buffer text = {.arena = arena};
-    bool is_shell = true;
-    bool follows_word = false;
-
-    for (const struct edit *edit = parse_fix(arena, finding->fix); edit; edit = edit->next) {
+    for (const struct edit *edit = edits; edit; edit = edit->next) {
         const struct assignment *old = envfile_assignment(environment, edit->name);
-        enum syntax syntax = old ? old->syntax : place ? place->syntax : environment->scope.syntax;
-        bool is_word = syntax == SYNTAX_WORD && edit->value;
+        const struct assignment *model = old ? old : place;
+        enum syntax syntax = model ? model->syntax : environment->scope.syntax;
+        const char *part = fix_setting(arena, edit->name, edit->value, syntax);
 
-        is_shell &= syntax == SYNTAX_SHELL;
-        if (text.length > 0)
-            buffer_add_text(&text, is_word && follows_word ? " " : "; ");
-        buffer_add_text(&text, write_edit(arena, edit, old, syntax));
-        follows_word = is_word;
+        if (old ? text_equal(old->value, edit->value) && old != place : !edit->value)
+            continue;
+        if (old && !edit->value)
+            part = fix_removal(arena, old);
+        else if (!old && syntax != SYNTAX_SHELL)
+            part = text_join(arena, "add: ", part, "");
+        else if (old && old->line != place->line)
+            part = text_format(arena, "on line %d: %s", old->line, part);
+        text = text ? text_join(arena, text, "; ", part) : part;
     }
-    /* The comment is left out, since most of these formats would keep it in the value. */
-    return is_shell ? finding->fix : buffer_text(&text);
+    return text;
+}
+
+void envfile_add_finding(struct arena *arena, const struct file_environment *environment,
+                         const struct finding *finding, struct file_finding **findings)
+{
+    const struct assignment *place = locate(environment, finding);
+    const char *edits = write_edits(arena, environment, place, finding->remedy.edits);
+
+    /* A line that does not do what it seems to is the cause of whatever its value leads to. */
+    for (; *findings; findings = &(*findings)->next)
+        if (place && !(*findings)->is_from_core &&
+            text_equal((*findings)->finding.variable, place->name) &&
+            (*findings)->line == place->line)
+            return;
+    if (!(*findings = arena_alloc(arena, sizeof(**findings))))
+        return;
+
+    struct finding *copy = &(*findings)->finding;
+    (*findings)->line = place ? place->line : environment->line;
+    (*findings)->is_from_core = true;
+    *copy = (struct finding){.code = finding->code,
+                             .variable = finding->variable,
+                             .message = finding->message,
+                             .remedy = finding->remedy,
+                             .refuses = finding->refuses};
+    if (!edits || environment->is_snapshot)
+        return;
+    /* As a comment, the caveat would become part of the value in most formats. */
+    if (finding->remedy.caveat)
+        copy->message =
+            text_join(arena, copy->message, ". About the fix: ", finding->remedy.caveat);
+    copy->remedy = (struct fix){.advice = edits};
 }

@@ -1,21 +1,24 @@
 /* Kubernetes manifests: an environment for each container, in whichever kind of workload. */
+#include <fnmatch.h>
+
 #include "cli/envfile/tree.h"
 
 /* $(NAME) stands for a variable that is listed earlier, and otherwise stays as it is. */
 static const char *substitute(struct reader *reader, const char *at, int line)
 {
-    struct buffer text = {.arena = reader->arena};
+    struct buffer text = {.reader = reader};
 
-    /* Kubernetes leaves a lone ${NAME} as it is, so it is there for envsubst to fill in. */
-    if (text_after(at, "${") && text_equal(at + 2 + name_length(at + 2), "}"))
-        return MARK_UNKNOWN;
-    while (*at && reader_ok(reader)) {
+    while (*at) {
         size_t length = text_after(at, "$(") ? name_length(at + 2) : 0;
-        const struct symbol *symbol =
-            length > 0 && at[2 + length] == ')' ? reader_symbol(reader, at + 2, length) : NULL;
-        const char *value = symbol && symbol->current ? symbol->current->text : NULL;
+        const char *name =
+            length > 0 && at[2 + length] == ')' ? text_copy(reader->arena, at + 2, length) : NULL;
+        struct binding found =
+            name ? reader_get(reader, reader->now.state, name) : (struct binding){0};
 
-        if (value && reader_grow(reader, line, strlen(value))) {
+        if (found.export != EXPORT_NO) {
+            const char *value = found.assignment ? found.assignment->text : MARK_UNKNOWN;
+
+            reader_spend(reader, line, strlen(value));
             buffer_add_text(&text, value);
             at += length + 3;
         } else {
@@ -26,120 +29,106 @@ static const char *substitute(struct reader *reader, const char *at, int line)
     return buffer_text(&text);
 }
 
-static struct node *find_config_map(const struct tree *tree, const char *name)
+static struct node *find_config_map(const struct tree *tree, const char *name, int line)
 {
-    FOR_EACH_ITEM (item, name ? tree->documents : NULL) {
-        struct node *document = item->value;
-
-        FOR_EACH_ITEM (key, document)
-            reader_grow(tree->reader, document->line, sizeof(*key));
-        if (!reader_grow(tree->reader, document->line, sizeof(*item)))
-            break;
-        if (text_equal(tree_text(document, "kind"), "ConfigMap") &&
-            reader_grow(tree->reader, document->line, document->count + strlen(name)) &&
-            text_equal(tree_text(document, "metadata name"), name) &&
-            reader_grow(tree->reader, document->line, document->bytes))
-            return tree_get(document, "data");
-    }
+    reader_spend(tree->reader, line, name ? tree->documents->size / sizeof(struct node) : 0);
+    FOR_EACH_ITEM (item, name ? tree->documents : NULL)
+        if (text_equal(tree_text(item->value, "kind"), "ConfigMap") &&
+            text_equal(tree_text(item->value, "metadata name"), name)) {
+            reader_spend(tree->reader, line, item->value->size);
+            return tree_get(item->value, "data");
+        }
     return NULL;
 }
 
-struct node *kubernetes_find_value(const struct tree *tree, struct node *source)
+static struct node *find_value(const struct tree *tree, struct node *source)
 {
-    const char *key = tree_text(source, "configMapKeyRef key");
-    struct node *data = find_config_map(tree, tree_text(source, "configMapKeyRef name"));
+    struct node *data =
+        find_config_map(tree, tree_text(source, "configMapKeyRef name"), source->line);
 
-    FOR_EACH_ITEM (item, data) {
-        if (!item->key || !text_equal(item->key->text, key))
-            continue;
-        item->key->is_read = true;
-        return item->value;
-    }
+    FOR_EACH_ITEM (item, data)
+        if (item->key && text_equal(item->key->text, tree_text(source, "configMapKeyRef key"))) {
+            item->key->is_read = true;
+            return item->value;
+        }
     return NULL;
 }
 
-static void read_env_from(const struct tree *tree, struct node *sources)
+/* Plugins also count network cards, memory and cores: nvidia.com/hostdev, nvidia.com/gpumem. */
+static bool is_accelerator(const char *resource)
 {
-    FOR_EACH_ITEM (item, sources) {
-        struct node *data = find_config_map(tree, tree_text(item->value, "configMapRef name"));
+    static const char *const kinds[] = {"*/*[gnxp]pu",
+                                        "*/*[gd]cu",
+                                        "*/mlu*",
+                                        "*/gpu.shared",
+                                        "*/mig-*",
+                                        "*/Ascend*",
+                                        "gpu.intel.com/[ix][9e]*"};
 
-        if (data && !tree_get(item->value, "prefix"))
-            tree_read_variables(tree, data);
-        else
-            reader_note_other_file(tree->reader, item->value->line, "a ConfigMap or a Secret");
-    }
+    FOR_EACH (kind, kinds)
+        if (fnmatch(*kind, resource, 0) == 0)
+            return !strcasestr(resource, "mem") && !strcasestr(resource, "core");
+    return false;
 }
 
-/* Some plugins also count memory or cores, under names such as nvidia.com/gpumem. */
-static struct device_request read_request(struct node *resources)
+static void read_request(struct reader *reader, struct node *container)
 {
-    FOR_EACH_ITEM (item, resources) {
-        const char *name = item->key ? item->key->text : "";
-        const char *slash = strchr(name, '/');
-        int count = text_to_index(item->value->text);
+    struct node *limits = tree_get(container, "resources limits");
+    struct node *const lists[] = {limits, tree_get(container, "resources requests")};
 
-        if (item->key && slash && count != 0 && (tree_vendor(name) || strcasestr(name, "gpu")) &&
-            !strcasestr(slash, "mem") && !strcasestr(slash, "core") && !strstr(slash, "rdma"))
-            return (struct device_request){item->key->line, count > 0 ? count : 0,
-                                           tree_vendor(name)};
-    }
-    return (struct device_request){0};
-}
-
-static void note_overruled_request(struct reader *reader)
-{
-    const struct device_request *request = &reader->scope.request;
-    const char *name = request->vendor ? request->vendor->container_variables[0] : NULL;
-    const struct symbol *symbol = name ? reader_symbol(reader, name, strlen(name)) : NULL;
-
-    if (symbol && symbol->current)
-        reader_note(reader,
-                    text_format(reader->arena,
-                                "Line %d sets %s, which is the device plugin's to set. On "
-                                "some clusters the container then gets other pods' devices.",
-                                symbol->current->assignment.line, name));
+    for (size_t i = 0; i < LENGTH(lists) && !reader->now.scope.request.line; i++)
+        FOR_EACH_ITEM (item, lists[i])
+            if (item->key && is_accelerator(item->key->text) &&
+                !text_equal(item->value->text, "0")) {
+                reader->now.scope.request.vendor = vendor_named_in(item->key->text);
+                request_add_gpus(reader,
+                                 is_digit(*item->value->text) ? item->value->text : MARK_UNKNOWN,
+                                 item->key->line);
+            }
+    if (tree_get(container, "resources claims"))
+        request_add_gpus(reader, MARK_UNKNOWN, container->line);
+    /* A privileged container has every device of its node. */
+    if (text_equal(tree_text(container, "securityContext privileged"), "true"))
+        request_add_gpus(reader, "all", container->line);
 }
 
 static void read_container(const struct tree *tree, struct node *container)
 {
     struct reader *reader = tree->reader;
-    const char *name = tree_text(container, "name");
-    struct scope outer = reader_enter(
-        reader, text_join(reader->arena, "container", name ? " " : "", name ? name : ""),
-        container->line, tree->is_json ? SYNTAX_JSON_PAIR : SYNTAX_YAML_PAIR);
-    struct device_request *request = &reader->scope.request;
+    struct node *sources = tree_get(container, "envFrom");
+    struct context outer =
+        reader_enter(reader, "container", tree_text(container, "name"), container->line,
+                     tree->is_json ? SYNTAX_JSON_PAIR : SYNTAX_YAML_PAIR);
 
-    reader->scope.is_container = true;
-    *request = read_request(tree_get(container, "resources limits"));
-    if (!request->line)
-        *request = read_request(tree_get(container, "resources requests"));
-    /* A privileged container has every device of its node. */
-    if (text_equal(tree_text(container, "securityContext privileged"), "true"))
-        request->count = 0;
-    else if (!request->line && !tree_get(container, "resources claims"))
-        reader_note(reader, "The container asks for no device. The devices shown are those it has "
-                            "if something else passes them in.");
-    read_env_from(tree, tree_get(container, "envFrom"));
+    reader->now.scope.is_container = true;
+    FOR_EACH_ITEM (item, sources) {
+        int line = item->value->line;
+        struct node *data =
+            find_config_map(tree, tree_text(item->value, "configMapRef name"), line);
+
+        if (data && !tree_get(item->value, "prefix"))
+            tree_read_variables(tree, data);
+        else
+            reader_doubt(reader, line, "it reads a ConfigMap or a Secret that is not in the file");
+    }
     tree_read_variables(tree, tree_get(container, "env"));
-    note_overruled_request(reader);
-    tree_finish_program(tree, tree_get(container, "command"), tree_get(container, "args"));
-    reader_undo(reader, NULL);
-    reader->scope = outer;
+    read_request(reader, container);
+    tree_run_container(tree, tree_get(container, "command"), tree_get(container, "args"));
+    reader->now = outer;
 }
 
-bool kubernetes_read_pod(const struct tree *outer, struct node *node)
+bool kubernetes_read_pod(struct tree tree, struct node *node)
 {
-    struct reader *reader = outer->reader;
     struct node *const lists[] = {tree_get(node, "initContainers"), tree_get(node, "containers")};
-    struct tree tree = *outer;
 
     if (!lists[1] || lists[1]->kind != NODE_LIST)
         return false;
-    reader->file->format = reader->embedded ? reader->file->format : "Kubernetes manifest";
+    tree.reader->file->format = "Kubernetes manifest";
     tree.substitute = substitute;
+    tree.find_value = find_value;
     for (size_t i = 0; i < LENGTH(lists); i++)
         FOR_EACH_ITEM (item, lists[i])
-            if (item->value->kind == NODE_MAP && reader_ok(reader))
+            if (item->value->kind == NODE_MAP)
                 read_container(&tree, item->value);
     return true;
 }

@@ -1,206 +1,147 @@
 /*
- * Lists of variables: `env` output, dotenv files and Docker's env files. Each line is read by its
- * own look. After `export` and its kin the shell's rules hold. A bare NAME=value takes the rest of
- * the line, less what dotenv removes; where Docker would keep that, a note says so.
+ * Lists of variables. In the output of `env`, every byte of a line is meant. Other lists are read
+ * as dotenv does, with a note where Docker's --env-file would differ.
  */
-#include "cli/envfile/formats.h"
+#include "cli/envfile/reader.h"
 
-struct list {
-    struct reader *reader;
-    const char *at;
-    int line;
-    bool is_snapshot;
-};
-
-static const char not_an_assignment[] = "it is not NAME=value";
+/* Every shell gives these to its children, and nobody writes them by hand. */
+static bool is_snapshot(const char *text)
+{
+    for (const char *at = *text == '#' ? "" : text; *at; at = next_line(at))
+        if (text_after(at, "SHLVL=") || text_after(at, "_=/"))
+            return true;
+    return false;
+}
 
 static bool ends_line(const char *at)
 {
-    return !*at || *at == '\n' || *at == '#';
-}
-
-/* Kubernetes and Java put dots and dashes in names. */
-static size_t key_length(const char *at)
-{
-    size_t length = 0;
-
-    while (is_letter(at[length]) || is_digit(at[length]) || at[length] == '_' ||
-           (length > 0 && (at[length] == '.' || at[length] == '-')))
-        length++;
-    return length;
+    return strchr("\n#", at[strspn(at, " \t")]);
 }
 
 /* The closing quote of a value that is all in quotes, or NULL. It may be on a later line. */
-static const char *closing_quote(const struct list *list, const char *value)
+static const char *closing_quote(const char *value)
 {
+    const char *at = value;
+
     if (*value != '"' && *value != '\'')
         return NULL;
-
-    const char *at = value + 1;
-    while (*at && *at != *value && (*at != '\n' || !list->is_snapshot))
-        at += at[0] == '\\' && at[1] == *value && !ends_line(skip_blanks(at + 2)) ? 2 : 1;
-    return *at == *value && ends_line(skip_blanks(at + 1)) ? at : NULL;
+    while ((at = strchr(at + 1, *value)) && at[-1] == '\\' && !ends_line(at + 1))
+        continue;
+    return at && ends_line(at + 1) ? at : NULL;
 }
 
-/* The end of a value without quotes: before a comment, and before blanks. */
-static const char *plain_end(const char *value)
+static const char *substitute(struct reader *reader, const char *text, int line)
 {
-    for (const char *at = value;; at++) {
-        const char *next = skip_blanks(at);
+    struct source source = source_make(reader, text, line, DIALECT_DOCKERFILE);
+    struct buffer value = {.reader = reader};
 
-        if (!*next || *next == '\n' || (*next == '#' && next > at))
-            return at;
-        at = next;
-    }
-}
-
-static const char *substitute(const struct list *list, const char *text)
-{
-    struct buffer value = {.arena = list->reader->arena};
-    const struct expansion expansion = {list->reader, &value, .line = list->line};
-
-    while (*text)
-        if (*text == '$')
-            text = expand_variable(&expansion, text);
+    while (*source.at)
+        if (*source.at == '$')
+            source_expand(&source, &value);
         else
-            buffer_add(&value, text++, 1);
-    return buffer_text(&value);
+            buffer_add(&value, source.at++, 1);
+    return strstr(text, "$(") ? MARK_UNKNOWN : buffer_text(&value);
 }
 
-static void note_docker(const struct list *list, struct binding *binding, const char *difference)
+/* Returns the end of the value, which begins at @p at. */
+static const char *read_value(struct reader *reader, const char *name, const char *at, int line)
 {
-    if (!binding || !binding->symbol->is_decisive || text_after(binding->symbol->name, "VISSHIM_"))
-        return;
+    bool is_exact = reader->file->is_snapshot;
+    const char *start = is_exact ? at : at + strspn(at, " \t");
+    const char *close = is_exact ? NULL : closing_quote(start);
+    const char *end = close ? close : strchrnul(start, '\n');
+    const char *change = close ? "without its quotes" : NULL;
 
-    const char *earlier = binding->assignment.note;
-    binding->assignment.note = text_format(
-        list->reader->arena,
-        "%s%sLine %d is read %s, as a shell would. Docker's --env-file keeps the text as it is "
-        "typed, and the runtime may then see other devices, or none.",
-        earlier ? earlier : "", earlier ? " " : "", list->line, difference);
-}
-
-static void read_value(struct list *list, const char *name, const char *after_equals)
-{
-    struct reader *reader = list->reader;
-    const char *start = skip_blanks(after_equals);
-    const char *close = closing_quote(list, start);
-    const char *end = close ? close : plain_end(after_equals);
-    const char *value = close ? start + 1 : end < start ? end : start;
-    const char *text = text_copy(reader->arena, value, (size_t)(end - value));
-    bool expands = !list->is_snapshot && *start != '\'' && strchr(text, '$') &&
-                   !text_after(name, "VISSHIM_REPAIRED_");
-
-    if (expands)
-        text = strstr(text, "$(") ? MARK_UNKNOWN : substitute(list, text);
-
-    struct binding *binding = reader_set(reader, name, text, list->line, reader->scope.syntax);
-    if (close)
-        note_docker(list, binding, "without its quotes");
-    else if (*skip_blanks(end) == '#')
-        note_docker(list, binding, "without its comment");
-    else if (expands)
-        note_docker(list, binding, "with its $ filled in");
-    /* supervisord's environment=NAME="0",OTHER="1". */
-    if (text_equal(name, "environment"))
-        reader_pass_over(reader, list->line, text, "it is within the value of another variable");
-    list->at = end;
-}
-
-/* Each of these moves on, and returns NULL or why it could not understand the text. */
-
-static const char *read_bare_line(struct list *list)
-{
-    size_t length = key_length(list->at);
-    const char *name = text_copy(list->reader->arena, list->at, length);
-    const char *equals = skip_blanks(list->at + length);
-
-    if (length > 0 && ends_line(equals)) {
-        if (!name_is_decisive(name))
-            return "it gives no value";
-        reader_set_entry(list->reader, name, list->line, SYNTAX_DOTENV);
-        return NULL;
+    for (const char *hash = start; !close && !is_exact && hash < end; hash++) {
+        if (*hash == '#' && is_blank(hash[-1])) {
+            end = hash;
+            change = "without its comment";
+        }
     }
-    if (length == 0 || *equals != '=')
-        return not_an_assignment;
-    read_value(list, name, equals + 1);
-    return NULL;
-}
+    while (!close && !is_exact && end > start && is_blank(end[-1]))
+        end--;
 
-/* `env` prints an exported bash function over many lines, and its body sets nothing. */
-static const char *read_function(struct list *list)
-{
-    while (*(list->at = next_line(list->at)))
-        if (*list->at == '}')
-            return NULL;
-    return "its function never ends";
-}
-
-/* For a task prolog, `visshim env` writes its records without quotes, as Slurm reads them. */
-static bool is_prolog_record(const char *at)
-{
-    return (text_after(at, "VISSHIM_ALLOCATION=") || text_after(at, "VISSHIM_REPAIRED_")) &&
-           at[name_length(at)] == '=' && !strchr("\"'$", at[name_length(at) + 1]);
-}
-
-static const char *read_line(struct list *list)
-{
-    const char *at = list->at = skip_blanks(list->at);
-    size_t length = strcspn(at, " \t\n");
-    const char *operand = skip_blanks(at + length);
-
-    if (ends_line(at))
-        return NULL;
-    if (text_after(at, "BASH_FUNC_"))
-        return read_function(list);
-    if (after_word(at, "export") && is_prolog_record(operand)) {
-        list->at = operand;
-        return read_bare_line(list);
+    const char *text = text_copy(reader->arena, start + !!close, (size_t)(end - start) - !!close);
+    if (!is_exact && *start != '\'' && strchr(text, '$') && !text_after(name, "VISSHIM_")) {
+        text = substitute(reader, text, line);
+        change = "with its $ filled in";
     }
-    if ((is_one_of(at, length, "export declare typeset unset ENV") && *operand != '=') ||
-        (!list->is_snapshot &&
-         memmem(at, (size_t)(line_end(at) - at), "; export ", strlen("; export ")))) {
-        list->at = shell_read_line(list->reader, at, list->line);
-        return NULL;
-    }
-    return read_bare_line(list);
+
+    struct assignment *made = reader_assign(reader, name, text, line, SYNTAX_DOTENV, EXPORT_YES);
+    if (change && name_matters(name) && !text_after(name, "VISSHIM_"))
+        made->note =
+            text_format(reader->arena,
+                        "Line %d is read %s, as a shell would. Docker's --env-file keeps the "
+                        "text as it is typed, and the runtime may then see other devices, or none.",
+                        line, change);
+    /* supervisord's environment=NAME="0",OTHER="1", or a line of a script. */
+    if (!is_exact && !close && !text_after(name, "VISSHIM_"))
+        reader_pass_over(reader, line, text, "it is within the value of another variable");
+    return end;
 }
 
-void list_read(struct reader *reader, const char *text, int line)
+static void skip_line(struct reader *reader, const char *at, int line)
 {
-    struct list list = {reader, text, .is_snapshot = reader->file->is_snapshot};
-    struct source source = {text, line};
+    const char *text = text_copy(reader->arena, at, strcspn(at, "\n"));
 
-    while (*list.at && reader_ok(reader)) {
-        const char *start = list.at;
-
-        list.line = source_line(&source, start);
-        const char *reason = read_line(&list);
-        const char *end = line_end(list.at);
-
-        /* A text within a file may be prose or a program, and is no list until it sets a mask. */
-        if (reason && (reader->embedded ? find_mask_setting : find_mask_name)(start, end))
-            reader_remark(reader, REMARK_UNREAD, list.line, skip_blanks(start), reason);
-        else if (reason && !reader->embedded)
-            reader_remark(reader, REMARK_SKIPPED, list.line, start, reason);
-        list.at = next_line(end);
-    }
-    reader_emit_unused(reader, NULL);
+    if (!reader->is_format_certain && !reader->file->is_snapshot && !text_after(at, "srun: "))
+        reader_unread(reader, line,
+                      "it is not NAME=value. If the file is a script, add --format sh");
+    else if (find_mask_name(text))
+        reader_unread(reader, line, "it is not NAME=value");
+    else
+        remarks_add(&reader->file->skipped, (struct remark){line, "it is not NAME=value"});
 }
 
-/* Every byte is meant. */
+/* Returns a place on the last line that it has read. */
+static const char *read_line(struct reader *reader, const char *at, int line)
+{
+    size_t length = strcspn(at, "= \t\n");
+    const char *name = text_copy(reader->arena, at, length);
+    const char *equals = at + length + strspn(at + length, " \t");
+
+    /* `env` prints an exported bash function over many lines, and its body sets nothing. */
+    if (text_after(at, "BASH_FUNC_") && strstr(at, "\n}"))
+        return strstr(at, "\n}") + 1;
+    if ((is_one_of(name, "export declare unset") && *equals != '=') ||
+        (!reader->file->is_snapshot &&
+         memmem(at, strcspn(at, "\n"), "; export ", strlen("; export "))))
+        return shell_run_line(reader, at, line);
+    if (name_length(at) > 0 && *equals == '=')
+        return read_value(reader, name, equals + 1, line);
+    if (ends_line(equals) && name_matters(name))
+        reader_set_entry(reader, name, line, SYNTAX_DOTENV);
+    else if (!ends_line(at))
+        skip_line(reader, at, line);
+    return at;
+}
+
+void list_read(struct reader *reader, const char *text)
+{
+    struct source source = source_make(reader, text, 1, DIALECT_QUOTES);
+
+    reader->file->is_snapshot = is_snapshot(text);
+    while (*(source.at += strspn(source.at, " \t")))
+        source.at = next_line(read_line(reader, source.at, source_line(&source)));
+    /* A line that was not understood may be a command, which runs before any later mask is set. */
+    if (reader->file->unread.count > 0 && !reader->is_format_certain)
+        reader_doubt(reader, reader->file->unread.first->line, reader->file->unread.first->reason);
+    if (!reader->file->commands)
+        verdict_add(reader, NULL, 1);
+}
+
 void list_read_records(struct reader *reader, const char *text, size_t size)
 {
     int record = 1;
 
+    reader->file->is_snapshot = true;
     for (const char *at = text; at < text + size; at += strlen(at) + 1, record++) {
-        const char *equals = strchr(at, '=');
-
-        if (equals && equals > at && !memchr(at, '\n', (size_t)(equals - at)))
+        if (*at != '=' && at[strcspn(at, "=\n")] == '=')
             reader_set_entry(reader, at, record, SYNTAX_SHELL);
         else if (*at && !text_equal(at, "\n"))
-            reader_remark(
-                reader, REMARK_UNREAD, record, at,
-                "it is not NAME=value, in a file that has NUL bytes as env -0 writes them");
+            reader_refuse(reader, 0,
+                          "it has NUL bytes, but is not the output of env -0. If it is text in "
+                          "UTF-16, save it as UTF-8");
     }
+    verdict_add(reader, NULL, 1);
 }

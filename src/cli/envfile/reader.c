@@ -1,94 +1,70 @@
+/* The variables as a file changes them, and the limits on what it may cost to read. */
 #include "cli/envfile/reader.h"
 
-#include <search.h>
-#include <stdlib.h>
+#include "registry/vendor.h"
 
 enum {
-    REMARK_TEXT_LIMIT = 48,
-    NAME_TEXT_LIMIT = 200,
+    WORK_LIMIT = 64 * 1024 * 1024,
+    STEPS_PER_BYTE = 8, /* A step along a chain takes time, but no memory. */
 };
-
-int source_line(struct source *source, const char *at)
-{
-    while (source->at < at)
-        source->line += *source->at++ == '\n';
-    while (source->at > at)
-        source->line -= *--source->at == '\n';
-    return source->line;
-}
-
-bool reader_ok(const struct reader *reader)
-{
-    return !reader->file->refusal && !reader->arena->failed;
-}
 
 void reader_refuse(struct reader *reader, int line, const char *reason)
 {
-    if (reader->file->refusal)
-        return;
-    reader->file->refusal = reason;
-    reader->file->refusal_line = line;
+    reader->file->refusal = (struct remark){line, reason};
+    longjmp(reader->refused, 1);
 }
 
-bool reader_grow(struct reader *reader, int line, size_t bytes)
+void *reader_alloc(struct reader *reader, size_t size)
 {
-    if ((reader->growth += bytes) > ENVFILE_GROWTH_LIMIT)
+    void *memory = arena_alloc(reader->arena, size);
+
+    if (!memory || reader->arena->failed)
+        reader_refuse(reader, 0, "there is no memory");
+    return memory;
+}
+
+void reader_spend(struct reader *reader, int line, size_t work)
+{
+    if ((reader->work += work) > WORK_LIMIT)
         reader_refuse(reader, line, "its variables and aliases expand past the limit of 64 MiB");
-    return reader_ok(reader);
 }
 
-bool reader_descend(struct reader *reader, int line)
+void reader_descend(struct reader *reader, int line)
 {
-    if (reader->depth >= ENVFILE_DEPTH_LIMIT)
-        reader_refuse(reader, line, NESTING_REFUSAL);
-    reader->depth += reader_ok(reader);
-    return reader_ok(reader);
+    if (++reader->depth > DEPTH_LIMIT)
+        reader_refuse(reader, line, "it is nested past the limit of 64 levels");
 }
 
-static int compare_symbols(const void *one, const void *other)
+void buffer_add(struct buffer *buffer, const char *text, size_t length)
 {
-    return strcmp(((const struct symbol *)one)->name, ((const struct symbol *)other)->name);
+    if (buffer->length + length >= buffer->room) {
+        buffer->room = 2 * buffer->length + length + 16;
+        buffer->text =
+            memcpy(reader_alloc(buffer->reader, buffer->room), buffer_text(buffer), buffer->length);
+    }
+    memcpy(buffer->text + buffer->length, text, length);
+    buffer->text[buffer->length += length] = '\0';
 }
 
-struct symbol *reader_symbol(struct reader *reader, const char *name, size_t length)
+void buffer_add_text(struct buffer *buffer, const char *text)
 {
-    const struct symbol key = {.name =
-                                   name[length] ? text_copy(reader->arena, name, length) : name};
-    struct symbol **found = tfind(&key, &reader->symbols, compare_symbols);
-
-    if (found)
-        return *found;
-
-    struct symbol *symbol = arena_alloc(reader->arena, sizeof(*symbol));
-    if (!symbol)
-        return NULL;
-    *symbol = (struct symbol){.name = key.name,
-                              .is_decisive = name_is_decisive(key.name) && !strchr(key.name, '=')};
-    if (tsearch(symbol, &reader->symbols, compare_symbols))
-        return symbol;
-    reader->arena->failed = true;
-    return NULL;
+    buffer_add(buffer, text, strlen(text));
 }
 
-static void keep(void *symbol)
+const char *buffer_text(const struct buffer *buffer)
 {
-    (void)symbol;
+    return buffer->text ? buffer->text : "";
 }
 
-void reader_release(struct reader *reader)
+const char *text_unmarked(struct reader *reader, const char *text)
 {
-    tdestroy(reader->symbols, keep);
-}
-
-const char *reader_plain(struct reader *reader, const char *text)
-{
-    struct buffer plain = {.arena = reader->arena};
+    struct buffer plain = {.reader = reader};
 
     if (!strchr(text, *MARK_UNKNOWN))
         return text;
     while (*text) {
         bool is_unknown = text_after(text, MARK_UNKNOWN);
-        bool is_mark = is_unknown || text_after(text, MARK_DEFAULT) || text_after(text, MARK_JOIN);
+        bool is_mark = is_unknown || text_after(text, MARK_DEFAULT) || text_after(text, MARK_RANK);
 
         buffer_add(&plain, is_unknown ? "?" : text, is_unknown || !is_mark);
         text += is_mark ? strlen(MARK_UNKNOWN) : 1;
@@ -96,312 +72,163 @@ const char *reader_plain(struct reader *reader, const char *text)
     return buffer_text(&plain);
 }
 
-static void work_out_value(struct reader *reader, struct binding *binding)
-{
-    struct assignment *assignment = &binding->assignment;
-
-    /* Jinja, Helm, xargs and parallel fill in braces. */
-    bool is_template = binding->symbol->is_decisive && !reader->file->is_snapshot &&
-                       (strstr(binding->text, "{{") || strstr(binding->text, "{}"));
-
-    if (is_template || strstr(binding->text, MARK_UNKNOWN)) {
-        assignment->unknown = "its value is filled in when the file is used";
-        /* Whether it names the shim can be told from the rest. */
-        if (text_equal(assignment->name, "LD_PRELOAD"))
-            assignment->value = reader_plain(reader, binding->text);
-        return;
-    }
-    assignment->value = reader_plain(reader, binding->text);
-    if (binding->symbol->is_decisive && strstr(binding->text, MARK_DEFAULT))
-        assignment->note = text_format(
-            reader->arena,
-            "Line %d has a default, and %s is checked. A value from outside would replace it, and "
-            "is unknown.",
-            assignment->line, text_assignment(reader->arena, assignment->name, assignment->value));
-}
-
-struct binding *reader_set(struct reader *reader, const char *name, const char *text, int line,
-                           enum syntax syntax)
-{
-    struct symbol *symbol = reader_symbol(reader, name, strlen(name));
-    struct binding *binding = symbol ? arena_alloc(reader->arena, sizeof(*binding)) : NULL;
-
-    if (!binding)
-        return NULL;
-    *binding = (struct binding){
-        .assignment = {.name = symbol->name, .line = line, .syntax = syntax},
-        .text = text,
-        .symbol = symbol,
-        .serial = ++reader->serial,
-        .earlier = reader->latest,
-        .shadowed = symbol->current,
-        .decisive = reader->latest ? reader->latest->decisive : NULL,
-        .is_exported = true,
-    };
-    if (symbol->is_decisive)
-        binding->decisive = binding;
-    if (text)
-        work_out_value(reader, binding);
-    return reader->latest = symbol->current = binding;
-}
-
-struct binding *reader_set_unknown(struct reader *reader, const char *name, const char *reason,
-                                   int line, enum syntax syntax)
-{
-    struct binding *binding = reader_set(reader, name, MARK_UNKNOWN, line, syntax);
-
-    if (binding)
-        binding->assignment.unknown = reason;
-    return binding;
-}
-
-struct binding *reader_copy(struct reader *reader, const char *name, const struct binding *old)
-{
-    const struct assignment *typed = &old->assignment;
-
-    if (!reader_grow(reader, typed->line, strlen(name) + (old->text ? strlen(old->text) : 0)))
-        return NULL;
-
-    struct binding *copy = reader_set(reader, name, old->text, typed->line, typed->syntax);
-    if (copy)
-        copy->assignment.unknown = typed->unknown;
-    return copy;
-}
-
-struct binding *reader_set_entry(struct reader *reader, const char *entry, int line,
-                                 enum syntax syntax)
-{
-    const char *equals = strchr(entry, '=');
-
-    if (!equals)
-        return reader_set_unknown(reader, entry, "it is passed on from the host", line, syntax);
-
-    const char *name = text_copy(reader->arena, entry, (size_t)(equals - entry));
-    return reader_set(reader, reader_plain(reader, name), equals + 1, line, syntax);
-}
-
-void reader_undo(struct reader *reader, struct binding *state)
-{
-    for (; reader->latest && reader->latest != state; reader->latest = reader->latest->earlier)
-        reader->latest->symbol->current = reader->latest->shadowed;
-}
-
-void reader_switch(struct reader *reader, struct binding *state)
+const struct binding *reader_find(struct reader *reader, const struct binding *state,
+                                  const char *name)
 {
     size_t steps = 0;
 
-    reader_undo(reader, NULL);
-    for (struct binding *binding = state; binding; binding = binding->earlier, steps++)
-        if (!binding->symbol->current)
-            binding->symbol->current = binding;
-    reader->latest = state;
-    reader_grow(reader, reader->scope.line, steps * sizeof(void *));
+    for (; state && strcmp(state->name, name) != 0; state = state->earlier)
+        steps++;
+    reader_spend(reader, reader->statement_line, steps / STEPS_PER_BYTE);
+    return state;
 }
 
-void reader_fault(struct reader *reader, struct binding *binding, enum finding_code code,
-                  const char *message, const char *meant)
+struct binding reader_get(struct reader *reader, const struct binding *state, const char *name)
 {
-    struct arena *arena = reader->arena;
-    struct finding *fault = NULL;
+    const struct binding *found = reader_find(reader, state, name);
+    bool is_inherited = false;
 
-    if (!binding || !binding->symbol->is_decisive)
-        return;
-
-    const char *fix = text_join(arena, "export ", text_escape(arena, binding->symbol->name), "");
-    if (meant)
-        fix = text_join(arena, fix, "=", quote_for_shell(arena, reader_plain(reader, meant)));
-    binding->assignment.fault = findings_add(arena, &fault, code, message, fix);
-}
-
-void reader_fault_split(struct reader *reader, struct binding *binding, const char *separator,
-                        const char *rest)
-{
-    struct arena *arena = reader->arena;
-
-    if (!binding || !binding->assignment.value)
-        return;
-
-    const char *value = binding->assignment.value;
-    const char *typed = text_join(arena, value, " ", rest);
-    struct buffer meant = {.arena = arena};
-
-    for (const char *at = typed; *(at += strspn(at, ", \t")); at += strcspn(at, ", \t")) {
-        buffer_add(&meant, ",", meant.length > 0);
-        buffer_add(&meant, at, strcspn(at, ", \t"));
+    for (; state != found; state = state->earlier) {
+        if (strcmp(state->name, NAME_DOUBT) == 0)
+            return (struct binding){.name = name, .export = EXPORT_MAYBE};
+        is_inherited |= strcmp(state->name, NAME_CHILD) == 0;
     }
-    reader_fault(reader, binding, FINDING_FILE_SYNTAX,
-                 text_format(arena, "the %s ends the value, so this sets %s, and \"%s\" is lost",
-                             separator, text_assignment(arena, binding->symbol->name, value),
-                             text_escape(arena, reader_plain(reader, rest))),
-                 buffer_text(&meant));
-    binding->assignment.is_cut_short = true;
+    if (found && (found->export == EXPORT_YES || !is_inherited))
+        return *found;
+    return (struct binding){.name = name, .export = found ? found->export : EXPORT_NO};
 }
 
-struct scope reader_enter(struct reader *reader, const char *name, int line, enum syntax syntax)
+struct binding *reader_bind(struct reader *reader, const char *name, struct assignment *assignment,
+                            enum export export)
 {
-    struct scope outer = reader->scope;
+    const struct binding *earlier = reader->now.state;
+    struct binding *binding = reader_alloc(reader, sizeof(*binding));
 
-    if (name && (!outer.name || strlen(outer.name) < NAME_TEXT_LIMIT))
-        reader->scope.name =
-            text_join(reader->arena, outer.name ? outer.name : "", outer.name ? ", " : "",
-                      text_escape(reader->arena, reader_plain(reader, name)));
-    reader->scope.line = line;
-    reader->scope.syntax = syntax;
+    *binding = (struct binding){.name = name,
+                                .assignment = assignment,
+                                .export = export,
+                                .depth = earlier ? earlier->depth + 1 : 1,
+
+                                .earlier = earlier};
+    reader->now.state = binding;
+    return binding;
+}
+
+static void work_out_value(struct reader *reader, struct assignment *assignment)
+{
+    const char *text = assignment->text;
+    /* Templates, xargs and the shell itself fill in braces. */
+    bool is_template =
+        strchr(text, '{') && !reader->file->is_snapshot && name_matters(assignment->name);
+
+    if (is_template || strstr(text, MARK_UNKNOWN))
+        assignment->unknown = "its value is filled in when the file is used";
+    /* Whether LD_PRELOAD names the shim can be told from the part that is known. */
+    if (!assignment->unknown || text_equal(assignment->name, "LD_PRELOAD"))
+        assignment->value = text_unmarked(reader, text);
+    if (!assignment->unknown && strstr(text, MARK_DEFAULT))
+        assignment->unknown =
+            text_format(reader->arena, "its default \"%s\", which is checked, may be replaced",
+                        text_escape(reader->arena, assignment->value));
+}
+
+struct assignment *reader_assign(struct reader *reader, const char *name, const char *text,
+                                 int line, enum syntax syntax, enum export export)
+{
+    struct assignment *assignment = reader_alloc(reader, sizeof(*assignment));
+
+    *assignment = (struct assignment){
+        .name = name, .text = text, .line = line, .syntax = syntax, .serial = ++reader->serial};
+    assignment->lacks_export = export == EXPORT_NO;
+    if (text)
+        work_out_value(reader, assignment);
+    if (!reader->rehearsals && !reader->file->is_snapshot && strchr(name, '_') &&
+        vendor_reading(name)) {
+        struct assignment *old = reader_get(reader, reader->now.state, name).assignment;
+
+        if (old && !old->replacement)
+            old->replacement = assignment;
+        assignment->earlier_mask = reader->masks;
+        reader->masks = assignment;
+    }
+    reader_bind(reader, name, assignment, export);
+    return assignment;
+}
+
+struct assignment *reader_set_entry(struct reader *reader, const char *entry, int line,
+                                    enum syntax syntax)
+{
+    const char *equals = strchrnul(entry, '=');
+    const char *name = text_copy(reader->arena, entry, (size_t)(equals - entry));
+    struct assignment *assignment =
+        reader_assign(reader, name, *equals ? equals + 1 : MARK_UNKNOWN, line, syntax, EXPORT_YES);
+
+    if (!*equals)
+        assignment->unknown = "it is passed on from the host";
+    return assignment;
+}
+
+void reader_use_masks(struct reader *reader)
+{
+    for (const struct binding *one = reader->now.state; one; one = one->earlier) {
+        reader_spend(reader, reader->statement_line, 1);
+        if (one->assignment && !one->assignment->replacement)
+            one->assignment->is_used = true;
+    }
+}
+
+void reader_doubt(struct reader *reader, int line, const char *reason)
+{
+    reader_use_masks(reader);
+    reader_assign(reader, NAME_DOUBT, NULL, line, SYNTAX_SHELL, EXPORT_YES)->unknown = reason;
+}
+
+void remarks_add(struct remarks *remarks, struct remark remark)
+{
+    if (remarks->count < ENVFILE_REMARK_LIMIT)
+        remarks->first[remarks->count] = remark;
+    remarks->count++;
+}
+
+void reader_unread(struct reader *reader, int line, const char *reason)
+{
+    if (!reader->rehearsals)
+        remarks_add(&reader->file->unread, (struct remark){line, reason});
+    reader_doubt(reader, line, reason);
+}
+
+bool reader_pass_over(struct reader *reader, int line, const char *text, const char *reason)
+{
+    const char *name = find_mask_setting(text);
+
+    for (; name && text < name; text++)
+        line += *text == '\n';
+    if (name)
+        reader_unread(reader, line, reason);
+    return name != NULL;
+}
+
+struct context reader_enter(struct reader *reader, const char *kind, const char *name, int line,
+                            enum syntax syntax)
+{
+    struct context outer = reader->now;
+    const char *outside = outer.scope.name;
+
+    reader->now.scope.name =
+        text_format(reader->arena, "%.200s%s%s%s%s", outside ? outside : "", outside ? ", " : "",
+                    text_escape(reader->arena, kind), name ? " " : "",
+                    name ? text_escape(reader->arena, name) : "");
+    reader->now.scope.line = reader->statement_line = line;
+    reader->now.scope.syntax = syntax;
     return outer;
 }
 
-void reader_note(struct reader *reader, const char *text)
+void reader_pass_on(struct reader *reader, const char *name, const struct binding *outer, int line)
 {
-    int count = 0;
+    struct binding old = reader_get(reader, outer, name);
 
-    for (const struct file_note *note = reader->scope.notes; note; note = note->earlier)
-        if (++count == ENVFILE_REMARK_LIMIT)
-            return;
-
-    struct file_note *note = arena_alloc(reader->arena, sizeof(*note));
-    if (!note)
-        return;
-    *note = (struct file_note){text, reader->scope.notes};
-    reader->scope.notes = note;
-}
-
-void reader_note_other_file(struct reader *reader, int line, const char *what)
-{
-    reader_note(reader, text_format(reader->arena,
-                                    "Line %d takes variables from %s, which doctor does not read. "
-                                    "A mask that is set there is unknown.",
-                                    line, what));
-}
-
-static int compare_entries(const void *one, const void *other)
-{
-    const unsigned char *first = *(const unsigned char *const *)one;
-    const unsigned char *second = *(const unsigned char *const *)other;
-
-    while (*first == *second && *first != '=')
-        first++, second++;
-    return (*first == '=' ? 0 : *first) - (*second == '=' ? 0 : *second);
-}
-
-static bool is_current(const struct binding *binding)
-{
-    return binding->symbol->current == binding;
-}
-
-/* One that is not exported counts only if there is something to say about that. */
-static bool bears_on_devices(const struct binding *binding)
-{
-    return is_current(binding) && binding->symbol->is_decisive &&
-           (binding->is_exported || binding->assignment.fault);
-}
-
-static bool is_in_environment(const struct binding *binding)
-{
-    const char *name = binding->symbol->name;
-
-    return is_current(binding) && binding->is_exported && binding->assignment.value && *name &&
-           !strchr(name, '=');
-}
-
-static void fill(struct reader *reader, struct file_environment *environment, size_t decisive)
-{
-    size_t count = 0;
-
-    for (struct binding *binding = reader->latest; binding; binding = binding->earlier) {
-        const struct assignment *assignment = &binding->assignment;
-
-        if (bears_on_devices(binding)) {
-            binding->is_used = true;
-            environment->assignments[--decisive] = assignment;
-        }
-        if (is_in_environment(binding))
-            environment->variables[count++] =
-                (char *)text_join(reader->arena, assignment->name, "=", assignment->value);
-    }
-    if (reader_ok(reader))
-        qsort(environment->variables, count, sizeof(char *), compare_entries);
-}
-
-void reader_emit(struct reader *reader)
-{
-    struct arena *arena = reader->arena;
-    size_t count = 0;
-    size_t decisive = 0;
-    size_t bytes = 0;
-
-    for (const struct binding *binding = reader->latest; binding; binding = binding->earlier) {
-        decisive += bears_on_devices(binding);
-        bytes += sizeof(void *) + strlen(binding->symbol->name);
-        if (!is_in_environment(binding))
-            continue;
-        count++;
-        bytes += strlen(binding->assignment.value);
-    }
-    if (reader->file->environment_count == ENVFILE_ENVIRONMENT_LIMIT)
-        reader_refuse(reader, reader->scope.line, "it is over the limit of 4,096 environments");
-    if (decisive > ENVFILE_SETTING_LIMIT)
-        reader_refuse(reader, reader->scope.line,
-                      "it is over the limit of 256 masks and settings in one environment");
-    bytes += decisive * ENVFILE_SETTING_LIMIT;
-    /* The first is no copy. */
-    if (!reader_grow(reader, reader->scope.line, reader->file->environments ? bytes : 0))
-        return;
-
-    struct file_environment *environment = arena_alloc(arena, sizeof(*environment));
-    if (!environment)
-        return;
-    *environment = (struct file_environment){
-        .scope = reader->scope,
-        .variables = arena_alloc(arena, (count + 1) * sizeof(char *)),
-        .assignments = arena_alloc(arena, (decisive + 1) * sizeof(void *)),
-    };
-    if (!environment->variables || !environment->assignments)
-        return;
-    fill(reader, environment, decisive);
-    if (reader->latest && reader->latest->decisive)
-        reader->latest->decisive->is_emitted = true;
-    *reader->end = environment;
-    reader->end = &environment->next;
-    reader->file->environment_count++;
-}
-
-void reader_emit_unused(struct reader *reader, const struct binding *state)
-{
-    const struct binding *binding = reader->latest;
-
-    for (; binding && binding != state; binding = binding->earlier)
-        if (bears_on_devices(binding) && !binding->is_used)
-            break;
-    if (!binding || binding == state)
-        return;
-
-    int line = reader->scope.line;
-    reader->scope.line = binding->assignment.line;
-    reader_emit(reader);
-    reader->scope.line = line;
-}
-
-void reader_remark(struct reader *reader, enum remark_kind kind, int line, const char *text,
-                   const char *reason)
-{
-    struct envfile *file = reader->file;
-
-    if (file->totals[kind]++ >= ENVFILE_REMARK_LIMIT)
-        return;
-    text = reader_plain(reader, text);
-
-    size_t length = strcspn(text, "\n");
-    bool is_cut = length > REMARK_TEXT_LIMIT;
-    text = text_format(reader->arena, "%.*s%s", is_cut ? REMARK_TEXT_LIMIT : (int)length, text,
-                       is_cut ? "..." : "");
-    file->remarks[file->remark_count++] = (struct remark){kind, line, text, reason};
-}
-
-void reader_pass_over(struct reader *reader, int line, const char *text, const char *reason)
-{
-    const char *name = find_mask_setting(text, text + strlen(text));
-    struct source source = {text, line};
-
-    if (name)
-        reader_remark(reader, REMARK_UNREAD, source_line(&source, name), name, reason);
+    if (old.assignment && old.export != EXPORT_NO)
+        reader_bind(reader, name, old.assignment, old.export);
+    else if (!old.assignment)
+        reader_set_entry(reader, name, line, SYNTAX_WORD)->is_used = true;
 }

@@ -1,127 +1,269 @@
-/* The model that every format is read into: variables as they change, and the environments made. */
+/* What the readers of all formats share: words, variables as they change, and limits. */
 #pragma once
 
+#include <setjmp.h>
 #include <string.h>
 
-#include "cli/envfile/model.h"
-#include "cli/envfile/words.h"
+#include "cli/envfile/envfile.h"
+#include "util/text.h"
 
-/*
- * Marks within a value while it is being worked out. They are Unicode noncharacters, so they pass
- * through every reader, also when a script writes a file of another format.
- */
-#define MARK_UNKNOWN "\xef\xb7\x90" /* Text that the file does not tell. */
-#define MARK_DEFAULT                                                                          \
-    "\xef\xb7\x91"               /* What follows holds unless a variable from outside is set. \
-                                  */
-#define MARK_JOIN "\xef\xb7\x92" /* A continued line, kept so that lines can be counted. */
-
-#define NESTING_REFUSAL "it is nested past the limit of 64 levels"
-
-struct symbol {
-    const char *name;
-    bool is_decisive;
-    struct binding *current;
-    int writes; /**< How many places in the file may assign to it. */
-    /** What a shell function of this name leaves changed. */
-    const struct change *changes;
-    struct node *anchored; /**< What a YAML anchor of this name stands for. */
+enum {
+    DEPTH_LIMIT = 64,
 };
 
-/** Bindings form a chain, the latest first. Any of them stands for the state after it was made. */
+/* Marks within a value. They are Unicode noncharacters, so no real text has them. */
+#define MARK_UNKNOWN "\xef\xb7\x90" /* Text that the file does not tell. */
+#define MARK_DEFAULT "\xef\xb7\x91" /* What follows holds unless a value comes from outside. */
+#define MARK_RANK "\xef\xb7\x92"    /* $SLURM_LOCALID or the like, expanded outside any rank. */
+#define MARK_SPLIT "\xef\xb7\x93"   /* A blank at which a shell starts another word. */
+
+/* Names of bindings that are no variables. No variable has a `=` in its name. */
+#define NAME_DOUBT "=doubt" /* Any variable may have changed here. */
+#define NAME_CHILD "=child" /* A new shell starts here, and sees only what is exported. */
+
+enum export {
+    EXPORT_NO,
+    EXPORT_YES,
+    EXPORT_MAYBE,
+};
+
+/**
+ * Bindings form a chain, the latest first, and never change. So one pointer is the whole state of
+ * the variables: a subshell or a service saves it, and puts it back at its end.
+ */
 struct binding {
-    struct assignment assignment;
-    const char *text; /**< The value with its marks; NULL if it is unset. */
-    struct symbol *symbol;
-    size_t serial;
-    struct binding *earlier;
-    struct binding *shadowed; /**< The symbol's binding before this one. */
-    struct binding *decisive; /**< The latest that bears on the devices, which may be this one. */
-    bool is_exported;
-    bool is_local;
-    bool is_used;    /**< It is part of some environment. */
-    bool is_emitted; /**< An environment was made while it was the latest decisive one. */
+    const char *name;
+    struct assignment *assignment; /**< NULL if the value is not from this file. */
+    enum export export;
+    size_t depth;
+    const struct binding *earlier;
+};
+
+/** The masks that a wrapper such as sudo keeps from the command behind it. */
+struct loss {
+    struct assignment *masks[4];
+    const struct file_finding *finding; /**< For a command that gets no other mask; or NULL. */
+};
+
+/** All that a part of a file can change for the commands in it. */
+struct context {
+    const struct binding *state;
+    struct scope scope;
+    struct loss loss;
+    const struct file_finding *argument_fault; /**< As in `app NAME=1`. */
+    const struct word *launcher;               /**< `srun`, for the commands that it starts. */
+    const struct word *rank_command;           /**< The first word after that launcher's options. */
 };
 
 struct reader {
     struct arena *arena;
     struct envfile *file;
-    const char *whole_text;
-    struct scope scope;
-    struct binding *latest;
-    struct file_environment **end;
-    void *symbols;
-    size_t serial;
-    size_t growth;
-    size_t nodes;
+    jmp_buf refused;
+    struct context now;
+    struct assignment *masks; /**< Every one that is set, the latest first. */
+    struct file_command **commands_end;
+    int statement_line;
+    bool is_within_command; /**< As the script after `sh -c` is. */
+    int rehearsals; /**< While above 0, commands get no verdict. See rehearse() in shell.c. */
     int depth;
-    int embedded; /**< How many texts within texts are open. */
-    bool has_counted_writes;
-    bool is_batch_job;
+    size_t serial;
+    size_t work;
+    bool is_sourced;        /**< Like .bashrc, it leaves its variables to a shell. */
+    bool is_format_certain; /**< The name or --format tells it, and not only the first line. */
 };
 
-/** A text, and a place in it whose line is known. */
-struct source {
-    const char *at;
-    int line;
+/* reader.c */
+
+/** Ends the reading, by a long jump to envfile_parse(). So does each limit, and a lack of memory.
+ */
+_Noreturn void reader_refuse(struct reader *reader, int line, const char *reason);
+void *reader_alloc(struct reader *reader, size_t size);
+/** Counts bytes or steps that the size of the file does not bound. */
+void reader_spend(struct reader *reader, int line, size_t work);
+/** Goes one level deeper. The caller lowers `depth` afterwards. */
+void reader_descend(struct reader *reader, int line);
+
+/** Text that grows. Start from `{reader}`. */
+struct buffer {
+    struct reader *reader;
+    char *text;
+    size_t length;
+    size_t room;
 };
 
-/** The line of @p at. It costs the distance from the last question. */
-int source_line(struct source *source, const char *at);
-
-/* Limits. Once one is passed, reader_ok() is false, and every reader stops. */
-
-bool reader_ok(const struct reader *reader);
-void reader_refuse(struct reader *reader, int line, const char *reason);
-bool reader_grow(struct reader *reader, int line, size_t bytes);
-/** Goes one level deeper. If it returns true, the caller lowers `depth` afterwards. */
-bool reader_descend(struct reader *reader, int line);
-
-/* Variables. Those that return a pointer return NULL without memory. */
-
-struct symbol *reader_symbol(struct reader *reader, const char *name, size_t length);
-/** Sets and exports @p name. A NULL @p text unsets it. */
-struct binding *reader_set(struct reader *reader, const char *name, const char *text, int line,
-                           enum syntax syntax);
-struct binding *reader_set_unknown(struct reader *reader, const char *name, const char *reason,
-                                   int line, enum syntax syntax);
-/** Sets and exports @p name with the value and the line of @p old. */
-struct binding *reader_copy(struct reader *reader, const char *name, const struct binding *old);
-/** Takes `NAME=value`; a lone `NAME` takes its value from outside the file. */
-struct binding *reader_set_entry(struct reader *reader, const char *entry, int line,
-                                 enum syntax syntax);
-/** Takes back the bindings made since @p state, which is in the current chain. */
-void reader_undo(struct reader *reader, struct binding *state);
-/** Makes @p state current, whichever chain it is in. NULL is the state with no variable. */
-void reader_switch(struct reader *reader, struct binding *state);
-
-/** Gives a decisive @p binding a fault, whose fix sets it to @p meant, or just exports it. */
-void reader_fault(struct reader *reader, struct binding *binding, enum finding_code code,
-                  const char *message, const char *meant);
-/** The fault of a mask that ends at a @p separator, so that @p rest is lost. */
-void reader_fault_split(struct reader *reader, struct binding *binding, const char *separator,
-                        const char *rest);
-
-/* Environments. */
-
-/** Opens a part of the file within the current one, and returns the scope to restore after it. */
-struct scope reader_enter(struct reader *reader, const char *name, int line, enum syntax syntax);
-/** Adds a note to the environments that the current scope makes from here on. */
-void reader_note(struct reader *reader, const char *text);
-/** Says that the scope takes variables from @p what, which is not read. */
-void reader_note_other_file(struct reader *reader, int line, const char *what);
-/** Makes an environment of the current scope and variables. */
-void reader_emit(struct reader *reader);
-/** The same, if a decisive binding since @p state is in no environment yet. */
-void reader_emit_unused(struct reader *reader, const struct binding *state);
-
-void reader_remark(struct reader *reader, enum remark_kind kind, int line, const char *text,
-                   const char *reason);
-/** For text that a reader has no use for: remarks on it if it seems to set a mask. */
-void reader_pass_over(struct reader *reader, int line, const char *text, const char *reason);
+void buffer_add(struct buffer *buffer, const char *text, size_t length);
+void buffer_add_text(struct buffer *buffer, const char *text);
+const char *buffer_text(const struct buffer *buffer);
 
 /** @p text without its marks; `?` stands for what is unknown. */
-const char *reader_plain(struct reader *reader, const char *text);
+const char *text_unmarked(struct reader *reader, const char *text);
 
-/** Frees what is not in the arena. */
-void reader_release(struct reader *reader);
+/** The latest binding of @p name, or NULL. */
+const struct binding *reader_find(struct reader *reader, const struct binding *state,
+                                  const char *name);
+/** What a shell knows of @p name. After a doubt, that is no assignment and EXPORT_MAYBE. */
+struct binding reader_get(struct reader *reader, const struct binding *state, const char *name);
+struct binding *reader_bind(struct reader *reader, const char *name, struct assignment *assignment,
+                            enum export export);
+/** A NULL @p text unsets @p name. */
+struct assignment *reader_assign(struct reader *reader, const char *name, const char *text,
+                                 int line, enum syntax syntax, enum export export);
+/** Exports `NAME=value`. A lone `NAME` takes its value from outside the file. */
+struct assignment *reader_set_entry(struct reader *reader, const char *entry, int line,
+                                    enum syntax syntax);
+/** Exports @p name with the value that @p outer exports, as `docker run -e NAME` does. */
+void reader_pass_on(struct reader *reader, const char *name, const struct binding *outer, int line);
+/** Notes that no mask so far may be blamed as unused. */
+void reader_use_masks(struct reader *reader);
+/** From here on, no earlier value is certain. */
+void reader_doubt(struct reader *reader, int line, const char *reason);
+void remarks_add(struct remarks *remarks, struct remark remark);
+/** For a line that may set a mask and is not understood. It is a doubt too. */
+void reader_unread(struct reader *reader, int line, const char *reason);
+/** The same, only if @p text seems to set a mask. Returns whether it does. */
+bool reader_pass_over(struct reader *reader, int line, const char *text, const char *reason);
+/** Opens a named part of the file, and returns the context to put back after it. */
+struct context reader_enter(struct reader *reader, const char *kind, const char *name, int line,
+                            enum syntax syntax);
+
+/* verdict.c */
+
+/** Records the current variables, as those that the program @p command gets. It may be NULL. */
+void verdict_add(struct reader *reader, const char *command, int line);
+/** Reports each mask that no program gets. */
+void verdict_finish(struct reader *reader);
+
+/* fix.c */
+
+/** `ENV NAME="value"`, or the same in another syntax. */
+const char *fix_setting(struct arena *arena, const char *name, const char *value,
+                        enum syntax syntax);
+/** `remove NAME from line 3` */
+const char *fix_removal(struct arena *arena, const struct assignment *assignment);
+/** The command @p words with @p added in front of @p place, and without @p removed. */
+const char *fix_command(struct reader *reader, const struct word *words, const struct word *place,
+                        const char *added, const struct word *removed);
+struct file_finding *fault_make(struct reader *reader, enum finding_code code, int line,
+                                const char *variable, const char *message, const char *advice);
+/** Gives a mask or a setting a file-syntax fault, whose fix sets it to @p meant. */
+void fault_syntax(struct reader *reader, struct assignment *assignment, const char *message,
+                  const char *meant);
+/** The fault of a mask that ends at a @p separator, so that @p rest is lost. */
+void fault_split(struct reader *reader, struct assignment *assignment, const char *separator,
+                 const char *rest);
+/** Faults @p assignment if words such as `1` go on with it after @p word. Returns the last one. */
+const struct word *fault_check_split(struct reader *reader, struct assignment *assignment,
+                                     const struct word *word);
+
+/* names.c */
+
+/** Whether @p word is one of the blank-separated words of @p list. */
+bool is_one_of(const char *word, const char *list);
+/** The length of the variable's name at @p at. */
+size_t name_length(const char *at);
+bool is_assignment(const char *word);
+/** Whether it is a mask, looks like one, or is a setting that changes what a mask gives. */
+bool name_matters(const char *name);
+/** Whether @p word could be the rest of a list of devices: `1`, `,2`, `GPU-1a`. */
+bool continues_mask(const char *word);
+/** The first name in @p text that matters and is not just read, as `$NAME` is; or NULL. */
+const char *find_mask_name(const char *text);
+/** The same, for one that seems to be assigned to, in whatever language. */
+const char *find_mask_setting(const char *text);
+/** The vendor that a driver or a resource such as `nvidia.com/gpu` is named after, or NULL. */
+const struct vendor *vendor_named_in(const char *text);
+
+/* word.c */
+
+enum dialect {
+    DIALECT_QUOTES,     /**< Quotes and backslashes, and no `$`. */
+    DIALECT_SYSTEMD,    /**< The same, with the escapes of C and with %i. */
+    DIALECT_DOCKERFILE, /**< Quotes, backslashes and variables. */
+    DIALECT_SHELL,
+};
+
+/** A place in a text. */
+struct source {
+    struct reader *reader;
+    const char *at;
+    int line; /**< Of `counted`. */
+    enum dialect dialect;
+    const char *counted;
+    const char *error;      /**< Why a word could not be read, or NULL. */
+    bool only_prints;       /**< As `echo $NAME` does, which is no use of a mask. */
+    bool keeps_words_whole; /**< As a shell does in an assignment. */
+    /** For a shell: follows the `$(...)` or backquotes at `at`, and moves past them. */
+    void (*substitute)(struct source *source);
+};
+
+struct word {
+    const char *text;  /**< Without quotes, and with its variables filled in. */
+    const char *typed; /**< As it stands in the file. */
+    int line;
+    struct word *next;
+};
+
+struct source source_make(struct reader *reader, const char *text, int line, enum dialect dialect);
+int source_line(struct source *source);
+/** Moves past blanks and backslash-newlines, and returns the next byte. */
+char source_skip_blanks(struct source *source);
+const char *next_line(const char *at);
+/**
+ * Takes a line with those that continue it by @p escape, less the @p comments among them. Each
+ * break becomes a backslash-newline, so that lines can still be counted.
+ */
+const char *source_take_line(struct source *source, char escape, const char *comments);
+/** Adds the value of the `$` at `source->at` to @p result, and moves past it. */
+void source_expand(struct source *source, struct buffer *result);
+/** Reads up to the first of @p stops that is not quoted. */
+struct word *word_read(struct source *source, const char *stops);
+/** All words up to the end of the text, or up to the one that sets `error`. */
+struct word *words_read(struct source *source);
+
+/* request.c */
+
+/** Adds `all`, a count or `device=2,3`, as Docker's --gpus takes them, to the container's devices.
+ */
+void request_add_gpus(struct reader *reader, const char *text, int line);
+/** The same for a CDI name such as `nvidia.com/gpu=2`, or a path such as /dev/kfd. */
+void request_add_device(struct reader *reader, const char *text, int line);
+
+/* Commands: wrappers.c, scheduler.c and shell.c. */
+
+/** What is left of a command behind its wrappers. All is NULL if that needs no verdict. */
+struct target_command {
+    const struct word *program;
+    const struct word *script; /**< As after `sh -c`. */
+};
+
+/** Applies the wrappers at the start of @p words. @p input is a here-document, or NULL. */
+struct target_command wrappers_follow(struct reader *reader, const struct word *words,
+                                      const struct word *input);
+/** Doubts the environment if the arguments of a function may start another command. */
+void wrappers_check_arguments(struct reader *reader, const struct word *command);
+/** Reads the #SBATCH lines and their kin at the head of @p text. */
+void scheduler_read_directives(struct reader *reader, const char *text, int line);
+/** Notes a request for GPUs, if @p option with @p value is one. */
+void scheduler_read_option(struct reader *reader, const char *option, const char *value, int line);
+/** Applies a list such as `ALL,NAME=1,OTHER`. A lone name takes its value from @p outer. */
+void scheduler_export(struct reader *reader, const char *list, int line,
+                      const struct binding *outer);
+/** Gives a verdict to the program that @p words start. The context stays as it is. */
+void shell_run_words(struct reader *reader, const struct word *words, const struct word *input);
+/** The same for a container or a service, which gets a verdict whatever @p words start. */
+void shell_run_service(struct reader *reader, const struct word *words);
+/** Follows one line of shell with those that continue it, and returns where they end. */
+const char *shell_run_line(struct reader *reader, const char *text, int line);
+/** Follows a script, in a new shell. */
+void shell_run_script(struct reader *reader, const char *text, int line);
+
+/* The formats. Each takes a text whose lines end in "\n". */
+
+void list_read(struct reader *reader, const char *text);
+/** `env -0` and /proc/PID/environ. */
+void list_read_records(struct reader *reader, const char *text, size_t size);
+void shell_read(struct reader *reader, const char *text);
+void systemd_read(struct reader *reader, const char *text);
+void dockerfile_read(struct reader *reader, const char *text);
+void yaml_read(struct reader *reader, const char *text);
+void json_read(struct reader *reader, const char *text);

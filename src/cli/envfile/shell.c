@@ -1,397 +1,509 @@
 /*
- * The grammar of a shell script. Nothing is decided that takes a running shell: each branch is read
- * from the state before it, and afterwards what any of them assigned is unknown.
+ * The grammar of sh and bash. A script is followed as it is read, with no tree in between. Within a
+ * branch, a loop or a function, commands get their verdicts as usual. After it, what it has changed
+ * is unknown.
  */
 #include "cli/envfile/shell.h"
 
-enum block_kind {
-    BLOCK_IF,
-    BLOCK_CASE,
-    BLOCK_LOOP,
-    BLOCK_FUNCTION,
-    BLOCK_GROUP, /* Braces, which always run. */
-    BLOCK_CHAIN, /* The rest of a line, after `||` or after a test and `&&`. */
-};
+static void run_list(struct shell *shell);
+static void run_command(struct shell *shell);
 
-struct block {
-    enum block_kind kind;
-    struct binding *state;
-    const struct change *changes;
-    size_t repeated;
-    struct symbol *function;
-    struct block *outer;
-};
-
-/* The commands of one shell or subshell. */
-struct commands {
-    struct shell *shell;
-    struct block *block;
-    struct symbol *function; /* Its name has been read, and its body is next. */
-    bool expects_pattern;
-    bool follows_test;
-};
-
-/* A mask that no program was seen to miss may be exported by whoever reads the file. */
-static void emit_unused(struct shell *shell, const struct binding *state, bool is_end)
+/* The commands up to a `)`. What they change ends there. */
+static void run_subshell(struct shell *shell)
 {
-    struct reader *reader = shell->reader;
-    struct binding *start = reader->latest;
-    size_t steps = 0;
+    struct reader *reader = shell->source.reader;
+    const struct binding *state = reader->now.state;
+    struct source outer = shell->source;
 
-    for (const struct binding *old = start; old && old != state; old = old->earlier, steps++) {
-        if (old->is_exported || old->is_used || !old->assignment.fault ||
-            old->assignment.fault->code != FINDING_NOT_EXPORTED || old->symbol->current != old)
+    run_list(shell);
+    scan_expect(shell, scan_take(shell, ")"));
+    shell->source.only_prints = outer.only_prints;
+    shell->source.keeps_words_whole = outer.keeps_words_whole;
+    reader->now.state = state;
+}
+
+static void run_text(struct reader *reader, const char *text, int line);
+
+static void substitute(struct source *source)
+{
+    struct shell *shell = (struct shell *)source;
+    struct reader *reader = source->reader;
+    const struct binding *state = reader->now.state;
+    const char *start = ++source->at;
+
+    /* In `NAME=1 OTHER=$(a) b`, a gets NAME; without b, it does not. */
+    if (shell->follows_assignment && !text_after(start, "(("))
+        reader_doubt(reader, source_line(source), "it runs within a list of assignments");
+    if (start[-1] == '`') {
+        while (*source->at && *source->at != '`')
+            source->at += 1 + (*source->at == '\\' && source->at[1]);
+        scan_expect(shell, *source->at);
+        run_text(reader, text_copy(reader->arena, start, (size_t)(source->at - start)),
+                 source->line);
+        source->at += *source->at != '\0';
+        reader->now.state = state;
+    } else if (text_after(start, "((")) {
+        scan_skip_brackets(shell, '(', ')');
+    } else {
+        source->at++;
+        run_subshell(shell);
+        reader->now.state = state;
+    }
+}
+
+/* Appends the words into which @p word falls, and returns the new end of the list. */
+static struct word **append_fields(struct reader *reader, struct word **end,
+                                   const struct word *word)
+{
+    bool is_quoted = strpbrk(word->typed, "\"'") && !strstr(word->text, MARK_SPLIT);
+    const char *typed = word->typed;
+
+    for (const char *at = word->text, *split; at; at = split ? split + strlen(MARK_SPLIT) : NULL) {
+        split = strstr(at, MARK_SPLIT);
+        if (split == at || (!*at && !is_quoted))
             continue;
-
-        struct binding *copy = reader_copy(reader, old->symbol->name, old);
-        if (!copy)
-            break;
-        copy->assignment.lacks_export = is_end && !reader->embedded;
+        *end = reader_alloc(reader, sizeof(**end));
+        **end = (struct word){split ? text_copy(reader->arena, at, (size_t)(split - at)) : at,
+                              typed, word->line, NULL};
+        end = &(*end)->next;
+        typed = "";
     }
-    if (reader_grow(reader, shell_line(shell), steps))
-        reader_emit_unused(reader, state);
-    reader_undo(reader, start);
+    return end;
 }
 
-void shell_forget(struct shell *shell, const struct change *changes, const char *reason)
+/* A function or `eval`, which run in this shell. Their variables may be local, or end early. */
+static bool run_in_place(struct reader *reader, const struct word *words)
 {
-    struct reader *reader = shell->reader;
-    size_t before = reader->serial;
+    const struct binding *start = reader->now.state;
+    const struct binding *function =
+        reader_find(reader, start, text_join(reader->arena, NAME_FUNCTION, words->text, ""));
+    const struct assignment *body = function ? function->assignment : NULL;
+    struct buffer text = {.reader = reader};
 
-    for (; changes && reader_grow(reader, shell_line(shell),
-                                  sizeof(struct binding) + strlen(changes->binding->symbol->name));
-         changes = changes->next) {
-        const struct binding *changed = changes->binding;
-        struct binding *binding = changed->symbol->current;
-
-        if (!binding || binding->serial <= before)
-            binding = reader_set_unknown(reader, changed->symbol->name, reason,
-                                         changed->assignment.line, SYNTAX_SHELL);
-        else if (binding->is_exported)
-            continue;
-        if (!binding)
-            return;
-        binding->is_used = true;
-        binding->is_local = changed->is_local;
-        binding->is_exported =
-            changed->is_exported || (binding->shadowed && binding->shadowed->is_exported);
-        if (!binding->is_exported && changed->assignment.fault)
-            reader_fault(reader, binding, FINDING_NOT_EXPORTED, changed->assignment.fault->message,
-                         NULL);
-        else
-            binding->assignment.fault = NULL;
-    }
-}
-
-static void end_branch(struct commands *commands)
-{
-    struct reader *reader = commands->shell->reader;
-    struct block *block = commands->block;
-
-    if (!block || block->kind == BLOCK_GROUP)
-        return;
-    emit_unused(commands->shell, block->state, false);
-    for (const struct binding *binding = reader->latest; binding && binding != block->state;
-         binding = binding->earlier) {
-        if (binding->symbol->current != binding || (block->function && binding->is_local))
-            continue;
-
-        struct change *change = arena_alloc(reader->arena, sizeof(*change));
-        if (!change)
-            break;
-        *change = (struct change){binding, block->changes};
-        block->changes = change;
-    }
-    reader_undo(reader, block->state);
-}
-
-static void open_block(struct commands *commands, enum block_kind kind)
-{
-    struct shell *shell = commands->shell;
-    struct reader *reader = shell->reader;
-    struct block *block = arena_alloc(reader->arena, sizeof(*block));
-
-    if (!block || !reader_descend(reader, shell_line(shell)))
-        return;
-    *block =
-        (struct block){kind, reader->latest, .repeated = shell->repeated, .outer = commands->block};
-    if (kind == BLOCK_FUNCTION)
-        block->function = commands->function;
-    if (kind == BLOCK_FUNCTION || kind == BLOCK_LOOP)
-        shell->repeated = reader->serial;
-    commands->function = NULL;
-    commands->block = block;
-}
-
-static void close_block(struct commands *commands)
-{
-    struct shell *shell = commands->shell;
-    struct block *block = commands->block;
-
-    if (!block)
-        return;
-    end_branch(commands);
-    if (block->function)
-        block->function->changes = block->changes;
-    else
-        shell_forget(shell, block->changes,
-                     block->kind == BLOCK_LOOP ? "only a shell can tell how the loop leaves it"
-                                               : "only a shell can tell which branch runs");
-    shell->repeated = block->repeated;
-    shell->reader->depth--;
-    commands->block = block->outer;
-}
-
-static bool is_in(const struct commands *commands, enum block_kind kind)
-{
-    return commands->block && commands->block->kind == kind;
-}
-
-static void end_chain(struct commands *commands)
-{
-    if (is_in(commands, BLOCK_CHAIN))
-        close_block(commands);
-}
-
-static void skip_words(struct shell *shell, const char *last)
-{
-    for (const struct word *word; shell_skip_blanks(shell), word = shell_read_word(shell);)
-        if (text_equal(word->text, last) || !reader_ok(shell->reader))
-            return;
-}
-
-static void read_for(struct commands *commands)
-{
-    struct shell *shell = commands->shell;
-    struct reader *reader = shell->reader;
-    const char *name = shell->at + strspn(shell->at, "( ");
-    int line = shell_line(shell);
-
-    if (*shell->at == '(')
-        shell_skip_parentheses(shell);
-    else
-        shell_read_items(shell);
-    open_block(commands, BLOCK_LOOP);
-
-    struct binding *binding =
-        shell_assign(shell, text_copy(reader->arena, name, name_length(name)), MARK_UNKNOWN, line);
-    if (binding)
-        binding->assignment.unknown = "it changes with each round of the loop";
-}
-
-/* Within [[ ]], what would be an operator elsewhere is none. */
-static void skip_test(struct shell *shell)
-{
-    shell->prints = true;
-    while (shell_skip_blanks(shell), *shell->at && reader_ok(shell->reader)) {
-        const struct word *word = shell_read_word(shell);
-
-        if (word && text_equal(word->text, "]]"))
-            return;
-        if (!word && *shell->at == '\n' && !strchr("&|[", shell->at[-1]))
-            return;
-        shell->at += !word && *shell->at;
-    }
-}
-
-static void read_pattern(struct commands *commands)
-{
-    struct shell *shell = commands->shell;
-
-    shell->at += *shell->at == '(';
-    while (!strchr(")\n", *shell->at) && reader_ok(shell->reader))
-        if (*shell->at == '(')
-            shell_skip_parentheses(shell);
-        else if (!shell_read_word(shell) && *shell->at)
-            shell->at++;
-    shell->at += *shell->at == ')';
-    commands->expects_pattern = false;
-}
-
-/* `name()` or, after the keyword, `name`. */
-static bool read_function_name(struct commands *commands, bool has_keyword)
-{
-    struct shell *shell = commands->shell;
-    size_t length = strcspn(shell->at, " \t\n;&|<>()=$\"'`");
-    const char *open = skip_blanks(shell->at + length);
-    bool has_parentheses = *open == '(' && *skip_blanks(open + 1) == ')';
-
-    if (length == 0 || (!has_parentheses && !has_keyword))
-        return false;
-    commands->function = reader_symbol(shell->reader, shell->at, length);
-    shell->at = has_parentheses ? skip_blanks(open + 1) + 1 : open;
-    return true;
-}
-
-static bool read_keyword(struct commands *commands)
-{
-    struct shell *shell = commands->shell;
-    const char *word = shell->at;
-    size_t length = strcspn(word, " \t\n;&|<>()`");
-
-    if (!is_one_of(word, length,
-                   "if then elif else fi for select while until do done case esac "
-                   "function { } ! [[ endif") ||
-        (commands->expects_pattern && !is_one_of(word, length, "esac")))
-        return false;
-    shell->at = skip_blanks(word + length);
-    commands->expects_pattern = false;
-    if (is_one_of(word, length, "then elif else fi do done esac } endif"))
-        end_chain(commands);
-
-    if (is_one_of(word, length, "if")) {
-        open_block(commands, BLOCK_IF);
-    } else if (is_one_of(word, length, "elif else")) {
-        end_branch(commands);
-    } else if (is_one_of(word, length, "fi done esac } endif")) {
-        close_block(commands);
-    } else if (is_one_of(word, length, "for select")) {
-        read_for(commands);
-    } else if (is_one_of(word, length, "while until")) {
-        open_block(commands, BLOCK_LOOP);
-    } else if (is_one_of(word, length, "case")) {
-        skip_words(shell, "in");
-        open_block(commands, BLOCK_CASE);
-        commands->expects_pattern = true;
-    } else if (is_one_of(word, length, "function")) {
-        read_function_name(commands, true);
-    } else if (*word == '{') {
-        open_block(commands, commands->function ? BLOCK_FUNCTION : BLOCK_GROUP);
-    } else if (*word == '[') {
-        skip_test(shell);
-        commands->follows_test = true;
-    }
-    return true;
-}
-
-/* After any command but a test, `&&` is taken to go on, as its author means it to. */
-static void read_and_or(struct commands *commands)
-{
-    struct shell *shell = commands->shell;
-    bool is_or = *shell->at == '|';
-
-    if (!is_in(commands, BLOCK_CHAIN) && (is_or || commands->follows_test))
-        open_block(commands, BLOCK_CHAIN);
-    else if (is_or)
-        end_branch(commands);
-    shell->at = skip_blanks(shell->at + 2);
-    if (*shell->at == '\n' && !shell->documents)
-        shell->at++;
-}
-
-static bool read_operator(struct commands *commands)
-{
-    struct shell *shell = commands->shell;
-    const char *at = shell->at;
-
-    if (text_after(at, "&&") || text_after(at, "||")) {
-        read_and_or(commands);
-    } else if (text_after(at, ";;") || text_after(at, ";&")) {
-        shell->at += 2;
-        end_chain(commands);
-        if ((commands->expects_pattern = is_in(commands, BLOCK_CASE)))
-            end_branch(commands);
-    } else if (strchr(";&|)\n", *at) && !text_after(at, "&>")) {
-        shell->at++;
-        if (*at != '|')
-            end_chain(commands);
-        if (*at == '\n')
-            shell_read_documents(shell);
+    if (body && body->text) {
+        wrappers_check_arguments(reader, words);
+        buffer_add_text(&text, body->text);
+    } else if (text_equal(words->text, "eval")) {
+        for (const struct word *word = words->next; word; word = word->next)
+            buffer_add_text(&text, text_join(reader->arena, " ", word->text, ""));
+        body = NULL;
     } else {
         return false;
     }
+    /* eval "$(conda shell.bash hook)" leaves the masks alone. */
+    if (!body && words->next && !words->next->next && strstr(words->next->typed, " hook"))
+        return true;
+    if (strstr(buffer_text(&text), MARK_UNKNOWN) || strstr(buffer_text(&text), MARK_DEFAULT)) {
+        reader_doubt(reader, words->line, "it runs commands that the file does not tell");
+        verdict_add(reader, text_escape(reader->arena, words->text), words->line);
+    } else {
+        run_text(reader, buffer_text(&text), body ? body->line : words->line);
+    }
+    shell_forget(reader, start, words->line);
     return true;
 }
 
-static void read_step(struct commands *commands)
+/* @p prefix is the state after the assignments in front of @p words, which began at @p start. */
+static void run_prefixed(struct reader *reader, const struct word *words, const struct word *input,
+                         const struct binding *start, const struct binding *prefix)
 {
-    struct shell *shell = commands->shell;
+    const struct binding *outside = reader->now.state;
 
-    shell->prints = false;
-    if (*shell->at == '#') {
-        shell_read_directive(shell);
-        shell->at = line_end(shell->at);
-    } else if (read_operator(commands) || read_keyword(commands)) {
+    for (const struct binding *one = prefix; one != start; one = one->earlier) {
+        if (!one->assignment || reader_find(reader, prefix, one->name) != one)
+            continue;
+        one->assignment->command = words->text;
+        one->assignment->lacks_export = false;
+        one->assignment->syntax = SYNTAX_WORD;
+        reader_bind(reader, one->name, one->assignment, EXPORT_YES);
+    }
+
+    const struct binding *inside = reader->now.state;
+    while (is_one_of(words->text, "builtin command") && words->next && *words->next->text != '-')
+        words = words->next;
+    if (!run_in_place(reader, words) && !shell_run_builtin(reader, words))
+        shell_run_words(reader, words, input);
+    if (reader->now.state == inside)
+        reader->now.state = outside;
+    else if (inside != outside)
+        shell_forget(reader, outside, words->line);
+}
+
+static void run_simple_command(struct shell *shell)
+{
+    struct source *source = &shell->source;
+    struct reader *reader = source->reader;
+    const struct binding *start = reader->now.state;
+    const struct binding *prefix = start;
+    struct assignment *last = NULL;
+    struct assignment *split = NULL;
+    struct word *words = NULL;
+    struct word **end = &words;
+    struct word *input = NULL;
+    struct buffer rest = {.reader = reader}; /* The `1 2` of `NAME=0 1 2`. */
+    bool has_command = false;
+    bool has_substitution = false;
+
+    while (!source->error) {
+        if (scan_redirection(shell, &input))
+            continue;
+        if (strchr("\n#;&|()", *source->at))
+            break;
+
+        bool assigns = shell_is_assignment(source->at);
+        bool is_rest =
+            !has_command && last && name_matters(last->name) && continues_mask(source->at);
+        source->only_prints = words && is_one_of(words->text, "echo printf");
+        source->keeps_words_whole = assigns && (!words || is_one_of(words->text, DECLARATIONS));
+        /* The words of the command do not see the assignments in front of it. */
+        if (!has_command && !assigns && !is_rest) {
+            reader->now.state = start;
+            has_command = true;
+        }
+
+        shell->follows_assignment = !has_command && last;
+        struct word *word = scan_word(shell);
+        shell->follows_assignment = false;
+        has_substitution |= strpbrk(word->typed, "(`") != NULL;
+        if (is_rest) {
+            buffer_add_text(&rest, text_join(reader->arena, " ", word->text, ""));
+            split = last;
+        } else if (!has_command) {
+            last = shell_assign(reader, word, SYNTAX_SHELL, false);
+            prefix = reader->now.state;
+        } else {
+            end = append_fields(reader, end, word);
+        }
+    }
+    if (split) {
+        split->syntax = words ? SYNTAX_WORD : SYNTAX_SHELL;
+        fault_split(reader, split, "blank", rest.text);
+    }
+    if (words && !source->error)
+        run_prefixed(reader, words, input, start, prefix);
+    else if (prefix != start)
+        reader->now.state = prefix;
+    shell->cannot_fail = words ? is_one_of(words->text, "export unset true :") : !has_substitution;
+}
+
+/*
+ * Reads on with no verdicts, to learn what @p run may change. A loop needs that before its first
+ * command, which also runs after its last.
+ */
+static void rehearse(struct shell *shell, void (*run)(struct shell *shell))
+{
+    shell->source.reader->rehearsals++;
+    run(shell);
+    shell->source.reader->rehearsals--;
+}
+
+static void run_loop_once(struct shell *shell)
+{
+    run_list(shell);
+    scan_expect(shell, scan_take_keyword(shell, "do"));
+    run_list(shell);
+    scan_expect(shell, scan_take_keyword(shell, "done"));
+}
+
+static void run_loop(struct shell *shell)
+{
+    struct reader *reader = shell->source.reader;
+    const struct binding *start = reader->now.state;
+    struct shell again = *shell;
+
+    rehearse(&again, run_loop_once);
+    reader->rehearsals++;
+    shell_forget(reader, start, again.source.line);
+    reader->rehearsals--;
+    if (reader->rehearsals) {
+        *shell = again;
         return;
-    } else if (commands->expects_pattern) {
-        read_pattern(commands);
-    } else if (text_after(shell->at, "((")) {
-        shell_skip_parentheses(shell);
-        commands->follows_test = true;
-    } else if (*shell->at == '(') {
-        shell->at++;
-        commands->function = NULL;
-        shell_read_subshell(shell, ')');
-    } else if (!read_function_name(commands, false)) {
-        commands->follows_test = shell_read_command(shell);
+    }
+    start = reader->now.state;
+    run_loop_once(shell);
+    shell_forget(reader, start, again.source.line);
+}
+
+static void run_for(struct shell *shell)
+{
+    struct source *source = &shell->source;
+
+    if (source_skip_blanks(source) == '(') {
+        scan_skip_brackets(shell, '(', ')');
+    } else {
+        const struct word *name = scan_word(shell);
+
+        while (!source->error && !strchr("\n#;", source_skip_blanks(source)) &&
+               !scan_is_at(shell, "do"))
+            scan_word(shell);
+        shell_set_unknown(source->reader, name->text, name->line);
+    }
+    scan_take(shell, ";");
+    run_loop(shell);
+}
+
+/* Each branch is taken to run or not, after those above it. So is each arm of a `case`. */
+static void run_if(struct shell *shell)
+{
+    run_list(shell);
+    scan_expect(shell, scan_is_at(shell, "then"));
+    while (scan_take_keyword(shell, "then") || scan_take_keyword(shell, "elif") ||
+           scan_take_keyword(shell, "else")) {
+        const struct binding *start = shell->source.reader->now.state;
+
+        run_list(shell);
+        shell_forget(shell->source.reader, start, shell->source.line);
+    }
+    scan_expect(shell, scan_take_keyword(shell, "fi"));
+}
+
+static void run_case(struct shell *shell)
+{
+    struct reader *reader = shell->source.reader;
+
+    scan_word(shell);
+    scan_skip_newlines(shell);
+    scan_expect(shell, scan_take_keyword(shell, "in"));
+    while (scan_skip_newlines(shell), !shell->source.error && !scan_take_keyword(shell, "esac")) {
+        const struct binding *start = reader->now.state;
+
+        scan_take(shell, "(");
+        do
+            scan_word(shell);
+        while (scan_take(shell, "|"));
+        scan_expect(shell, scan_take(shell, ")"));
+        run_list(shell);
+        scan_expect(shell, scan_take(shell, ";;&") || scan_take(shell, ";;") ||
+                               scan_take(shell, ";&") || scan_is_at(shell, "esac"));
+        shell_forget(reader, start, shell->source.line);
     }
 }
 
-static void read_commands(struct shell *shell, char closer)
+/* Its body is followed where it is called. */
+static void define_function(struct shell *shell)
 {
-    struct commands commands = {.shell = shell};
+    struct source *source = &shell->source;
+    struct reader *reader = source->reader;
+    const struct binding *state = reader->now.state;
+    const char *name = text_join(reader->arena, NAME_FUNCTION, scan_word(shell)->text, "");
 
-    while (shell_skip_blanks(shell), *shell->at && reader_ok(shell->reader) &&
-                                         (*shell->at != closer || commands.expects_pattern))
-        read_step(&commands);
-    while (commands.block)
-        close_block(&commands);
+    if (scan_take(shell, "("))
+        scan_expect(shell, scan_take(shell, ")"));
+    scan_skip_newlines(shell);
+
+    const char *start = source->at;
+    int line = source_line(source);
+    rehearse(shell, run_command);
+    reader->now.state = state;
+    reader_assign(reader, name, text_copy(reader->arena, start, (size_t)(source->at - start)), line,
+                  SYNTAX_SHELL, EXPORT_NO);
 }
 
-void shell_read_subshell(struct shell *shell, char closer)
+static bool is_at_function(struct shell *shell)
 {
-    struct reader *reader = shell->reader;
-    struct binding *state = reader->latest;
-    bool in_backquotes = shell->in_backquotes;
+    const char *at = shell->source.at;
+    size_t length = strcspn(at, WORD_ENDS "=$\"'`\\");
 
-    if (!reader_descend(reader, shell_line(shell)))
-        return;
-    shell->in_backquotes = closer == '`';
-    read_commands(shell, closer);
-    shell->in_backquotes = in_backquotes;
-    shell->at += *shell->at == closer;
-    emit_unused(shell, state, false);
-    reader_undo(reader, state);
+    return length > 0 && at[length + strspn(at + length, " \t")] == '(';
+}
+
+static void run_command(struct shell *shell)
+{
+    struct source *source = &shell->source;
+    struct word *input = NULL;
+    bool is_simple = false;
+
+    reader_descend(source->reader, source_line(source));
+    if (scan_take_keyword(shell, "if")) {
+        run_if(shell);
+    } else if (scan_take_keyword(shell, "while") || scan_take_keyword(shell, "until")) {
+        run_loop(shell);
+    } else if (scan_take_keyword(shell, "for") || scan_take_keyword(shell, "select")) {
+        run_for(shell);
+    } else if (scan_take_keyword(shell, "case")) {
+        run_case(shell);
+    } else if (scan_take_keyword(shell, "{")) {
+        run_list(shell);
+        scan_expect(shell, scan_take_keyword(shell, "}"));
+    } else if (scan_is_at(shell, "[[") || text_after(source->at, "((")) {
+        scan_skip_brackets(shell, *source->at, *source->at == '[' ? ']' : ')');
+    } else if (scan_take(shell, "(")) {
+        run_subshell(shell);
+    } else if (scan_take_keyword(shell, "function") || is_at_function(shell)) {
+        define_function(shell);
+    } else {
+        const char *start = source->at;
+
+        run_simple_command(shell);
+        scan_expect(shell, source->at > start);
+        is_simple = true;
+    }
+    while (!source->error && scan_redirection(shell, &input))
+        continue;
+    shell->cannot_fail &= is_simple;
+    source->reader->depth--;
+}
+
+/* Each command of a pipeline runs in a subshell. */
+static void run_pipeline(struct shell *shell)
+{
+    struct reader *reader = shell->source.reader;
+    const struct binding *start = reader->now.state;
+    bool is_negated = scan_take_keyword(shell, "!");
+
+    if (scan_take_keyword(shell, "time"))
+        scan_take_keyword(shell, "-p");
+    run_command(shell);
+    while (source_skip_blanks(&shell->source) == '|' && shell->source.at[1] != '|') {
+        shell->source.at += 1 + (shell->source.at[1] == '&');
+        scan_skip_newlines(shell);
+        reader->now.state = start;
+        run_command(shell);
+        reader->now.state = start;
+    }
+    shell->cannot_fail &= !is_negated;
+}
+
+/* `a && b || c`, with the `;` or `&` after it. */
+static void run_statement(struct shell *shell)
+{
+    struct reader *reader = shell->source.reader;
+    const struct binding *start = reader->now.state;
+    const struct binding *certain = NULL; /* After the last command that is sure to run. */
+    bool may_skip = false;
+    char previous = '\0';
+
+    if (!reader->is_within_command)
+        reader->statement_line = source_line(&shell->source);
+    for (run_pipeline(shell); scan_take(shell, "&&") || scan_take(shell, "||");
+         run_pipeline(shell)) {
+        char sign = shell->source.at[-1];
+
+        /* In `a && b && c`, c runs only after b. In `a && b || c`, it may not. */
+        if (may_skip && sign != previous)
+            shell_forget(reader, certain, shell->source.line);
+        if (!may_skip || sign != previous)
+            certain = reader->now.state;
+        may_skip |= sign == '|' || !shell->cannot_fail;
+        previous = sign;
+        scan_skip_newlines(shell);
+    }
+    if (may_skip)
+        shell_forget(reader, certain, shell->source.line);
+    if (scan_take(shell, "&"))
+        reader->now.state = start;
+    else if (*shell->source.at == ';' && shell->source.at[1] != ';' && shell->source.at[1] != '&')
+        shell->source.at++;
+}
+
+static void run_list(struct shell *shell)
+{
+    while (scan_skip_newlines(shell), !shell->source.error && !strchr(");", *shell->source.at) &&
+                                          !scan_is_at(shell, "then elif else fi do done esac }"))
+        run_statement(shell);
+}
+
+static struct shell shell_make(struct reader *reader, const char *text, int line)
+{
+    struct shell shell = {.source = source_make(reader, text, line, DIALECT_SHELL)};
+
+    shell.source.substitute = substitute;
+    return shell;
+}
+
+static void run_text(struct reader *reader, const char *text, int line)
+{
+    struct shell shell = shell_make(reader, text, line);
+    bool was_within_command = reader->is_within_command;
+
+    if (reader->depth > 0)
+        reader_spend(reader, line, 64 * strlen(text));
+    reader->is_within_command = reader->depth > 0;
+    run_list(&shell);
+    scan_expect(&shell, !*shell.source.at);
+    reader->is_within_command = was_within_command;
+    if (shell.source.error) {
+        line =
+            *shell.source.at || reader->depth ? source_line(&shell.source) : reader->statement_line;
+        reader_unread(reader, line, shell.source.error);
+    }
+}
+
+const char *shell_run_line(struct reader *reader, const char *text, int line)
+{
+    struct shell shell = shell_make(reader, text, line);
+
+    while (!shell.source.error && !strchr("\n#", source_skip_blanks(&shell.source)))
+        run_statement(&shell);
+    if (shell.source.error)
+        reader_unread(reader, line, shell.source.error);
+    return shell.source.at;
+}
+
+void shell_run_script(struct reader *reader, const char *text, int line)
+{
+    struct context outer = reader->now;
+
+    reader_descend(reader, line);
+    reader_bind(reader, NAME_CHILD, NULL, EXPORT_NO);
+    scheduler_read_directives(reader, text, line);
+    run_text(reader, text, line);
     reader->depth--;
+    reader->now = outer;
 }
 
-/* A loop or a function may run after a later assignment, so those are counted first. */
-static void count_writes(struct reader *reader)
+void shell_run_words(struct reader *reader, const struct word *words, const struct word *input)
 {
-    size_t length;
+    struct context outer = reader->now;
+    struct target_command target = wrappers_follow(reader, words, input);
 
-    for (const char *at = reader->whole_text; *at; at += length ? length : 1) {
-        const char *sign = at + (length = name_length(at));
+    if (target.script)
+        shell_run_script(reader, target.script->text, target.script->line);
+    else if (target.program)
+        verdict_add(
+            reader,
+            text_escape(reader->arena, strstr(target.program->text, MARK_UNKNOWN)
+                                           ? target.program->typed
+                                           : text_unmarked(reader, basename(target.program->text))),
+            words->line);
+    reader->now = outer;
+}
 
-        if (length == 0 || (*sign != '=' && !text_after(sign, "+=") && !text_after(sign, "++") &&
-                            !text_after(sign, "--") && !text_after(sign, " += ")))
-            continue;
-        /* NAME=$NAME, as in a message, changes nothing. */
-        if (text_after(sign, "=$") && strncmp(sign + 2 + (sign[2] == '{'), at, length) == 0)
-            continue;
+void shell_run_service(struct reader *reader, const struct word *words)
+{
+    int count = reader->file->environment_count;
 
-        struct symbol *symbol = reader_symbol(reader, at, length);
-        if (symbol)
-            symbol->writes++;
+    /* Whatever the command does with them, `docker exec` gets these variables. */
+    reader_use_masks(reader);
+    if (words)
+        shell_run_words(reader, words, NULL);
+    if (count == reader->file->environment_count)
+        verdict_add(reader, NULL, reader->now.scope.line);
+}
+
+void shell_read(struct reader *reader, const char *text)
+{
+    /* The output of `export -p`. */
+    reader->file->is_snapshot =
+        text_after(text, "declare -x ") && strstr(text, "\ndeclare -x SHLVL=");
+    scheduler_read_directives(reader, text, 1);
+    run_text(reader, text, 1);
+
+    /* A last line such as `source run.sh` may be what runs the program. */
+    const struct binding *doubt = reader_find(reader, reader->now.state, NAME_DOUBT);
+    const struct file_command *last = reader->file->commands;
+    while (last && last->next)
+        last = last->next;
+    if (last && doubt && doubt->assignment->serial > last->serial)
+        verdict_add(reader, NULL, doubt->assignment->line);
+    if (last && !reader->is_sourced)
+        return;
+    /* It is there to be sourced, perhaps under `set -a`. */
+    for (struct assignment *mask = reader->masks; mask; mask = mask->earlier_mask) {
+        struct binding end = reader_get(reader, reader->now.state, mask->name);
+
+        if (end.assignment == mask && mask->text && end.export == EXPORT_NO)
+            reader_bind(reader, mask->name, mask, EXPORT_MAYBE);
     }
-    reader->has_counted_writes = true;
-}
-
-void shell_read(struct reader *reader, const char *text, int line)
-{
-    struct shell shell = {reader, text, {text, line}, .inherited = reader->serial};
-    const struct binding *state = reader->latest;
-
-    if (!reader->has_counted_writes)
-        count_writes(reader);
-    read_commands(&shell, '\0');
-    emit_unused(&shell, state, true);
-}
-
-const char *shell_read_line(struct reader *reader, const char *text, int line)
-{
-    struct shell shell = {reader, text, {text, line}, .exports_all = true, .is_list = true};
-
-    read_commands(&shell, '\n');
-    return shell.at;
+    verdict_add(reader, NULL, reader->masks ? reader->masks->line : 1);
 }

@@ -1,101 +1,50 @@
-/* What the parts of the shell reader share. */
+/* What the grammar of a shell (shell.c) is built on: its tokens, and its built-in commands. */
 #pragma once
 
-#include "cli/envfile/formats.h"
+#include "cli/envfile/reader.h"
 
-struct word {
-    const char *text; /**< Unquoted and expanded, with marks. */
-    const char *start;
-    const char *end;
-    int line;
-    bool has_command; /**< A command within it has been read already. */
-    struct word *next;
-};
+/* Bindings that are no variables. */
+#define NAME_ALLEXPORT "=allexport" /* `set -a`. Its `export` is that of every assignment. */
+#define NAME_FUNCTION "=function "  /* Before the name. Its text is the body. */
 
-/** A variable that a branch, a loop or a function may leave changed. */
-struct change {
-    const struct binding *binding;
-    const struct change *next;
-};
+#define DECLARATIONS "export declare typeset local readonly"
 
-struct here_document {
-    const char *delimiter;
-    bool expands;
-    bool is_printed; /**< It goes to the terminal. */
-    struct here_document *next;
-};
+#define WORD_ENDS " \t\n;&|<>()"
 
 struct shell {
-    struct reader *reader;
-    const char *at;
-    struct source source;
-    /** As in struct expansion. */
-    size_t inherited;
-    size_t repeated;
-    int substitutions; /**< How many `$(` are open. */
-    bool in_backquotes;
-    bool prints;      /**< The command being read only shows its arguments. */
-    bool exports_all; /**< By `set -a`. */
-    bool is_list;     /**< The text is a line of a list of variables. */
-    /** Those whose text begins on the next line. */
-    struct here_document *documents;
-    struct here_document *last_document;
+    struct source source; /**< It comes first, so that a source of a shell can be cast to one. */
+    /* The here-documents of the current line lie between these two, and are read already. */
+    const char *documents;
+    const char *documents_end;
+    bool cannot_fail;        /**< Of the last command. */
+    bool follows_assignment; /**< Of the word that is being read, as B does in `A=1 B=2`. */
 };
 
-static inline int shell_line(struct shell *shell)
-{
-    return source_line(&shell->source, shell->at);
-}
+/* shell_scan.c */
 
-/** Whether @p word, which may be NULL, is one of the blank-separated @p names. */
-static inline bool word_is(const struct word *word, const char *names)
-{
-    return word && is_one_of(word->text, strlen(word->text), names);
-}
+bool scan_take(struct shell *shell, const char *sign);
+/** Whether one of the blank-separated @p keywords comes next. */
+bool scan_is_at(struct shell *shell, const char *keywords);
+bool scan_take_keyword(struct shell *shell, const char *keyword);
+/** After an error, the rest of the text is not read. */
+void scan_expect(struct shell *shell, bool is_there);
+void scan_skip_newlines(struct shell *shell);
+/** Moves past `((...))` or `[[...]]`. Arithmetic may assign to any name in it. */
+void scan_skip_brackets(struct shell *shell, char open, char close);
+struct word *scan_word(struct shell *shell);
+/** Reads a redirection if one comes next. A here-document or a here-string goes to @p input. */
+bool scan_redirection(struct shell *shell, struct word **input);
 
-/** Moves past blanks and continued lines. */
-void shell_skip_blanks(struct shell *shell);
+/* shell_builtin.c */
 
-/** Reads the word at the cursor. NULL if there is none. */
-struct word *shell_read_word(struct shell *shell);
-
-/** Reads the text of each pending here-document. The cursor is at the start of a line. */
-void shell_read_documents(struct shell *shell);
-
-/** Moves past the parenthesis at the cursor, its partner and all between. */
-void shell_skip_parentheses(struct shell *shell);
-
-/** Reads a simple command. Returns whether it is a test, whose failure is an ordinary outcome. */
-bool shell_read_command(struct shell *shell);
-
-/** Follows the arguments of a program, which may set variables for it or hold a script. */
-void shell_run_program(struct shell *shell, struct word *words);
-
-/** Reads what a line such as `#SBATCH --gres=gpu:2` asks for. The cursor is at its `#`. */
-void shell_read_directive(struct shell *shell);
-
-/** Reads commands in a subshell, up to and including @p closer. */
-void shell_read_subshell(struct shell *shell, char closer);
-
-/** Makes each variable of @p changes unknown. */
-void shell_forget(struct shell *shell, const struct change *changes, const char *reason);
-
-/** Assigns as `NAME=value` does: the variable is exported only if it was, or under `set -a`. */
-struct binding *shell_assign(struct shell *shell, const char *name, const char *text, int line);
-
-/** Whether the text at @p at begins NAME=value, NAME+=value or NAME[index]=value. */
-bool shell_is_assignment(const char *at);
-struct binding *shell_assign_word(struct shell *shell, const struct word *word);
-
-/** @p binding may be NULL. */
-void shell_export(struct binding *binding);
-
-/** Returns whether @p word is a builtin that starts no program, and has been followed. */
-bool shell_run_builtin(struct shell *shell, const struct word *word);
-
-/** Reads the items of a `for` loop, which may be settings or commands for later. */
-void shell_read_items(struct shell *shell);
-
-/** Finds the fault in `NAME=0, 1`, where @p word made @p binding. Returns the mask's last word. */
-const struct word *shell_check_split(struct shell *shell, struct binding *binding,
-                                     const struct word *word);
+/** Follows `NAME=value`, also with `+=` or an index. Returns NULL if @p word is none of these. */
+struct assignment *shell_assign(struct reader *reader, const struct word *word, enum syntax syntax,
+                                bool exports);
+/** Gives @p name a value that the file does not tell. */
+void shell_set_unknown(struct reader *reader, const char *name, int line);
+/** Whether @p typed begins as those do. */
+bool shell_is_assignment(const char *typed);
+/** Follows @p words and returns true, if they are a command that the shell runs itself. */
+bool shell_run_builtin(struct reader *reader, const struct word *words);
+/** Goes back to @p start, and makes each variable unknown that has been changed since. */
+void shell_forget(struct reader *reader, const struct binding *start, int line);

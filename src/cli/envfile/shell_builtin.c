@@ -1,220 +1,246 @@
-/* Assignments, and the builtins that change variables. */
+/* Assignments, and the commands by which a shell changes its own variables. */
 #include "cli/envfile/shell.h"
+#include "registry/vendor.h"
 
-static const char declarations[] = "export declare typeset local readonly ENV";
+#define UNCERTAIN "it depends on a condition, a loop or a function"
 
-struct binding *shell_assign(struct shell *shell, const char *name, const char *text, int line)
+bool shell_is_assignment(const char *typed)
 {
-    struct reader *reader = shell->reader;
-    struct binding *binding = reader_set(reader, name, text, line, SYNTAX_SHELL);
+    const char *sign = typed + name_length(typed);
 
-    if (!binding)
+    if (sign > typed && *sign == '[')
+        sign = strpbrk(sign, "] \n") ? strpbrk(sign, "] \n") + 1 : sign;
+    return sign > typed && (*sign == '=' || text_after(sign, "+="));
+}
+
+static struct assignment *assign(struct reader *reader, const char *name, const char *text,
+                                 int line, enum syntax syntax, bool exports)
+{
+    enum export export = reader_get(reader, reader->now.state, name).export;
+    enum export all = reader_get(reader, reader->now.state, NAME_ALLEXPORT).export;
+
+    /* A scheduler has exported the mask already. */
+    if (exports || all == EXPORT_YES ||
+        (reader->now.scope.request.is_job && vendor_reading(name) &&
+         !reader_find(reader, reader->now.state, name)))
+        export = EXPORT_YES;
+    else if (export == EXPORT_NO)
+        export = all;
+    return reader_assign(reader, name, text, line, syntax, export);
+}
+
+void shell_set_unknown(struct reader *reader, const char *name, int line)
+{
+    struct assignment *old = reader_get(reader, reader->now.state, name).assignment;
+
+    /* The new value may be made from the old one, as by `+=`. */
+    if (old)
+        old->is_used = true;
+    assign(reader, name, MARK_UNKNOWN, line, SYNTAX_SHELL, false)->is_used = true;
+}
+
+struct assignment *shell_assign(struct reader *reader, const struct word *word, enum syntax syntax,
+                                bool exports)
+{
+    if (!shell_is_assignment(word->text))
         return NULL;
 
-    const struct binding *old = binding->shadowed;
-    if (binding->assignment.unknown)
-        binding->assignment.unknown = "only a shell can work out its value";
-    binding->is_local = old && old->is_local;
-    binding->is_exported = shell->exports_all || (old && old->is_exported && old->text);
-    if (binding->is_exported || !binding->symbol->is_decisive ||
-        (!name_is_mask(name) && !text_after(name, "VISSHIM_")))
-        return binding;
-    if (reader->is_batch_job && !old && name_is_mask(name)) {
-        binding->is_exported = true;
-        binding->assignment.lacks_export = true;
-        return binding;
-    }
-    reader_fault(reader, binding, FINDING_NOT_EXPORTED,
-                 text_format(reader->arena,
-                             "%s is set but never exported, so the programs that the script starts "
-                             "do not get it",
-                             text_escape(reader->arena, name)),
-                 binding->assignment.value);
-    return binding;
-}
-
-void shell_export(struct binding *binding)
-{
-    if (!binding)
-        return;
-    if (binding->assignment.fault && binding->assignment.fault->code == FINDING_NOT_EXPORTED)
-        binding->assignment.fault = NULL;
-    binding->assignment.lacks_export = false;
-    binding->is_exported = true;
-}
-
-bool shell_is_assignment(const char *at)
-{
-    size_t length = name_length(at);
-
-    if (length > 0 && at[length] == '[')
-        length += strcspn(at + length, "] \t\n;&|()<>`") + 1;
-    return length > 0 && at[length - 1] && !strchr(" \t\n;&|()<>`", at[length - 1]) &&
-           (at[length] == '=' || text_after(at + length, "+="));
-}
-
-struct binding *shell_assign_word(struct shell *shell, const struct word *word)
-{
-    struct reader *reader = shell->reader;
     const char *sign = word->text + name_length(word->text);
-    const char *name = text_copy(reader->arena, word->text, (size_t)(sign - word->text));
+    const char *name = text_copy(reader->arena, word->text, name_length(word->text));
 
     if (*sign != '=')
-        return shell_assign(shell, name, MARK_UNKNOWN, word->line);
-    /* COMMAND="CUDA_VISIBLE_DEVICES=0 python train.py", for later. */
-    if (!shell->is_list && !word->has_command && !name_is_decisive(name) &&
-        find_mask_setting(word->start, word->end))
-        embedded_command_read(reader, text_join(reader->arena, "$", name, ""), sign + 1,
-                              word->line);
-    return shell_assign(shell, name, sign + 1, word->line);
+        shell_set_unknown(reader, name, word->line);
+    return assign(reader, name, *sign == '=' ? sign + 1 : MARK_UNKNOWN, word->line, syntax,
+                  exports);
 }
 
-const struct word *shell_check_split(struct shell *shell, struct binding *binding,
-                                     const struct word *word)
+/* `export NAME`, or `export -n NAME`. */
+static void set_export(struct reader *reader, const struct word *word, enum export export)
 {
-    struct buffer rest = {.arena = shell->reader->arena};
+    struct assignment *old = reader_get(reader, reader->now.state, word->text).assignment;
 
-    if (!binding || !binding->symbol->is_decisive)
-        return word;
-    for (; word->next && continues_mask(word->next->text); word = word->next) {
-        buffer_add(&rest, " ", rest.length > 0);
-        buffer_add_text(&rest, word->next->text);
+    if (old) {
+        old->lacks_export = export == EXPORT_NO;
+        reader_bind(reader, word->text, old, export);
+    } else {
+        assign(reader, word->text, MARK_UNKNOWN, word->line, SYNTAX_SHELL, true)->is_used = true;
+        if (export == EXPORT_NO)
+            reader_bind(reader, word->text, reader->now.state->assignment, EXPORT_NO);
     }
-    if (rest.length > 0)
-        reader_fault_split(shell->reader, binding, "blank", rest.text);
-    return word;
 }
 
-/* `NAME = value` and `NAME =value`. Returns whether @p word begins one about a mask. */
-static bool check_spaced(struct shell *shell, const struct word *word)
+/* export, declare, typeset, local and readonly. */
+static void run_declaration(struct reader *reader, const struct word *command)
 {
-    struct reader *reader = shell->reader;
+    bool is_export = text_equal(command->text, "export");
+    bool exports = is_export;
+    bool withdraws = false;
+    bool converts = false; /* To a number, an array or another letter case. */
+    const struct word *word = command->next;
 
-    if (!word->next || *word->next->text != '=' || !name_is_decisive(word->text))
-        return false;
-
-    const char *value = word->next->text + 1;
-    if (!*value && word->next->next)
-        value = word->next->next->text;
-
-    struct binding *binding = reader_set(reader, word->text, value, word->line, SYNTAX_SHELL);
-    if (!binding)
-        return true;
-    reader_fault(reader, binding, FINDING_FILE_SYNTAX,
-                 text_format(reader->arena,
-                             "a shell allows no blank before the =, so this does not set %s",
-                             text_escape(reader->arena, word->text)),
-                 binding->assignment.value);
-    binding->is_exported = false;
-    return true;
-}
-
-static struct binding *export_name(struct shell *shell, const struct word *word)
-{
-    struct reader *reader = shell->reader;
-    struct symbol *symbol = reader_symbol(reader, word->text, strlen(word->text));
-    struct binding *old = symbol ? symbol->current : NULL;
-
-    if (!old)
-        return symbol && symbol->is_decisive
-                   ? reader_set_unknown(reader, word->text, "it comes from outside the file",
-                                        word->line, SYNTAX_SHELL)
-                   : NULL;
-
-    struct binding *binding = reader_copy(reader, word->text, old);
-    if (!old->is_exported && !old->is_used)
-        old->assignment.fault = NULL;
-    return binding;
-}
-
-static void declare(struct shell *shell, const struct word *word)
-{
-    struct reader *reader = shell->reader;
-    bool exports = word_is(word, "export ENV");
-    bool is_local = word_is(word, "local declare typeset");
-    bool unexports = false;
-
-    for (word = word->next; word && strchr("-+", *word->text) && *word->text; word = word->next) {
-        unexports |= exports ? strchr(word->text, 'n') != NULL : text_equal(word->text, "+x");
+    for (; word && *word->text && strchr("-+", *word->text); word = word->next) {
+        if (strpbrk(word->text, "fFp"))
+            return;
+        if (strchr(word->text, 'n') && !is_export)
+            reader_doubt(reader, word->line, "a name refers to another variable");
+        withdraws |= strchr(word->text, *word->text == '+' ? 'x' : 'n') != NULL;
+        converts |= strpbrk(word->text, "aAilu") != NULL;
         exports |= strchr(word->text, 'x') != NULL;
     }
-    for (; word && !check_spaced(shell, word); word = word->next) {
-        bool is_name = *word->text && !word->text[name_length(word->text)];
-        struct binding *binding = NULL;
+    for (; word; word = word->next) {
+        struct assignment *made = shell_assign(reader, word, SYNTAX_SHELL, exports);
+        const struct word *next = word->next;
 
-        if (unexports && is_name) {
-            reader_set(reader, word->text, NULL, word->line, SYNTAX_SHELL);
-        } else if (is_name) {
-            binding = exports ? export_name(shell, word) : NULL;
-        } else if (shell_is_assignment(word->text)) {
-            binding = shell_assign_word(shell, word);
-            word = shell_check_split(shell, binding, word);
-        } else if (*word->start == '$' &&
-                   name_is_decisive(
-                       text_copy(reader->arena, word->start + 1, name_length(word->start + 1))) &&
-                   strchr(word->text, '=')) {
-            reader_remark(reader, REMARK_UNREAD, word->line, word->start,
-                          "a name has no $ where it is assigned");
-        } else if (strstr(word->text, MARK_UNKNOWN) && !strchr(word->text, '=')) {
-            reader_note_other_file(reader, word->line, "a command or another variable");
-        } else {
-            reader_pass_over(reader, word->line, word->text, "it is not NAME=value");
+        if (made && converts) {
+            shell_set_unknown(reader, made->name, word->line);
+        } else if (made && withdraws) {
+            reader_bind(reader, made->name, made, EXPORT_NO);
+        } else if (made) {
+            word = fault_check_split(reader, made, word);
+        } else if (strstr(word->text, MARK_UNKNOWN) || strstr(word->text, MARK_DEFAULT)) {
+            reader_doubt(reader, word->line, "the file does not tell which variables it sets");
+        } else if (name_matters(word->text) && next && *next->text == '=') {
+            const struct word *value = next->text[1] || !next->next ? next : next->next;
+
+            made = assign(reader, word->text, NULL, word->line, SYNTAX_SHELL, true);
+            fault_syntax(reader, made, "a shell allows no blank around the =, so this sets nothing",
+                         text_unmarked(reader, value->text + (value == next)));
+            return;
+        } else if (text_equal(command->text, "local")) {
+            shell_set_unknown(reader, word->text, word->line);
+        } else if (exports || withdraws) {
+            set_export(reader, word, withdraws ? EXPORT_NO : EXPORT_YES);
         }
-        if (binding)
-            binding->is_local |= is_local;
-        if (exports)
-            shell_export(binding);
     }
 }
 
-/* Gives each name among the arguments the value @p text. */
-static void assign_names(struct shell *shell, const struct word *word, const char *text)
+static void run_unset(struct reader *reader, const struct word *command)
 {
-    while ((word = word->next)) {
-        if (!*word->text || word->text[name_length(word->text)])
-            continue;
-        if (text)
-            shell_assign(shell, word->text, text, word->line);
-        else
-            reader_set(shell->reader, word->text, NULL, word->line, SYNTAX_SHELL);
-    }
+    const char *prefix = "";
+
+    for (const struct word *word = command->next; word; word = word->next)
+        if (text_equal(word->text, "-f"))
+            prefix = NAME_FUNCTION;
+        else if (*word->text != '-' && word->text[name_length(word->text)])
+            reader_doubt(reader, word->line, "the file does not tell which variables it unsets");
+        else if (*word->text != '-')
+            reader_assign(reader, text_join(reader->arena, prefix, word->text, ""), NULL,
+                          word->line, SYNTAX_SHELL, EXPORT_NO);
 }
 
-static void set_options(struct shell *shell, const struct word *word)
+/* Of csh. */
+static void run_setenv(struct reader *reader, const struct word *command)
 {
-    for (word = word->next; word && *word->text && strchr("-+", *word->text); word = word->next) {
+    const struct word *name = command->next;
+
+    if (name)
+        assign(reader, name->text, name->next ? name->next->text : "", name->line, SYNTAX_SETENV,
+               true);
+}
+
+static void run_set(struct reader *reader, const struct word *command)
+{
+    for (const struct word *word = command->next; word; word = word->next) {
+        if (!*word->text || !strchr("-+", *word->text) || text_equal(word->text, "--"))
+            return;
+
         bool is_on = *word->text == '-';
-
-        if (strchr(word->text, 'a') || word_is(word->next, "allexport"))
-            shell->exports_all = is_on || shell->is_list;
-        /* In fish, this exports. */
-        if (word->next && strchr(word->text, 'x') && name_is_decisive(word->next->text))
-            reader_remark(shell->reader, REMARK_UNREAD, word->line, word->next->start,
-                          "doctor does not read fish");
+        bool is_named = strchr(word->text, 'o') && word->next;
+        if (strchr(word->text, 'a') || (is_named && text_equal(word->next->text, "allexport")))
+            reader_bind(reader, NAME_ALLEXPORT, NULL, is_on ? EXPORT_YES : EXPORT_NO);
+        word = is_named ? word->next : word;
     }
 }
 
-bool shell_run_builtin(struct shell *shell, const struct word *word)
+/* Any of the names among the arguments may get a value, as in `read -r NAME`. */
+static void run_reader(struct reader *reader, const struct word *command)
 {
-    struct reader *reader = shell->reader;
-    const struct word *operand = word->next;
+    if (text_equal(command->text, "printf") &&
+        !(command->next && text_equal(command->next->text, "-v")))
+        return;
+    for (const struct word *word = command->next; word; word = word->next) {
+        const char *name = text_copy(reader->arena, word->text, name_length(word->text));
 
-    if (word_is(word, declarations))
-        declare(shell, word);
-    else if (word_is(word, "unset unsetenv"))
-        assign_names(shell, word, NULL);
-    else if (word_is(word, "read mapfile readarray getopts") ||
-             (word_is(word, "printf") && word_is(operand, "-v")))
-        assign_names(shell, word, MARK_UNKNOWN);
-    else if (word_is(word, "setenv") && operand)
-        reader_set(reader, operand->text, operand->next ? operand->next->text : "", word->line,
-                   SYNTAX_SETENV);
-    else if (word_is(word, "set") && operand && strchr("-+", *operand->text))
-        set_options(shell, word);
-    else if (word_is(word, "source .") && operand && !strstr(operand->text, "activate") &&
-             !strstr(operand->text, "conda"))
-        reader_note_other_file(reader, word->line, "another file");
-    else
-        return check_spaced(shell, word);
-    return true;
+        if (*name)
+            shell_set_unknown(reader, name, word->line);
+    }
+}
+
+/* The scripts that set up Python, conda, modules and Spack leave the masks alone. */
+static void run_source(struct reader *reader, const struct word *command)
+{
+    static const char harmless[] = "activate conda.sh mamba.sh modules.sh lmod.sh setup-env.sh";
+
+    if (command->next && !is_one_of(basename(command->next->text), harmless))
+        reader_doubt(reader, command->line, "it reads another file, which doctor does not open");
+}
+
+static void run_later(struct reader *reader, const struct word *command)
+{
+    for (const struct word *word = command->next; word; word = word->next)
+        reader_pass_over(reader, word->line, word->text, "it is a command that runs later");
+}
+
+bool shell_run_builtin(struct reader *reader, const struct word *words)
+{
+    static const struct {
+        const char *names;
+        void (*run)(struct reader *reader, const struct word *command);
+    } builtins[] = {
+        {DECLARATIONS, run_declaration},
+        {"unset unsetenv", run_unset},
+        {"setenv", run_setenv},
+        {"set", run_set},
+        {"read mapfile readarray getopts let printf", run_reader},
+        {"source .", run_source},
+
+        {"alias trap", run_later},
+    };
+
+    for (size_t i = 0; i < LENGTH(builtins); i++) {
+        if (is_one_of(words->text, builtins[i].names)) {
+            builtins[i].run(reader, words);
+            return true;
+        }
+    }
+    return false;
+}
+
+void shell_forget(struct reader *reader, const struct binding *start, int line)
+{
+    const struct binding *end = reader->now.state;
+    const struct assignment *doubt = NULL;
+
+    /* A value that only a branch sets is still checked, though no command is sure to get it. */
+    for (const struct binding *change = end; change != start; change = change->earlier) {
+        struct assignment *made = change->assignment;
+
+        if (made && made->value && !made->is_used && change->export != EXPORT_NO &&
+            name_matters(made->name)) {
+            reader_doubt(reader, made->line, UNCERTAIN);
+            verdict_add(reader, NULL, made->line);
+            reader->now.state = end;
+        }
+    }
+    reader->now.state = start;
+    for (const struct binding *change = end; change != start; change = change->earlier) {
+        struct binding old = reader_get(reader, reader->now.state, change->name);
+        struct assignment *made = change->assignment;
+
+        if (made)
+            made->is_used = true;
+        if (old.assignment)
+            old.assignment->is_used = true;
+        if (text_equal(change->name, NAME_DOUBT)) {
+            doubt = made;
+            continue;
+        }
+        made =
+            reader_assign(reader, change->name, MARK_UNKNOWN, made ? made->line : line,
+                          SYNTAX_SHELL, old.export == change->export ? old.export : EXPORT_MAYBE);
+        made->unknown = UNCERTAIN;
+        made->is_used = true;
+    }
+    if (doubt)
+        reader_doubt(reader, doubt->line, doubt->unknown);
 }

@@ -3,115 +3,100 @@
 
 #include <yaml.h>
 
-struct builder {
-    struct reader *reader;
-    yaml_parser_t parser;
-    int line;
-    bool has_failed;
-    struct remark *problem;
+struct anchor {
+    const char *name;
+    struct node *node;
+    struct anchor *earlier;
 };
 
-static bool fail(struct builder *builder, size_t line, const char *reason)
+struct builder {
+    struct reader *reader;
+    const char *text;
+    const char *language;
+    yaml_parser_t parser;
+    yaml_event_t event;
+    struct anchor *anchors;
+};
+
+static _Noreturn void refuse(struct builder *builder, size_t line, const char *reason)
 {
-    if (!builder->has_failed)
-        *builder->problem = (struct remark){REMARK_UNREAD, builder->line + (int)line, "", reason};
-    builder->has_failed = true;
-    return false;
+    struct reader *reader = builder->reader;
+
+    reader_refuse(reader, (int)line + 1,
+                  text_format(reader->arena, "it is not valid %s: %s", builder->language, reason));
 }
 
-static bool next_event(struct builder *builder, yaml_event_t *event)
+/* libyaml's own words do not name these causes. */
+static const char *likely_cause(const char *text)
+{
+    static const char *const causes[][2] = {
+        {"```", ". Remove the lines of ```"},
+        {"{{", ". If it is a template, fill it in first, as with helm template"},
+        {"\n\t", ". Indent with spaces, and not with a tab"},
+        {"\xc2\xa0", ". Replace each no-break space by a plain one"},
+    };
+
+    for (size_t i = 0; i < LENGTH(causes); i++)
+        if (strstr(text, causes[i][0]))
+            return causes[i][1];
+    return "";
+}
+
+static void next_event(struct builder *builder)
 {
     const yaml_parser_t *parser = &builder->parser;
+    struct source source = source_make(builder->reader, builder->text, 0, DIALECT_QUOTES);
 
-    if (builder->has_failed || !reader_ok(builder->reader))
-        return false;
-    if (yaml_parser_parse(&builder->parser, event))
-        return true;
-    builder->reader->arena->failed |= parser->error == YAML_MEMORY_ERROR;
-    return fail(builder, parser->problem_mark.line,
-                parser->problem ? parser->problem : "no memory");
-}
-
-/* Anchors share the table of variables, under names that no variable can have. */
-static struct symbol *anchor_symbol(struct builder *builder, const yaml_char_t *anchor)
-{
-    const char *name = text_join(builder->reader->arena, "=", (const char *)anchor, "");
-
-    return reader_symbol(builder->reader, name, strlen(name));
-}
-
-static void add_weight(struct builder *builder, struct node *node, const struct node *child)
-{
-    node->count += child->count;
-    node->bytes += child->bytes;
-    if (child->height >= node->height)
-        node->height = child->height + 1;
-    if (node->height > ENVFILE_DEPTH_LIMIT)
-        reader_refuse(builder->reader, child->line, NESTING_REFUSAL);
+    yaml_event_delete(&builder->event);
+    if (yaml_parser_parse(&builder->parser, &builder->event))
+        return;
+    source.at += parser->problem_offset;
+    if (parser->error == YAML_READER_ERROR)
+        refuse(builder, (size_t)source_line(&source), "it is not text in UTF-8");
+    refuse(builder, parser->problem_mark.line,
+           text_join(builder->reader->arena, parser->problem ? parser->problem : "no memory",
+                     likely_cause(builder->text), ""));
 }
 
 static struct item **append(struct builder *builder, struct item **end, struct node *key,
                             struct node *value)
 {
-    if (!(*end = arena_alloc(builder->reader->arena, sizeof(**end))))
-        return end;
+    *end = reader_alloc(builder->reader, sizeof(**end));
     **end = (struct item){key, value, NULL};
     return &(*end)->next;
 }
 
-/* Puts the items of @p from before those of @p map, so that they yield to them. */
+/* Puts the items of @p from before those that are @p merged already, so that they yield to them. */
 static void merge(struct builder *builder, struct item **merged, struct node *from)
 {
-    if (from->kind == NODE_LIST) {
-        FOR_EACH_ITEM (item, from)
-            merge(builder, merged, item->value);
-        return;
-    }
-
     struct item *stronger = *merged;
     struct item **end = merged;
+
     FOR_EACH_ITEM (item, from)
-        if (reader_grow(builder->reader, from->line, sizeof(*item)))
+        if (item->key)
             end = append(builder, end, item->key, item->value);
-    *end = stronger;
+        else
+            merge(builder, merged, item->value);
+    if (from->kind == NODE_MAP)
+        *end = stronger;
 }
 
-static struct node *build(struct builder *builder, const yaml_event_t *event);
-
-/* NULL at the end of a collection, and after a failure. */
-static struct node *build_next(struct builder *builder)
-{
-    yaml_event_t event;
-
-    while (next_event(builder, &event)) {
-        bool is_between = event.type == YAML_STREAM_START_EVENT ||
-                          event.type == YAML_DOCUMENT_START_EVENT ||
-                          event.type == YAML_DOCUMENT_END_EVENT;
-        struct node *node = build(builder, &event);
-
-        yaml_event_delete(&event);
-        if (!is_between)
-            return node;
-    }
-    return NULL;
-}
+static struct node *build(struct builder *builder);
 
 static void build_items(struct builder *builder, struct node *node)
 {
     struct item *merged = NULL;
     struct item **end = &node->items;
 
-    if (!reader_descend(builder->reader, node->line))
-        return;
-    for (struct node *first; (first = build_next(builder));) {
+    reader_descend(builder->reader, node->line);
+    for (struct node *first; (first = build(builder));) {
         struct node *key = node->kind == NODE_MAP ? first : NULL;
-        struct node *value = key ? build_next(builder) : first;
+        struct node *value = key ? build(builder) : first;
 
-        if (!value)
-            break;
-        add_weight(builder, node, value);
-        if (key)
-            add_weight(builder, node, key);
+        node->size += value->size + (key ? key->size : 0);
+        node->height = value->height >= node->height ? value->height + 1 : node->height;
+        if (node->height > DEPTH_LIMIT)
+            reader_refuse(builder->reader, value->line, "it is nested past the limit of 64 levels");
         if (key && key->is_plain && text_equal(key->text, "<<"))
             merge(builder, &merged, value);
         else
@@ -124,91 +109,97 @@ static void build_items(struct builder *builder, struct node *node)
     node->items = merged;
 }
 
-static bool count_nodes(struct reader *reader, int line, size_t count)
+static struct node *find_anchor(struct builder *builder, int line)
 {
-    if ((reader->nodes += count) > ENVFILE_NODE_LIMIT)
-        reader_refuse(reader, line, "it is over the limit of 1,000,000 values, aliases included");
-    return reader_ok(reader);
+    for (const struct anchor *one = builder->anchors; one; one = one->earlier) {
+        reader_spend(builder->reader, line, 1);
+        if (text_equal(one->name, (const char *)builder->event.data.alias.anchor)) {
+            reader_spend(builder->reader, line, one->node->size);
+            return one->node;
+        }
+    }
+    refuse(builder, builder->event.start_mark.line, "the alias has no anchor before it");
 }
 
-static struct node *build_alias(struct builder *builder, const yaml_event_t *event, int line)
-{
-    const struct symbol *symbol = anchor_symbol(builder, event->data.alias.anchor);
-    struct node *node = symbol ? symbol->anchored : NULL;
-
-    if (!node)
-        fail(builder, event->start_mark.line, "the alias has no anchor before it");
-    return node && count_nodes(builder->reader, line, node->count) &&
-                   reader_grow(builder->reader, line, node->bytes)
-               ? node
-               : NULL;
-}
-
-static struct node *build(struct builder *builder, const yaml_event_t *event)
+/* The next node; NULL at the end of a list, a map or the text. */
+static struct node *build(struct builder *builder)
 {
     struct reader *reader = builder->reader;
-    int line = builder->line + (int)event->start_mark.line;
-    const yaml_char_t *anchor;
+    const yaml_event_t *event = &builder->event;
+    struct node *node = reader_alloc(reader, sizeof(*node));
+    const char *anchor;
 
+    do
+        next_event(builder);
+    while (event->type == YAML_STREAM_START_EVENT || event->type == YAML_DOCUMENT_START_EVENT ||
+           event->type == YAML_DOCUMENT_END_EVENT);
+    *node =
+        (struct node){.line = (int)event->start_mark.line + 1, .text = "", .size = sizeof(*node)};
+    reader_spend(reader, node->line, node->size);
     if (event->type == YAML_ALIAS_EVENT)
-        return build_alias(builder, event, line);
-    if (event->type != YAML_SCALAR_EVENT && event->type != YAML_SEQUENCE_START_EVENT &&
-        event->type != YAML_MAPPING_START_EVENT)
-        return NULL;
-
-    struct node *node = arena_alloc(reader->arena, sizeof(*node));
-    if (!node || !count_nodes(reader, line, 1))
-        return NULL;
-    *node = (struct node){.line = line, .text = "", .count = 1};
+        return find_anchor(builder, node->line);
     if (event->type == YAML_SCALAR_EVENT) {
         yaml_scalar_style_t style = event->data.scalar.style;
 
-        anchor = event->data.scalar.anchor;
-        node->bytes = event->data.scalar.length;
-        node->text = text_copy(reader->arena, (const char *)event->data.scalar.value, node->bytes);
+        anchor = (const char *)event->data.scalar.anchor;
+        node->size += event->data.scalar.length;
+        node->text = text_copy(reader->arena, (const char *)event->data.scalar.value,
+                               event->data.scalar.length);
         node->is_plain = style == YAML_PLAIN_SCALAR_STYLE && !event->data.scalar.tag;
+        node->is_reset = text_equal((const char *)event->data.scalar.tag, "!reset");
         node->line += style == YAML_LITERAL_SCALAR_STYLE || style == YAML_FOLDED_SCALAR_STYLE;
     } else if (event->type == YAML_SEQUENCE_START_EVENT) {
-        anchor = event->data.sequence_start.anchor;
+        anchor = (const char *)event->data.sequence_start.anchor;
         node->kind = NODE_LIST;
         node->is_flow = event->data.sequence_start.style == YAML_FLOW_SEQUENCE_STYLE;
-    } else {
-        anchor = event->data.mapping_start.anchor;
+    } else if (event->type == YAML_MAPPING_START_EVENT) {
+        anchor = (const char *)event->data.mapping_start.anchor;
         node->kind = NODE_MAP;
         node->is_flow = event->data.mapping_start.style == YAML_FLOW_MAPPING_STYLE;
+    } else {
+        return NULL;
     }
+    anchor = anchor ? text_copy(reader->arena, anchor, strlen(anchor)) : NULL;
     if (node->kind != NODE_SCALAR)
         build_items(builder, node);
 
     /* Only now, so that no node can hold itself. */
-    struct symbol *symbol = anchor ? anchor_symbol(builder, anchor) : NULL;
-    if (symbol)
-        symbol->anchored = node;
+    if (anchor) {
+        struct anchor *entry = reader_alloc(reader, sizeof(*entry));
+
+        *entry = (struct anchor){anchor, node, builder->anchors};
+        builder->anchors = entry;
+    }
     return node;
 }
 
-struct node *tree_parse(struct reader *reader, const char *text, int line, struct remark *problem)
+struct node *tree_parse(struct reader *reader, const char *text, const char *language)
 {
-    struct builder builder = {.reader = reader, .line = line, .problem = problem};
-    struct node *documents = arena_alloc(reader->arena, sizeof(*documents));
+    struct builder *builder = reader_alloc(reader, sizeof(*builder));
+    struct node *documents = reader_alloc(reader, sizeof(*documents));
     int directives = 0;
+    jmp_buf outer;
 
     /* libyaml compares each of these with all before it. */
     for (const char *at = text; (at = strstr(at, "%TAG")); at++)
-        if (++directives > ENVFILE_DEPTH_LIMIT)
-            reader_refuse(reader, line, "it is over the limit of 64 %TAG directives");
-    if (!documents || !yaml_parser_initialize(&builder.parser)) {
-        reader->arena->failed = true;
-        return NULL;
-    }
-    *documents = (struct node){.kind = NODE_LIST, .line = line, .text = ""};
-    yaml_parser_set_input_string(&builder.parser, (const unsigned char *)text, strlen(text));
-    build_items(&builder, documents);
-    if (builder.parser.error == YAML_READER_ERROR)
-        problem->line =
-            source_line(&(struct source){text, line}, text + builder.parser.problem_offset);
-    yaml_parser_delete(&builder.parser);
-    return builder.has_failed || !reader_ok(reader) ? NULL : documents;
+        if (++directives > DEPTH_LIMIT)
+            reader_refuse(reader, 0, "it is over the limit of 64 %TAG directives");
+    *builder = (struct builder){.reader = reader, .text = text, .language = language};
+    *documents = (struct node){.kind = NODE_LIST, .line = 1, .text = ""};
+    if (!yaml_parser_initialize(&builder->parser))
+        reader_refuse(reader, 0, "there is no memory");
+    yaml_parser_set_input_string(&builder->parser, (const unsigned char *)text, strlen(text));
+
+    /* A refusal stops here on its way out, so that libyaml's memory is freed. */
+    memcpy(outer, reader->refused, sizeof(outer));
+    if (setjmp(reader->refused) == 0)
+        build_items(builder, documents);
+    memcpy(reader->refused, outer, sizeof(outer));
+    yaml_event_delete(&builder->event);
+    yaml_parser_delete(&builder->parser);
+    if (reader->file->refusal.reason)
+        longjmp(reader->refused, 1);
+    return documents;
 }
 
 struct node *tree_get(struct node *node, const char *path)
@@ -230,10 +221,4 @@ const char *tree_text(struct node *node, const char *path)
 {
     node = tree_get(node, path);
     return node && node->kind == NODE_SCALAR ? node->text : NULL;
-}
-
-bool tree_is_null(const struct node *node)
-{
-    return node->is_plain &&
-           (!*node->text || is_one_of(node->text, strlen(node->text), "~ null Null NULL"));
 }

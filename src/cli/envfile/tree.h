@@ -1,7 +1,7 @@
 /* YAML and JSON as a tree with line numbers, and the readers of what such trees describe. */
 #pragma once
 
-#include "cli/envfile/formats.h"
+#include "cli/envfile/reader.h"
 
 enum node_kind {
     NODE_SCALAR,
@@ -20,25 +20,21 @@ struct item {
 struct node {
     enum node_kind kind;
     int line;
-    const char *text; /**< Empty unless it is a scalar. */
-    /**
-     * A map's merged items come before its own, so the last item of a key is the one that holds.
-     */
-    struct item *items;
-    bool is_plain; /**< A scalar without quotes or a tag, whose type depends on its look. */
-    bool is_flow;  /**< In brackets or braces. */
-    bool is_read;  /**< A reader has dealt with it and with all below it. */
-    /* With aliases expanded. */
-    int height;
-    size_t count;
-    size_t bytes;
+    const char *text;   /**< Empty unless it is a scalar. */
+    struct item *items; /**< Merged items come first, so the last item of a key holds. */
+    bool is_plain;      /**< A scalar without quotes or a tag, whose type depends on its look. */
+    bool is_flow;       /**< In brackets or braces. */
+    bool is_reset;      /**< Compose's `!reset`, which removes the key. */
+    bool is_read;       /**< A reader has dealt with it and with all below it. */
+    int height;         /**< With aliases expanded, as is the size. */
+    size_t size;
 };
 
 #define FOR_EACH_ITEM(each, node) \
     for (struct item * (each) = (node) ? (node)->items : NULL; (each); (each) = (each)->next)
 
-/** The list of the documents in @p text. NULL if it is refused; @p problem then tells of syntax. */
-struct node *tree_parse(struct reader *reader, const char *text, int line, struct remark *problem);
+/** The list of the documents in @p text. @p language is for the message that refuses it. */
+struct node *tree_parse(struct reader *reader, const char *text, const char *language);
 
 /** The value at a path of keys such as `deploy resources`, or NULL. @p node may be NULL. */
 struct node *tree_get(struct node *node, const char *path);
@@ -46,37 +42,24 @@ struct node *tree_get(struct node *node, const char *path);
 /** The same for the text of a scalar. */
 const char *tree_text(struct node *node, const char *path);
 
-bool tree_is_null(const struct node *node);
-
 /** The rules for a table of variables. */
 struct tree {
     struct reader *reader;
     struct node *documents;
     bool is_json;
-    /** Fills in what the format substitutes in a value; NULL if it substitutes nothing. */
+    /** Fills in what the format substitutes in a value. */
     const char *(*substitute)(struct reader *reader, const char *text, int line);
+    /** What a `valueFrom` stands for, or NULL. It is NULL itself outside Kubernetes. */
+    struct node *(*find_value)(const struct tree *tree, struct node *source);
 };
 
 /** Sets the variables of a map, a list of `NAME=value`, or a list of names and values. */
 void tree_read_variables(const struct tree *tree, struct node *table);
 
-/** Sets one variable to what YAML makes of @p value. */
-struct binding *tree_read_variable(const struct tree *tree, const char *name, struct node *value,
-                                   enum syntax syntax);
-
-/**
- * Follows the command that the two, each a string or a list, make up; then makes an environment.
- */
-void tree_finish_program(const struct tree *tree, struct node *command, struct node *arguments);
+/** Gives a verdict to the container whose command the two make up. Each is a string or a list. */
+void tree_run_container(const struct tree *tree, struct node *command, struct node *arguments);
 
 /* Each of these returns whether @p node is of its kind, and has been read. */
 
-bool compose_read(const struct tree *tree, struct node *document);
-bool kubernetes_read_pod(const struct tree *tree, struct node *node);
-bool launch_read(const struct tree *tree, struct node *node);
-
-/** The vendor that a driver or a resource such as `nvidia.com/gpu` is named after, or NULL. */
-const struct vendor *tree_vendor(const char *name);
-
-/** What a `valueFrom` stands for, if that is in a ConfigMap of the same file; else NULL. */
-struct node *kubernetes_find_value(const struct tree *tree, struct node *source);
+bool compose_read(struct tree tree, struct node *document);
+bool kubernetes_read_pod(struct tree tree, struct node *node);

@@ -2,123 +2,105 @@
 #include <stdlib.h>
 
 #include "cli/envfile/tree.h"
+#include "core/mask/mask.h"
+#include "registry/vendor.h"
 
-static const char *value_text(const struct tree *tree, const struct node *node)
+static bool is_null(const struct node *node)
 {
-    return tree->substitute ? tree->substitute(tree->reader, node->text, node->line) : node->text;
+    return node->is_plain && (!*node->text || is_one_of(node->text, "~ null Null NULL"));
 }
 
-/* Whether YAML takes the text for a number or a truth value. */
-static bool is_typed(const struct node *node)
+/* What a program gets for a number without quotes: `1` for 1.0, `8` for 010. Else NULL. */
+static const char *number_text(struct arena *arena, const struct node *node)
 {
     const char *digits = node->text + (*node->text == '-' || *node->text == '+');
     char *end;
 
-    if (!node->is_plain)
-        return false;
-    if (is_one_of(node->text, strlen(node->text), "true false True False yes no on off"))
-        return true;
-    strtod(digits, &end);
-    return is_digit(digits[*digits == '.']) && !*end;
+    if (!node->is_plain || !is_digit(digits[*digits == '.']))
+        return NULL;
+
+    long integer = strtol(node->text, &end, 0);
+    if (!*end)
+        return text_format(arena, "%ld", integer);
+
+    double real = strtod(node->text, &end);
+    return *end ? NULL : text_format(arena, "%.15g", real);
 }
 
-static void check_scalar(const struct tree *tree, struct binding *binding, const struct node *node)
+static struct assignment *read_variable(const struct tree *tree, const char *name,
+                                        struct node *value, enum syntax syntax)
 {
     struct reader *reader = tree->reader;
     struct arena *arena = reader->arena;
-    enum syntax syntax = binding->assignment.syntax;
-    const char *typed = text_escape(arena, node->text);
-    const char *digits = node->text + (*node->text == '-');
-    bool is_integer = !digits[strspn(digits, "0123456789")] && (*digits != '0' || !digits[1]);
+    struct buffer items = {.reader = reader};
+    const char *number = number_text(arena, value);
+    const char *text = number ? number : tree->substitute(reader, value->text, value->line);
 
-    if (is_typed(node) && !is_integer && is_digit(*digits)) {
-        /* 1.0 is one device, and 0.1 is a slip for two. */
-        char *meant = (char *)text_copy(arena, node->text, strlen(node->text));
-        char *point = strchr(meant, '.');
-
-        while (meant[0] == '0' && is_digit(meant[1]))
-            meant++;
-        if (point)
-            *point = (char)(point[1 + strspn(point + 1, "0")] ? ',' : '\0');
-        reader_fault(reader, binding, FINDING_FILE_SYNTAX,
-                     text_format(arena,
-                                 "%s has no quotes, so it is read as a number, and the program may "
-                                 "get other text than was typed",
-                                 typed),
-                     meant);
-        binding->assignment.is_cut_short = true;
-    } else if (is_typed(node) && (tree->is_json || syntax == SYNTAX_YAML_PAIR)) {
-        reader_fault(
-            reader, binding, FINDING_FILE_SYNTAX,
-            text_format(arena, "%s has no quotes, and a value here must be a string", typed),
-            node->text);
-    } else if (node->is_plain && strchr(digits, ',') && !digits[strspn(digits, "0123456789,")]) {
-        binding->assignment.note = text_format(
-            arena,
-            "Line %d has %s without quotes. It is read as text, but some YAML readers take it for "
-            "a number, and within braces the comma ends it. Write \"%s\".",
-            node->line, typed, typed);
-    }
-}
-
-struct binding *tree_read_variable(const struct tree *tree, const char *name, struct node *value,
-                                   enum syntax syntax)
-{
-    struct reader *reader = tree->reader;
-    struct buffer items = {.arena = reader->arena};
-
-    if (value->kind == NODE_MAP)
-        return reader_set_unknown(reader, name, "its value is not text", value->line, syntax);
     FOR_EACH_ITEM (item, value) {
         buffer_add(&items, ",", item != value->items);
-        buffer_add_text(&items, item->value->text);
+        buffer_add_text(&items, item->key ? MARK_UNKNOWN : item->value->text);
     }
+    if (value->kind != NODE_SCALAR)
+        text = buffer_text(&items);
 
-    const char *text = value->kind == NODE_LIST ? buffer_text(&items) : value_text(tree, value);
-    struct binding *binding = reader_set(reader, name, text, value->line, syntax);
-    if (!binding || !binding->symbol->is_decisive)
-        return binding;
+    struct assignment *made = reader_assign(reader, name, text, value->line, syntax, EXPORT_YES);
+    if (!name_matters(name))
+        return made;
     value->is_read = true;
+
+    struct mask typed = mask_parse(arena, value->text, vendor_reading(name));
+    struct mask passed = mask_parse(arena, text, vendor_reading(name));
+    bool is_changed = number && !(typed.flaws & MASK_CUT_SHORT) && !mask_equal(&typed, &passed);
     if (value->kind == NODE_LIST)
-        reader_fault(reader, binding, FINDING_FILE_SYNTAX,
-                     "the value is a list, but a variable takes one string", text);
-    else
-        check_scalar(tree, binding, value);
-    return binding;
+        fault_syntax(reader, made, "the value is a list, but a variable takes one string",
+                     made->value);
+    else if (is_changed)
+        fault_syntax(
+            reader, made,
+            text_format(arena,
+                        "%s has no quotes, so it is read as a number, and the program gets %s",
+                        text_escape(arena, value->text), number),
+            mask_text(arena, &typed));
+    else if (number && (tree->is_json || syntax == SYNTAX_YAML_PAIR))
+        fault_syntax(reader, made,
+                     text_format(arena, "%s has no quotes, and a value here must be a string",
+                                 text_escape(arena, value->text)),
+                     number);
+    return made;
 }
 
 /* Within brackets or braces, `0,1` is two items. Returns the last item of the mask. */
-static struct item *check_split(const struct tree *tree, struct binding *binding,
+static struct item *check_split(struct reader *reader, struct assignment *assignment,
                                 const struct node *table, struct item *item)
 {
-    struct buffer rest = {.arena = tree->reader->arena};
+    struct buffer rest = {.reader = reader};
 
-    for (; table->is_flow && item->next; item = item->next) {
+    for (; table->is_flow && assignment && item->next; item = item->next) {
         const struct node *piece = item->next->key ? item->next->key : item->next->value;
 
         if (!piece->is_plain || !continues_mask(piece->text))
             break;
-        buffer_add(&rest, ",", rest.length > 0);
-        buffer_add_text(&rest, piece->text);
+        buffer_add_text(&rest, text_join(reader->arena, ",", piece->text, ""));
     }
     if (rest.length > 0)
-        reader_fault_split(tree->reader, binding, "comma", rest.text);
+        fault_split(reader, assignment, "comma", rest.text);
     return item;
 }
 
-static struct binding *read_map_item(const struct tree *tree, const struct item *item)
+static struct assignment *read_map_item(const struct tree *tree, const struct item *item)
 {
+    struct reader *reader = tree->reader;
     enum syntax syntax = tree->is_json ? SYNTAX_JSON_MAP : SYNTAX_YAML_MAP;
     struct node *key = item->key;
 
     if (strchr(key->text, '=') || !*key->text)
         return NULL;
     key->is_read = true;
-    if (!tree_is_null(item->value))
-        return tree_read_variable(tree, key->text, item->value, syntax);
-    if (tree->is_json)
-        return reader_set(tree->reader, key->text, NULL, key->line, syntax);
-    return reader_set_entry(tree->reader, key->text, key->line, syntax);
+    if (item->value->is_reset || (is_null(item->value) && tree->is_json))
+        return reader_assign(reader, key->text, NULL, key->line, syntax, EXPORT_NO);
+    if (is_null(item->value))
+        return reader_set_entry(reader, key->text, key->line, syntax);
+    return read_variable(tree, key->text, item->value, syntax);
 }
 
 static void read_pair(const struct tree *tree, struct node *pair, struct node *name)
@@ -128,115 +110,104 @@ static void read_pair(const struct tree *tree, struct node *pair, struct node *n
     struct node *value = tree_get(pair, "value");
     struct node *source = tree_get(pair, "valueFrom");
 
-    if (strchr(name->text, '=') || !*name->text)
+    if (strchr(name->text, '='))
         return;
     name->is_read = true;
-    if (source) {
-        value = kubernetes_find_value(tree, source);
-        if (value)
-            tree_read_variable(tree, name->text, value, SYNTAX_YAML_MAP);
-        else
-            reader_set_unknown(reader, name->text, "the cluster fills it in", name->line, syntax);
-    } else if (!value || tree_is_null(value)) {
-        reader_set(reader, name->text, "", name->line, syntax);
+    if (source && tree->find_value && (value = tree->find_value(tree, source))) {
+        read_variable(tree, name->text, value, SYNTAX_YAML_MAP);
+    } else if (source) {
+        reader_set_entry(reader, name->text, name->line, syntax)->unknown =
+            "the cluster fills it in";
+    } else if (!value || is_null(value)) {
+        reader_assign(reader, name->text, "", name->line, syntax, EXPORT_YES);
     } else {
-        struct binding *binding = tree_read_variable(tree, name->text, value, syntax);
+        struct assignment *made = read_variable(tree, name->text, value, syntax);
 
         FOR_EACH_ITEM (item, pair)
             if (item->value == value)
-                item = check_split(tree, binding, pair, item);
+                item = check_split(reader, made, pair, item);
     }
 }
 
-static struct binding *read_list_item(const struct tree *tree, struct node *node)
+static struct assignment *read_list_item(const struct tree *tree, struct node *node)
 {
     struct reader *reader = tree->reader;
-    struct node *name = tree_get(node, "name");
     enum syntax syntax = tree->is_json ? SYNTAX_JSON_LIST : SYNTAX_YAML_LIST;
+    struct assignment *made = NULL;
 
-    if (name) {
-        read_pair(tree, node, name);
-        return NULL;
-    }
-    if (node->kind == NODE_MAP && node->items) {
-        struct binding *binding = read_map_item(tree, node->items);
-
-        if (binding && reader->scope.is_container) {
-            binding->assignment.syntax = reader->scope.syntax;
-            reader_fault(reader, binding, FINDING_FILE_SYNTAX,
-                         "an item of this list cannot have the form NAME: value",
-                         binding->assignment.value);
+    if (tree_get(node, "name")) {
+        read_pair(tree, node, tree_get(node, "name"));
+    } else if (node->kind == NODE_MAP && node->items) {
+        if ((made = read_map_item(tree, node->items)) && reader->now.scope.is_container) {
+            made->syntax = reader->now.scope.syntax;
+            fault_syntax(reader, made, "an item of this list cannot have the form NAME: value",
+                         made->value);
         }
-        return NULL;
+    } else if (name_length(node->text) > 0 && node->text[strcspn(node->text, "= ")] != ' ') {
+        made = reader_set_entry(reader, tree->substitute(reader, node->text, node->line),
+                                node->line, syntax);
+        node->is_read |= name_matters(made->name);
     }
+    return made;
+}
 
-    size_t length = strcspn(node->text, "= ");
-    if (length == 0 || node->text[length] == ' ')
-        return NULL;
+static bool is_listed_before(struct reader *reader, const struct node *table,
+                             const struct item *item)
+{
+    const struct item *first = table->items;
 
-    struct binding *binding = reader_set_entry(reader, value_text(tree, node), node->line, syntax);
-    node->is_read |= binding && binding->symbol->is_decisive;
-    return binding;
+    reader_spend(reader, item->key->line, table->size);
+    while (!text_equal(first->key->text, item->key->text))
+        first = first->next;
+    return first != item;
 }
 
 void tree_read_variables(const struct tree *tree, struct node *table)
 {
+    /* To replace what a base service, a ConfigMap or a merged map has set is no mistake. */
+    reader_use_masks(tree->reader);
     FOR_EACH_ITEM (item, table) {
-        if (!reader_ok(tree->reader))
-            return;
-
-        struct binding *binding =
+        /* `!reset` removes what a base service has set, but not what `<<` has merged into this map.
+         */
+        if (item->key && item->value->is_reset && is_listed_before(tree->reader, table, item))
+            continue;
+        struct assignment *made =
             item->key ? read_map_item(tree, item) : read_list_item(tree, item->value);
-        if (binding)
-            item = check_split(tree, binding, table, item);
+
+        if (made && item->key)
+            made->is_used = true;
+        item = check_split(tree->reader, made, table, item);
     }
 }
 
-/* Adds @p node to a command line whose end is on @p line, and keeps the lines in step. */
-static void add_argument(const struct tree *tree, struct buffer *command, struct node *node,
-                         int *line)
-{
-    const char *text = value_text(tree, node);
-
-    for (; *line < node->line && reader_grow(tree->reader, node->line, 3); ++*line)
-        buffer_add_text(command, " \\\n");
-    command_line_add(command, text);
-    for (; *text; text++)
-        *line += *text == '\n';
-    node->is_read |= node->kind == NODE_SCALAR;
-}
-
-void tree_finish_program(const struct tree *tree, struct node *command, struct node *arguments)
+void tree_run_container(const struct tree *tree, struct node *command, struct node *arguments)
 {
     struct reader *reader = tree->reader;
     struct node *const parts[] = {command, arguments};
-    struct buffer words = {.arena = reader->arena};
-    int count = reader->file->environment_count;
-    int first_line = 0;
-    int line = 0;
+    struct word *words = NULL;
+    struct word **end = &words;
 
     for (size_t i = 0; i < LENGTH(parts); i++) {
         struct node *part = parts[i];
 
-        if (part && part->kind == NODE_SCALAR) {
-            part->is_read = true;
-            embedded_command_read(reader, NULL, value_text(tree, part), part->line);
+        if (part && part->kind == NODE_SCALAR && !is_null(part)) {
+            struct source source =
+                source_make(reader, tree->substitute(reader, part->text, part->line), part->line,
+                            DIALECT_QUOTES);
+
+            for (*end = words_read(&source); *end;)
+                end = &(*end)->next;
         }
         FOR_EACH_ITEM (item, part) {
-            if (!first_line)
-                first_line = line = item->value->line;
-            add_argument(tree, &words, item->value, &line);
-        }
-    }
-    embedded_command_read(reader, NULL, buffer_text(&words), first_line);
-    if (count == reader->file->environment_count)
-        reader_emit(reader);
-}
+            const struct node *node = item->value;
 
-const struct vendor *tree_vendor(const char *name)
-{
-    FOR_EACH_VENDOR (vendor)
-        if (name && strcasestr(name, vendor->name))
-            return vendor;
-    return NULL;
+            *end = reader_alloc(reader, sizeof(**end));
+            **end = (struct word){tree->substitute(reader, node->text, node->line), node->text,
+                                  node->line, NULL};
+            end = &(*end)->next;
+        }
+        if (part)
+            part->is_read = true;
+    }
+    shell_run_service(reader, words);
 }

@@ -2,206 +2,166 @@
  * A YAML or JSON file. The kinds that are known are read first. A second walk then finds each mask
  * that is left, such as one in a Helm chart's values or in a CI job, so that none goes unsaid.
  */
-#include "cli/envfile/encoding.h"
+#include <stdlib.h>
+
 #include "cli/envfile/tree.h"
+
+/* VS Code has ${input:id}, and other tools have substitutions of their own. */
+static const char *substitute(struct reader *reader, const char *text, int line)
+{
+    (void)line;
+    if (!strchr(text, '$'))
+        return text;
+    return text_join(reader->arena, text_copy(reader->arena, text, strcspn(text, "$")),
+                     MARK_UNKNOWN, "");
+}
+
+/* VS Code's launch.json, also within a workspace file: an environment for each configuration. */
+static bool read_launch_json(const struct tree *tree, struct node *node)
+{
+    struct reader *reader = tree->reader;
+    struct node *configurations = tree_get(node, "configurations");
+
+    if (!tree->is_json || !configurations || configurations->kind != NODE_LIST)
+        return false;
+    reader->file->format = "launch.json";
+    FOR_EACH_ITEM (item, configurations) {
+        struct node *file = tree_get(item->value, "envFile");
+        /* The C++ debuggers take a list of names and values. */
+        struct node *pairs = tree_get(item->value, "environment");
+        struct context outer =
+            reader_enter(reader, "configuration", tree_text(item->value, "name"), item->value->line,
+                         pairs ? SYNTAX_JSON_PAIR : SYNTAX_JSON_MAP);
+
+        if (file)
+            reader_doubt(reader, file->line, "it reads another file, which doctor does not open");
+        tree_read_variables(tree, pairs);
+        tree_read_variables(tree, tree_get(item->value, "env"));
+        tree_read_variables(tree, tree_get(item->value, "linux env"));
+        verdict_add(reader, NULL, item->value->line);
+        reader->now = outer;
+    }
+    return true;
+}
 
 static void find_programs(const struct tree *tree, struct node *node)
 {
     struct reader *reader = tree->reader;
     const char *kind = tree_text(node, "kind");
     const char *name = kind ? tree_text(node, "metadata name") : NULL;
-    struct scope outer = reader->scope;
+    struct context outer = reader->now;
 
-    if (!node->items || !reader_ok(reader))
-        return;
     if (name)
-        reader_enter(reader, text_join(reader->arena, kind, " ", name), node->line, outer.syntax);
-    if (!kubernetes_read_pod(tree, node) && !launch_read(tree, node))
+        reader_enter(reader, kind, name, node->line, outer.scope.syntax);
+    if (!kubernetes_read_pod(*tree, node) && !read_launch_json(tree, node))
         FOR_EACH_ITEM (item, node)
             find_programs(tree, item->value);
-    reader->scope = outer;
+    reader->now = outer;
 }
 
-/* Whether @p node is `NAME` or `NAME=value` for a mask, and no reader has taken it. */
-static bool is_unread_name(const struct node *node, bool takes_value)
-{
-    const char *end = node ? node->text + name_length(node->text) : NULL;
-
-    if (!node || node->is_read || !find_mask_name(node->text, node->text + (end > node->text)))
-        return false;
-    return !*end || (takes_value && *end == '=' && !strpbrk(end, " \n"));
-}
-
+/* Whether an item of @p node is `NAME: value`, `NAME=value` or `name: NAME`, and is not read yet.
+ */
 static bool is_unread_table(struct node *node)
 {
-    FOR_EACH_ITEM (item, node)
-        if (item->key ? is_unread_name(item->key, false)
-                      : is_unread_name(item->value, true) ||
-                            is_unread_name(tree_get(item->value, "name"), false))
+    FOR_EACH_ITEM (item, node) {
+        const struct node *name = item->key ? item->key : tree_get(item->value, "name");
+
+        if (name
+                ? !name->is_read && name_matters(name->text)
+                : !item->value->is_read && find_mask_name(item->value->text) == item->value->text &&
+                      !strpbrk(item->value->text, " \n"))
             return true;
+    }
     return false;
 }
 
-/* Other tools have substitutions of their own. */
-static const char *substitute(struct reader *reader, const char *text, int line)
-{
-    const char *dollar = strchr(text, '$');
-
-    (void)line;
-    return dollar
-               ? text_join(reader->arena, text_copy(reader->arena, text, (size_t)(dollar - text)),
-                           MARK_UNKNOWN, "")
-               : text;
-}
-
-static void read_leftover_text(struct reader *reader, const struct node *node, const char *key)
-{
-    const char *text = node->text;
-    const char *end = text + strlen(text);
-    const char *name = find_mask_name(text, end);
-
-    if (!name || is_one_of(key, strlen(key), "description help label detail"))
-        return;
-    if (strchr(text, '\n'))
-        embedded_file_read(reader, key, text, node->line);
-    else if (name == text && !strchr(text, '='))
-        reader_remark(reader, REMARK_UNREAD, node->line, text, "doctor cannot tell what it sets");
-    else if (find_mask_setting(text, end))
-        embedded_command_read(reader, key, text, node->line);
-}
-
-static void read_leftovers(const struct tree *tree, struct node *node, const char *key)
+/* In a file of a known kind, a mask that is left is in the wrong place, as under `enviroment:`. */
+static void read_leftovers(const struct tree *tree, struct node *node, const char *key,
+                           bool is_known_kind)
 {
     struct reader *reader = tree->reader;
 
-    if (node->is_read || !reader_ok(reader))
+    if (node->is_read || is_one_of(key, "description help label labels detail"))
         return;
-    if (node->kind == NODE_SCALAR) {
-        read_leftover_text(reader, node, key ? key : "text");
-    } else if (is_unread_table(node)) {
-        struct scope outer = reader_enter(reader, key, node->line, reader->scope.syntax);
-
-        tree_read_variables(tree, node);
-        reader_emit_unused(reader, NULL);
-        reader_undo(reader, NULL);
-        reader->scope = outer;
-    }
     node->is_read = true;
+
+    struct context outer = reader_enter(reader, key, NULL, node->line, reader->now.scope.syntax);
+    if (!is_known_kind && is_unread_table(node)) {
+        tree_read_variables(tree, node);
+        verdict_add(reader, NULL, node->line);
+    } else if (!is_known_kind && is_one_of(key, "run script command cmd") &&
+               find_mask_setting(node->text)) {
+        shell_run_script(reader, node->text, node->line);
+    } else if (find_mask_name(node->text) == node->text || find_mask_setting(node->text)) {
+        reader_unread(reader, node->line, "doctor cannot tell which program gets it");
+    }
+    reader->now = outer;
     FOR_EACH_ITEM (item, node) {
-        const struct node *name = item->key;
-
-        if (name && !name->is_read && find_mask_name(name->text, strchr(name->text, '\0')))
-            reader_remark(reader, REMARK_UNREAD, name->line, name->text, "it is not NAME: value");
-        read_leftovers(tree, item->value, name ? name->text : key);
+        if (item->key)
+            read_leftovers(tree, item->key, "key", true);
+        read_leftovers(tree, item->value, item->key ? item->key->text : key, is_known_kind);
     }
 }
 
-/* libyaml's own words do not name the two slips that cannot be seen. */
-static void sharpen(const char *text, int line, struct remark *problem)
+static void read_tree(struct reader *reader, const char *text, bool is_json)
 {
-    for (; *text && line <= problem->line; text = next_line(text), line++) {
-        const char *end = line_end(text);
-        bool has_tab = line == problem->line && text[strspn(text, " ")] == '\t';
+    struct tree tree = {reader, tree_parse(reader, text, is_json ? "JSON" : "YAML"), is_json,
+                        substitute, NULL};
 
-        if (has_tab || memmem(text, (size_t)(end - text), ":\u00a0", strlen(":\u00a0"))) {
-            problem->line = line;
-            problem->reason = has_tab ? "a tab indents the line; use spaces"
-                                      : "a no-break space follows the colon; use a plain one";
-            return;
-        }
-    }
-}
-
-static void read_tree(struct reader *reader, char *text, int line, bool is_json)
-{
-    encoding_make_printable(text);
-
-    struct remark problem = {0};
-    struct tree tree = {reader, tree_parse(reader, text, line, &problem), is_json, NULL};
-
-    if (problem.reason) {
-        sharpen(text, line, &problem);
-
-        const char *reason = text_format(reader->arena, "it is not valid %s: %s",
-                                         is_json ? "JSON" : "YAML", problem.reason);
-        if (reader->embedded)
-            reader_pass_over(reader, line, text, reason);
-        else
-            reader_refuse(reader, problem.line, reason);
-    }
     FOR_EACH_ITEM (item, tree.documents)
-        if (!compose_read(&tree, item->value))
+        if (!compose_read(tree, item->value))
             find_programs(&tree, item->value);
-    tree.substitute = substitute;
-    if (tree.documents)
-        read_leftovers(&tree, tree.documents, NULL);
+    read_leftovers(&tree, tree.documents, "file", reader->file->environments != NULL);
 }
 
-/* Helm's and Jinja's {{ }} are no YAML. One that is a line of its own only steers the template. */
-static char *without_templates(struct reader *reader, const char *at, int line)
+void yaml_read(struct reader *reader, const char *text)
 {
-    struct source lines = {at, line};
-    struct buffer text = {.arena = reader->arena};
+    read_tree(reader, text, false);
+}
 
-    for (const char *end; *at; at = end) {
-        const char *first = skip_blanks(at);
-        bool steers = text_after(first, "{{") || text_after(first, "{%");
-        const char *open;
+/* Copies the string at @p at, and returns its end. YAML writes a surrogate pair as one \U escape.
+ */
+static const char *copy_string(struct buffer *yaml, const char *at)
+{
+    buffer_add(yaml, at++, 1);
+    while (*at && *at != '"') {
+        size_t length = *at == '\\' && at[1] ? 2 : 1;
 
-        end = line_end(at);
-        while (!steers && (open = memmem(at, (size_t)(end - at), "{{", 2))) {
-            const char *close = memmem(open, (size_t)(end - open), "}}", 2);
+        if (strnlen(at, 12) == 12 && text_after_any_case(at, "\\ud") && at[3] >= '8' &&
+            text_after_any_case(at + 6, "\\ud")) {
+            struct arena *arena = yaml->reader->arena;
+            unsigned long high = strtoul(text_copy(arena, at + 2, 4), NULL, 16) & 0x3ff;
+            unsigned long low = strtoul(text_copy(arena, at + 8, 4), NULL, 16) & 0x3ff;
 
-            if (!close)
-                break;
-            buffer_add(&text, at, (size_t)(open - at));
-            buffer_add_text(&text, MARK_UNKNOWN);
-            at = close + 2;
+            buffer_add_text(yaml, text_format(arena, "\\U%08lx", 0x10000 + (high << 10 | low)));
+            at += 12;
+        } else {
+            buffer_add(yaml, at, length);
+            at += length;
         }
-        if (steers && find_mask_name(at, end))
-            reader_remark(reader, REMARK_UNREAD, source_line(&lines, at), first,
-                          "it is part of a template");
-        at = steers ? end : at;
-        end += *end == '\n';
-        buffer_add(&text, at, (size_t)(end - at));
     }
-    return (char *)buffer_text(&text);
+    buffer_add(yaml, at, *at != '\0');
+    return at + (*at != '\0');
 }
 
-void yaml_read(struct reader *reader, const char *text, int line)
+/* Without its comments and tabs, JSON is YAML, which allows a comma after the last item. */
+void json_read(struct reader *reader, const char *at)
 {
-    read_tree(reader, without_templates(reader, text, line), line, false);
-}
+    struct buffer yaml = {.reader = reader};
 
-/* Returns the end of the string at @p at. libyaml knows no surrogate pairs, so they are spoilt. */
-static char *skip_string(char *at)
-{
-    for (at++; *at && *at != '"'; at++) {
-        if (text_after_any_case(at, "\\ud"))
-            at[2] = '0';
-        at += *at == '\\' && at[1];
-    }
-    return at + (*at == '"');
-}
-
-/* With its comments blanked out, JSON is YAML, which allows a comma after the last item. */
-void json_read(struct reader *reader, const char *text, int line)
-{
-    /* A part that was copied out of a file has no braces around it. */
-    bool is_part = text[strspn(text, " \t\n")] == '"';
-    char *copy = (char *)text_join(reader->arena, is_part ? "{" : "", text, is_part ? "\n}" : "");
-
-    for (char *at = copy; *at;) {
+    while (*at) {
         const char *end = at + (*at == '\t');
 
         if (text_after(at, "//"))
-            end = line_end(at);
+            end = strchrnul(at, '\n');
         else if (text_after(at, "/*"))
-            end = (end = strstr(at + 2, "*/")) ? end + 2 : strchr(at, '\0');
-        if (end == at)
-            at = *at == '"' ? skip_string(at) : at + 1;
+            end = strstr(at + 2, "*/") ? strstr(at + 2, "*/") + 2 : strchr(at, '\0');
+        if (*at == '"')
+            end = at = copy_string(&yaml, at);
+        else if (end == at)
+            buffer_add(&yaml, at++, 1);
         for (; at < end; at++)
-            *at = *at == '\n' ? '\n' : ' ';
+            buffer_add_text(&yaml, *at == '\n' ? "\n" : " ");
     }
-    read_tree(reader, copy, line, true);
+    read_tree(reader, buffer_text(&yaml), true);
 }

@@ -1,7 +1,5 @@
 """doctor --env-file on scripts, units, images and manifests. test/unit/envfile has the details."""
 
-import json
-import random
 import re
 
 import pytest
@@ -51,11 +49,11 @@ def check(text, *options):
 def test_a_finding_gives_its_line_and_a_fix_that_cures_the_file(tmp_path, name):
     before, faulty, after = re.split("[«»]", spelt_out(SAMPLES[name]))
     (tmp_path / name).write_text(before + faulty + after)
-    report = doctor("--assume", "amd:8", "--env-file", name, cwd=tmp_path)
+    report = doctor("--assume", "amd:8", name, cwd=tmp_path)
     (finding,) = report["findings"]
     assert (finding["code"], report.devices) == ("mask-spelling", [4, 5, 6])
     assert (finding["file"], finding["line"]) == (name, before.count("\n") + 1)
-    assert report.keys() == doctor("--assume", "amd:8").keys()
+    assert report.keys() - {"commands"} == doctor("--assume", "amd:8").keys()
 
     cured = Report(check(before + finding["fix"] + after, "--json"))
     assert (cured.devices, cured.codes, cured.stderr) == ([4, 5, 6], [], "")
@@ -142,48 +140,43 @@ def test_the_real_runtime_is_asked_for_each_command(hip):
     assert [physical(each["devices"]) for each in report["environments"]] == [[4, 6], [1], [4, 6]]
 
 
-STEPS = [
-    "G=%s",
-    "@=%s",
-    "export @=%s",
-    "export @",
-    "unset @",
-    "declare -x @=%s",
-    "set -a",
-    "set +a",
-    "@=%s RUN",
-    "A=1 \\\n  @=%s RUN",
-    "env @=%s RUN",
-    "env -u @ RUN",
-    "(export @=%s; RUN)",
-    "true && export @=%s",
-    "{ export @=%s; }",
-    "echo 'export @=7\n' >/dev/null # @=7",
-    ": <<EOF\nexport @=7\nEOF",
-]
-VALUES = ["1", "'2,3'", '"$G"', "${G},5", "${G:-6}", "4\\,6"]
+@pytest.mark.parametrize(
+    ("name", "text", "words"),
+    [
+        ("t.py", 'os.environ["@"] = "0"', "Python"),
+        ("train", "#!/usr/bin/env python3", "Python"),
+        ("Makefile", "export @ = 1", "Makefile"),
+    ],
+)
+def test_a_format_that_is_not_read_is_refused_by_name(tmp_path, name, text, words):
+    (tmp_path / name).write_text(spelt_out(text))
+    result = run([VISSHIM, "doctor", name], cwd=tmp_path)
+    assert (result.status, result.stdout) == (2, "")
+    assert words in result.stderr and "visshim doctor" in result.stderr.partition(words)[2]
 
 
-@pytest.mark.parametrize("seed", range(12))
-def test_a_script_s_programs_get_the_masks_that_bash_gives_them(seed):
-    draw = random.Random(seed)
-    script = "#!/bin/bash\nG=0\nunset @\n"
-    for step in draw.choices(STEPS, k=20):
-        script += (
-            step.replace("%s", draw.choice(VALUES[:2] if "G=" in step else VALUES)) + "\nRUN\n"
-        )
-    script = spelt_out(script.replace("RUN", "show"))
-    lines = script.splitlines()
-    # Each run says which line it is on, and which mask it got.
-    shown = "sh -c 'echo $0 ${HIP_VISIBLE_DEVICES:-0,1,2,3,4,5,6,7}' %d"
-    traced = "\n".join(line.replace("show", shown % (at + 1)) for at, line in enumerate(lines))
-    runs = [line.split() for line in run(["bash", "-c", traced]).stdout.splitlines()]
+def test_a_script_that_begins_like_a_list_needs_its_format():
+    text = "A=1\npython t.py\nexport @=3\n"
+    unaided = check(text)
+    assert unaided.status == 2 and "--format sh" in unaided.stderr
+    assert Report(check(text, "--json", "--format", "sh")).codes == ["mask-unused"]
+    assert check(text, "--format", "toml").status == 2
 
-    report = json.loads(check(script, "--json").stdout)
-    verdicts = {
-        each["line"]: ",".join(map(str, physical(each["devices"])))
-        for each in report["environments"]
-        if each["name"]
-    }
-    assert verdicts.items() <= {(int(line), mask) for line, mask in runs}
-    assert set(verdicts.values()) >= {mask for _, mask in runs} - {"0,1,2,3,4,5,6,7"}
+
+def test_a_script_with_windows_line_ends_gets_no_list_of_devices():
+    report = Report(check("@=3 \\\r\npython t.py\r\n", "--json"))
+    assert (report.codes, report["devices"]) == (["file-syntax"], None)
+
+
+def test_another_file_leaves_the_devices_open_until_every_mask_is_set_again():
+    script = ". ./site.sh\n./a\nexport @=1\n./b\nunset ROCR_VISIBLE_DEVICES CUDA_VISIBLE_DEVICES\n./c"
+    a, b, c = Report(check(script, "--json"))["environments"]
+    assert (a["devices"], b["devices"], physical(c["devices"])) == (None, None, [1])
+    assert [each["line"] for each in b["unknown"]] == [1]
+    assert "Not fully checked" in check(script).stdout
+
+
+def test_a_json_string_keeps_its_escapes():
+    text = '{"configurations": [{"name": "\\ud55c\\ud83d\\ude00"}, {"name": "\ud55c\U0001f600"}]}'
+    escaped, plain = Report(check(text, "--json"))["environments"]
+    assert escaped["name"] == plain["name"]

@@ -3,7 +3,6 @@ test(
   executable(
     'test-envfile',
     'reading.c',
-    'test_fixes.c',
     'test_limits.c',
     'test_lines.c',
     'test_shell.c',

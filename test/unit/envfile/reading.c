@@ -9,11 +9,11 @@ struct arena *const arena = &storage;
 
 const char *spelt_out(const char *text)
 {
-    struct buffer whole = {.arena = arena};
+    char *whole = arena_alloc(arena, strlen(text) * strlen(MASK) + 1);
 
-    for (; *text; text++)
-        buffer_add(&whole, *text == '@' ? MASK : text, *text == '@' ? strlen(MASK) : 1);
-    return buffer_text(&whole);
+    for (char *end = whole; *text; text++)
+        end = mempcpy(end, *text == '@' ? MASK : text, *text == '@' ? strlen(MASK) : 1);
+    return whole;
 }
 
 struct envfile read_text(const char *path, const char *text)
@@ -21,49 +21,48 @@ struct envfile read_text(const char *path, const char *text)
     struct envfile file;
 
     text = spelt_out(text);
-    cr_assert_eq(envfile_parse(arena, path, text, strlen(text), &file), 0, "%s\n%s", text,
-                 file.refusal);
+    cr_assert_eq(envfile_parse(arena, path, NULL, text, strlen(text), &file), 0, "%s\n%s", text,
+                 file.refusal.reason);
     return file;
 }
 
 static const char *describe_line(const struct assignment *line)
 {
     const char *name = text_equal(line->name, MASK) ? "" : text_join(arena, line->name, "=", "");
-    const char *value = line->value ? line->value : line->unknown ? "?" : "-";
-    const char *text = text_format(arena, "%d:%s%s", line->line, name, value);
 
-    if (!line->fault)
-        return text_join(arena, text, line->note || line->lacks_export ? "*" : "", "");
-
-    const char *meant = strchr(line->fault->fix, '=');
-    return text_format(arena, "%s!%s(%s)", text, finding_name(line->fault->code),
-                       meant ? meant + 1 : "");
+    return text_format(arena, " %d:%s%s%s%s", line->line, name,
+                       line->value     ? line->value
+                       : line->unknown ? ""
+                                       : "-",
+                       line->unknown ? "?" : "", line->note ? "*" : "");
 }
 
-static void add_word(struct buffer *text, const char *word)
+static const char *describe_environment(const struct file_environment *one)
 {
-    buffer_add(text, " ", text->length > 0);
-    buffer_add_text(text, word);
+    const struct device_request *request = &one->scope.request;
+    const char *text = "";
+
+    if (request->count || request->is_job)
+        text = text_format(arena, " [%s%d]", request->is_job ? "job " : "", request->count);
+    for (const struct assignment **line = one->assignments; *line; line++)
+        text = text_join(arena, text, describe_line(*line), "");
+    if (one->doubt)
+        text = text_format(arena, "%s ~%d", text, one->doubt->line);
+    for (const struct file_finding *fault = one->findings; fault; fault = fault->next)
+        text =
+            text_format(arena, "%s !%s:%d", text, finding_name(fault->finding.code), fault->line);
+    return *text ? text : " none";
 }
 
 static const char *describe(const struct envfile *file)
 {
-    struct buffer text = {.arena = arena};
+    const char *text = "";
 
-    for (const struct file_environment *one = file->environments; one; one = one->next) {
-        if (one->scope.request.count)
-            add_word(&text, text_format(arena, "[%d]", one->scope.request.count));
-        for (const struct assignment **line = one->assignments; *line; line++)
-            add_word(&text, describe_line(*line));
-        if (!one->assignments[0])
-            add_word(&text, "none");
-        if (one->next)
-            add_word(&text, "|");
-    }
-    for (int i = 0; i < file->remark_count; i++)
-        if (file->remarks[i].kind == REMARK_UNREAD)
-            add_word(&text, text_format(arena, "unread:%d", file->remarks[i].line));
-    return buffer_text(&text);
+    for (const struct file_environment *one = file->environments; one; one = one->next)
+        text = text_join(arena, text, describe_environment(one), one->next ? " |" : "");
+    for (int i = 0; i < file->unread.count; i++)
+        text = text_format(arena, "%s unread:%d", text, file->unread.first[i].line);
+    return text + 1;
 }
 
 void expect_rows(const char *format, const struct row *rows, size_t count)

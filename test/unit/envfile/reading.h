@@ -4,7 +4,7 @@
 #include <criterion/criterion.h>
 
 #include "cli/envfile/envfile.h"
-#include "cli/envfile/words.h"
+#include "util/text.h"
 
 /**
  * In a text, `@` stands for HIP_VISIBLE_DEVICES. What is read is written as one part for each
@@ -12,9 +12,10 @@
  *
  *     2:4,6         line 2 sets @ to 4,6; other variables come with their names
  *     2:?  2:-      its value is unknown; it is unset
- *     2:4*          it has a note
- *     2:4!code(5)   it has a fault, whose fix sets it to 5
- *     [1]           the file asks for one device
+ *     2:4?  2:4*    its default is 4; it has a note
+ *     ~2            line 2 may have changed any variable
+ *     !code:2       a finding about line 2
+ *     [1]  [job 1]  a container or a job asks for one device
  *     unread:2      at the end: line 2 may set a mask, and is not understood
  */
 struct row {

@@ -5,13 +5,14 @@
 
 static const char *repeated(const char *start, const char *piece, int times, const char *end)
 {
-    struct buffer text = {.arena = arena};
+    char *text =
+        arena_alloc(arena, strlen(start) + (size_t)times * strlen(piece) + strlen(end) + 1);
+    char *at = stpcpy(text, start);
 
-    buffer_add_text(&text, start);
     while (times-- > 0)
-        buffer_add_text(&text, piece);
-    buffer_add_text(&text, end);
-    return buffer_text(&text);
+        at = stpcpy(at, piece);
+    stpcpy(at, end);
+    return text;
 }
 
 static void expect_refusal(const char *text, const char *words)
@@ -19,8 +20,9 @@ static void expect_refusal(const char *text, const char *words)
     struct envfile file;
 
     text = spelt_out(text);
-    cr_assert_eq(envfile_parse(arena, NULL, text, strlen(text), &file), -EINVAL, "%.60s", text);
-    cr_expect(strstr(file.refusal, words), "%.60s: %s", text, file.refusal);
+    cr_assert_eq(envfile_parse(arena, NULL, NULL, text, strlen(text), &file), -EINVAL, "%.60s",
+                 text);
+    cr_expect(strstr(file.refusal.reason, words), "%.60s: %s", text, file.refusal.reason);
 }
 
 Test(limits, deep_nesting_is_refused)
@@ -47,11 +49,11 @@ Test(limits, text_that_multiplies_is_refused)
 
 Test(limits, too_many_settings_are_refused)
 {
-    struct buffer text = {.arena = arena};
+    const char *text = "";
 
-    for (int i = 0; i <= ENVFILE_SETTING_LIMIT; i++)
-        buffer_add_text(&text, text_format(arena, "VISSHIM_%d=1\n", i));
-    expect_refusal(buffer_text(&text), "256");
+    for (int i = 0; i <= 256; i++)
+        text = text_format(arena, "%sVISSHIM_%d=1\n", text, i);
+    expect_refusal(text, "256");
 }
 
 Test(limits, broken_syntax_is_refused_with_its_line)
@@ -59,8 +61,8 @@ Test(limits, broken_syntax_is_refused_with_its_line)
     struct envfile file;
     const char *text = "a: 1\nb: *c\n";
 
-    cr_assert_eq(envfile_parse(arena, NULL, text, strlen(text), &file), -EINVAL);
-    cr_expect_eq(file.refusal_line, 2);
+    cr_assert_eq(envfile_parse(arena, NULL, NULL, text, strlen(text), &file), -EINVAL);
+    cr_expect_eq(file.refusal.line, 2);
     expect_refusal("a: &a [*a]", "anchor");
     expect_refusal("a:\n\tb: 1", "tab");
     expect_refusal("a: 1\nb:\u00a0c\nd: 2", "no-break");

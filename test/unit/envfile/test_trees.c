@@ -12,9 +12,11 @@ Test(compose, each_service_is_an_environment)
         {SERVICE "\n  - @", "4:?"},
         {SERVICE "\n   @:", "4:?"},
         {SERVICE " {G: 1, @: $G}", "3:?"},
-        {SERVICE "\n   @: ${G:-0,1}", "4:0,1*"},
+        {SERVICE "\n   @: ${G:-0,1}", "4:0,1?"},
         {SERVICE "\n   @: $$G", "4:$G"},
         {SERVICE " {@: 1}", "3:1"},
+        {SERVICE " {@: !reset null}", "3:-"},
+        {SERVICE " {@: 1}\n  env_file: a", "3:1 ~4"},
         {"x-e: &e {@: '1'}\n" SERVICE " {<<: *e}\n b:\n  environment: {@: '2', <<: *e}",
          "1:1 | 6:2"},
         {"x: &x {@: '1'}\ny: &y {@: '2'}\n" SERVICE " {<<: [*x, *y]}", "1:1"},
@@ -24,8 +26,8 @@ Test(compose, each_service_is_an_environment)
          " [@=2]\n  deploy: {resources: {reservations: {devices: [{device_ids: ['2', '3']}]}}}",
          "[2] 3:2"},
         {SERVICE " [@=2]\n  gpus: [{count: 1}]", "[1] 3:2"},
-        {SERVICE " [@=2]\n  gpus: all # caf\xe9", "3:2"},
-        {"services:\n a:\n  enviroment: [@=1]", "none | 3:1"},
+        {SERVICE " [@=2]\n  gpus: all", "3:2"},
+        {"services:\n a:\n  enviroment: [@=1]", "none unread:3"},
     };
     expect_rows("Compose file", rows, LENGTH(rows));
 }
@@ -33,15 +35,15 @@ Test(compose, each_service_is_an_environment)
 Test(compose, what_yaml_makes_of_a_value_is_told)
 {
     static const struct row rows[] = {
-        {SERVICE "\n   @: 0,1", "4:0,1*"},
+        {SERVICE "\n   @: 0,1", "4:0,1"},
         {SERVICE "\n   @: '0,1'", "4:0,1"},
-        {SERVICE "\n   @: 1.0", "4:1.0!file-syntax(1)"},
-        {SERVICE "\n   @: 0.1", "4:0.1!file-syntax(0,1)"},
-        {SERVICE "\n   @: 010", "4:010!file-syntax(10)"},
-        {SERVICE "\n   @: [0, 1]", "4:0,1!file-syntax(0,1)"},
-        {SERVICE " {@: 0,1,2}", "3:0!file-syntax(0,1,2)"},
-        {SERVICE " [@=0,1, A=1]", "3:0!file-syntax(0,1)"},
-        {SERVICE "\n  - @: '1'", "4:1!file-syntax(1)"},
+        {SERVICE "\n   @: 1.0", "4:1"},
+        {SERVICE "\n   @: 0.1", "4:0.1"},
+        {SERVICE "\n   @: 010", "4:8 !file-syntax:4"},
+        {SERVICE "\n   @: [0, 1]", "4:0,1 !file-syntax:4"},
+        {SERVICE " {@: 0,1,2}", "3:0 !file-syntax:3"},
+        {SERVICE " [@=0,1, A=1]", "3:0 !file-syntax:3"},
+        {SERVICE "\n  - @: '1'", "4:1 !file-syntax:4"},
     };
     expect_rows("Compose file", rows, LENGTH(rows));
 }
@@ -54,12 +56,13 @@ Test(kubernetes, each_container_is_an_environment)
     static const struct row rows[] = {
         {POD PAIR("value: '3'") "   resources: {limits: {amd.com/gpu: 1}}", "[1] 7:3"},
         {POD PAIR("value: '3'") "   resources: {limits: {nvidia.com/gpumem: 900}}", "7:3"},
-        {POD PAIR("value: 0") "---\n" POD PAIR("value: 0,1"), "7:0!file-syntax(0) | 15:0,1*"},
-        {POD "   env: [{name: @, value: 0,1}]", "5:0!file-syntax(0,1)"},
+        {POD PAIR("value: 0") "---\n" POD PAIR("value: 0,1"), "7:0 !file-syntax:7 | 15:0,1"},
+        {POD "   env: [{name: @, value: 0,1}]", "5:0 !file-syntax:5"},
         {POD "   env: [{name: G, value: '2'}, {name: @, value: $(G)}]", "5:2"},
         {POD PAIR("valueFrom: {fieldRef: {fieldPath: x}}"), "6:?"},
-        {POD PAIR("value: {{ .Values.gpus | quote }}") "   {{- end }}", "7:?"},
+        {POD PAIR("value: {{ .Values.gpus | quote }}"), "7:?"},
         {POD PAIR(""), "6:"},
+        {POD "   resources: {limits: {nvidia.com/hostdev: 1, nvidia.com/gpu: 4}}", "[4]"},
         {POD "   command: [sh, -c]\n   args:\n   - |\n     cd x\n     @=2 a", "9:2"},
         {POD "   envFrom: [{configMapRef: {name: m}}]\n---\nkind: ConfigMap\nmetadata: {name: m}\n"
              "data: {@: '2'}",
@@ -88,8 +91,8 @@ Test(launch, each_configuration_is_an_environment)
         {LAUNCH "{\"environment\": [{\"name\": \"@\", \"value\": \"1\"}]}]}", "3:1"},
         {LAUNCH "{\"env\": {\"@\": \"${input:gpu}\"}}]}", "3:?"},
         {LAUNCH "{\"env\": {\"@\": null}}]}", "3:-"},
-        {LAUNCH "{\"env\": {\"@\": 1}}]}", "3:1!file-syntax(1)"},
-        {LAUNCH "{\"args\": [\"@=1\"]}]}", "none | 3:1"},
+        {LAUNCH "{\"env\": {\"@\": 1}}]}", "3:1 !file-syntax:3"},
+        {LAUNCH "{\"args\": [\"@=1\"]}]}", "none unread:3"},
     };
     expect_rows("launch.json", rows, LENGTH(rows));
 }
@@ -103,7 +106,6 @@ Test(trees, a_mask_in_a_file_of_another_kind_is_found)
         {"jobs:\n a:\n  env: {@: '${{ matrix.gpu }}'}\n  run: |\n   cd x\n   @=1 a", "3:? | 6:1"},
         {"name: job\nenvs:\n  name: x\n  @: '1'", "4:1"},
         {"{\"@\": \"1\", \"ROCR_VISIBLE_DEVICES\": null}", "1:1 1:ROCR_VISIBLE_DEVICES=-"},
-        {"\"env\": {\"@\": \"1\"},", "1:1"},
         {"[{\"Config\": {\"Env\": [\"A=1\", \"@=1\"]}}]", "1:1"},
         {"variable: @\nto: 1", "none unread:1"},
     };

@@ -1,0 +1,175 @@
+/* The devices that a container or a job asks for, and the masks that do not fit them. */
+#include "cli/envfile/reader.h"
+#include "core/mask/mask.h"
+#include "registry/vendor.h"
+
+enum {
+    LARGEST_NODE = 64, /* Devices. */
+};
+
+static void add_devices(struct reader *reader, const char *list, int count, int line)
+{
+    struct device_request *request = &reader->now.scope.request;
+
+    request->line = request->line ? request->line : line;
+    request->is_all |= count <= 0 || request->count + (long)count > MASK_ENTRY_LIMIT;
+    request->count = request->is_all ? 0 : request->count + count;
+    if (list && !request->is_all)
+        request->devices =
+            request->devices ? text_join(reader->arena, request->devices, ",", list) : list;
+}
+
+void request_add_gpus(struct reader *reader, const char *text, int line)
+{
+    const char *list = strstr(text, "device=");
+
+    if (strstr(text, MARK_UNKNOWN) || strstr(text, MARK_DEFAULT))
+        reader_doubt(reader, line, "the file does not tell which devices the container gets");
+    text = text_unmarked(reader, list ? list + strlen("device=") : text);
+    text = text_copy(reader->arena, text, strcspn(text, "\""));
+    if (list)
+        add_devices(reader, text, mask_parse(reader->arena, text, NULL).count, line);
+    else
+        add_devices(reader, NULL,
+                    text_to_index(text_after(text, "count=") ? strchr(text, '=') + 1 : text), line);
+}
+
+void request_add_device(struct reader *reader, const char *text, int line)
+{
+    const char *equals = strchr(text, '=');
+
+    if (equals && vendor_named_in(text)) {
+        reader->now.scope.request.vendor = vendor_named_in(text);
+        /* A MIG slice is named like 0:1. */
+        request_add_gpus(reader,
+                         strchr(equals, ':') ? "1" : text_join(reader->arena, "device", equals, ""),
+                         line);
+    } else if (strstr(text, "/dev/dri/") || strstr(text, "/dev/nvidia") ||
+               strstr(text, "/dev/davinci")) {
+        reader_doubt(reader, line, "doctor cannot tell which devices those nodes are");
+    } else if (text_after(text, "/dev/kfd") || text_after(text, "/dev/dri")) {
+        reader->now.scope.request.line = line;
+    }
+}
+
+static void add_fault(struct arena *arena, struct file_environment *environment, int line,
+                      const struct finding *finding)
+{
+    struct file_finding *fault = arena_alloc(arena, sizeof(*fault));
+
+    if (!fault)
+        return;
+    *fault = (struct file_finding){*finding, line, .next = environment->findings};
+    environment->findings = fault;
+}
+
+static int check_job(struct arena *arena, struct file_environment *environment,
+                     const struct vendor *vendor, int host_count)
+{
+    const struct device_request *request = &environment->scope.request;
+    bool has_all = request->is_whole_node || request->count == host_count;
+
+    environment->is_scheduled = true;
+    FOR_EACH_MASK_NAME (name, vendor) {
+        const struct assignment *mask = envfile_assignment(environment, name);
+
+        /* Slurm sets ROCR_VISIBLE_DEVICES, and HIP_VISIBLE_DEVICES counts within that. */
+        if (!mask || (vendor->lower_variable && !text_equal(name, vendor->lower_variable) &&
+                      !text_equal(name, vendor_variable(&unknown_vendor))))
+            continue;
+        environment->is_scheduled = false;
+
+        struct mask typed = mask_parse(arena, mask->value, vendor);
+        if (has_all || mask->fault || !mask->value || (typed.limits && !typed.count))
+            continue;
+        add_fault(arena, environment, mask->line,
+                  &(struct finding){
+                      .code = FINDING_JOB_MASK_REPLACED,
+                      .variable = name,
+                      .message = text_format(
+                          arena,
+                          "%s overwrites the mask that the scheduler sets for the GPUs that line "
+                          "%d asks for. Those may have other numbers, so the program may use "
+                          "another job's GPUs",
+                          text_assignment(arena, name, mask->value), request->line),
+                      .remedy.advice = fix_removal(arena, mask)});
+    }
+    if (!environment->is_scheduled)
+        return 0;
+    /* The job runs elsewhere, so this machine's devices say nothing. */
+    return request->count ? request->count : host_count >= 0 ? host_count : LARGEST_NODE;
+}
+
+/* With the host's devices 2,3 in a container, the mask "3" is meant to be "1". */
+static void check_host_numbers(struct arena *arena, struct file_environment *environment,
+                               const struct vendor *vendor, const struct mask *given)
+{
+    struct mask inside = mask_first(arena, given->count);
+
+    FOR_EACH_MASK_NAME (name, vendor) {
+        const struct assignment *line = envfile_assignment(environment, name);
+        struct mask mask = mask_parse(arena, line && !line->fault ? line->value : NULL, vendor);
+
+        if (!line || !mask.count || mask.has_names || mask_compare(&mask, given) != MASK_INSIDE ||
+            mask_compare(&mask, &inside) == MASK_INSIDE)
+            continue;
+
+        struct mask meant = mask_to_relative(arena, given, &mask);
+        const char *text = mask_text(arena, &meant);
+        add_fault(arena, environment, line->line,
+                  &(struct finding){
+                      .code = FINDING_MASK_OUT_OF_RANGE,
+                      .variable = name,
+                      .message = text_format(
+                          arena,
+                          "%s has the host's numbers. The container gets the host's \"%s\", and "
+                          "numbers its devices from 0",
+                          text_assignment(arena, name, line->value), mask_text(arena, given)),
+                      .remedy.advice = fix_setting(arena, name, text, line->syntax)});
+    }
+}
+
+int envfile_check_request(struct arena *arena, struct file_environment *environment,
+                          const struct vendor *vendor, int host_count)
+{
+    struct device_request *request = &environment->scope.request;
+    const struct assignment *chosen = NULL;
+
+    if (request->is_job)
+        return check_job(arena, environment, vendor, host_count);
+    if (!environment->scope.is_container || (request->vendor && request->vendor != vendor))
+        return 0;
+    FOR_EACH (name, vendor->container_variables)
+        if (!chosen && !request->count && !request->is_all)
+            chosen = envfile_assignment(environment, *name);
+
+    struct mask given = mask_parse(arena, chosen ? chosen->value : request->devices, vendor);
+    struct mask host = mask_first(arena, host_count > 0 ? host_count : 0);
+    if (chosen && !(given.flaws & MASK_CUT_SHORT)) {
+        request->line = chosen->line;
+        request->count = given.count;
+    }
+    if (host_count >= 0 && request->count &&
+        (given.count ? mask_compare(&given, &host) == MASK_OUTSIDE : request->count > host_count)) {
+        struct mask fitting =
+            mask_first(arena, request->count < host_count ? request->count : host_count);
+
+        add_fault(arena, environment, request->line,
+                  &(struct finding){
+                      .code = FINDING_MASK_OUT_OF_RANGE,
+                      .variable = chosen ? chosen->name : NULL,
+                      .message =
+                          text_format(arena,
+                                      "the container will not start: it asks for a device that the "
+                                      "host does not have. The host has %d, numbered from 0",
+                                      host_count),
+                      .remedy.advice = chosen
+                                           ? fix_setting(arena, chosen->name,
+                                                         mask_text(arena, &fitting), chosen->syntax)
+                                           : "ask only for devices that the host has"});
+        environment->cannot_start = true;
+    } else if (given.count) {
+        check_host_numbers(arena, environment, vendor, &given);
+    }
+    return request->count;
+}

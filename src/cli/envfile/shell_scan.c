@@ -1,0 +1,157 @@
+/* The tokens of a shell: signs, keywords, words, redirections and here-documents. */
+#include "cli/envfile/shell.h"
+
+bool scan_take(struct shell *shell, const char *sign)
+{
+    source_skip_blanks(&shell->source);
+
+    const char *rest = text_after(shell->source.at, sign);
+    shell->source.at = rest ? rest : shell->source.at;
+    return rest != NULL;
+}
+
+bool scan_is_at(struct shell *shell, const char *keywords)
+{
+    char word[sizeof("function")];
+
+    source_skip_blanks(&shell->source);
+    size_t length = strcspn(shell->source.at, WORD_ENDS);
+    if (length >= sizeof(word))
+        return false;
+    *(char *)mempcpy(word, shell->source.at, length) = '\0';
+    return is_one_of(word, keywords);
+}
+
+bool scan_take_keyword(struct shell *shell, const char *keyword)
+{
+    return scan_is_at(shell, keyword) && scan_take(shell, keyword);
+}
+
+void scan_expect(struct shell *shell, bool is_there)
+{
+    if (!is_there && !shell->source.error)
+        shell->source.error = "doctor does not understand the shell's syntax there";
+}
+
+void scan_skip_newlines(struct shell *shell)
+{
+    struct source *source = &shell->source;
+
+    while (!source->error && (source_skip_blanks(source) == '\n' || *source->at == '#')) {
+        source->at = next_line(source->at);
+        if (shell->documents && source->at >= shell->documents) {
+            scan_expect(shell, source->at == shell->documents);
+            source->at = source->at > shell->documents_end ? source->at : shell->documents_end;
+            shell->documents = NULL;
+        }
+    }
+}
+
+void scan_skip_brackets(struct shell *shell, char open, char close)
+{
+    struct source *source = &shell->source;
+    const char *start = source->at;
+    int depth = 0;
+
+    do
+        depth += (*source->at == open) - (*source->at == close);
+    while (*++source->at && depth > 0);
+    scan_expect(shell, depth == 0);
+
+    const char *text = text_copy(source->reader->arena, start, (size_t)(source->at - start));
+    if (open != '(' || !(strchr(text, '=') || strstr(text, "++") || strstr(text, "--")))
+        return;
+    for (size_t length; *text; text += length ? length : 1)
+        if ((length = name_length(text)) && !strchr("${", text[-1]))
+            shell_set_unknown(source->reader, text_copy(source->reader->arena, text, length),
+                              source_line(source));
+}
+
+struct word *scan_word(struct shell *shell)
+{
+    struct source *source = &shell->source;
+
+    source_skip_blanks(source);
+    const char *start = source->at;
+    struct word *word = word_read(source, WORD_ENDS);
+
+    /* The values of an array are not followed. */
+    if (source->at > start && source->at[-1] == '=' && *source->at == '(') {
+        start = source->at++;
+        while (scan_skip_newlines(shell), !source->error && !scan_take(shell, ")"))
+            scan_expect(shell, *word_read(source, WORD_ENDS)->typed);
+        reader_pass_over(source->reader, word->line,
+                         text_copy(source->reader->arena, start, (size_t)(source->at - start)),
+                         "it is in an array");
+        word->text = text_join(source->reader->arena, word->text, MARK_UNKNOWN, "");
+    }
+    scan_expect(shell, source->at > start);
+    return word;
+}
+
+/* Returns the body of the here-document whose `<<` has just been read. */
+static struct word *read_document(struct shell *shell)
+{
+    struct source *source = &shell->source;
+    bool skips_tabs = scan_take(shell, "-");
+    const struct word *delimiter = scan_word(shell);
+    struct word *body = reader_alloc(source->reader, sizeof(*body));
+    struct buffer text = {.reader = source->reader};
+    struct source lines = *source;
+
+    if (!shell->documents) {
+        source_take_line(&lines, '\\', "");
+        shell->documents = shell->documents_end = lines.at;
+    }
+    reader_spend(source->reader, source->line, (size_t)(shell->documents_end - source->at));
+    lines.at = shell->documents_end;
+    lines.substitute = NULL;
+    *body = (struct word){.typed = "", .line = source_line(&lines)};
+
+    bool expands = !strpbrk(delimiter->typed, "\"'\\");
+    while (*(lines.at += skips_tabs ? strspn(lines.at, "\t") : 0)) {
+        const char *rest = text_after(lines.at, delimiter->text);
+        const char *end = next_line(lines.at);
+
+        if (rest && strchr("\n", *rest))
+            break;
+        while (lines.at < end) {
+            if (expands && *lines.at == '$') {
+                source_expand(&lines, &text);
+                continue;
+            }
+            lines.at += expands && *lines.at == '\\' && lines.at[1] && strchr("$`\\", lines.at[1]);
+            buffer_add(&text, lines.at++, 1);
+        }
+    }
+    shell->documents_end = next_line(lines.at);
+    body->text = buffer_text(&text);
+    return body;
+}
+
+bool scan_redirection(struct shell *shell, struct word **input)
+{
+    struct source *source = &shell->source;
+
+    source_skip_blanks(source);
+    const char *sign = source->at + (*source->at == '&' ? 1 : strspn(source->at, "0123456789"));
+    if ((*sign != '<' && *sign != '>') || (*source->at == '&' && *sign == '<'))
+        return false;
+    source->at = sign;
+    source->keeps_words_whole = true;
+    if (scan_take(shell, "<<<")) {
+        *input = scan_word(shell);
+    } else if (scan_take(shell, "<<")) {
+        *input = read_document(shell);
+    } else {
+        source->at += strspn(sign, "<>&|");
+        /* A process substitution is read as $(...) is, from the sign before its bracket. */
+        if (source_skip_blanks(source) && text_after(source->at + strspn(source->at, "<>"), "(")) {
+            source->at = strchr(source->at, '(') - 1;
+            source->substitute(source);
+        } else {
+            scan_word(shell);
+        }
+    }
+    return true;
+}
