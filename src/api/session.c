@@ -154,8 +154,8 @@ static int start(struct arena *arena, struct arena *scratch, struct session *ses
 
     session->hooked = preload_has_hooked(runtime_function(runtime, runtime->api->count_function));
     /* The shim can find out which device a UUID names, so that is for the shim to judge. */
-    for (struct finding *at = session->plan.findings; at && session->hooked; at = at->next)
-        at->refuses &= at->code != FINDING_ALLOCATION_UNCHECKED;
+    if (session->hooked && session->plan.needs_uuids)
+        session->plan.deferred[DEFERRED_BOUNDS].findings = NULL;
     if (session->hooked)
         answer = runtime_count(runtime);
     else if (!findings_refuse(session->plan.findings))

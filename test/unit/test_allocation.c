@@ -176,6 +176,9 @@ Test(allocation, auto_counts_a_mask_within_it_where_no_number_can_be_read_both_w
         {{CUDA "=4,6"}, HIP "=1", "6", "mask-relative"},
         {{ROCR "=4,6"}, ROCR "=1", "6", "mask-relative"},
         {{ROCR "=4,6"}, HIP "=1", "6", ""},
+        {{ROCR "=2,3", CUDA "=2,3"}, ROCR "=0", "2", "mask-relative"},
+        {{HIP "=3"}, ROCR "=0", "3", "mask-relative"},
+        {{HIP "=1"}, ROCR "=0,1", "1", ""},
         {{ROCR "=4,5,6,7", HIP "=2,3"}, HIP "=0", "6", "mask-relative"},
         {{ROCR "=4,5,6,7", HIP "=1,2"}, HIP "=0", "refused", "outside-allocation"},
     };
@@ -198,7 +201,6 @@ Test(allocation, a_uuid_is_compared_as_the_device_that_it_names)
         {"1,2", "GPU-B", "GPU-B", ""},
         {"1,2", "GPU-a0", "-1", "outside-allocation"},
         {"1,2", "GPU-b1,GPU-c3", "-1", "outside-allocation"},
-        {"1,2", "GPU-c", "GPU-c", "allocation-unchecked"},
         {"GPU-c2,GPU-c3", "3", "3", ""},
         {"GPU-c2,GPU-c3", "1", "GPU-c3", "mask-relative"},
         {"GPU-b1,GPU-c2", "0", "-1", "outside-allocation"},

@@ -111,7 +111,7 @@ static void report_outside(const struct check *check, const struct mask_request 
                            ? "or lift the limit: export VISSHIM_MODE=warn"
                            : "or lift the limit: unset " ALLOCATION_VARIABLE;
 
-    if (!relative_would_help(plan, &asked->devices)) {
+    if (asked->option || !relative_would_help(plan, &asked->devices)) {
         mistake.fix = check_add_caveat(arena, mistake.fix, lift);
     } else if (plan->settings.masks == MASKS_AUTO && settings_act(&plan->settings)) {
         mistake.fact = text_join(arena, mistake.fact,
@@ -150,15 +150,17 @@ struct mask check_request(const struct check *check, const struct mask_request *
     const struct mask *given = &plan->bounds.given.devices;
     bool is_limit = plan->bounds.kind != BOUNDS_INHERITED;
     bool acts = is_limit && settings_act(&plan->settings);
+    const struct check later = {check->arena, plan, &deferred->findings};
     enum mask_relation relation =
         bounds_compare(check->arena, &plan->bounds, &asked->devices, machine);
 
+    /* A UUID that no device has gives nothing, and gets `mask-out-of-range` alone. */
     if (relation == MASK_INCOMPARABLE && is_limit)
-        report_unchecked(check, asked);
+        report_unchecked(&later, asked);
     if (relation != MASK_OUTSIDE)
         return asked->devices;
     if (!asked->devices.limits && is_limit) {
-        report_outside(check, asked, "The shim shows only the allocation");
+        report_outside(check, asked, "visshim shows only the allocation");
         return acts ? *given : asked->devices;
     }
 
@@ -171,13 +173,12 @@ struct mask check_request(const struct check *check, const struct mask_request *
         return asked->devices;
     /* Intel's OpenCL and SYCL are never counted, so the answer cannot wait for a count. */
     if (vendor_has_handles(plan->inputs.vendor) && inside > 0 && acts && !asked->option) {
-        report_outside(check, asked, "The shim leaves out the devices that are not in it");
+        report_outside(check, asked, "visshim leaves out the devices that are not in it");
         return mask_intersect(check->arena, &asked->devices, given);
     }
     if (vendor_has_handles(plan->inputs.vendor) && !inside)
         inside = -1;
 
-    const struct check later = {check->arena, plan, &deferred->findings};
     const struct check *when = inside >= 0 || asked->may_show_none ? &later : check;
 
     deferred->count = inside < 0 ? 0 : inside;

@@ -184,6 +184,8 @@ const char *meant_within_bounds(const struct check *check, const struct mask *wa
         *meant = common;
     else if (wanted->has_names || meant->count != wanted->count)
         *meant = *given;
+    if (!given->count)
+        return "this job was given no device, so ask for one where it is started";
     if (!wanted->limits || wanted->count >= meant->count)
         return NULL;
     return text_join(arena, "choose from the devices that you were given: ",

@@ -99,11 +99,12 @@ int mask_plan_make(struct arena *arena, const struct plan_inputs *inputs, struct
 
     plan->bounds =
         bounds_read(arena, inputs->vendor, environment, inputs->started_with, inputs->machine);
-    plan->needs_uuids = bounds_need_uuids(&plan->bounds, &plan->layers.devices) &&
-                        (plan->settings.masks != MASKS_RELATIVE || plan->layers.devices.has_names);
 
     /* The variables are checked as they were typed, and the bounds against the physical devices. */
     struct layers physical = relative_resolve(arena, plan, environment);
+    plan->needs_uuids = bounds_need_uuids(&plan->bounds, &physical.devices) ||
+                        (plan->settings.masks == MASKS_AUTO &&
+                         bounds_need_uuids(&plan->bounds, &plan->layers.devices));
     plan->hides_mask = hides_mask(plan);
     check_vendor(&check);
     if (inputs->vendor->rejects_bad_order)

@@ -72,6 +72,10 @@ static void report_counted(const struct check *check, const struct mask_request 
     struct arena *arena = check->arena;
     const struct mask *base = &check->plan->bounds.inner.devices;
     struct fix fix = check_fix_for_request(check, asked, &asked->devices);
+    /* `relative` counts within the outer allocation, and would give other devices than an inner. */
+    const char *caveat = mask_equal(base, &check->plan->bounds.given.devices)
+                             ? "where the mask is set; or confirm with visshim run --relative"
+                             : "where the mask is set";
 
     check_report(
         check,
@@ -80,11 +84,10 @@ static void report_counted(const struct check *check, const struct mask_request 
             .variable = asked->variable,
             .fact = text_format(arena, "%s is outside the allocation %s", asked->subject,
                                 text_escape(arena, mask_text(arena, base))),
-            .action = text_format(arena, "The shim counts from 0 within it, and gives device%s %s",
+            .action = text_format(arena, "visshim counts from 0 within it, and gives device%s %s",
                                   asked->devices.count == 1 ? "" : "s",
                                   text_escape(arena, mask_text(arena, &asked->devices))),
-            .fix = check_add_caveat(
-                arena, fix, "where the mask is set; or confirm with visshim run --relative"),
+            .fix = check_add_caveat(arena, fix, caveat),
         });
 }
 
@@ -149,11 +152,12 @@ struct layers relative_resolve(struct arena *arena, struct mask_plan *plan,
     struct layers changed = read_changed(arena, &plan->layers, base, environment);
     struct mask numbers = changed.lower.limits ? changed.lower : changed.upper;
     struct mask lower = changed.lower.limits ? (struct mask){0} : plan->layers.lower;
+    /* Under a new ROCR="0", Slurm's CUDA="2,3" leaves no device. Then the new mask alone counts. */
+    struct mask devices = plan->layers.devices.count ? plan->layers.devices : changed.devices;
 
     if (!is_auto)
         plan->layers.base = changed.base = base->devices;
-    if (!numbers.count ||
-        (is_auto && !auto_counts(&check, &numbers, &lower, &plan->layers.devices)))
+    if (!numbers.count || (is_auto && !auto_counts(&check, &numbers, &lower, &devices)))
         return plan->layers;
     plan->layers = changed;
 

@@ -33,10 +33,10 @@ static const char setting_names[][24] = {
     "VISSHIM_MODE",          "VISSHIM_DEVICE",     "VISSHIM_RENUMBER", "VISSHIM_LOG",
     "VISSHIM_LOG_FILE",      "VISSHIM_LOG_FORMAT", "VISSHIM_RECORD",   "VISSHIM_VENDOR",
     "VISSHIM_MASKS",         "VISSHIM_REFUSAL",    "VISSHIM_EXPECT",   "VISSHIM_WAIT",
-    "VISSHIM_RANKS_PER_GPU",
+    "VISSHIM_RANKS_PER_GPU", "VISSHIM_LOCK_DIR",
 };
 
-struct reader {
+struct source {
     struct arena *arena;
     char *const *environment;
     struct finding **findings;
@@ -59,11 +59,11 @@ static int find_word(const struct choices *choices, const char *typed)
     return -1;
 }
 
-static int read_word(const struct reader *reader, const struct choices *choices)
+static int read_word(const struct source *source, const struct choices *choices)
 {
-    const char *typed = get_setting(reader->environment, choices->variable);
+    const char *typed = get_setting(source->environment, choices->variable);
     const char *suggestion = choices->words[0];
-    struct arena *arena = reader->arena;
+    struct arena *arena = source->arena;
     int position = find_word(choices, typed);
 
     if (position >= 0)
@@ -71,7 +71,7 @@ static int read_word(const struct reader *reader, const struct choices *choices)
     for (size_t i = 0; i < LENGTH(choices->words) && choices->words[i][0]; i++)
         if (text_distance(typed, choices->words[i]) <= 2)
             suggestion = choices->words[i];
-    findings_append(arena, reader->findings,
+    findings_append(arena, source->findings,
                     &(struct finding){
                         .code = FINDING_BAD_SETTING,
                         .variable = choices->variable,
@@ -85,10 +85,10 @@ static int read_word(const struct reader *reader, const struct choices *choices)
 
 #define NO_RANK "VISSHIM_DEVICE=\"rank\" needs a local rank, but "
 
-static void read_rank(const struct reader *reader, struct settings *settings)
+static void read_rank(const struct source *source, struct settings *settings)
 {
-    struct arena *arena = reader->arena;
-    const struct launcher *launcher = launcher_find(reader->environment);
+    struct arena *arena = source->arena;
+    const struct launcher *launcher = launcher_find(source->environment);
 
     settings->device = DEVICE_AUTO;
     settings->lacks_rank = !launcher;
@@ -96,10 +96,10 @@ static void read_rank(const struct reader *reader, struct settings *settings)
         return;
 
     const char *name = launcher->rank_variable;
-    const char *typed = environment_get(reader->environment, name);
+    const char *typed = environment_get(source->environment, name);
 
     if (text_to_index(typed) < 0) {
-        findings_add(arena, reader->findings, FINDING_BAD_SETTING,
+        findings_add(arena, source->findings, FINDING_BAD_SETTING,
                      text_join(arena, NO_RANK, text_assignment(arena, name, typed),
                                " is not a number, so auto applies"),
                      text_format(arena, "set %s to the number of each process on its node", name));
@@ -110,16 +110,16 @@ static void read_rank(const struct reader *reader, struct settings *settings)
     settings->rank_variable = name;
 }
 
-static int read_ranks_per_device(const struct reader *reader)
+static int read_ranks_per_device(const struct source *source)
 {
     const char *name = "VISSHIM_RANKS_PER_GPU";
-    const char *typed = get_setting(reader->environment, name);
+    const char *typed = get_setting(source->environment, name);
     int count = typed ? text_to_index(typed) : 1;
-    struct arena *arena = reader->arena;
+    struct arena *arena = source->arena;
 
     if (count > 0)
         return count;
-    findings_append(arena, reader->findings,
+    findings_append(arena, source->findings,
                     &(struct finding){
                         .code = FINDING_BAD_SETTING,
                         .variable = name,
@@ -138,9 +138,9 @@ void finding_no_rank(struct arena *arena, struct finding **findings)
                  "set LOCAL_RANK to the number of each process on its node");
 }
 
-static void read_device(const struct reader *reader, struct settings *settings)
+static void read_device(const struct source *source, struct settings *settings)
 {
-    const char *typed = get_setting(reader->environment, devices.variable);
+    const char *typed = get_setting(source->environment, devices.variable);
     int logical = typed ? text_to_index(typed) : -1;
 
     if (logical >= 0) {
@@ -148,14 +148,14 @@ static void read_device(const struct reader *reader, struct settings *settings)
         settings->device_number = logical;
         return;
     }
-    settings->device = read_word(reader, &devices);
+    settings->device = read_word(source, &devices);
     if (settings->device == DEVICE_RANK)
-        read_rank(reader, settings);
+        read_rank(source, settings);
 }
 
-static const char *read_path(const struct reader *reader, const char *name)
+static const char *read_path(const struct source *source, const char *name)
 {
-    const char *path = get_setting(reader->environment, name);
+    const char *path = get_setting(source->environment, name);
 
     if (!path)
         return NULL;
@@ -166,13 +166,13 @@ static const char *read_path(const struct reader *reader, const char *name)
     while (is_blank(path[length - 1]))
         length--;
     if (length > 2 && (*path == '"' || *path == '\'') && path[length - 1] == *path)
-        return text_copy(reader->arena, path + 1, length - 2);
-    return text_copy(reader->arena, path, length);
+        return text_copy(source->arena, path + 1, length - 2);
+    return text_copy(source->arena, path, length);
 }
 
-static void check_name(const struct reader *reader, const char *entry)
+static void check_name(const struct source *source, const char *entry)
 {
-    struct arena *arena = reader->arena;
+    struct arena *arena = source->arena;
     const char *name = entry_name(arena, entry);
 
     for (size_t i = 0; i < LENGTH(setting_names); i++)
@@ -181,7 +181,7 @@ static void check_name(const struct reader *reader, const char *entry)
     for (size_t i = 0; i < LENGTH(setting_names); i++) {
         if (text_distance(name, setting_names[i]) > 1)
             continue;
-        findings_add(arena, reader->findings, FINDING_BAD_SETTING,
+        findings_add(arena, source->findings, FINDING_BAD_SETTING,
                      text_format(arena, "%s is not a setting, so it has no effect",
                                  text_escape(arena, name)),
                      text_format(arena, "rename it to %s", setting_names[i]));
@@ -191,27 +191,27 @@ static void check_name(const struct reader *reader, const char *entry)
 struct settings settings_read(struct arena *arena, char *const *environment,
                               struct finding **findings)
 {
-    const struct reader reader = {arena, environment, findings};
+    const struct source source = {arena, environment, findings};
     struct settings settings = {0};
 
-    settings.mode = read_word(&reader, &modes);
-    read_device(&reader, &settings);
-    settings.ranks_per_device = read_ranks_per_device(&reader);
-    settings.always_renumber = read_word(&reader, &renumberings);
-    settings.masks = read_word(&reader, &countings);
-    settings.exits_on_refusal = !read_word(&reader, &refusals);
-    settings.log = read_word(&reader, &logs);
-    settings.logger.file = read_path(&reader, "VISSHIM_LOG_FILE");
-    settings.logger.is_json = read_word(&reader, &log_formats);
+    settings.mode = read_word(&source, &modes);
+    read_device(&source, &settings);
+    settings.ranks_per_device = read_ranks_per_device(&source);
+    settings.always_renumber = read_word(&source, &renumberings);
+    settings.masks = read_word(&source, &countings);
+    settings.exits_on_refusal = !read_word(&source, &refusals);
+    settings.log = read_word(&source, &logs);
+    settings.logger.file = read_path(&source, "VISSHIM_LOG_FILE");
+    settings.logger.is_json = read_word(&source, &log_formats);
     settings.logger.job = allocation_job(environment);
     settings.logger.login = get_setting(environment, "USER");
-    settings.is_recorded = !read_word(&reader, &records);
+    settings.is_recorded = !read_word(&source, &records);
     settings.vendor = settings_vendor(environment);
     settings.vendor_name = get_setting(environment, "VISSHIM_VENDOR");
 
     for (; findings && environment && *environment; environment++)
         if (text_after_any_case(*environment, "VIS"))
-            check_name(&reader, *environment);
+            check_name(&source, *environment);
     return settings;
 }
 

@@ -189,6 +189,21 @@ def test_a_number_is_compared_with_an_allocation_of_uuids(place, mask, physical,
     assert seen(job, result) == (1, physical) if physical else result.status == 123
 
 
+@pytest.mark.parametrize(
+    ("steps", "findings"),
+    [
+        (f"setenv:{CUDA}=GPU-1", ["mask-out-of-range"]),
+        (f"setenv:{CUDA}= cu-init setenv:{CUDA}={cuda_standin.uuid(0)}", ["allocation-unchecked"]),
+    ],
+    ids=["the beginning of several UUIDs", "after the driver has read a mask"],
+)
+def test_a_uuid_that_cannot_be_looked_up_gets_one_finding_and_strict_refuses_it(steps, findings):
+    command = [SHARED, *steps.split(), "cu-init"]
+    for mode, status in [("enforce", 0), ("strict", 123)]:
+        result = allocated(job_for("nvidia"), command, "--mode", mode)
+        assert (result.status, result.findings) == (status, findings)
+
+
 def test_finding_out_a_uuid_leaves_the_start_of_the_driver_to_the_program():
     steps = f"setenv:{CUDA}={cuda_standin.uuid(5)} cu-version before=initialised cu-init cu-devices"
     result = allocated(job_for("nvidia"), [SHARED, *steps.split()])
@@ -201,17 +216,18 @@ def test_finding_out_a_uuid_leaves_the_start_of_the_driver_to_the_program():
         ([*visshim_run("--visible", "6")], "0", 6),
         ([*visshim_run("--visible", "6")], "4", 4),
         ([*visshim_run("--visible", "6")], "1", None),
+        ([*visshim_run("--visible", cuda_standin.uuid(6))], "0", 6),
         (["env", f"{CUDA}=7,6", *visshim_run()], "1", 6),
         (["env", f"{CUDA}=3", *visshim_run(), *visshim_run()], "0", 7),
         ([*visshim_run("--visible", "3,2"), *visshim_run("--visible", "1")], "0", 6),
         ([*visshim_run("--visible", "6"), *visshim_run("--visible", "4-7")], "1", 5),
     ],
-    ids=lambda value: " ".join(str(word) for word in value[1:]) if type(value) is list else None,
 )
 def test_a_mask_counts_within_the_devices_of_the_innermost_run(between, mask, physical):
     job = job_for("nvidia")
     result = allocated(job, [*between, *job.command({CUDA: mask})])
     assert seen(job, result) == (1, physical) if physical else result.status == 123
+    assert "allocation-unchecked" not in result.findings
 
 
 def test_children_keep_the_text_and_so_never_count_it_twice():
