@@ -1,5 +1,4 @@
-/* Turns the options of run and env into an environment, and asks the machine where it must. */
-
+/* Turns the options of run and env into an environment. It asks the runtime only if it must. */
 #include <string.h>
 #include <unistd.h>
 
@@ -11,7 +10,6 @@
 #include "util/log.h"
 #include "util/machine.h"
 
-/* As the shim writes them, since these too end up in the logs of jobs with many ranks and nodes. */
 void launch_print_findings(struct arena *arena, const struct finding *findings)
 {
     struct logger logger = settings_read(arena, environ, NULL).logger;
@@ -54,7 +52,10 @@ static struct obstacle vendor_missing(struct arena *arena, const struct detectio
     };
 }
 
-/* The shim narrows such a rank's mask before the runtime can be counted, and so cannot wrap. */
+/*
+ * With --device rank on Intel and no mask, the shim must pick a device before it can count them, so
+ * rank 5 of 4 devices would get none. We count here and write the full list as the mask.
+ */
 static bool rank_lacks_list(struct arena *arena, const struct vendor *vendor,
                             char *const *environment)
 {
@@ -66,7 +67,10 @@ static bool rank_lacks_list(struct arena *arena, const struct vendor *vendor,
            plan.is_narrowed && !plan.layers.winner;
 }
 
-/* Detection looks through directories, which would double the cost of an ordinary launch. */
+/*
+ * Detecting the vendor takes some 700 system calls. A plain `visshim run` needs it only if the
+ * inherited mask would be refused or rewritten for some vendor.
+ */
 static bool vendor_matters(struct arena *arena, char *const *environment)
 {
     struct plan_inputs inputs = {.environment = environment, .machine = &this_machine};
@@ -109,15 +113,14 @@ struct obstacle launch_predict(struct arena *arena, const struct vendor *vendor,
     };
 }
 
-/* Under no mask; 0 if the runtime does not tell. */
-static int count_devices(struct arena *arena, const struct vendor *vendor)
+/* Asks the runtime, under no mask, for the count and the UUIDs of the machine's devices. */
+static void list_machine(struct arena *arena, const struct vendor *vendor, char *const *environment,
+                         struct machine *machine)
 {
-    const struct probe_request request = {.vendor = vendor, .timeout_ms = PROBE_DEFAULT_TIMEOUT_MS};
-    struct probe probe;
+    const struct probe_request request = {vendor, environment,
+                                          .timeout_ms = PROBE_DEFAULT_TIMEOUT_MS};
 
-    return probe_runtime(arena, &request, &probe) == 0 && probe.outcome == PROBE_ANSWERED
-               ? probe.answer.count
-               : 0;
+    prediction_list_devices(arena, &request, probe_runtime, machine);
 }
 
 static struct obstacle make(struct arena *arena, const struct launch_request *request,
@@ -126,10 +129,7 @@ static struct obstacle make(struct arena *arena, const struct launch_request *re
     int status = launch_make(arena, request, launch);
 
     if (status == 0 && launch->needs_device_list) {
-        const struct probe_request probing = {request->vendor, launch->environment,
-                                              .timeout_ms = PROBE_DEFAULT_TIMEOUT_MS};
-
-        prediction_list_devices(arena, &probing, probe_runtime, machine);
+        list_machine(arena, request->vendor, launch->environment, machine);
         status = launch_make(arena, request, launch);
     }
     if (status < 0)
@@ -180,9 +180,9 @@ struct obstacle launch_try(struct arena *arena, struct launch_request request,
         return vendor_missing(arena, &detection);
 
     if (request.vendor && !request.list && rank_lacks_list(arena, request.vendor, environment)) {
-        int count = count_devices(arena, request.vendor);
-
-        request.list = count ? text_format(arena, "0-%d", count - 1) : NULL;
+        list_machine(arena, request.vendor, environment, &machine);
+        if (machine.device_count > 0)
+            request.list = text_format(arena, "0-%d", machine.device_count - 1);
     }
 
     struct obstacle obstacle = list_is_by_rank(request.list)

@@ -58,7 +58,8 @@ def test_help_the_man_page_and_completion_have_the_same_flags(command):
 
 
 def test_the_shims_man_page_has_every_setting():
-    settings = set(re.findall(r'"(VISSHIM_[A-Z_]+)"', (ROOT / "src/core/plan/settings.c").read_text()))
+    source = (ROOT / "src/core/plan/settings.c").read_text()
+    settings = set(re.findall(r'"(VISSHIM_[A-Z_]+)"', source))
     page = (ROOT / "docs/man/libvisshim.7.scd").read_text().replace("\\", "")
     assert set(re.findall(r"^\*(VISSHIM_\w+)\*$", page, re.MULTILINE)) == settings
 

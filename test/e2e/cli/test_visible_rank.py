@@ -36,7 +36,7 @@ def on_node(near, script, variables=""):
     """Runs `script` with NVIDIA's stand-ins, where GPU n is near the CPUs `near[n]`."""
     if not may_mount():
         pytest.skip("user namespaces are not allowed")
-    script = f'{mount_script(near)}\nPATH={VISSHIM.parent}:$PATH\n{script}'
+    script = f"{mount_script(near)}\nPATH={VISSHIM.parent}:$PATH\n{script}"
     env = cuda.environment(devices=len(near)) | {"VISSHIM_VENDOR": "nvidia"} | words(variables)
     return run(["unshare", "-rm", "sh", "-ec", script], env)
 
@@ -109,7 +109,7 @@ def test_ranks_may_share_their_default_device():
 
 
 @pytest.mark.parametrize("outer", [None, "--visible 4-7", "--visible 4-7 --relative"])
-@pytest.mark.parametrize(("later", "status"), [("", 0), ("5", 0), ("7", 123)])
+@pytest.mark.parametrize(("later", "status"), [("", 0), ("5", 0), ("0", 0), ("7", 123)])
 def test_the_rank_s_device_is_its_allocation(outer, later, status):
     change = f"setenv:{TOPS}={later}" if later else f"unsetenv:{TOPS}"
     command = [

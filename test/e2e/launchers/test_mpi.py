@@ -64,6 +64,12 @@ def test_ranks_that_select_0_each_get_their_own_gpu(mpi, options, physicals, fin
     assert (reports(result.stdout), result.findings) == (alone_on(*physicals), findings)
 
 
+def test_ranks_that_all_inherit_one_gpu_are_reported(mpi):
+    script = "HIP_VISIBLE_DEVICES=6 mpirun -n 2 visshim run --visible rank -- ./app"
+    result = mpi(f"{script} devices set:0 main=alloc")
+    assert (reports(result.stdout), result.findings) == (alone_on(6, 6), ["shared-device"])
+
+
 def test_ranks_that_are_bound_in_cpu_order_get_near_gpus(mpi):
     where = "mpirun -n 2 -map-by hwthread -bind-to hwthread"
     script = "echo $OMPI_COMM_WORLD_LOCAL_RANK$MPI_LOCALRANKID $(taskset -cp $$ | cut -d: -f2)"
