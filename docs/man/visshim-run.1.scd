@@ -89,9 +89,9 @@ or setuid program. Such a command still runs, after a *not-hooked* finding.
 
 # VARIABLES
 
-*--visible* writes the clean list to all of the vendor's variables. No device is written as
-NoDevFiles, because Ray counts -1 as one device and HIP 5.2 takes an empty mask for all. Three cases
-differ:
+*--visible* writes the list, such as 0,1,2 for 0-2, to each of the vendor's variables. *none* is written
+as NoDevFiles, because Ray counts -1 as one device, and HIP 5.2 takes an empty mask for all devices.
+There are three exceptions:
 
 - On AMD the list goes to HIP\_VISIBLE\_DEVICES alone, and CUDA\_VISIBLE\_DEVICES is removed. Current
   Ray reads only the first, and Ray and vLLM raise if the two differ. With *--ray* both are written.
@@ -100,36 +100,37 @@ differ:
 - Cambricon's CN\_VISIBLE\_DEVICES is written only if it is set already, because it would overrule a
   launcher that narrows MLU\_VISIBLE\_DEVICES.
 
-A launcher may then narrow any variable that the runtime reads, and gets what it asked for. The one
-that *run* wrote gives way without a finding. This needs the shim, in *enforce* or *strict* mode.
+A launcher inside the job may then choose fewer devices, in any variable that the runtime reads. Its
+mask replaces that of *run*, with no finding. This needs the shim, in *enforce* or *strict* mode.
 DeepSpeed is the exception: it gives each rank the list 0,1,... for the devices that it counted. So
 where LOCAL\_RANK is set, that list leaves the mask of *run* in force.
 
 # THE ALLOCATION
 
-Inside the allocation, the program and its children may narrow the mask and widen it again. Devices
-are compared, not text, and entries past the machine's last device do not count.
+The program and its children may set the mask to any devices of the allocation. Entries past the
+machine's last device are ignored.
 
-A mask that reaches outside is counted within the allocation, with *mask-relative*: in 4,6, the mask
-1 means 6. This needs an allocation in which no number can be read both ways. So each entry that is
-smaller than the number of entries must stand at its own position, as in 0,5 but not in 1,2. Any
-other mask that reaches outside is refused with *outside-allocation*. A nested *--visible* is read in
-the same way. Masks then count within the devices of the innermost *run*.
+Many programs set the mask 0 and mean their first GPU. So a mask that goes outside the allocation is
+read as positions in it, with a *mask-relative* finding: in the allocation 4,6, the mask 1 means 6.
+That is done only if no number could mean two devices. It works in 0,5. It does not in 1,2, where 1
+could be device 1 or the second device. Any other mask that goes outside is refused, with
+*outside-allocation*. A nested *--visible* is read in the same way, and later masks then count within
+the devices of the innermost *run*.
 
 A UUID is compared as the device that it names. To find that out, a child process starts the runtime
 under no mask and lists the devices, when the program first calls the runtime. This happens only
 where a UUID stands against a number.
 
 A process that has no mask, or *all*, gets the allocation, with *outside-allocation*. The mask is put
-back in its environment, where PyTorch reads it. Shells and *env* are left out, so that a mask which
-they write for a child counts as set. Nothing is reported where a launcher has set LOCAL\_RANK since,
-because DeepSpeed deletes the mask and then writes the same one for each rank.
+back in its environment, where PyTorch reads it. That is not done in shells and *env*, so that a mask
+which they set for a child is seen as new. Nothing is reported where a launcher has set LOCAL\_RANK
+since, because DeepSpeed deletes the mask and then writes the same one for each rank.
 
 The scheduler's mask limits the first *--visible* of a job too. In Slurm and LSF that is an inherited
 mask with as many devices as they say they granted; in Flux and PBS it is any inherited mask.
-Otherwise the list may leave an inherited mask, with *mask-widened*. Outside a job, a mask that names
-no device is left in silence. With no mask at all there is no allocation, and under NVIDIA's MPS none
-applies.
+Otherwise the list may go outside an inherited mask, with *mask-widened*. Outside a job, there is no
+finding if the inherited mask names no device. With no mask at all there is no allocation, and under
+NVIDIA's MPS none applies.
 
 The record is one variable, which begins with the version of its format:
 
@@ -140,9 +141,9 @@ VISSHIM_ALLOCATION=2/host:node7/job:4711.0/HIP_VISIBLE_DEVICES:4,5,6,7
 Other bytes than letters, digits and \_.,+@- are written as %xx inside a field. Version 1, which had ;
 and = in place of / and :, is still read.
 
-It is void on another host, and in another job or step, since the scheduler may give those other
-devices. A nested *run* replaces a void record. It keeps the limit of a valid one, and adds its own
-masks after /inner if they are narrower. Unset the variable to lift the limit.
+The record does not apply on another host, and in another job or step, since the scheduler may give
+those other devices. A nested *run* replaces such a record. It keeps the limit of a valid one, and
+adds its own masks after /inner if they are narrower. Unset the variable to lift the limit.
 
 # FREE DEVICES
 
@@ -205,7 +206,7 @@ the exit status is 125. If there is no device, it is 122.
 
 With *--visible rank*, local rank _n_ gets entry _n_ of the inherited mask, or device _n_ if there is
 no mask. An Intel tile counts as one entry. That device becomes the rank's allocation, so its child
-processes stay on it.
+processes stay on it. It is written to the variables that held the inherited mask.
 
 *--visible closest* chooses among the same devices, by the CPUs that the kernel lists as near each
 one. All ranks of a node work out the same table, so two ranks never get the same device by mistake:

@@ -142,7 +142,7 @@ def test_version_is_that_of_the_build(arguments):
         ("doctor --pid me", 2, "takes a process number"),
         ("doctor --timeout nan", 2, "takes seconds"),
         ("list --timeout 0", 2, "takes seconds"),
-        ("doctor now", 2, 'unexpected argument "now"'),
+        ("doctor job.sh now", 2, 'unexpected argument "now"'),
         ("inspect", 2, "FILE is missing"),
         ("inspect one two", 2, 'unexpected argument "two"'),
         ("doctor --\x1b[2J", 2, "--\\x1b[2J"),

@@ -107,8 +107,7 @@ def test_a_tile_keeps_its_card():
 @slow
 def test_a_launcher_inside_narrows_in_the_new_numbers():
     box = amd()
-    narrowed = f"{HIP_JOB} devices spawn [ unsetenv:CUDA_VISIBLE_DEVICES spawn [ devices ] ]"
-    result = box.run(inside("--visible 3,1", f"CUDA_VISIBLE_DEVICES=0 {narrowed}"))
+    result = box.run(inside("--visible 3,1", f"CUDA_VISIBLE_DEVICES=0 {box.job}", box.job))
     assert (devices(result), result.stderr) == (["1", "3,1"], "")
 
 
