@@ -85,7 +85,7 @@ static bool counts_an_earlier_mask(struct arena *arena, const struct session *se
     if (mask_equal(&first, now))
         return false;
     if (now->limits && count > now->count)
-        return !(now->has_names && session->vendor->group_prefix);
+        return !(now->has_names && session->vendor->grammar.group_prefix);
     return first.limits && count == first.count &&
            (now->limits ? count != now->count : !mask_equal(&first, &unmasked));
 }

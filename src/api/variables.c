@@ -49,7 +49,7 @@ int visshim_variables_for_mask(visshim_variables **variables, const char *vendor
     int status = vendors_look_up(vendor, &entry);
     if (status == 0)
         status = mask_accept(&list.arena, entry, mask, &typed);
-    if (status == 0 && entry->mask_must_ascend && !mask_ascends(&typed))
+    if (status == 0 && entry->grammar.mask_must_ascend && !mask_ascends(&typed))
         status = -EINVAL;
     if (status == 0) {
         struct layers now = layers_read(&list.arena, entry, environ);
@@ -82,7 +82,7 @@ static int set_devices(visshim_variables *list, const struct session *session, c
 
     struct mask devices = mask_compose(arena, &layers->devices, &picked);
 
-    if (session->vendor->mask_must_ascend && !mask_ascends(&devices))
+    if (session->vendor->grammar.mask_must_ascend && !mask_ascends(&devices))
         return -EINVAL;
     variables_set_devices(arena, &list->edits, layers, &devices, ALIASES_ALL);
     return 0;

@@ -10,7 +10,7 @@
 
 static const char *first_node(const struct vendor *vendor)
 {
-    FOR_EACH (node, vendor->control_nodes)
+    FOR_EACH (node, vendor->detection.control_nodes)
         if (this_machine.has_node(*node))
             return *node;
     return "a device node";
@@ -20,9 +20,9 @@ static const char *first_node(const struct vendor *vendor)
 static bool has_derivative_here(const struct vendor *original)
 {
     FOR_EACH_VENDOR (vendor)
-        if (original->owns_shared_apis && vendor != original &&
+        if (original->detection.owns_shared_apis && vendor != original &&
             vendor->apis[0] == original->apis[0] &&
-            text_equal(vendor->device_nodes, original->device_nodes) &&
+            text_equal(vendor->detection.device_nodes, original->detection.device_nodes) &&
             vendor_has_devices(vendor, &this_machine))
             return true;
     return false;
@@ -32,9 +32,9 @@ static const char *find_node(const struct vendor *vendor, struct site runtime)
 {
     if (vendor_has_devices(vendor, &this_machine))
         return has_derivative_here(vendor) ? NULL : first_node(vendor);
-    if (vendor->shared_node && runtime.api == vendor->apis[0] &&
-        this_machine.has_node(vendor->shared_node))
-        return vendor->shared_node;
+    if (vendor->detection.shared_node && runtime.api == vendor->apis[0] &&
+        this_machine.has_node(vendor->detection.shared_node))
+        return vendor->detection.shared_node;
     return NULL;
 }
 
@@ -43,10 +43,11 @@ static bool is_built_in(const struct vendor *vendor, struct site runtime)
 {
     glob_t found = {0};
 
-    if (!vendor->graphics_devices)
+    if (!vendor->detection.graphics_devices)
         return false;
 
-    bool is_single = glob(vendor->graphics_devices, 0, NULL, &found) == 0 && found.gl_pathc == 1;
+    bool is_single =
+        glob(vendor->detection.graphics_devices, 0, NULL, &found) == 0 && found.gl_pathc == 1;
     globfree(&found);
     return is_single || !runtime.path;
 }
@@ -54,8 +55,9 @@ static bool is_built_in(const struct vendor *vendor, struct site runtime)
 /* Most laptops have such graphics, and a container sees the driver without the nodes. */
 static bool is_only_a_display(const struct locator *locator, const struct vendor *vendor)
 {
-    return vendor->compute_library && !(this_machine.has_node("/dev/dri") &&
-                                        library_is_installed(locator, vendor->compute_library));
+    return vendor->detection.compute_library &&
+           !(this_machine.has_node("/dev/dri") &&
+             library_is_installed(locator, vendor->detection.compute_library));
 }
 
 static struct detection weigh(const struct locator *locator, const struct vendor *vendor)
@@ -75,7 +77,7 @@ static struct detection weigh(const struct locator *locator, const struct vendor
 
     if (node && !is_only_a_display(locator, vendor)) {
         /* hwloc and MPI load the runtime of built-in graphics into any program. */
-        bool is_in_use = runtime.place == PLACE_LOADED && !vendor->compute_library;
+        bool is_in_use = runtime.place == PLACE_LOADED && !vendor->detection.compute_library;
 
         detection.basis = is_in_use ? DETECTED_IN_USE : DETECTED_NODES;
         detection.reason = text_format(arena, "%s exists", node);

@@ -96,9 +96,9 @@ static const char *find_in_roots(struct arena *arena, const struct vendor *vendo
 {
     const char *path = NULL;
 
-    if (vendor->root_variable)
-        path = find_below(arena, secure_getenv(vendor->root_variable), api);
-    FOR_EACH (root, vendor->install_roots)
+    if (vendor->detection.root_variable)
+        path = find_below(arena, secure_getenv(vendor->detection.root_variable), api);
+    FOR_EACH (root, vendor->detection.install_roots)
         path = path ? path : find_below(arena, *root, api);
     return path;
 }

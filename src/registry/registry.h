@@ -78,6 +78,39 @@ struct node_map {
     bool bad_node_hides_all;
 };
 
+/** How the runtime reads its mask. All zero is a plain list such as "4,6", cut at a bad entry. */
+struct grammar {
+    const char *uuid_prefix;  /**< A UUID in the mask must begin with this. */
+    const char *slice_prefix; /**< "MIG-": begins the name of a part of a card. */
+    /** "S" for MetaX's sockets: "S0" stands for devices that only the runtime can name. */
+    const char *group_prefix;
+    const char *no_mask_values[2];  /**< Values for which the runtime shows every device. */
+    const struct tile_modes *tiles; /**< NULL if no entry is like "1.0", a tile of card 1. */
+    bool keeps_to_one_notation;     /**< "GPU-ab,2" gives only the first, and so does "2,GPU-ab". */
+    bool mask_must_ascend;          /**< "6,4" gives no device. */
+    bool ignores_order;             /**< "6,4" gives 4 and then 6. */
+    bool ignores_entry_suffix;      /**< "1gpu" is 1, as for strtoul(). */
+    bool reads_hexadecimal;         /**< "0x2" is 2. */
+    bool skips_bad_entries;         /**< "1,-1,2" gives 1 and 2. */
+    bool rejects_words;             /**< It aborts on "none" or a UUID. No device is spelt "-1". */
+};
+
+/** What shows that a machine, or a library with CUDA's or HIP's functions, is this vendor's. */
+struct detection_clues {
+    bool owns_shared_apis;        /**< Such a library is its own unless something says otherwise. */
+    const char *path_markers[4];  /**< Parts of the path or soname of its libraries. */
+    const char *root_variable;    /**< Its toolkit sets this to its install root. */
+    const char *install_roots[2]; /**< Its libraries are in lib or lib64 below these. */
+    const char *control_nodes[3]; /**< A machine that has one of these has its devices. */
+    const char *device_nodes;     /**< A glob with one match for each device. */
+    /** WSL's node, which all vendors share. It counts where the first interface is installed. */
+    const char *shared_node;
+    /** Built-in graphics have the same nodes, so those count only where this is installed. */
+    const char *compute_library;
+    /** If processors have its graphics built in: a glob with one match for each of its GPUs. */
+    const char *graphics_devices;
+};
+
 /** What PyTorch, Ray and vLLM call this accelerator. NULL where nobody knows. */
 struct framework {
     const char *device_name;
@@ -117,23 +150,7 @@ struct vendor {
     const char *default_device_variable;
     /** Sorts devices by speed unless it is PCI_BUS_ID, so indices may differ from the tool's. */
     const char *order_variable;
-    bool rejects_bad_order;     /**< It does not start if that variable has any other value. */
-    const char *uuid_prefix;    /**< A UUID in the mask must begin with this. */
-    const char *slice_prefix;   /**< Begins the name of a part, of which a process can have one. */
-    bool keeps_to_one_notation; /**< The list ends where UUIDs and indices meet. */
-    /** This and a number is a valid mask entry, which only the runtime can resolve. */
-    const char *group_prefix;
-    bool mask_must_ascend;
-    /** The runtime reads an entry as strtoul() does, so `1.0` is 1. */
-    bool ignores_entry_suffix;
-    bool reads_hexadecimal;
-    /** Values for which the runtime shows every device. */
-    const char *no_mask_values[2];
-    /** The runtime dies of any other word, `none` and UUIDs too. No device is spelt `-1`. */
-    bool rejects_words;
-    bool skips_bad_entries;         /**< The list goes on after one. */
-    bool ignores_order;             /**< The visible devices keep their physical order. */
-    const struct tile_modes *tiles; /**< NULL if no entry names a part of a card. */
+    bool rejects_bad_order; /**< It does not start if that variable has any other value. */
     /** A layer above the runtime picks from what the mask leaves, by `backend:0,1` in this. */
     const char *selector_variable;
     const char *selector_backend;
@@ -146,25 +163,11 @@ struct vendor {
     /** Its runtime checks what its driver answers, and fails if ordinals were translated there. */
     bool driver_is_verified;
 
-    /* Evidence, for interfaces that several vendors offer and for detection. */
-    bool owns_shared_apis;        /**< It wins where there is no evidence. */
-    const char *path_markers[4];  /**< Parts of the path or soname of its libraries. */
-    const char *root_variable;    /**< Its toolkit sets this to its install root. */
-    const char *control_nodes[3]; /**< A machine that has one of these has its devices. */
-    /**
-     * A node that all vendors share, as in WSL. It counts where the first interface is installed.
-     */
-    const char *shared_node;
-    const char *device_nodes;     /**< A glob with one match for each device. */
-    const char *install_roots[2]; /**< Its libraries are in lib or lib64 below these. */
-    const char *management_tool;
-    /** Built-in graphics have the same nodes, so those count only where this is installed. */
-    const char *compute_library;
-    /** If processors have its graphics built in: a glob with one match for each of its GPUs. */
-    const char *graphics_devices;
-
+    const char *management_tool;     /**< Such as nvidia-smi. */
     const struct node_map *node_map; /**< NULL if its devices cannot be isolated. */
 
+    struct grammar grammar;
+    struct detection_clues detection;
     struct framework framework;
 };
 

@@ -123,7 +123,7 @@ bool vendor_has_devices(const struct vendor *vendor, const struct machine *machi
 {
     if (machine->assumed)
         return vendor == machine->assumed;
-    FOR_EACH (node, vendor->control_nodes)
+    FOR_EACH (node, vendor->detection.control_nodes)
         if (machine->has_node(*node))
             return true;
     return false;
@@ -159,7 +159,7 @@ uint32_t vendors_marked_in(const char *path)
     uint32_t marked = 0;
 
     FOR_EACH_VENDOR (vendor)
-        FOR_EACH (marker, vendor->path_markers)
+        FOR_EACH (marker, vendor->detection.path_markers)
             if (strstr(path, *marker))
                 marked |= vendor_bit(vendor);
     return marked;

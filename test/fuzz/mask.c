@@ -7,7 +7,7 @@
 
 #define GROUP_PREFIX "S"
 
-static const struct vendor grouping = {.group_prefix = GROUP_PREFIX};
+static const struct vendor grouping = {.grammar.group_prefix = GROUP_PREFIX};
 
 /* Full-width digits and the en dash as ASCII. */
 static const char *narrowed(const char *typed)

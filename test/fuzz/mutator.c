@@ -58,8 +58,8 @@ static const char *any_line(const struct vendor *current)
     case 0:
         return text_join(arena, "vendor=", any_vendor()->name, "");
     case 1:
-        return text_join(arena, "nodes=", vendor->control_nodes[0],
-                         below(2) ? any_vendor()->control_nodes[0] : "");
+        return text_join(arena, "nodes=", vendor->detection.control_nodes[0],
+                         below(2) ? any_vendor()->detection.control_nodes[0] : "");
     case 2:
         return PICK(settings);
     case 3:

@@ -13,7 +13,7 @@ Test(repair, a_certain_meaning_is_written_cleanly_in_any_vendors_variable)
         FOR_EACH_ROW (row, rows) {
             char *const *after = repaired(with(NULL, name, (*row)[0]), &bare_machine);
             const char *typed = NULL;
-            bool is_sorted = vendor->ignores_order && text_equal((*row)[1], "6,4");
+            bool is_sorted = vendor->grammar.ignores_order && text_equal((*row)[1], "6,4");
 
             EXPECT_TEXT(environment_get(after, name), is_sorted ? "4,6" : (*row)[1], name);
             cr_expect(repair_recall(arena, after, name, &typed), "%s=%s", name, (*row)[0]);

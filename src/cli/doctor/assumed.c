@@ -22,13 +22,13 @@ static bool is_found(const struct vendor *vendor, const struct mask_entry *first
 {
     const char *name = first[place].name;
 
-    if (vendor->keeps_to_one_notation && !name != !first->name)
+    if (vendor->grammar.keeps_to_one_notation && !name != !first->name)
         return false;
-    if (name && vendor->slice_prefix && first->name &&
-        text_after(first->name, vendor->slice_prefix))
+    if (name && vendor->grammar.slice_prefix && first->name &&
+        text_after(first->name, vendor->grammar.slice_prefix))
         return place == 0;
-    return !name || !vendor->uuid_prefix || text_after(name, vendor->uuid_prefix) ||
-           (vendor->group_prefix && text_after(name, vendor->group_prefix));
+    return !name || !vendor->grammar.uuid_prefix || text_after(name, vendor->grammar.uuid_prefix) ||
+           (vendor->grammar.group_prefix && text_after(name, vendor->grammar.group_prefix));
 }
 
 /* How many of @p count devices @p mask leaves. A well-formed name is taken to be a device's. */
@@ -52,7 +52,7 @@ int assumed_probe(struct arena *arena, const struct probe_request *request, stru
     struct mask upper = read_mask(arena, request, deciding_variable(request));
 
     *probe = (struct probe){.answer = {.api = api, .function = api->count_function}};
-    if (!vendor->mask_must_ascend || mask_ascends(&upper))
+    if (!vendor->grammar.mask_must_ascend || mask_ascends(&upper))
         probe->answer.count =
             count_left(vendor, &upper, count_left(vendor, &lower, request->assumed_count));
     probe->answer.error = probe->answer.count > 0 ? 0 : api->no_device;

@@ -141,16 +141,17 @@ const char *nodes_check(struct arena *arena, const struct vendor *vendor, bool m
     glob_t nodes = {0};
     size_t count = 0;
 
-    FOR_EACH (path, vendor->control_nodes) {
+    FOR_EACH (path, vendor->detection.control_nodes) {
         int error = text_after(*path, "/dev/") ? open_error(*path, may_open) : 0;
 
         if (error == EACCES || error == EPERM)
             deny(arena, findings, *path, error, "the runtime can reach no device");
     }
-    if (!vendor->device_nodes)
+    if (!vendor->detection.device_nodes)
         return NULL;
 
-    size_t matches = glob(vendor->device_nodes, 0, NULL, &nodes) == 0 ? nodes.gl_pathc : 0;
+    size_t matches =
+        glob(vendor->detection.device_nodes, 0, NULL, &nodes) == 0 ? nodes.gl_pathc : 0;
     for (size_t i = 0; i < matches; i++) {
         if (is_foreign(known, nodes.gl_pathv[i]))
             continue;
@@ -160,9 +161,10 @@ const char *nodes_check(struct arena *arena, const struct vendor *vendor, bool m
     globfree(&nodes);
 
     const char *hidden = hidden_names(arena, known);
-    const char *text = count ? text_format(arena, "%zu of %zu %s can be opened", tally.usable,
-                                           count, vendor->device_nodes)
-                             : text_format(arena, "none matches %s", vendor->device_nodes);
+    const char *text = count
+                           ? text_format(arena, "%zu of %zu %s can be opened", tally.usable, count,
+                                         vendor->detection.device_nodes)
+                           : text_format(arena, "none matches %s", vendor->detection.device_nodes);
 
     text = add_clause(arena, text, "not", tally.closed);
     text = add_clause(arena, text, "/dev/null replaces", tally.replaced);

@@ -85,7 +85,8 @@ static int ask_unmasked(const struct examiner *examiner)
 static bool has_device_nodes(const struct vendor *vendor)
 {
     glob_t found = {0};
-    bool has_some = vendor->device_nodes && glob(vendor->device_nodes, 0, NULL, &found) == 0;
+    bool has_some = vendor->detection.device_nodes &&
+                    glob(vendor->detection.device_nodes, 0, NULL, &found) == 0;
 
     globfree(&found);
     return has_some;
@@ -280,7 +281,7 @@ static void check_mask_order(struct arena *arena, struct doctor_result *result)
     bool is_inside = true;
 
     /* The shim reports it for a runtime that is known to ignore the order. */
-    if (!wanted->limits || wanted->has_names || plan->inputs.vendor->ignores_order ||
+    if (!wanted->limits || wanted->has_names || plan->inputs.vendor->grammar.ignores_order ||
         !settings_act(&plan->settings))
         return;
     for (int logical = 0; logical < visible->count; logical++) {

@@ -57,7 +57,7 @@ static void add_gpu(struct arena *arena, struct inventory *inventory, const stru
     inventory->has_slices |= gpu->has_slices;
     /* The first is xe's name for a second tile, and the other i915's. */
     inventory->has_tiles |=
-        inventory->vendor->tiles &&
+        inventory->vendor->grammar.tiles &&
         any_file_matches(text_join(arena, PCI_DEVICES, address, "/{tile1,drm/card*/gt/gt1}"));
 }
 
@@ -77,7 +77,7 @@ static void list_by_kernel(struct arena *arena, struct inventory *inventory)
     for (const struct gpu *gpu = kernel_gpus(arena, inventory->vendor); gpu; gpu = gpu->next)
         if (gpu->physical >= 0 && inventory->count < INVENTORY_LIMIT)
             add_gpu(arena, inventory, gpu);
-    if (inventory->vendor->tiles)
+    if (inventory->vendor->grammar.tiles)
         qsort(inventory->devices, (size_t)inventory->count, sizeof *inventory->devices,
               compare_intel_gpus);
 }
@@ -113,7 +113,7 @@ static int compare_node_names(const void *one, const void *other)
 /* A container keeps the host's names for the nodes that it was given. */
 static void list_by_nodes(struct arena *arena, struct inventory *inventory)
 {
-    const char *pattern = inventory->vendor->device_nodes;
+    const char *pattern = inventory->vendor->detection.device_nodes;
     glob_t nodes = {0};
 
     if (!pattern || text_after(pattern, "/dev/dri/") || glob(pattern, 0, NULL, &nodes) != 0)

@@ -15,8 +15,9 @@ static bool pin_numbering(struct arena *arena, const struct inventory *inventory
                           struct edit **settings)
 {
     const struct vendor *vendor = inventory->vendor;
-    const char *name = inventory->has_tiles ? vendor->tiles->variable : vendor->order_variable;
-    const char *value = inventory->has_tiles ? vendor->tiles->keeping : "PCI_BUS_ID";
+    const char *name =
+        inventory->has_tiles ? vendor->grammar.tiles->variable : vendor->order_variable;
+    const char *value = inventory->has_tiles ? vendor->grammar.tiles->keeping : "PCI_BUS_ID";
     bool matters = inventory->has_tiles;
 
     if (!name)
@@ -68,7 +69,7 @@ static struct obstacle find_wanted(struct arena *arena, const struct inventory *
         return obstacle_trouble(text_format(
             arena,
             "--gpus takes whole cards, but the mask names tiles; list cards, and export %s=%s",
-            vendor->tiles->variable, vendor->tiles->keeping));
+            vendor->grammar.tiles->variable, vendor->grammar.tiles->keeping));
     if (mask->has_names || is_other_numbering)
         return want_by_address(arena, inventory, environment, job);
     for (int physical = 0; physical < inventory->count; physical++)
@@ -120,7 +121,7 @@ static struct mask list_taken(struct arena *arena, const struct inventory *inven
             spare++;
         entries[logical].index = job->taken[logical] ? logical : spare++;
     }
-    if (mask_ascends(&mask) || !(vendor->ignores_order || vendor->mask_must_ascend))
+    if (mask_ascends(&mask) || !(vendor->grammar.ignores_order || vendor->grammar.mask_must_ascend))
         return mask;
     if (!environment_get(environ, "VISSHIM_MASKS"))
         edits_set(arena, settings, "VISSHIM_MASKS", "relative");

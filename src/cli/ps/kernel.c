@@ -180,7 +180,7 @@ static bool is_control_node(const struct vendor *vendor, const char *path)
 {
     if (text_after(path, DRM_NODES))
         return false;
-    FOR_EACH (node, vendor->control_nodes)
+    FOR_EACH (node, vendor->detection.control_nodes)
         if (text_equal(*node, path))
             return true;
     return false;
@@ -193,10 +193,10 @@ static const struct vendor *vendor_of_nodes(const struct descriptor *descriptors
 
     for (const struct descriptor *each = descriptors; each; each = each->next) {
         FOR_EACH_VENDOR (vendor) {
-            bool is_device = vendor->device_nodes && !text_after(each->path, DRM_NODES) &&
-                             fnmatch(vendor->device_nodes, each->path, FNM_PATHNAME) == 0;
+            bool is_device = vendor->detection.device_nodes && !text_after(each->path, DRM_NODES) &&
+                             fnmatch(vendor->detection.device_nodes, each->path, FNM_PATHNAME) == 0;
 
-            if (is_control_node(vendor, each->path) ? !found || !vendor->owns_shared_apis
+            if (is_control_node(vendor, each->path) ? !found || !vendor->detection.owns_shared_apis
                                                     : !found && is_device)
                 found = vendor;
         }

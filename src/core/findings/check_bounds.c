@@ -23,7 +23,7 @@ struct fix check_fix_for_request(const struct check *check, const struct mask_re
     struct mask typed = mask_to_relative(arena, &layers->base, meant);
     struct fix fix = {0};
 
-    if (layers->vendor->mask_must_ascend)
+    if (layers->vendor->grammar.mask_must_ascend)
         typed = mask_sorted(arena, &typed);
     if (asked->option)
         return fix_advice(text_join(arena, asked->option, " ", mask_text(arena, &typed)));
@@ -211,7 +211,7 @@ void check_bounds(const struct check *check, struct layers *layers,
     else
         *layers = bounds->given;
     layers->base = base;
-    if (inputs->vendor->mask_must_ascend)
+    if (inputs->vendor->grammar.mask_must_ascend)
         layers->upper = layers->devices = mask_sorted(arena, &layers->devices);
 }
 

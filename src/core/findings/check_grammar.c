@@ -25,10 +25,10 @@ void check_grammar(const struct check *check)
 {
     const struct mask_plan *plan = check->plan;
     const struct vendor *vendor = plan->inputs.vendor;
-    const struct tile_modes *modes = vendor->tiles;
+    const struct tile_modes *modes = vendor->grammar.tiles;
     struct arena *arena = check->arena;
 
-    if (vendor->mask_must_ascend && !plan->hides_mask && !mask_ascends(&plan->layers.upper))
+    if (vendor->grammar.mask_must_ascend && !plan->hides_mask && !mask_ascends(&plan->layers.upper))
         check_report(check,
                      (struct mistake){
                          .code = FINDING_MASK_ORDER,

@@ -54,7 +54,7 @@ static void report_missing_name(const struct check *check, int count)
     struct fix fix = fix_advice("run visshim list without the mask, and copy a UUID from there");
 
     if (!mask_equal(&corrected, list)) {
-        cause = text_format(arena, "A UUID must begin with \"%s\"", vendor->uuid_prefix);
+        cause = text_format(arena, "A UUID must begin with \"%s\"", vendor->grammar.uuid_prefix);
         fix = meant_fix(check);
     } else if (vendor->lower_variable && !layers->lower.limits) {
         fix.advice =
@@ -113,7 +113,7 @@ static void report_missing_index(const struct check *check, int count, int known
 static void report_missing_tile(const struct check *check, int count)
 {
     const struct layers *layers = &check->plan->layers;
-    const struct tile_modes *modes = layers->vendor->tiles;
+    const struct tile_modes *modes = layers->vendor->grammar.tiles;
     struct arena *arena = check->arena;
 
     if (findings_find(*check->findings, FINDING_TILE_DROPPED))
@@ -139,11 +139,11 @@ static void report_missing_entry(const struct check *check, int count, int known
     const struct mask_entry *first = check->plan->layers.devices.entries;
     const char *name = first[count].name;
 
-    if (count && vendor->keeps_to_one_notation && !name != !first->name)
+    if (count && vendor->grammar.keeps_to_one_notation && !name != !first->name)
         report_missing(check, count, "UUIDs and numbers cannot be mixed in one list",
                        fix_advice("write every entry as a number, or every entry as a UUID"));
-    else if (count && first->name && vendor->slice_prefix &&
-             text_after(first->name, vendor->slice_prefix))
+    else if (count && first->name && vendor->grammar.slice_prefix &&
+             text_after(first->name, vendor->grammar.slice_prefix))
         report_missing(check, count, "A process can use only one MIG slice",
                        fix_advice("start one process for each slice, and give each its own mask"));
     else if (name)

@@ -48,10 +48,10 @@ static const char *why_invalid(struct arena *arena, const struct mask *mask,
         return "holds a variable that was never expanded";
     if (!*mask->bad_entry)
         return "has an empty entry";
-    if (typo_correct(arena, mask, vendor).has_names && !mask->has_names && vendor->uuid_prefix &&
-        !strstr(mask->typed, vendor->uuid_prefix))
+    if (typo_correct(arena, mask, vendor).has_names && !mask->has_names &&
+        vendor->grammar.uuid_prefix && !strstr(mask->typed, vendor->grammar.uuid_prefix))
         return text_format(arena, "has a UUID that does not begin with \"%s\"",
-                           vendor->uuid_prefix);
+                           vendor->grammar.uuid_prefix);
     return text_format(arena, "has \"%s\", which is not a device number",
                        text_escape(arena, mask->bad_entry));
 }

@@ -6,19 +6,19 @@
 
 bool advice_lacks_nodes(const struct vendor *vendor, const struct machine *machine)
 {
-    return vendor->control_nodes[0] && !vendor_has_devices(vendor, machine) &&
-           !(vendor->shared_node && machine->has_node(vendor->shared_node));
+    return vendor->detection.control_nodes[0] && !vendor_has_devices(vendor, machine) &&
+           !(vendor->detection.shared_node && machine->has_node(vendor->detection.shared_node));
 }
 
 static const char *container_options(struct arena *arena, const struct vendor *vendor)
 {
-    const char *nodes = vendor->device_nodes;
+    const char *nodes = vendor->detection.device_nodes;
     const char *options = "";
 
     if (vendor->container_option)
         return text_join(arena, " ", vendor->container_option, "");
-    if (text_after(vendor->control_nodes[0], "/dev/"))
-        options = text_join(arena, " --device ", vendor->control_nodes[0], "");
+    if (text_after(vendor->detection.control_nodes[0], "/dev/"))
+        options = text_join(arena, " --device ", vendor->detection.control_nodes[0], "");
     if (!nodes)
         return options;
     if (text_after(nodes, "/dev/dri/"))

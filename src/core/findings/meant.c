@@ -216,7 +216,8 @@ static void fit_runtime(struct meant *meant)
     const struct vendor *vendor = meant->layers.vendor;
     struct arena *arena = meant->check->arena;
 
-    if (vendor->ignores_order || (vendor->mask_must_ascend && !meant->check->plan->hides_mask))
+    if (vendor->grammar.ignores_order ||
+        (vendor->grammar.mask_must_ascend && !meant->check->plan->hides_mask))
         meant->upper = mask_sorted(arena, &meant->upper);
     /* Every release reads a UUID in the lower mask, and only newer ones do in an alias. */
     if (meant->upper.has_names && vendor->lower_variable && !meant->lower.limits) {

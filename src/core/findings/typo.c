@@ -47,21 +47,21 @@ static const char *after_labels(struct arena *arena, const char *word)
 
 static const char *as_uuid(struct arena *arena, const char *word, const struct vendor *vendor)
 {
-    const char *digits = text_after_any_case(word, vendor->uuid_prefix);
+    const char *digits = text_after_any_case(word, vendor->grammar.uuid_prefix);
 
     if (digits)
-        return text_join(arena, vendor->uuid_prefix, digits, "");
+        return text_join(arena, vendor->grammar.uuid_prefix, digits, "");
     digits = text_after_any_case(word, "0x") ? word + 2 : word;
 
     size_t length = strspn(digits, "0123456789abcdefABCDEF-");
     if (digits[length] || length < SHORT_UUID_DIGITS)
         return NULL;
-    return text_join(arena, vendor->uuid_prefix, digits, "");
+    return text_join(arena, vendor->grammar.uuid_prefix, digits, "");
 }
 
 static const char *correct_word(struct arena *arena, const char *word, const struct vendor *vendor)
 {
-    const char *uuid = vendor->uuid_prefix ? as_uuid(arena, word, vendor) : NULL;
+    const char *uuid = vendor->grammar.uuid_prefix ? as_uuid(arena, word, vendor) : NULL;
     const char *rest = word;
     int index = text_read_number(&rest);
 
@@ -69,7 +69,7 @@ static const char *correct_word(struct arena *arena, const char *word, const str
         return uuid;
     if (text_means(word, "o"))
         return "0";
-    if (index >= 0 && !vendor->tiles && text_equal(rest, ".0"))
+    if (index >= 0 && !vendor->grammar.tiles && text_equal(rest, ".0"))
         return text_format(arena, "%d", index);
     if (index >= 0 && (*rest == '~' || text_after(rest, "..")))
         return text_format(arena, "%d-%s", index, rest + strspn(rest, "~."));

@@ -56,8 +56,8 @@ const char *mask_text(struct arena *arena, const struct mask *mask)
 
 const char *mask_value(struct arena *arena, const struct mask *mask, const struct vendor *vendor)
 {
-    return mask->limits && !mask->count && !vendor->rejects_words ? "NoDevFiles"
-                                                                  : mask_text(arena, mask);
+    return mask->limits && !mask->count && !vendor->grammar.rejects_words ? "NoDevFiles"
+                                                                          : mask_text(arena, mask);
 }
 
 static struct mask mask_of(const struct mask_entry *entries, int count)

@@ -203,14 +203,15 @@ static struct mask_entry read_beginning(const struct vendor *vendor, const char 
     struct mask_entry entry = {.index = -1};
 
     text += *text == '+';
-    if (vendor->reads_hexadecimal && text_after_any_case(text, "0x")) {
+    if (vendor->grammar.reads_hexadecimal && text_after_any_case(text, "0x")) {
         text += 2;
         entry.index = read_hexadecimal(&text);
-    } else if (vendor->ignores_entry_suffix && !(vendor->rejects_words && is_bare_uuid(text))) {
+    } else if (vendor->grammar.ignores_entry_suffix &&
+               !(vendor->grammar.rejects_words && is_bare_uuid(text))) {
         entry.index = text_read_number(&text);
     }
     /* A tile that cannot be read must not stand for its whole card. */
-    if (vendor->tiles && *text++ == '.' && *text && !(entry.tiles = tiles_read(&text)))
+    if (vendor->grammar.tiles && *text++ == '.' && *text && !(entry.tiles = tiles_read(&text)))
         entry.index = -1;
     return entry;
 }
@@ -225,7 +226,7 @@ static bool add_bad_entry(struct parser *parser, const char *entry)
         parser->mask.bad_entry = entry;
     if (beginning.index >= 0)
         add_entry(parser, beginning);
-    return beginning.index >= 0 || parser->vendor->skips_bad_entries;
+    return beginning.index >= 0 || parser->vendor->grammar.skips_bad_entries;
 }
 
 static bool is_word(const char *entry, const char *word)
@@ -238,7 +239,7 @@ static bool read_word(struct mask *mask, const char *entry, const struct vendor 
 {
     bool means_all = is_word(entry, "all");
 
-    FOR_EACH (value, vendor->no_mask_values)
+    FOR_EACH (value, vendor->grammar.no_mask_values)
         means_all |= is_word(entry, *value);
     if (means_all) {
         mask->limits = false;
@@ -247,7 +248,7 @@ static bool read_word(struct mask *mask, const char *entry, const struct vendor 
     }
     if (!is_word(entry, "none") && !is_word(entry, "void") && !is_word(entry, "NoDevFiles"))
         return false;
-    if (vendor->rejects_words)
+    if (vendor->grammar.rejects_words)
         mask->flaws |= MASK_MISSPELT;
     return true;
 }
@@ -267,16 +268,16 @@ static void read_entries(struct parser *parser, char *text)
         if (plain)
             plain = text_after(plain, entry);
 
-        if (text_equal(entry, "-1") && (!vendor->skips_bad_entries || is_tail(text))) {
-            if (vendor->rejects_words ? !plain || *plain : !plain && parser->listed)
+        if (text_equal(entry, "-1") && (!vendor->grammar.skips_bad_entries || is_tail(text))) {
+            if (vendor->grammar.rejects_words ? !plain || *plain : !plain && parser->listed)
                 mask->flaws |= MASK_MISSPELT;
             return;
         }
-        if (add_indices(parser, entry) || (vendor->tiles && add_tile(parser, entry)))
+        if (add_indices(parser, entry) || (vendor->grammar.tiles && add_tile(parser, entry)))
             continue;
         if (!parser->listed && !mask->flaws && is_tail(text) && read_word(mask, entry, vendor))
             return;
-        if (!vendor->rejects_words && is_name(entry, vendor->group_prefix))
+        if (!vendor->grammar.rejects_words && is_name(entry, vendor->grammar.group_prefix))
             add_entry(parser, (struct mask_entry){.index = -1, .name = entry});
         else if (!add_bad_entry(parser, entry))
             return;
@@ -336,14 +337,15 @@ struct mask mask_parse_list(struct arena *arena, const char *typed, const struct
         read_entries(&parser, text);
     if (parser.mask.flaws & MASK_TOO_LONG)
         return too_long;
-    return parser.vendor->ignores_order ? in_runtime_order(arena, parser.mask) : parser.mask;
+    return parser.vendor->grammar.ignores_order ? in_runtime_order(arena, parser.mask)
+                                                : parser.mask;
 }
 
 struct mask mask_parse(struct arena *arena, const char *typed, const struct vendor *vendor)
 {
-    if (!typed || !vendor || !vendor->no_mask_values[0])
+    if (!typed || !vendor || !vendor->grammar.no_mask_values[0])
         return mask_parse_list(arena, typed, vendor);
-    FOR_EACH (value, vendor->no_mask_values) {
+    FOR_EACH (value, vendor->grammar.no_mask_values) {
         if (text_equal(typed, *value))
             return (struct mask){.typed = typed};
         if (text_means(typed, *value))

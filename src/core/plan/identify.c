@@ -24,7 +24,7 @@ static int weigh(const struct vendor *vendor, const struct evidence *evidence)
 {
     uint32_t bit = vendor_bit(vendor);
 
-    if (vendor->owns_shared_apis)
+    if (vendor->detection.owns_shared_apis)
         return vendor_has_devices(vendor, evidence->machine) ? BY_DEVICES : BY_DEFAULT;
     if (evidence->own & bit)
         return BY_PATH;
@@ -32,7 +32,8 @@ static int weigh(const struct vendor *vendor, const struct evidence *evidence)
         return BY_DEVICES;
     if (evidence->nearby & bit)
         return BY_NEIGHBOUR;
-    if (vendor->root_variable && environment_get(evidence->environment, vendor->root_variable))
+    if (vendor->detection.root_variable &&
+        environment_get(evidence->environment, vendor->detection.root_variable))
         return BY_VARIABLE;
     return 0;
 }
@@ -50,7 +51,8 @@ const struct vendor *vendor_identify(const struct interface *api, const struct e
             continue;
 
         int strength = weigh(vendor, evidence);
-        if (strength > best_strength || (strength == best_strength && best->owns_shared_apis)) {
+        if (strength > best_strength ||
+            (strength == best_strength && best->detection.owns_shared_apis)) {
             best = vendor;
             best_strength = strength;
         }

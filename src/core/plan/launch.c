@@ -74,7 +74,7 @@ static void check_list(const struct check *check, const struct mask_request *ask
     struct arena *arena = check->arena;
     const struct vendor *vendor = check->plan->inputs.vendor;
     const struct mask *list = &asked->devices;
-    struct mask meant = vendor->mask_must_ascend ? mask_sorted(arena, list) : *list;
+    struct mask meant = vendor->grammar.mask_must_ascend ? mask_sorted(arena, list) : *list;
     const char *fix =
         text_format(arena, "%s %s", asked->option, list->limits ? mask_text(arena, &meant) : "all");
     struct finding *refusal = NULL;
@@ -90,7 +90,7 @@ static void check_list(const struct check *check, const struct mask_request *ask
             text_format(arena, "%s has \"%s\", which is not a device number", asked->subject,
                         text_escape(arena, list->bad_entry)),
             text_format(arena, "list numbers, ranges or UUIDs, as in %s 0,2-3", asked->option));
-    else if (vendor->mask_must_ascend && !mask_ascends(list))
+    else if (vendor->grammar.mask_must_ascend && !mask_ascends(list))
         refusal = findings_add(
             arena, check->findings, FINDING_MASK_ORDER,
             text_format(arena, "%s is not in rising order, so the %s runtime would not start",

@@ -75,7 +75,8 @@ static void finding_ignored(const struct check *check, const struct answer *answ
 /* Whether the runtime shows more devices than @p mask names. A group stands for any number. */
 static bool shows_more(const struct vendor *vendor, const struct mask *mask, int count)
 {
-    return mask->limits && count > mask->count && !(mask->has_names && vendor->group_prefix);
+    return mask->limits && count > mask->count &&
+           !(mask->has_names && vendor->grammar.group_prefix);
 }
 
 static void check_obedience(const struct check *check, const struct answer *answer,

@@ -136,7 +136,7 @@ bool bounds_need_uuids(const struct bounds *bounds, const struct mask *devices)
 {
     const struct vendor *vendor = bounds->given.vendor;
 
-    return bounds->kind != BOUNDS_INHERITED && vendor->uuid_prefix &&
+    return bounds->kind != BOUNDS_INHERITED && vendor->grammar.uuid_prefix &&
            vendor->apis[0]->describe.uuid &&
            mask_compare(devices, &bounds->given.devices) == MASK_INCOMPARABLE;
 }

@@ -85,7 +85,7 @@ static const char *ask_slice(struct arena *arena, const struct library_state *st
     uintptr_t ordinal = (uintptr_t)numbering_to_ordinal(&state->numbering, logical);
     char uuid[DEVICE_UUID_SIZE];
 
-    if (!vendor->slice_prefix)
+    if (!vendor->grammar.slice_prefix)
         return NULL;
     FOR_EACH_LIBRARY (library) {
         const struct describing_calls *calls = &library->api->describe;
@@ -96,7 +96,8 @@ static const char *ask_slice(struct arena *arena, const struct library_state *st
         if (of_card && uuid_read(uuid, calls, of_card, of_slice, ordinal) == 0)
             name = uuid;
     }
-    return name && text_after(name, vendor->slice_prefix) ? text_join(arena, name, "", "") : NULL;
+    return name && text_after(name, vendor->grammar.slice_prefix) ? text_join(arena, name, "", "")
+                                                                  : NULL;
 }
 
 /* Under warn, or a mask of names, the runtime may have made something else of the mask. */

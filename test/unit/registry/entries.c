@@ -18,7 +18,7 @@ Test(registry, a_vendor_has_a_name_of_its_own_a_variable_an_interface_and_a_node
     FOR_EACH_VENDOR (vendor) {
         cr_expect(vendor_find(vendor->name) == vendor, "%s", vendor->name);
         cr_expect(vendor_variable(vendor), "%s", vendor->name);
-        cr_expect(vendor->apis[0] && vendor->control_nodes[0], "%s", vendor->name);
+        cr_expect(vendor->apis[0] && vendor->detection.control_nodes[0], "%s", vendor->name);
     }
 }
 
@@ -65,9 +65,9 @@ static void check_owner(const struct interface *api)
     FOR_EACH_VENDOR (vendor) {
         if (!vendor_offers(vendor, api))
             continue;
-        owners += vendor->owns_shared_apis;
-        others += !vendor->owns_shared_apis;
-        unmarked += !vendor->owns_shared_apis && !vendor->path_markers[0];
+        owners += vendor->detection.owns_shared_apis;
+        others += !vendor->detection.owns_shared_apis;
+        unmarked += !vendor->detection.owns_shared_apis && !vendor->detection.path_markers[0];
     }
     cr_expect(owners + others == 1 || (owners == 1 && unmarked == 0), "%s", api->name);
 }
