@@ -63,23 +63,37 @@ static enum outcome answer_promised(const struct call *call, const struct frame 
     return give(frame, 0);
 }
 
-static enum outcome enter_started(const struct call *call, const struct frame *frame)
+static inline struct readiness make_ready(const struct call *call, struct thread_library *own,
+                                          enum need need)
 {
+    const struct library_state *state = call->state;
+    struct readiness readiness = {.answer = CHOICE_NONE, .lasts = true};
+
+    if (state->runtime->is_inherited)
+        explain_forked(call);
+    if (state->numbering.count && need != NEEDS_MASK && need != NEEDS_START)
+        return bind_thread(call, own, need);
+    if (!state->numbering.count) {
+        readiness.error = verdict(call);
+        start_explain_no_device(call, state->planned);
+    }
+    if (need == NEEDS_MASK)
+        explain_late_mask(call, true);
+    return readiness;
+}
+
+/* Inlined, since each new thread comes this way once. */
+__attribute__((always_inline)) static inline enum outcome enter_started(const struct call *call,
+                                                                        const struct frame *frame)
+{
+    struct thread_library *own = thread_in(call->library);
     enum need need = route_need(call);
-    uint32_t *cell = &thread_in(call->library)->cells[need];
+    uint32_t *cell = &own->cells[need];
     uint32_t epoch = hook_epoch;
 
     if (*cell != epoch) {
-        struct readiness readiness = {.error = verdict(call), .answer = CHOICE_NONE, .lasts = true};
+        struct readiness readiness = make_ready(call, own, need);
 
-        if (call->state->runtime->is_inherited)
-            explain_forked(call);
-        if (!call->state->numbering.count)
-            start_explain_no_device(call, call->state->planned);
-        if (need == NEEDS_MASK)
-            explain_late_mask(call, true);
-        else if (!readiness.error && need != NEEDS_START && call->state->numbering.count)
-            readiness = bind_thread(call, need);
         if (readiness.error)
             return fail(call, frame, readiness.error);
         if (readiness.answer != CHOICE_NONE)

@@ -59,12 +59,10 @@ static struct record_call describe_call(struct arena *arena, const char *functio
 static const char *ask_pci_address(struct arena *arena, const struct call *call,
                                    const struct library_state *state, int logical)
 {
-    const struct describing_calls *calls = &call->api->describe;
-    int (*ask)(char *, int, int) =
-        (int (*)(char *, int, int))library_function(call->library, calls->pci_address);
+    int (*ask)(char *, int, int) = (int (*)(char *, int, int))state->calls.pci_address;
     char address[PCI_ADDRESS_SIZE + 1] = "";
 
-    if (!ask || !call->api->ordinals_complete || calls->ordinal_first)
+    if (!ask || !call->api->ordinals_complete || call->api->describe.ordinal_first)
         return NULL;
     if (ask(address, PCI_ADDRESS_SIZE, numbering_to_ordinal(&state->numbering, logical)) == 0)
         return *address ? text_join(arena, address, "", "") : NULL;

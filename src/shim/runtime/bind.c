@@ -155,7 +155,7 @@ static struct readiness carry_out(const struct call *call, struct thread_library
     if (decision.action == BIND_FAIL)
         return (struct readiness){.error = call->api->invalid_device};
     if (decision.action == BIND_ANSWER)
-        return (struct readiness){.answer = decision.target};
+        return (struct readiness){.answer = (int16_t)decision.target};
     if (call->state->plan->settings.lacks_rank && event.kind == BIND_USES &&
         decision.thread.state != BIND_OWN)
         explain_no_rank(call);
@@ -166,9 +166,9 @@ static struct readiness carry_out(const struct call *call, struct thread_library
     return (struct readiness){.answer = CHOICE_NONE, .lasts = decision.is_settled};
 }
 
-struct readiness bind_thread(const struct call *call, enum need need)
+struct readiness bind_thread(const struct call *call, struct thread_library *library,
+                             enum need need)
 {
-    struct thread_library *library = thread_in(call->library);
     int saved_errno = errno;
 
     if (!library->has_called && call->state->runtime->checked_changes != environ_mask_changes)

@@ -8,13 +8,14 @@
 void bind_note_caller(struct runtime *runtime);
 
 struct readiness {
-    int error;  /**< The vendor's error with which the call must fail, or 0. */
-    int answer; /**< The device that a get-device must give in the runtime's place, if any. */
-    bool lasts; /**< The thread is ready for all calls of this kind, until the epoch changes. */
+    int error;      /**< The vendor's error with which the call must fail, or 0. */
+    int16_t answer; /**< The device that a get-device must give in the runtime's place, if any. */
+    bool lasts;     /**< The thread is ready for all calls of this kind, until the epoch changes. */
 };
 
 /** Readies this thread for a call that asks for its device, or uses it. */
-struct readiness bind_thread(const struct call *call, enum need need);
+struct readiness bind_thread(const struct call *call, struct thread_library *library,
+                             enum need need);
 
 /* Each of these follows a call that has succeeded. None changes errno. */
 

@@ -33,6 +33,7 @@ struct own_calls device_find_calls(const struct library *library)
             library_function(library, contexts ? contexts->get_device : api->get_function),
         .take_error = find_by_role(library, ROLE_TAKE_ERROR),
         .peek_error = find_by_role(library, ROLE_PEEK_ERROR),
+        .pci_address = library_function(library, api->describe.pci_address),
         .set_device_opens =
             api->selection_is_counted || library_function(library, api->selection_opens_since),
     };

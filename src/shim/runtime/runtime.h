@@ -43,6 +43,7 @@ struct own_calls {
     uintptr_t get_device;
     uintptr_t take_error;
     uintptr_t peek_error;
+    uintptr_t pci_address;
     uintptr_t set_context;
     uintptr_t primary_retain;
     uintptr_t primary_release;
