@@ -53,15 +53,17 @@ json_t *json_text(const char *text)
 json_t *json_findings(const struct finding *findings)
 {
     json_t *array = json_array();
+    struct arena texts = {0};
 
     for (const struct finding *finding = findings; finding; finding = finding->next) {
         json_t *object =
             json_pack("{ss so so sb}", "code", finding_name(finding->code), "message",
                       json_text(finding->message), "fix",
-                      json_text(finding->fix ? finding->fix : ""), "refuses", finding->refuses);
+                      json_text(fix_text(&texts, &finding->remedy)), "refuses", finding->refuses);
 
         json_array_append_new(array, object);
     }
+    arena_release(&texts);
     return array;
 }
 

@@ -48,26 +48,36 @@ void output_heading(const char *text)
 
 void output_verdict(const struct finding *findings)
 {
+    struct arena arena = {0};
+
     putchar('\n');
     output_heading(findings ? "Findings" : "No findings.");
     for (const struct finding *finding = findings; finding; finding = finding->next) {
+        const char *fix = fix_text(&arena, &finding->remedy);
+
         printf("  %s%s\n", finding_name(finding->code),
                finding->refuses ? " (every device is refused)" : "");
         output_item("", 4, finding->message);
-        if (finding->fix && *finding->fix)
-            printf("    Fix:  %s\n", finding->fix);
+        if (*fix)
+            printf("    Fix:  %s\n", fix);
     }
     if (findings)
         printf("\nFor more: visshim doctor --explain %s\n", finding_name(findings->code));
+    arena_release(&arena);
 }
 
 void output_findings(const struct finding *findings)
 {
+    struct arena arena = {0};
+
     for (const struct finding *finding = findings; finding; finding = finding->next) {
+        const char *fix = fix_text(&arena, &finding->remedy);
+
         fprintf(stderr, "visshim: %s: %s\n", finding_name(finding->code), finding->message);
-        if (finding->fix && *finding->fix)
-            fprintf(stderr, "  fix: %s\n", finding->fix);
+        if (*fix)
+            fprintf(stderr, "  fix: %s\n", fix);
     }
+    arena_release(&arena);
 }
 
 int output_version(void)

@@ -1,6 +1,8 @@
 /* What follows from the runtime's count. */
 #include <errno.h>
 
+#include <string.h>
+
 #include "process.h"
 
 #define EVERY "0,1,2,3,4,5,6,7"
@@ -144,4 +146,17 @@ Test(numbering, the_variable_of_another_runtime_in_the_process_is_no_mistake)
     static const struct outcome rows[] = {{{HIP "=4"}, EVERY, ""}};
 
     EXPECT_OUTCOMES(rows, .vendor = "nvidia", .neighbours = vendor_bit(vendor_find("amd")));
+}
+
+Test(numbering, no_correction_is_claimed_for_a_runtime_that_did_not_read_it)
+{
+    struct process *process = RUN(.environment = ENVIRONMENT(ROCR "=1,2", HIP "=1,2"));
+    const struct answer answer = {
+        .api = &hip_api, .count = 1, .missed_view = true, .is_hooked = true};
+    struct numbering missed;
+
+    numbering_make(arena, &process->plan, &answer, &missed);
+    expect_mention(process->numbering.findings, FINDING_DOUBLE_MASK, "as \"0,1\"");
+    expect_mention(missed.findings, FINDING_DOUBLE_MASK, "cannot correct it");
+    cr_expect_null(strstr(missed.findings->message, "0,1"));
 }

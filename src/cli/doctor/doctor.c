@@ -3,10 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "cli/doctor/explain.h"
 #include "cli/doctor/file_case.h"
-#include "cli/doctor/limits.h"
-#include "cli/doctor/running.h"
 #include "cli/output.h"
 #include "probe/detect.h"
 #include "util/machine.h"
@@ -219,6 +216,10 @@ static int answer(const struct invocation *invocation, struct report *report)
 
     if (status < 0)
         return command_fail(invocation, "cannot ask the runtime: %s", strerror(-status));
+    /* The findings are a prediction for the shim, which may not be there to act on them. */
+    for (struct finding *each = result->findings; each; each = each->next)
+        if (each->action && !report->target.is_shimmed)
+            finding_set_action(arena, each, text_join(arena, "Once preloaded, ", each->action, ""));
     note_other_runtime(arena, report);
     report->layers = limits_make(arena, result);
     if (report->target.process)

@@ -1,5 +1,5 @@
-#include "cli/doctor/explain.h"
-
+/* A finding's documentation, which the build takes from docs/findings.md. */
+#include "cli/doctor/report.h"
 #include "cli/output.h"
 
 static const struct {

@@ -1,8 +1,8 @@
-#include "cli/doctor/limits.h"
-
+/* Each layer that narrows the devices, from the container inwards to the mask. */
 #include <errno.h>
 
 #include "cli/doctor/nodes.h"
+#include "cli/doctor/report.h"
 #include "core/record/allocation.h"
 #include "util/text.h"
 
@@ -42,7 +42,7 @@ static void add_allocation(struct limits *limits)
 
         text = layers_describe(arena, inputs->vendor, &layers);
     } else if (status == -ESTALE) {
-        text = "void: it was recorded on another host, or in another job or step";
+        text = "ignored, because it was made on another host, or in another job or step";
     }
     if (text)
         lines_add(arena, &limits->lines, "allocation", text);
@@ -66,7 +66,7 @@ static void add_mask(struct limits *limits, const char *label, const char *name,
         effect =
             text_format(arena, "; the shim gives the runtime \"%s\"", text_escape(arena, given));
     else if (!given && is_read)
-        effect = "; the shim keeps it from the runtime";
+        effect = "; the shim hides it from the runtime";
     lines_add(arena, &limits->lines, label,
               text_format(arena, "%s%s", text_assignment(arena, name, typed), effect));
 }

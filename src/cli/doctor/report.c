@@ -1,7 +1,6 @@
 #include "cli/doctor/report.h"
 
 #include "cli/doctor/devices.h"
-#include "cli/doctor/running.h"
 #include "cli/output.h"
 
 enum {
@@ -31,8 +30,8 @@ static struct runtime_state runtime_state(struct arena *arena, const struct doct
         return failures[result->unmasked.outcome];
     if (count == 0)
         return (struct runtime_state){"no-device", "answers that there is no device"};
-    return (struct runtime_state){
-        "ok", text_format(arena, "shows %d device%s under no mask", count, count > 1 ? "s" : "")};
+    return (struct runtime_state){"ok", text_format(arena, "has %d device%s when no mask is set",
+                                                    count, count > 1 ? "s" : "")};
 }
 
 static const char *mode_name(const struct doctor_result *result)
@@ -58,9 +57,9 @@ static void print_summary(struct arena *arena, const struct report *report)
         "Vendor", VALUE_COLUMN,
         text_format(arena, "%s (%s)", vendor ? vendor->name : "none", report->vendor_reason));
     if (target->process && !report->mapped)
-        output_item("Mapped", VALUE_COLUMN, "no runtime");
+        output_item("Loaded", VALUE_COLUMN, "no runtime");
     for (const struct mapped_runtime *mapped = report->mapped; mapped; mapped = mapped->next)
-        output_item("Mapped", VALUE_COLUMN,
+        output_item("Loaded", VALUE_COLUMN,
                     text_format(arena, "%s (%s) %s", mapped->api->name, mapped->vendor->name,
                                 text_escape(arena, mapped->path)));
     output_item("Runtime", VALUE_COLUMN,
@@ -107,18 +106,19 @@ static void print_devices(struct arena *arena, const struct report *report)
     }
     devices_print(arena, &result->with_shim, 2, OUTPUT_WIDTH);
     if (result->with_shim.count == 0)
-        puts(state == NUMBERING_REFUSED  ? "  none: every call that needs one is refused"
+        puts(state == NUMBERING_REFUSED  ? "  none: the shim refuses them"
              : state == NUMBERING_BROKEN ? "  none can be used"
                                          : "  no device");
     if (state == NUMBERING_TRANSLATED)
-        puts("  The shim renumbers them itself.");
+        puts("  The shim applies the mask itself, in the place of the runtime.");
     if (chooser->preset >= 0 && chooser->preset < result->with_shim.count)
         output_item("", 2,
-                    text_format(arena, "A thread that selects none gets logical %d, from %s.",
-                                chooser->preset, chooser->source));
+                    text_format(arena, "%s puts each thread that selects no device on logical %d.",
+                                chooser->source, chooser->preset));
     if (result->differs_without_shim) {
         putchar('\n');
-        output_heading(report->target.is_shimmed ? "Without the shim" : "Without the shim, as now");
+        output_heading(report->target.is_shimmed ? "Devices without the shim"
+                                                 : "Devices now, without the shim");
         output_item("", 2,
                     result->failure_without_shim
                         ? result->failure_without_shim->message
@@ -139,7 +139,7 @@ static const char *why_no_device(struct arena *arena, const struct report *repor
         return NULL;
 
     const char *name = is_lower ? layers->vendor->lower_variable : alias->name;
-    if ((is_lower ? &layers->lower : &layers->upper)->flaws & (MASK_CUT_SHORT | MASK_TOO_LONG))
+    if (!mask_is_readable(is_lower ? &layers->lower : &layers->upper))
         return NULL;
 
     const char *typed = text_assignment(arena, name, environment_get(result->typed, name));
@@ -168,41 +168,52 @@ struct line *report_notes(struct arena *arena, const struct report *report)
     return notes;
 }
 
-static void print_verdict(struct arena *arena, const struct report *report)
+/* `2 devices (physical 4,6)` */
+static const char *count_and_list(struct arena *arena, const struct device_list *visible)
+{
+    const char *list = devices_physical_list(arena, visible);
+
+    if (visible->count == 0)
+        return "no device";
+    return text_format(arena, "%d device%s%s", visible->count, visible->count > 1 ? "s" : "",
+                       list ? text_join(arena, " (physical ", list, ")") : "");
+}
+
+static const char *verdict(struct arena *arena, const struct report *report)
 {
     const struct doctor_result *result = &report->result;
-    const char *list = devices_physical_list(arena, &result->with_shim);
-    int devices = result->with_shim.count;
-    int count = 0;
+    const char *devices = count_and_list(arena, &result->with_shim);
 
-    for (const struct finding *one = result->findings; one; one = one->next)
-        count++;
-
-    const char *outcome = text_format(arena, "With the shim, a program would see %d device%s%s%s%s",
-                                      devices, devices > 1 ? "s" : "", list ? " (physical " : "",
-                                      list ? list : "", list ? ")" : "");
     if (report->has_unknown_devices)
-        outcome = "It is not known which devices a program would see";
-    else if (result->lacks_devices)
-        outcome =
-            "A program would see no device, because none was passed in or no driver is loaded";
-    else if (result->prediction.numbering.state == NUMBERING_REFUSED)
-        outcome = "The shim would refuse every device";
-    else if (why_no_device(arena, report))
-        outcome = "A program would see no device, because the mask hides them all";
-    else if (!devices)
-        outcome = "A program would see no device";
-    output_item("", 0,
-                text_format(arena, count ? "%s: see the finding%s below." : "%s.%s", outcome,
-                            count > 1 ? "s" : ""));
-    putchar('\n');
+        return "It is not known which devices a program would see";
+    if (result->lacks_devices)
+        return "A program would see no device, because none was passed in or no driver is loaded";
+    if (result->prediction.numbering.state == NUMBERING_REFUSED)
+        return report->target.record ? "The shim refuses every device to the process"
+                                     : "The shim would refuse every device";
+    if (why_no_device(arena, report))
+        return "A program would see no device, because the mask hides them all";
+    if (report->target.record)
+        return text_join(arena, "The process sees ", devices, "");
+    if (result->differs_without_shim && !report->target.is_shimmed)
+        return text_format(arena, "A program would see %s. With the shim, it would see %s",
+                           count_and_list(arena, &result->without_shim), devices);
+    return text_join(arena, result->with_shim.count ? "With the shim, a" : "A",
+                     " program would see ", devices);
 }
 
 void report_print_text(struct arena *arena, const struct report *report)
 {
-    print_verdict(arena, report);
+    const struct finding *first = report->result.findings;
+
+    output_item("", 0,
+                text_join(arena, verdict(arena, report), ".",
+                          !first        ? ""
+                          : first->next ? " See the findings below."
+                                        : " See the finding below."));
+    putchar('\n');
     print_summary(arena, report);
-    print_lines(arena, "What narrows the devices", report->layers);
+    print_lines(arena, "What limits the devices", report->layers);
     if (report->question.request.vendor)
         print_devices(arena, report);
     if (report->target.record)

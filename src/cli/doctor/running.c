@@ -1,10 +1,10 @@
-#include "cli/doctor/running.h"
-
+/* What a running process has recorded about itself, which outweighs what doctor would predict. */
 #include <errno.h>
 #include <stdio.h>
 #include <string.h>
 #include <unistd.h>
 
+#include "cli/doctor/report.h"
 #include "cli/ps/processes.h"
 #include "registry/vendor.h"
 
@@ -50,15 +50,16 @@ static void note_no_record(struct arena *arena, struct target *target, int statu
                                    : "it runs without the shim";
     note(arena, target,
          text_format(arena,
-                     "The process tells nothing of itself: %s. This is only the environment that "
-                     "it started with. Later changes to it, such as os.environ[...] = ..., do not "
-                     "show, so it may be on other devices.",
+                     "The process has no record of its devices: %s. This report is about the "
+                     "variables that it started with. If it changed them later, as with "
+                     "os.environ[...] = ..., it may be on other devices.",
                      cause));
     if (target->is_wiped)
-        add_unknown(arena, target,
-                    "the process has overwritten the environment that it started with, as one does "
-                    "that sets its title, and has no record: its mask cannot be known",
-                    "visshim run -- COMMAND  # the shim then keeps a record");
+        add_unknown(
+            arena, target,
+            "the mask of the process cannot be known. It keeps no record, and it has overwritten "
+            "its environment, as programs do that set their title",
+            "visshim run -- COMMAND  # the shim then keeps a record");
 }
 
 void running_read(struct arena *arena, struct target *target)
@@ -79,11 +80,12 @@ void running_read(struct arena *arena, struct target *target)
     target->record = record;
     target->environment = put_in_force(arena, target->environment, record->runtimes);
     if (record->is_partial)
-        add_unknown(arena, target, "the process's record had no room for all that it had to tell",
-                    "read the process's log");
+        add_unknown(arena, target,
+                    "the record of the process is full, so some findings may be missing",
+                    "read what the process has written to stderr, or to VISSHIM_LOG_FILE");
 }
 
-/* Either one before or after a repair is the same mask. */
+/* "0-2" and "0,1,2", before and after a repair, are the same mask. */
 static bool is_same_mask(struct arena *arena, const struct vendor *vendor, const char *one,
                          const char *other)
 {
@@ -179,7 +181,10 @@ static void add_recorded(struct arena *arena, struct finding **findings,
         added->refuses = recorded->refuses;
 }
 
-/* The shim cannot see a wrong order. Whatever else doctor finds is about doctor's surroundings. */
+/*
+ * The recorded findings, and those about the order of devices, which only doctor can see. Doctor's
+ * other findings may come from its own runtime and driver, so they are left out.
+ */
 static struct finding *findings_of(struct arena *arena, const struct target *target,
                                    const struct finding *predicted)
 {
@@ -248,11 +253,11 @@ static const char *show_threads(struct arena *arena, const struct record_runtime
     const char *text = "";
 
     for (int i = 0; i < runtime->thread_count; i++)
-        text = text_format(arena, "%s%s%d to logical %d", text, i ? ", " : "",
+        text = text_format(arena, "%s%sthread %d moved to logical %d", text, i ? ", " : "",
                            runtime->threads[i].id, runtime->threads[i].logical);
     if (runtime->thread_count == RECORD_THREAD_LIMIT)
         return text_join(arena, text, "; later ones are not recorded", "");
-    return *text ? text : "none had to be moved";
+    return *text ? text : "the shim has moved none";
 }
 
 static void add_uses(struct arena *arena, struct line **lines, const struct record_runtime *runtime)

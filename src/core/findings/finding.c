@@ -84,8 +84,6 @@ struct finding *findings_append(struct arena *arena, struct finding **findings,
         return NULL;
     *copy = *finding;
     copy->next = NULL;
-    if (!copy->fix)
-        copy->fix = fix_text(arena, &copy->remedy);
     while (*findings)
         findings = &(*findings)->next;
     *findings = copy;

@@ -92,8 +92,7 @@ struct finding {
     const char
         *action; /**< The last part of the message, if that says what visshim does about it. */
     struct fix remedy;
-    const char *fix; /**< fix_text() of the remedy, for readers that do not call that yet. */
-    bool refuses;    /**< It is a reason why no device may be used. */
+    bool refuses; /**< It is a reason why no device may be used. */
     struct finding *next;
 };
 
