@@ -3,15 +3,15 @@ public_includes = include_directories('../../include')
 # The command links this too. The version script alone decides what the library exports.
 api_objects = static_library(
   'visshim-api-objects',
+  'child_variables.c',
   'devices.c',
-  'mask.c',
+  'mask_handle.c',
   'platform.c',
   'preload.c',
+  'redirect.c',
   'session.c',
   'state.c',
-  'variables.c',
   'vendors.c',
-  'view.c',
   include_directories: public_includes,
   dependencies: [probe_dependency, dependency('threads')],
   pic: true,

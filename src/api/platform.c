@@ -4,7 +4,6 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "api/preload.h"
 #include "api/session.h"
 #include "probe/detect.h"
 #include "util/text.h"
@@ -69,7 +68,7 @@ int visshim_platform_vendor(const visshim_platform *platform, const char **vendo
     return 0;
 }
 
-/* The shim tells each code once, and so does the whole list. */
+/* The findings of this library, less those whose code the shim has reported. */
 static const struct finding *own_finding(const struct session *session, int index)
 {
     for (const struct finding *finding = session->findings; finding; finding = finding->next)

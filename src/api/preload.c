@@ -1,8 +1,8 @@
-#include "api/preload.h"
-
+/* The shim, if the process has it. */
 #include <dlfcn.h>
 #include <errno.h>
 
+#include "api/session.h"
 #include "core/record/preload.h"
 #include "elf/object.h"
 #include "util/text.h"

@@ -5,8 +5,6 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "api/preload.h"
-#include "api/view.h"
 #include "core/bind/finding_calls.h"
 #include "probe/prediction.h"
 #include "util/machine.h"
@@ -15,7 +13,7 @@
 
 /* In the registry's order, and then the unknown vendor's. */
 static struct session *_Atomic sessions[VENDOR_LIMIT + 1];
-/* The program had no chance to start a runtime that the library loaded. */
+/* This library loaded the runtime, so the program cannot have started it before. */
 static atomic_bool loaded_here[VENDOR_LIMIT + 1];
 
 static __thread int last_vendor_error;
@@ -70,10 +68,9 @@ static int make_plan(struct arena *arena, struct session *session, const char *n
 }
 
 /*
- * A runtime does not tell whether it has started, or under which mask. If the program could have
- * started it and has changed the mask, and it reads no variable as it counts, a count that does
- * not fit is taken for that: renumbering on top of the earlier mask would lead to devices that
- * nobody named.
+ * A runtime does not tell whether it has started, or under which mask. Say that the program started
+ * it under "0,1,2,3" and then set "4,6": it counts 4. To renumber on top of the earlier mask would
+ * give devices that nobody named, so a count that does not fit is taken for a late mask.
  */
 static bool counts_an_earlier_mask(struct arena *arena, const struct session *session, int count)
 {
@@ -109,7 +106,7 @@ static int judge(struct arena *arena, struct session *session, const struct answ
 {
     int refusal = session->runtime.api->invalid_device;
 
-    /* The shim has told the mask's story already, and from what the runtime really said. */
+    /* The shim has reported the mask's findings already, from the runtime's real count. */
     for (const struct finding *at = session->numbering.findings; at; at = at->next)
         if (!session->hooked || at->code == FINDING_UNKNOWN_VENDOR)
             findings_add(arena, &session->findings, at->code, at->message,
@@ -159,7 +156,7 @@ static int start(struct arena *arena, struct arena *scratch, struct session *ses
     if (session->hooked)
         answer = runtime_count(runtime);
     else if (!findings_refuse(session->plan.findings))
-        answer = view_count(runtime, &session->plan);
+        answer = redirect_and_count(runtime, &session->plan);
 
     if (was_loaded && answer.api && answer_is_sound(&answer) &&
         (session->hooked

@@ -41,3 +41,20 @@ int session_start(const struct visshim_platform *platform);
 int session_fail(struct session *session, int logical, struct fault fault);
 
 void session_note_bad_index(struct session *session, const char *function, int logical);
+
+/* From preload.c: the shim, if the process has it. */
+
+/** Whether @p function, a runtime's, is one of the shim's stubs. */
+bool preload_has_hooked(void *function);
+
+/** As visshim_preload_finding(). Without the shim there is none. */
+int preload_finding(int index, const char **code, const char **message, const char **fix);
+
+bool preload_has_found(enum finding_code code);
+
+/**
+ * From redirect.c. As runtime_count(), while getenv() and `environ` give the planned mask to the
+ * runtime's own libraries. `missed_view` in the answer tells that they asked for no variable.
+ */
+struct answer redirect_and_count(const struct runtime_handle *runtime,
+                                 const struct mask_plan *plan);

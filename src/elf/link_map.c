@@ -32,8 +32,8 @@ const struct link_map *link_map_head(size_t namespace_index)
 }
 
 /*
- * An import would cost every process a lookup, and tie us to a newer glibc. The search ends
- * at @p last, which libc or the loader defines: the objects up to those are never unloaded.
+ * Finds a symbol that only a newer glibc has. An import would cost every process a lookup. The
+ * search ends at the object that defines @p last, libc or the loader: up to there none is unloaded.
  */
 static uintptr_t find_in_libc(const char *name, const char *last)
 {

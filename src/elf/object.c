@@ -17,14 +17,15 @@ static uintptr_t distance(uintptr_t one, uintptr_t other)
 
 /*
  * glibc relocates the dynamic section in place, but not the vDSO's, and musl never does. An object
- * may be linked above or below where it is loaded, so only nearness tells which it was.
+ * may be linked above or below where it is loaded, so take the reading that is nearer to the
+ * section.
  */
 static void *table_at(const struct object *object, uintptr_t address)
 {
     uintptr_t dynamic = (uintptr_t)object->dynamic;
     uintptr_t moved = object->base + address;
 
-    /* A library larger than its own load address, as under valgrind, misleads nearness. */
+    /* A library larger than its own load address, as under valgrind, would fail that test. */
     if (object->base <= address && address <= dynamic)
         return (void *)address;
     return (void *)(distance(moved, dynamic) < distance(address, dynamic) ? moved : address);

@@ -16,7 +16,7 @@ static const char *first_node(const struct vendor *vendor)
     return "a device node";
 }
 
-/* A vendor whose driver derives from @p original's has that one's nodes, as well as its own. */
+/* Hygon's driver is a copy of AMD's, so /dev/kfd beside its own node is no sign of AMD. */
 static bool has_derivative_here(const struct vendor *original)
 {
     FOR_EACH_VENDOR (vendor)
@@ -98,12 +98,13 @@ static int count_readers(const char *name)
     return readers;
 }
 
-/* A mask is a hint, and the fewer vendors read it, the better a one. */
+/* A mask that is set is a hint. MUSA_VISIBLE_DEVICES is a better one than CUDA_, which many read.
+ */
 static int tie_break(const struct vendor *vendor, char *const *environment)
 {
     int best = 0;
 
-    /* Such a vendor gives way to any other, unless only its own mask is set. */
+    /* Slurm sets Intel's mask everywhere, so Intel wins only if no other vendor's is set. */
     if (vendor->variables[0].is_set_on_any_machine)
         return environment_get(environment, vendor_variable(vendor)) ? 1 : -1;
 

@@ -97,7 +97,7 @@ struct answer runtime_count(const struct runtime_handle *runtime)
 
     if (api->handles)
         return count_handles(runtime);
-    /* Only on demand: a program's own call, with its own options, would come second and fail. */
+    /* Initialise only if the count asks for it: a second aclInit(), the program's, would fail. */
     answer.error = count(&answer.count);
     if (answer.error && answer.error == api->not_initialised && initialise) {
         answer.error = initialise(0);

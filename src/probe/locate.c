@@ -7,7 +7,6 @@
 #include <unistd.h>
 
 #include "core/plan/identify.h"
-#include "probe/library.h"
 #include "util/environment.h"
 #include "util/machine.h"
 #include "util/text.h"
@@ -24,7 +23,7 @@ struct loaded_library {
     struct loaded_library *next;
 };
 
-/* Libraries are mapped downwards, so the list comes to begin with the first that was loaded. */
+/* Later libraries have lower addresses, so prepending puts the first that was loaded in front. */
 static void note_library(struct locator *locator, const char *path)
 {
     struct loaded_library *note = path ? arena_alloc(locator->arena, sizeof(*note)) : NULL;
@@ -103,7 +102,7 @@ static const char *find_in_roots(struct arena *arena, const struct vendor *vendo
     return path;
 }
 
-/* Every format of the cache ends in a table of whole paths, so its index need not be parsed. */
+/* Every format of ld.so.cache ends in a table of whole paths, so a search of the text will do. */
 const char *locate_in_cache(const struct locator *locator, const char *name)
 {
     const char *cache = locator->cache.bytes;
@@ -170,7 +169,7 @@ static struct site locate_api(const struct locator *locator, const struct vendor
             continue;
         if (belongs(locator, vendor, api, at->path) || (named && at->place >= PLACE_ON_PATH))
             return *at;
-        /* Another vendor's toolkit is no runtime for one that only imitates it on the side. */
+        /* NVIDIA's libcuda may serve for Iluvatar, but not for MetaX, whose own API comes first. */
         if (named && api == vendor->apis[0] && !borrowed.path)
             borrowed = *at;
     }

@@ -7,7 +7,7 @@ probe_library = static_library(
   'device_nodes.c',
   'file.c',
   'handle.c',
-  'library.c',
+  'library_file.c',
   'locate.c',
   'prediction.c',
   'probe.c',

@@ -16,21 +16,21 @@
 #include "util/text.h"
 
 enum {
-    REPORT_TEXT_SIZE = 2048,
+    REPLY_TEXT_SIZE = 2048,
     POLL_NANOSECONDS = 1000 * 1000,
     /* A process stuck in a driver ignores even SIGKILL, and is left behind after this long. */
     KILL_PATIENCE_MS = 1000,
 };
 
 /* Shared with the child. The pointers in it are to constants, which both have at one address. */
-struct report {
+struct reply {
     const char *stage;
     bool finished;
     enum probe_outcome outcome;
     struct answer answer;
     enum finding_code code;
-    char message[REPORT_TEXT_SIZE];
-    char fix[REPORT_TEXT_SIZE];
+    char message[REPLY_TEXT_SIZE];
+    char fix[REPLY_TEXT_SIZE];
     struct device devices[MASK_ENTRY_LIMIT];
 };
 
@@ -52,15 +52,15 @@ static char **child_environment(struct arena *arena, char *const *masks)
 }
 
 static enum probe_outcome describe_all(struct arena *arena, const struct runtime_handle *runtime,
-                                       struct report *report, const char **cause)
+                                       struct reply *reply, const char **cause)
 {
-    if (report->answer.count > MASK_ENTRY_LIMIT) {
+    if (reply->answer.count > MASK_ENTRY_LIMIT) {
         *cause = text_format(arena, "%s gave %d devices, and the limit is %d",
-                             report->answer.function, report->answer.count, MASK_ENTRY_LIMIT);
+                             reply->answer.function, reply->answer.count, MASK_ENTRY_LIMIT);
         return PROBE_UNREADABLE;
     }
-    for (int ordinal = 0; ordinal < report->answer.count; ordinal++) {
-        struct fault fault = runtime_describe(runtime, ordinal, &report->devices[ordinal]);
+    for (int ordinal = 0; ordinal < reply->answer.count; ordinal++) {
+        struct fault fault = runtime_describe(runtime, ordinal, &reply->devices[ordinal]);
 
         if (fault.error) {
             *cause = text_format(arena, "the runtime's device %d cannot be read: %s", ordinal,
@@ -72,28 +72,28 @@ static enum probe_outcome describe_all(struct arena *arena, const struct runtime
 }
 
 static enum probe_outcome ask(struct arena *arena, const struct probe_request *request,
-                              struct site location, struct report *report, struct finding **failure)
+                              struct site location, struct reply *reply, struct finding **failure)
 {
     enum probe_outcome outcome = PROBE_ANSWERED;
     struct runtime_handle runtime;
     const char *cause = NULL;
 
-    report->stage = "loading";
+    reply->stage = "loading";
     int status = runtime_open(arena, request->vendor, location, &runtime, failure);
     if (status < 0)
         return status == -ENOENT ? PROBE_NO_RUNTIME : PROBE_UNLOADABLE;
 
-    report->stage = "counting its devices";
-    report->answer = runtime_count(&runtime);
-    if (!answer_is_sound(&report->answer)) {
-        struct fault fault = {report->answer.error, report->answer.function};
+    reply->stage = "counting its devices";
+    reply->answer = runtime_count(&runtime);
+    if (!answer_is_sound(&reply->answer)) {
+        struct fault fault = {reply->answer.error, reply->answer.function};
 
         cause = text_format(arena, "%s, so no device can be used",
                             runtime_fault_text(arena, &runtime, fault));
         outcome = PROBE_FAILED;
     } else if (request->describe) {
-        report->stage = "describing a device";
-        outcome = describe_all(arena, &runtime, report, &cause);
+        reply->stage = "describing a device";
+        outcome = describe_all(arena, &runtime, reply, &cause);
     }
     if (cause)
         findings_add(arena, failure, FINDING_RUNTIME_ERROR, cause,
@@ -112,18 +112,18 @@ static void isolate(void)
 }
 
 static _Noreturn void run_child(struct arena *arena, const struct probe_request *request,
-                                struct site location, struct report *report)
+                                struct site location, struct reply *reply)
 {
     struct finding *failure = NULL;
 
     isolate();
-    report->outcome = ask(arena, request, location, report, &failure);
+    reply->outcome = ask(arena, request, location, reply, &failure);
     if (failure) {
-        report->code = failure->code;
-        snprintf(report->message, sizeof(report->message), "%s", failure->message);
-        snprintf(report->fix, sizeof(report->fix), "%s", fix_text(arena, &failure->remedy));
+        reply->code = failure->code;
+        snprintf(reply->message, sizeof(reply->message), "%s", failure->message);
+        snprintf(reply->fix, sizeof(reply->fix), "%s", fix_text(arena, &failure->remedy));
     }
-    report->finished = true;
+    reply->finished = true;
     _exit(0);
 }
 
@@ -140,20 +140,19 @@ static bool await_end(pid_t child, int timeout_ms, int *status)
     return true;
 }
 
-static void take_report(struct arena *arena, const struct report *report, bool described,
-                        struct probe *probe)
+static void take_reply(struct arena *arena, const struct reply *reply, bool described,
+                       struct probe *probe)
 {
-    probe->outcome = report->outcome;
-    probe->answer = report->answer;
+    probe->outcome = reply->outcome;
+    probe->answer = reply->answer;
     if (probe->outcome != PROBE_ANSWERED) {
-        findings_add(arena, &probe->failure, report->code,
-                     text_format(arena, "%s", report->message),
-                     text_format(arena, "%s", report->fix));
+        findings_add(arena, &probe->failure, reply->code, text_format(arena, "%s", reply->message),
+                     text_format(arena, "%s", reply->fix));
     } else if (described && probe->answer.count > 0) {
         size_t size = (size_t)probe->answer.count * sizeof(struct device);
         struct device *devices = arena_alloc(arena, size);
 
-        probe->devices = devices ? memcpy(devices, report->devices, size) : NULL;
+        probe->devices = devices ? memcpy(devices, reply->devices, size) : NULL;
     }
 }
 
@@ -165,8 +164,8 @@ static const char *death_text(struct arena *arena, int status)
     return "ended the process";
 }
 
-static void await_report(struct arena *arena, const struct probe_request *request, pid_t child,
-                         const struct report *report, struct probe *probe)
+static void await_reply(struct arena *arena, const struct probe_request *request, pid_t child,
+                        const struct reply *reply, struct probe *probe)
 {
     int status = 0;
     bool ended = await_end(child, request->timeout_ms, &status);
@@ -175,8 +174,8 @@ static void await_report(struct arena *arena, const struct probe_request *reques
         kill(child, SIGKILL);
         await_end(child, KILL_PATIENCE_MS, &status);
     }
-    if (report->finished) {
-        take_report(arena, report, request->describe, probe);
+    if (reply->finished) {
+        take_reply(arena, reply, request->describe, probe);
         return;
     }
     const char *fate =
@@ -186,7 +185,7 @@ static void await_report(struct arena *arena, const struct probe_request *reques
     probe->outcome = ended ? PROBE_CRASHED : PROBE_HUNG;
     findings_add(arena, &probe->failure, ended ? FINDING_RUNTIME_CRASHED : FINDING_RUNTIME_HUNG,
                  text_format(arena, "the %s runtime %s while %s; a program would %s too",
-                             request->vendor->name, fate, report->stage, ended ? "die" : "hang"),
+                             request->vendor->name, fate, reply->stage, ended ? "die" : "hang"),
                  vendor_driver_fix(arena, request->vendor));
 }
 
@@ -200,21 +199,21 @@ int probe_runtime(struct arena *arena, const struct probe_request *request, stru
     if (arena_status(arena) < 0)
         return -ENOMEM;
 
-    struct report *report =
-        mmap(NULL, sizeof(*report), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
-    if (report == MAP_FAILED)
+    struct reply *reply =
+        mmap(NULL, sizeof(*reply), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    if (reply == MAP_FAILED)
         return -errno;
-    report->stage = "starting";
+    reply->stage = "starting";
 
     pid_t child = fork();
     int status = child < 0 ? -errno : 0;
 
     if (child == 0) {
         environ = environment;
-        run_child(arena, request, location, report);
+        run_child(arena, request, location, reply);
     }
     if (child > 0)
-        await_report(arena, request, child, report, probe);
-    munmap(report, sizeof(*report));
+        await_reply(arena, request, child, reply, probe);
+    munmap(reply, sizeof(*reply));
     return status < 0 ? status : arena_status(arena);
 }

@@ -1,5 +1,5 @@
 /*
- * Shorthand for the entries of the registry. To add a vendor:
+ * Shorthand for the entries of the registry. To add a vendor, say Acme:
  *
  * 1. Write vendors/acme.c; registry.h explains each field. For a runtime that copies CUDA under
  *    another prefix, start from vendors/sunrise.c. A function without a row is taken to use the

@@ -1,6 +1,7 @@
 /*
- * MPI libraries start the lower layer only to find their peers, so a caller that is not known to
- * compute is left alone. A program that starts it may yet load the runtime: that is known at exit.
+ * A program that calls hsa_init() without HIP gets past HIP_VISIBLE_DEVICES. MPI libraries do so
+ * only to find their peers, so only OpenMP's offload plugins and the program itself are reported.
+ * The program may still load HIP later, so its finding waits until it exits.
  */
 #include "shim/runtime/companion.h"
 
@@ -75,7 +76,7 @@ static void report_pending(void *context)
         report_findings(&plan->settings, pending->findings);
 }
 
-/* What it keeps is never freed, so it keeps only the first. */
+/* Only for the first hsa_init(), since the finding's memory is never freed. */
 static void report_at_exit(const struct call *call, const char *file, int count)
 {
     static _Atomic bool is_taken;
@@ -107,7 +108,7 @@ static bool start_lower_layer(struct arena *arena, const struct call *call,
                   !text_equal(file, mapping_file_at(arena, (const void *)getauxval(AT_PHDR)))))
         return false;
 
-    /* Read from inside the shim, the lower mask would fix the runtime's own mask too. */
+    /* Otherwise HSA's getenv() would count as HIP's start, and fix HIP's mask too. */
     thread_leave();
     *result = ((int (*)(void))call->hook->real)();
 

@@ -64,7 +64,7 @@ static bool is_interposed(const struct objects *objects, struct symbol_key key)
 }
 
 /* The hook that the loader will bind a lazy slot to, where there can be no doubt. */
-static const struct hook *foresee_hook(const struct got_rewrite *rewrite, const ElfW(Sym) * wanted)
+static const struct hook *predict_hook(const struct got_rewrite *rewrite, const ElfW(Sym) * wanted)
 {
     const struct object *object = rewrite->patch.object;
     struct symbol_key key = symbol_key(symbol_name(object, wanted));
@@ -85,8 +85,9 @@ static const struct hook *foresee_hook(const struct got_rewrite *rewrite, const 
     return hook && !is_interposed(rewrite->objects, key) ? hook : NULL;
 }
 
-static uintptr_t stand_in(const struct got_rewrite *rewrite, struct library *library,
-                          const char *name)
+/* What a runtime is to get in place of the function or variable @p name that it imports, or 0. */
+static uintptr_t replacement(const struct got_rewrite *rewrite, struct library *library,
+                             const char *name)
 {
     if (strcmp(name, "pthread_create") != 0)
         return getenv_stand_in(library, name);
@@ -95,6 +96,7 @@ static uintptr_t stand_in(const struct got_rewrite *rewrite, struct library *lib
     return real ? thread_creator(real) : 0;
 }
 
+/* A runtime's calls to itself, and to its other layers, must not be renumbered a second time. */
 static void pin_slot(const struct slot *slot, void *context)
 {
     struct got_rewrite *rewrite = context;
@@ -104,10 +106,10 @@ static void pin_slot(const struct slot *slot, void *context)
     uintptr_t value = 0;
 
     if (slot->symbol->st_shndx == SHN_UNDEF)
-        value = stand_in(rewrite, library, symbol_name(patch->object, slot->symbol));
+        value = replacement(rewrite, library, symbol_name(patch->object, slot->symbol));
     /* Until it is bound, a lazy slot leads back into its own object. */
     if (!value && !hook && slot->may_be_lazy && library_contains(library, slot->value))
-        hook = foresee_hook(rewrite, slot->symbol);
+        hook = predict_hook(rewrite, slot->symbol);
     if (hook)
         value = hook->real;
     if (value && value != slot->value)

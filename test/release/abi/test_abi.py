@@ -75,7 +75,7 @@ CHANGES = {
         ["-visshim_version@@VISSHIM_0.1"],
     ),
     "a result widens": (
-        [(name, COUNT, f"long {COUNT}") for name in (HEADER, "src/api/mask.c")],
+        [(name, COUNT, f"long {COUNT}") for name in (HEADER, "src/api/mask_handle.c")],
         "visshim_mask_count",
         [],
     ),

@@ -1,10 +1,10 @@
-#include "probe/library.h"
-
+/* What a library's file says of itself. The loader is not asked: its locks outlast a fork. */
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "elf/file.h"
+#include "elf/object_file.h"
+#include "probe/locate.h"
 #include "registry/signature.h"
 
 static bool defines(const struct object_file *file, const char *name)

@@ -1,4 +1,4 @@
-#include "elf/file.h"
+#include "elf/object_file.h"
 
 #include <fcntl.h>
 #include <string.h>

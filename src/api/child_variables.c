@@ -67,7 +67,7 @@ static int set_devices(visshim_variables *list, const struct session *session, c
     const char *text = "";
     struct mask picked;
 
-    /* A group, or a runtime that did not read the mask, leaves devices that no entry stands for. */
+    /* MetaX's "S0", or a mask that was not read, leaves devices that no entry stands for. */
     if (session->late ||
         (layers->devices.limits && session->numbering.count > layers->devices.count))
         return -ENODATA;

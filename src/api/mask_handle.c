@@ -75,7 +75,7 @@ int visshim_mask_current(visshim_mask **mask, const char *vendor)
     struct mask current = lower.limits ? plan.layers.upper : plan.layers.devices;
     if (!current.limits && lower.limits)
         current = mask_first(&arena, lower.count);
-    /* Frameworks, and all runtimes but the oldest, take it for no device. */
+    /* An empty HIP_VISIBLE_DEVICES means no device to frameworks, and to HIP from 6 on. */
     if (plan.layers.veto)
         current = mask_first(&arena, 0);
     return hand_over(mask, &arena, entry, &current, status);

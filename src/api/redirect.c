@@ -1,11 +1,12 @@
-#include "api/view.h"
-
+/* Showing a runtime the planned mask without the shim, while the real environment stays as it is.
+ */
 #include <dlfcn.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/auxv.h>
 #include <unistd.h>
 
+#include "api/session.h"
 #include "elf/patch.h"
 #include "util/text.h"
 
@@ -113,7 +114,10 @@ static void redirect_late_readers(const struct runtime_handle *runtime, const st
     arena_release(&arena);
 }
 
-/* A plugin calls getenv() itself where its companion gives nothing, and is not loaded yet. */
+/*
+ * Whether the mask is read by a library that loads only during the count: Intel's driver, or
+ * Ascend's libruntime_v100.so, which calls getenv() itself if the view has no mask.
+ */
 static bool escapes_redirection(const struct runtime_handle *runtime, const struct vendor *vendor,
                                 char *const *wanted)
 {
@@ -142,7 +146,7 @@ static struct answer count_under(const struct runtime_handle *runtime, char **vi
     return answer;
 }
 
-struct answer view_count(const struct runtime_handle *runtime, const struct mask_plan *plan)
+struct answer redirect_and_count(const struct runtime_handle *runtime, const struct mask_plan *plan)
 {
     const struct vendor *vendor = plan->inputs.vendor;
     char **_Atomic *view = &views[vendor_index(vendor)];
