@@ -16,7 +16,7 @@ Test(repair, a_certain_meaning_is_written_cleanly_in_any_vendors_variable)
             bool is_sorted = vendor->grammar.ignores_order && text_equal((*row)[1], "6,4");
 
             EXPECT_TEXT(environment_get(after, name), is_sorted ? "4,6" : (*row)[1], name);
-            cr_expect(repair_recall(arena, after, name, &typed), "%s=%s", name, (*row)[0]);
+            cr_expect(written_typed(arena, after, name, &typed), "%s=%s", name, (*row)[0]);
             EXPECT_TEXT(typed, (*row)[0], name);
         }
     }
@@ -57,9 +57,9 @@ Test(repair, a_note_is_void_once_the_variable_has_changed)
     char *const *after = repaired(ENVIRONMENT(HIP "=0-3"), &bare_machine);
     const char *typed;
 
-    cr_expect_not(repair_recall(arena, with(after, HIP, "2"), HIP, &typed));
-    cr_expect_not(repair_recall(arena, with(after, HIP, NULL), HIP, &typed));
-    cr_expect_not(repair_recall(arena, after, CUDA, &typed));
+    cr_expect_not(written_typed(arena, with(after, HIP, "2"), HIP, &typed));
+    cr_expect_not(written_typed(arena, with(after, HIP, NULL), HIP, &typed));
+    cr_expect_not(written_typed(arena, after, CUDA, &typed));
 }
 
 Test(repair, a_child_names_its_parents_repair)

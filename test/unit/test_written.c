@@ -102,6 +102,21 @@ Test(written, it_gives_way_to_the_lower_mask_of_a_job_that_inherits_it)
     }
 }
 
+Test(written, a_removal_is_reported_only_while_the_restored_mask_is_in_force)
+{
+    char *const *restored = repaired(with(launched(NULL, "2,3"), HIP, NULL), &amd_machine);
+    char *const *narrowed = repaired(with(restored, HIP, "2"), &amd_machine);
+    struct edit lower = {ROCR, "2,3", NULL};
+    struct edit again = {HIP, "2,3", NULL};
+
+    EXPECT_TEXT(RUN(.environment = restored, .machine = &amd_machine)->codes, "outside-allocation",
+                "as restored");
+    EXPECT_TEXT(RUN(.environment = restored, .machine = &amd_machine, .set_in_main = &lower)->codes,
+                "", "under the program's own lower mask");
+    EXPECT_TEXT(RUN(.environment = narrowed, .machine = &amd_machine, .set_in_main = &again)->codes,
+                "", "narrowed and widened again");
+}
+
 Test(written, a_damaged_or_void_note_changes_no_device)
 {
     static const char *const notes[] = {

@@ -198,7 +198,7 @@ void check_bounds(const struct check *check, struct layers *layers,
     struct mask_request asked = check_request_of(arena, layers);
 
     if (bounds->kind == BOUNDS_ALLOCATED && mask_equal(&asked.devices, &bounds->given.devices) &&
-        repair_restored(arena, inputs->vendor, inputs->environment))
+        written_is_restored(arena, inputs->vendor, inputs->environment))
         asked.devices = (struct mask){0};
 
     struct mask shown = check_request(check, &asked, deferred);

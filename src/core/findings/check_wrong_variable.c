@@ -2,7 +2,6 @@
 #include <string.h>
 
 #include "core/findings/check.h"
-#include "core/plan/repair.h"
 #include "core/record/allocation.h"
 #include "core/record/written.h"
 #include "util/text.h"
@@ -47,15 +46,6 @@ static bool is_mistaken_for_mask(const struct plan_inputs *inputs, const char *n
     return is_foreign;
 }
 
-/* Written by a launch for another vendor, or put back from the allocation. */
-static bool is_ours(struct arena *arena, char *const *environment, const char *name)
-{
-    const char *typed;
-
-    return written_holds(arena, environment, name) ||
-           (repair_recall(arena, environment, name, &typed) && !typed);
-}
-
 void check_wrong_variable(const struct check *check, int count)
 {
     const struct plan_inputs *inputs = &check->plan->inputs;
@@ -65,7 +55,7 @@ void check_wrong_variable(const struct check *check, int count)
     for (char *const *entry = inputs->environment; entry && *entry; entry++) {
         const char *name = entry_name(arena, *entry);
 
-        if (!is_mistaken_for_mask(inputs, name) || is_ours(arena, inputs->environment, name))
+        if (!is_mistaken_for_mask(inputs, name) || written_holds(arena, inputs->environment, name))
             continue;
 
         struct mask mask = mask_parse(arena, entry_value(*entry, name), vendor);

@@ -3,7 +3,6 @@
  * about a mask carries the same edits, so that pasting one fix does not lead to the next finding.
  */
 #include "core/findings/check.h"
-#include "core/plan/repair.h"
 #include "core/record/written.h"
 #include "util/text.h"
 
@@ -37,7 +36,7 @@ struct mask meant_typed_mask(const struct check *check, const char *name, bool *
     const struct plan_inputs *inputs = &check->plan->inputs;
     const char *typed = environment_get(inputs->environment, name);
 
-    *was_repaired = repair_recall(check->arena, inputs->environment, name, &typed);
+    *was_repaired = written_typed(check->arena, inputs->environment, name, &typed);
     return mask_parse(check->arena, typed, inputs->vendor);
 }
 

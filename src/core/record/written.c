@@ -130,7 +130,7 @@ bool written_holds(struct arena *arena, char *const *environment, const char *na
     return note && note->reason != WRITTEN_REPAIRED;
 }
 
-bool repair_recall(struct arena *arena, char *const *environment, const char *name,
+bool written_typed(struct arena *arena, char *const *environment, const char *name,
                    const char **typed)
 {
     const struct written_note *note = find(arena, environment, name);
@@ -139,18 +139,6 @@ bool repair_recall(struct arena *arena, char *const *environment, const char *na
         return false;
     *typed = note->typed;
     return true;
-}
-
-bool repair_restored(struct arena *arena, const struct vendor *vendor, char *const *environment)
-{
-    /* DeepSpeed deletes the mask and starts its launcher, which writes the same for each rank. */
-    bool is_rank = environment_get(environment, "LOCAL_RANK");
-
-    for (struct written_note *note = written_read(arena, environment); note; note = note->next)
-        if (vendor_reads(vendor, note->name) &&
-            note->reason == (is_rank ? WRITTEN_RESTORED_IN_RANK : WRITTEN_RESTORED))
-            return true;
-    return false;
 }
 
 /* The mask that somebody else has put in an alias which the runtime reads. */
@@ -190,6 +178,10 @@ static const char *value_now(struct arena *arena, char *const *environment,
                              const struct written_note *note)
 {
     const struct vendor *vendor = note->vendor;
+
+    if (!vendor)
+        return note->value;
+
     const char *lower_name = vendor->lower_variable;
     struct mask ours = mask_parse(arena, note->value, vendor);
     struct mask rival = find_rival(arena, vendor, environment);
@@ -225,12 +217,28 @@ static const char *value_now(struct arena *arena, char *const *environment,
     return means_the_same ? note->value : NULL;
 }
 
+bool written_is_restored(struct arena *arena, const struct vendor *vendor, char *const *environment)
+{
+    /* DeepSpeed deletes the mask and starts its launcher, which writes the same for each rank. */
+    bool is_rank = environment_get(environment, "LOCAL_RANK");
+
+    for (struct written_note *note = written_read(arena, environment); note; note = note->next)
+        if (vendor_reads(vendor, note->name) && value_now(arena, environment, note) &&
+            note->reason == (is_rank ? WRITTEN_RESTORED_IN_RANK : WRITTEN_RESTORED))
+            return true;
+    return false;
+}
+
 struct edit *written_update(struct arena *arena, char *const *environment)
 {
+    const char *word = environment_get(environment, WRITTEN_VARIABLE);
     struct edit *edits = NULL;
 
+    /* A void note would hold again if a program set the variable back to the same text. */
+    if (word && !text_equal(word, word_without(arena, environment, NULL)))
+        written_forget(arena, &edits, environment, NULL);
     for (struct written_note *note = written_read(arena, environment); note; note = note->next) {
-        const char *value = note->vendor ? value_now(arena, environment, note) : note->value;
+        const char *value = value_now(arena, environment, note);
 
         if (text_equal(value, note->value))
             continue;

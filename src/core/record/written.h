@@ -48,14 +48,16 @@ void written_forget(struct arena *arena, struct edit **edits, char *const *envir
 bool written_holds(struct arena *arena, char *const *environment, const char *name);
 
 /** Whether @p name holds a corrected spelling. If so, gives what was typed. */
-bool repair_recall(struct arena *arena, char *const *environment, const char *name,
+bool written_typed(struct arena *arena, char *const *environment, const char *name,
                    const char **typed);
 
 /** Whether the allocation stands in for a mask that someone removed, and nobody has set since. */
-bool repair_restored(struct arena *arena, const struct vendor *vendor, char *const *environment);
+bool written_is_restored(struct arena *arena, const struct vendor *vendor,
+                         char *const *environment);
 
 /**
  * The edits that make visshim's masks give way to later ones. After `--visible 4,5` on AMD, a
  * launcher's CUDA_VISIBLE_DEVICES=5 takes effect only once our HIP_VISIBLE_DEVICES is removed.
+ * They also delete the notes that are void.
  */
 struct edit *written_update(struct arena *arena, char *const *environment);
