@@ -3,10 +3,10 @@
 #include <errno.h>
 #include <string.h>
 
-#include "shim/report/publish.h"
 #include "shim/runtime/device.h"
 #include "shim/runtime/environ.h"
 #include "shim/runtime/explain.h"
+#include "shim/runtime/publish.h"
 
 static inline struct thread_runtime *thread_on(const struct runtime *runtime)
 {

@@ -6,11 +6,11 @@
 
 #include "elf/loaded.h"
 #include "registry/handles.h"
-#include "shim/report/publish.h"
 #include "shim/report/report.h"
 #include "shim/runtime/device.h"
 #include "shim/runtime/environ.h"
 #include "shim/runtime/explain.h"
+#include "shim/runtime/publish.h"
 #include "shim/runtime/uuids.h"
 #include "shim/runtime/view.h"
 

@@ -4,9 +4,9 @@
 
 #include "core/plan/settings.h"
 #include "shim/export.h"
-#include "shim/report/publish.h"
 #include "shim/report/report.h"
 #include "shim/runtime/environ.h"
+#include "shim/runtime/publish.h"
 #include "shim/runtime/thread.h"
 #include "shim/startup/scan.h"
 #include "shim/startup/startup_repair.h"

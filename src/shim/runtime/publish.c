@@ -1,4 +1,4 @@
-#include "shim/report/publish.h"
+#include "shim/runtime/publish.h"
 
 #include <errno.h>
 #include <string.h>
