@@ -1,5 +1,5 @@
-#include "cli/doctor/assumed.h"
-
+/* A runtime that is not there: it has a given number of devices, and obeys its variables. */
+#include "cli/doctor/result.h"
 #include "util/text.h"
 
 static struct mask read_mask(struct arena *arena, const struct probe_request *request,

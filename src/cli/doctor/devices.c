@@ -1,5 +1,5 @@
-#include "cli/doctor/devices.h"
-
+/* The visible devices, for people and for scripts. */
+#include "cli/doctor/result.h"
 #include "cli/json.h"
 #include "cli/table.h"
 #include "util/text.h"

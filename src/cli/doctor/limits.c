@@ -1,7 +1,6 @@
 /* Each layer that narrows the devices, from the container inwards to the mask. */
 #include <errno.h>
 
-#include "cli/doctor/nodes.h"
 #include "cli/doctor/report.h"
 #include "core/record/allocation.h"
 #include "util/text.h"

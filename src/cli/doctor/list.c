@@ -3,7 +3,6 @@
 #include <unistd.h>
 
 #include "cli/command.h"
-#include "cli/doctor/devices.h"
 #include "cli/doctor/result.h"
 #include "cli/json.h"
 #include "cli/output.h"

@@ -1,5 +1,4 @@
-#include "cli/doctor/nodes.h"
-
+/* A vendor's device nodes on this machine, and whether this user may open them. */
 #include <errno.h>
 #include <fcntl.h>
 #include <glob.h>
@@ -9,6 +8,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "cli/doctor/result.h"
 #include "cli/shellword.h"
 #include "probe/device_nodes.h"
 #include "util/text.h"
@@ -86,7 +86,7 @@ static void check_node(struct tally *tally, const char *path)
     const struct node_map *map = tally->vendor->node_map;
     bool hides_all = map && map->bad_node_hides_all;
     const char *effect = hides_all ? "the runtime shows no device at all"
-                                   : "its device is missing and later ones move down";
+                                   : "its device is missing, and the later ones get lower numbers";
 
     if (device_node_is_replaced(path)) {
         tally->replaced = add_name(arena, tally->replaced, path);

@@ -1,6 +1,5 @@
 #include "cli/doctor/report.h"
 
-#include "cli/doctor/devices.h"
 #include "cli/output.h"
 
 enum {

@@ -3,9 +3,7 @@
 #include <glob.h>
 #include <string.h>
 
-#include "cli/doctor/assumed.h"
 #include "cli/doctor/device_order.h"
-#include "cli/doctor/nodes.h"
 #include "core/bind/finding_calls.h"
 #include "core/findings/check.h"
 #include "core/plan/repair.h"

@@ -1,6 +1,8 @@
 /* What a program would see with the shim, checked against what the runtime shows without a mask. */
 #pragma once
 
+#include <jansson.h>
+
 #include "core/bind/choice.h"
 #include "probe/prediction.h"
 
@@ -56,3 +58,19 @@ int doctor_result_make(struct arena *arena, const struct question *question,
 
 /** `4,6`; NULL if there is no device, or if one's physical index is not known. */
 const char *devices_physical_list(struct arena *arena, const struct device_list *visible);
+
+/** Where the table would be wider than @p width, each UUID gets a line of its own. */
+void devices_print(struct arena *arena, const struct device_list *visible, int indent, int width);
+
+json_t *devices_json(const struct device_list *visible);
+
+/** As probe_runtime(), for `--assume`. Its devices have no description. */
+int assumed_probe(struct arena *arena, const struct probe_request *request, struct probe *probe);
+
+/**
+ * A phrase such as `6 of 8 can be opened`, which names the nodes that are denied, replaced or
+ * hidden. Adds `node-denied` to @p findings if it applies. @p may_open says that the driver has
+ * just answered, so that opening a node will not hang.
+ */
+const char *nodes_check(struct arena *arena, const struct vendor *vendor, bool may_open,
+                        struct finding **findings);

@@ -88,7 +88,7 @@ void finding_unbound_thread(struct arena *arena, struct finding **findings,
         logical == CHOICE_NONE
             ? "Another thread had set a different device, but visshim cannot tell whether that "
               "was meant for this one"
-            : text_format(arena, "VISSHIM_MODE=warn does not bind it to device %d", logical);
+            : text_format(arena, "VISSHIM_MODE=warn does not move it to device %d", logical);
 
     findings_add(arena, findings, FINDING_UNBOUND_THREAD,
                  text_format(arena, "a thread called %s without selecting a device, so it %s. %s",
@@ -105,7 +105,7 @@ void finding_thread_moved(struct arena *arena, struct finding **findings, const 
     findings_add(arena, findings, FINDING_THREAD_MOVED,
                  text_format(arena,
                              "thread %d called %s without selecting a device. Another worker had "
-                             "selected device %d, so visshim bound this thread to it too",
+                             "selected device %d, so visshim put this thread there too",
                              thread_id, text_escape(arena, function), logical),
                  text_format(arena,
                              "select a device in that thread, or set VISSHIM_DEVICE to %d to "
@@ -160,8 +160,8 @@ void finding_not_hooked(struct arena *arena, struct finding **findings, const ch
     library = text_escape(arena, library);
     findings_add(arena, findings, FINDING_NOT_HOOKED,
                  text_format(arena,
-                             "%s is not hooked (%s), so its threads are not bound, and neither its "
-                             "mask nor an allocation is enforced",
+                             "visshim cannot watch the calls to %s (%s). So it cannot check the "
+                             "mask, keep the job on its devices, or keep a thread on its device",
                              library, cause),
                  "run `visshim inspect` on it and on the program");
 }

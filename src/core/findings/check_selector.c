@@ -44,7 +44,7 @@ static const char *read_device(const struct check *check, struct selector *selec
     int logical = mask_to_logical(&check->plan->layers.devices, index);
 
     if (index < 0 && is_letter(*word) && !IS_AMONG(word, gpu_types) && !IS_AMONG(word, other_types))
-        selector->error = text_format(check->arena, "\"%s\" is no number or device type",
+        selector->error = text_format(check->arena, "\"%s\" is not a number or a device type",
                                       text_escape(check->arena, word));
     if (!is_vendors || index < 0) {
         selector->has_more |= *word && !(is_vendors && IS_AMONG(word, other_types));
@@ -80,8 +80,8 @@ static struct selector read_selector(const struct check *check, const char *text
         if (!term || !*term || strchr(term, ':'))
             selector.error = "each part must be BACKEND:DEVICES, with one colon";
         else if (!IS_AMONG(backend + discards, backends))
-            selector.error =
-                text_format(arena, "\"%s\" is no backend", text_escape(arena, backend));
+            selector.error = text_format(arena, "\"%s\" is not the name of a backend",
+                                         text_escape(arena, backend));
         else if (has_discarded && !discards)
             selector.error = "the parts that begin with ! must come last";
         has_discarded |= discards;

@@ -84,11 +84,12 @@ static void report_invalid(const struct check *check, const char *name, const st
 /* Returns the mask in @p name as it was typed. @p mask is what the variable holds now. */
 static struct mask check_text(const struct check *check, const char *name, const struct mask *mask)
 {
-    bool was_repaired = false;
-    struct mask typed = mask->flaws ? *mask : meant_typed_mask(check, name, &was_repaired);
+    const struct plan_inputs *inputs = &check->plan->inputs;
+    const char *text;
+    bool was_repaired =
+        !mask->flaws && repair_recall(check->arena, inputs->environment, name, &text);
+    struct mask typed = was_repaired ? mask_parse(check->arena, text, inputs->vendor) : *mask;
 
-    if (!was_repaired)
-        typed = *mask;
     /* If the allocation has taken the place of `all`, check_bounds() says so. */
     if (!typed.limits && mask->limits)
         return typed;

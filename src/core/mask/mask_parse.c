@@ -31,7 +31,8 @@ struct parser {
     struct mask mask;
     struct mask_entry *entries;
     const struct vendor *vendor;
-    int listed; /* Entries seen, repeats included. */
+    int listed;    /* Entries seen, repeats included. */
+    uint64_t seen; /* Bit (index % 64) of each entry, which saves most searches for a repeat. */
 };
 
 static bool is_separator(char c)
@@ -101,9 +102,11 @@ static const char *cut_entry(char **text)
 static void add_entry(struct parser *parser, struct mask_entry entry)
 {
     struct mask *mask = &parser->mask;
-    struct mask_entry *known = parser->entries;
-    struct mask_entry *end = known + mask->count;
+    uint64_t bit = UINT64_C(1) << (unsigned)entry.index % 64;
+    struct mask_entry *end = parser->entries + mask->count;
+    struct mask_entry *known = parser->seen & bit ? parser->entries : end;
 
+    parser->seen |= bit;
     while (known < end && (known->index != entry.index || !text_equal(known->name, entry.name)))
         known++;
     if (++parser->listed > MASK_ENTRY_LIMIT) {

@@ -107,7 +107,8 @@ void bypass_check_sibling(struct arena *arena, struct finding **findings,
 
     const char *name = vendor->lower_layer->sibling_variable;
     const char *fact = text_format(
-        arena, "%s repeats numbers of %s, but %s counts only the devices that it leaves",
+        arena,
+        "%s repeats numbers from %s. %s numbers those devices from 0, so some are lost or moved",
         text_assignment(arena, name, typed.typed),
         text_assignment(arena, vendor->lower_variable, plan->layers.lower.typed),
         vendor->lower_layer->sibling_name);
@@ -117,7 +118,7 @@ void bypass_check_sibling(struct arena *arena, struct finding **findings,
                      .code = FINDING_DOUBLE_MASK,
                      .variable = name,
                      .fact = fact,
-                     .action = text_format(arena, "The shim reads it as \"%s\"", meant),
+                     .action = text_format(arena, "visshim reads it as \"%s\"", meant),
                      .fix = fix_set(arena, name, meant),
                  });
 }

@@ -20,11 +20,11 @@ static void check_vendor(const struct check *check)
     const char *name = settings->vendor == &unknown_vendor ? settings->vendor_name : NULL;
     const char *who = name ? text_assignment(arena, "VISSHIM_VENDOR", name) : "this";
     const struct vendor *nearest = name ? vendor_nearest(name) : NULL;
-    const char *effect = vendor == &unknown_vendor
-                             ? text_join(arena, "the mask is ", vendor_variable(vendor),
-                                         ", which its runtime may accept and ignore")
-                             : text_join(arena, "the runtime is known by its functions, which are ",
-                                         vendor->name, "'s");
+    const char *effect =
+        vendor == &unknown_vendor
+            ? text_join(arena, "it puts the mask in ", vendor_variable(vendor),
+                        ". The runtime may ignore that")
+            : text_join(arena, "it uses ", vendor->name, ", whose functions the runtime has");
 
     check_report(
         check,

@@ -49,17 +49,17 @@ static bool may_translate(const struct vendor *vendor, const struct answer *answ
 static void finding_ignored(const struct check *check, const struct answer *answer,
                             const struct mask *list)
 {
-    const char *remedy = "The shim applies the mask itself";
+    const char *remedy = "visshim applies the mask itself";
 
     if (answer->api->handles)
-        remedy = "The shim cannot apply the mask for this vendor";
+        remedy = "visshim cannot apply the mask for this vendor";
     else if (list->has_names)
-        remedy = "The shim cannot apply a mask of UUIDs";
+        remedy = "visshim cannot apply a mask of UUIDs";
     else if (!may_translate(check->plan->inputs.vendor, answer))
-        remedy = "The shim cannot apply the mask on this vendor's driver. Set VISSHIM_VENDOR if "
+        remedy = "visshim cannot apply the mask on this vendor's driver. Set VISSHIM_VENDOR if "
                  "the driver is another vendor's";
     else if (!knows_every_ordinal(check->plan->inputs.vendor, answer->api))
-        remedy = "The shim applies the mask itself, but it may not know every function of this "
+        remedy = "visshim applies the mask itself, but it may not know every function of this "
                  "runtime that takes a device number";
     check_report(
         check, (struct mistake){

@@ -75,7 +75,7 @@ static int read_word(const struct source *source, const struct choices *choices)
                     &(struct finding){
                         .code = FINDING_BAD_SETTING,
                         .variable = choices->variable,
-                        .message = text_format(arena, "%s is not %s, so %s applies",
+                        .message = text_format(arena, "%s is not %s, so visshim uses %s",
                                                text_assignment(arena, choices->variable, typed),
                                                choices->expected, choices->words[0]),
                         .remedy = fix_set(arena, choices->variable, suggestion),
@@ -101,7 +101,7 @@ static void read_rank(const struct source *source, struct settings *settings)
     if (text_to_index(typed) < 0) {
         findings_add(arena, source->findings, FINDING_BAD_SETTING,
                      text_join(arena, NO_RANK, text_assignment(arena, name, typed),
-                               " is not a number, so auto applies"),
+                               " is not a number, so the setting has no effect"),
                      text_format(arena, "set %s to the number of each process on its node", name));
         return;
     }
@@ -124,7 +124,7 @@ static int read_ranks_per_device(const struct source *source)
                         .code = FINDING_BAD_SETTING,
                         .variable = name,
                         .message = text_join(arena, text_assignment(arena, name, typed),
-                                             " is not a number above 0, so 1 applies", ""),
+                                             " is not a number above 0, so visshim uses 1", ""),
                         .remedy = fix_set(arena, name, "1"),
                     });
     return 1;
@@ -133,8 +133,8 @@ static int read_ranks_per_device(const struct source *source)
 void finding_no_rank(struct arena *arena, struct finding **findings)
 {
     findings_add(arena, findings, FINDING_BAD_SETTING,
-                 NO_RANK
-                 "no launcher has set one (such as LOCAL_RANK or SLURM_LOCALID), so auto applies",
+                 NO_RANK "no launcher has set one (such as LOCAL_RANK or SLURM_LOCALID), so the "
+                         "setting has no effect",
                  "set LOCAL_RANK to the number of each process on its node");
 }
 

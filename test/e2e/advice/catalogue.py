@@ -40,6 +40,7 @@ ASSUMED = {
     "intel:4": [
         *("ZE_AFFINITY_MASK=3,1", "ZE_AFFINITY_MASK=1.1 & ZE_FLAT_DEVICE_HIERARCHY=FLAT"),
         "ZE_AFFINITY_MASK=2,3 & ONEAPI_DEVICE_SELECTOR=level_zero:2,3",
+        *("ONEAPI_DEVICE_SELECTOR=level_zero:gpu:0", "ONEAPI_DEVICE_SELECTOR=level_zero:5"),
     ],
 }
 # The steps of a job under the shim, its variables, and the runtime's fault.
@@ -59,7 +60,9 @@ JOBS = [
 
 _LITERALS = re.compile(r"""/\*.*?\*/|'(?:\\.|[^'])'|((?:"(?:\\.|[^"\\\n])*"\s*)+)""", re.S)
 _CONVERSION = re.compile(r"%[-.*\d]*(?:z|ll?)?[sdugxc]")
-_MAKES_FINDINGS = re.compile(r"FINDING_[A-Z]|findings/advice\.h|doctor/report\.h")
+# The file readers keep tables of commands and options as words with blanks between them.
+_WORD_LIST = re.compile(r"^[!:] |^-|^(?:sh|docker|mpirun|nohup|build) [a-z]+ [a-z]+\b")
+_MAKES_FINDINGS = re.compile(r"FINDING_[A-Z]|findings/check\.h|doctor/report\.h")
 
 
 def _entry(title, lines):
@@ -91,7 +94,7 @@ def sentences(source):
     for match in _LITERALS.finditer(source):
         text = "".join(re.findall(r'"((?:\\.|[^"\\])*)"', match[1] or ""))
         text = _CONVERSION.sub("...", text.replace('\\"', '"').replace("\\n", " "))
-        if len(re.findall(r"\b[a-z]+\b ", text + " ")) >= 4:
+        if len(re.findall(r"\b[a-z]+\b ", text + " ")) >= 4 and not _WORD_LIST.search(text):
             yield text.strip()
 
 

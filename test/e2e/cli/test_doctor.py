@@ -174,7 +174,7 @@ def in_private_dev(script, argv=DOCTOR):
 
 
 @pytest.mark.parametrize(
-    ("closed", "effect"), [("davinci1", "later ones move"), ("davinci_manager", "no device")]
+    ("closed", "effect"), [("davinci1", "its device is missing"), ("davinci_manager", "no device")]
 )
 def test_a_node_that_the_user_may_not_open_is_a_finding(closed, effect):
     report = Report(in_private_dev(f"touch davinci_manager davinci0 davinci1 && chmod 0 {closed}"))

@@ -272,8 +272,8 @@ def deny(node):
             "(Permission denied), so the runtime shows no device at all",
         ),
         (amd, "mount --bind null dri/renderD129", 0, "/dev/null, so the runtime shows no device"),
-        pytest.param(intel, deny("dri/renderD129"), 3, "later ones move down", marks=slow),
-        (nvidia, deny("nvidia1"), 3, "later ones move down"),
+        pytest.param(intel, deny("dri/renderD129"), 3, "its device is missing", marks=slow),
+        (nvidia, deny("nvidia1"), 3, "its device is missing"),
     ],
     ids=["amd-denied", "amd-replaced", "intel-denied", "nvidia-denied"],
 )
