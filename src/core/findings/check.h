@@ -105,9 +105,6 @@ struct fix meant_fix_for_counts(const struct check *check, int least, int most);
 /** The same on a machine of @p count devices, for a list that was @p typed in another variable. */
 struct fix meant_fix_for_list(const struct check *check, const char *typed, int count);
 
-/** The mask in @p name as the user typed it, before any repair at start-up. */
-struct mask meant_typed_mask(const struct check *check, const char *name, bool *was_repaired);
-
 /** Whether the winner of @p layers shows a device that @p alias was set to hide. */
 bool meant_alias_conflicts(const struct check *check, const struct layers *layers,
                            const struct variable *alias);

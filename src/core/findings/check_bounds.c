@@ -64,10 +64,11 @@ static struct mistake describe_outside(const struct check *check, const struct m
     return (struct mistake){
         .code = is_inherited ? FINDING_MASK_WIDENED : FINDING_OUTSIDE_ALLOCATION,
         .variable = asked->variable,
-        .fact = text_format(arena, "%s reaches outside the %s %s",
-                            asked->devices.limits ? asked->subject
-                                                  : "a mask that was removed, or set to all,",
-                            is_inherited ? "inherited mask" : "allocation",
+        .fact = text_format(arena, "%s is outside %s %s",
+                            asked->devices.limits
+                                ? text_join(arena, asked->subject, " names a device that", "")
+                                : "the mask was removed or set to all, which shows a device that",
+                            is_inherited ? "the starting mask" : "the allocation",
                             text_escape(arena, mask_text(arena, &plan->bounds.given.devices))),
         .fix = advice && (asked->option || plan->layers.base.limits)
                    ? fix_advice(advice)

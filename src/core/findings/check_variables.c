@@ -87,7 +87,7 @@ static struct mask check_text(const struct check *check, const char *name, const
     const struct plan_inputs *inputs = &check->plan->inputs;
     const char *text;
     bool was_repaired =
-        !mask->flaws && repair_recall(check->arena, inputs->environment, name, &text);
+        !mask->flaws && written_typed(check->arena, inputs->environment, name, &text);
     struct mask typed = was_repaired ? mask_parse(check->arena, text, inputs->vendor) : *mask;
 
     /* If the allocation has taken the place of `all`, check_bounds() says so. */

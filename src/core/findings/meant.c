@@ -31,15 +31,6 @@ int advice_device_count(const struct plan_inputs *inputs)
     return inputs->machine->device_count ? inputs->machine->device_count : -1;
 }
 
-struct mask meant_typed_mask(const struct check *check, const char *name, bool *was_repaired)
-{
-    const struct plan_inputs *inputs = &check->plan->inputs;
-    const char *typed = environment_get(inputs->environment, name);
-
-    *was_repaired = written_typed(check->arena, inputs->environment, name, &typed);
-    return mask_parse(check->arena, typed, inputs->vendor);
-}
-
 bool meant_alias_conflicts(const struct check *check, const struct layers *layers,
                            const struct variable *alias)
 {
@@ -284,14 +275,18 @@ static struct fix as_fix(struct meant meant)
 {
     const struct vendor *vendor = meant.layers.vendor;
     struct arena *arena = meant.check->arena;
+    char *const *environment = meant.check->plan->inputs.environment;
     struct fix fix = {.caveat = meant.caveat};
 
     if (meant.advice)
         return fix_advice(meant.advice);
     assign_masks(&meant);
     FOR_EACH_MASK_NAME (name, vendor) {
-        bool was_repaired;
-        struct mask typed = meant_typed_mask(meant.check, name, &was_repaired);
+        const char *text = environment_get(environment, name);
+
+        (void)written_typed(arena, environment, name, &text);
+
+        struct mask typed = mask_parse(arena, text, vendor);
         struct mask right = mask_parse(arena, environment_get(meant.environment, name), vendor);
 
         if (mask_is_readable(&right) &&
