@@ -17,7 +17,7 @@ enum {
 };
 
 /* One look at the lock folder. */
-struct plan {
+struct queue_plan {
     struct arena arena;
     struct job *jobs;
     const struct device_use *uses; /* NULL until the driver has been asked. */
@@ -28,7 +28,7 @@ struct plan {
 struct turn {
     const struct inventory *inventory;
     struct own_job *own;
-    struct plan *plan;
+    struct queue_plan *plan;
     int found; /* How many devices the plan leaves to our job. */
 };
 
@@ -38,7 +38,7 @@ static bool encloses(const struct job *outer, const struct job *inner)
 }
 
 /* The processes on a device of the job around @p job are that job's own, and are not in the way. */
-static bool is_available(const struct plan *plan, const struct job *job, int physical)
+static bool is_available(const struct queue_plan *plan, const struct job *job, int physical)
 {
     bool is_inherited = false;
 
@@ -53,7 +53,7 @@ static bool is_available(const struct plan *plan, const struct job *job, int phy
 /* Fills `job->taken`, and returns how many it got. Devices that are known to be free come first. */
 static int assign(const struct turn *turn, struct job *job)
 {
-    const struct plan *plan = turn->plan;
+    const struct queue_plan *plan = turn->plan;
     int found = 0;
 
     memset(job->taken, 0, sizeof job->taken);
@@ -70,7 +70,7 @@ static int assign(const struct turn *turn, struct job *job)
     return found;
 }
 
-static void add_taker(struct plan *plan, struct job *job)
+static void add_taker(struct queue_plan *plan, struct job *job)
 {
     if (memchr(job->taken, true, sizeof job->taken)) {
         job->next_taker = plan->takers;
@@ -81,7 +81,7 @@ static void add_taker(struct plan *plan, struct job *job)
 /* Returns whether our job gets all that it asks for. */
 static bool make_plan(struct turn *turn)
 {
-    struct plan *plan = turn->plan;
+    struct queue_plan *plan = turn->plan;
     struct job *own = &turn->own->job;
 
     plan->takers = NULL;
@@ -101,7 +101,7 @@ static bool make_plan(struct turn *turn)
 /* Asking the driver costs more than reading files, so it is left out if the rest says enough. */
 static bool is_our_turn(struct turn *turn)
 {
-    struct plan *plan = turn->plan;
+    struct queue_plan *plan = turn->plan;
 
     if (!make_plan(turn))
         return false;
@@ -111,9 +111,9 @@ static bool is_our_turn(struct turn *turn)
 }
 
 /* Takes over the driver's last answer, if it is recent and all its processes are still there. */
-static void reuse_answer(const struct turn *turn, const struct plan *last)
+static void reuse_answer(const struct turn *turn, const struct queue_plan *last)
 {
-    struct plan *plan = turn->plan;
+    struct queue_plan *plan = turn->plan;
     size_t size = (size_t)turn->inventory->count * sizeof *last->uses;
     struct owner owner;
 
@@ -151,9 +151,9 @@ static int claim(const struct turn *turn)
  * Returns 1 once our job holds its devices, 0 if it must wait, or a negative errno. It first reads
  * only what was in the way in the @p last plan, so a long queue costs a waiter nothing.
  */
-static int try_to_hold(struct turn *turn, const struct plan *last)
+static int try_to_hold(struct turn *turn, const struct queue_plan *last)
 {
-    struct plan *plan = turn->plan;
+    struct queue_plan *plan = turn->plan;
     int status = job_keep_waiting(turn->own);
 
     for (const struct job *taker = last->takers; taker && status == 0; taker = taker->next_taker)
@@ -167,7 +167,7 @@ static int try_to_hold(struct turn *turn, const struct plan *last)
     return status;
 }
 
-static const char *describe_device(struct arena *arena, const struct plan *plan, int physical)
+static const char *describe_device(struct arena *arena, const struct queue_plan *plan, int physical)
 {
     const struct holder *holders =
         device_holders(arena, plan->jobs, physical, &plan->uses[physical]);
@@ -186,7 +186,7 @@ static const char *describe_device(struct arena *arena, const struct plan *plan,
 static const char *describe_shortage(struct arena *arena, struct turn *turn, bool may_wait)
 {
     const struct job *own = &turn->own->job;
-    struct plan *plan = turn->plan;
+    struct queue_plan *plan = turn->plan;
     const char *lines = "";
 
     if (!plan->uses && !(plan->uses = inventory_ask(&plan->arena, turn->inventory)))
@@ -214,16 +214,16 @@ struct obstacle queue_wait(const struct invocation *invocation, const struct inv
 {
     struct arena *arena = invocation->arena;
     struct obstacle obstacle = {.status = STATUS_WRONG_COUNT, .may_pass = true};
-    struct plan plans[2] = {0};
+    struct queue_plan plans[2] = {0};
     struct turn turn = {inventory, own, plans, 0};
     int status;
 
     for (bool is_first = true;; is_first = false) {
-        struct plan *last = turn.plan;
+        struct queue_plan *last = turn.plan;
 
         turn.plan = last == plans ? plans + 1 : plans;
         arena_release(&turn.plan->arena);
-        *turn.plan = (struct plan){0};
+        *turn.plan = (struct queue_plan){0};
         if ((status = try_to_hold(&turn, last)) != 0)
             break;
         /* Only the driver is against us. It may still list the job that ended just before ours. */

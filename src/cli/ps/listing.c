@@ -70,7 +70,7 @@ static void print_table(struct arena *arena, const struct client *clients)
     table_print(&table);
 }
 
-void listing_print_text(struct arena *arena, const struct listing *listing)
+void listing_print_text(struct arena *arena, const struct ps_listing *listing)
 {
     print_table(arena, listing->clients);
     if (listing->overlaps)
@@ -124,7 +124,7 @@ static json_t *json_overlap(const struct overlap *overlap)
                      overlap->device.pci_address, "pids", pids);
 }
 
-void listing_print_json(struct arena *arena, const struct listing *listing)
+void listing_print_json(struct arena *arena, const struct ps_listing *listing)
 {
     json_use_arena(arena);
 

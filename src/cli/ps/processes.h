@@ -189,11 +189,11 @@ const char *overlap_clients(struct arena *arena, const struct overlap *overlap, 
 
 /* listing.c: what `visshim ps` prints. */
 
-struct listing {
+struct ps_listing {
     struct client *clients;
     struct overlap *overlaps;
     struct line *notes; /**< What could not be read. In text, they go to stderr. */
 };
 
-void listing_print_text(struct arena *arena, const struct listing *listing);
-void listing_print_json(struct arena *arena, const struct listing *listing);
+void listing_print_text(struct arena *arena, const struct ps_listing *listing);
+void listing_print_json(struct arena *arena, const struct ps_listing *listing);

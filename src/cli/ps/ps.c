@@ -85,7 +85,8 @@ static int look_closely(const struct invocation *invocation, const struct owner 
     return 0;
 }
 
-static void keep_overlaps(struct arena *arena, const struct wanted *wanted, struct listing *listing)
+static void keep_overlaps(struct arena *arena, const struct wanted *wanted,
+                          struct ps_listing *listing)
 {
     for (struct overlap **link = &listing->overlaps, *overlap; (overlap = *link);) {
         bool matters = false;
@@ -108,7 +109,8 @@ static void keep_overlaps(struct arena *arena, const struct wanted *wanted, stru
     }
 }
 
-static void keep_clients(struct arena *arena, const struct wanted *wanted, struct listing *listing)
+static void keep_clients(struct arena *arena, const struct wanted *wanted,
+                         struct ps_listing *listing)
 {
     int unknown = 0;
 
@@ -134,7 +136,7 @@ static void keep_clients(struct arena *arena, const struct wanted *wanted, struc
 static int show_processes(const struct invocation *invocation)
 {
     struct arena *arena = invocation->arena;
-    struct listing listing = {0};
+    struct ps_listing listing = {0};
     struct process_table processes;
     struct wanted wanted;
     int status = read_wanted(invocation, &wanted);

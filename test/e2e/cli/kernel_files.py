@@ -112,14 +112,14 @@ def intel_process(pid, kernel, work, library="libze_intel_gpu.so.1"):
 
 def visshim_on(folder, files, words, env=None):
     """Runs visshim on a machine that has `files` alone. With no proc/1 it keeps the real /proc."""
-    if SANITIZED:
-        pytest.skip("the sanitizer needs /proc")
     for name, text in ({"dev/null": "", "sys/kernel": "", "proc/driver/rtc": ""} | files).items():
         path = folder / name
         path.parent.mkdir(parents=True, exist_ok=True)
         path.unlink(missing_ok=True)
         path.symlink_to(text) if isinstance(text, Link) else path.write_text(text)
     proc = "proc" if (folder / "proc/1").exists() else "proc/driver"
+    if SANITIZED and proc == "proc":
+        pytest.skip("the sanitizer needs /proc")
     mounts = f"for each in sys dev {proc}; do mount -n --rbind $each /$each || exit; done"
     script = f'mount --bind /dev/null dev/null && {mounts} && exec "$@"'
     return run([*unshare_command(), "sh", "-c", script, "sh", VISSHIM, *words], env, cwd=folder)

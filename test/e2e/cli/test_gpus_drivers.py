@@ -128,6 +128,7 @@ def test_on_intel_a_script_that_sets_0_runs_on_its_own_device(locks):
     assert private_dev.intel().run(script, locks).values["devices"] == "1"
 
 
+@pytest.mark.slow
 def test_a_job_under_isolate_keeps_its_hold_and_may_hand_its_devices_on(locks):
     inner = f"{VISSHIM} run --gpus 1 --visible 1 {HIP_JOB} devices"
     script = f"{VISSHIM} run --isolate --visible 2,3 --gpus 2 {inner}"

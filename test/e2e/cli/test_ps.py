@@ -232,6 +232,7 @@ def test_jobs_under_isolate_have_the_host_s_numbers(hip, tmp_path):
     assert ([row["used"] for row in rows], overlaps) == ([[1], [2], [3]], [])
 
 
+@pytest.mark.slow
 def test_the_partitions_of_a_card_are_devices_of_their_own(hip, tmp_path):
     flags = ["--visible 0", "--visible 1", "--isolate --visible 2", "--visible 2"]
     launches = [f"{VISSHIM} run {each} --" for each in flags]
