@@ -11,7 +11,7 @@ visshim-doctor - explain which devices a program would see, and why
 # DESCRIPTION
 
 Gives its verdict in one sentence. Then it shows the vendor and how it was detected, each layer that
-narrows the devices, the devices that a program would see with the shim, what it would see without
+limits the devices, the devices that a program would see with the shim, what it would see without
 the shim where that differs, and a fix for each fault.
 
 An argument that is all digits is the same as *--pid*. Any other is the same as *--env-file*.
@@ -20,6 +20,9 @@ The runtime is asked in a child process, up to three times: under the mask that 
 it, under no mask, and under the variables as typed. It is only asked to count and describe its
 devices. Their UUIDs and PCI addresses give each one's true physical index, so a runtime that ignores
 the order of a mask is a finding, as is one that hangs or crashes.
+
+In a Jupyter notebook, *!visshim doctor* names the kernel's process. It reports *late-mask* if it can
+see that the kernel had started the runtime before the mask was set.
 
 # OPTIONS
 
@@ -42,7 +45,8 @@ the order of a mask is a finding, as is one that hangs or crashes.
 	Examine a running process. With the shim, it tells its mask in force, who initialised its
 	runtime, the devices that it has used, the threads bound and every finding so far. Without, only
 	the environment that it started with is known. A device that another job or user is on too is a
-	finding. Nothing is loaded from that process, so for one in a container that has no record, run
+	finding, and a note says if some processes could not be read.
+	Nothing is loaded from that process, so for one in a container that has no record, run
 	*doctor* inside it or add *--assume*.
 
 *--timeout* _seconds_

@@ -33,6 +33,10 @@ or setuid program. Such a command still runs, after a *not-hooked* finding.
 	entry is refused in every mode. So is a list that is not in rising order, on Ascend. See
 	*VARIABLES*.
 
+	The numbers are the runtime's. If one of them is another card in nvidia-smi or rocm-smi, that is
+	the finding *device-order*. For this check, NVIDIA's runtime is started in a child process, but
+	only if the cards are of different models and CUDA\_DEVICE\_ORDER is not PCI\_BUS\_ID.
+
 *--visible rank*, *--visible closest*
 	Show each rank of a parallel job one device, as its device 0. See *RANKS*.
 

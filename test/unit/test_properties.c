@@ -219,3 +219,41 @@ Test(properties, every_finding_is_one_printable_line_with_a_fix_and_warn_changes
 {
     try_many(run_in_any_mode);
 }
+
+static const struct finding *first_with_edits(const struct finding *finding)
+{
+    while (finding && !finding->remedy.edits)
+        finding = finding->next;
+    return finding;
+}
+
+/* A finding may be left whose fix is advice, such as one for a variable that nobody can read. */
+static void apply_each_fix(void)
+{
+    struct machine machine = *random_machine();
+    const struct process start = {
+        .vendor = random_vendor(), .machine = &machine, .environment = random_environment()};
+    struct process before = start;
+
+    machine.device_count = MODEL_DEVICES;
+    process_run(&before);
+    for (const struct finding *finding = first_with_edits(before.numbering.findings); finding;
+         finding = first_with_edits(finding->next)) {
+        struct process after = start;
+
+        after.environment = environment_edit(arena, start.environment, finding->remedy.edits);
+        process_run(&after);
+
+        const struct finding *left = first_with_edits(after.numbering.findings);
+        /* Once `all` is unset, another vendor's variable is a mistake of its own. */
+        if (left && left->code == FINDING_WRONG_VARIABLE && finding->code != left->code)
+            continue;
+        cr_expect_null(left, "%s: %s; %s leaves %s", start.vendor, entries_of(start.environment),
+                       fix_text(arena, &finding->remedy), left ? left->message : "");
+    }
+}
+
+Test(properties, no_fix_leads_to_another)
+{
+    try_many(apply_each_fix);
+}
