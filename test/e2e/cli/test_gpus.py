@@ -174,11 +174,13 @@ def test_a_job_for_4_is_not_starved_by_jobs_for_1(server):
 
 def test_a_waiter_speaks_once_and_ctrl_c_ends_it(server):
     holder = server.hold("--gpus 8")
-    first, second = (server.start(f"--gpus 8 {WAIT}", user=n).queued() for n in (1, 2))
+    # Tests that run in a shell's background start with SIGINT ignored.
+    first = server.start(f"--gpus 8 {WAIT}", user=1, before=["env", "--default-signal"]).queued()
+    second = server.start(f"--gpus 8 {WAIT}", user=2).queued()
     late = server.take("--gpus 1 --wait 1.2")
     assert (late.status, late.stderr.count("waiting up to")) == (122, 1)
     first.send_signal(signal.SIGINT)
-    assert (first.wait(), first.stdout.read()) == (-signal.SIGINT, b"")
+    assert (first.wait(PATIENCE), first.stdout.read()) == (-signal.SIGINT, b"")
     holder.finish()
     assert len(second.devices()) == 8
 
