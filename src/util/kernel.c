@@ -24,13 +24,13 @@ static long last_number(const char *path, const char *key, int base)
 
 bool kernel_has_filter(void)
 {
-    /* The program may install a filter at any time, but can never remove one. */
+    /* The program may install a filter at any time and on any thread, but can never remove one. */
     static _Atomic bool has_filter;
 
     if (has_filter)
         return true;
 
-    long mode = last_number("/proc/self/status", "Seccomp:", 10);
+    long mode = last_number("/proc/thread-self/status", "Seccomp:", 10);
     if (mode > 0)
         has_filter = true;
     return mode != 0;

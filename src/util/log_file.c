@@ -63,7 +63,8 @@ static void fail(struct walk *walk, long error)
 }
 
 /*
- * A user namespace shows root's links as a stranger's, so those outside shared folders must pass.
+ * Our own links and root's are safe. In a user namespace, root's appear to belong to nobody, so an
+ * ordinary user also follows any link that is not below a shared folder.
  */
 static bool may_follow(const struct walk *walk, uid_t owner)
 {
@@ -107,7 +108,7 @@ static long open_last(const struct walk *walk, const char *name, int flags)
 
     if (file == -ENOENT)
         file = kernel_call(SYS_openat, walk->folder, name, APPENDING | flags | O_CREAT, 0666);
-    /* A hard link does not tell who made it. */
+    /* Another user could have made a hard link to one of our files, and it would not show who. */
     if (file < 0 || !walk->is_shared || status_of(file).st_nlink <= 1)
         return file;
     close_place(file);

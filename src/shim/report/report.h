@@ -1,4 +1,4 @@
-/* Telling the user. Nothing here changes errno, raises a signal or can be cancelled. */
+/* Printing findings and log lines. Nothing here changes errno, raises a signal or can be cancelled. */
 #pragma once
 
 #include "core/plan/settings.h"

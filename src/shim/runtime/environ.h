@@ -25,5 +25,5 @@ uintptr_t environ_digest(void);
 /** Whether some vendor reads the variable @p name as a mask. */
 bool variable_is_mask(const char *name);
 
-/** How often setenv() or its kin have changed a mask. */
+/** How often setenv(), putenv(), unsetenv() or clearenv() has changed a mask. */
 extern _Atomic uint32_t environ_mask_changes;

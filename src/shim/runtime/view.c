@@ -8,6 +8,7 @@
 /* A runtime may keep any pointer that it reads, so nothing in here is ever freed. */
 static struct arena lasting;
 
+/* A lasting `NAME=value`. Recent ones are reused, so that repeated calls take no more memory. */
 static char *intern(const struct edit *edit)
 {
     static char *recent[32];
@@ -42,7 +43,7 @@ char *view_get(const struct library *library, const char *name)
     return entry ? entry + strlen(name) + 1 : NULL;
 }
 
-/* Another thread may be reading the array, which therefore always has an end. */
+/* Another thread may be reading the array, so a slot is written only if its entry has changed. */
 static size_t put(char **view, size_t index, char *entry)
 {
     if (view[index] != entry)
