@@ -21,6 +21,11 @@
 
 #include "scenario.h"
 
+/* The headers of glibc 2.17 are older than this. */
+#ifndef SECCOMP_RET_KILL_PROCESS
+#define SECCOMP_RET_KILL_PROCESS 0x80000000U
+#endif
+
 static void nothing(void)
 {
 }
