@@ -1,7 +1,6 @@
 /* Every call that a stub could not simply pass on. */
 #include "registry/vendor.h"
 #include "shim/dispatch/intercept.h"
-#include "shim/dispatch/lookup.h"
 #include "shim/dispatch/route.h"
 #include "shim/dispatch/translate.h"
 #include "shim/runtime/bind.h"
@@ -70,7 +69,7 @@ static inline struct readiness make_ready(const struct call *call, struct thread
     struct readiness readiness = {.answer = CHOICE_NONE, .lasts = true};
 
     if (state->runtime->is_inherited)
-        explain_forked(call);
+        explain(call, TROUBLE_FORKED, 0);
     if (state->numbering.count && need != NEEDS_MASK && need != NEEDS_START)
         return bind_thread(call, own, need);
     if (!state->numbering.count) {

@@ -62,7 +62,7 @@ static void explain_failure(const struct call *call, const struct frame *frame, 
     if (translate_find_stray(arguments, call->function, count, &logical) ||
         (call->function->role == ROLE_SET_DEVICE && logical < 0 &&
          error == call->api->invalid_device))
-        explain_bad_ordinal(call, logical);
+        explain(call, TROUBLE_BAD_ORDINAL, logical);
 }
 
 static inline void note_success(const struct call *call, const struct frame *frame)

@@ -1,5 +1,4 @@
-#include "shim/dispatch/lookup.h"
-
+/* The functions that a runtime hands out by name, past the loader. */
 #include "registry/vendor.h"
 #include "shim/dispatch/route.h"
 #include "shim/report/report.h"

@@ -85,4 +85,7 @@ void route_open(const struct call *call, const uint32_t *cell);
 /** Sends this thread's calls, and in time every thread's, straight to the real function. */
 void route_past(struct hook *hook);
 
+/** Replaces the address at @p function, which a lookup of @p name has just given, with a stub. */
+void lookup_wrap(const char *name, uintptr_t *function);
+
 #endif

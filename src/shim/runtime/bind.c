@@ -35,28 +35,30 @@ static inline struct bind_facts facts_of(const struct call *call, const struct t
     };
 }
 
-static void explain(const struct call *call, const struct bind_decision *decision,
-                    struct bind_event event)
+static void explain_finding(const struct call *call, const struct bind_decision *decision,
+                            struct bind_event event)
 {
     const struct runtime *runtime = call->state->runtime;
+    struct call opening = {
+        .hook = runtime->opening_hook, .state = call->state, .caller = runtime->opening_caller};
 
     switch (decision->finding) {
     case BIND_QUIET:
         break;
     case BIND_THREAD_MOVED:
-        explain_thread_moved(call, decision->thread.logical);
+        explain(call, TROUBLE_THREAD_MOVED, decision->thread.logical);
         break;
     case BIND_UNBOUND_THREAD:
-        explain_unbound_thread(call, decision->thread.logical);
+        explain(call, TROUBLE_UNBOUND_THREAD, decision->thread.logical);
         break;
     case BIND_BAD_PRESET:
-        explain_bad_preset(call);
+        explain(call, TROUBLE_BAD_PRESET, 0);
         break;
     case BIND_STRAY_CONTEXT:
         if (event.kind == BIND_OPENED)
-            explain_stray_context(call, event.logical, call->hook->name, call->caller);
+            explain(call, TROUBLE_STRAY_CONTEXT, event.logical);
         else
-            explain_stray_context(call, 0, runtime->opening_function, runtime->opening_caller);
+            explain(&opening, TROUBLE_STRAY_CONTEXT, 0);
         break;
     }
 }
@@ -85,7 +87,7 @@ static void note(const struct call *call, enum bind_event_kind kind, int logical
     own->binding = decision.thread;
     if (has_changed && is_followed(call))
         hook_epoch_advance();
-    explain(call, &decision, event);
+    explain_finding(call, &decision, event);
 }
 
 void bind_note_opening(const struct call *call, int logical)
@@ -97,9 +99,9 @@ void bind_note_opening(const struct call *call, int logical)
         return;
     own->opened |= device_bit(logical);
     own->quick = 0;
-    if (logical == 0 && !runtime->opening_function) {
+    if (logical == 0 && !runtime->opening_hook) {
         runtime->opening_caller = call->caller;
-        runtime->opening_function = call->hook->name;
+        runtime->opening_hook = call->hook;
     }
     publish_use(call, logical);
     note(call, BIND_OPENED, logical);
@@ -120,7 +122,9 @@ static int move(const struct call *call, struct thread_library *library, int log
     int error = device_set(call, logical);
 
     if (error) {
-        explain_failed_binding(call, error);
+        /* In a forked child, `forked` has given the cause. */
+        if (!call->state->runtime->is_inherited)
+            explain(call, TROUBLE_FAILED_BINDING, error);
         return error;
     }
     library->only_shim_has_set = true;
@@ -151,14 +155,14 @@ static struct readiness carry_out(const struct call *call, struct thread_library
     own->binding = decision.thread;
     library->has_called = true;
     if (decision.finding != BIND_QUIET)
-        explain(call, &decision, event);
+        explain_finding(call, &decision, event);
     if (decision.action == BIND_FAIL)
         return (struct readiness){.error = call->api->invalid_device};
     if (decision.action == BIND_ANSWER)
         return (struct readiness){.answer = (int16_t)decision.target};
     if (call->state->plan->settings.lacks_rank && event.kind == BIND_USES &&
         decision.thread.state != BIND_OWN)
-        explain_no_rank(call);
+        explain(call, TROUBLE_NO_RANK, 0);
     if (need == NEEDS_OPENING) {
         bind_note_opening(call, decision.action == BIND_MOVE ? decision.target : event.logical);
         library->quick = library->visited & library->opened;

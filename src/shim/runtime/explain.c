@@ -8,28 +8,10 @@
 #include "shim/runtime/environ.h"
 #include "shim/runtime/thread.h"
 
-struct explanation {
-    struct arena arena;
-    struct finding *findings;
-    int saved_errno;
-};
-
-/* Returns false if this kind of finding has been told. */
-static bool report_open(struct explanation *report, const struct call *call, enum finding_code code)
+/* True only for the first caller with this @p code. */
+static bool is_first(struct runtime *runtime, enum finding_code code)
 {
-    _Atomic bool *reported = &call->state->runtime->reported[code];
-
-    if (*reported || atomic_exchange(reported, true))
-        return false;
-    *report = (struct explanation){.saved_errno = errno};
-    return true;
-}
-
-static void report_close(struct explanation *report, const struct call *call)
-{
-    report_findings(&call->state->plan->settings, report->findings);
-    arena_release(&report->arena);
-    errno = report->saved_errno;
+    return !runtime->reported[code] && !atomic_exchange(&runtime->reported[code], true);
 }
 
 static const char *describe_device(struct arena *arena, const struct library_state *state,
@@ -73,7 +55,7 @@ static void log_table(struct arena *arena, const struct call *call, const char *
                    text_assignment(arena, edit->name, edit->value));
 }
 
-void report_started(const struct call *call, const char *reason)
+void explain_start(const struct call *call, const char *reason)
 {
     const struct settings *settings = &call->state->plan->settings;
     struct arena arena = {0};
@@ -84,33 +66,26 @@ void report_started(const struct call *call, const char *reason)
     report_findings(settings, call->state->numbering.findings);
 }
 
-static void tell_late_mask(const struct call *call, const char *name, const char *value)
-{
-    const struct runtime *runtime = call->state->runtime;
-    const void *initialiser = runtime->initialiser;
-    struct explanation report;
-
-    if (!report_open(&report, call, FINDING_LATE_MASK))
-        return;
-
-    const char *file = mapping_file_at(&report.arena, initialiser);
-    if (!file)
-        file = runtime->is_inherited ? "the parent process" : "this process";
-    finding_late_mask(&report.arena, &report.findings, call->state->plan, name, value, file,
-                      initialiser ? runtime->initialising_function : "its first call");
-    report_close(&report, call);
-}
-
 static void compare_masks(const struct call *call)
 {
+    struct runtime *runtime = call->state->runtime;
     const struct mask_plan *plan = call->state->plan;
     int saved_errno = errno;
     struct arena arena = {0};
     char **now = environ_equals(plan->inputs.environment) ? NULL : environ_copy(&arena);
     const char *name = now ? mask_plan_changed_variable(&arena, plan, now) : NULL;
 
-    if (name && !arena.failed)
-        tell_late_mask(call, name, environment_get(now, name));
+    if (name && !arena.failed && is_first(runtime, FINDING_LATE_MASK)) {
+        const void *initialiser = runtime->initialiser;
+        const char *file = mapping_file_at(&arena, initialiser);
+        struct finding *findings = NULL;
+
+        if (!file)
+            file = runtime->is_inherited ? "the parent process" : "this process";
+        finding_late_mask(&arena, &findings, plan, name, environment_get(now, name), file,
+                          initialiser ? runtime->initialising_function : "its first call");
+        report_findings(&plan->settings, findings);
+    }
     arena_release(&arena);
     errno = saved_errno;
 }
@@ -130,101 +105,74 @@ void explain_late_mask(const struct call *call, bool looks_closely)
         compare_masks(call);
 }
 
-void explain_bad_ordinal(const struct call *call, int logical)
-{
-    struct explanation report;
-
-    if (!report_open(&report, call, FINDING_BAD_ORDINAL))
-        return;
-    finding_bad_ordinal(&report.arena, &report.findings, call->state->plan, &call->state->numbering,
-                        call->hook->name, logical);
-    report_close(&report, call);
-}
-
-void explain_bad_preset(const struct call *call)
-{
-    struct explanation report;
-
-    if (!report_open(&report, call, FINDING_BAD_ORDINAL))
-        return;
-    finding_bad_preset(&report.arena, &report.findings, call->state->plan, &call->state->numbering,
-                       &call->state->chooser);
-    report_close(&report, call);
-}
-
-void explain_unbound_thread(const struct call *call, int logical)
-{
-    struct explanation report;
-
-    if (!report_open(&report, call, FINDING_UNBOUND_THREAD))
-        return;
-    finding_unbound_thread(&report.arena, &report.findings, call->api, call->hook->name, logical);
-    report_close(&report, call);
-}
-
-void explain_thread_moved(const struct call *call, int logical)
-{
-    struct explanation report;
-
-    if (!report_open(&report, call, FINDING_THREAD_MOVED))
-        return;
-    finding_thread_moved(&report.arena, &report.findings, call->hook->name, logical, thread_id());
-    report_close(&report, call);
-}
-
-void explain_stray_context(const struct call *call, int logical, const char *function,
-                           const void *caller)
+static struct finding *describe(struct arena *arena, const struct call *call, enum trouble trouble,
+                                int number)
 {
     const struct library_state *state = call->state;
-    struct explanation report;
+    const char *function = call->hook->name;
+    struct finding *found = NULL;
 
-    if (!report_open(&report, call, FINDING_STRAY_CONTEXT))
-        return;
-    finding_stray_context(&report.arena, &report.findings, state->plan, &state->numbering,
-                          &state->chooser, logical, function,
-                          mapping_file_at(&report.arena, caller));
-    report_close(&report, call);
+    switch (trouble) {
+    case TROUBLE_BAD_ORDINAL:
+        finding_bad_ordinal(arena, &found, state->plan, &state->numbering, function, number);
+        break;
+    case TROUBLE_BAD_PRESET:
+        finding_bad_preset(arena, &found, state->plan, &state->numbering, &state->chooser);
+        break;
+    case TROUBLE_UNBOUND_THREAD:
+        finding_unbound_thread(arena, &found, call->api, function, number);
+        break;
+    case TROUBLE_THREAD_MOVED:
+        finding_thread_moved(arena, &found, function, number, thread_id());
+        break;
+    case TROUBLE_STRAY_CONTEXT:
+        finding_stray_context(arena, &found, state->plan, &state->numbering, &state->chooser,
+                              number, function, mapping_file_at(arena, call->caller));
+        break;
+    case TROUBLE_FAILED_BINDING:
+        finding_runtime_error(arena, &found, state->plan, "binding a thread to its device", number);
+        break;
+    case TROUBLE_NO_RANK:
+        finding_no_rank(arena, &found);
+        break;
+    case TROUBLE_FORKED:
+        finding_forked(arena, &found, function);
+        break;
+    }
+    return found;
 }
 
-void explain_failed_binding(const struct call *call, int error)
+void explain(const struct call *call, enum trouble trouble, int number)
 {
-    struct explanation report;
+    static const uint8_t codes[] = {
+        [TROUBLE_BAD_ORDINAL] = FINDING_BAD_ORDINAL,
+        [TROUBLE_BAD_PRESET] = FINDING_BAD_ORDINAL,
+        [TROUBLE_UNBOUND_THREAD] = FINDING_UNBOUND_THREAD,
+        [TROUBLE_THREAD_MOVED] = FINDING_THREAD_MOVED,
+        [TROUBLE_STRAY_CONTEXT] = FINDING_STRAY_CONTEXT,
+        [TROUBLE_FAILED_BINDING] = FINDING_RUNTIME_ERROR,
+        [TROUBLE_NO_RANK] = FINDING_BAD_SETTING,
+        [TROUBLE_FORKED] = FINDING_FORKED,
+    };
 
-    /* `forked` has given the cause. */
-    if (call->state->runtime->is_inherited || !report_open(&report, call, FINDING_RUNTIME_ERROR))
+    if (!is_first(call->state->runtime, codes[trouble]))
         return;
-    finding_runtime_error(&report.arena, &report.findings, call->state->plan,
-                          "binding a thread to its device", error);
-    report_close(&report, call);
-}
 
-void explain_no_rank(const struct call *call)
-{
-    struct explanation report;
+    int saved_errno = errno;
+    struct arena arena = {0};
 
-    if (!report_open(&report, call, FINDING_BAD_SETTING))
-        return;
-    finding_no_rank(&report.arena, &report.findings);
-    report_close(&report, call);
-}
-
-void explain_forked(const struct call *call)
-{
-    struct explanation report;
-
-    if (!report_open(&report, call, FINDING_FORKED))
-        return;
-    finding_forked(&report.arena, &report.findings, call->hook->name);
-    report_close(&report, call);
+    report_findings(&call->state->plan->settings, describe(&arena, call, trouble, number));
+    arena_release(&arena);
+    errno = saved_errno;
 }
 
 void explain_bound(const struct call *call, int logical)
 {
-    const struct settings *settings = &call->state->plan->settings;
+    struct arena arena = {0};
 
-    struct explanation report = {.saved_errno = errno};
-    report_log(settings, LOG_INFO, "bound thread %d to device %d (%s) before %s", thread_id(),
-               logical, describe_device(&report.arena, call->state, logical),
-               text_escape(&report.arena, call->hook->name));
-    report_close(&report, call);
+    report_log(&call->state->plan->settings, LOG_INFO,
+               "bound thread %d to device %d (%s) before %s", thread_id(), logical,
+               describe_device(&arena, call->state, logical),
+               text_escape(&arena, call->hook->name));
+    arena_release(&arena);
 }

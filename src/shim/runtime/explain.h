@@ -1,10 +1,10 @@
-/* What the shim says about a running program. Each kind of finding is told once per runtime. */
+/* What the shim says about a running program. Each kind of finding is printed once per runtime. */
 #pragma once
 
 #include "shim/runtime/runtime.h"
 
 /** The findings of a library that has just started, and under `info` its table of devices. */
-void report_started(const struct call *call, const char *reason);
+void explain_start(const struct call *call, const char *reason);
 
 /**
  * Looks for a mask that has changed since it was fixed. With @p looks_closely it also finds one
@@ -12,15 +12,20 @@ void report_started(const struct call *call, const char *reason);
  */
 void explain_late_mask(const struct call *call, bool looks_closely);
 
-void explain_bad_ordinal(const struct call *call, int logical);
-void explain_bad_preset(const struct call *call);
-void explain_unbound_thread(const struct call *call, int logical);
-void explain_thread_moved(const struct call *call, int logical);
-/** The file at @p caller has opened @p logical, in @p function. */
-void explain_stray_context(const struct call *call, int logical, const char *function,
-                           const void *caller);
-void explain_failed_binding(const struct call *call, int error);
-void explain_no_rank(const struct call *call);
-void explain_forked(const struct call *call);
-/** For VISSHIM_LOG=info. */
+/** What has gone wrong in a call. The comments say what the number is that comes with it. */
+enum trouble {
+    TROUBLE_BAD_ORDINAL, /**< The index that the program gave. */
+    TROUBLE_BAD_PRESET,
+    TROUBLE_UNBOUND_THREAD, /**< The device that `warn` has not bound it to, or CHOICE_NONE. */
+    TROUBLE_THREAD_MOVED,   /**< The thread's device. */
+    TROUBLE_STRAY_CONTEXT,  /**< The device that the call has opened. */
+    TROUBLE_FAILED_BINDING, /**< The vendor's error. */
+    TROUBLE_NO_RANK,
+    TROUBLE_FORKED,
+};
+
+/** Does not change errno. */
+void explain(const struct call *call, enum trouble trouble, int number);
+
+/** For VISSHIM_LOG=info: the shim has bound this thread to @p logical. */
 void explain_bound(const struct call *call, int logical);

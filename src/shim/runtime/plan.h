@@ -48,3 +48,6 @@ void plan_release(struct runtime_plan *planned);
 
 /** The library was unloaded. If it was its runtime's last, that starts afresh. */
 void plan_forget(struct library *library);
+
+/** Asks @p library, whose plan is @p planned, and sets its runtime's `machine`. It asks once. */
+void uuids_learn(struct library *library, const struct runtime_plan *planned);

@@ -39,7 +39,7 @@ void runtime_reset(struct runtime *runtime)
     runtime->has_caller = false;
     runtime->is_inherited = false;
     runtime->threads = (struct bind_process){0};
-    runtime->opening_function = NULL;
+    runtime->opening_hook = NULL;
     if (devices)
         memset(devices, 0, MASK_ENTRY_LIMIT * sizeof *devices);
 }

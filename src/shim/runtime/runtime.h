@@ -32,7 +32,7 @@ struct runtime {
 
     _Atomic struct bind_process threads;
     /* The first call that opened device 0, for a `stray-context` that comes later. */
-    const char *_Atomic opening_function;
+    struct hook *_Atomic opening_hook;
     const void *_Atomic opening_caller;
     struct runtime_device *_Atomic devices; /**< MASK_ENTRY_LIMIT of them, or NULL. */
 };

@@ -11,7 +11,6 @@
 #include "shim/runtime/environ.h"
 #include "shim/runtime/explain.h"
 #include "shim/runtime/publish.h"
-#include "shim/runtime/uuids.h"
 #include "shim/runtime/view.h"
 
 struct runtime_plan *start_prepare(struct library *library)
@@ -165,7 +164,7 @@ static void start(struct call *call, struct runtime_plan *planned, int init_erro
         report_findings(&state->plan->settings, state->numbering.findings);
     } else if (atomic_compare_exchange_strong(&library->state, &call->state, state)) {
         call->state = state;
-        report_started(call, planned->reason);
+        explain_start(call, planned->reason);
         return;
     }
     state_free(state);

@@ -1,5 +1,10 @@
-#include "shim/runtime/uuids.h"
-
+/*
+ * Which device each UUID names, for a mask of UUIDs inside an allocation of numbers, or the
+ * reverse.
+ *
+ * Only the runtime knows its own numbering, and it reads its mask only once. So when the program
+ * first calls it, a short-lived copy of the process starts it under no mask and lists the devices.
+ */
 #include <errno.h>
 #include <sched.h>
 #include <signal.h>
@@ -9,6 +14,7 @@
 
 #include "registry/uuid.h"
 #include "shim/runtime/environ.h"
+#include "shim/runtime/plan.h"
 #include "util/kernel.h"
 
 enum {

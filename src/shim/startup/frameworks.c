@@ -2,7 +2,7 @@
 #include "elf/patch.h"
 #include "registry/framework_calls.h"
 #include "shim/runtime/bind.h"
-#include "shim/startup/install.h"
+#include "shim/startup/startup.h"
 
 static _Atomic uintptr_t reals[FRAMEWORK_CALL_COUNT];
 /* libgcc's _Unwind_FindEnclosingFunction(), which every C++ framework has loaded. */

@@ -1,5 +1,4 @@
-#include "shim/startup/getenv.h"
-
+/* Pointing a runtime's own `getenv` and `environ` slots at its view. */
 #include <stdlib.h>
 #include <string.h>
 
@@ -8,6 +7,7 @@
 #include "shim/runtime/plan.h"
 #include "shim/runtime/thread.h"
 #include "shim/runtime/view.h"
+#include "shim/startup/startup.h"
 #include "util/text.h"
 
 /* The program may go on to use an interface that is not hooked, such as OpenCL. */

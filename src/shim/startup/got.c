@@ -3,8 +3,7 @@
 
 #include "elf/patch.h"
 #include "shim/runtime/thread.h"
-#include "shim/startup/getenv.h"
-#include "shim/startup/install.h"
+#include "shim/startup/startup.h"
 
 /* Nothing marks the end of the preloads. They follow the program and the vDSO. */
 enum {

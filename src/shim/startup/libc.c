@@ -5,7 +5,7 @@
  */
 #include <dlfcn.h>
 
-#include "shim/startup/install.h"
+#include "shim/startup/startup.h"
 
 enum {
     DLADDR = SETENV_HOOK_COUNT,

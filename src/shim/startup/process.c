@@ -8,8 +8,7 @@
 #include "shim/runtime/environ.h"
 #include "shim/runtime/publish.h"
 #include "shim/runtime/thread.h"
-#include "shim/startup/scan.h"
-#include "shim/startup/startup_repair.h"
+#include "shim/startup/startup.h"
 
 /* What pthread_atfork() calls, which was in libpthread before glibc 2.28. musl lacks it. */
 extern int __register_atfork(void (*prepare)(void), void (*parent)(void), void (*child)(void),

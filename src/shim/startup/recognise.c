@@ -2,7 +2,7 @@
 #include "registry/signature.h"
 #include "registry/vendor.h"
 #include "shim/runtime/hook.h"
-#include "shim/startup/install.h"
+#include "shim/startup/startup.h"
 
 enum {
     SIGNATURE_LIMIT = 2 * VENDOR_LIMIT,

@@ -3,14 +3,12 @@
  * callback no object comes or goes. dl_iterate_phdr() takes the other, which any thread may hold
  * for good, and which a fork leaves locked. So the shim holds that one only for a moment.
  */
-#include "shim/startup/scan.h"
-
 #include <errno.h>
 
 #include "elf/link_map.h"
 #include "shim/report/report.h"
 #include "shim/runtime/start.h"
-#include "shim/startup/install.h"
+#include "shim/startup/startup.h"
 
 /* The loader's list grows only at the end. */
 struct list_state {

@@ -9,7 +9,7 @@
 #include "shim/runtime/environ.h"
 #include "shim/runtime/thread.h"
 #include "shim/runtime/view.h"
-#include "shim/startup/install.h"
+#include "shim/startup/startup.h"
 
 enum {
     SETENV,

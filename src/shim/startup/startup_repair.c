@@ -3,8 +3,6 @@
  * above them. The shim never writes to those strings: /proc/PID/environ shows them, and scripts
  * restart jobs from it.
  */
-#include "shim/startup/startup_repair.h"
-
 #include <stdint.h>
 #include <string.h>
 #include <sys/auxv.h>
@@ -12,6 +10,7 @@
 
 #include "core/plan/repair.h"
 #include "shim/runtime/environ.h"
+#include "shim/startup/startup.h"
 #include "util/text.h"
 
 /* The neighbours of `environ`, in words. Both are 0 if the program has replaced that array. */

@@ -1,9 +1,27 @@
-/* Hooking the runtimes that scan.c finds: install.c, and the files that it calls. */
+/*
+ * What the files of this folder call in each other. process.c has the entry points. It calls
+ * startup_repair.c once, and scan.c at each load, which hands new runtimes to install.c.
+ */
 #pragma once
 
 #include "elf/loaded.h"
 #include "elf/patch.h"
 #include "shim/runtime/library.h"
+
+/** @p masks is the environment_masks() of `environ`, and like @p arena lasts for good. */
+void startup_repair(struct arena *arena, char *const *masks);
+
+/**
+ * Hooks the runtimes among the objects that are loaded so far. If the program defines the load
+ * callback itself, @p callback takes its place for the libraries that come later.
+ */
+void scan_at_start(const struct redirect *callback);
+
+/** The same for a dlopen(), one of whose objects is being initialised at @p caller. */
+void scan_after_load(const void *caller);
+
+/** Reports the runtimes that were loaded without any notice, if no other thread is left. */
+void scan_at_exit(void);
 
 /** Start from `{0}`. */
 struct runtime_match {
@@ -49,3 +67,6 @@ bool may_have_framework_calls(const struct object *object);
 
 /** Hooks those functions in the @p added objects, which are among @p objects. */
 void hook_frameworks(const struct objects *objects, const struct objects *added);
+
+/** What a slot of @p library for the symbol @p name is to hold instead; 0 for most names. */
+uintptr_t getenv_stand_in(struct library *library, const char *name);
