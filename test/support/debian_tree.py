@@ -78,7 +78,7 @@ class DebianTree:
         return libc.parent
 
     def command(self, argv):
-        """Replaces each program in `argv` by a copy that asks for the tree's loader and libraries."""
+        """Replaces each program in `argv` by a copy that uses the tree's loader and libraries."""
         # A copy of the command would not find the shim beside it.
         return [word if word == VISSHIM else self._relinked(word) for word in argv]
 

@@ -1,4 +1,4 @@
-"""Intel's unmodified Level Zero and OpenCL drivers, on simulated GPUs (test/fakes/i915/internal.h)."""
+"""Intel's real Level Zero and OpenCL drivers, on simulated GPUs (test/fakes/i915/internal.h)."""
 
 import re
 import subprocess
@@ -28,12 +28,14 @@ DRIVER = "libze_intel_gpu.so.1"
 
 
 def _hide_all_but_tables(tree):
-    """A folder with a copy of the driver, in which the other `ze` functions have lost their names."""
+    """A folder with a copy of the driver, whose other `ze` functions have lost their names."""
     copy = tree.root / "tables-only" / DRIVER
     with cache_lock(tree.root.name):
         if not copy.exists():
             image = bytearray((tree.libraries / DRIVER).read_bytes())
-            listing = subprocess.check_output(["readelf", "-SW", tree.libraries / DRIVER], text=True)
+            listing = subprocess.check_output(
+                ["readelf", "-SW", tree.libraries / DRIVER], text=True
+            )
             fields = re.search(r"\.dynstr +\w+ +\w+ (\w+) (\w+)", listing).groups()
             start, size = (int(field, 16) for field in fields)
             names = slice(start, start + size)

@@ -12,6 +12,7 @@ import os
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from importlib import import_module
+from typing import Any
 
 SIZE = 64
 
@@ -92,7 +93,7 @@ class JAX:
 
 
 def take_step(name: str, step: str) -> str:
-    framework = {"PyTorch": PyTorch, "CuPy": CuPy, "Numba": Numba, "JAX": JAX}[name]()
+    framework: Any = {"PyTorch": PyTorch, "CuPy": CuPy, "Numba": Numba, "JAX": JAX}[name]()
     count = framework.count()
     if step == "count":
         return f"{count} GPUs"

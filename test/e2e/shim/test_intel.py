@@ -133,7 +133,12 @@ def test_an_allocation_of_tiles_holds(visible, change, devices, codes):
         "opencl-22.43",
         *(
             pytest.param(name, marks=pytest.mark.slow)
-            for name in ("level_zero-22.43", "opencl-newest", "level_zero-newest", "level_zero-26.31")
+            for name in (
+                "level_zero-22.43",
+                "opencl-newest",
+                "level_zero-newest",
+                "level_zero-26.31",
+            )
         ),
     ],
 )
@@ -227,5 +232,8 @@ def test_a_driver_that_is_not_recognised_cannot_leave_the_allocation(tmp_path, c
     (driver,) = Path("/usr/lib").glob(f"*/{DRIVER}")
     copy = tmp_path / "libze_other.so"
     copy.write_bytes(driver.read_bytes().replace(DRIVER.encode(), DRIVER.upper().encode()))
-    argv = [*visshim_run("--visible", "2,3"), "env", f"ZE_ENABLE_ALT_DRIVERS={copy}", ZE_JOB, change]
-    assert outcome(CARDS.run(argv)) == (REFUSED, "outside-allocation")
+    job = ["env", f"ZE_ENABLE_ALT_DRIVERS={copy}", ZE_JOB, change]
+    assert outcome(CARDS.run([*visshim_run("--visible", "2,3"), *job])) == (
+        REFUSED,
+        "outside-allocation",
+    )

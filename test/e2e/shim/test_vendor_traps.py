@@ -96,11 +96,14 @@ def test_asking_for_an_errors_text_or_a_model_does_not_make_a_mask_late(runtime)
         ("unsetenv:{}", 0, "4,5,6", ["mask-ignored"]),
     ],
 )
-def test_a_mask_that_an_unknown_library_reads_stays_in_the_allocation(change, status, devices, codes):
+def test_a_mask_that_an_unknown_library_reads_stays_in_the_allocation(
+    change, status, devices, codes
+):
     job = THUNKED.command(f"{change.format(THUNKED.variable)} devices")
     options = visshim_run("--vendor", "iluvatar", "--visible", "4,5,6")
     result = run([*options, *job], THUNKED.environment())
-    assert (result.status, result.values.get("devices"), result.findings) == (status, devices, codes)
+    assert (result.status, result.values.get("devices")) == (status, devices)
+    assert result.findings == codes
 
 
 def test_a_mask_that_an_unknown_library_reads_is_not_said_to_be_corrected():

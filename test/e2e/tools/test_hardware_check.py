@@ -131,7 +131,7 @@ def test_error_103_fails_the_check(bundle):
     ],
 )
 def test_a_framework_that_python_has_is_checked(bundle, name, client):
-    """No kernel runs on the stand-ins, and JAX and CuPy hold a real cudart, which needs a driver."""
+    """No kernel runs on the stand-ins. JAX and CuPy hold a real cudart, which needs a driver."""
     python = client()
     env = python.environment() | {"PATH": f"{python.program.parent}:/usr/bin:/bin"}
     result = run([RUN, bundle], env, timeout=300)
