@@ -92,6 +92,9 @@ the first runtime call, but the mode at start-up decides about repairs, and *off
 *VISSHIM\_WAIT*
 	Likewise, its *--wait*.
 
+*VISSHIM\_LOCK\_DIR*
+	The folder in which *visshim run --gpus* keeps its locks. The default is /run/lock.
+
 # VARIABLES THAT VISSHIM WRITES
 
 VISSHIM\_ALLOCATION is the allocation of *visshim-run*(1). Unset it to lift the limit.

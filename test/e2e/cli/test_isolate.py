@@ -9,7 +9,7 @@ import pytest
 from e2e.cli.doctoring import Report, machine, variables
 from e2e.cli.private_dev import USER, amd, intel, nvidia
 from fakes import cuda
-from support.harness import BUILD, HIP_JOB, VISSHIM, run
+from support.harness import BUILD, VISSHIM, run
 
 ISOLATE = f"{VISSHIM} run --isolate"
 DOCTOR = f"{VISSHIM} doctor --json"
