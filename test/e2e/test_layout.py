@@ -158,7 +158,7 @@ def test_no_objects_use_each_other_in_a_circle(product_uses):
     [
         ({"shim/runtime/a.c": "b", "shim/report/b.c": "c", "core/mask/c.c": "puts"}, 0, []),
         ({"shim/report/a.c": "b", "shim/runtime/b.c": "puts"}, 1, []),
-        ({"core/bind/a.c": "b", "core/plan/b.c": "puts"}, 1, []),
+        ({"core/plan/a.c": "b", "core/bind/b.c": "puts"}, 1, []),
         ({"util/a.c": "b", "shim/report/b.c": "a"}, 1, [2]),
         ({"core/mask/a.c": "b", "core/mask/b.c": "c", "core/mask/c.c": "a"}, 0, [3]),
         ({"shim/dispatch/a.S": "b", "shim/dispatch/b.c": "a"}, 0, []),
