@@ -76,7 +76,7 @@ int visshim_mask_current(visshim_mask **mask, const char *vendor)
     if (!current.limits && lower.limits)
         current = mask_first(&arena, lower.count);
     /* An empty HIP_VISIBLE_DEVICES means no device to frameworks, and to HIP from 6 on. */
-    if (plan.layers.veto)
+    if (plan.layers.empty_alias)
         current = mask_first(&arena, 0);
     return hand_over(mask, &arena, entry, &current, status);
 }

@@ -130,11 +130,11 @@ static const char *why_no_device(struct arena *arena, const struct report *repor
 {
     const struct doctor_result *result = &report->result;
     const struct layers *layers = &result->prediction.plan.layers;
-    const struct variable *alias = layers->veto ? layers->veto : layers->winner;
+    const struct variable *alias = layers->empty_alias ? layers->empty_alias : layers->winner;
     bool is_lower = layers->lower.limits && !layers->lower.count;
 
     if (report->has_unknown_devices || result->with_shim.count || !layers->devices.limits ||
-        (!is_lower && !layers->veto && (!alias || layers->upper.count)))
+        (!is_lower && !layers->empty_alias && (!alias || layers->upper.count)))
         return NULL;
 
     const char *name = is_lower ? layers->vendor->lower_variable : alias->name;

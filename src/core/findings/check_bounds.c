@@ -11,7 +11,7 @@ struct mask_request check_request_of(struct arena *arena, const struct layers *l
         .devices = layers->devices,
         .subject = layers_describe(arena, layers->vendor, layers),
         .variable = layers_variable(layers),
-        .may_show_none = layers->veto != NULL,
+        .may_show_none = layers->empty_alias != NULL,
     };
 }
 

@@ -38,7 +38,7 @@ bool meant_alias_conflicts(const struct check *check, const struct layers *layer
     const struct mask *mask = layers_alias(layers, alias);
     struct mask shown = layers_shown(layers);
 
-    if (alias == layers->winner || alias == layers->veto ||
+    if (alias == layers->winner || alias == layers->empty_alias ||
         mask_compare(&shown, mask) != MASK_OUTSIDE)
         return false;
     /* `-1` from the start hides another vendor's card. Set by the program, it asks for the CPU. */
@@ -126,7 +126,8 @@ static void fit_lower(struct meant *meant)
         meant->upper = mask_within(arena, &meant->lower, &meant->upper);
     else
         meant->advice = choose_from(
-            arena, text_join(arena, meant->layers.vendor->lower_variable, " leaves", ""),
+            arena,
+            text_join(arena, meant->check->plan->inputs.vendor->lower_variable, " leaves", ""),
             meant->lower.count);
 }
 
@@ -203,7 +204,7 @@ static void fit_bounds(struct meant *meant)
 
 static void fit_runtime(struct meant *meant)
 {
-    const struct vendor *vendor = meant->layers.vendor;
+    const struct vendor *vendor = meant->check->plan->inputs.vendor;
     struct arena *arena = meant->check->arena;
 
     if (vendor->grammar.ignores_order ||
@@ -233,7 +234,7 @@ static struct meant work_out(const struct check *check, char *const *environment
     if (!mask_is_readable(&layers->lower) || !mask_is_readable(&layers->upper))
         meant.advice = text_format(
             check->arena, "put only device numbers in %s, with commas between them",
-            mask_is_readable(&layers->lower) ? layers->winner->name : vendor->lower_variable);
+            mask_is_readable(&layers->lower) ? layers_variable(layers) : vendor->lower_variable);
     if (!meant.advice)
         fit_lower(&meant);
     if (!meant.advice && is_physical)
@@ -273,7 +274,7 @@ static void assign_masks(struct meant *meant)
 
 static struct fix as_fix(struct meant meant)
 {
-    const struct vendor *vendor = meant.layers.vendor;
+    const struct vendor *vendor = meant.check->plan->inputs.vendor;
     struct arena *arena = meant.check->arena;
     char *const *environment = meant.check->plan->inputs.environment;
     struct fix fix = {.caveat = meant.caveat};

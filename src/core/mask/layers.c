@@ -89,7 +89,7 @@ struct layers layers_read(struct arena *arena, const struct vendor *vendor,
     if (layers.winner && layers.winner->empty_may_be_unset &&
         !*layers_alias(&layers, layers.winner)->typed &&
         layers_alias(&layers, layers.winner + 1)->count)
-        layers.veto = layers.winner++;
+        layers.empty_alias = layers.winner++;
     layers.upper = *layers_alias(&layers, layers.winner);
     if (layers_doubled(&layers.lower, &layers.upper))
         layers.upper = layers_undouble(arena, &layers.lower, &layers.upper);

@@ -10,8 +10,8 @@ struct layers {
     struct mask aliases[VENDOR_VARIABLE_LIMIT];
     /** The alias that decides, or NULL if none is a mask. */
     const struct variable *winner;
-    /** An empty alias that outranks the winner. It hides every device in some versions only. */
-    const struct variable *veto;
+    /** With HIP="" and CUDA="2" this is HIP. Some releases then show no device, others device 2. */
+    const struct variable *empty_alias;
     /** The winner's mask, once a doubled list is undone. It indexes what `lower` leaves. */
     struct mask upper;
     struct mask lower;

@@ -60,8 +60,8 @@ static void make_view(struct arena *arena, struct mask_plan *plan)
     else if (!plan->hides_mask)
         edits_set(arena, &plan->view, carrier, mask_text(arena, &layers->upper));
     /* Only the runtime knows what its version makes of this. */
-    if (layers->veto && !refused)
-        edits_set(arena, &plan->view, layers->veto->name, "");
+    if (layers->empty_alias && !refused)
+        edits_set(arena, &plan->view, layers->empty_alias->name, "");
     if (vendor->lower_variable)
         edits_set(arena, &plan->view, vendor->lower_variable, mask_text(arena, &layers->lower));
 
@@ -76,7 +76,7 @@ static bool hides_mask(const struct mask_plan *plan)
 
     return settings_act(&plan->settings) && plan->settings.always_renumber && upper->limits &&
            !upper->has_names && !vendor_has_handles(plan->inputs.vendor) &&
-           !plan->inputs.vendor->driver_is_verified && !plan->layers.veto;
+           !plan->inputs.vendor->driver_is_verified && !plan->layers.empty_alias;
 }
 
 int mask_plan_make(struct arena *arena, const struct plan_inputs *inputs, struct mask_plan *plan)

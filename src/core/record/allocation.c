@@ -80,12 +80,13 @@ static const char *mask_rows(struct arena *arena, char *const *environment)
     FOR_EACH_VENDOR (vendor)
         FOR_EACH_MASK_NAME (name, vendor)
             add_mask(arena, &masks, environment, vendor, name);
-    /* Under HIP_VISIBLE_DEVICES="" and CUDA_VISIBLE_DEVICES=1, some runtimes still show device 1. */
+    /* Under HIP_VISIBLE_DEVICES="" and CUDA_VISIBLE_DEVICES=1, some runtimes still show device 1.
+     */
     FOR_EACH_VENDOR (vendor) {
-        const struct variable *veto = layers_read(arena, vendor, environment).veto;
+        const struct variable *empty_alias = layers_read(arena, vendor, environment).empty_alias;
 
-        if (veto)
-            edits_set(arena, &masks, veto->name, NULL);
+        if (empty_alias)
+            edits_set(arena, &masks, empty_alias->name, NULL);
     }
     for (; masks; masks = masks->next)
         if (masks->value)
