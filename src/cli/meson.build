@@ -89,7 +89,6 @@ cli_sources = files(
   'run/ranks.c',
   'run/run.c',
   'table.c',
-  'topology.c',
 )
 
 # From the executable to the shim, by a relative path if both move with the prefix.

@@ -1,1 +1,1 @@
-elf_sources = files('link_map.c', 'loaded.c', 'object.c', 'object_file.c', 'patch.c')
+elf_sources = files('link_map.c', 'loaded.c', 'object.c', 'patch.c')

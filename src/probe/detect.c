@@ -1,12 +1,8 @@
 #include "probe/detect.h"
 
-#include <glob.h>
-
 #include "core/plan/settings.h"
 #include "probe/locate.h"
-#include "util/environment.h"
 #include "util/machine.h"
-#include "util/text.h"
 
 static const char *first_node(const struct vendor *vendor)
 {
@@ -39,17 +35,13 @@ static const char *find_node(const struct vendor *vendor, struct site runtime)
 }
 
 /* Built-in graphics are one GPU, and their nodes exist whether or not anyone computes on them. */
-static bool is_built_in(const struct vendor *vendor, struct site runtime)
+static bool is_built_in(struct arena *arena, const struct vendor *vendor, struct site runtime)
 {
-    glob_t found = {0};
-
     if (!vendor->detection.graphics_devices)
         return false;
 
-    bool is_single =
-        glob(vendor->detection.graphics_devices, 0, NULL, &found) == 0 && found.gl_pathc == 1;
-    globfree(&found);
-    return is_single || !runtime.path;
+    const char **found = files_matching(arena, "%s", vendor->detection.graphics_devices);
+    return (found[0] && !found[1]) || !runtime.path;
 }
 
 /* Most laptops have such graphics, and a container sees the driver without the nodes. */
@@ -81,7 +73,7 @@ static struct detection weigh(const struct locator *locator, const struct vendor
 
         detection.basis = is_in_use ? DETECTED_IN_USE : DETECTED_NODES;
         detection.reason = text_format(arena, "%s exists", node);
-        detection.is_built_in = is_built_in(vendor, runtime);
+        detection.is_built_in = is_built_in(arena, vendor, runtime);
     } else if (runtime.path) {
         detection.reason = text_format(arena, "%s %s", text_escape(arena, runtime.path),
                                        places[runtime.place].phrase);
@@ -98,8 +90,7 @@ static int count_readers(const char *name)
     return readers;
 }
 
-/* A mask that is set is a hint. MUSA_VISIBLE_DEVICES is a better one than CUDA_, which many read.
- */
+/* A set mask is a hint. MUSA_VISIBLE_DEVICES is a better one than CUDA_, which many read. */
 static int tie_break(const struct vendor *vendor, char *const *environment)
 {
     int best = 0;

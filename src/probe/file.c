@@ -2,11 +2,12 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <glob.h>
+#include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
-
-#include "util/text.h"
 
 enum {
     FIRST_CAPACITY = 4096,
@@ -72,6 +73,70 @@ int file_read_environment(struct arena *arena, int pid, char ***environment)
         if (strchr(entry, '='))
             *next++ = entry;
     return 0;
+}
+
+const char *file_text(struct arena *arena, const char *format, ...)
+{
+    va_list arguments;
+    char *bytes = NULL;
+    size_t room = 0;
+
+    errno = 0;
+    va_start(arguments, format);
+    FILE *file = fopen(text_vformat(arena, format, arguments), "re");
+    va_end(arguments);
+    if (!file)
+        return "";
+
+    ssize_t length = getdelim(&bytes, &room, '\0', file);
+    const char *text = length > 0 ? text_copy(arena, bytes, (size_t)length) : "";
+    free(bytes);
+    fclose(file);
+    return text;
+}
+
+const char **files_matching(struct arena *arena, const char *format, ...)
+{
+    static const char *none[] = {NULL};
+    va_list arguments;
+    glob_t found = {0};
+
+    va_start(arguments, format);
+    glob(text_vformat(arena, format, arguments), GLOB_BRACE, NULL, &found);
+    va_end(arguments);
+
+    const char **paths = arena_alloc(arena, (found.gl_pathc + 1) * sizeof *paths);
+    for (size_t i = 0; paths && i < found.gl_pathc; i++)
+        paths[i] = text_join(arena, found.gl_pathv[i], "", "");
+    globfree(&found);
+    return paths ? paths : none;
+}
+
+static const char *find_field(const char *text, const char *key)
+{
+    while (*text) {
+        const char *value = text_after(text, key);
+
+        if (value)
+            return value + strspn(value, " \t");
+        text += strcspn(text, "\n");
+        text += *text == '\n';
+    }
+    return NULL;
+}
+
+const char *field_text(struct arena *arena, const char *text, const char *key)
+{
+    const char *value = find_field(text, key);
+
+    return value ? text_copy(arena, value, strcspn(value, "\n")) : NULL;
+}
+
+long field_number(const char *text, const char *key)
+{
+    const char *value = find_field(text, key);
+
+    return value && is_digit(*value) ? strtol(value, NULL, 10) : -1;
 }
 
 const char *mapped_code(const char *line)

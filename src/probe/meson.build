@@ -4,8 +4,8 @@ loader_dependency = cc.find_library('dl', required: false)
 probe_library = static_library(
   'visshim-probe',
   'detect.c',
-  'device_nodes.c',
   'file.c',
+  'gpus.c',
   'handle.c',
   'library_file.c',
   'locate.c',

@@ -12,9 +12,6 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "probe/clock.h"
-#include "util/text.h"
-
 enum {
     REPLY_TEXT_SIZE = 2048,
     POLL_NANOSECONDS = 1000 * 1000,
@@ -125,6 +122,14 @@ static _Noreturn void run_child(struct arena *arena, const struct probe_request 
     }
     reply->finished = true;
     _exit(0);
+}
+
+int64_t now_ms(void)
+{
+    struct timespec now;
+
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (int64_t)now.tv_sec * 1000 + now.tv_nsec / 1000000;
 }
 
 /* Where SIGCHLD is ignored, the child's end shows as ECHILD and @p status stays as it was. */

@@ -45,3 +45,6 @@ struct probe {
  * stdout and stderr. Returns 0 whatever the outcome, or a negative errno if no child could run.
  */
 int probe_runtime(struct arena *arena, const struct probe_request *request, struct probe *probe);
+
+/** The time for deadlines, on the monotonic clock. */
+int64_t now_ms(void);

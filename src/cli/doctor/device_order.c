@@ -4,10 +4,7 @@
  */
 #include "cli/doctor/device_order.h"
 
-#include <unistd.h>
-
-#include "cli/ps/processes.h"
-#include "probe/device_nodes.h"
+#include "probe/gpus.h"
 
 /* The PCI address of each device, by the runtime's number. */
 struct addresses {
@@ -107,18 +104,12 @@ void device_order_check(struct arena *arena, const struct layers *layers,
 }
 
 /* Cards of one model are equally fast, and then stay in PCI order. */
-static bool has_unlike_cards(struct arena *arena, const struct device_node *nodes)
+static bool has_unlike_cards(struct arena *arena, const struct gpu *gpu)
 {
-    const char *first = NULL;
-
-    for (const struct device_node *node = nodes; node; node = node->next) {
-        const char *model = fields_read(arena, "/sys/bus/pci/devices/%s/device",
-                                        pci_address_text(arena, node->address));
-
-        if (first && !text_equal(model, first))
+    for (; gpu && gpu->next; gpu = gpu->next)
+        if (!text_equal(file_text(arena, PCI_DEVICES "%s/device", gpu->pci_address),
+                        file_text(arena, PCI_DEVICES "%s/device", gpu->next->pci_address)))
             return true;
-        first = model;
-    }
     return false;
 }
 
@@ -132,11 +123,11 @@ void device_order_check_launch(struct arena *arena, const struct vendor *vendor,
     if (mask_highest(&layers.devices) < 0)
         return;
     if (follows_kernel(vendor)) {
-        for (struct device_node *node = device_nodes_list(arena, vendor); node; node = node->next)
-            if (access(node->path, R_OK | W_OK) == 0)
-                addresses.of[addresses.count++] = node->address;
+        for (const struct gpu *gpu = gpus_list(arena, vendor); gpu; gpu = gpu->next)
+            if (gpu->can_open)
+                addresses.of[addresses.count++] = gpu->address;
     } else if (order && !text_equal(environment_get(environment, order), "PCI_BUS_ID") &&
-               has_unlike_cards(arena, device_nodes_list(arena, vendor))) {
+               has_unlike_cards(arena, gpus_list(arena, vendor))) {
         const struct probe_request request = {
             .vendor = vendor, .describe = true, .timeout_ms = PROBE_DEFAULT_TIMEOUT_MS};
         struct probe probe;

@@ -6,9 +6,9 @@
 #include "cli/doctor/result.h"
 #include "cli/json.h"
 #include "cli/output.h"
-#include "cli/topology.h"
 #include "core/plan/launcher.h"
 #include "probe/detect.h"
+#include "probe/gpus.h"
 #include "util/machine.h"
 
 enum {

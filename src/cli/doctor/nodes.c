@@ -1,7 +1,6 @@
 /* A vendor's device nodes on this machine, and whether this user may open them. */
 #include <errno.h>
 #include <fcntl.h>
-#include <glob.h>
 #include <grp.h>
 #include <string.h>
 #include <sys/prctl.h>
@@ -10,7 +9,7 @@
 
 #include "cli/doctor/result.h"
 #include "cli/shellword.h"
-#include "probe/device_nodes.h"
+#include "probe/gpus.h"
 #include "util/text.h"
 
 struct tally {
@@ -109,21 +108,21 @@ static void check_node(struct tally *tally, const char *path)
 }
 
 /* Render nodes have the same names whoever made the GPU, and a runtime opens only its own. */
-static bool is_foreign(const struct device_node *known, const char *path)
+static bool is_foreign(const struct gpu *known, const char *path)
 {
-    for (const struct device_node *node = known; node; node = node->next)
-        if (text_equal(node->path, path))
+    for (const struct gpu *gpu = known; gpu; gpu = gpu->next)
+        if (text_equal(gpu->node, path))
             return false;
     return known && access(path, R_OK | W_OK) < 0 && errno == EACCES;
 }
 
-static const char *hidden_names(struct arena *arena, const struct device_node *known)
+static const char *hidden_names(struct arena *arena, const struct gpu *known)
 {
     const char *names = "";
 
     for (; known; known = known->next)
-        if (access(known->path, F_OK) < 0 && errno == ENOENT)
-            names = add_name(arena, names, known->path);
+        if (access(known->node, F_OK) < 0 && errno == ENOENT)
+            names = add_name(arena, names, known->node);
     return names;
 }
 
@@ -137,8 +136,7 @@ const char *nodes_check(struct arena *arena, const struct vendor *vendor, bool m
                         struct finding **findings)
 {
     struct tally tally = {arena, vendor, findings, may_open, 0, "", ""};
-    const struct device_node *known = device_nodes_list(arena, vendor);
-    glob_t nodes = {0};
+    const struct gpu *known = gpus_list(arena, vendor);
     size_t count = 0;
 
     FOR_EACH (path, vendor->detection.control_nodes) {
@@ -149,16 +147,13 @@ const char *nodes_check(struct arena *arena, const struct vendor *vendor, bool m
     }
     if (!vendor->detection.device_nodes)
         return NULL;
-
-    size_t matches =
-        glob(vendor->detection.device_nodes, 0, NULL, &nodes) == 0 ? nodes.gl_pathc : 0;
-    for (size_t i = 0; i < matches; i++) {
-        if (is_foreign(known, nodes.gl_pathv[i]))
+    for (const char **path = files_matching(arena, "%s", vendor->detection.device_nodes); *path;
+         path++) {
+        if (is_foreign(known, *path))
             continue;
-        check_node(&tally, nodes.gl_pathv[i]);
+        check_node(&tally, *path);
         count++;
     }
-    globfree(&nodes);
 
     const char *hidden = hidden_names(arena, known);
     const char *text = count

@@ -7,8 +7,8 @@
 
 #include "cli/doctor/report.h"
 #include "cli/ps/processes.h"
-#include "probe/device_nodes.h"
 #include "probe/file.h"
+#include "probe/gpus.h"
 
 enum {
     COMMAND_LINE_LIMIT = 1 << 20,

@@ -1,6 +1,5 @@
 #include "cli/doctor/result.h"
 
-#include <glob.h>
 #include <string.h>
 
 #include "cli/doctor/device_order.h"
@@ -80,14 +79,11 @@ static int ask_unmasked(const struct examiner *examiner)
     return prediction_revise(arena, &examiner->question->request, count, prediction);
 }
 
-static bool has_device_nodes(const struct vendor *vendor)
+static bool has_device_nodes(struct arena *arena, const struct vendor *vendor)
 {
-    glob_t found = {0};
-    bool has_some = vendor->detection.device_nodes &&
-                    glob(vendor->detection.device_nodes, 0, NULL, &found) == 0;
+    const char *pattern = vendor->detection.device_nodes;
 
-    globfree(&found);
-    return has_some;
+    return pattern && *files_matching(arena, "%s", pattern);
 }
 
 /* Adds @p finding, in the place of one with its code if there is one. */
@@ -116,7 +112,7 @@ static void check_unmasked(struct arena *arena, struct doctor_result *result)
         return;
 
     bool is_real = !inputs->machine->assumed;
-    bool has_nodes = is_real && has_device_nodes(vendor);
+    bool has_nodes = is_real && has_device_nodes(arena, vendor);
     bool lacks_nodes = advice_lacks_nodes(vendor, inputs->machine) ||
                        (is_real && !has_nodes && vendor_has_devices(vendor, inputs->machine));
     bool has_idle_nodes = !failure && has_nodes && !lacks_nodes;

@@ -17,7 +17,7 @@ enum {
 
 long process_start(struct arena *arena, int pid)
 {
-    const char *field = strrchr(fields_read(arena, "/proc/%d/stat", pid), ')');
+    const char *field = strrchr(file_text(arena, "/proc/%d/stat", pid), ')');
     struct owner owner;
 
     for (int i = 0; field && i < START_TIME_FIELD; i++)

@@ -1,15 +1,9 @@
 /* The devices of one vendor in its runtime's order, and the processes that the driver shows. */
-#include <dirent.h>
-#include <glob.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "cli/hold/hold.h"
-#include "probe/device_nodes.h"
-#include "probe/probe.h"
-
-#define PCI_DEVICES "/sys/bus/pci/devices/"
 
 enum {
     /* 0000:00:02.0, where Intel's processors have their own graphics. */
@@ -45,12 +39,12 @@ int inventory_find(const struct inventory *inventory, const char *pci_address)
 
 static void add_gpu(struct arena *arena, struct inventory *inventory, const struct gpu *gpu)
 {
-    const char *address = pci_address_text(arena, gpu->address);
+    const char *address = gpu->pci_address;
     struct inventory_device *device = add_device(arena, inventory, address);
     const char *name =
         gpu->kfd_id > 0
-            ? fields_text(arena, fields_read(arena, PCI_DEVICES "%s/product_name", address), "")
-            : fields_text(arena, fields_read(arena, "%s", gpu->source), "Model:");
+            ? field_text(arena, file_text(arena, PCI_DEVICES "%s/product_name", address), "")
+            : gpu->model;
 
     device->gpu = gpu;
     device->name = text_or_null(arena, name);
@@ -58,7 +52,7 @@ static void add_gpu(struct arena *arena, struct inventory *inventory, const stru
     /* The first is xe's name for a second tile, and the other i915's. */
     inventory->has_tiles |=
         inventory->vendor->grammar.tiles &&
-        any_file_matches(text_join(arena, PCI_DEVICES, address, "/{tile1,drm/card*/gt/gt1}"));
+        *files_matching(arena, PCI_DEVICES "%s/{tile1,drm/card*/gt/gt1}", address);
 }
 
 /* Intel's runtime goes by PCI address, and puts the processor's own graphics last. */
@@ -74,7 +68,7 @@ static int compare_intel_gpus(const void *one, const void *other)
 
 static void list_by_kernel(struct arena *arena, struct inventory *inventory)
 {
-    for (const struct gpu *gpu = kernel_gpus(arena, inventory->vendor); gpu; gpu = gpu->next)
+    for (const struct gpu *gpu = gpus_list(arena, inventory->vendor); gpu; gpu = gpu->next)
         if (gpu->physical >= 0 && inventory->count < INVENTORY_LIMIT)
             add_gpu(arena, inventory, gpu);
     if (inventory->vendor->grammar.tiles)
@@ -114,15 +108,18 @@ static int compare_node_names(const void *one, const void *other)
 static void list_by_nodes(struct arena *arena, struct inventory *inventory)
 {
     const char *pattern = inventory->vendor->detection.device_nodes;
-    glob_t nodes = {0};
+    size_t count = 0;
 
-    if (!pattern || text_after(pattern, "/dev/dri/") || glob(pattern, 0, NULL, &nodes) != 0)
+    if (!pattern || text_after(pattern, "/dev/dri/"))
         return;
-    qsort((void *)nodes.gl_pathv, nodes.gl_pathc, sizeof *nodes.gl_pathv, compare_node_names);
-    for (size_t i = 0; i < nodes.gl_pathc && i < INVENTORY_LIMIT; i++)
-        if (access(nodes.gl_pathv[i], R_OK | W_OK) == 0)
-            add_device(arena, inventory, text_escape(arena, strrchr(nodes.gl_pathv[i], '/') + 1));
-    globfree(&nodes);
+
+    const char **nodes = files_matching(arena, "%s", pattern);
+    while (nodes[count])
+        count++;
+    qsort((void *)nodes, count, sizeof *nodes, compare_node_names);
+    for (size_t i = 0; i < count && i < INVENTORY_LIMIT; i++)
+        if (access(nodes[i], R_OK | W_OK) == 0)
+            add_device(arena, inventory, text_escape(arena, strrchr(nodes[i], '/') + 1));
 }
 
 /* For a vendor whose nodes do not say which are its own. A child lists them, and uses none. */
@@ -178,20 +175,16 @@ static void ask_amdkfd(struct arena *arena, const struct inventory_device *devic
                        struct device_use *use)
 {
     const char *files = text_join(arena, PCI_DEVICES, device->pci_address, "/mem_info_vram_");
-    DIR *folder = opendir(KFD_PROCESSES);
 
-    use->memory_used = fields_number(arena, fields_read(arena, "%sused", files), "");
-    use->memory_total = fields_number(arena, fields_read(arena, "%stotal", files), "");
-    if (!folder)
-        return;
-    use->is_known = true;
-    for (const struct dirent *entry; (entry = readdir(folder));) {
-        int pid = text_to_index(entry->d_name);
+    use->memory_used = field_number(file_text(arena, "%sused", files), "");
+    use->memory_total = field_number(file_text(arena, "%stotal", files), "");
+    use->is_known = access(KFD_PROCESSES, R_OK) == 0;
+    for (const char **folder = files_matching(arena, KFD_PROCESSES "/*"); *folder; folder++) {
+        int pid = text_to_index(strrchr(*folder, '/') + 1);
 
         if (pid > 0 && kernel_shows_use(arena, device->gpu, pid))
             add_process(use, pid);
     }
-    closedir(folder);
 }
 
 static bool is_on_device(const struct client *client, const struct inventory *inventory,

@@ -53,7 +53,7 @@ static const char *pid_space(struct arena *arena)
 
     if (!*name && stat("/proc/self/ns/pid", &pids) == 0)
         snprintf(name, sizeof name, "%.36s/%lu",
-                 fields_read(arena, "/proc/sys/kernel/random/boot_id"), (unsigned long)pids.st_ino);
+                 file_text(arena, "/proc/sys/kernel/random/boot_id"), (unsigned long)pids.st_ino);
     return name;
 }
 
@@ -124,7 +124,7 @@ int job_enter(struct arena *arena, const struct inventory *inventory, struct own
     job->arrival = (long long)now.tv_sec * MICROSECONDS + now.tv_nsec / 1000;
 
     /* /proc may be that of another pid namespace, where our pid is some other process's. */
-    bool is_our_proc = fields_number(arena, fields_read(arena, "/proc/self/stat"), "") == getpid();
+    bool is_our_proc = field_number(file_text(arena, "/proc/self/stat"), "") == getpid();
     json_use_arena(arena);
     own->request_size =
         write_line(arena, own->file, 0,

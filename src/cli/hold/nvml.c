@@ -2,7 +2,6 @@
 #include <dlfcn.h>
 
 #include "cli/hold/hold.h"
-#include "probe/device_nodes.h"
 
 enum {
     NVML_NO_PERMISSION = 4,

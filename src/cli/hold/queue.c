@@ -6,7 +6,6 @@
 #include <string.h>
 
 #include "cli/hold/hold.h"
-#include "probe/clock.h"
 
 enum {
     /* How long a driver may go on listing a process that has just ended. */

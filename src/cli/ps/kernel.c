@@ -1,13 +1,10 @@
-/* What the kernel's drivers tell of the GPUs, and of the processes on them. */
-#include <errno.h>
+/* What the kernel's drivers tell of the processes on the GPUs. */
 #include <fnmatch.h>
-#include <glob.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "cli/ps/processes.h"
-#include "probe/device_nodes.h"
 #include "util/line_search.h"
 
 #define DRM_NODES "/dev/dri/"
@@ -16,66 +13,22 @@ enum {
     DEVICE_LIMIT = 128,
     /* HIP 5.2 puts 2 MiB on every visible GPU as it starts, and allocates in steps of 2 MiB. */
     LEAST_BYTES_IN_USE = 4 * 1024 * 1024,
-    /* amdkfd numbers the partitions of a card in these bits of its PCI address. */
-    PCI_FUNCTION_BITS = 7,
 };
 
 static const struct devices unknown = {DEVICES_UNKNOWN, NULL};
 
-/* A runtime skips such a GPU, and counts on. On AMD a mere lack of permission changes no number. */
-static bool is_hidden(const struct node_map *map, const char *node)
-{
-    if (access(node, R_OK | W_OK) != 0)
-        return errno != EACCES || !map->bad_node_hides_all;
-    return device_node_is_replaced(node);
-}
-
-static bool has_slices(struct arena *arena, const char *node)
-{
-    const char *minor = text_after(node, "/dev/nvidia");
-
-    return minor && any_file_matches(text_join(arena, "/proc/driver/nvidia/capabilities/gpu", minor,
-                                               "/mig/gi*"));
-}
-
-struct gpu *kernel_gpus(struct arena *arena, const struct vendor *vendor)
-{
-    struct gpu *gpus = NULL;
-    struct gpu **end = &gpus;
-
-    FOR_EACH_VENDOR (each) {
-        const struct device_node *node =
-            !vendor || each == vendor ? device_nodes_list(arena, each) : NULL;
-
-        for (int count = 0; node && (*end = arena_alloc(arena, sizeof **end)); node = node->next) {
-            **end = (struct gpu){
-                .vendor = each,
-                .physical = is_hidden(each->node_map, node->path) ? -1 : count++,
-                .address = node->address,
-                .node = node->path,
-                .source = node->source,
-                .kfd_id = fields_number(arena, fields_read(arena, "%s/gpu_id", node->source), ""),
-                .has_slices = has_slices(arena, node->path),
-            };
-            end = &(*end)->next;
-        }
-    }
-    return gpus;
-}
-
 /* HIP keeps every node open under any mask, and each GPU has a vram_ file, so neither is a sign. */
 bool kernel_shows_use(struct arena *arena, const struct gpu *gpu, int pid)
 {
-    const char *bytes = fields_read(arena, KFD_PROCESSES "/%d/vram_%ld", pid, gpu->kfd_id);
-    bool is_used = fields_number(arena, bytes, "") >= LEAST_BYTES_IN_USE;
-    glob_t queues = {0};
+    const char *bytes = file_text(arena, KFD_PROCESSES "/%d/vram_%ld", pid, gpu->kfd_id);
 
-    glob(text_format(arena, KFD_PROCESSES "/%d/queues/*", pid), 0, NULL, &queues);
-    for (size_t i = 0; i < queues.gl_pathc && !is_used; i++)
-        is_used = fields_number(arena, fields_read(arena, "%s/gpuid", queues.gl_pathv[i]), "") ==
-                  gpu->kfd_id;
-    globfree(&queues);
-    return is_used;
+    if (field_number(bytes, "") >= LEAST_BYTES_IN_USE)
+        return true;
+    for (const char **queue = files_matching(arena, KFD_PROCESSES "/%d/queues/*", pid); *queue;
+         queue++)
+        if (field_number(file_text(arena, "%s/gpuid", *queue), "") == gpu->kfd_id)
+            return true;
+    return false;
 }
 
 static struct devices devices_new(struct arena *arena)
@@ -151,10 +104,10 @@ static struct kernel_answer ask_intel(struct arena *arena, int thread,
 
     for (const struct descriptor *each = descriptors; each; each = each->next) {
         const char *fdinfo = text_after(each->path, DRM_NODES)
-                                 ? fields_read(arena, "/proc/%d/fdinfo/%d", thread, each->number)
+                                 ? file_text(arena, "/proc/%d/fdinfo/%d", thread, each->number)
                                  : "";
-        const char *driver = fields_text(arena, fdinfo, "drm-driver:");
-        const char *address = fields_text(arena, fdinfo, "drm-pdev:");
+        const char *driver = field_text(arena, fdinfo, "drm-driver:");
+        const char *address = field_text(arena, fdinfo, "drm-pdev:");
 
         if (!address || !(text_equal(driver, "i915") || text_equal(driver, "xe")))
             continue;
@@ -232,7 +185,7 @@ static const struct gpu *find_by_index(const struct gpu *gpus, const struct vend
     return NULL;
 }
 
-void kernel_identify(struct arena *arena, const struct gpu *gpus, const struct vendor *vendor,
+void kernel_identify(const struct gpu *gpus, const struct vendor *vendor,
                      const struct descriptor *descriptors, struct record_device *device)
 {
     int64_t address = device->pci_address ? pci_address_parse(device->pci_address) : -1;
@@ -253,7 +206,7 @@ void kernel_identify(struct arena *arena, const struct gpu *gpus, const struct v
 
     bool is_guess = matches > 1 && found != indexed;
     device->physical = is_guess ? -1 : found->physical;
-    device->pci_address = pci_address_text(arena, found->address);
+    device->pci_address = found->pci_address;
     if (is_guess || (found->has_slices && !device->partition))
         device->partition = SOME_PARTITION;
 }

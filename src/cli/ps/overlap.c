@@ -2,7 +2,6 @@
 #include <string.h>
 
 #include "cli/ps/processes.h"
-#include "probe/device_nodes.h"
 
 /* A cgroup is the kernel's word. A process can lose or change the variable that names its job. */
 static bool are_strangers(const struct client *one, const struct client *other)

@@ -56,7 +56,7 @@ static void share_job_number(struct client *clients, struct client *added)
 
 static void add_client(struct arena *arena, struct process_table *processes, struct client client)
 {
-    const char *cgroups = fields_read(arena, "/proc/%d/cgroup", client.owner.thread);
+    const char *cgroups = file_text(arena, "/proc/%d/cgroup", client.owner.thread);
     struct client **link = &processes->clients;
     struct client *kept = arena_alloc(arena, sizeof *kept);
     struct stat mounts = {0};
@@ -85,7 +85,7 @@ static void add_recorded(struct arena *arena, struct process_table *processes,
         for (int logical = 0; used.items && logical < each->device_count; logical++) {
             struct record_device *device = &each->devices[logical];
 
-            kernel_identify(arena, processes->gpus, vendor, seen->descriptors, device);
+            kernel_identify(processes->gpus, vendor, seen->descriptors, device);
             if (device->is_used)
                 used.items[used.count++] = *device;
         }
@@ -147,7 +147,7 @@ static struct devices visible_by_mask(struct arena *arena, const struct gpu *gpu
         return unknown;
     for (int logical = 0; logical < mask.count; logical++) {
         items[logical].physical = mask.entries[logical].index;
-        kernel_identify(arena, gpus, vendor, seen->descriptors, &items[logical]);
+        kernel_identify(gpus, vendor, seen->descriptors, &items[logical]);
     }
     return (struct devices){mask.count, items};
 }
@@ -222,7 +222,7 @@ int process_table_read(struct arena *arena, struct process_table *processes)
 {
     bool has_processes = false;
 
-    *processes = (struct process_table){.gpus = kernel_gpus(arena, NULL)};
+    *processes = (struct process_table){.gpus = gpus_list(arena, NULL)};
 
     DIR *folder = opendir("/proc");
     if (!folder)

@@ -8,22 +8,10 @@
 
 #include "cli/doctor/lines.h"
 #include "core/record/record.h"
-#include "registry/vendor.h"
-#include "util/text.h"
+#include "probe/file.h"
+#include "probe/gpus.h"
 
-/* owner.c: the text files of /proc and /sys, and whose a process is. */
-
-/** The text of the file at the formatted path; "" if it cannot be read. */
-const char *fields_read(struct arena *arena, const char *format, ...) PRINTF_LIKE(2);
-
-/** What follows @p key and blanks, on the line of @p text that begins so; or NULL. */
-const char *fields_text(struct arena *arena, const char *text, const char *key);
-
-/** The number there, or -1. */
-long fields_number(struct arena *arena, const char *text, const char *key);
-
-/** Whether the glob @p pattern, which may have {one,other} in it, matches any file. */
-bool any_file_matches(const char *pattern);
+/* owner.c: whose a process is. */
 
 struct owner {
     int pid;     /**< Of the process, even if a thread was asked for. */
@@ -91,21 +79,6 @@ struct devices {
     struct record_device *items;
 };
 
-/** A GPU, or one partition of an AMD GPU. */
-struct gpu {
-    const struct vendor *vendor;
-    int physical; /**< Its index in PCI order, or amdkfd's; -1 if its node is hidden from us. */
-    int64_t address;
-    const char *node;
-    const char *source; /**< The file that describes it. */
-    long kfd_id;        /**< amdkfd's gpu_id; -1 under other drivers. */
-    bool has_slices;    /**< It is split by NVIDIA's MIG. */
-    struct gpu *next;
-};
-
-/** The GPUs of @p vendor, or of all vendors if that is NULL. */
-struct gpu *kernel_gpus(struct arena *arena, const struct vendor *vendor);
-
 /** Whether amdkfd shows the host's process @p pid at work on @p gpu. */
 bool kernel_shows_use(struct arena *arena, const struct gpu *gpu, int pid);
 
@@ -123,7 +96,7 @@ struct kernel_answer kernel_ask(struct arena *arena, const struct gpu *gpus,
  * A container or a job under --isolate numbers its devices from 0. This gives @p device, of the
  * process that has @p descriptors, our own number and the kernel's address, if the kernel lists it.
  */
-void kernel_identify(struct arena *arena, const struct gpu *gpus, const struct vendor *vendor,
+void kernel_identify(const struct gpu *gpus, const struct vendor *vendor,
                      const struct descriptor *descriptors, struct record_device *device);
 
 /* process_table.c: all the processes that use an accelerator. */

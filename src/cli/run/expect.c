@@ -6,7 +6,6 @@
 #include <unistd.h>
 
 #include "cli/run/run.h"
-#include "probe/clock.h"
 
 #define EXPECT_VARIABLE "VISSHIM_EXPECT"
 #define WAIT_VARIABLE "VISSHIM_WAIT"

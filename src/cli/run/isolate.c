@@ -5,7 +5,7 @@
 #include "cli/run/namespace.h"
 #include "cli/run/run.h"
 #include "probe/detect.h"
-#include "probe/device_nodes.h"
+#include "probe/gpus.h"
 #include "probe/prediction.h"
 
 /* The devices under no mask, by physical index. */
@@ -72,6 +72,28 @@ static struct obstacle predict(const struct isolation *isolation, struct predict
                           prediction);
 }
 
+/*
+ * The node of @p device, which may be opened; or NULL. The partitions of a card have a node each,
+ * so it prefers one that is not @p taken. The tiles of a card have the same node.
+ */
+static const char *find_node(const struct gpu *gpus, const struct device *device,
+                             const struct path_list *taken)
+{
+    int64_t address = pci_address_parse(device->pci_address);
+    const char *node = NULL;
+
+    for (const struct gpu *gpu = gpus; gpu && address >= 0; gpu = gpu->next) {
+        /* HIP may give the function 0 for every partition. */
+        int64_t ignored =
+            gpu->vendor->node_map->source == NODES_IN_TOPOLOGY ? PCI_FUNCTION_BITS : 0;
+
+        if (gpu->can_open && (gpu->address | ignored) == (address | ignored) &&
+            (!node || path_list_has(taken, node)))
+            node = gpu->node;
+    }
+    return node;
+}
+
 /* Asks the runtime with no mask. A variable such as CUDA_DEVICE_ORDER stays as the job has it. */
 static struct obstacle list_all(const struct isolation *isolation, struct all_devices *listing)
 {
@@ -88,9 +110,17 @@ static struct obstacle list_all(const struct isolation *isolation, struct all_de
 
     if (obstacle.status)
         return obstacle;
+
+    const struct gpu *gpus = gpus_list(arena, isolation->vendor);
+    struct path_list *taken = NULL;
+
     listing->count = all.probe.answer.count;
     listing->devices = all.probe.devices;
-    listing->nodes = device_nodes_match(arena, isolation->vendor, listing->devices, listing->count);
+    listing->nodes = arena_alloc(arena, (size_t)listing->count * sizeof *listing->nodes);
+    for (int i = 0; listing->nodes && i < listing->count; i++) {
+        listing->nodes[i] = find_node(gpus, &listing->devices[i], taken);
+        path_list_add(arena, &taken, listing->nodes[i]);
+    }
     return obstacle_trouble(listing->nodes ? NULL : "out of memory");
 }
 
@@ -166,16 +196,14 @@ static struct path_list *find_hidden(const struct isolation *isolation)
     const struct node_map *map = isolation->vendor->node_map;
     struct path_list *hidden = NULL;
 
-    for (const struct device_node *node = device_nodes_list(arena, isolation->vendor); node;
-         node = node->next) {
-        if (path_list_has(isolation->kept, node->path) || access(node->path, R_OK | W_OK) < 0 ||
-            device_node_is_replaced(node->path))
+    for (const struct gpu *gpu = gpus_list(arena, isolation->vendor); gpu; gpu = gpu->next) {
+        if (path_list_has(isolation->kept, gpu->node) || !gpu->can_open || gpu->physical < 0)
             continue;
 
-        const char *card = map->is_drm ? device_node_card(arena, map, node) : NULL;
-        path_list_add(arena, &hidden, node->path);
-        if (card)
-            path_list_add(arena, &hidden, card);
+        const char *card = *files_matching(arena, PCI_DEVICES "%s/drm/card*", gpu->pci_address);
+        path_list_add(arena, &hidden, gpu->node);
+        if (card && map->is_drm)
+            path_list_add(arena, &hidden, text_join(arena, map->directory, strrchr(card, '/'), ""));
     }
     return hidden;
 }

@@ -4,10 +4,9 @@
 #include <unistd.h>
 
 #include "cli/run/run.h"
-#include "cli/topology.h"
 #include "core/plan/launcher.h"
 #include "core/plan/rank.h"
-#include "probe/file.h"
+#include "probe/gpus.h"
 
 struct rank {
     struct arena *arena;
