@@ -80,8 +80,7 @@ static const char *mask_rows(struct arena *arena, char *const *environment)
     FOR_EACH_VENDOR (vendor)
         FOR_EACH_MASK_NAME (name, vendor)
             add_mask(arena, &masks, environment, vendor, name);
-    /* Under HIP_VISIBLE_DEVICES="" and CUDA_VISIBLE_DEVICES=1, some runtimes still show device 1.
-     */
+    /* With an empty HIP_VISIBLE_DEVICES above CUDA_VISIBLE_DEVICES=1, HIP 5.2 shows device 1. */
     FOR_EACH_VENDOR (vendor) {
         const struct variable *empty_alias = layers_read(arena, vendor, environment).empty_alias;
 
