@@ -49,8 +49,8 @@ struct assignment {
     /* For the readers. */
     const char *text;    /**< The value with the marks of reader.h. */
     const char *command; /**< The one command that it is for, as in `NAME=1 command`. */
-    bool lacks_export;
-    bool is_used; /**< A program gets it, or the file does something else with it. */
+    bool lacks_export;   /**< A program has started while it was set and not exported. */
+    bool is_used;        /**< A program gets it, or the file does something else with it. */
     const struct assignment *replacement;
     struct assignment *earlier_mask;
 };

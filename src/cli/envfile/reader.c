@@ -139,7 +139,6 @@ struct assignment *reader_assign(struct reader *reader, const char *name, const 
 
     *assignment = (struct assignment){
         .name = name, .text = text, .line = line, .syntax = syntax, .serial = ++reader->serial};
-    assignment->lacks_export = export == EXPORT_NO;
     if (text)
         work_out_value(reader, assignment);
     if (!reader->rehearsals && !reader->file->is_snapshot && strchr(name, '_') &&

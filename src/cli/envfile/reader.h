@@ -42,7 +42,7 @@ struct binding {
 /** The masks that a wrapper such as sudo keeps from the command behind it. */
 struct loss {
     struct assignment *masks[4];
-    const struct file_finding *finding; /**< For a command that gets no other mask; or NULL. */
+    struct file_finding *finding; /**< For a command that gets no other mask; or NULL. */
 };
 
 /** All that a part of a file can change for the commands in it. */

@@ -43,7 +43,7 @@ static void substitute(struct source *source)
         source->at += *source->at != '\0';
         reader->now.state = state;
     } else if (text_after(start, "((")) {
-        scan_skip_brackets(shell, '(', ')');
+        scan_skip_arithmetic(shell);
     } else {
         source->at++;
         run_subshell(shell);
@@ -113,7 +113,6 @@ static void run_prefixed(struct reader *reader, const struct word *words, const 
         if (!one->assignment || reader_find(reader, prefix, one->name) != one)
             continue;
         one->assignment->command = words->text;
-        one->assignment->lacks_export = false;
         one->assignment->syntax = SYNTAX_WORD;
         reader_bind(reader, one->name, one->assignment, EXPORT_YES);
     }
@@ -229,7 +228,7 @@ static void run_for(struct shell *shell)
     struct source *source = &shell->source;
 
     if (source_skip_blanks(source) == '(') {
-        scan_skip_brackets(shell, '(', ')');
+        scan_skip_arithmetic(shell);
     } else {
         const struct word *name = scan_word(shell);
 
@@ -325,8 +324,13 @@ static void run_command(struct shell *shell)
     } else if (scan_take_keyword(shell, "{")) {
         run_list(shell);
         scan_expect(shell, scan_take_keyword(shell, "}"));
-    } else if (scan_is_at(shell, "[[") || text_after(source->at, "((")) {
-        scan_skip_brackets(shell, *source->at, *source->at == '[' ? ']' : ')');
+    } else if (scan_is_at(shell, "[[")) {
+        const char *end = strstr(source->at, " ]]");
+
+        scan_expect(shell, end);
+        source->at = end ? end + strlen(" ]]") : source->at;
+    } else if (text_after(source->at, "((")) {
+        scan_skip_arithmetic(shell);
     } else if (scan_take(shell, "(")) {
         run_subshell(shell);
     } else if (scan_take_keyword(shell, "function") || is_at_function(shell)) {

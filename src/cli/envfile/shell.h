@@ -29,8 +29,8 @@ bool scan_take_keyword(struct shell *shell, const char *keyword);
 /** After an error, the rest of the text is not read. */
 void scan_expect(struct shell *shell, bool is_there);
 void scan_skip_newlines(struct shell *shell);
-/** Moves past `((...))` or `[[...]]`. Arithmetic may assign to any name in it. */
-void scan_skip_brackets(struct shell *shell, char open, char close);
+/** Moves past `((...))`, which may assign to any name in it. */
+void scan_skip_arithmetic(struct shell *shell);
 struct word *scan_word(struct shell *shell);
 /** Reads a redirection if one comes next. A here-document or a here-string goes to @p input. */
 bool scan_redirection(struct shell *shell, struct word **input);

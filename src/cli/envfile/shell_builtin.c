@@ -54,13 +54,38 @@ struct assignment *shell_assign(struct reader *reader, const struct word *word, 
                   exports);
 }
 
+/* A line that sets nothing, though it seems to set @p name to @p value. */
+static void report_no_assignment(struct reader *reader, const char *name, const char *value,
+                                 int line, const char *message)
+{
+    const struct binding *state = reader->now.state;
+    struct assignment *made = reader_assign(reader, name, NULL, line, SYNTAX_SHELL, EXPORT_NO);
+
+    fault_syntax(reader, made, message, text_unmarked(reader, value));
+    if (reader_find(reader, state, name))
+        reader_unread(reader, line, message);
+}
+
+/* `NAME = 1` and `NAME =1`. */
+static bool report_blanks(struct reader *reader, const struct word *name)
+{
+    const struct word *sign = name->next;
+
+    if (!sign || *sign->text != '=' || name->text[name_length(name->text)] ||
+        !name_matters(name->text))
+        return false;
+    report_no_assignment(reader, name->text,
+                         sign->text[1] || !sign->next ? sign->text + 1 : sign->next->text,
+                         name->line, "a shell allows no blank around the =, so this sets nothing");
+    return true;
+}
+
 /* `export NAME`, or `export -n NAME`. */
 static void set_export(struct reader *reader, const struct word *word, enum export export)
 {
     struct assignment *old = reader_get(reader, reader->now.state, word->text).assignment;
 
     if (old) {
-        old->lacks_export = export == EXPORT_NO;
         reader_bind(reader, word->text, old, export);
     } else {
         assign(reader, word->text, MARK_UNKNOWN, word->line, SYNTAX_SHELL, true)->is_used = true;
@@ -89,7 +114,6 @@ static void run_declaration(struct reader *reader, const struct word *command)
     }
     for (; word; word = word->next) {
         struct assignment *made = shell_assign(reader, word, SYNTAX_SHELL, exports);
-        const struct word *next = word->next;
 
         if (made && converts) {
             shell_set_unknown(reader, made->name, word->line);
@@ -99,12 +123,11 @@ static void run_declaration(struct reader *reader, const struct word *command)
             word = fault_check_split(reader, made, word);
         } else if (strstr(word->text, MARK_UNKNOWN) || strstr(word->text, MARK_DEFAULT)) {
             reader_doubt(reader, word->line, "the file does not tell which variables it sets");
-        } else if (name_matters(word->text) && next && *next->text == '=') {
-            const struct word *value = next->text[1] || !next->next ? next : next->next;
-
-            made = assign(reader, word->text, NULL, word->line, SYNTAX_SHELL, true);
-            fault_syntax(reader, made, "a shell allows no blank around the =, so this sets nothing",
-                         text_unmarked(reader, value->text + (value == next)));
+        } else if (report_blanks(reader, word)) {
+            return;
+        } else if (word->text[name_length(word->text)] && reader->masks) {
+            reader_unread(reader, word->line,
+                          "a word there is no variable's name. Put a command on a line of its own");
             return;
         } else if (text_equal(command->text, "local")) {
             shell_set_unknown(reader, word->text, word->line);
@@ -141,6 +164,10 @@ static void run_setenv(struct reader *reader, const struct word *command)
 static void run_set(struct reader *reader, const struct word *command)
 {
     for (const struct word *word = command->next; word; word = word->next) {
+        if (is_assignment(word->text) && find_mask_name(word->text) == word->text)
+            report_no_assignment(
+                reader, text_copy(reader->arena, word->text, name_length(word->text)),
+                strchr(word->text, '=') + 1, word->line, "in a shell, `set` sets no variable");
         if (!*word->text || !strchr("-+", *word->text) || text_equal(word->text, "--"))
             return;
 
@@ -203,7 +230,7 @@ bool shell_run_builtin(struct reader *reader, const struct word *words)
             return true;
         }
     }
-    return false;
+    return report_blanks(reader, words);
 }
 
 void shell_forget(struct reader *reader, const struct binding *start, int line)

@@ -47,19 +47,19 @@ void scan_skip_newlines(struct shell *shell)
     }
 }
 
-void scan_skip_brackets(struct shell *shell, char open, char close)
+void scan_skip_arithmetic(struct shell *shell)
 {
     struct source *source = &shell->source;
     const char *start = source->at;
     int depth = 0;
 
     do
-        depth += (*source->at == open) - (*source->at == close);
+        depth += (*source->at == '(') - (*source->at == ')');
     while (*++source->at && depth > 0);
     scan_expect(shell, depth == 0);
 
     const char *text = text_copy(source->reader->arena, start, (size_t)(source->at - start));
-    if (open != '(' || !(strchr(text, '=') || strstr(text, "++") || strstr(text, "--")))
+    if (!(strchr(text, '=') || strstr(text, "++") || strstr(text, "--")))
         return;
     for (size_t length; *text; text += length ? length : 1)
         if ((length = name_length(text)) && !strchr("${", text[-1]))

@@ -26,9 +26,12 @@ static void add_variable(struct reader *reader, struct file_environment *environ
 
     if (text_equal(binding->name, NAME_DOUBT))
         environment->doubt = assignment;
-    if (!assignment || !*binding->name || strchr(binding->name, '=') ||
-        (binding->export == EXPORT_NO && assignment->text && !assignment->fault))
+    if (!assignment || !*binding->name || strchr(binding->name, '='))
         return;
+    if (binding->export == EXPORT_NO && assignment->text && !assignment->fault) {
+        assignment->lacks_export = true;
+        return;
+    }
     if (binding->export != EXPORT_NO && assignment->value) {
         environment->variables[(*variables)++] =
             (char *)text_join(reader->arena, binding->name, "=", assignment->value);
@@ -192,8 +195,7 @@ static void report_unused(struct reader *reader, const struct assignment *mask)
     const char *why = "no command runs while it is set";
     struct file_environment *environment = reader->file->environments;
 
-    if (later && !mask->command &&
-        !(mask->lacks_export && command && command->serial < later->serial)) {
+    if (later && !mask->command && !mask->lacks_export) {
         code = FINDING_MASK_OVERRIDDEN;
         why =
             text_format(arena, "line %d %s it", later->line, later->text ? "overrides" : "unsets");
@@ -201,7 +203,7 @@ static void report_unused(struct reader *reader, const struct assignment *mask)
             if (envfile_assignment(one, mask->name) == later)
                 environment = one;
         reader_spend(reader, mask->line, (size_t)reader->file->environment_count);
-    } else if (command && mask->lacks_export && command->serial >= mask->serial) {
+    } else if (mask->lacks_export) {
         code = FINDING_NOT_EXPORTED;
         why = "it is not exported";
         fix = export;

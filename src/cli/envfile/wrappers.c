@@ -98,6 +98,8 @@ static const struct binding *drop_variables(const struct call *call, const struc
                         loss->masks[0]->name, loss->masks[0]->line),
             fix_command(reader, call->first, place, added, NULL));
     reader->now.state = NULL;
+    if (reader->now.scope.request.is_job && !text_equal(basename(call->first->text), "srun"))
+        doubt(call, "it does not pass on the mask that the scheduler sets");
     return outer;
 }
 
@@ -150,10 +152,15 @@ static void follow_ssh(struct call *call)
 {
     struct reader *reader = call->reader;
     const struct word *command = call->rest ? call->rest->next : NULL;
+    const struct loss *loss = &reader->now.loss;
     struct word *script = reader_alloc(reader, sizeof(*script));
     struct buffer text = {.reader = reader};
 
-    drop_variables(call, command, "export ", "\\;");
+    drop_variables(call, command ? command : call->rest, "export ", "\\;");
+    if (!command && call->input && loss->finding)
+        loss->finding->finding.remedy.advice = text_format(
+            reader->arena, "above line %d: %s", call->input->line,
+            fix_setting(reader->arena, loss->masks[0]->name, loss->masks[0]->value, SYNTAX_SHELL));
     FOR_EACH_OPTION(option, call, "-o")
     if (strcasestr(option->value, "Env"))
         doubt(call, "the server decides which variables ssh may send");
@@ -201,8 +208,10 @@ static void follow_docker(struct call *call)
     request_add_device(reader, option->value, option->line);
     if (find_option(call->parsed, "--privileged"))
         scope->request = (struct device_request){.line = call->first->line};
-    /* A container with no device needs no mask, and nor does one whose devices are chosen. */
-    if (scope->request.count || !(scope->request.line || find_option(call->parsed, "--runtime")))
+    /* A container with no device may need no mask. One whose devices are chosen needs none. */
+    if (reader->now.loss.finding && !scope->request.line && !find_option(call->parsed, "--runtime"))
+        doubt(call, "it passes neither the mask nor any device to the container");
+    if (scope->request.count)
         reader->now.loss.finding = NULL;
     if (call->rest && is_uncertain(call->rest->text))
         doubt(call, "the file does not tell all of its options");
@@ -276,8 +285,12 @@ static void follow_mpirun(struct call *call)
 {
     struct reader *reader = call->reader;
     const struct binding *outer = reader->now.state;
+    bool names_mask = false;
 
-    if (find_option(call->parsed,
+    FOR_EACH_OPTION(option, call, "-x -env -genv --env")
+    names_mask |= find_mask_name(option->value) != NULL;
+    if (!names_mask &&
+        find_option(call->parsed,
                     "-H -host --host -hostfile --hostfile -machinefile -genvnone -envnone "
                     "-genvlist -envlist") &&
         reader->masks)
@@ -492,7 +505,8 @@ struct target_command wrappers_follow(struct reader *reader, const struct word *
     }
     if (input && reader_pass_over(reader, input->line, input->text, "it is in a here-document"))
         return (struct target_command){words, NULL};
-    if (!words || is_one_of(basename(words->text), bystanders))
+    /* A blank after a backslash, where the line was meant to go on, is a command of its own. */
+    if (!words || text_equal(words->text, " ") || is_one_of(basename(words->text), bystanders))
         return (struct target_command){0};
     if (is_mask_assignment(words)) {
         report_argument(reader, command, words,

@@ -123,7 +123,7 @@ Test(shell, a_mask_that_no_program_gets_is_a_fault)
 {
     static const struct row rows[] = {
         {SH "@=1\necho $@\na", "!not-exported:2"},
-        {SH "@=1\na\nexport @", "!mask-unused:2"},
+        {SH "@=1\na\nexport @", "!not-exported:2"},
         {SH "@=1 && a", "!not-exported:2"},
         {SH "@=1 \\\nB=2\na", "!not-exported:2"},
         {SH "@=1\nexport @\na", "2:1"},
@@ -150,6 +150,8 @@ Test(shell, a_mask_that_is_not_understood_is_said_to_be)
         {SH "sed -i 's/@=.*/@=1/' job.env", "none"},
         {SH "echo 'one\nexport @=1", "~2 unread:2"},
         {SH "export\u00a0@=1", "~2 unread:2"},
+        {SH "export @=1 python t.py", "2:1 ~2 unread:2"},
+        {SH "#SBATCH -G 1\napptainer exec -e a.sif a", "[job 0] ~3"},
         {SH "a --set=@=1", "~2 unread:2"},
         {SH "export $@=1", "~2"},
         {SH "python -c \"import os; print(os.environ.get('@', ''))\"", "none"},
