@@ -163,9 +163,8 @@ static json_t *json_located(struct arena *arena, const struct report *report, js
     const struct env_file *file = report->target.file;
 
     for (const struct file_finding *one = report->target.place->findings; one; one = one->next) {
-        struct finding *alone = NULL;
         json_t *object =
-            json_array_get(json_findings(findings_append(arena, &alone, &one->finding)), 0);
+            json_array_get(json_findings(&one->finding), 0);
 
         if (has_lines(file))
             json_object_update(

@@ -67,7 +67,7 @@ static void walk_bases(const struct tree *tree, struct node *services, struct no
     const char *base =
         extends && extends->items ? tree_text(extends, "service") : tree_text(extends, "");
 
-    if (base && *base && !tree_get(extends, "file")) {
+    if (extends && base && *base && !tree_get(extends, "file")) {
         reader_spend(tree->reader, extends->line, services->size);
         reader_descend(tree->reader, extends->line);
         walk_bases(tree, services, tree_get(services, base), visit);

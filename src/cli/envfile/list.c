@@ -101,8 +101,12 @@ static const char *read_line(struct reader *reader, const char *at, int line)
     const char *equals = at + length + strspn(at + length, " \t");
 
     /* `env` prints an exported bash function over many lines, and its body sets nothing. */
-    if (text_after(at, "BASH_FUNC_") && strstr(at, "\n}"))
-        return strstr(at, "\n}") + 1;
+    if (text_after(at, "BASH_FUNC_")) {
+        if (strstr(at, "\n}"))
+            return strstr(at, "\n}") + 1;
+        reader_unread(reader, line, "its function never ends");
+        return strchr(at, '\0');
+    }
     if ((is_one_of(name, "export declare unset") && *equals != '=') ||
         (!reader->file->is_snapshot &&
          memmem(at, strcspn(at, "\n"), "; export ", strlen("; export "))))

@@ -5,7 +5,7 @@
 
 enum {
     WORK_LIMIT = 64 * 1024 * 1024,
-    STEPS_PER_BYTE = 8, /* A step along a chain takes time, but no memory. */
+    STEPS_PER_BYTE = 2, /* A step along a chain takes time, but no memory. */
 };
 
 void reader_refuse(struct reader *reader, int line, const char *reason)

@@ -157,7 +157,7 @@ static bool is_listed_before(struct reader *reader, const struct node *table,
     const struct item *first = table->items;
 
     reader_spend(reader, item->key->line, table->size);
-    while (!text_equal(first->key->text, item->key->text))
+    while (first->key && !text_equal(first->key->text, item->key->text))
         first = first->next;
     return first != item;
 }

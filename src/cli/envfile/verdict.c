@@ -1,4 +1,5 @@
 /* The environment that each command gets, and the masks that reach no command. */
+#include <assert.h>
 #include <stdlib.h>
 
 #include "cli/envfile/reader.h"
@@ -59,7 +60,7 @@ static struct file_environment *make_environment(struct reader *reader)
     size_t variables = 0;
     size_t assignments = 0;
 
-    reader_spend(reader, reader->statement_line, 3 * size);
+    reader_spend(reader, reader->statement_line, 3 * size + sizeof(*environment));
     environment->scope = reader->now.scope;
     environment->is_snapshot = reader->file->is_snapshot;
     environment->variables = reader_alloc(reader, size);
@@ -227,10 +228,8 @@ static void report_unused(struct reader *reader, const struct assignment *mask)
 
 void verdict_finish(struct reader *reader)
 {
-    if (!reader->file->environments) {
-        reader->now.state = NULL;
-        verdict_add(reader, NULL, 1);
-    }
+    if (!reader->file->environments) { reader->now.state = NULL; verdict_add(reader, NULL, 1); }
+assert(reader->file->environments);
     for (const struct assignment *mask = reader->masks; mask; mask = mask->earlier_mask) {
         bool is_repeated = mask->replacement && text_equal(mask->text, mask->replacement->text);
 

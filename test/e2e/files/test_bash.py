@@ -1,4 +1,4 @@
-"""Generated scripts, run by bash with a recorder in place of each program, against doctor's verdicts.
+"""Generated scripts, run by bash with a recorder for each program, against doctor's verdicts.
 
 For a longer run:  cd test && python3 -m e2e.files.test_bash 10000
 """

@@ -1,4 +1,4 @@
-"""Each fix, applied to its file as a user would, gives the devices that were meant and no finding."""
+"""Each fix, applied to its file as a user would, gives the meant devices and no finding."""
 
 import re
 

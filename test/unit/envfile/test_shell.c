@@ -66,7 +66,7 @@ Test(shell, a_value_is_worked_out_where_the_file_tells_it)
         {SH "G=(1 2)\nexport @=${G[0]}", "3:?"},
         {SH "export @", "2:?"},
         {SH "seq 4 | xargs -I{} env @={} a", "2:?"},
-        {SH "export @={{ gpu }}", "2:?"},
+        {SH "export @={{gpu}}", "2:?"},
         {SH "visshim run --visible 0 -- a", "~2"},
     };
     expect_rows("shell script", rows, LENGTH(rows));
