@@ -163,8 +163,7 @@ static json_t *json_located(struct arena *arena, const struct report *report, js
     const struct env_file *file = report->target.file;
 
     for (const struct file_finding *one = report->target.place->findings; one; one = one->next) {
-        json_t *object =
-            json_array_get(json_findings(&one->finding), 0);
+        json_t *object = json_array_get(json_findings(&one->finding), 0);
 
         if (has_lines(file))
             json_object_update(

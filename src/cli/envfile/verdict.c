@@ -228,8 +228,11 @@ static void report_unused(struct reader *reader, const struct assignment *mask)
 
 void verdict_finish(struct reader *reader)
 {
-    if (!reader->file->environments) { reader->now.state = NULL; verdict_add(reader, NULL, 1); }
-assert(reader->file->environments);
+    if (!reader->file->environments) {
+        reader->now.state = NULL;
+        verdict_add(reader, NULL, 1);
+    }
+    assert(reader->file->environments);
     for (const struct assignment *mask = reader->masks; mask; mask = mask->earlier_mask) {
         bool is_repeated = mask->replacement && text_equal(mask->text, mask->replacement->text);
 

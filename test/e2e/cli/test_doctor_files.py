@@ -169,7 +169,9 @@ def test_a_script_with_windows_line_ends_gets_no_list_of_devices():
 
 
 def test_another_file_leaves_the_devices_open_until_every_mask_is_set_again():
-    script = ". ./site.sh\n./a\nexport @=1\n./b\nunset ROCR_VISIBLE_DEVICES CUDA_VISIBLE_DEVICES\n./c"
+    script = (
+        ". ./site.sh\n./a\nexport @=1\n./b\nunset ROCR_VISIBLE_DEVICES CUDA_VISIBLE_DEVICES\n./c"
+    )
     a, b, c = Report(check(script, "--json"))["environments"]
     assert (a["devices"], b["devices"], physical(c["devices"])) == (None, None, [1])
     assert [each["line"] for each in b["unknown"]] == [1]

@@ -146,7 +146,7 @@ def test_the_runtime_gets_the_files_masks_and_nothing_else_of_it(hip):
 def test_an_allocation_saved_in_a_container_holds_for_that_containers_host(read):
     saved = "VISSHIM_ALLOCATION=1;host=pod-7;job=;HIP_VISIBLE_DEVICES=4,5\nHIP_VISIBLE_DEVICES=7\n"
     assert Report(read(saved + "HOSTNAME=pod-7\n")).codes == ["outside-allocation"]
-    assert "void" in Report(read(saved))["layers"][0]["text"]
+    assert "another host" in Report(read(saved))["layers"][0]["text"]
 
 
 @contextlib.contextmanager

@@ -106,7 +106,9 @@ def apply(text, finding, between):
         elif match := re.fullmatch(r"above line (\d+)", where):
             lines[int(match[1]) - 1] = f"{new}\n{lines[int(match[1]) - 1]}"
         elif match := re.fullmatch(r"in front of (\S+) on line (\d+)", where):
-            lines[int(match[2]) - 1] = lines[int(match[2]) - 1].replace(match[1], f"{new} {match[1]}")
+            lines[int(match[2]) - 1] = lines[int(match[2]) - 1].replace(
+                match[1], f"{new} {match[1]}"
+            )
         elif where == "above the command":
             lines[at] = f"{new}\n{lines[at]}"
         elif where == "under [Service]":
@@ -141,7 +143,9 @@ def check_cured(folder, name, text, vendor, finding, meant, between="\n"):
 
 
 @pytest.mark.parametrize(("name", "text", "code", "meant"), FAULTS)
-def test_a_mistake_in_a_file_has_one_finding_and_a_fix_that_works(tmp_path, name, text, code, meant):
+def test_a_mistake_in_a_file_has_one_finding_and_a_fix_that_works(
+    tmp_path, name, text, code, meant
+):
     text = text.replace("@", "CUDA_VISIBLE_DEVICES") + "\n"
     (finding,) = examine(tmp_path, name, text, "nvidia")["findings"]
     assert (finding["code"], finding["line"]) == (code, text.partition("«")[0].count("\n") + 1)

@@ -68,7 +68,9 @@ def test_a_unit_gives_the_mask_that_systemd_reads(tmp_path):
         report = json.loads(run([*DOCTOR, *ASSUME, tmp_path / name]).stdout)
         if report["devices"] is not None:
             certain += 1
-            assert physical(report["devices"]) == devices_under(masks[name]), (tmp_path / name).read_text()
+            assert physical(report["devices"]) == devices_under(masks[name]), (
+                tmp_path / name
+            ).read_text()
     assert certain > 0.8 * len(names)
 
 
