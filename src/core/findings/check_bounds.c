@@ -196,10 +196,15 @@ void check_bounds(const struct check *check, struct layers *layers,
     const struct plan_inputs *inputs = &check->plan->inputs;
     const struct bounds *bounds = &check->plan->bounds;
     struct arena *arena = check->arena;
-    struct mask_request asked = check_request_of(arena, layers);
+    bool is_as_given = mask_equal(&layers->devices, &bounds->given.devices);
 
-    if (bounds->kind == BOUNDS_ALLOCATED && mask_equal(&asked.devices, &bounds->given.devices) &&
-        written_is_restored(arena, inputs->vendor, inputs->environment))
+    if (is_as_given && (bounds->kind != BOUNDS_ALLOCATED ||
+                        !written_is_restored(arena, inputs->vendor, inputs->environment)))
+        return;
+
+    /* A mask that start-up has put back is reported as the removed one that it stands for. */
+    struct mask_request asked = check_request_of(arena, layers);
+    if (is_as_given)
         asked.devices = (struct mask){0};
 
     struct mask shown = check_request(check, &asked, deferred);
@@ -240,7 +245,6 @@ void check_grant(const struct check *check, int count)
     const struct plan_inputs *inputs = &check->plan->inputs;
     struct arena *arena = check->arena;
     struct grant grant = grant_read(arena, inputs->environment);
-    const char *masks = check_describe_masks(check);
 
     /* Intel's runtime may count tiles where the scheduler counts cards. */
     if (!grant.scheduler || count <= grant.count || vendor_has_handles(inputs->vendor))
@@ -249,6 +253,7 @@ void check_grant(const struct check *check, int count)
         if (findings_find(*check->findings, causes[i]))
             return;
 
+    const char *masks = check_describe_masks(check);
     const char *statement = text_assignment(arena, grant.variable,
                                             environment_get(inputs->environment, grant.variable));
     check_report(

@@ -97,8 +97,10 @@ int mask_plan_make(struct arena *arena, const struct plan_inputs *inputs, struct
         return arena_status(arena);
     }
 
-    plan->bounds =
-        bounds_read(arena, inputs->vendor, environment, inputs->started_with, inputs->machine);
+    struct layers inherited = vendor_masks_match(inputs->vendor, inputs->started_with, environment)
+                                  ? plan->layers
+                                  : layers_read(arena, inputs->vendor, inputs->started_with);
+    plan->bounds = bounds_read(arena, environment, &inherited, inputs->machine);
 
     /* The variables are checked as they were typed, and the bounds against the physical devices. */
     struct layers physical = relative_resolve(arena, plan, environment);

@@ -144,11 +144,11 @@ struct layers relative_resolve(struct arena *arena, struct mask_plan *plan,
 {
     const struct check check = {arena, plan, &plan->findings};
     const struct layers *base = find_base(plan);
+    bool is_auto = plan->settings.masks == MASKS_AUTO;
 
-    if (!base)
+    if (!base || (is_auto && mask_equal(&plan->layers.devices, &base->devices)))
         return plan->layers;
 
-    bool is_auto = plan->settings.masks == MASKS_AUTO;
     struct layers changed = read_changed(arena, &plan->layers, base, environment);
     struct mask numbers = changed.lower.limits ? changed.lower : changed.upper;
     struct mask lower = changed.lower.limits ? (struct mask){0} : plan->layers.lower;

@@ -45,10 +45,10 @@ static bool is_granted(struct arena *arena, char *const *environment, const stru
     return allocation_in_job(environment) && !environment_get(environment, "SLURM_JOB_ID");
 }
 
-struct bounds bounds_read(struct arena *arena, const struct vendor *vendor,
-                          char *const *environment, char *const *started_with,
-                          const struct machine *machine)
+struct bounds bounds_read(struct arena *arena, char *const *environment,
+                          const struct layers *inherited, const struct machine *machine)
 {
+    const struct vendor *vendor = inherited->vendor;
     char *const *recorded = NULL;
     char *const *inner = NULL;
     int status = allocation_read_nested(arena, environment, machine, &recorded, &inner);
@@ -62,7 +62,7 @@ struct bounds bounds_read(struct arena *arena, const struct vendor *vendor,
             mask_compare(&bounds.inner.devices, &bounds.given.devices) == MASK_OUTSIDE)
             bounds.inner = bounds.given;
     } else {
-        bounds.given = layers_read(arena, vendor, started_with);
+        bounds.given = *inherited;
     }
 
     /* `-1` in a login profile means "no GPU unless you ask". Only in a job is it a limit. */
@@ -77,7 +77,8 @@ struct bounds bounds_read(struct arena *arena, const struct vendor *vendor,
 struct bounds bounds_read_for_list(struct arena *arena, const struct vendor *vendor,
                                    char *const *environment, const struct machine *machine)
 {
-    struct bounds bounds = bounds_read(arena, vendor, environment, environment, machine);
+    struct layers inherited = layers_read(arena, vendor, environment);
+    struct bounds bounds = bounds_read(arena, environment, &inherited, machine);
 
     if (bounds.kind == BOUNDS_ALLOCATED || !bounds.given.devices.limits)
         return bounds;

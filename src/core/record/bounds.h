@@ -18,10 +18,9 @@ struct bounds {
     bool has_bad_record; /**< The allocation's variable holds something that is no record. */
 };
 
-/** The allocation in @p environment, or else the masks in @p started_with, which may be NULL. */
-struct bounds bounds_read(struct arena *arena, const struct vendor *vendor,
-                          char *const *environment, char *const *started_with,
-                          const struct machine *machine);
+/** The allocation in @p environment, or else the @p inherited masks. */
+struct bounds bounds_read(struct arena *arena, char *const *environment,
+                          const struct layers *inherited, const struct machine *machine);
 
 /** The bounds for a list that is given to `visshim run`, which inherits @p environment. */
 struct bounds bounds_read_for_list(struct arena *arena, const struct vendor *vendor,

@@ -1,6 +1,5 @@
 """Faults whose cause lies outside the mask's text, each beside the nearest correct program."""
 
-
 import pytest
 
 from e2e.advice.faults import CUDA, HIP, ROCR

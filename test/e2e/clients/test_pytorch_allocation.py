@@ -17,7 +17,9 @@ def train(mask, *options):
     return run_on_cuda(argv, {"LD_LIBRARY_PATH": python.fillers}, timeout=300)
 
 
-@pytest.mark.parametrize(("options", "findings"), [([], ["mask-relative"] * 2), (["--relative"], [])])
+@pytest.mark.parametrize(
+    ("options", "findings"), [([], ["mask-relative"] * 2), (["--relative"], [])]
+)
 def test_it_runs_on_its_own_gpus_and_counts_them_alike_as_does_its_child(options, findings):
     result = train("1,0", *options)
     assert (result.status, result.findings) == (0, findings)

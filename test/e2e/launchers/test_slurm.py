@@ -183,7 +183,12 @@ def test_the_defaults_end_no_helper_of_a_healthy_job(slurm, options, count):
 
 
 def test_a_job_that_has_lost_its_mask_is_told_what_it_was_granted(slurm):
-    names = ["ROCR_VISIBLE_DEVICES", "CUDA_VISIBLE_DEVICES", "GPU_DEVICE_ORDINAL", "ZE_AFFINITY_MASK"]
+    names = [
+        "ROCR_VISIBLE_DEVICES",
+        "CUDA_VISIBLE_DEVICES",
+        "GPU_DEVICE_ORDINAL",
+        "ZE_AFFINITY_MASK",
+    ]
     lose = "env -u " + " -u ".join(names)
     result = slurm.shell(f"srun --gres=gpu:1 {lose} visshim run -- ./app count")
     assert (result.stdout, result.findings) == ("count=4\n", ["grant-exceeded"])
