@@ -69,7 +69,8 @@ The source is one of these:
 the command. Below are the jobs that wait, in order. The states are:
 
 *held*
-	A job of *visshim run --gpus* has it, even if that has not started its runtime yet.
+	A job of *visshim run --gpus* has it, even if that has not started its runtime yet. Any process on it
+	that does not descend from the job's command is shown after the job.
 
 *busy*
 	Another compute process is on it. A display server does not count.

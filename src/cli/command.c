@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "cli/json.h"
 #include "cli/output.h"
 #include "registry/vendor.h"
 
@@ -12,6 +13,8 @@ enum {
     SECONDS_LIMIT = 24 * 60 * 60,
     PROCEED = -1,
 };
+
+static const struct invocation *running;
 
 void guess_consider(struct guess *guess, const char *name)
 {
@@ -34,6 +37,20 @@ int command_fail(const struct invocation *invocation, const char *format, ...)
     va_end(arguments);
     fprintf(stderr, "visshim %s: %s\n", invocation->command->name, *text ? text : "out of memory");
     return invocation->command->trouble_status;
+}
+
+void *must_alloc(struct arena *arena, size_t count, size_t size)
+{
+    void *memory = arena_alloc(arena, count * size);
+
+    if (!memory)
+        exit(command_fail(running, "out of memory"));
+    return memory;
+}
+
+void *must_copy(struct arena *arena, const void *item, size_t size)
+{
+    return memcpy(must_alloc(arena, 1, size), item, size);
 }
 
 const struct vendor *command_vendor(const struct invocation *invocation, const char *name)
@@ -226,6 +243,8 @@ int command_run(const struct command *command, char **arguments)
     struct invocation invocation = {.command = command, .arena = &arena};
     int status = read_arguments(&invocation, arguments);
 
+    running = &invocation;
+    json_use_arena(&arena);
     if (status == PROCEED)
         status = command->main(&invocation);
     if (arena_status(&arena) < 0)

@@ -85,6 +85,12 @@ int complete(const struct command *const *commands, char **words);
 /** Prints `visshim COMMAND: text` on stderr and returns the command's trouble_status. */
 int command_fail(const struct invocation *invocation, const char *format, ...) PRINTF_LIKE(2);
 
+/** Zeroed memory for @p count items. Without memory, the command ends with its trouble_status. */
+void *must_alloc(struct arena *arena, size_t count, size_t size);
+
+/** A copy of the @p size bytes at @p item, in the same way. */
+void *must_copy(struct arena *arena, const void *item, size_t size);
+
 /** The vendor called @p name. If there is none, says so, with the nearest name, and gives NULL. */
 const struct vendor *command_vendor(const struct invocation *invocation, const char *name);
 

@@ -50,20 +50,29 @@ json_t *json_text(const char *text)
     return json_string(mended);
 }
 
+json_t *json_count(long number)
+{
+    return number < 0 ? json_null() : json_integer(number);
+}
+
+void json_add_text(json_t *array, const char *format, ...)
+{
+    va_list arguments;
+
+    va_start(arguments, format);
+    json_array_append_new(array, json_text(text_vformat(json_arena, format, arguments)));
+    va_end(arguments);
+}
+
 json_t *json_findings(const struct finding *findings)
 {
     json_t *array = json_array();
-    struct arena texts = {0};
 
-    for (const struct finding *finding = findings; finding; finding = finding->next) {
-        json_t *object =
-            json_pack("{ss so so sb}", "code", finding_name(finding->code), "message",
-                      json_text(finding->message), "fix",
-                      json_text(fix_text(&texts, &finding->remedy)), "refuses", finding->refuses);
-
-        json_array_append_new(array, object);
-    }
-    arena_release(&texts);
+    for (const struct finding *finding = findings; finding; finding = finding->next)
+        json_array_append_new(array, json_pack("{ss so so sb}", "code", finding_name(finding->code),
+                                               "message", json_text(finding->message), "fix",
+                                               json_text(fix_text(json_arena, &finding->remedy)),
+                                               "refuses", finding->refuses));
     return array;
 }
 

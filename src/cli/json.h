@@ -4,15 +4,22 @@
 #include <jansson.h>
 
 #include "core/findings/finding.h"
+#include "util/text.h"
 
 /**
  * From here on jansson takes its memory from @p arena, so nothing needs json_decref(), and a
- * failed allocation fails the command. Call it before any other JSON function.
+ * failed allocation fails the command. Each command starts with its own arena here.
  */
 void json_use_arena(struct arena *arena);
 
 /** A string in which U+FFFD stands for each byte that is not UTF-8; null for NULL. */
 json_t *json_text(const char *text);
+
+/** An integer; null if @p number is negative, which stands for "not known". */
+json_t *json_count(long number);
+
+/** Appends the formatted text to @p array. */
+void json_add_text(json_t *array, const char *format, ...) PRINTF_LIKE(2);
 
 /** An array of objects with `code`, `message`, `fix` and `refuses`. */
 json_t *json_findings(const struct finding *findings);

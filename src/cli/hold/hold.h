@@ -9,10 +9,10 @@
  */
 #pragma once
 
-#include <time.h>
-
+#include "cli/json.h"
 #include "cli/ps/processes.h"
 #include "cli/run/run.h"
+#include "cli/table.h"
 
 /* take.c and show.c: the two commands. */
 
@@ -21,8 +21,18 @@ struct obstacle hold_launch(const struct invocation *invocation, const char *typ
                             struct launch_request request, struct expectation expectation,
                             struct launch *launch);
 
-/** `visshim ps --devices`. @p vendor_name may be NULL. Returns the exit status. */
-int hold_show(const struct invocation *invocation, const char *vendor_name, bool as_json);
+/** What `visshim ps` shows. It is gathered as text and as JSON, and one of the two is printed. */
+struct listing {
+    struct table table;
+    json_t *rows;
+    const char *footer; /**< The lines below the table: shared devices, or jobs that wait. */
+    json_t *footer_rows;
+    json_t *notes; /**< What could not be read. In text, they go to stderr. */
+};
+
+/** `visshim ps --devices`. @p vendor_name may be NULL. Returns 0, or an exit status. */
+int hold_list_devices(const struct invocation *invocation, const char *vendor_name,
+                      struct listing *listing);
 
 /* inventory.c: the devices of one vendor, and what the driver says of them. */
 
@@ -30,24 +40,6 @@ enum {
     INVENTORY_LIMIT = 256,
     PROCESS_LIMIT = 512,
     COMMAND_LIMIT = 2000,
-};
-
-struct inventory_device {
-    const char *key; /**< The same in every container: `amd/0000:14:00.0`. */
-    /* The rest are NULL if not known. */
-    const char *pci_address;
-    const char *name;
-    const struct gpu *gpu;
-    void *nvml_handle;
-};
-
-struct inventory {
-    const struct vendor *vendor;
-    int count;
-    struct inventory_device devices[INVENTORY_LIMIT]; /**< By physical index. */
-    bool has_slices; /**< A card is split by MIG, which changes what every index means. */
-    bool has_tiles;  /**< A card has tiles, which the runtime may count in place of cards. */
-    void *nvml;      /**< The library, once it has started. */
 };
 
 struct device_use {
@@ -59,38 +51,38 @@ struct device_use {
     long memory_total;
 };
 
-/** Call nvml_stop() when done. */
-void inventory_read(struct arena *arena, const struct vendor *vendor, struct inventory *inventory);
+struct inventory_device {
+    const char *key; /**< The same in every container: `amd/0000:14:00.0`. */
+    /* These four are NULL if not known. */
+    const char *pci_address;
+    const char *name;
+    const struct gpu *gpu;
+    void *nvml_handle;
+    struct device_use use; /**< As of the last inventory_ask(). */
+};
+
+struct inventory {
+    const struct vendor *vendor;
+    int count;
+    struct inventory_device *devices; /**< By physical index. */
+    bool has_slices; /**< A card is split by MIG, which changes what every index means. */
+    bool has_tiles;  /**< A card has tiles, which the runtime may count in place of cards. */
+    void *nvml;      /**< NVIDIA's management library, once it has started. */
+};
+
+struct inventory inventory_open(struct arena *arena, const struct vendor *vendor);
+void inventory_close(const struct inventory *inventory);
 
 /** The physical index of the device at @p pci_address, or -1. */
 int inventory_find(const struct inventory *inventory, const char *pci_address);
 
-/** Asks the driver. Gives one entry for each device, or NULL without memory. */
-struct device_use *inventory_ask(struct arena *arena, const struct inventory *inventory);
+/** Asks the driver, and fills in the `use` of each device. Returns whether all are known. */
+bool inventory_ask(struct arena *arena, const struct inventory *inventory);
 
-/** What to tell the user about a device whose use is not known. */
-const char *inventory_doubt(struct arena *arena, const struct inventory *inventory);
-
-/* nvml.c: NVIDIA's management library. It makes no context on a device. */
-
-struct nvml_device {
-    void *handle;
-    int64_t address;
-    char name[96];
-    bool has_slices;
-};
-
-/** Loads and starts the library. NULL if it is absent or does not start. */
-void *nvml_start(void);
-
-/** Describes the devices that we may open, in PCI order, and returns how many: 0 on any fault. */
-int nvml_list(void *nvml, struct nvml_device devices[INVENTORY_LIMIT]);
-
-/** Fills in as much of @p use as NVML can say. */
-void nvml_ask(void *nvml, void *handle, struct device_use *use);
-
-/** @p nvml may be NULL. */
-void nvml_stop(void *nvml);
+/** The warning about a device whose use is not known. It takes the vendor's name. */
+#define UNKNOWN_USE_FORMAT                                                        \
+    "only holds are known: the %s driver does not tell this user what runs on a " \
+    "device, so a program that was started without --gpus may be there"
 
 /* job_file.c: the files in the lock folder. Functions return 0 or a negative errno. */
 
@@ -113,23 +105,22 @@ struct job {
     bool is_holding; /**< Otherwise it waits, and `taken` is for the caller to fill. */
     struct job *next;
     struct job *next_taker; /**< For the caller's list of the jobs that have devices. */
-};
-
-/** This process's own job. */
-struct own_job {
-    struct job job;
+    /* Only in this process's own job. */
     int file;
     int request_size; /**< Of the file's first line. */
 };
 
-/** Makes the file, given `command`, `count` and `wanted`. */
-int job_enter(struct arena *arena, const struct inventory *inventory, struct own_job *own);
+/** Makes the file of our own job, given `command`, `count` and `wanted`. */
+int job_enter(struct arena *arena, const struct inventory *inventory, struct job *own);
 
 /** Writes `taken` as the second line. */
-int job_claim(struct arena *arena, const struct inventory *inventory, const struct own_job *own);
+int job_claim(struct arena *arena, const struct inventory *inventory, const struct job *own);
 
 /** Takes the second line back, if there is one, and shows that the job still waits. */
-int job_keep_waiting(const struct own_job *own);
+int job_keep_waiting(const struct job *own);
+
+/** Whether the process that became the job's command is still there. */
+bool job_has_command(struct arena *arena, const struct job *job);
 
 /** Whether @p one has arrived before @p other. */
 bool job_is_before(const struct job *one, const struct job *other);
@@ -146,39 +137,20 @@ const char *lock_folder_fault(struct arena *arena, int error);
 
 /* queue.c: whose turn it is. */
 
-/**
- * Waits, for as long as @p expectation allows, until @p own holds the devices in its `taken`. Sets
- * @p is_unknown if the driver could not say that they are all free.
- */
+/** Waits, for as long as @p expectation allows, until @p own holds the devices in its `taken`. */
 struct obstacle queue_wait(const struct invocation *invocation, const struct inventory *inventory,
-                           struct expectation *expectation, struct own_job *own, bool *is_unknown);
+                           struct expectation *expectation, struct job *own);
 
-/* holder.c: who has a device. */
+/*
+ * holder.c: who has a device. These return a printable text, such as `ada, pid 4242, since
+ * 2026-12-31 08:00: python train.py`, and append the same to @p array unless that is NULL.
+ */
 
-struct holder {
-    int pid; /**< 0 if it has none in our namespace. */
-    /* The rest are NULL or 0 if not known. */
-    const char *user;    /**< Printable. */
-    const char *command; /**< Untrusted. */
-    time_t since;
-    const char *left_file; /**< The job's file, if its command has ended and left a child. */
-    struct holder *next;
-};
+const char *describe_job(struct arena *arena, const struct job *job, json_t *array);
 
-/** When the process started, in clock ticks after boot; -1 if it has ended or is hidden. */
-long process_start(struct arena *arena, int pid);
-
-/** Whether the process that became the job's command is still there. */
-bool job_has_command(struct arena *arena, const struct job *job);
-
-struct holder holder_of_job(struct arena *arena, const struct job *job);
-
-/** The jobs that hold the device; if there are none, the processes in @p use. */
-struct holder *device_holders(struct arena *arena, const struct job *jobs, int physical,
-                              const struct device_use *use);
+/** The jobs that hold the device, and the processes on it that none of those has started. */
+const char *describe_holders(struct arena *arena, const struct inventory *inventory, int physical,
+                             const struct job *jobs, json_t *array);
 
 /** The @p size bytes of words that each end in a NUL, joined by blanks and cut after 2,000. */
 const char *command_line(struct arena *arena, const char *words, size_t size);
-
-/** `ada, pid 4242, since 2026-12-31 08:00: python train.py` for each of the list, printable. */
-const char *holders_describe(struct arena *arena, const struct holder *holders);

@@ -1,34 +1,25 @@
-/* Who has a device: the user, the time and the command line of a process. */
-#include <stdlib.h>
+/* Who has a device: the user, the time and the command line of a job or a process. */
 #include <string.h>
 #include <sys/param.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "cli/hold/hold.h"
-#include "probe/file.h"
 
 enum {
     ARGUMENTS_LIMIT = 4 * 1024 * 1024,
-    /* In /proc/PID/stat, counted from the name in brackets. */
-    START_TIME_FIELD = 20,
     /* text_escape() cuts a text that is much longer. */
     ESCAPED_PIECE = 40,
 };
 
-long process_start(struct arena *arena, int pid)
-{
-    const char *field = strrchr(file_text(arena, "/proc/%d/stat", pid), ')');
-    struct owner owner;
-
-    for (int i = 0; field && i < START_TIME_FIELD; i++)
-        field = strchr(field + 1, ' ');
-    return field && owner_read(arena, pid, &owner) == 0 ? strtol(field, NULL, 10) : -1;
-}
-
-bool job_has_command(struct arena *arena, const struct job *job)
-{
-    return job->pid && job->start >= 0 && process_start(arena, job->pid) == job->start;
-}
+struct holder {
+    int pid; /* 0 if it has none in our namespace. */
+    /* The rest are NULL or 0 if not known. */
+    const char *user;    /* Printable. */
+    const char *command; /* Untrusted. */
+    time_t since;
+    const char *left_file; /* The job's file, if its command has ended and left a child. */
+};
 
 const char *command_line(struct arena *arena, const char *words, size_t size)
 {
@@ -42,62 +33,6 @@ const char *command_line(struct arena *arena, const char *words, size_t size)
     return text_join(arena, text_copy(arena, line, length), size > sizeof line ? "..." : "", "");
 }
 
-struct holder holder_of_job(struct arena *arena, const struct job *job)
-{
-    /* With hidepid, /proc shows neither pid 1 nor another user's command. */
-    bool has_ended = job->pid && !job_has_command(arena, job) && access("/proc/1", F_OK) == 0;
-
-    return (struct holder){
-        .pid = job->pid,
-        .user = user_name(arena, job->uid),
-        .command = command_line(arena, job->command, strlen(job->command)),
-        .since = (time_t)job->since,
-        .left_file = has_ended ? job->path : NULL,
-    };
-}
-
-static struct holder holder_of_process(struct arena *arena, int pid)
-{
-    struct holder holder = {.pid = pid};
-    struct contents words;
-    struct timespec uptime;
-    struct owner owner;
-    long start = process_start(arena, pid);
-
-    if (owner_read(arena, pid, &owner) != 0)
-        return holder;
-    holder.user = user_name(arena, owner.uid);
-    if (start >= 0 && clock_gettime(CLOCK_BOOTTIME, &uptime) == 0)
-        holder.since = time(NULL) - uptime.tv_sec + start / sysconf(_SC_CLK_TCK);
-    if (file_read(arena, text_format(arena, "/proc/%d/cmdline", owner.thread), ARGUMENTS_LIMIT,
-                  &words) == 0)
-        holder.command = command_line(arena, words.bytes, words.size);
-    return holder;
-}
-
-static void append(struct arena *arena, struct holder **list, struct holder holder)
-{
-    while (*list)
-        list = &(*list)->next;
-    if ((*list = arena_alloc(arena, sizeof holder)))
-        **list = holder;
-}
-
-struct holder *device_holders(struct arena *arena, const struct job *jobs, int physical,
-                              const struct device_use *use)
-{
-    struct holder *holders = NULL;
-
-    for (const struct job *job = jobs; job; job = job->next)
-        if (job->is_holding && job->taken[physical])
-            append(arena, &holders, holder_of_job(arena, job));
-    if (holders)
-        return holders;
-    for (int i = 0; i < use->process_count; i++)
-        append(arena, &holders, holder_of_process(arena, use->pids[i]));
-    return holders;
-}
-
 static const char *escape_whole(struct arena *arena, const char *text)
 {
     const char *escaped = "";
@@ -107,29 +42,96 @@ static const char *escape_whole(struct arena *arena, const char *text)
     return escaped;
 }
 
-static const char *describe(struct arena *arena, const struct holder *holder)
+static const char *describe(struct arena *arena, const struct holder *holder, json_t *array)
 {
     const char *text = holder->user ? holder->user : "an unknown user";
     char since[sizeof ", since 2026-12-31 08:00"];
-    struct tm local;
+    char utc[sizeof "2026-12-31T08:00:00Z"];
+    struct tm date;
+    bool has_utc = holder->since && gmtime_r(&holder->since, &date) &&
+                   strftime(utc, sizeof utc, "%FT%TZ", &date);
 
+    if (array)
+        json_array_append_new(array, json_pack("{so ss? so ss?}", "pid",
+                                               json_count(holder->pid ? holder->pid : -1), "user",
+                                               holder->user, "command", json_text(holder->command),
+                                               "since", has_utc ? utc : NULL));
     text = holder->pid ? text_format(arena, "%s, pid %d", text, holder->pid)
                        : text_join(arena, text, " in another pid namespace", "");
     if (holder->left_file)
         text = text_format(arena, "%s (ended; fuser -v %s shows what it left running)", text,
                            text_escape(arena, holder->left_file));
-    if (holder->since && localtime_r(&holder->since, &local) &&
-        strftime(since, sizeof since, ", since %F %R", &local))
+    if (holder->since && localtime_r(&holder->since, &date) &&
+        strftime(since, sizeof since, ", since %F %R", &date))
         text = text_join(arena, text, since, "");
     return holder->command ? text_join(arena, text, ": ", escape_whole(arena, holder->command))
                            : text;
 }
 
-const char *holders_describe(struct arena *arena, const struct holder *holders)
+const char *describe_job(struct arena *arena, const struct job *job, json_t *array)
 {
+    /* With hidepid, /proc shows neither pid 1 nor another user's command. */
+    bool has_ended = job->pid && !job_has_command(arena, job) && access("/proc/1", F_OK) == 0;
+    const struct holder holder = {
+        .pid = job->pid,
+        .user = user_name(arena, job->uid),
+        .command = command_line(arena, job->command, strlen(job->command)),
+        .since = (time_t)job->since,
+        .left_file = has_ended ? job->path : NULL,
+    };
+
+    return describe(arena, &holder, array);
+}
+
+static const char *describe_process(struct arena *arena, int pid, json_t *array)
+{
+    struct holder holder = {.pid = pid};
+    struct contents words;
+    struct timespec uptime;
+    struct owner owner;
+    long start = process_start(arena, pid);
+
+    if (owner_read(arena, pid, &owner) != 0)
+        return describe(arena, &holder, array);
+    holder.user = user_name(arena, owner.uid);
+    if (start >= 0 && clock_gettime(CLOCK_BOOTTIME, &uptime) == 0)
+        holder.since = time(NULL) - uptime.tv_sec + start / sysconf(_SC_CLK_TCK);
+    if (file_read(arena, text_format(arena, "/proc/%d/cmdline", owner.thread), ARGUMENTS_LIMIT,
+                  &words) == 0)
+        holder.command = command_line(arena, words.bytes, words.size);
+    return describe(arena, &holder, array);
+}
+
+/* Whether @p pid is the job's command or descends from it. True where we cannot look at either. */
+static bool may_belong_to(struct arena *arena, const struct job *job, int pid)
+{
+    struct owner owner;
+
+    if (!job->pid || owner_read(arena, pid, &owner) != 0)
+        return true;
+    while (owner.pid != job->pid)
+        if (owner.pid == 1 || owner_read(arena, owner.parent, &owner) != 0)
+            return false;
+    return true;
+}
+
+const char *describe_holders(struct arena *arena, const struct inventory *inventory, int physical,
+                             const struct job *jobs, json_t *array)
+{
+    const struct device_use *use = &inventory->devices[physical].use;
+    bool is_in_job[PROCESS_LIMIT] = {0};
     const char *text = "";
 
-    for (const struct holder *holder = holders; holder; holder = holder->next)
-        text = text_join(arena, text, *text ? "; " : "", describe(arena, holder));
+    for (const struct job *job = jobs; job; job = job->next) {
+        if (!job->is_holding || !job->taken[physical])
+            continue;
+        text = text_join(arena, text, *text ? "; " : "", describe_job(arena, job, array));
+        for (int i = 0; i < use->process_count; i++)
+            is_in_job[i] |= may_belong_to(arena, job, use->pids[i]);
+    }
+    for (int i = 0; i < use->process_count; i++)
+        if (!is_in_job[i])
+            text = text_join(arena, text, *text ? "; " : "",
+                             describe_process(arena, use->pids[i], array));
     return text;
 }

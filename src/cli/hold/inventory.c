@@ -1,4 +1,5 @@
 /* The devices of one vendor in its runtime's order, and the processes that the driver shows. */
+#include <dlfcn.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -8,7 +9,32 @@
 enum {
     /* 0000:00:02.0, where Intel's processors have their own graphics. */
     BUILT_IN_ADDRESS = 2 << 3,
+    NVML_NO_PERMISSION = 4,
+    NVML_FUNCTION_NOT_FOUND = 13,
 };
+
+/* NVIDIA's management library makes no context on a device. This is nvmlPciInfo_t of nvml.h. */
+struct nvml_pci {
+    char old_bus_id[16];
+    unsigned numbers[5];
+    char bus_id[32];
+};
+
+/* nvmlMemory_t */
+struct nvml_bytes {
+    unsigned long long total, free, used;
+};
+
+/* nvmlProcessInfo_v2_t */
+struct nvml_process {
+    unsigned pid;
+    unsigned long long memory;
+    unsigned gpu_instance, compute_instance;
+};
+
+/* Calls the function @p name, whose parameters have the @p types, if this release has it. */
+#define NVML_CALL(nvml, name, types, ...) \
+    (dlsym(nvml, name) ? ((int(*) types)dlsym(nvml, name))(__VA_ARGS__) : NVML_FUNCTION_NOT_FOUND)
 
 static const char *text_or_null(struct arena *arena, const char *text)
 {
@@ -21,8 +47,10 @@ static struct inventory_device *add_device(struct arena *arena, struct inventory
 {
     struct inventory_device *device = &inventory->devices[inventory->count++];
 
-    device->key = text_join(arena, inventory->vendor->name, "/", identity);
-    device->pci_address = pci_address_parse(identity) >= 0 ? identity : NULL;
+    *device = (struct inventory_device){
+        .key = text_join(arena, inventory->vendor->name, "/", identity),
+        .pci_address = pci_address_parse(identity) >= 0 ? identity : NULL,
+    };
     return device;
 }
 
@@ -66,8 +94,11 @@ static int compare_intel_gpus(const void *one, const void *other)
     return (first > second) - (first < second);
 }
 
+/* It starts the list afresh. */
 static void list_by_kernel(struct arena *arena, struct inventory *inventory)
 {
+    inventory->count = 0;
+    inventory->has_slices = false;
     for (const struct gpu *gpu = gpus_list(arena, inventory->vendor); gpu; gpu = gpu->next)
         if (gpu->physical >= 0 && inventory->count < INVENTORY_LIMIT)
             add_gpu(arena, inventory, gpu);
@@ -76,26 +107,45 @@ static void list_by_kernel(struct arena *arena, struct inventory *inventory)
               compare_intel_gpus);
 }
 
-/* It completes the kernel's list. WSL has no such list, and there it makes one. */
-static void list_by_nvml(struct arena *arena, struct inventory *inventory)
+/* It completes the kernel's list, or makes one on WSL, which has none. Returns false on a fault. */
+static bool list_by_nvml(struct arena *arena, struct inventory *inventory)
 {
-    struct nvml_device *found = arena_alloc(arena, INVENTORY_LIMIT * sizeof *found);
-    int count = found ? nvml_list(inventory->nvml, found) : 0;
+    void *nvml = inventory->nvml;
     bool is_listed = inventory->count > 0;
+    unsigned count;
 
-    for (int i = 0; i < count; i++) {
-        const char *address = pci_address_text(arena, found[i].address);
+    if (NVML_CALL(nvml, "nvmlDeviceGetCount_v2", (unsigned *), &count) != 0)
+        return false;
+    for (unsigned index = 0; index < count && index < INVENTORY_LIMIT; index++) {
+        struct nvml_pci pci = {0};
+        char name[96] = "";
+        unsigned mig_mode = 0;
+        unsigned pending_mode;
+        void *handle = NULL;
+        int error =
+            NVML_CALL(nvml, "nvmlDeviceGetHandleByIndex_v2", (unsigned, void **), index, &handle);
 
+        /* CUDA skips such a device too. After any other fault, its numbers are not known. */
+        if (error == NVML_NO_PERMISSION)
+            continue;
+        if (error ||
+            NVML_CALL(nvml, "nvmlDeviceGetPciInfo_v3", (void *, struct nvml_pci *), handle, &pci))
+            return false;
         if (!is_listed)
-            add_device(arena, inventory, address);
+            add_device(arena, inventory, pci_address_text(arena, pci_address_parse(pci.bus_id)));
 
-        int physical = inventory_find(inventory, address);
+        int physical = inventory_find(inventory, pci.bus_id);
         if (physical < 0)
             continue;
-        inventory->devices[physical].nvml_handle = found[i].handle;
-        inventory->devices[physical].name = text_or_null(arena, found[i].name);
-        inventory->has_slices |= found[i].has_slices;
+        (void)NVML_CALL(nvml, "nvmlDeviceGetMigMode", (void *, unsigned *, unsigned *), handle,
+                        &mig_mode, &pending_mode);
+        (void)NVML_CALL(nvml, "nvmlDeviceGetName", (void *, char *, unsigned), handle, name,
+                        sizeof name);
+        inventory->devices[physical].nvml_handle = handle;
+        inventory->devices[physical].name = text_or_null(arena, name);
+        inventory->has_slices |= mig_mode != 0;
     }
+    return true;
 }
 
 /* /dev/davinci2 comes before /dev/davinci10. */
@@ -149,19 +199,29 @@ static void list_by_runtime(struct arena *arena, struct inventory *inventory)
     }
 }
 
-void inventory_read(struct arena *arena, const struct vendor *vendor, struct inventory *inventory)
+struct inventory inventory_open(struct arena *arena, const struct vendor *vendor)
 {
-    *inventory = (struct inventory){.vendor = vendor};
+    struct inventory inventory = {
+        vendor, .devices = must_alloc(arena, INVENTORY_LIMIT, sizeof *inventory.devices)};
+    void *nvml = vendor == vendor_find("nvidia") ? dlopen("libnvidia-ml.so.1", RTLD_LAZY) : NULL;
+
     /* NVML comes first, since it has the nodes made if nobody has used the GPUs since the boot. */
-    if (vendor == vendor_find("nvidia"))
-        inventory->nvml = nvml_start();
-    list_by_kernel(arena, inventory);
+    if (nvml && NVML_CALL(nvml, "nvmlInit_v2", (void), ) == 0)
+        inventory.nvml = nvml;
+    list_by_kernel(arena, &inventory);
+    if (inventory.nvml && !list_by_nvml(arena, &inventory))
+        list_by_kernel(arena, &inventory);
+    if (!inventory.count)
+        list_by_nodes(arena, &inventory);
+    if (!inventory.count)
+        list_by_runtime(arena, &inventory);
+    return inventory;
+}
+
+void inventory_close(const struct inventory *inventory)
+{
     if (inventory->nvml)
-        list_by_nvml(arena, inventory);
-    if (!inventory->count)
-        list_by_nodes(arena, inventory);
-    if (!inventory->count)
-        list_by_runtime(arena, inventory);
+        (void)NVML_CALL(inventory->nvml, "nvmlShutdown", (void), );
 }
 
 static void add_process(struct device_use *use, int pid)
@@ -170,11 +230,30 @@ static void add_process(struct device_use *use, int pid)
         use->pids[use->process_count++] = pid;
 }
 
-/* Only compute runtimes open amdkfd, and every user may read its list. */
-static void ask_amdkfd(struct arena *arena, const struct inventory_device *device,
-                       struct device_use *use)
+static void ask_nvml(void *nvml, void *handle, struct device_use *use)
 {
-    const char *files = text_join(arena, PCI_DEVICES, device->pci_address, "/mem_info_vram_");
+    /* Some releases of nvml.h have a larger entry, so half of the array is spare. */
+    struct nvml_process processes[2 * PROCESS_LIMIT];
+    unsigned count = PROCESS_LIMIT;
+    struct nvml_bytes bytes;
+
+    /* A display server is on another list, that of graphics processes. */
+    use->is_known =
+        NVML_CALL(nvml, "nvmlDeviceGetComputeRunningProcesses_v3",
+                  (void *, unsigned *, struct nvml_process *), handle, &count, processes) == 0;
+    for (unsigned i = 0; use->is_known && i < count; i++)
+        add_process(use, (int)processes[i].pid);
+    if (NVML_CALL(nvml, "nvmlDeviceGetMemoryInfo", (void *, struct nvml_bytes *), handle, &bytes) ==
+        0) {
+        use->memory_used = (long)bytes.used;
+        use->memory_total = (long)bytes.total;
+    }
+}
+
+/* Only compute runtimes open amdkfd, and every user may read its list. */
+static void ask_amdkfd(struct arena *arena, const struct gpu *gpu, struct device_use *use)
+{
+    const char *files = text_join(arena, PCI_DEVICES, gpu->pci_address, "/mem_info_vram_");
 
     use->memory_used = field_number(file_text(arena, "%sused", files), "");
     use->memory_total = field_number(file_text(arena, "%stotal", files), "");
@@ -182,7 +261,7 @@ static void ask_amdkfd(struct arena *arena, const struct inventory_device *devic
     for (const char **folder = files_matching(arena, KFD_PROCESSES "/*"); *folder; folder++) {
         int pid = text_to_index(strrchr(*folder, '/') + 1);
 
-        if (pid > 0 && kernel_shows_use(arena, device->gpu, pid))
+        if (pid > 0 && kernel_shows_use(arena, gpu, pid))
             add_process(use, pid);
     }
 }
@@ -202,8 +281,7 @@ static bool is_on_device(const struct client *client, const struct inventory *in
  * What `visshim ps` shows: the shim's records, and on Intel what the kernel tells of each process.
  * Only the second can show that a device is free, and only if every process could be read.
  */
-static void ask_processes(struct arena *arena, const struct inventory *inventory,
-                          struct device_use *uses)
+static void ask_processes(struct arena *arena, const struct inventory *inventory)
 {
     struct process_table processes;
     bool is_complete = process_table_read(arena, &processes) == 0 &&
@@ -211,7 +289,7 @@ static void ask_processes(struct arena *arena, const struct inventory *inventory
                        !process_table_gap(arena, &processes);
 
     for (int physical = 0; physical < inventory->count; physical++) {
-        struct device_use *use = &uses[physical];
+        struct device_use *use = &inventory->devices[physical].use;
 
         if (use->is_known)
             continue;
@@ -219,40 +297,36 @@ static void ask_processes(struct arena *arena, const struct inventory *inventory
         for (const struct client *client = processes.clients; client; client = client->next) {
             if (!text_equal(client->vendor, inventory->vendor->name))
                 continue;
-            use->is_known &= client->used.count != DEVICES_UNKNOWN;
+            use->is_known &= client->used.items != NULL;
             if (is_on_device(client, inventory, physical))
                 add_process(use, client->owner.pid);
         }
     }
 }
 
-struct device_use *inventory_ask(struct arena *arena, const struct inventory *inventory)
+static bool all_are_known(const struct inventory *inventory)
 {
-    struct device_use *uses = arena_alloc(arena, (size_t)(inventory->count + 1) * sizeof *uses);
-    bool knows_all = true;
+    for (int physical = 0; physical < inventory->count; physical++)
+        if (!inventory->devices[physical].use.is_known)
+            return false;
+    return true;
+}
 
-    for (int physical = 0; uses && physical < inventory->count; physical++) {
-        const struct inventory_device *device = &inventory->devices[physical];
-        struct device_use *use = &uses[physical];
+bool inventory_ask(struct arena *arena, const struct inventory *inventory)
+{
+    for (int physical = 0; physical < inventory->count; physical++) {
+        struct inventory_device *device = &inventory->devices[physical];
+        struct device_use *use = &device->use;
 
         *use = (struct device_use){.memory_used = -1, .memory_total = -1};
         if (device->nvml_handle)
-            nvml_ask(inventory->nvml, device->nvml_handle, use);
+            ask_nvml(inventory->nvml, device->nvml_handle, use);
         else if (device->gpu && device->gpu->kfd_id > 0)
-            ask_amdkfd(arena, device, use);
+            ask_amdkfd(arena, device->gpu, use);
         if (use->process_count && in_container())
             memset(use->pids, 0, sizeof use->pids);
-        knows_all &= use->is_known;
     }
-    if (!knows_all)
-        ask_processes(arena, inventory, uses);
-    return uses;
-}
-
-const char *inventory_doubt(struct arena *arena, const struct inventory *inventory)
-{
-    return text_format(arena,
-                       "only holds are known: the %s driver does not tell this user what runs on a "
-                       "device, so a program that was started without --gpus may be there",
-                       inventory->vendor->name);
+    if (!all_are_known(inventory))
+        ask_processes(arena, inventory);
+    return all_are_known(inventory);
 }

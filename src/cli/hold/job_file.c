@@ -10,11 +10,10 @@
 #include <string.h>
 #include <sys/file.h>
 #include <sys/stat.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "cli/hold/hold.h"
-#include "cli/json.h"
-#include "probe/file.h"
 
 #define FOLDER_VARIABLE "VISSHIM_LOCK_DIR"
 #define FILE_PREFIX "visshim-job-"
@@ -107,11 +106,10 @@ static int make_locked_file(char *path)
     return error ? -error : file;
 }
 
-int job_enter(struct arena *arena, const struct inventory *inventory, struct own_job *own)
+int job_enter(struct arena *arena, const struct inventory *inventory, struct job *own)
 {
     const char *outer = environment_get(environ, HOLD_VARIABLE);
     char *path = (char *)text_join(arena, lock_folder(), "/" FILE_PREFIX, "XXXXXX");
-    struct job *job = &own->job;
     struct timespec now;
 
     if (*path != '/')
@@ -119,9 +117,9 @@ int job_enter(struct arena *arena, const struct inventory *inventory, struct own
     if ((own->file = make_locked_file(path)) < 0)
         return own->file;
     clock_gettime(CLOCK_REALTIME, &now);
-    job->path = path;
-    job->id = text_join(arena, outer ? outer : "", outer ? "," : "", strrchr(path, '-') + 1);
-    job->arrival = (long long)now.tv_sec * MICROSECONDS + now.tv_nsec / 1000;
+    own->path = path;
+    own->id = text_join(arena, outer ? outer : "", outer ? "," : "", strrchr(path, '-') + 1);
+    own->arrival = (long long)now.tv_sec * MICROSECONDS + now.tv_nsec / 1000;
 
     /* /proc may be that of another pid namespace, where our pid is some other process's. */
     bool is_our_proc = field_number(file_text(arena, "/proc/self/stat"), "") == getpid();
@@ -129,25 +127,25 @@ int job_enter(struct arena *arena, const struct inventory *inventory, struct own
     own->request_size =
         write_line(arena, own->file, 0,
                    json_pack("{si so sI si ss sI so si so}", "version", FORMAT_VERSION, "id",
-                             json_text(job->id), "arrival", job->arrival, "pid", getpid(),
+                             json_text(own->id), "arrival", own->arrival, "pid", getpid(),
                              "pid_space", pid_space(arena), "start",
                              (json_int_t)(is_our_proc ? process_start(arena, getpid()) : -1),
-                             "command", json_text(job->command), "count", job->count, "devices",
-                             keys_of(inventory, job->wanted)));
+                             "command", json_text(own->command), "count", own->count, "devices",
+                             keys_of(inventory, own->wanted)));
     return own->request_size < 0 ? own->request_size : 0;
 }
 
-int job_claim(struct arena *arena, const struct inventory *inventory, const struct own_job *own)
+int job_claim(struct arena *arena, const struct inventory *inventory, const struct job *own)
 {
     json_use_arena(arena);
 
     int length = write_line(arena, own->file, own->request_size,
-                            json_pack("{so sI}", "held", keys_of(inventory, own->job.taken),
-                                      "since", (json_int_t)time(NULL)));
+                            json_pack("{so sI}", "held", keys_of(inventory, own->taken), "since",
+                                      (json_int_t)time(NULL)));
     return length < 0 ? length : 0;
 }
 
-int job_keep_waiting(const struct own_job *own)
+int job_keep_waiting(const struct job *own)
 {
     return ftruncate(own->file, own->request_size) || futimens(own->file, NULL) ? -errno : 0;
 }
@@ -176,6 +174,11 @@ static bool parse_job(struct arena *arena, const struct inventory *inventory, ch
     else
         job->since = job->arrival / MICROSECONDS;
     return true;
+}
+
+bool job_has_command(struct arena *arena, const struct job *job)
+{
+    return job->pid && job->start >= 0 && process_start(arena, job->pid) == job->start;
 }
 
 /*
@@ -210,19 +213,17 @@ bool job_is_before(const struct job *one, const struct job *other)
 int job_read(struct arena *arena, const struct inventory *inventory, const char *path,
              struct job **jobs)
 {
-    struct job *job = arena_alloc(arena, sizeof *job);
+    struct job job = {.path = text_join(arena, path, "", "")};
     int file = open(path, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
 
     /* With these errors the file may be a job's, and its devices must not pass for free. */
     if (file < 0)
         return errno == EMFILE || errno == ENFILE || errno == ENOMEM ? -errno : 0;
-    if (job)
-        job->path = text_join(arena, path, "", "");
-    if (job && read_live_job(arena, inventory, file, job)) {
-        while (*jobs && job_is_before(*jobs, job))
+    if (read_live_job(arena, inventory, file, &job)) {
+        while (*jobs && job_is_before(*jobs, &job))
             jobs = &(*jobs)->next;
-        job->next = *jobs;
-        *jobs = job;
+        job.next = *jobs;
+        *jobs = must_copy(arena, &job, sizeof job);
     }
     close(file);
     return arena_status(arena);

@@ -4,31 +4,26 @@
  * later jobs, so a job for 4 is not starved by jobs for 1.
  */
 #include <string.h>
+#include <unistd.h>
 
 #include "cli/hold/hold.h"
 
 enum {
     /* How long a driver may go on listing a process that has just ended. */
     LINGER_MS = 500,
-    /* A process seldom leaves a device before it ends, so a waiter asks about that only so often.
-     */
+    /* A process seldom leaves a device before it ends, so a waiter asks only so often. */
     ASK_AGAIN_MS = 5000,
 };
 
 /* One look at the lock folder. */
 struct queue_plan {
+    const struct inventory *inventory;
+    struct job *own;
     struct arena arena;
     struct job *jobs;
-    const struct device_use *uses; /* NULL until the driver has been asked. */
-    int64_t asked_ms;              /* When that was. */
-    struct job *takers;            /* The jobs that have, or are to get, a device. */
-};
-
-struct turn {
-    const struct inventory *inventory;
-    struct own_job *own;
-    struct queue_plan *plan;
-    int found; /* How many devices the plan leaves to our job. */
+    struct job *takers; /* The jobs that have, or are to get, a device. */
+    int64_t asked_ms; /* When the driver gave the `use` of the devices; 0 if that is out of date. */
+    int found;        /* How many devices the plan leaves to our job. */
 };
 
 static bool encloses(const struct job *outer, const struct job *inner)
@@ -46,21 +41,20 @@ static bool is_available(const struct queue_plan *plan, const struct job *job, i
             return false;
         is_inherited |= taker->taken[physical];
     }
-    return is_inherited || !plan->uses || !plan->uses[physical].process_count;
+    return is_inherited || !plan->asked_ms || !plan->inventory->devices[physical].use.process_count;
 }
 
 /* Fills `job->taken`, and returns how many it got. Devices that are known to be free come first. */
-static int assign(const struct turn *turn, struct job *job)
+static int assign(const struct queue_plan *plan, struct job *job)
 {
-    const struct queue_plan *plan = turn->plan;
     int found = 0;
 
     memset(job->taken, 0, sizeof job->taken);
-    for (int must_be_known = plan->uses != NULL; must_be_known >= 0; must_be_known--) {
-        for (int physical = 0; physical < turn->inventory->count && found < job->count;
+    for (int must_be_known = plan->asked_ms != 0; must_be_known >= 0; must_be_known--) {
+        for (int physical = 0; physical < plan->inventory->count && found < job->count;
              physical++) {
             if (!job->wanted[physical] || job->taken[physical] ||
-                (must_be_known && !plan->uses[physical].is_known))
+                (must_be_known && !plan->inventory->devices[physical].use.is_known))
                 continue;
             job->taken[physical] = is_available(plan, job, physical);
             found += job->taken[physical];
@@ -78,10 +72,9 @@ static void add_taker(struct queue_plan *plan, struct job *job)
 }
 
 /* Returns whether our job gets all that it asks for. */
-static bool make_plan(struct turn *turn)
+static bool make_plan(struct queue_plan *plan)
 {
-    struct queue_plan *plan = turn->plan;
-    struct job *own = &turn->own->job;
+    struct job *own = plan->own;
 
     plan->takers = NULL;
     for (struct job *job = plan->jobs; job; job = job->next)
@@ -89,158 +82,125 @@ static bool make_plan(struct turn *turn)
             add_taker(plan, job);
     for (struct job *job = plan->jobs; job && job_is_before(job, own); job = job->next) {
         if (!job->is_holding) {
-            assign(turn, job);
+            assign(plan, job);
             add_taker(plan, job);
         }
     }
-    turn->found = assign(turn, own);
-    return turn->found == own->count;
+    plan->found = assign(plan, own);
+    return plan->found == own->count;
 }
 
-/* Asking the driver costs more than reading files, so it is left out if the rest says enough. */
-static bool is_our_turn(struct turn *turn)
+static bool ask_and_make_plan(struct queue_plan *plan)
 {
-    struct queue_plan *plan = turn->plan;
-
-    if (!make_plan(turn))
-        return false;
-    plan->uses = inventory_ask(&plan->arena, turn->inventory);
+    inventory_ask(&plan->arena, plan->inventory);
     plan->asked_ms = now_ms();
-    return make_plan(turn);
+    return make_plan(plan);
 }
 
-/* Takes over the driver's last answer, if it is recent and all its processes are still there. */
-static void reuse_answer(const struct turn *turn, const struct queue_plan *last)
+/* Whether the driver's last answer is recent, and all its processes are still there. */
+static bool answer_holds(struct queue_plan *plan)
 {
-    struct queue_plan *plan = turn->plan;
-    size_t size = (size_t)turn->inventory->count * sizeof *last->uses;
     struct owner owner;
 
-    if (!last->uses || now_ms() - last->asked_ms >= ASK_AGAIN_MS)
-        return;
-    for (const struct device_use *use = last->uses; use < last->uses + turn->inventory->count;
-         use++)
+    if (!plan->asked_ms || now_ms() - plan->asked_ms >= ASK_AGAIN_MS)
+        return false;
+    for (int physical = 0; physical < plan->inventory->count; physical++) {
+        const struct device_use *use = &plan->inventory->devices[physical].use;
+
         for (int i = 0; i < use->process_count; i++)
             if (owner_read(&plan->arena, use->pids[i], &owner) != 0)
-                return;
-
-    void *copy = arena_alloc(&plan->arena, size);
-    plan->uses = copy ? memcpy(copy, last->uses, size) : NULL;
-    plan->asked_ms = last->asked_ms;
+                return false;
+    }
+    return true;
 }
 
 /* Returns 1 if our job now holds its devices, 0 if another was as quick, or a negative errno. */
-static int claim(const struct turn *turn)
+static int claim(struct queue_plan *plan)
 {
-    const struct job *own = &turn->own->job;
-    struct arena *arena = &turn->plan->arena;
     struct job *jobs = NULL;
-    int status = job_claim(arena, turn->inventory, turn->own);
+    int status = job_claim(&plan->arena, plan->inventory, plan->own);
 
-    if (status < 0 || (status = jobs_read(arena, turn->inventory, &jobs)) < 0)
+    if (status < 0 || (status = jobs_read(&plan->arena, plan->inventory, &jobs)) < 0)
         return status;
     for (const struct job *job = jobs; job; job = job->next)
-        for (int physical = 0; physical < turn->inventory->count; physical++)
-            if (job->taken[physical] && own->taken[physical] && !encloses(job, own))
-                return job_keep_waiting(turn->own);
+        for (int physical = 0; physical < plan->inventory->count; physical++)
+            if (job->taken[physical] && plan->own->taken[physical] && !encloses(job, plan->own))
+                return job_keep_waiting(plan->own);
     return 1;
 }
 
 /*
  * Returns 1 once our job holds its devices, 0 if it must wait, or a negative errno. It first reads
- * only what was in the way in the @p last plan, so a long queue costs a waiter nothing.
+ * only the jobs that were in the way last time, so a long queue costs a waiter nothing.
  */
-static int try_to_hold(struct turn *turn, const struct queue_plan *last)
+static int try_to_hold(struct queue_plan *plan)
 {
-    struct queue_plan *plan = turn->plan;
-    int status = job_keep_waiting(turn->own);
+    struct queue_plan last = *plan;
+    int status = job_keep_waiting(plan->own);
 
-    for (const struct job *taker = last->takers; taker && status == 0; taker = taker->next_taker)
-        status = job_read(&plan->arena, turn->inventory, taker->path, &plan->jobs);
-    reuse_answer(turn, last);
-    if (status < 0 || !make_plan(turn))
+    *plan = (struct queue_plan){last.inventory, last.own,
+                                .asked_ms = answer_holds(&last) ? last.asked_ms : 0};
+    for (const struct job *taker = last.takers; taker && status == 0; taker = taker->next_taker)
+        status = job_read(&plan->arena, plan->inventory, taker->path, &plan->jobs);
+    arena_release(&last.arena);
+    if (status < 0 || !make_plan(plan))
         return status;
-    while (status == 0 && (status = jobs_read(&plan->arena, turn->inventory, &plan->jobs)) == 0 &&
-           is_our_turn(turn))
-        status = claim(turn);
+    /* Asking the driver costs more than reading files, so it is left out if those say enough. */
+    while (status == 0 && (status = jobs_read(&plan->arena, plan->inventory, &plan->jobs)) == 0 &&
+           make_plan(plan) && ask_and_make_plan(plan))
+        status = claim(plan);
     return status;
 }
 
 static const char *describe_device(struct arena *arena, const struct queue_plan *plan, int physical)
 {
-    const struct holder *holders =
-        device_holders(arena, plan->jobs, physical, &plan->uses[physical]);
-
-    for (const struct job *taker = plan->takers; taker; taker = taker->next_taker) {
-        if (taker->taken[physical] && !taker->is_holding) {
-            struct holder waiter = holder_of_job(arena, taker);
-
+    for (const struct job *taker = plan->takers; taker; taker = taker->next_taker)
+        if (taker->taken[physical] && !taker->is_holding)
             return text_join(
-                arena, "is kept for a job that waits: ", holders_describe(arena, &waiter), "");
-        }
-    }
-    return text_join(arena, "is used by ", holders_describe(arena, holders), "");
+                arena, "is kept for a job that waits: ", describe_job(arena, taker, NULL), "");
+    return text_join(arena, "is used by ",
+                     describe_holders(arena, plan->inventory, physical, plan->jobs, NULL), "");
 }
 
-static const char *describe_shortage(struct arena *arena, struct turn *turn, bool may_wait)
+static const char *describe_shortage(struct arena *arena, struct queue_plan *plan, bool may_wait)
 {
-    const struct job *own = &turn->own->job;
-    struct queue_plan *plan = turn->plan;
+    const struct job *own = plan->own;
     const char *lines = "";
 
-    if (!plan->uses && !(plan->uses = inventory_ask(&plan->arena, turn->inventory)))
-        return "";
-    make_plan(turn);
-    for (int physical = 0; physical < turn->inventory->count; physical++)
+    if (!plan->asked_ms)
+        ask_and_make_plan(plan);
+    for (int physical = 0; physical < plan->inventory->count; physical++)
         if (own->wanted[physical] && !own->taken[physical])
             lines = text_format(arena, "%s\n  device %d %s", lines, physical,
                                 describe_device(arena, plan, physical));
     return text_format(arena, "too few devices are free: %d, and --gpus asks for %d%s%s",
-                       turn->found, own->count,
+                       plan->found, own->count,
                        may_wait ? "" : "; add --wait SECONDS to wait for them", lines);
 }
 
-static bool takes_unknown_device(const struct turn *turn)
-{
-    for (int physical = 0; physical < turn->inventory->count; physical++)
-        if (turn->own->job.taken[physical] && !turn->plan->uses[physical].is_known)
-            return true;
-    return false;
-}
-
 struct obstacle queue_wait(const struct invocation *invocation, const struct inventory *inventory,
-                           struct expectation *expectation, struct own_job *own, bool *is_unknown)
+                           struct expectation *expectation, struct job *own)
 {
-    struct arena *arena = invocation->arena;
     struct obstacle obstacle = {.status = STATUS_WRONG_COUNT, .may_pass = true};
-    struct queue_plan plans[2] = {0};
-    struct turn turn = {inventory, own, plans, 0};
-    int status;
+    struct queue_plan plan = {.inventory = inventory, .own = own};
+    int status = try_to_hold(&plan);
 
-    for (bool is_first = true;; is_first = false) {
-        struct queue_plan *last = turn.plan;
-
-        turn.plan = last == plans ? plans + 1 : plans;
-        arena_release(&turn.plan->arena);
-        *turn.plan = (struct queue_plan){0};
-        if ((status = try_to_hold(&turn, last)) != 0)
-            break;
-        /* Only the driver is against us. It may still list the job that ended just before ours. */
-        if (is_first && turn.plan->uses) {
-            nanosleep(&(struct timespec){.tv_nsec = LINGER_MS * 1000000L}, NULL);
-            continue;
-        }
+    /* Only the driver is against us. It may still list the job that ended just before ours. */
+    if (status == 0 && plan.asked_ms) {
+        usleep(LINGER_MS * 1000);
+        status = try_to_hold(&plan);
+    }
+    for (; status == 0; status = try_to_hold(&plan)) {
         /* The first reason is kept while we wait, so that it is said once. */
         if (!obstacle.reason || now_ms() >= expectation->deadline_ms)
-            obstacle.reason = describe_shortage(arena, &turn, expectation->wait_ms > 0);
+            obstacle.reason = describe_shortage(invocation->arena, &plan, expectation->wait_ms > 0);
         if (!expectation_wait(invocation, expectation, &obstacle))
             break;
     }
-    *is_unknown = status > 0 && takes_unknown_device(&turn);
-    arena_release(&plans[0].arena);
-    arena_release(&plans[1].arena);
+    arena_release(&plan.arena);
+    json_use_arena(invocation->arena);
     obstacle.may_pass = false;
     if (status < 0)
-        return obstacle_trouble(lock_folder_fault(arena, status));
+        return obstacle_trouble(lock_folder_fault(invocation->arena, status));
     return status > 0 ? (struct obstacle){0} : obstacle;
 }

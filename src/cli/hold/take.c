@@ -112,8 +112,8 @@ static struct mask list_taken(struct arena *arena, const struct inventory *inven
                               const struct job *job, struct edit **settings)
 {
     const struct vendor *vendor = inventory->vendor;
-    struct mask_entry *entries = arena_alloc(arena, (size_t)job->count * sizeof *entries);
-    struct mask mask = {.limits = true, .count = entries ? job->count : 0, .entries = entries};
+    struct mask_entry *entries = must_alloc(arena, (size_t)job->count, sizeof *entries);
+    struct mask mask = {.limits = true, .count = job->count, .entries = entries};
     int spare = job->count;
 
     for (int logical = 0; logical < mask.count; logical++) {
@@ -138,24 +138,26 @@ static const char *join_command(struct arena *arena, char *const *words)
 }
 
 static struct obstacle take(const struct invocation *invocation, const struct inventory *inventory,
-                            struct expectation *expectation, struct own_job *own,
+                            struct expectation *expectation, struct job *own,
                             char *const *environment)
 {
     struct arena *arena = invocation->arena;
-    struct obstacle obstacle = check_count(arena, inventory, &own->job);
+    struct obstacle obstacle = check_count(arena, inventory, own);
     bool is_unknown = false;
 
     if (obstacle.status)
         return obstacle;
-    own->job.command = join_command(arena, invocation->operands);
+    own->command = join_command(arena, invocation->operands);
 
     int error = job_enter(arena, inventory, own);
     obstacle = error ? obstacle_trouble(lock_folder_fault(arena, error))
-                     : queue_wait(invocation, inventory, expectation, own, &is_unknown);
-    if (obstacle.status && own->job.path)
-        unlink(own->job.path);
+                     : queue_wait(invocation, inventory, expectation, own);
+    if (obstacle.status && own->path)
+        unlink(own->path);
+    for (int physical = 0; !obstacle.status && physical < inventory->count; physical++)
+        is_unknown |= own->taken[physical] && !inventory->devices[physical].use.is_known;
     if (is_unknown && settings_read(arena, environment, NULL).log != LOG_QUIET)
-        fprintf(stderr, "visshim run: %s\n", inventory_doubt(arena, inventory));
+        fprintf(stderr, "visshim run: " UNKNOWN_USE_FORMAT "\n", inventory->vendor->name);
     return obstacle;
 }
 
@@ -164,11 +166,10 @@ struct obstacle hold_launch(const struct invocation *invocation, const char *typ
                             struct launch *launch)
 {
     struct arena *arena = invocation->arena;
-    struct own_job own = {.job.count = text_to_index(typed)};
+    struct job own = {.count = text_to_index(typed)};
     struct edit *settings = NULL;
-    struct inventory inventory;
 
-    if (own.job.count <= 0)
+    if (own.count <= 0)
         return obstacle_trouble(text_format(arena,
                                             "--gpus takes a number of devices, 1 or more, not "
                                             "\"%s\"; to name devices, use --visible",
@@ -193,17 +194,17 @@ struct obstacle hold_launch(const struct invocation *invocation, const char *typ
     for (const struct edit *each = request.settings; each; each = each->next)
         edits_set(arena, &settings, each->name, each->value);
 
-    inventory_read(arena, detection.vendor, &inventory);
+    struct inventory inventory = inventory_open(arena, detection.vendor);
     obstacle = find_wanted(arena, &inventory, launch->environment,
-                           pin_numbering(arena, &inventory, &settings), &own.job);
+                           pin_numbering(arena, &inventory, &settings), &own);
     if (!obstacle.status)
         obstacle = take(invocation, &inventory, &expectation, &own, launch->environment);
-    nvml_stop(inventory.nvml);
+    inventory_close(&inventory);
     if (obstacle.status)
         return obstacle;
 
-    struct mask chosen = list_taken(arena, &inventory, &own.job, &settings);
-    edits_set(arena, &settings, HOLD_VARIABLE, own.job.id);
+    struct mask chosen = list_taken(arena, &inventory, &own, &settings);
+    edits_set(arena, &settings, HOLD_VARIABLE, own.id);
     request.settings = settings;
     request.chosen = &chosen;
     request.list = mask_text(arena, &chosen);

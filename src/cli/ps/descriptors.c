@@ -2,7 +2,6 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
-#include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <sys/sysmacros.h>
@@ -27,40 +26,6 @@ static bool is_record_or_node(const char *path)
     return !text_equal(node, "null") && !text_after(node, "pts/") && !text_after(node, "shm/");
 }
 
-static void consider(struct arena *arena, int folder, const char *name,
-                     struct descriptor **descriptors)
-{
-    char path[NODE_PATH_SIZE] = "";
-
-    if (!is_digit(*name) || readlinkat(folder, name, path, sizeof path - 1) <= 0)
-        return;
-    /* Under a seccomp filter, the record is a file with no name. */
-    if (text_after(path, "/dev/shm/#"))
-        strcpy(path, RECORD_PATH);
-    if (!is_record_or_node(path))
-        return;
-
-    struct descriptor *found = arena_alloc(arena, sizeof *found);
-    if (!found)
-        return;
-    *found = (struct descriptor){text_to_index(name), text_join(arena, path, "", ""), *descriptors};
-    *descriptors = found;
-}
-
-bool descriptors_may_matter(int pid)
-{
-    const nlink_t one_thread = 3;
-    char path[sizeof "/proc/2147483647/fd/2147483647"];
-    struct stat threads;
-    char letter;
-
-    snprintf(path, sizeof path, "/proc/%d/fd/%d", pid, RECORD_DESCRIPTOR);
-    if (readlink(path, &letter, 1) >= 0 || errno != ENOENT)
-        return true;
-    snprintf(path, sizeof path, "/proc/%d/task", pid);
-    return stat(path, &threads) != 0 || threads.st_nlink != one_thread;
-}
-
 int descriptors_read(struct arena *arena, int thread, struct descriptor **descriptors)
 {
     DIR *folder = opendir(text_format(arena, "/proc/%d/fd", thread));
@@ -68,8 +33,21 @@ int descriptors_read(struct arena *arena, int thread, struct descriptor **descri
     *descriptors = NULL;
     if (!folder)
         return -errno;
-    for (const struct dirent *entry; (entry = readdir(folder));)
-        consider(arena, dirfd(folder), entry->d_name, descriptors);
+    for (const struct dirent *entry; (entry = readdir(folder));) {
+        struct descriptor found = {text_to_index(entry->d_name), .next = *descriptors};
+        char path[NODE_PATH_SIZE] = "";
+
+        if (found.number < 0 ||
+            readlinkat(dirfd(folder), entry->d_name, path, sizeof path - 1) <= 0)
+            continue;
+        /* Under a seccomp filter, the record is a file with no name. */
+        if (text_after(path, "/dev/shm/#"))
+            strcpy(path, RECORD_PATH);
+        if (is_record_or_node(path)) {
+            found.path = text_join(arena, path, "", "");
+            *descriptors = must_copy(arena, &found, sizeof found);
+        }
+    }
     closedir(folder);
     return 0;
 }

@@ -15,8 +15,6 @@ enum {
     LEAST_BYTES_IN_USE = 4 * 1024 * 1024,
 };
 
-static const struct devices unknown = {DEVICES_UNKNOWN, NULL};
-
 /* HIP keeps every node open under any mask, and each GPU has a vram_ file, so neither is a sign. */
 bool kernel_shows_use(struct arena *arena, const struct gpu *gpu, int pid)
 {
@@ -33,7 +31,7 @@ bool kernel_shows_use(struct arena *arena, const struct gpu *gpu, int pid)
 
 static struct devices devices_new(struct arena *arena)
 {
-    return (struct devices){0, arena_alloc(arena, DEVICE_LIMIT * sizeof(struct record_device))};
+    return (struct devices){0, must_alloc(arena, DEVICE_LIMIT, sizeof(struct record_device))};
 }
 
 static void devices_add(struct arena *arena, struct devices *devices, int physical, int64_t address)
@@ -43,7 +41,7 @@ static void devices_add(struct arena *arena, struct devices *devices, int physic
     for (int i = 0; i < devices->count; i++)
         if (text_equal(devices->items[i].pci_address, text))
             return;
-    if (devices->items && devices->count < DEVICE_LIMIT)
+    if (devices->count < DEVICE_LIMIT)
         devices->items[devices->count++] =
             (struct record_device){.physical = physical, .pci_address = text};
 }
@@ -51,7 +49,7 @@ static void devices_add(struct arena *arena, struct devices *devices, int physic
 static struct devices used_on_amd(struct arena *arena, const struct gpu *gpus, int pid)
 {
     if (in_container() || access(text_format(arena, KFD_PROCESSES "/%d", pid), F_OK) != 0)
-        return unknown;
+        return (struct devices){0};
 
     struct devices used = devices_new(arena);
     for (const struct gpu *gpu = gpus; gpu; gpu = gpu->next)
@@ -69,7 +67,7 @@ static struct devices visible_on_nvidia(struct arena *arena, const struct gpu *g
     for (const struct gpu *gpu = gpus; gpu; gpu = gpu->next)
         if (!gpu->vendor->node_map->is_drm && descriptors_find(descriptors, gpu->node))
             devices_add(arena, &visible, gpu->physical, gpu->address);
-    return visible.count ? visible : unknown;
+    return visible.count ? visible : (struct devices){0};
 }
 
 /*
@@ -100,7 +98,7 @@ static bool names_intel_runtime(const char *line, const void *unused)
 static struct kernel_answer ask_intel(struct arena *arena, int thread,
                                       const struct descriptor *descriptors)
 {
-    struct kernel_answer answer = {NULL, unknown, unknown};
+    struct kernel_answer answer = {0};
 
     for (const struct descriptor *each = descriptors; each; each = each->next) {
         const char *fdinfo = text_after(each->path, DRM_NODES)
@@ -116,12 +114,12 @@ static struct kernel_answer ask_intel(struct arena *arena, int thread,
 
             if (!line_search(arena, maps, names_intel_runtime, NULL))
                 break;
-            answer = (struct kernel_answer){vendor_find("intel"), unknown, devices_new(arena)};
+            answer = (struct kernel_answer){vendor_find("intel"), .used = devices_new(arena)};
         }
 
         int worked = has_worked(fdinfo);
         if (worked < 0)
-            return (struct kernel_answer){answer.vendor, unknown, unknown};
+            return (struct kernel_answer){.vendor = answer.vendor};
         /* It gets no number: the runtime counts cards or their tiles, as the process has asked. */
         if (worked)
             devices_add(arena, &answer.used, -1, pci_address_parse(address));
@@ -160,7 +158,7 @@ static const struct vendor *vendor_of_nodes(const struct descriptor *descriptors
 struct kernel_answer kernel_ask(struct arena *arena, const struct gpu *gpus,
                                 const struct owner *owner, const struct descriptor *descriptors)
 {
-    struct kernel_answer answer = {vendor_of_nodes(descriptors), unknown, unknown};
+    struct kernel_answer answer = {.vendor = vendor_of_nodes(descriptors)};
 
     if (!descriptors || descriptors_find(descriptors, "/dev/kfd")) {
         answer.used = used_on_amd(arena, gpus, owner->pid);

@@ -1,6 +1,4 @@
 /* Devices that more than one job or user is on. */
-#include <string.h>
-
 #include "cli/ps/processes.h"
 
 /* A cgroup is the kernel's word. A process can lose or change the variable that names its job. */
@@ -33,11 +31,9 @@ static void add_use(struct arena *arena, struct overlap **link, size_t client_co
     while (*link && !is_same_device(*link, client->vendor, device))
         link = &(*link)->next;
     if (!*link) {
-        const struct client **clients = arena_alloc(arena, client_count * sizeof(void *));
-
-        if (!clients || !(*link = arena_alloc(arena, sizeof **link)))
-            return;
-        **link = (struct overlap){.vendor = client->vendor, .device = *device, .clients = clients};
+        *link = must_alloc(arena, 1, sizeof **link);
+        **link = (struct overlap){client->vendor, *device,
+                                  .clients = must_alloc(arena, client_count, sizeof(void *))};
     }
 
     struct overlap *overlap = *link;

@@ -1,6 +1,7 @@
 /* Whose a process is, from /proc. */
 #include <errno.h>
 #include <pwd.h>
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -8,6 +9,8 @@
 
 enum {
     ENVIRONMENT_LIMIT = 16 * 1024 * 1024,
+    /* In /proc/PID/stat, counted from the name in brackets. */
+    START_TIME_FIELD = 20,
 };
 
 static bool is_alive(struct arena *arena, const char *status)
@@ -45,6 +48,16 @@ int owner_read(struct arena *arena, int pid, struct owner *owner)
     };
     owner->own_pid = innermost ? text_to_index(innermost) : owner->pid;
     return 0;
+}
+
+long process_start(struct arena *arena, int pid)
+{
+    const char *field = strrchr(file_text(arena, "/proc/%d/stat", pid), ')');
+    struct owner owner;
+
+    for (int i = 0; field && i < START_TIME_FIELD; i++)
+        field = strchr(field + 1, ' ');
+    return field && owner_read(arena, pid, &owner) == 0 ? strtol(field, NULL, 10) : -1;
 }
 
 const char *user_name(struct arena *arena, uid_t uid)

@@ -1,19 +1,18 @@
 /* Finds the processes that use an accelerator, and the job and the devices of each. */
 #include <dirent.h>
 #include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "cli/ps/processes.h"
 #include "core/record/allocation.h"
-#include "probe/file.h"
 
 enum {
     ANCESTOR_LIMIT = 8,
 };
-
-static const struct devices unknown = {DEVICES_UNKNOWN, NULL};
 
 /* What has been read of one process. */
 struct sighting {
@@ -58,20 +57,16 @@ static void add_client(struct arena *arena, struct process_table *processes, str
 {
     const char *cgroups = file_text(arena, "/proc/%d/cgroup", client.owner.thread);
     struct client **link = &processes->clients;
-    struct client *kept = arena_alloc(arena, sizeof *kept);
     struct stat mounts = {0};
 
-    if (!kept)
-        return;
     stat(text_format(arena, "/proc/%d/ns/mnt", client.owner.thread), &mounts);
     client.scope = text_format(arena, "%lu %s", (unsigned long)mounts.st_ino, cgroups);
     if ((client.job_cgroup = find_job_cgroup(arena, cgroups)))
         share_job_number(processes->clients, &client);
     while (*link && (*link)->owner.pid <= client.owner.pid)
         link = &(*link)->next;
-    *kept = client;
-    kept->next = *link;
-    *link = kept;
+    client.next = *link;
+    *link = must_copy(arena, &client, sizeof client);
 }
 
 static void add_recorded(struct arena *arena, struct process_table *processes,
@@ -79,18 +74,20 @@ static void add_recorded(struct arena *arena, struct process_table *processes,
 {
     for (const struct record_runtime *each = record->runtimes; each; each = each->next) {
         const struct vendor *vendor = vendor_find(each->vendor);
-        size_t size = (size_t)each->device_count * sizeof *each->devices;
-        struct devices used = {0, arena_alloc(arena, size)};
+        size_t count = (size_t)each->device_count;
+        struct devices visible = {0, must_alloc(arena, count, sizeof *visible.items)};
+        struct devices used = {0, must_alloc(arena, count, sizeof *used.items)};
 
-        for (int logical = 0; used.items && logical < each->device_count; logical++) {
+        for (size_t logical = 0; logical < count; logical++) {
             struct record_device *device = &each->devices[logical];
 
             kernel_identify(processes->gpus, vendor, seen->descriptors, device);
+            visible.items[visible.count++] = *device;
             if (device->is_used)
                 used.items[used.count++] = *device;
         }
         if (!each->sees_uses)
-            used = seen->kernel.vendor == vendor ? seen->kernel.used : unknown;
+            used = seen->kernel.vendor == vendor ? seen->kernel.used : (struct devices){0};
         add_client(
             arena, processes,
             (struct client){
@@ -99,7 +96,7 @@ static void add_recorded(struct arena *arena, struct process_table *processes,
                 .knows_job = true,
                 .vendor = each->vendor,
                 .source = "shim",
-                .visible = {each->device_count, each->devices},
+                .visible = visible,
                 .used = used,
                 .record = record,
                 .remark = record->is_partial ? "its record had no room for everything" : NULL,
@@ -141,10 +138,10 @@ static struct devices visible_by_mask(struct arena *arena, const struct gpu *gpu
     struct mask upper =
         layers.winner ? layers.aliases[layers.winner - vendor->variables] : (struct mask){0};
     struct mask mask = mask_compose(arena, &layers.lower, &upper);
-    struct record_device *items = arena_alloc(arena, (size_t)mask.count * sizeof *items);
+    struct record_device *items = must_alloc(arena, (size_t)mask.count, sizeof *items);
 
-    if (!items || !mask.limits || upper.flaws || layers.lower.flaws)
-        return unknown;
+    if (!mask.limits || upper.flaws || layers.lower.flaws)
+        return (struct devices){0};
     for (int logical = 0; logical < mask.count; logical++) {
         items[logical].physical = mask.entries[logical].index;
         kernel_identify(gpus, vendor, seen->descriptors, &items[logical]);
@@ -197,8 +194,8 @@ static bool examine(struct arena *arena, struct process_table *processes, int pi
         return false;
     }
 
-    struct record *record = arena_alloc(arena, sizeof *record);
-    if (!record || owner_read(arena, pid, &seen.owner) != 0)
+    struct record *record = must_alloc(arena, 1, sizeof *record);
+    if (owner_read(arena, pid, &seen.owner) != 0)
         return false;
     if (seen.owner.thread != pid)
         status = descriptors_read(arena, seen.owner.thread, &seen.descriptors);
@@ -218,6 +215,24 @@ static bool examine(struct arena *arena, struct process_table *processes, int pi
     return true;
 }
 
+/*
+ * Listing every descriptor of a machine takes too long. A runtime starts threads, so we pass over a
+ * process that has one thread and nothing where a record would be.
+ */
+static bool may_be_client(int proc, int pid)
+{
+    const nlink_t one_thread = 3;
+    char path[sizeof "2147483647/fd/2147483647"];
+    struct stat threads;
+    char letter;
+
+    snprintf(path, sizeof path, "%d/fd/%d", pid, RECORD_DESCRIPTOR);
+    if (readlinkat(proc, path, &letter, 1) >= 0 || errno != ENOENT)
+        return true;
+    snprintf(path, sizeof path, "%d/task", pid);
+    return fstatat(proc, path, &threads, 0) != 0 || threads.st_nlink != one_thread;
+}
+
 int process_table_read(struct arena *arena, struct process_table *processes)
 {
     bool has_processes = false;
@@ -231,7 +246,7 @@ int process_table_read(struct arena *arena, struct process_table *processes)
         int pid = text_to_index(entry->d_name);
 
         has_processes |= pid > 0;
-        if (pid > 0 && descriptors_may_matter(pid))
+        if (pid > 0 && may_be_client(dirfd(folder), pid))
             examine(arena, processes, pid, NULL);
     }
     closedir(folder);

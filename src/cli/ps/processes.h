@@ -6,7 +6,7 @@
 
 #include <sys/types.h>
 
-#include "cli/doctor/lines.h"
+#include "cli/command.h"
 #include "core/record/record.h"
 #include "probe/file.h"
 #include "probe/gpus.h"
@@ -28,6 +28,9 @@ int owner_read(struct arena *arena, int pid, struct owner *owner);
 /** The printable name of the account, or its number. */
 const char *user_name(struct arena *arena, uid_t uid);
 
+/** When the process started, in clock ticks after boot; -1 if it has ended or is hidden. */
+long process_start(struct arena *arena, int pid);
+
 /** Whether the process has written over the environment that it started with, to set its title. */
 bool owner_has_wiped_environment(struct arena *arena, int thread);
 
@@ -44,12 +47,6 @@ struct descriptor {
     const char *path;
     struct descriptor *next;
 };
-
-/**
- * Listing every descriptor of a machine takes too long. A runtime starts threads, so this is false
- * for a process with one thread and nothing where a record would be.
- */
-bool descriptors_may_matter(int pid);
 
 /** Returns 0, -ENOENT if the process has gone, or another errno. */
 int descriptors_read(struct arena *arena, int thread, struct descriptor **descriptors);
@@ -70,13 +67,9 @@ const char *record_fault_text(int status);
 /** In place of a partition's name: the card is split, and it is not known which part this is. */
 #define SOME_PARTITION "?"
 
-enum {
-    DEVICES_UNKNOWN = -1,
-};
-
 struct devices {
-    int count; /**< Or DEVICES_UNKNOWN. */
-    struct record_device *items;
+    int count;
+    struct record_device *items; /**< NULL if the devices are not known. */
 };
 
 /** Whether amdkfd shows the host's process @p pid at work on @p gpu. */
@@ -159,14 +152,3 @@ const char *overlap_device(struct arena *arena, const struct overlap *overlap);
  * that process's. It is "" if that process is not on the device.
  */
 const char *overlap_clients(struct arena *arena, const struct overlap *overlap, int pid);
-
-/* listing.c: what `visshim ps` prints. */
-
-struct ps_listing {
-    struct client *clients;
-    struct overlap *overlaps;
-    struct line *notes; /**< What could not be read. In text, they go to stderr. */
-};
-
-void listing_print_text(struct arena *arena, const struct ps_listing *listing);
-void listing_print_json(struct arena *arena, const struct ps_listing *listing);

@@ -1,16 +1,19 @@
-/* `visshim ps`: its options, and which processes and notes it shows. */
+/* `visshim ps`: its options, and its list of processes. */
 #include <errno.h>
+#include <stdio.h>
 #include <string.h>
 
-#include "cli/command.h"
 #include "cli/doctor/process.h"
 #include "cli/hold/hold.h"
-#include "cli/ps/processes.h"
 
 enum {
     FLAG_JSON,
     FLAG_DEVICES,
     FLAG_VENDOR,
+};
+
+enum {
+    SHOWN_LIMIT = 64,
 };
 
 /* The processes that were named; none stands for all. */
@@ -26,8 +29,8 @@ static int read_wanted(const struct invocation *invocation, struct wanted *wante
 
     for (char **operand = invocation->operands; *operand; operand++)
         room += strlen(*operand) / 2 + 1;
-    *wanted = (struct wanted){0, arena_alloc(arena, room * sizeof *wanted->owners)};
-    for (char **operand = invocation->operands; wanted->owners && *operand; operand++) {
+    *wanted = (struct wanted){0, must_alloc(arena, room, sizeof *wanted->owners)};
+    for (char **operand = invocation->operands; *operand; operand++) {
         /* As `pgrep -d,` and "$(pidof ...)" give them. */
         char *rest = *operand;
         size_t before = wanted->count;
@@ -57,7 +60,7 @@ static bool is_wanted(const struct wanted *wanted, int pid)
 
 /* Reading a process's libraries takes too long to be done for all of them. */
 static int look_closely(const struct invocation *invocation, const struct owner *owner,
-                        struct process_table *processes, struct line **notes)
+                        struct process_table *processes, json_t *notes)
 {
     struct arena *arena = invocation->arena;
     struct process process;
@@ -81,65 +84,110 @@ static int look_closely(const struct invocation *invocation, const struct owner 
             return 0;
         }
     }
-    lines_add(arena, notes, "", text_format(arena, "process %d uses no accelerator", owner->pid));
+    json_add_text(notes, "process %d uses no accelerator", owner->pid);
     return 0;
 }
 
-static void keep_overlaps(struct arena *arena, const struct wanted *wanted,
-                          struct ps_listing *listing)
+static const char *devices_text(struct arena *arena, const struct devices *devices)
 {
-    for (struct overlap **link = &listing->overlaps, *overlap; (overlap = *link);) {
-        bool matters = false;
+    const char *text = "";
 
-        for (int i = 0; i < overlap->count; i++)
-            matters = matters || is_wanted(wanted, overlap->clients[i]->owner.pid);
-        if (matters && !overlap->is_certain)
-            lines_add(arena, &listing->notes, "",
-                      text_format(
-                          arena,
-                          "%d processes use %s; it is not known whether they share it, since %s",
-                          overlap->count, overlap_device(arena, overlap),
-                          overlap->device.pci_address
-                              ? "each may have its own part of the card"
-                              : "their containers or cgroups may number the devices differently"));
-        if (matters && overlap->is_certain)
-            link = &overlap->next;
-        else
-            *link = overlap->next;
+    if (!devices->count)
+        return devices->items ? "-" : "?";
+    for (int i = 0; i < devices->count && i < SHOWN_LIMIT; i++) {
+        const struct record_device *device = &devices->items[i];
+        const char *name = device->pci_address ? device->pci_address : "?";
+
+        text = text_join(arena, text, i ? "," : "",
+                         device->physical < 0 ? name : text_format(arena, "%d", device->physical));
     }
+    return devices->count > SHOWN_LIMIT ? text_join(arena, text, ",...", "") : text;
 }
 
-static void keep_clients(struct arena *arena, const struct wanted *wanted,
-                         struct ps_listing *listing)
+static json_t *json_devices(const struct devices *devices, bool by_address)
 {
-    int unknown = 0;
+    json_t *array = devices->items ? json_array() : json_null();
 
-    for (struct client **link = &listing->clients, *client; (client = *link);) {
-        unknown += client->used.count == DEVICES_UNKNOWN;
-        if (!is_wanted(wanted, client->owner.pid)) {
-            *link = client->next;
+    for (int i = 0; devices->items && i < devices->count; i++)
+        json_array_append_new(array, by_address ? json_text(devices->items[i].pci_address)
+                                                : json_count(devices->items[i].physical));
+    return array;
+}
+
+/* Puts the code of each of the findings in @p codes once, and returns them as `one,other`. */
+static const char *gather_codes(struct arena *arena, const struct record *record, json_t *codes)
+{
+    json_t *seen = json_object();
+    const char *text = "";
+
+    for (const struct record_finding *each = record->findings; each; each = each->next) {
+        if (json_object_get(seen, each->code) || json_array_size(codes) == SHOWN_LIMIT)
             continue;
-        }
-        if (client->remark)
-            lines_add(arena, &listing->notes, "",
-                      text_format(arena, "process %d: %s", client->owner.pid, client->remark));
-        link = &client->next;
+        json_object_set_new(seen, each->code, json_true());
+        json_array_append_new(codes, json_text(each->code));
+        text = text_join(arena, text, *text ? "," : "", each->code);
     }
-    if (unknown)
-        lines_add(
-            arena, &listing->notes, "",
-            text_format(arena,
-                        "the devices in use are not known for %d process%s; the shim can tell them",
-                        unknown, unknown > 1 ? "es" : ""));
+    return *text ? text : "-";
 }
 
-static int show_processes(const struct invocation *invocation)
+static void list_client(struct arena *arena, struct listing *listing, const struct client *client)
+{
+    const char *user = user_name(arena, client->owner.uid);
+    const char *no_job = client->knows_job ? "-" : "?";
+    json_t *codes = client->record ? json_array() : json_null();
+
+    TABLE_ADD(&listing->table, text_format(arena, "%d", client->owner.pid), user,
+              client->job ? client->job : no_job, client->owner.command,
+              client->vendor ? client->vendor : "?", client->source,
+              devices_text(arena, &client->visible), devices_text(arena, &client->used),
+              client->record ? gather_codes(arena, client->record, codes) : "?");
+    json_array_append_new(
+        listing->rows,
+        json_pack("{si ss ss? ss ss? ss so so so so}", "pid", client->owner.pid, "user", user,
+                  "job", client->job, "command", client->owner.command, "vendor", client->vendor,
+                  "source", client->source, "visible", json_devices(&client->visible, false),
+                  "used", json_devices(&client->used, false), "used_pci_addresses",
+                  json_devices(&client->used, true), "findings", codes));
+    if (client->remark)
+        json_add_text(listing->notes, "process %d: %s", client->owner.pid, client->remark);
+}
+
+static void list_overlap(struct arena *arena, struct listing *listing, const struct wanted *wanted,
+                         const struct overlap *overlap)
+{
+    const char *device = overlap_device(arena, overlap);
+    json_t *pids = json_array();
+    bool matters = false;
+
+    for (int i = 0; i < overlap->count; i++) {
+        matters |= is_wanted(wanted, overlap->clients[i]->owner.pid);
+        json_array_append_new(pids, json_integer(overlap->clients[i]->owner.pid));
+    }
+    if (matters && overlap->is_certain) {
+        listing->footer = text_format(arena, "%s%s is shared by %s\n", listing->footer, device,
+                                      overlap_clients(arena, overlap, 0));
+        json_array_append_new(listing->footer_rows,
+                              json_pack("{ss so ss? so}", "vendor", overlap->vendor, "physical",
+                                        json_count(overlap->device.physical), "pci_address",
+                                        overlap->device.pci_address, "pids", pids));
+    } else if (matters) {
+        json_add_text(listing->notes,
+                      "%d processes use %s; it is not known whether they share it, since %s",
+                      overlap->count, device,
+                      overlap->device.pci_address
+                          ? "each may have its own part of the card"
+                          : "their containers or cgroups may number the devices differently");
+    }
+}
+
+/* Returns 0, or an exit status once it has said why. */
+static int list_processes(const struct invocation *invocation, struct listing *listing)
 {
     struct arena *arena = invocation->arena;
-    struct ps_listing listing = {0};
     struct process_table processes;
     struct wanted wanted;
     int status = read_wanted(invocation, &wanted);
+    int unknown = 0;
 
     if (status)
         return status;
@@ -147,39 +195,61 @@ static int show_processes(const struct invocation *invocation)
         return command_fail(invocation, "cannot list the processes: %s; /proc must be mounted",
                             strerror(-status));
     for (size_t i = 0; i < wanted.count; i++)
-        if ((status = look_closely(invocation, &wanted.owners[i], &processes, &listing.notes)))
+        if ((status = look_closely(invocation, &wanted.owners[i], &processes, listing->notes)))
             return status;
+    if (!processes.clients && !wanted.count)
+        json_add_text(listing->notes, "no process was found that uses an accelerator");
 
-    listing.overlaps = overlaps_find(arena, &processes);
-    listing.clients = processes.clients;
-    if (!listing.clients && !wanted.count)
-        lines_add(arena, &listing.notes, "", "no process was found that uses an accelerator");
-    keep_overlaps(arena, &wanted, &listing);
-    keep_clients(arena, &wanted, &listing);
+    TABLE_ADD(&listing->table, "PID", "USER", "JOB", "COMMAND", "VENDOR", "SOURCE", "VISIBLE",
+              "USED", "FINDINGS");
+    for (const struct overlap *each = overlaps_find(arena, &processes); each; each = each->next)
+        list_overlap(arena, listing, &wanted, each);
+    for (const struct client *client = processes.clients; client; client = client->next) {
+        unknown += !client->used.items;
+        if (is_wanted(&wanted, client->owner.pid))
+            list_client(arena, listing, client);
+    }
+    if (unknown)
+        json_add_text(listing->notes,
+                      "the devices in use are not known for %d process%s; the shim can tell them",
+                      unknown, unknown > 1 ? "es" : "");
 
     const char *gap = process_table_gap(arena, &processes);
     if (gap)
-        lines_add(arena, &listing.notes, "", gap);
-
-    if (invocation->values[FLAG_JSON])
-        listing_print_json(arena, &listing);
-    else
-        listing_print_text(arena, &listing);
-    return listing.overlaps ? STATUS_FINDINGS : 0;
+        json_add_text(listing->notes, "%s", gap);
+    return 0;
 }
 
 static int ps_main(const struct invocation *invocation)
 {
-    const char *const *values = invocation->values;
+    struct listing listing = {
+        {.arena = invocation->arena}, json_array(), "", json_array(), json_array()};
+    const char *vendor = invocation->values[FLAG_VENDOR];
+    bool by_device = invocation->values[FLAG_DEVICES];
 
-    if (values[FLAG_DEVICES] && *invocation->operands)
+    if (by_device && *invocation->operands)
         return command_fail(invocation,
                             "--devices shows every device, and takes no process number");
-    if (values[FLAG_DEVICES])
-        return hold_show(invocation, values[FLAG_VENDOR], values[FLAG_JSON] != NULL);
-    if (values[FLAG_VENDOR])
+    if (vendor && !by_device)
         return command_fail(invocation, "--vendor works only with --devices");
-    return show_processes(invocation);
+
+    int status = by_device ? hold_list_devices(invocation, vendor, &listing)
+                           : list_processes(invocation, &listing);
+    if (status)
+        return status;
+    if (invocation->values[FLAG_JSON]) {
+        json_print(json_pack("{so so so}", by_device ? "devices" : "processes", listing.rows,
+                             by_device ? "waiting" : "overlaps", listing.footer_rows, "notes",
+                             listing.notes));
+    } else {
+        table_print(&listing.table);
+        printf("%s%s", *listing.footer ? "\n" : "", listing.footer);
+        fflush(stdout);
+        for (size_t i = 0; i < json_array_size(listing.notes); i++)
+            fprintf(stderr, "visshim ps: %s\n",
+                    json_string_value(json_array_get(listing.notes, i)));
+    }
+    return *listing.footer && !by_device ? STATUS_FINDINGS : 0;
 }
 
 const struct command ps_command = {

@@ -151,6 +151,14 @@ def test_a_process_without_gpus_that_the_shim_shows_makes_its_device_busy(server
     assert len(waiter.devices()) == 8
 
 
+def test_a_held_device_shows_an_outsider_but_not_the_job_s_own_child(server):
+    job = server.hold("--gpus 1", "sh", "-c", "hip-job devices=alloc wait; true")
+    outsider = server.hold("--visible 0", "hip-job", "devices=alloc", "wait")
+    device = server.survey()["devices"][0]
+    pids = [holder["pid"] for holder in device["holders"]]
+    assert (device["state"], pids) == ("held", [job.pid, outsider.pid])
+
+
 def test_of_many_jobs_that_start_at_once_as_many_run_as_there_are_devices(server):
     jobs = [server.start("--gpus 1", user=n % 4) for n in range(20)]
     lines = sorted(job.line() for job in jobs)
