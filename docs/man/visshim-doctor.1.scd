@@ -22,7 +22,9 @@ devices. Their UUIDs and PCI addresses give each one's true physical index, so a
 the order of a mask is a finding, as is one that hangs or crashes.
 
 In a Jupyter notebook, *!visshim doctor* names the kernel's process. It reports *late-mask* if it can
-see that the kernel had started the runtime before the mask was set.
+see that the kernel had started the runtime before the mask was set. It can see that if the kernel has
+the shim, or if AMD's or Intel's driver shows the kernel on another device. Otherwise a note says that
+it cannot know.
 
 # OPTIONS
 
@@ -75,6 +77,17 @@ same lines share one. Tools that use no device, such as *cp*, *module* and *nvid
 Where the file gives a container a number of devices, the answer is for a machine with that many. A job
 that asks Slurm, PBS, LSF or Grid Engine for GPUs gets those that the scheduler chooses.
 
+Each finding gives its line, and a fix in the file's own syntax. In every format it reports a wrong mask,
+and a line that a later one overrides. It also reports:
+
+- In shell scripts: a mask that is set after the command, as its argument, for another command, or without *export*; one that *sudo*, *ssh*, *env -i*, *docker run* or *--cleanenv* drops; Windows line ends.
+- In batch scripts: a mask that overwrites the scheduler's; $SLURM\_LOCALID before *srun*.
+- In env files: quotes, a comment or a $ that Docker would keep.
+- In systemd units: a blank outside quotes; a bad escape; the wrong section.
+- In Dockerfiles: a mask that is only an ARG, or is exported in a RUN.
+- In Compose files and Kubernetes manifests: a number that YAML changes; the host's numbers in a container; a device that the host lacks.
+- In launch.json: a value that is not a string.
+
 In a script, these are followed:
 
 - assignments, *export*, *unset*, *declare*, *set -a* and the script's own variables;
@@ -94,6 +107,7 @@ The report says "Not fully checked", names the line and lists no devices in thes
 
 It is taken on trust that no mask is inherited from the shell or from a base image, that *sudo* resets
 the environment as it does by default, and that *module*, *conda*, *spack* and *activate* set no mask.
+A program or script that the file starts is assumed not to change its own mask.
 
 A fix is one or more steps, joined by semicolons. A step that names no other place replaces the setting
 or the command on the finding's line. A new variable begins with "add:", or with *export* in a script.
@@ -133,6 +147,42 @@ piped in. These keys appear only where they apply:
 HIP_VISIBLE_DEVICES=0-3 visshim doctor
 srun env | visshim doctor --assume amd:8 --env-file -
 visshim doctor --assume nvidia:8 compose.yaml
+```
+
+This is a Slurm job that was given GPUs 2 and 3:
+
+```
+$ ROCR_VISIBLE_DEVICES=2,3 CUDA_VISIBLE_DEVICES=2,3 visshim doctor
+A program would see no device. With the shim, it would see 2 devices (physical
+2,3). See the finding below.
+
+Vendor        amd (/dev/kfd exists)
+Runtime       has 8 devices when no mask is set
+              /lib/x86_64-linux-gnu/libamdhip64.so
+Shim          not preloaded; mode enforce
+
+What limits the devices
+  nodes       8 of 8 /dev/dri/renderD* can be opened
+  lower mask  ROCR_VISIBLE_DEVICES="2,3"
+  mask        CUDA_VISIBLE_DEVICES="2,3"; the shim gives the runtime "0,1"
+
+Devices with the shim
+  LOGICAL  PHYSICAL  NAME           PCI ADDRESS   UUID
+  0        2         Simulated GPU  0000:12:00.0  GPU-1212121212121212
+  1        3         Simulated GPU  0000:13:00.0  GPU-1313131313131313
+
+Devices now, without the shim
+  no device
+
+Findings
+  double-mask
+    CUDA_VISIBLE_DEVICES="2,3" repeats numbers from ROCR_VISIBLE_DEVICES="2,3".
+    The runtime applies ROCR_VISIBLE_DEVICES first and numbers those devices
+    from 0, so some are lost or moved. Once preloaded, visshim reads
+    CUDA_VISIBLE_DEVICES as "0,1"
+    Fix:  export CUDA_VISIBLE_DEVICES=0,1
+
+For more: visshim doctor --explain double-mask
 ```
 
 # SEE ALSO

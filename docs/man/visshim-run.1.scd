@@ -253,7 +253,8 @@ mask 6,4 becomes 1,0.
 - Ubuntu 24.04 allows user namespaces only to programs with an AppArmor profile. The .deb installs
   one. For the tarball in /opt, copy share/visshim/apparmor to /etc/apparmor.d/visshim, and load it
   with *apparmor\_parser --replace*. For another place, change the path in it first. Commands that
-  *run* starts inherit the permission.
+  *run* starts inherit the permission. To turn the profile off, link /etc/apparmor.d/visshim into
+  /etc/apparmor.d/disable/, and run *apparmor\_parser --remove* on it.
 - MIG and MPS are refused. The tiles of an Intel card share a node, so only the mask keeps them apart.
 
 # EXIT STATUS

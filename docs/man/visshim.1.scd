@@ -114,6 +114,16 @@ The commands also read the settings in *libvisshim*(7).
 After a wrong option, or if standard output cannot be written, *run* and *env* exit with 125. The other
 commands exit with 2. Each command's page lists its other statuses.
 
+# UPGRADING
+
+The steps from 0.2 are in docs/install.md, in visshim's source. From 0.1, a script can also notice these:
+
+- *--visible none* writes NoDevFiles, and not -1.
+- The shim undoes a *double-mask*, and obeys a launcher's variable, only for the runtime in its own
+  process. A child process without the shim no longer gets the corrected mask.
+- *doctor --env-file* no longer exits 2 for a value that only a shell can know. It says that the value
+  is unknown, and checks the rest.
+
 # SEE ALSO
 
 *libvisshim*(7), *visshim-findings*(7)

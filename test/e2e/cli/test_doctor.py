@@ -13,7 +13,8 @@ from support.harness import ROOT, VISSHIM, run
 
 
 def test_the_screen_in_the_docs_is_what_doctor_prints(hip):
-    example = re.search(r"```\n\$ (.*?)\n(.*?)```", (ROOT / "docs/doctor.md").read_text(), re.S)
+    page = (ROOT / "docs/man/visshim-doctor.1.scd").read_text()
+    example = re.search(r"```\n\$ (.*?)\n(.*?)```", page, re.S)
     env = dict(word.split("=") for word in example[1].split() if "=" in word)
     result = hip.run([VISSHIM, "doctor"], env)
     library = re.compile(r"/\S*libamdhip64\S*")

@@ -1,4 +1,4 @@
-"""The recipes of docs/recipes.md, and a place in which they run as they are written."""
+"""The examples of the manual, and a place in which they run as they are written."""
 
 import re
 import shutil
@@ -41,9 +41,10 @@ def furnish(directory):
 
 def recipe(name, directory):
     """The block after `<!-- tested: name -->`, with `directory` in place of /opt/visshim."""
-    text = (ROOT / "docs/recipes.md").read_text()
+    pages = [ROOT / "README.md", *(ROOT / "docs").glob("*.md")]
+    text = "".join(page.read_text() for page in pages)
     block = re.search(rf"<!-- tested: {name} -->\n+```\w*\n(.*?)```", text, re.DOTALL)
-    assert block, f"docs/recipes.md has no recipe {name}"
+    assert block, f"the manual has no example {name}"
     return block[1].replace("/opt/visshim", str(directory))
 
 

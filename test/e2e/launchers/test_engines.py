@@ -72,6 +72,14 @@ def test_variables_steer_an_entrypoint_that_is_fixed(podman, setting, status):
     assert (result.status, result.values.get("devices")) == (status, None if status else "4")
 
 
+@pytest.mark.parametrize(("gpus", "status", "devices"), [(2, 0, "0,1"), (1, 122, None)])
+def test_the_readme_s_container_starts_only_with_its_gpus(podman, gpus, status, devices):
+    # The stand-in's number of devices takes the place of NVIDIA's container hook.
+    script = written("readme-container").replace("--gpus 2", f"-e FAKE_DEVICES={gpus}")
+    result = podman.run(script.replace("~/visshim", PREFIX))
+    assert (result.status, result.values.get("devices")) == (status, devices)
+
+
 def test_exec_gets_the_shim_through_visshim_run(podman):
     podman.do(f"docker run --detach --name NAME {MASK} {BUILT} sleep 600")
     assert podman.do("docker exec NAME ./app").values == {"devices": "4"}

@@ -244,6 +244,11 @@ def test_each_task_sees_one_gpu_and_keeps_one_that_it_has(slurm, options, physic
     assert (reports(result.stdout), set(result.findings)) == ([*map(on, physicals)], findings)
 
 
+def test_the_readme_s_cluster_example_gives_each_rank_one_gpu(slurm):
+    result = slurm.shell(recipe("readme-cluster", slurm.directory))
+    assert (reports(result.stdout), result.findings) == ([on(0), on(1)], [])
+
+
 def test_a_batch_script_is_not_taken_for_rank_0(slurm):
     result = slurm.batch("#!/bin/sh\nsrun ./app\n", "visshim run --visible rank --")
     assert (reports(result.stderr), "put the launcher first" in result.stderr) == ([], True)

@@ -15,7 +15,8 @@ def test_the_demo_shows_three_cures_and_a_correct_program_as_the_readme_does(tmp
     lines = result.stdout.splitlines()
     assert result.status == 0
     assert max(map(len, lines)) <= 80
-    assert f"```\n{result.stdout}```" in (ROOT / "README.md").read_text()
+    _, first, *_, last = result.stdout.split("\n\n")
+    assert f"```\n{first}\n\n{last}```" in (ROOT / "README.md").read_text()
     assert re.findall(r"without: +(.*)\n +with: +(.*)", result.stdout) == [
         (
             "main thread on GPU 6, worker thread on GPU 4",
