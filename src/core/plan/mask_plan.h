@@ -1,4 +1,4 @@
-/* Step 2: making the plan, just before the runtime initialises. */
+/* Making the plan, just before the runtime initialises. */
 #pragma once
 
 #include "core/plan/plan.h"

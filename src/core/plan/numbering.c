@@ -31,7 +31,7 @@ static void translate(struct arena *arena, const struct mask *list, struct numbe
     numbering->logicals = logicals;
 }
 
-/* Of the whole vendor, so that its layers give one finding between them. */
+/* Asks about all of the vendor's interfaces, so that each of them gives the same message. */
 static bool knows_every_ordinal(const struct vendor *vendor, const struct interface *api)
 {
     FOR_EACH (layer, vendor->apis)
@@ -40,7 +40,7 @@ static bool knows_every_ordinal(const struct vendor *vendor, const struct interf
     return api->ordinals_complete;
 }
 
-/* Translating above the driver alone would give one device two numbers. */
+/* NVIDIA's driver is never translated. Translating cudart alone would give a device two numbers. */
 static bool may_translate(const struct vendor *vendor, const struct answer *answer)
 {
     return !vendor->driver_is_verified || (answer->api != vendor->apis[0] && !answer->has_driver);
@@ -136,7 +136,7 @@ static void check_real_mask(const struct check *check, int count)
                  });
 }
 
-/* Under warn the runtime reads the text as typed, so its count says nothing of what was meant. */
+/* Under warn the runtime reads "0-3" as typed and shows one device. That is no second fault. */
 static bool was_misread(const struct mask_plan *plan)
 {
     const struct layers *layers = &plan->layers;
@@ -156,7 +156,7 @@ static void check_answer(const struct check *check, const struct answer *answer,
                          struct numbering *numbering)
 {
     const struct mask_plan *plan = check->plan;
-    bool speaks = plan->settings.mode != MODE_OFF;
+    bool reports = plan->settings.mode != MODE_OFF;
 
     if (!answer_is_sound(answer)) {
         numbering->state = NUMBERING_BROKEN;
@@ -164,15 +164,15 @@ static void check_answer(const struct check *check, const struct answer *answer,
         bool is_explained = answer->error == answer->api->invalid_device &&
                             (plan->stops_runtime || was_misread(plan));
 
-        if (speaks && !is_explained)
+        if (reports && !is_explained)
             finding_runtime_error(check->arena, check->findings, plan, answer->function,
                                   answer->error);
         return;
     }
     numbering->count = numbering->runtime_count = answer->error ? 0 : answer->count;
 
-    bool judges = speaks && !was_misread(plan);
-    if (judges && plan->layers.devices.limits)
+    bool checks_count = reports && !was_misread(plan);
+    if (checks_count && plan->layers.devices.limits)
         check_obedience(check, answer, numbering);
     if (answer->is_hooked && answer->missed_view && numbering->state != NUMBERING_TRANSLATED)
         check_real_mask(check, numbering->count);
@@ -180,7 +180,7 @@ static void check_answer(const struct check *check, const struct answer *answer,
          deferred < plan->deferred + DEFERRED_COUNT; deferred++)
         if (numbering->count > deferred->count)
             findings_copy(check->arena, check->findings, deferred->findings);
-    if (!judges || findings_refuse(*check->findings))
+    if (!checks_count || findings_refuse(*check->findings))
         return;
 
     bool saw_all = numbering->state == NUMBERING_TRANSLATED && !plan->layers.lower.limits;

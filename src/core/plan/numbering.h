@@ -1,4 +1,4 @@
-/* Step 3: the runtime has counted its devices. Did it obey the mask, and who renumbers? */
+/* The runtime has counted its devices. Did it obey the mask, and who renumbers? */
 #pragma once
 
 #include "core/plan/mask_plan.h"

@@ -10,18 +10,21 @@
 
 struct plan_inputs {
     const struct vendor *vendor;
-    /** As it is now. It must outlive the plan. */
+    /** The process's environment as it is now. It must outlive the plan. */
     char *const *environment;
     /** The masks that the process started with, once repaired; NULL if none or not known. */
     char *const *started_with;
     const struct machine *machine;
     /** Other vendors in the process, whose variables are therefore no mistake. */
     uint32_t neighbours;
-    /** What the runtime has under no mask, or NULL. It shapes the findings, never the view. */
+    /** The number of devices under no mask, or NULL. Only the fixes depend on it. */
     const int *unmasked_count;
 };
 
-/** Findings about devices that may not exist. They hold if the runtime shows more than `count`. */
+/**
+ * Findings that are reported only if the runtime shows more than `count` devices. On a machine with
+ * two devices, the mask 0,1,2,3 does not leave the allocation 0,1.
+ */
 struct deferred_findings {
     int count;
     struct finding *findings;
@@ -40,10 +43,9 @@ struct mask_plan {
     struct bounds bounds;
     /** The devices of a mask that VISSHIM_MASKS=auto has counted within the allocation. */
     struct mask counted;
-    /** A UUID stands against a number, so the plan is only sure if the machine has `device_uuids`.
-     */
+    /** It compares a UUID with a number, and so should be made with the machine's UUIDs. */
     bool needs_uuids;
-    /** Made to the environment, these give what the runtime must read. None under warn and off. */
+    /** The edits from the real environment to the one that the runtime reads. None under warn. */
     struct edit *view;
     /** The view has no upper mask, because visshim is to translate every ordinal. */
     bool hides_mask;

@@ -144,7 +144,7 @@ void plan_note_read(struct library *library)
     assign(&library->runtime->last_read, library->planned);
 }
 
-/* What the runtime read is what counts, even if the variables have changed since. */
+/* If the runtime read its mask earlier, and the mask has changed since, the earlier plan holds. */
 static struct runtime_plan *plan_read(struct runtime_plan *planned)
 {
     struct runtime_plan *read = planned->runtime->last_read;

@@ -1,27 +1,29 @@
 /*
- * The mask that each library is to read. Some versions initialise inside calls that should not, so
- * a plan is kept up to date until the runtime has found its devices. Then it is fixed.
+ * The plan (core/plan/plan.h) that gives each library its mask. A program may change its mask until
+ * the runtime starts, and some runtimes start inside a call that only asks for the version. So the
+ * plan is made again whenever the environment changes, until the runtime has counted its devices.
  */
 #pragma once
 
 #include "shim/runtime/runtime.h"
 
-/** Never changed, but for `references`. */
+/** Reference counted. Nothing else in it changes once it is made. */
 struct runtime_plan {
-    struct arena arena; /**< It holds this. */
+    struct arena arena; /**< The memory of this structure and all that it points to. */
     int references;
     struct runtime *runtime;
     struct mask_plan plan;
-    const char *reason; /**< What gave the vendor away. */
-    /* What it was made from. */
+    const char *reason; /**< How the vendor was recognised, such as "its path". */
+    /* environ_digest() and libraries_generation when it was made. */
     uintptr_t digest;
     uint32_t libraries;
 };
 
 /** How to tell whether the environment has changed. */
 enum look {
-    LOOK_CLOSELY,
-    LOOK_QUICKLY, /**< For passive calls: a large program registers tens of thousands of kernels. */
+    LOOK_CLOSELY, /**< Compare the text of every variable. */
+    /** Compare only pointers. A large program registers tens of thousands of kernels. */
+    LOOK_QUICKLY,
 };
 
 /**
@@ -46,8 +48,8 @@ struct runtime_plan *plan_conclude(struct library *library, struct runtime_plan 
 /** Drops a reference. @p planned may be NULL. */
 void plan_release(struct runtime_plan *planned);
 
-/** The library was unloaded. If it was its runtime's last, that starts afresh. */
+/** The library was unloaded. If it was the last one of its runtime, the runtime is reset. */
 void plan_forget(struct library *library);
 
-/** Asks @p library, whose plan is @p planned, and sets its runtime's `machine`. It asks once. */
+/** Lists the UUIDs of the devices (uuids.c), and sets the runtime's `machine`. It tries once. */
 void uuids_learn(struct library *library, const struct runtime_plan *planned);

@@ -135,7 +135,7 @@ static void start(struct call *call, struct runtime_plan *planned, int init_erro
     bool is_refused = findings_refuse(planned->plan.findings);
     struct answer answer =
         is_refused ? (struct answer){.api = api} : count_devices(call, init_error);
-    /* Some runtimes have one code for this and for no device. */
+    /* The program has not initialised the runtime yet. Some give the code of "no device" then. */
     bool is_early = !init_error && answer.error && answer.error == api->not_initialised;
     /* The driver may yet come up, or be given another mask, so the next call asks again. */
     bool will_retry = !answer_is_sound(&answer) || (answer.error && api->init_is_retried);
@@ -158,7 +158,7 @@ static void start(struct call *call, struct runtime_plan *planned, int init_erro
     if (!state)
         return;
     start_exit_if_refused(call, state);
-    /* First, since another thread may use a device as soon as the library has its state. */
+    /* Before the state is stored: from then on, another thread may record the use of a device. */
     publish_start(call, state);
     if (will_retry) {
         report_findings(&state->plan->settings, state->numbering.findings);

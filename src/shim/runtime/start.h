@@ -11,7 +11,7 @@
 /** As plan_prepare(), before a call that will start the runtime. It may have to learn UUIDs. */
 struct runtime_plan *start_prepare(struct library *library);
 
-/** After a passive call, which may turn out to have initialised the runtime. */
+/** After a call that should start nothing, such as a version query, but may have done so. */
 void start_note_passive(const struct call *call);
 
 /**

@@ -2,6 +2,7 @@
 
 import re
 import socket
+import sys
 
 import pytest
 
@@ -202,6 +203,21 @@ def test_a_uuid_that_cannot_be_looked_up_gets_one_finding_and_strict_refuses_it(
     for mode, status in [("enforce", 0), ("strict", 123)]:
         result = allocated(job_for("nvidia"), command, "--mode", mode)
         assert (result.status, result.findings) == (status, findings)
+
+
+def test_the_child_that_lists_the_uuids_sends_no_signal_and_leaves_no_zombie():
+    script = f"""if True:
+        import ctypes, os, signal
+        signal.signal(signal.SIGCHLD, lambda *_: print("signalled=yes"))
+        os.environ[{CUDA!r}] = {cuda_standin.uuid(5)!r}
+        print(f"init={{ctypes.CDLL('libcuda.so.1').cuInit(0)}}")
+        try:
+            os.waitpid(-1, os.WNOHANG | 0x40000000)  # __WALL
+        except ChildProcessError:
+            print("children=none")
+    """
+    result = allocated(job_for("nvidia"), [sys.executable, "-S", "-c", script])
+    assert (result.values, result.stderr) == ({"init": "0", "children": "none"}, "")
 
 
 def test_finding_out_a_uuid_leaves_the_start_of_the_driver_to_the_program():
