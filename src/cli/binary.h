@@ -52,6 +52,11 @@ int binary_read(struct arena *arena, char *bytes, size_t size, enum binary_depth
 /** This program, of which only the architecture is filled in. */
 struct binary binary_own(void);
 
+static inline bool binary_is_static(const struct binary *binary)
+{
+    return binary->is_program && !binary->interpreter;
+}
+
 /** Whether one process could hold both. */
 bool binary_same_architecture(const struct binary *one, const struct binary *other);
 

@@ -58,12 +58,6 @@ struct command {
     int (*main)(const struct invocation *invocation);
 };
 
-/* The table may have gaps, so that two commands can share one enum of flags. */
-#define FOR_EACH_FLAG(flag, command)                                                           \
-    for (const struct flag *(flag) = (command)->flags; (flag) < (command)->flags + FLAG_LIMIT; \
-         (flag)++)                                                                             \
-        if ((flag)->name)
-
 /* The commands, each defined in the file of its name; env is in run.c. */
 extern const struct command run_command;
 extern const struct command env_command;
@@ -73,14 +67,8 @@ extern const struct command ps_command;
 extern const struct command inspect_command;
 extern const struct command platform_command;
 
-/** Reads @p arguments, which follow the command's name, and runs it. Returns the exit status. */
-int command_run(const struct command *command, char **arguments);
-
-/** The flag called @p name, or NULL. */
-const struct flag *command_flag(const struct command *command, const char *name);
-
-/** Prints what may stand in place of the last of @p words. Both lists end with NULL. */
-int complete(const struct command *const *commands, char **words);
+/** The command that is running. main.c fills it in. */
+extern struct invocation this_invocation;
 
 /** Prints `visshim COMMAND: text` on stderr and returns the command's trouble_status. */
 int command_fail(const struct invocation *invocation, const char *format, ...) PRINTF_LIKE(2);
@@ -94,8 +82,7 @@ void *must_copy(struct arena *arena, const void *item, size_t size);
 /** The vendor called @p name. If there is none, says so, with the nearest name, and gives NULL. */
 const struct vendor *command_vendor(const struct invocation *invocation, const char *name);
 
-/** Reads @p flag as a duration, if it was given. Returns 0, or prints an error and returns not 0.
- */
+/** Reads @p flag as a duration, if it was given. Returns 0, or a status once it has said why. */
 int command_seconds(const struct invocation *invocation, int flag, int *milliseconds);
 
 /** The same for @p typed, which was given in @p source: a flag or a variable. */

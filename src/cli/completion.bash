@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# Completion of visshim(1). The command itself says what may come next: see complete.c.
+# Completion of visshim(1). The command itself says what may come next: see main.c.
 
 _visshim() {
     local word=${COMP_WORDS[COMP_CWORD]#=} answer

@@ -21,7 +21,8 @@ int elf_file_read(struct arena *arena, const char *path, enum binary_depth depth
 const struct vendor *elf_file_vendor(const struct elf_file *all, const struct elf_file *library,
                                      const struct interface *api, char *const *environment);
 
-/* program.c */
+/** Appends to @p file, breadth first, each library that glibc's loader would bring in with it. */
+void elf_file_add_needs(struct arena *arena, struct elf_file *file);
 
 /** The file that execvp() would choose for @p name, or NULL. */
 const char *program_find(struct arena *arena, const char *name);

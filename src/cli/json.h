@@ -8,7 +8,7 @@
 
 /**
  * From here on jansson takes its memory from @p arena, so nothing needs json_decref(), and a
- * failed allocation fails the command. Each command starts with its own arena here.
+ * failed allocation fails the command. main() sets the command's arena.
  */
 void json_use_arena(struct arena *arena);
 

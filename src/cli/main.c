@@ -1,7 +1,19 @@
+/*
+ * The command line: options, --help and shell completion, all from each command's table. We do not
+ * use getopt_long: it accepts abbreviations, which each new option could break.
+ */
+#include <errno.h>
 #include <string.h>
 
 #include "cli/command.h"
+#include "cli/json.h"
 #include "cli/output.h"
+
+/* The table may have gaps, so that two commands can share one enum of flags. */
+#define FOR_EACH_FLAG(flag, command)                                                           \
+    for (const struct flag *(flag) = (command)->flags; (flag) < (command)->flags + FLAG_LIMIT; \
+         (flag)++)                                                                             \
+        if ((flag)->name)
 
 /* `visshim --help` keeps this order. */
 static const struct command *const commands[] = {
@@ -11,9 +23,238 @@ static const struct command *const commands[] = {
 
 enum {
     SUMMARY_COLUMN = 12,
+    FLAG_HELP_COLUMN = 22,
+    /* In place of an exit status: the arguments are good so far. */
+    PROCEED = -1,
 };
 
-static int print_help(struct arena *arena)
+static int print_version(void)
+{
+    puts("visshim " VISSHIM_VERSION);
+    return 0;
+}
+
+static void print_flag(struct arena *arena, const struct flag *flag)
+{
+    const char *label = text_format(arena, "  --%s%s%s", flag->name, flag->argument ? " " : "",
+                                    flag->argument ? flag->argument : "");
+
+    output_item(label, FLAG_HELP_COLUMN, flag->help);
+}
+
+static int print_help(const struct invocation *invocation)
+{
+    const struct command *command = invocation->command;
+
+    printf("Usage: visshim %s [OPTION...]", command->name);
+    if (command->operands == OPERANDS_ONE)
+        printf(" %s", command->operand_name);
+    if (command->operands == OPERANDS_ANY)
+        printf(" [%s...]", command->operand_name);
+    if (command->operands == OPERANDS_COMMAND)
+        printf(" -- %s [ARGUMENT...]", command->operand_name);
+    printf("\n\n");
+    output_item("", 0, command->description);
+
+    printf("\nOptions:\n");
+    FOR_EACH_FLAG (flag, command)
+        print_flag(invocation->arena, flag);
+    print_flag(invocation->arena, &(struct flag){.name = "help", .help = "Print this text."});
+    print_flag(invocation->arena, &(struct flag){.name = "version", .help = "Print the version."});
+
+    printf("\nExamples:\n");
+    for (const char *line = command->examples, *end; (end = strchr(line, '\n')); line = end + 1)
+        printf("  %.*s\n", (int)(end - line), line);
+    return 0;
+}
+
+static int fail_unknown_flag(const struct invocation *invocation, const char *typed)
+{
+    const struct command *command = invocation->command;
+    struct guess guess = {.typed = typed + strspn(typed, "-")};
+    const char *shown = text_escape(invocation->arena, typed);
+
+    FOR_EACH_FLAG (flag, command)
+        guess_consider(&guess, flag->name);
+    guess_consider(&guess, "help");
+    guess_consider(&guess, "version");
+    if (guess.nearest)
+        return command_fail(invocation, "unknown option %s; did you mean --%s?", shown,
+                            guess.nearest);
+    return command_fail(invocation, "unknown option %s; see visshim %s --help", shown,
+                        command->name);
+}
+
+static const struct flag *find_flag(const struct command *command, const char *name)
+{
+    FOR_EACH_FLAG (flag, command)
+        if (text_equal(name, flag->name))
+            return flag;
+    return NULL;
+}
+
+/* Leaves @p cursor at the last argument that it used. */
+static int read_flag(struct invocation *invocation, char ***cursor)
+{
+    const char *argument = **cursor;
+    const char *equals = strchr(argument, '=');
+    const char *typed =
+        equals ? text_copy(invocation->arena, argument, (size_t)(equals - argument)) : argument;
+    const char *name = text_after(typed, "--");
+
+    if (text_equal(name, "help") || text_equal(typed, "-h"))
+        return print_help(invocation);
+    if (text_equal(name, "version"))
+        return print_version();
+
+    const struct flag *flag = find_flag(invocation->command, name);
+    if (!flag)
+        return fail_unknown_flag(invocation, typed);
+
+    const char **value = &invocation->values[flag - invocation->command->flags];
+    const char *next = (*cursor)[1];
+
+    if (!flag->argument && equals)
+        return command_fail(invocation, "--%s takes no value", flag->name);
+    if (!flag->argument)
+        *value = "";
+    else if (equals)
+        *value = equals + 1;
+    else if (next && !text_after(next, "--"))
+        *value = *++*cursor;
+    else
+        return command_fail(invocation, "--%s needs a value: --%s %s", flag->name, flag->name,
+                            flag->argument);
+    return PROCEED;
+}
+
+static int check_operands(const struct invocation *invocation)
+{
+    const struct command *command = invocation->command;
+    char **operands = invocation->operands;
+
+    if (command->operands == OPERANDS_ANY)
+        return PROCEED;
+    if (command->operands != OPERANDS_NONE && !operands[0])
+        return command_fail(invocation, "%s is missing; see visshim %s --help",
+                            command->operand_name, command->name);
+    if (command->operands == OPERANDS_COMMAND)
+        return PROCEED;
+
+    const char *extra = operands[command->operands == OPERANDS_ONE];
+    if (extra)
+        return command_fail(invocation, "unexpected argument \"%s\"; see visshim %s --help",
+                            text_escape(invocation->arena, extra), command->name);
+    return PROCEED;
+}
+
+/* Gathers the operands at the front of @p arguments. */
+static int read_arguments(struct invocation *invocation, char **arguments)
+{
+    char **operand = arguments;
+    bool reads_flags = true;
+
+    invocation->operands = arguments;
+    for (char **cursor = arguments; *cursor; cursor++) {
+        if (reads_flags && text_equal(*cursor, "--")) {
+            reads_flags = false;
+        } else if (reads_flags && (*cursor)[0] == '-' && (*cursor)[1]) {
+            int status = read_flag(invocation, &cursor);
+            if (status != PROCEED)
+                return status;
+        } else {
+            *operand++ = *cursor;
+            reads_flags &= invocation->command->operands != OPERANDS_COMMAND;
+        }
+    }
+    *operand = NULL;
+    return check_operands(invocation);
+}
+
+/* Reads @p arguments, which follow the command's name, and runs it. Returns the exit status. */
+static int run(struct arena *arena, const struct command *command, char **arguments)
+{
+    this_invocation = (struct invocation){.command = command, .arena = arena};
+
+    int status = read_arguments(&this_invocation, arguments);
+    if (status == PROCEED)
+        status = command->main(&this_invocation);
+    return arena_status(arena) < 0 ? command_fail(&this_invocation, "out of memory") : status;
+}
+
+/* @p kind is what the help calls a value, such as FILE or auto|rank|INDEX. */
+static void offer_values(const char *kind)
+{
+    if (text_equal(kind, "FILE")) {
+        puts(":files");
+    } else if (text_equal(kind, "PID")) {
+        puts(":pids");
+    } else if (text_equal(kind, "CODE")) {
+        for (enum finding_code code = 0; code < FINDING_CODE_COUNT; code++)
+            puts(finding_name(code));
+    } else if (text_after(kind, "VENDOR")) {
+        FOR_EACH_VENDOR (vendor)
+            printf("%s%s\n", vendor->name, strchr(kind, ':') ? ":" : "");
+    } else {
+        for (size_t length; (length = strcspn(kind, "|")); kind += length + (kind[length] == '|'))
+            if (*kind >= 'a' && *kind <= 'z')
+                printf("%.*s\n", (int)length, kind);
+    }
+}
+
+/* Bash passes --mode=warn as three words. */
+static void complete_arguments(const struct command *command, char **words)
+{
+    const struct flag *awaits_value = NULL;
+
+    for (int at = 1; words[at]; at++) {
+        const char *word = words[at];
+        bool is_last = !words[at + 1];
+
+        if (awaits_value) {
+            if (is_last)
+                offer_values(awaits_value->argument);
+            if (!text_equal(word, "="))
+                awaits_value = NULL;
+        } else if (command->operands == OPERANDS_COMMAND && *word != '-') {
+            printf(":command %d\n", at + 1);
+            return;
+        } else if (!is_last) {
+            const struct flag *flag = find_flag(command, text_after(word, "--"));
+
+            awaits_value = flag && flag->argument ? flag : NULL;
+        } else if (command->operand_name && *word != '-') {
+            offer_values(command->operand_name);
+        } else {
+            FOR_EACH_FLAG (flag, command)
+                printf("--%s\n", flag->name);
+            puts("--help\n--version");
+        }
+    }
+}
+
+/*
+ * completion.bash asks with `visshim __complete WORD...`. The last word is under the cursor.
+ *
+ * The answer is the words to choose from, one to a line. Or it is one line that leaves the choice
+ * to the shell: ":files", ":pids", or ":command N" if another command begins at the shell's word N.
+ */
+static int complete(char **words)
+{
+    if (!words[0])
+        return STATUS_TROUBLE;
+    FOR_EACH (command, commands) {
+        if (!words[1])
+            puts((*command)->name);
+        else if (text_equal(words[0], (*command)->name))
+            complete_arguments(*command, words);
+    }
+    if (!words[1])
+        puts("--help\n--version");
+    return 0;
+}
+
+static int print_commands(struct arena *arena)
 {
     printf("Usage: visshim COMMAND [OPTION...]\n\n"
            "Makes CUDA_VISIBLE_DEVICES and its relatives work as you meant, and explains\n"
@@ -58,7 +299,7 @@ static int fail_unknown(struct arena *arena, const char *typed)
     return STATUS_TROUBLE;
 }
 
-static int run_without_command(struct arena *arena, char **arguments)
+static int dispatch(struct arena *arena, char **arguments)
 {
     const char *word = arguments[0];
 
@@ -66,32 +307,33 @@ static int run_without_command(struct arena *arena, char **arguments)
         fprintf(stderr, "visshim: a command is missing; try visshim doctor, or visshim --help\n");
         return STATUS_TROUBLE;
     }
+    if (find_command(word))
+        return run(arena, find_command(word), arguments + 1);
     if (text_equal(word, "__complete"))
-        return complete(commands, arguments + 1);
+        return complete(arguments + 1);
     if (text_equal(word, "--version"))
-        return output_version();
+        return print_version();
     if (!text_equal(word, "--help") && !text_equal(word, "-h") && !text_equal(word, "help"))
         return fail_unknown(arena, word);
     if (!arguments[1])
-        return print_help(arena);
-
-    const struct command *command = find_command(arguments[1]);
-    if (!command)
+        return print_commands(arena);
+    if (!find_command(arguments[1]))
         return fail_unknown(arena, arguments[1]);
-    return command_run(command, (char *[]){"--help", NULL});
+    return run(arena, find_command(arguments[1]), (char *[]){"--help", NULL});
 }
 
 int main(int argc, char **argv)
 {
-    char **arguments = argv + (argc > 0);
-    const struct command *command = find_command(arguments[0]);
+    static struct arena arena;
 
-    if (command)
-        return command_run(command, arguments + 1);
+    json_use_arena(&arena);
 
-    struct arena arena = {0};
-    int status = run_without_command(&arena, arguments);
+    int status = dispatch(&arena, argv + (argc > 0));
+    int error = fflush(stdout) == 0 ? 0 : errno;
 
-    arena_release(&arena);
-    return output_finish() ? status : STATUS_TROUBLE;
+    if (!error && !ferror(stdout))
+        return status;
+    fprintf(stderr, "visshim: cannot write to standard output%s%s\n", error ? ": " : "",
+            error ? strerror(error) : "");
+    return this_invocation.command ? this_invocation.command->trouble_status : STATUS_TROUBLE;
 }

@@ -40,7 +40,6 @@ binary_sources = files('binary.c')
 
 cli_sources = files(
   'command.c',
-  'complete.c',
   'doctor/assumed.c',
   'doctor/device_order.c',
   'doctor/devices.c',
@@ -64,14 +63,11 @@ cli_sources = files(
   'hold/queue.c',
   'hold/show.c',
   'hold/take.c',
-  'inspect/inspect.c',
-  'inspect/inspection.c',
-  'inspect/needs.c',
+  'inspect.c',
   'json.c',
   'main.c',
   'output.c',
   'platform.c',
-  'program.c',
   'ps/descriptors.c',
   'ps/kernel.c',
   'ps/overlap.c',

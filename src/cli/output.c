@@ -1,6 +1,5 @@
 #include "cli/output.h"
 
-#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -78,21 +77,4 @@ void output_findings(const struct finding *findings)
             fprintf(stderr, "  fix: %s\n", fix);
     }
     arena_release(&arena);
-}
-
-int output_version(void)
-{
-    puts("visshim " VISSHIM_VERSION);
-    return 0;
-}
-
-bool output_finish(void)
-{
-    int error = fflush(stdout) == 0 ? 0 : errno;
-
-    if (!error && !ferror(stdout))
-        return true;
-    fprintf(stderr, "visshim: cannot write to standard output%s%s\n", error ? ": " : "",
-            error ? strerror(error) : "");
-    return false;
 }

@@ -23,9 +23,3 @@ void output_verdict(const struct finding *findings);
 
 /** Writes each finding to stderr: `visshim: code: message`, then `  fix: line`. */
 void output_findings(const struct finding *findings);
-
-/** Prints the name and version. Returns 0. */
-int output_version(void);
-
-/** Flushes stdout. If any write to it has failed, says so and returns false. */
-bool output_finish(void);

@@ -1,5 +1,4 @@
 /* `visshim platform`: what Python's current_platform holds, read through the same API. */
-
 #include "cli/command.h"
 #include "cli/json.h"
 #include "cli/output.h"
@@ -102,7 +101,6 @@ static int platform_main(const struct invocation *invocation)
     const char *typed = invocation->values[FLAG_VENDOR];
     const char *vendors[VENDOR_LIMIT + 1] = {0};
 
-    json_use_arena(invocation->arena);
     if (typed && invocation->values[FLAG_ALL])
         return command_fail(invocation, "--all and --vendor exclude each other; drop one");
     if (invocation->values[FLAG_ALL]) {

@@ -1,21 +1,16 @@
 #include "probe/prediction.h"
 
-/* A runtime that gave no answer leaves the core nothing to number. */
-static int record_failure(struct arena *arena, struct prediction *prediction)
-{
-    prediction->numbering.state = NUMBERING_BROKEN;
-    findings_copy(arena, &prediction->numbering.findings, prediction->plan.findings);
-    findings_copy(arena, &prediction->numbering.findings, prediction->probe.failure);
-    return arena_status(arena);
-}
-
 static int conclude(struct arena *arena, struct prediction *prediction)
 {
     const struct probe *probe = &prediction->probe;
 
-    if (probe->outcome != PROBE_ANSWERED && probe->outcome != PROBE_FAILED)
-        return record_failure(arena, prediction);
-    return numbering_make(arena, &prediction->plan, &probe->answer, &prediction->numbering);
+    if (probe->outcome == PROBE_ANSWERED || probe->outcome == PROBE_FAILED)
+        return numbering_make(arena, &prediction->plan, &probe->answer, &prediction->numbering);
+    /* A runtime that gave no answer leaves the core nothing to number. */
+    prediction->numbering.state = NUMBERING_BROKEN;
+    findings_copy(arena, &prediction->numbering.findings, prediction->plan.findings);
+    findings_copy(arena, &prediction->numbering.findings, probe->failure);
+    return arena_status(arena);
 }
 
 void prediction_list_devices(struct arena *arena, const struct probe_request *request,

@@ -29,32 +29,6 @@ static const struct env_format formats[] = {
     {"slurm", "export ", .can_unset = true, .line_limit = SLURM_LINE_LIMIT},
 };
 
-static void print_lines(struct arena *arena, const struct env_format *format,
-                        const struct edit *variables)
-{
-    bool is_shell = !format->line_limit;
-    /* With the semicolons, an `eval` that lacks its quotes still works. */
-    const char *end = is_shell ? ";" : "";
-
-    for (const struct edit *edit = variables; edit; edit = edit->next) {
-        if (edit->value)
-            printf("%s%s=%s%s\n", format->before_value, edit->name,
-                   is_shell ? shell_word_quote(arena, edit->value, false) : edit->value, end);
-        else if (format->can_unset)
-            printf("unset %s%s\n", edit->name, end);
-    }
-}
-
-static void print_json(struct arena *arena, const struct edit *variables)
-{
-    json_use_arena(arena);
-
-    json_t *object = json_object();
-    for (const struct edit *edit = variables; edit; edit = edit->next)
-        json_object_set_new(object, edit->name, json_text(edit->value));
-    json_print(object);
-}
-
 const struct env_format *env_format_find(const struct invocation *invocation, const char *typed)
 {
     struct guess guess = {.typed = typed};
@@ -72,32 +46,39 @@ const struct env_format *env_format_find(const struct invocation *invocation, co
     return NULL;
 }
 
-/* Without quotes, the rest of a long or multi-line value would be read as another variable. */
-static int check_lines(const struct invocation *invocation, const struct env_format *format,
-                       const struct edit *variables)
-{
-    for (const struct edit *edit = variables; edit && format->line_limit; edit = edit->next) {
-        const char *value = edit->value ? edit->value : "";
-        bool breaks = strpbrk(value, "\r\n");
-
-        if (breaks || strlen(edit->name) + 1 + strlen(value) > format->line_limit)
-            return command_fail(invocation,
-                                "%s %s, which --format %s cannot express; mend it, or use sh or "
-                                "json",
-                                text_assignment(invocation->arena, edit->name, value),
-                                breaks ? "holds a line break" : "is too long a line", format->name);
-    }
-    return 0;
-}
-
 int env_format_print(const struct invocation *invocation, const struct env_format *format,
                      const struct edit *variables)
 {
-    int status = check_lines(invocation, format, variables);
+    struct arena *arena = invocation->arena;
+    bool is_shell = !format->line_limit;
+    /* With the semicolons, an `eval` that lacks its quotes still works. */
+    const char *end = is_shell ? ";\n" : "\n";
+    const char *lines = "";
+    json_t *object = json_object();
 
-    if (status == 0 && format->before_value)
-        print_lines(invocation->arena, format, variables);
-    else if (status == 0)
-        print_json(invocation->arena, variables);
-    return status;
+    for (const struct edit *edit = variables; edit; edit = edit->next) {
+        const char *value = edit->value ? edit->value : "";
+        bool breaks = strpbrk(value, "\r\n");
+
+        /* Unquoted, the rest of a long or multi-line value would be read as another variable. */
+        if (format->line_limit &&
+            (breaks || strlen(edit->name) + 1 + strlen(value) > format->line_limit))
+            return command_fail(invocation,
+                                "%s %s, which --format %s cannot express; mend it, or use sh or "
+                                "json",
+                                text_assignment(arena, edit->name, value),
+                                breaks ? "holds a line break" : "is too long a line", format->name);
+        if (!format->before_value)
+            json_object_set_new(object, edit->name, json_text(edit->value));
+        else if (edit->value)
+            lines = text_format(arena, "%s%s%s=%s%s", lines, format->before_value, edit->name,
+                                is_shell ? shell_word_quote(arena, value, false) : value, end);
+        else if (format->can_unset)
+            lines = text_format(arena, "%sunset %s%s", lines, edit->name, end);
+    }
+    if (format->before_value)
+        fputs(lines, stdout);
+    else
+        json_print(object);
+    return 0;
 }

@@ -2,7 +2,7 @@
 #include <signal.h>
 #include <stdio.h>
 #include <string.h>
-#include <time.h>
+#include <sys/param.h>
 #include <unistd.h>
 
 #include "cli/run/run.h"
@@ -59,23 +59,19 @@ int expectation_read(const struct invocation *invocation, int count_flag, int wa
     return status;
 }
 
-static const char *devices_text(struct arena *arena, int count)
-{
-    if (count == ANY_COUNT)
-        return "a device";
-    return text_format(arena, "%d device%s", count, count == 1 ? "" : "s");
-}
-
 static struct obstacle compare(struct arena *arena, const struct expectation *expectation,
                                int count, const char *cause)
 {
-    if (expectation->count == ANY_COUNT ? count > 0 : count == expectation->count)
+    int wanted = expectation->count;
+    const char *number = wanted == ANY_COUNT ? "a" : text_format(arena, "%d", wanted);
+
+    if (wanted == ANY_COUNT ? count > 0 : count == wanted)
         return (struct obstacle){0};
     return (struct obstacle){
         .status = STATUS_WRONG_COUNT,
-        .reason = text_format(arena, "expected %s, but %s", devices_text(arena, expectation->count),
-                              cause),
-        .may_pass = expectation->count == ANY_COUNT || count < expectation->count,
+        .reason = text_format(arena, "expected %s device%s, but %s", number,
+                              wanted == ANY_COUNT || wanted == 1 ? "" : "s", cause),
+        .may_pass = wanted == ANY_COUNT || count < wanted,
     };
 }
 
@@ -123,10 +119,7 @@ struct obstacle expectation_check(struct arena *arena, const struct expectation 
     int error = prediction_make(arena, &request, &this_machine, probe_runtime, &prediction);
 
     if (error < 0)
-        return (struct obstacle){
-            .status = STATUS_LAUNCH_TROUBLE,
-            .reason = text_format(arena, "cannot ask the runtime: %s", strerror(-error)),
-        };
+        return obstacle_trouble(text_format(arena, "cannot ask the runtime: %s", strerror(-error)));
     if (prediction.numbering.state == NUMBERING_REFUSED)
         obstacle = (struct obstacle){.status = STATUS_REFUSED, .reason = "the mask is refused"};
     else if (prediction.probe.outcome == PROBE_NO_RUNTIME)
@@ -174,6 +167,6 @@ bool expectation_wait(const struct invocation *invocation, struct expectation *e
         fprintf(stderr, "visshim %s: waiting up to %d s: %s\n", invocation->command->name,
                 (int)((left + 999) / 1000), obstacle->reason);
     }
-    nanosleep(&(struct timespec){.tv_nsec = (left < PAUSE_MS ? left : PAUSE_MS) * 1000000}, NULL);
+    usleep((useconds_t)MIN(left, PAUSE_MS) * 1000);
     return true;
 }

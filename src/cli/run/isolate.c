@@ -1,18 +1,15 @@
 /* --isolate: the kernel hides the devices that the mask hides. */
 #include <string.h>
-#include <unistd.h>
 
-#include "cli/run/namespace.h"
 #include "cli/run/run.h"
 #include "probe/detect.h"
 #include "probe/gpus.h"
-#include "probe/prediction.h"
 
 /* The devices under no mask, by physical index. */
 struct all_devices {
     int count;
     const struct device *devices;
-    const char **nodes;
+    const char **nodes; /**< NULL for a device whose node is not known. */
 };
 
 struct isolation {
@@ -25,7 +22,7 @@ struct isolation {
     struct all_devices inside;
     /** The job's devices. renumber() changes their indices from those outside to those inside. */
     struct mask_entry *entries;
-    struct path_list *kept;
+    const char **kept; /**< The nodes of the job's devices, then NULL. */
 };
 
 static const char *supported_vendors(struct arena *arena)
@@ -48,8 +45,7 @@ static const char *choose_vendor(struct isolation *isolation)
     if (settings.device == DEVICE_RANK || (settings.lacks_rank && has_device_flag))
         return "ranks in separate namespaces cannot share memory, so --device rank does not go "
                "with it. On one node, isolate the whole job: visshim run --isolate -- mpirun "
-               "visshim run "
-               "--device rank -- COMMAND";
+               "visshim run --device rank -- COMMAND";
 
     struct detection detection = detect_vendor(arena, environment);
     const struct vendor *vendor = isolation->vendor = detection.vendor;
@@ -66,18 +62,12 @@ static const char *choose_vendor(struct isolation *isolation)
     return NULL;
 }
 
-static struct obstacle predict(const struct isolation *isolation, struct prediction *prediction)
-{
-    return launch_predict(isolation->arena, isolation->vendor, isolation->launch->environment,
-                          prediction);
-}
-
 /*
  * The node of @p device, which may be opened; or NULL. The partitions of a card have a node each,
  * so it prefers one that is not @p taken. The tiles of a card have the same node.
  */
 static const char *find_node(const struct gpu *gpus, const struct device *device,
-                             const struct path_list *taken)
+                             const char *const *taken)
 {
     int64_t address = pci_address_parse(device->pci_address);
     const char *node = NULL;
@@ -88,7 +78,7 @@ static const char *find_node(const struct gpu *gpus, const struct device *device
             gpu->vendor->node_map->source == NODES_IN_TOPOLOGY ? PCI_FUNCTION_BITS : 0;
 
         if (gpu->can_open && (gpu->address | ignored) == (address | ignored) &&
-            (!node || path_list_has(taken, node)))
+            (!node || paths_include(taken, node)))
             node = gpu->node;
     }
     return node;
@@ -112,16 +102,12 @@ static struct obstacle list_all(const struct isolation *isolation, struct all_de
         return obstacle;
 
     const struct gpu *gpus = gpus_list(arena, isolation->vendor);
-    struct path_list *taken = NULL;
-
     listing->count = all.probe.answer.count;
     listing->devices = all.probe.devices;
-    listing->nodes = arena_alloc(arena, (size_t)listing->count * sizeof *listing->nodes);
-    for (int i = 0; listing->nodes && i < listing->count; i++) {
-        listing->nodes[i] = find_node(gpus, &listing->devices[i], taken);
-        path_list_add(arena, &taken, listing->nodes[i]);
-    }
-    return obstacle_trouble(listing->nodes ? NULL : "out of memory");
+    listing->nodes = must_alloc(arena, (size_t)listing->count, sizeof *listing->nodes);
+    for (int i = 0; i < listing->count; i++)
+        listing->nodes[i] = find_node(gpus, &listing->devices[i], listing->nodes);
+    return obstacle;
 }
 
 static bool same_address(const struct device *one, const struct device *other)
@@ -172,9 +158,8 @@ static const char *choose_nodes(struct isolation *isolation)
                                isolation->vendor->node_map->place, physical,
                                all->devices[physical].pci_address);
     }
-    isolation->entries = arena_alloc(arena, (size_t)(count + 1) * sizeof *isolation->entries);
-    if (!isolation->entries)
-        return "out of memory";
+    isolation->entries = must_alloc(arena, (size_t)count, sizeof *isolation->entries);
+    isolation->kept = must_alloc(arena, (size_t)count + 1, sizeof *isolation->kept);
     for (int logical = 0; logical < count; logical++) {
         int physical = find_physical(isolation, logical);
 
@@ -184,40 +169,34 @@ static const char *choose_nodes(struct isolation *isolation)
             return text_format(arena, "the job's device %d is not shown without the mask", logical);
         isolation->entries[logical] = (struct mask_entry){
             .index = physical, .tiles = tiles_of(&isolation->job.plan.layers.devices, physical)};
-        path_list_add(arena, &isolation->kept, all->nodes[physical]);
+        isolation->kept[logical] = all->nodes[physical];
     }
     return NULL;
 }
 
 /* From the kernel's list, since Vulkan may use a device that the runtime leaves out. */
-static struct path_list *find_hidden(const struct isolation *isolation)
+static const char **find_hidden(const struct isolation *isolation)
 {
     struct arena *arena = isolation->arena;
     const struct node_map *map = isolation->vendor->node_map;
-    struct path_list *hidden = NULL;
+    const struct gpu *gpus = gpus_list(arena, isolation->vendor);
+    size_t count = 0;
 
-    for (const struct gpu *gpu = gpus_list(arena, isolation->vendor); gpu; gpu = gpu->next) {
-        if (path_list_has(isolation->kept, gpu->node) || !gpu->can_open || gpu->physical < 0)
+    for (const struct gpu *gpu = gpus; gpu; gpu = gpu->next)
+        count++;
+
+    const char **hidden = must_alloc(arena, 2 * count + 1, sizeof *hidden);
+    const char **end = hidden;
+    for (const struct gpu *gpu = gpus; gpu; gpu = gpu->next) {
+        if (paths_include(isolation->kept, gpu->node) || !gpu->can_open || gpu->physical < 0)
             continue;
 
         const char *card = *files_matching(arena, PCI_DEVICES "%s/drm/card*", gpu->pci_address);
-        path_list_add(arena, &hidden, gpu->node);
+        *end++ = gpu->node;
         if (card && map->is_drm)
-            path_list_add(arena, &hidden, text_join(arena, map->directory, strrchr(card, '/'), ""));
+            *end++ = text_join(arena, map->directory, strrchr(card, '/'), "");
     }
-    return hidden;
-}
-
-static const char *hide(const struct isolation *isolation, const struct path_list *hidden)
-{
-    struct arena *arena = isolation->arena;
-    const struct node_map *map = isolation->vendor->node_map;
-    const char *problem = namespace_enter(arena);
-
-    if (problem)
-        return problem;
-    return map->is_drm ? namespace_remove(arena, map->directory, hidden)
-                       : namespace_cover(arena, hidden);
+    return *hidden ? hidden : NULL;
 }
 
 /* A runtime that sorts by speed may reorder the remaining devices, so we search by device node. */
@@ -243,7 +222,7 @@ static const char *renumber(const struct isolation *isolation)
         .limits = true, .count = isolation->job.numbering.count, .entries = isolation->entries};
 
     for (int i = 0; i < inside->count; i++)
-        if (!path_list_has(isolation->kept, inside->nodes[i]))
+        if (!paths_include(isolation->kept, inside->nodes[i]))
             return text_format(arena, "the runtime still shows %s, which is not the job's",
                                inside->devices[i].pci_address);
     for (int logical = 0; logical < devices.count; logical++) {
@@ -270,7 +249,8 @@ static struct obstacle verify(const struct isolation *isolation)
 {
     const struct prediction *before = &isolation->job;
     struct prediction after;
-    struct obstacle obstacle = predict(isolation, &after);
+    struct obstacle obstacle =
+        launch_predict(isolation->arena, isolation->vendor, isolation->launch->environment, &after);
     bool same = after.numbering.count == before->numbering.count;
 
     if (obstacle.status)
@@ -280,9 +260,10 @@ static struct obstacle verify(const struct isolation *isolation)
     return obstacle_trouble(same ? NULL : "the renumbered mask does not give the job's devices");
 }
 
-static struct obstacle move_inside(struct isolation *isolation, const struct path_list *hidden)
+static struct obstacle move_inside(struct isolation *isolation, const char *const *hidden)
 {
-    struct obstacle obstacle = obstacle_trouble(hide(isolation, hidden));
+    struct obstacle obstacle =
+        obstacle_trouble(namespace_hide(isolation->arena, isolation->vendor->node_map, hidden));
 
     if (!obstacle.status)
         obstacle = list_all(isolation, &isolation->inside);
@@ -305,13 +286,13 @@ int isolate_launch(const struct invocation *invocation, const struct launch_requ
 
     /* Ask first: NVIDIA's setuid helper creates device nodes, and cannot in a user namespace. */
     if (!obstacle.status)
-        obstacle = predict(&isolation, &isolation.job);
+        obstacle = launch_predict(arena, isolation.vendor, launch->environment, &isolation.job);
     if (!obstacle.status)
         obstacle = list_all(&isolation, &isolation.outside);
     if (!obstacle.status)
         obstacle = obstacle_trouble(choose_nodes(&isolation));
 
-    const struct path_list *hidden = obstacle.status ? NULL : find_hidden(&isolation);
+    const char *const *hidden = obstacle.status ? NULL : find_hidden(&isolation);
     if (hidden) {
         /* The shim will see only the renumbered mask, which has none of the old one's faults. */
         launch_report(arena, launch, isolation.job.numbering.findings);

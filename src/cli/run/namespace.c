@@ -1,8 +1,7 @@
-#include "cli/run/namespace.h"
-
-#include <dirent.h>
+/* A mount namespace for this process, in which some device nodes are gone. */
 #include <errno.h>
 #include <fcntl.h>
+#include <ftw.h>
 #include <limits.h>
 #include <sched.h>
 #include <string.h>
@@ -10,24 +9,26 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "probe/file.h"
-#include "util/text.h"
+#include "cli/run/run.h"
 
-void path_list_add(struct arena *arena, struct path_list **list, const char *path)
+enum {
+    OPEN_DIRECTORY_LIMIT = 8,
+};
+
+/* nftw() has no argument for its callback. */
+static struct {
+    struct arena *arena;
+    const char *from;
+    const char *to;
+    const char *const *hidden;
+    const char *problem;
+} copying;
+
+bool paths_include(const char *const *paths, const char *path)
 {
-    struct path_list *item = arena_alloc(arena, sizeof *item);
-
-    if (item) {
-        *item = (struct path_list){path, *list};
-        *list = item;
-    }
-}
-
-bool path_list_has(const struct path_list *list, const char *path)
-{
-    while (list && !text_equal(list->path, path))
-        list = list->next;
-    return list;
+    while (*paths && !text_equal(*paths, path))
+        paths++;
+    return *paths;
 }
 
 static const char *failure(struct arena *arena, const char *action, const char *path)
@@ -60,29 +61,22 @@ static bool enter_as_user(struct arena *arena)
            write_setting("/proc/self/uid_map", user) && write_setting("/proc/self/gid_map", group);
 }
 
-static bool sysctl_is(struct arena *arena, const char *name, const char *value)
-{
-    struct contents contents;
-
-    return file_read(arena, text_join(arena, "/proc/sys/", name, ""), PATH_MAX, &contents) == 0 &&
-           text_means(contents.bytes, value);
-}
-
 /* Why a user namespace would be denied, and what would allow it. */
 static const char *likely_denial(struct arena *arena)
 {
-    if (sysctl_is(arena, "user/max_user_namespaces", "0"))
+    if (text_means(file_text(arena, "/proc/sys/user/max_user_namespaces"), "0"))
         return "The sysctl user.max_user_namespaces is 0; ask the administrator to raise it";
-    if (sysctl_is(arena, "kernel/unprivileged_userns_clone", "0"))
+    if (text_means(file_text(arena, "/proc/sys/kernel/unprivileged_userns_clone"), "0"))
         return "The sysctl kernel.unprivileged_userns_clone is 0; ask the administrator to set it "
                "to 1";
-    if (sysctl_is(arena, "kernel/apparmor_restrict_unprivileged_userns", "1"))
+    if (text_means(file_text(arena, "/proc/sys/kernel/apparmor_restrict_unprivileged_userns"), "1"))
         return "AppArmor allows user namespaces only to programs with a profile; install visshim's "
                ".deb, which has one, or see ISOLATION in visshim-run(1)";
     return "The usual cause is a container that forbids user namespaces; have them allowed";
 }
 
-const char *namespace_enter(struct arena *arena)
+/* No mount propagates from it. Returns NULL, or what went wrong. */
+static const char *enter(struct arena *arena)
 {
     /* Read first: AppArmor lets unshare() succeed, and the new namespace has its own sysctls. */
     const char *denial = likely_denial(arena);
@@ -97,96 +91,75 @@ const char *namespace_enter(struct arena *arena)
                        strerror(errno), denial);
 }
 
-static bool leads_to_hidden(const char *target, const struct path_list *hidden)
-{
-    const char *slash = strrchr(target, '/');
-
-    for (; hidden; hidden = hidden->next)
-        if (text_equal(strrchr(hidden->path, '/') + 1, slash ? slash + 1 : target))
-            return true;
-    return false;
-}
-
-static bool copy_link(const char *from, const char *to, const struct path_list *hidden)
+/* A link to a hidden node is left out. */
+static bool copy_link(const char *from, const char *to)
 {
     char target[PATH_MAX] = "";
 
-    return readlink(from, target, sizeof target - 1) >= 0 &&
-           (leads_to_hidden(target, hidden) || symlink(target, to) == 0);
+    if (readlink(from, target, sizeof target - 1) < 0)
+        return false;
+    for (const char *const *hidden = copying.hidden; *hidden; hidden++)
+        if (text_equal(basename(*hidden), basename(target)))
+            return true;
+    return symlink(target, to) == 0;
 }
 
-/* chmod() overrides the umask, which we must leave as it is for the command. */
-static bool make_directory(const char *path, const struct stat *model)
+static int copy_entry(const char *from, const struct stat *status, int kind, struct FTW *place)
 {
-    return mkdir(path, 0) == 0 && chmod(path, model->st_mode & ALLPERMS) == 0;
+    const char *to = text_join(copying.arena, copying.to, from + strlen(copying.from), "");
+    bool is_copied;
+
+    /* musl gives the kinds other numbers than glibc, so we go by the mode. */
+    (void)kind;
+    if (place->level == 0 || paths_include(copying.hidden, to))
+        return 0;
+    if (S_ISLNK(status->st_mode))
+        is_copied = copy_link(from, to);
+    else if (S_ISDIR(status->st_mode))
+        /* chmod() overrides the umask, which we must leave as it is for the command. */
+        is_copied = access(from, R_OK | X_OK) == 0 && mkdir(to, 0) == 0 &&
+                    chmod(to, status->st_mode & ALLPERMS) == 0;
+    else
+        /* Only root may make a node, so the real one is bound over an empty file. */
+        is_copied = mknod(to, S_IFREG, 0) == 0 && mount(from, to, NULL, MS_BIND, NULL) == 0;
+    if (!is_copied)
+        copying.problem = failure(copying.arena, "keep", to);
+    return !is_copied;
 }
 
-/* Copies the entries of @p root + @p place, and queues its directories in @p pending. */
-static const char *copy_entries(struct arena *arena, const char *root, const char *directory,
-                                const char *place, const struct path_list *hidden,
-                                struct path_list **pending)
-{
-    DIR *listing = opendir(text_join(arena, root, place, "/"));
-    const char *problem = NULL;
-
-    if (!listing)
-        return failure(arena, "list", directory);
-    for (const struct dirent *entry; !problem && (entry = readdir(listing));) {
-        const char *name = text_join(arena, place, "/", entry->d_name);
-        const char *from = text_join(arena, root, name, "");
-        const char *to = text_join(arena, directory, name, "");
-        struct stat status;
-
-        if (text_equal(entry->d_name, ".") || text_equal(entry->d_name, "..") ||
-            path_list_has(hidden, to))
-            continue;
-
-        bool copied = lstat(from, &status) == 0;
-        if (copied && S_ISDIR(status.st_mode)) {
-            copied = make_directory(to, &status);
-            path_list_add(arena, pending, name);
-        } else if (copied && S_ISLNK(status.st_mode)) {
-            copied = copy_link(from, to, hidden);
-        } else if (copied) {
-            /* Only root may make a node, so the real one is bound over an empty file. */
-            copied = mknod(to, S_IFREG, 0) == 0 && mount(from, to, NULL, MS_BIND, NULL) == 0;
-        }
-        if (!copied)
-            problem = failure(arena, "keep", to);
-    }
-    closedir(listing);
-    return problem;
-}
-
-const char *namespace_remove(struct arena *arena, const char *directory,
-                             const struct path_list *hidden)
+/* Replaces @p directory with a copy that lacks the @p hidden nodes and the links to them. */
+static const char *remove_nodes(struct arena *arena, const char *directory,
+                                const char *const *hidden)
 {
     /* The descriptor still leads to the real directory once the new one lies over it. */
     int real = open(directory, O_PATH | O_DIRECTORY | O_CLOEXEC);
     if (real < 0)
         return failure(arena, "open", directory);
 
-    const char *root = text_format(arena, "/proc/self/fd/%d", real);
-    const char *problem = NULL;
-    struct path_list *pending = NULL;
-
+    copying.arena = arena;
+    copying.from = text_format(arena, "/proc/self/fd/%d/.", real);
+    copying.to = directory;
+    copying.hidden = hidden;
     if (mount("visshim", directory, "tmpfs", MS_NOSUID | MS_NOEXEC, "mode=755") < 0)
-        problem = failure(arena, "mount over", directory);
-    path_list_add(arena, &pending, "");
-    while (pending && !problem) {
-        const char *place = pending->path;
-
-        pending = pending->next;
-        problem = copy_entries(arena, root, directory, place, hidden, &pending);
-    }
+        return failure(arena, "mount over", directory);
+    if (access(copying.from, R_OK | X_OK) < 0 ||
+        nftw(copying.from, copy_entry, OPEN_DIRECTORY_LIMIT, FTW_PHYS) < 0)
+        return failure(arena, "list", directory);
     close(real);
-    return problem;
+    return copying.problem;
 }
 
-const char *namespace_cover(struct arena *arena, const struct path_list *hidden)
+const char *namespace_hide(struct arena *arena, const struct node_map *map,
+                           const char *const *hidden)
 {
-    for (; hidden; hidden = hidden->next)
-        if (mount("/dev/null", hidden->path, NULL, MS_BIND, NULL) < 0)
-            return failure(arena, "mount over", hidden->path);
+    const char *problem = enter(arena);
+
+    if (problem)
+        return problem;
+    if (map->is_drm)
+        return remove_nodes(arena, map->directory, hidden);
+    for (; *hidden; hidden++)
+        if (mount("/dev/null", *hidden, NULL, MS_BIND, NULL) < 0)
+            return failure(arena, "mount over", *hidden);
     return NULL;
 }

@@ -4,11 +4,8 @@
 
 #include "cli/doctor/device_order.h"
 #include "cli/run/run.h"
-#include "core/plan/mask_plan.h"
 #include "probe/detect.h"
-#include "probe/probe.h"
 #include "util/log.h"
-#include "util/machine.h"
 
 void launch_print_findings(struct arena *arena, const struct finding *findings)
 {

@@ -58,9 +58,9 @@ static const char *pci_address_of(const struct rank *rank, int logical)
 static const struct cpus *stated_cpus(const struct rank *rank, int group_count, int local_size)
 {
     int per_device = rank->inherited.plan.settings.ranks_per_device;
-    struct cpus *cpus = arena_alloc(rank->arena, (size_t)group_count * sizeof *cpus);
+    struct cpus *cpus = must_alloc(rank->arena, (size_t)group_count, sizeof *cpus);
 
-    if (!cpus || !launcher_is_slurm(rank->launcher->rank_variable))
+    if (!launcher_is_slurm(rank->launcher->rank_variable))
         return NULL;
     for (int other = 0; other < MIN(local_size, CPU_LIMIT) && other / per_device < group_count;
          other++)
@@ -95,12 +95,10 @@ static int find_closest(const struct rank *rank, int row)
     int per_device = rank->inherited.plan.settings.ranks_per_device;
     int local_size = launcher_local_size(rank->launcher, rank->inherited.plan.inputs.environment);
     int group_count = local_size ? (local_size - 1) / per_device + 1 : count;
-    struct device_place *places = arena_alloc(rank->arena, (size_t)count * sizeof *places);
+    struct device_place *places = must_alloc(rank->arena, (size_t)count, sizeof *places);
     struct node_layout node = {count, places, MIN(group_count, count), NULL};
     struct cpus own = topology_own_cpus();
 
-    if (!places)
-        return 0;
     for (int logical = 0; logical < count; logical++)
         places[logical] = topology_place(rank->arena, pci_address_of(rank, logical));
 

@@ -41,13 +41,13 @@ void expectation_consume(struct arena *arena, struct edit **settings);
 int expectation_read(const struct invocation *invocation, int count_flag, int wait_flag,
                      struct expectation *expectation);
 
-/** Asks the runtime of @p vendor, which may be NULL, what a program in @p environment would see. */
-struct obstacle expectation_check(struct arena *arena, const struct expectation *expectation,
-                                  const struct vendor *vendor, char *const *environment);
-
 /** Says what we wait for, unless we just said so, and pauses. Returns false if the time is up. */
 bool expectation_wait(const struct invocation *invocation, struct expectation *expectation,
                       const struct obstacle *obstacle);
+
+/** Asks the runtime of @p vendor, which may be NULL, what a program in @p environment would see. */
+struct obstacle expectation_check(struct arena *arena, const struct expectation *expectation,
+                                  const struct vendor *vendor, char *const *environment);
 
 /* preload.c: if the loader cannot preload the shim, it only prints a warning. So we check. */
 
@@ -94,6 +94,19 @@ struct obstacle rank_choose(struct arena *arena, const struct plan_inputs *inher
  */
 int isolate_launch(const struct invocation *invocation, const struct launch_request *request,
                    struct launch *launch);
+
+/* namespace.c */
+
+/** @p paths ends with NULL. */
+bool paths_include(const char *const *paths, const char *path);
+
+/**
+ * Enters a mount namespace in which the @p hidden device nodes are gone. Without the right to, it
+ * enters a user namespace too, where the uid and gid are the same. The process must have one
+ * thread. Returns NULL, or what went wrong; the process is then fit only to exit.
+ */
+const char *namespace_hide(struct arena *arena, const struct node_map *map,
+                           const char *const *hidden);
 
 /* env_format.c */
 
