@@ -11,11 +11,11 @@ import pytest
 from e2e.launchers.jobs import on_enflame, visshim_run
 from e2e.launchers.private import only_child, private_machine, unshare_command
 from e2e.launchers.recipes import furnish, recipe
-from support.harness import SANITIZED, environment
+from support.harness import HIP_JOB, SANITIZED, environment
 
 pytestmark = pytest.mark.slow
 
-OVERWRITES = ["./app", "setenv:HIP_VISIBLE_DEVICES=0,2", "alloc"]
+OVERWRITES = [HIP_JOB, "setenv:HIP_VISIBLE_DEVICES=0,2", "alloc"]
 
 
 def entrypoint(directory):
