@@ -48,6 +48,11 @@ static void add_api(const struct interface *list[BINARY_INTERFACE_LIMIT],
     }
 }
 
+static uint32_t architecture_of(const unsigned char ident[EI_NIDENT], uint16_t machine)
+{
+    return (uint32_t)ident[EI_CLASS] << 24 | (uint32_t)ident[EI_DATA] << 16 | machine;
+}
+
 static const char *read_header(struct elf_reader *reader)
 {
     GElf_Ehdr header;
@@ -60,9 +65,7 @@ static const char *read_header(struct elf_reader *reader)
         !fits(reader, header.e_shoff, (uint64_t)header.e_shnum * header.e_shentsize))
         return cut_short;
 
-    reader->binary->machine = header.e_machine;
-    reader->binary->is_64_bit = header.e_ident[EI_CLASS] == ELFCLASS64;
-    reader->binary->is_big_endian = header.e_ident[EI_DATA] == ELFDATA2MSB;
+    reader->binary->architecture = architecture_of(header.e_ident, header.e_machine);
     reader->binary->is_program = header.e_type == ET_EXEC;
     return NULL;
 }
@@ -145,11 +148,6 @@ static bool defines(const char *const *defined, const char *name)
     return *defined != NULL;
 }
 
-static bool offers(const char *const *defined, const struct interface *api)
-{
-    return defines(defined, api->count_function) && defines(defined, interface_second_symbol(api));
-}
-
 /* TensorFlow and others export stubs that only forward to a runtime, which they load. */
 static bool is_runtime(const struct elf_reader *reader, struct section table,
                        const struct interface *api)
@@ -192,7 +190,8 @@ static void read_symbols(struct elf_reader *reader, struct section table)
     binary->is_shim = defines(defined, "visshim_preload_finding");
     FOR_EACH_VENDOR (vendor)
         FOR_EACH (api, vendor->apis)
-            if (offers(defined, *api))
+            if (defines(defined, (*api)->count_function) &&
+                defines(defined, interface_second_symbol(*api)))
                 add_api(is_runtime(reader, table, *api) ? binary->offers : binary->names, *api);
 }
 
@@ -282,26 +281,16 @@ int binary_read(struct arena *arena, char *bytes, size_t size, enum binary_depth
     return *problem ? -ENOEXEC : 0;
 }
 
-struct binary binary_own(void)
+uint32_t binary_own_architecture(void)
 {
     /* The linker's name for this program's own ELF header. */
     extern const ElfW(Ehdr) own_header __asm__("__ehdr_start")
         __attribute__((visibility("hidden")));
 
-    return (struct binary){
-        .machine = own_header.e_machine,
-        .is_64_bit = own_header.e_ident[EI_CLASS] == ELFCLASS64,
-        .is_big_endian = own_header.e_ident[EI_DATA] == ELFDATA2MSB,
-    };
+    return architecture_of(own_header.e_ident, own_header.e_machine);
 }
 
-bool binary_same_architecture(const struct binary *one, const struct binary *other)
-{
-    return one->machine == other->machine && one->is_64_bit == other->is_64_bit &&
-           one->is_big_endian == other->is_big_endian;
-}
-
-const char *binary_architecture(struct arena *arena, const struct binary *binary)
+const char *binary_architecture(struct arena *arena, uint32_t architecture)
 {
     static const struct {
         int machine;
@@ -312,7 +301,7 @@ const char *binary_architecture(struct arena *arena, const struct binary *binary
     };
 
     for (size_t i = 0; i < LENGTH(names); i++)
-        if (names[i].machine == binary->machine)
+        if (names[i].machine == (uint16_t)architecture)
             return names[i].name;
-    return text_format(arena, "ELF machine %d", binary->machine);
+    return text_format(arena, "ELF machine %d", (uint16_t)architecture);
 }

@@ -1,6 +1,8 @@
 /* What visshim needs to know about an ELF program or library. It reads bytes, and runs nothing. */
 #pragma once
 
+#include <stdint.h>
+
 #include "registry/registry.h"
 #include "util/arena.h"
 
@@ -11,9 +13,8 @@ enum {
 
 /** Lists of interfaces end at their first NULL, or when they are full. No text is escaped. */
 struct binary {
-    int machine; /**< An EM_ value. */
-    bool is_64_bit;
-    bool is_big_endian;
+    /** The EM_ value, with the word size and byte order above it. A process has only one. */
+    uint32_t architecture;
     bool is_program;
     const char *interpreter; /**< NULL in a static program and in most libraries. */
 
@@ -49,16 +50,13 @@ enum binary_depth {
 int binary_read(struct arena *arena, char *bytes, size_t size, enum binary_depth depth,
                 struct binary *binary, const char **problem);
 
-/** This program, of which only the architecture is filled in. */
-struct binary binary_own(void);
+/** The `architecture` of this program. */
+uint32_t binary_own_architecture(void);
 
 static inline bool binary_is_static(const struct binary *binary)
 {
     return binary->is_program && !binary->interpreter;
 }
 
-/** Whether one process could hold both. */
-bool binary_same_architecture(const struct binary *one, const struct binary *other);
-
 /** `x86-64`, `aarch64`; a number for a rare one. */
-const char *binary_architecture(struct arena *arena, const struct binary *binary);
+const char *binary_architecture(struct arena *arena, uint32_t architecture);

@@ -93,7 +93,7 @@ static bool try_path(const struct library_search *search, struct elf_file *libra
     const char *problem;
 
     if (!path || elf_file_read(search->arena, path, BINARY_CONSTANTS, &binary, &problem) < 0 ||
-        !binary_same_architecture(&binary, &search->file->binary))
+        binary.architecture != search->file->binary.architecture)
         return false;
     library->path = text_join(search->arena, path, "", "");
     library->binary = binary;
@@ -213,11 +213,10 @@ static bool raises_privileges(const char *path)
 
 const char *program_obstacle(struct arena *arena, const char *path, const struct binary *binary)
 {
-    const struct binary own = binary_own();
-
-    if (!binary_same_architecture(binary, &own))
-        return text_format(arena, "is built for %s, not for %s", binary_architecture(arena, binary),
-                           binary_architecture(arena, &own));
+    if (binary->architecture != binary_own_architecture())
+        return text_format(arena, "is built for %s, not for %s",
+                           binary_architecture(arena, binary->architecture),
+                           binary_architecture(arena, binary_own_architecture()));
     if (binary->is_program && raises_privileges(path))
         return "is setuid or setgid, or has file capabilities";
     return binary_is_static(binary) ? "is static" : NULL;

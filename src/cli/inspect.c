@@ -262,7 +262,8 @@ static void print_text(struct arena *arena, const struct inspection *inspection)
 
     output_item("File", VALUE_COLUMN, text_escape(arena, file->path));
     output_item("Kind", VALUE_COLUMN,
-                text_format(arena, "%s %s%s%s", binary_architecture(arena, &file->binary),
+                text_format(arena, "%s %s%s%s",
+                            binary_architecture(arena, file->binary.architecture),
                             kind_of(inspection), inspection->libc ? "; libc: " : "",
                             inspection->libc ? inspection->libc : ""));
     print_uses(arena, inspection);
@@ -302,10 +303,10 @@ static void print_json(struct arena *arena, const struct inspection *inspection)
             json_array_append_new(missing, json_text(library->name));
     json_print(json_pack("{so ss ss ss? so sb so sb so}", "file", json_text(file->path), "kind",
                          kind_of(inspection), "architecture",
-                         binary_architecture(arena, &file->binary), "libc", inspection->libc,
-                         "runtimes", runtimes, "static_cudart", has_static_cudart(inspection),
-                         "missing_libraries", missing, "hookable", !inspection->findings,
-                         "findings", json_findings(inspection->findings)));
+                         binary_architecture(arena, file->binary.architecture), "libc",
+                         inspection->libc, "runtimes", runtimes, "static_cudart",
+                         has_static_cudart(inspection), "missing_libraries", missing, "hookable",
+                         !inspection->findings, "findings", json_findings(inspection->findings)));
 }
 
 static int inspect_main(const struct invocation *invocation)

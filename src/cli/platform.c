@@ -77,25 +77,6 @@ static const char *named_vendor(const struct invocation *invocation, const char 
     return vendor ? vendor->name : NULL;
 }
 
-static int show(const struct invocation *invocation, const char *const *vendors)
-{
-    json_t *platforms = json_array();
-
-    for (const char *const *vendor = vendors; *vendor; vendor++)
-        if (json_array_append_new(platforms, read_platform(*vendor)) < 0)
-            return command_fail(invocation, "out of memory");
-
-    if (invocation->values[FLAG_JSON]) {
-        json_print(invocation->values[FLAG_ALL] ? platforms : json_array_get(platforms, 0));
-        return 0;
-    }
-    for (size_t index = 0; index < json_array_size(platforms); index++) {
-        printf("%s", index ? "\n" : "");
-        print_platform(invocation->arena, json_array_get(platforms, index));
-    }
-    return 0;
-}
-
 static int platform_main(const struct invocation *invocation)
 {
     const char *typed = invocation->values[FLAG_VENDOR];
@@ -112,7 +93,21 @@ static int platform_main(const struct invocation *invocation)
     } else if (visshim_vendor_detect(&vendors[0]) < 0) {
         return command_fail(invocation, "out of memory");
     }
-    return show(invocation, vendors);
+
+    json_t *platforms = json_array();
+    for (const char *const *vendor = vendors; *vendor; vendor++)
+        if (json_array_append_new(platforms, read_platform(*vendor)) < 0)
+            return command_fail(invocation, "out of memory");
+
+    if (invocation->values[FLAG_JSON]) {
+        json_print(invocation->values[FLAG_ALL] ? platforms : json_array_get(platforms, 0));
+        return 0;
+    }
+    for (size_t index = 0; index < json_array_size(platforms); index++) {
+        printf("%s", index ? "\n" : "");
+        print_platform(invocation->arena, json_array_get(platforms, index));
+    }
+    return 0;
 }
 
 const struct command platform_command = {

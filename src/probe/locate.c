@@ -9,7 +9,6 @@
 #include "core/plan/identify.h"
 #include "util/environment.h"
 #include "util/machine.h"
-#include "util/text.h"
 
 #define SYSTEM_DIRECTORIES "/usr/local/lib:/usr/lib64:/lib64:/usr/lib:/lib"
 
@@ -93,10 +92,9 @@ static const char *find_below(struct arena *arena, const char *root, const struc
 static const char *find_in_roots(struct arena *arena, const struct vendor *vendor,
                                  const struct interface *api)
 {
-    const char *path = NULL;
+    const char *variable = vendor->detection.root_variable;
+    const char *path = variable ? find_below(arena, secure_getenv(variable), api) : NULL;
 
-    if (vendor->detection.root_variable)
-        path = find_below(arena, secure_getenv(vendor->detection.root_variable), api);
     FOR_EACH (root, vendor->detection.install_roots)
         path = path ? path : find_below(arena, *root, api);
     return path;

@@ -98,22 +98,17 @@ static enum probe_outcome ask(struct arena *arena, const struct probe_request *r
     return outcome;
 }
 
-static void isolate(void)
-{
-    int null = open("/dev/null", O_RDWR);
-
-    for (int stream = STDIN_FILENO; null >= 0 && stream <= STDERR_FILENO; stream++)
-        dup2(null, stream);
-    setrlimit(RLIMIT_CORE, &(struct rlimit){0});
-    prctl(PR_SET_PDEATHSIG, SIGKILL);
-}
-
 static _Noreturn void run_child(struct arena *arena, const struct probe_request *request,
                                 struct site location, struct reply *reply)
 {
     struct finding *failure = NULL;
+    int null = open("/dev/null", O_RDWR);
 
-    isolate();
+    /* The runtime prints nothing, leaves no core file, and ends when we do. */
+    for (int stream = STDIN_FILENO; null >= 0 && stream <= STDERR_FILENO; stream++)
+        dup2(null, stream);
+    setrlimit(RLIMIT_CORE, &(struct rlimit){0});
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
     reply->outcome = ask(arena, request, location, reply, &failure);
     if (failure) {
         reply->code = failure->code;
@@ -161,14 +156,6 @@ static void take_reply(struct arena *arena, const struct reply *reply, bool desc
     }
 }
 
-static const char *death_text(struct arena *arena, int status)
-{
-    if (WIFSIGNALED(status))
-        return text_format(arena, "crashed with signal %d (%s)", WTERMSIG(status),
-                           strsignal(WTERMSIG(status)));
-    return "ended the process";
-}
-
 static void await_reply(struct arena *arena, const struct probe_request *request, pid_t child,
                         const struct reply *reply, struct probe *probe)
 {
@@ -183,10 +170,13 @@ static void await_reply(struct arena *arena, const struct probe_request *request
         take_reply(arena, reply, request->describe, probe);
         return;
     }
-    const char *fate =
-        ended ? death_text(arena, status)
-              : text_format(arena, "gave no answer in %g s", request->timeout_ms / 1000.0);
 
+    const char *fate = "ended the process";
+    if (!ended)
+        fate = text_format(arena, "gave no answer in %g s", request->timeout_ms / 1000.0);
+    else if (WIFSIGNALED(status))
+        fate = text_format(arena, "crashed with signal %d (%s)", WTERMSIG(status),
+                           strsignal(WTERMSIG(status)));
     probe->outcome = ended ? PROBE_CRASHED : PROBE_HUNG;
     findings_add(arena, &probe->failure, ended ? FINDING_RUNTIME_CRASHED : FINDING_RUNTIME_HUNG,
                  text_format(arena, "the %s runtime %s while %s; a program would %s too",

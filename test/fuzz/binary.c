@@ -31,7 +31,8 @@ void fuzz(char *bytes, size_t size)
     if (status < 0)
         return;
 
-    REQUIRE(binary_same_architecture(&shallow, &deep) && *binary_architecture(arena, &deep));
+    REQUIRE(shallow.architecture == deep.architecture &&
+            *binary_architecture(arena, deep.architecture));
     REQUIRE(shallow.is_program == deep.is_program);
 
     const char *texts[][2] = {{shallow.interpreter, deep.interpreter},

@@ -38,6 +38,8 @@ static void devices_add(struct arena *arena, struct devices *devices, int physic
 {
     const char *text = pci_address_text(arena, address);
 
+    if (!devices->items)
+        *devices = devices_new(arena);
     for (int i = 0; i < devices->count; i++)
         if (text_equal(devices->items[i].pci_address, text))
             return;
@@ -46,28 +48,27 @@ static void devices_add(struct arena *arena, struct devices *devices, int physic
             (struct record_device){.physical = physical, .pci_address = text};
 }
 
-static struct devices used_on_amd(struct arena *arena, const struct gpu *gpus, int pid)
+/* amdkfd also tells of a process whose descriptors we may not read. */
+static void ask_amd(struct arena *arena, const struct gpu *gpus, struct client *client)
 {
-    if (in_container() || access(text_format(arena, KFD_PROCESSES "/%d", pid), F_OK) != 0)
-        return (struct devices){0};
+    int pid = client->owner.pid;
 
-    struct devices used = devices_new(arena);
+    if (in_container() || access(text_format(arena, KFD_PROCESSES "/%d", pid), F_OK) != 0)
+        return;
+    if (!client->driver)
+        client->driver = vendor_find("amd");
+    client->used = devices_new(arena);
     for (const struct gpu *gpu = gpus; gpu; gpu = gpu->next)
         if (gpu->kfd_id > 0 && kernel_shows_use(arena, gpu, pid))
-            devices_add(arena, &used, gpu->physical, gpu->address);
-    return used;
+            devices_add(arena, &client->used, gpu->physical, gpu->address);
 }
 
 /* CUDA opens the node of each GPU that its mask leaves, used or not. */
-static struct devices visible_on_nvidia(struct arena *arena, const struct gpu *gpus,
-                                        const struct descriptor *descriptors)
+static void ask_nvidia(struct arena *arena, const struct gpu *gpus, struct client *client)
 {
-    struct devices visible = devices_new(arena);
-
     for (const struct gpu *gpu = gpus; gpu; gpu = gpu->next)
-        if (!gpu->vendor->node_map->is_drm && descriptors_find(descriptors, gpu->node))
-            devices_add(arena, &visible, gpu->physical, gpu->address);
-    return visible.count ? visible : (struct devices){0};
+        if (!gpu->vendor->node_map->is_drm && descriptors_find(client->descriptors, gpu->node))
+            devices_add(arena, &client->visible, gpu->physical, gpu->address);
 }
 
 /*
@@ -95,12 +96,11 @@ static bool names_intel_runtime(const char *line, const void *unused)
 }
 
 /* Every program that draws has a render node open. One that computes has Level Zero or OpenCL. */
-static struct kernel_answer ask_intel(struct arena *arena, int thread,
-                                      const struct descriptor *descriptors)
+static void ask_intel(struct arena *arena, struct client *client)
 {
-    struct kernel_answer answer = {0};
+    int thread = client->owner.thread;
 
-    for (const struct descriptor *each = descriptors; each; each = each->next) {
+    for (const struct descriptor *each = client->descriptors; each; each = each->next) {
         const char *fdinfo = text_after(each->path, DRM_NODES)
                                  ? file_text(arena, "/proc/%d/fdinfo/%d", thread, each->number)
                                  : "";
@@ -109,22 +109,23 @@ static struct kernel_answer ask_intel(struct arena *arena, int thread,
 
         if (!address || !(text_equal(driver, "i915") || text_equal(driver, "xe")))
             continue;
-        if (!answer.vendor) {
-            const char *maps = text_format(arena, "/proc/%d/maps", thread);
-
-            if (!line_search(arena, maps, names_intel_runtime, NULL))
-                break;
-            answer = (struct kernel_answer){vendor_find("intel"), .used = devices_new(arena)};
+        if (!client->driver) {
+            if (!line_search(arena, text_format(arena, "/proc/%d/maps", thread),
+                             names_intel_runtime, NULL))
+                return;
+            client->driver = vendor_find("intel");
+            client->used = devices_new(arena);
         }
 
         int worked = has_worked(fdinfo);
-        if (worked < 0)
-            return (struct kernel_answer){.vendor = answer.vendor};
+        if (worked < 0) {
+            client->used = (struct devices){0};
+            return;
+        }
         /* It gets no number: the runtime counts cards or their tiles, as the process has asked. */
         if (worked)
-            devices_add(arena, &answer.used, -1, pci_address_parse(address));
+            devices_add(arena, &client->used, -1, pci_address_parse(address));
     }
-    return answer;
 }
 
 static bool is_control_node(const struct vendor *vendor, const char *path)
@@ -155,21 +156,15 @@ static const struct vendor *vendor_of_nodes(const struct descriptor *descriptors
     return found;
 }
 
-struct kernel_answer kernel_ask(struct arena *arena, const struct gpu *gpus,
-                                const struct owner *owner, const struct descriptor *descriptors)
+void kernel_ask(struct arena *arena, const struct gpu *gpus, struct client *client)
 {
-    struct kernel_answer answer = {.vendor = vendor_of_nodes(descriptors)};
-
-    if (!descriptors || descriptors_find(descriptors, "/dev/kfd")) {
-        answer.used = used_on_amd(arena, gpus, owner->pid);
-        if (!answer.vendor && answer.used.items)
-            answer.vendor = vendor_find("amd");
-    } else if (answer.vendor) {
-        answer.visible = visible_on_nvidia(arena, gpus, descriptors);
-    } else {
-        answer = ask_intel(arena, owner->thread, descriptors);
-    }
-    return answer;
+    client->driver = vendor_of_nodes(client->descriptors);
+    if (!client->descriptors || descriptors_find(client->descriptors, "/dev/kfd"))
+        ask_amd(arena, gpus, client);
+    else if (client->driver)
+        ask_nvidia(arena, gpus, client);
+    else
+        ask_intel(arena, client);
 }
 
 /* HIP opens every node that it can under any mask, so its GPU 2 has the third node that is open. */

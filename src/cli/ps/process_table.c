@@ -14,13 +14,6 @@ enum {
     ANCESTOR_LIMIT = 8,
 };
 
-/* What has been read of one process. */
-struct sighting {
-    struct owner owner;
-    struct descriptor *descriptors;
-    struct kernel_answer kernel;
-};
-
 /*
  * The folder above the step's: 4711 for `/slurm/uid_1000/job_4711/step_0`, and the job's SLUID for
  * `/system.slice/slurmstepd.scope/s5K1KKYAYG5D00/step_0`, as Slurm names it from 26.05 on.
@@ -69,39 +62,33 @@ static void add_client(struct arena *arena, struct process_table *processes, str
     *link = must_copy(arena, &client, sizeof client);
 }
 
-static void add_recorded(struct arena *arena, struct process_table *processes,
-                         const struct sighting *seen, const struct record *record)
+/* Adds @p client, which has what the kernel shows, as the user of one recorded @p runtime. */
+static void add_recorded(struct arena *arena, struct process_table *processes, struct client client,
+                         const struct record_runtime *runtime)
 {
-    for (const struct record_runtime *each = record->runtimes; each; each = each->next) {
-        const struct vendor *vendor = vendor_find(each->vendor);
-        size_t count = (size_t)each->device_count;
-        struct devices visible = {0, must_alloc(arena, count, sizeof *visible.items)};
-        struct devices used = {0, must_alloc(arena, count, sizeof *used.items)};
+    const struct vendor *vendor = vendor_find(runtime->vendor);
+    size_t count = (size_t)runtime->device_count;
+    struct devices used = {0, must_alloc(arena, count, sizeof *used.items)};
 
-        for (size_t logical = 0; logical < count; logical++) {
-            struct record_device *device = &each->devices[logical];
+    client.visible = (struct devices){0, must_alloc(arena, count, sizeof *used.items)};
+    for (size_t logical = 0; logical < count; logical++) {
+        struct record_device device = runtime->devices[logical];
 
-            kernel_identify(processes->gpus, vendor, seen->descriptors, device);
-            visible.items[visible.count++] = *device;
-            if (device->is_used)
-                used.items[used.count++] = *device;
-        }
-        if (!each->sees_uses)
-            used = seen->kernel.vendor == vendor ? seen->kernel.used : (struct devices){0};
-        add_client(
-            arena, processes,
-            (struct client){
-                .owner = seen->owner,
-                .job = record->job ? text_escape(arena, record->job) : NULL,
-                .knows_job = true,
-                .vendor = each->vendor,
-                .source = "shim",
-                .visible = visible,
-                .used = used,
-                .record = record,
-                .remark = record->is_partial ? "its record had no room for everything" : NULL,
-            });
+        kernel_identify(processes->gpus, vendor, client.descriptors, &device);
+        client.visible.items[client.visible.count++] = device;
+        if (device.is_used)
+            used.items[used.count++] = device;
     }
+    if (runtime->sees_uses)
+        client.used = used;
+    else if (client.driver != vendor)
+        client.used = (struct devices){0};
+    client.job = client.record->job ? text_escape(arena, client.record->job) : NULL;
+    client.knows_job = true;
+    client.vendor = runtime->vendor;
+    client.source = "shim";
+    client.remark = client.record->is_partial ? "its record had no room for everything" : NULL;
+    add_client(arena, processes, client);
 }
 
 static bool read_environment(struct arena *arena, const struct owner *owner, char ***environment)
@@ -131,9 +118,9 @@ static void find_job(struct arena *arena, struct client *client)
 
 /* With no shim to repair it, a runtime reads a flawed mask in ways of its own. */
 static struct devices visible_by_mask(struct arena *arena, const struct gpu *gpus,
-                                      const struct sighting *seen, char *const *environment)
+                                      const struct client *client, char *const *environment)
 {
-    const struct vendor *vendor = seen->kernel.vendor;
+    const struct vendor *vendor = client->driver;
     struct layers layers = layers_read(arena, vendor, environment);
     struct mask upper =
         layers.winner ? layers.aliases[layers.winner - vendor->variables] : (struct mask){0};
@@ -144,30 +131,23 @@ static struct devices visible_by_mask(struct arena *arena, const struct gpu *gpu
         return (struct devices){0};
     for (int logical = 0; logical < mask.count; logical++) {
         items[logical].physical = mask.entries[logical].index;
-        kernel_identify(gpus, vendor, seen->descriptors, &items[logical]);
+        kernel_identify(gpus, vendor, client->descriptors, &items[logical]);
     }
     return (struct devices){mask.count, items};
 }
 
 static void add_unrecorded(struct arena *arena, struct process_table *processes,
-                           const struct sighting *seen, const char *remark)
+                           struct client client)
 {
-    const struct kernel_answer *kernel = &seen->kernel;
-    struct client client = {
-        .owner = seen->owner,
-        .vendor = kernel->vendor ? kernel->vendor->name : NULL,
-        .source = kernel->visible.items || kernel->used.items ? "kernel" : "environment",
-        .visible = kernel->visible,
-        .used = kernel->used,
-        .remark = remark,
-    };
     char **environment;
 
+    client.vendor = client.driver ? client.driver->name : NULL;
+    client.source = client.visible.items || client.used.items ? "kernel" : "environment";
     find_job(arena, &client);
-    if (kernel->vendor && !client.visible.items) {
-        if (read_environment(arena, &seen->owner, &environment))
-            client.visible = visible_by_mask(arena, processes->gpus, seen, environment);
-        else if (!remark)
+    if (client.driver && !client.visible.items) {
+        if (read_environment(arena, &client.owner, &environment))
+            client.visible = visible_by_mask(arena, processes->gpus, &client, environment);
+        else if (!client.remark)
             client.remark = "its environment is overwritten or cannot be read";
     }
     add_client(arena, processes, client);
@@ -186,33 +166,34 @@ static bool is_out_of_reach(struct arena *arena, int pid)
 static bool examine(struct arena *arena, struct process_table *processes, int pid,
                     const struct vendor *mapped)
 {
-    struct sighting seen;
+    struct client seen = {0};
+    struct record record;
     int status = descriptors_read(arena, pid, &seen.descriptors);
 
     if (status == -EACCES && is_out_of_reach(arena, pid)) {
         processes->refused++;
         return false;
     }
-
-    struct record *record = must_alloc(arena, 1, sizeof *record);
     if (owner_read(arena, pid, &seen.owner) != 0)
         return false;
     if (seen.owner.thread != pid)
         status = descriptors_read(arena, seen.owner.thread, &seen.descriptors);
     processes->refused += status == -EACCES || status == -EPERM;
-    seen.kernel = kernel_ask(arena, processes->gpus, &seen.owner, seen.descriptors);
-    if (!seen.kernel.vendor)
-        seen.kernel.vendor = mapped;
+    kernel_ask(arena, processes->gpus, &seen);
+    if (!seen.driver)
+        seen.driver = mapped;
 
-    status = descriptors_record(arena, &seen.owner, seen.descriptors, record);
-    const char *fault = status ? record_fault_text(status) : NULL;
-    if (status == 0 && record->runtimes)
-        add_recorded(arena, processes, &seen, record);
-    else if (seen.kernel.vendor || fault)
-        add_unrecorded(arena, processes, &seen, fault);
-    else
-        return false;
-    return true;
+    status = descriptors_record(arena, &seen.owner, seen.descriptors, &record);
+    if (status == 0 && record.runtimes) {
+        seen.record = must_copy(arena, &record, sizeof record);
+        for (const struct record_runtime *each = record.runtimes; each; each = each->next)
+            add_recorded(arena, processes, seen, each);
+        return true;
+    }
+    seen.remark = status ? record_fault_text(status) : NULL;
+    if (seen.driver || seen.remark)
+        add_unrecorded(arena, processes, seen);
+    return seen.driver || seen.remark;
 }
 
 /*

@@ -72,32 +72,12 @@ struct devices {
     struct record_device *items; /**< NULL if the devices are not known. */
 };
 
-/** Whether amdkfd shows the host's process @p pid at work on @p gpu. */
-bool kernel_shows_use(struct arena *arena, const struct gpu *gpu, int pid);
-
-struct kernel_answer {
-    const struct vendor *vendor; /**< NULL if nothing shows that it uses an accelerator. */
-    struct devices visible;
-    struct devices used;
-};
-
-/** @p descriptors is NULL if they cannot be read; amdkfd tells of those processes too. */
-struct kernel_answer kernel_ask(struct arena *arena, const struct gpu *gpus,
-                                const struct owner *owner, const struct descriptor *descriptors);
-
-/**
- * A container or a job under --isolate numbers its devices from 0. This gives @p device, of the
- * process that has @p descriptors, our own number and the kernel's address, if the kernel lists it.
- */
-void kernel_identify(const struct gpu *gpus, const struct vendor *vendor,
-                     const struct descriptor *descriptors, struct record_device *device);
-
-/* process_table.c: all the processes that use an accelerator. */
-
 /** One process, and one vendor's devices. */
 struct client {
     struct owner owner;
-    const char *job; /**< Printable; NULL if it has none, or that is not known. */
+    struct descriptor *descriptors; /**< NULL if they cannot be read. */
+    const struct vendor *driver;    /**< Whose driver the kernel shows that it uses, or NULL. */
+    const char *job;                /**< Printable; NULL if it has none, or that is not known. */
     bool knows_job;
     const char *job_cgroup; /**< Slurm's name for the job's cgroup, or NULL. */
     const char *scope;      /**< Equal where mounts and cgroups are, and so device numbers. */
@@ -109,6 +89,21 @@ struct client {
     const char *remark;          /**< What could not be read of it, or NULL. */
     struct client *next;
 };
+
+/** Whether amdkfd shows the host's process @p pid at work on @p gpu. */
+bool kernel_shows_use(struct arena *arena, const struct gpu *gpu, int pid);
+
+/** Given `owner` and `descriptors`, fills in `driver`, `visible` and `used` where it can. */
+void kernel_ask(struct arena *arena, const struct gpu *gpus, struct client *client);
+
+/**
+ * A container or a job under --isolate numbers its devices from 0. This gives @p device, of the
+ * process that has @p descriptors, our own number and the kernel's address, if the kernel lists it.
+ */
+void kernel_identify(const struct gpu *gpus, const struct vendor *vendor,
+                     const struct descriptor *descriptors, struct record_device *device);
+
+/* process_table.c: all the processes that use an accelerator. */
 
 struct process_table {
     const struct gpu *gpus;

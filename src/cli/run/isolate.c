@@ -9,7 +9,7 @@
 struct all_devices {
     int count;
     const struct device *devices;
-    const char **nodes; /**< NULL for a device whose node is not known. */
+    const char *nodes[MASK_ENTRY_LIMIT + 1]; /**< NULL for a device whose node is not known. */
 };
 
 struct isolation {
@@ -21,8 +21,9 @@ struct isolation {
     struct all_devices outside;
     struct all_devices inside;
     /** The job's devices. renumber() changes their indices from those outside to those inside. */
-    struct mask_entry *entries;
-    const char **kept; /**< The nodes of the job's devices, then NULL. */
+    struct mask_entry entries[MASK_ENTRY_LIMIT];
+    /* The nodes of the job's devices, then NULL. */
+    const char *kept[MASK_ENTRY_LIMIT + 1];
 };
 
 static const char *supported_vendors(struct arena *arena)
@@ -104,15 +105,9 @@ static struct obstacle list_all(const struct isolation *isolation, struct all_de
     const struct gpu *gpus = gpus_list(arena, isolation->vendor);
     listing->count = all.probe.answer.count;
     listing->devices = all.probe.devices;
-    listing->nodes = must_alloc(arena, (size_t)listing->count, sizeof *listing->nodes);
     for (int i = 0; i < listing->count; i++)
         listing->nodes[i] = find_node(gpus, &listing->devices[i], listing->nodes);
     return obstacle;
-}
-
-static bool same_address(const struct device *one, const struct device *other)
-{
-    return text_equal(one->pci_address, other->pci_address);
 }
 
 /* Tiles and partitions share a PCI address. The UUID tells them apart, or else the mask's index. */
@@ -128,7 +123,7 @@ static int find_physical(const struct isolation *isolation, int logical)
         const struct device *candidate = &all->devices[physical];
         int score = 1 + (physical == named) + 2 * text_equal(device->uuid, candidate->uuid);
 
-        if (same_address(device, candidate) && score > best_score) {
+        if (text_equal(device->pci_address, candidate->pci_address) && score > best_score) {
             best = physical;
             best_score = score;
         }
@@ -158,8 +153,6 @@ static const char *choose_nodes(struct isolation *isolation)
                                isolation->vendor->node_map->place, physical,
                                all->devices[physical].pci_address);
     }
-    isolation->entries = must_alloc(arena, (size_t)count, sizeof *isolation->entries);
-    isolation->kept = must_alloc(arena, (size_t)count + 1, sizeof *isolation->kept);
     for (int logical = 0; logical < count; logical++) {
         int physical = find_physical(isolation, logical);
 
@@ -213,7 +206,7 @@ static int index_inside(const struct isolation *isolation, int physical)
     return -1;
 }
 
-static const char *renumber(const struct isolation *isolation)
+static const char *renumber(struct isolation *isolation)
 {
     struct arena *arena = isolation->arena;
     const struct all_devices *inside = &isolation->inside;
@@ -256,7 +249,8 @@ static struct obstacle verify(const struct isolation *isolation)
     if (obstacle.status)
         return obstacle;
     for (int logical = 0; same && logical < after.numbering.count; logical++)
-        same = same_address(prediction_device(before, logical), prediction_device(&after, logical));
+        same = text_equal(prediction_device(before, logical)->pci_address,
+                          prediction_device(&after, logical)->pci_address);
     return obstacle_trouble(same ? NULL : "the renumbered mask does not give the job's devices");
 }
 
