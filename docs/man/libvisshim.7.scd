@@ -2,7 +2,7 @@ libvisshim(7)
 
 # NAME
 
-libvisshim - a preloaded library that makes an accelerator visibility mask hold
+libvisshim - a preloaded library that keeps a program on the GPUs that you chose
 
 # SYNOPSIS
 
@@ -20,6 +20,11 @@ code from *visshim-findings*(7). Where the shim _refuses_ a mask, it ends the pr
 123; see VISSHIM\_REFUSAL.
 
 In a process that uses no runtime, it changes only the mask variables and its own.
+
+A repair never shows a device that the mask does not name. Slurm's double mask is undone for the runtime
+only, because a script may change either variable next. So a child process without the shim does not get
+that correction. Management libraries such as NVML always show every device, because the programs that
+call them apply the mask themselves.
 
 # ENVIRONMENT
 
@@ -106,6 +111,19 @@ Each value is one word of letters, digits and the signs \_.,:%+@/-, so a script 
 of *printenv*, or pass it through *xargs*. /proc/PID/environ is never changed. Nor is the environment
 of a shell or of *env*: each program that they start makes its own repairs.
 
+# THREADS
+
+Setting a device is a _selection_ if the thread has never asked for its device, or if the call comes from
+PyTorch's set\_device. Any other moves that thread alone, as a device guard must. A thread that sets no
+device goes to the main thread's selection, if there is exactly one.
+
+- A worker keeps the device that it had when it first asked for it or used it.
+- The main thread is never moved, unless you name a device. Nor is the first thread that calls the
+  runtime, such as Java's main, or a thread that the runtime starts for itself.
+- Making a context current counts as setting a device. Pushing a context counts as a guard, and so does
+  switching to a PyTorch stream of another device.
+- PyTorch's set\_device is recognised only where a library exports it.
+
 # RANKS
 
 The first of these that is set is the local rank: LOCAL\_RANK (torchrun; set it to overrule the
@@ -134,6 +152,142 @@ standard error. If a full disk cuts a line short, the next one still begins on a
 
 Below a folder that others can write to, the shim follows no symbolic link that belongs to another
 user but root, and writes to no file that has a second hard link. Root follows only its own links.
+
+# RUNTIMES
+
+The shim takes a library for a runtime if it defines two functions of a vendor's public API. It must also
+have the vendor's file name or symbol versions, or else consist mostly of that API and forward to no other
+library. So a framework's stubs, which have the same names, are left alone.
+
+Some runtimes leave the reading of the mask to a second library. The shim knows that one by its file name
+and one function. For an OpenCL driver, the function is clGetExtensionFunctionAddress. hygon, kunlunxin,
+metax and thead also offer CUDA's functions.
+
+*nvidia, iluvatar*
+	cuDeviceGetCount, cuInit; cudaGetDeviceCount, cudaSetDevice.
+
+*amd, hygon*
+	hipGetDeviceCount, hipSetDevice.
+	Second library: libhsa-runtime64.so (hsa\_init), libamdocl64.so (OpenCL).
+
+*ascend*
+	aclrtGetDeviceCount, aclrtSetDevice; rtGetDeviceCount, rtSetDevice.
+	Second library: libmmpa.so (mmSysGetEnv), libruntime\_v\*.so (ConstructRuntimeImpl), libacl\_rt\_impl.so (aclrtSetDeviceImpl).
+
+*cambricon*
+	cnrtGetDeviceCount, cnrtSetDevice.
+	Second library: libcndrv.so (cnInit).
+
+*enflame*
+	topsGetDeviceCount, topsSetDevice.
+
+*intel*
+	zeDriverGet, zeInit, in libze\_loader.so.1.
+	Second library: libze\_intel\_gpu.so.1 (zeGetGlobalProcAddrTable), libigdrcl.so (OpenCL), and their \_legacy1 builds.
+
+*kunlunxin*
+	xpu\_device\_count, xpu\_set\_device.
+
+*metax*
+	mcGetDeviceCount, mcSetDevice; the same with wcuda.
+
+*mthreads*
+	musaGetDeviceCount, musaSetDevice.
+	Second library: libmusa.so (muInit).
+
+*sunrise*
+	tangGetDeviceCount, tangSetDevice.
+	Second library: libtang.so (taInit).
+
+*thead*
+	hggcGetDeviceCount, hggcSetDevice.
+	Second library: libhggc.so (hgInit).
+
+*tsingmicro*
+	txGetDeviceCount, txSetDevice.
+
+## NVIDIA
+
+The shim never renumbers the devices of NVIDIA's driver, because cudart verifies the driver's answers and
+is expected to fail if they are changed. VISSHIM\_RENUMBER=always gives the same devices through the
+driver's own mask. A static cudart is hooked at the driver, and rejects a bad device number by itself.
+
+## AMD
+
+The shim does not mask HSA, the library below HIP, because MPI libraries list its devices to reach other
+ranks. OpenCL reads ROCR\_VISIBLE\_DEVICES and GPU\_DEVICE\_ORDINAL. It gets no *mask-bypassed*, because
+hwloc loads it into MPI programs that do not use it.
+
+An empty HIP\_VISIBLE\_DEVICES beside a list in CUDA\_VISIBLE\_DEVICES is left to the runtime. HIP 5.2
+gives that list, and 6.3 gives no device.
+
+HIP 7 ignores hipSetValidDevices on a thread that has called hipSetDevice. If only the shim made that
+call, the shim moves the thread to the first valid device itself.
+
+## Ascend
+
+ASCEND\_DEVICE\_ID never answers aclrtGetDevice, because older torch\_npu selects its device only if that
+call fails.
+
+The runtime counts each set-device as a reference. The shim drops its own reference at the program's last
+reset. A thread that calls the runtime after that reset opens a device that you named again.
+
+## Intel
+
+The shim neither binds threads nor renumbers devices. The licence of Intel's SYCL runtime forbids changing
+it, so the shim writes nothing into libsycl or the libur\_ libraries. The allocation still holds, because
+Intel's open drivers below them read the mask. Two things are not seen:
+
+- If SYCL was loaded before any runtime, its own calls to *setenv* bypass the shim. A mask that it sets
+  still counts when the driver starts, but may get no *late-mask* afterwards.
+- A SYCL release that is linked to libze\_loader.so.1 may call it without the shim. Then there are no
+  findings that need the number of devices. A refused program gets no device, but may not exit.
+
+# LIMITS
+
+docs/limits.md, in visshim's source, has the limits that most users meet. These are the others.
+
+## Calls and changes that the shim does not see
+
+- A runtime that was linked with -nostartfiles or -Wl,-init, or is opened in a musl program, does not tell
+  the shim that it has been loaded. Hooking *dlopen* would tell, but would break $ORIGIN for every program.
+- A runtime that was missed is reported at exit only if no other thread is left, because that check takes
+  no lock. It needs glibc 2.34, or 2.35 for *dlmopen*.
+- A call from a signal handler or a callback, while another GPU call is running on that thread, looks like
+  the runtime's own call. It goes straight to the runtime.
+- So does a call of an indirect function (STT\_GNU\_IFUNC), whose resolver may not be ready when the
+  library loads. HIP and Level Zero have none.
+- *late-mask* misses a string that was given to *putenv* and is overwritten in place. A mask that is written
+  straight to *environ* is found only when a thread first counts or selects devices.
+
+## What a program can notice
+
+- The address of a runtime's function is that of a stub in the shim. *dladdr* and *dladdr1* answer for the
+  real function. *backtrace\_symbols* gives such a function's file and offset, but not its name.
+- After a repair, *environ* is a new array, and /proc/PID/environ still shows what was typed. A mask of
+  *all* is removed. A program that writes its title over its environment, as PostgreSQL does, has room only
+  up to the repaired mask, so a long title may be cut.
+- A process that has a runtime calls *setenv* and related functions through the shim. It has one more
+  descriptor, for its record.
+- Under a seccomp filter, the shim uses only *write* and the system calls of the dynamic loader. To print a
+  line it also needs *rt\_sigprocmask*. It needs more only if /proc is missing, standard error is closed or
+  broken, a log file's path has a symbolic link, or a UUID must be compared with a number. A filter that the
+  program installs later must still let it open files in /proc.
+- The shim turns off AddressSanitizer's check that it is loaded first. A program with its own
+  \_\_asan\_default\_options needs ASAN\_OPTIONS=verify\_asan\_link\_order=0.
+- If the shim makes a call fail, that error stays the thread's last error until the program reads it.
+
+## While the shim renumbers devices
+
+This applies after *mask-ignored*, and under VISSHIM\_RENUMBER=always.
+
+- The shim has a table of the functions that take a device number. Only those of HIP and of CUDA 12.9 and
+  13.2 are tested against headers. A function that is not in the table gets its numbers unchanged. Each
+  vendor's file in src/registry names the known gaps.
+- Driver interfaces other than CUDA's are not hooked. A copy of cudart may pass device numbers to its driver
+  through private tables.
+- Looking up a hidden device by its PCI address fails. In any other answer it appears as device 0.
+  SetValidDevices(NULL, 0) may choose a hidden device.
 
 # NOTES
 

@@ -106,8 +106,23 @@ There are three exceptions:
 
 A launcher inside the job may then choose fewer devices, in any variable that the runtime reads. Its
 mask replaces that of *run*, with no finding. This needs the shim, in *enforce* or *strict* mode.
+The shim never overrules a mask that you set yourself. But if a script writes the very list that *run*
+wrote, the shim cannot see that, so that list still gives way to a later mask in another variable.
 DeepSpeed is the exception: it gives each rank the list 0,1,... for the devices that it counted. So
 where LOCAL\_RANK is set, that list leaves the mask of *run* in force.
+
+## Launchers on AMD
+
+This is what each does after *--visible 4,6*. HIP\_ and CUDA\_ stand for the two variables.
+
+- Ray 2.54 reads HIP\_, or else CUDA\_, and writes the one that it read. Actors get 4 and 6. Since June
+  2026 it reads only HIP\_; that is known from its source, and not tested.
+- accelerate 1.13 with *--gpu\_ids 6* writes CUDA\_, and the program gets 6.
+- torchrun 2.10 and 2.14 write nothing, and each rank sees 4 and 6. With *--virtual-local-rank* they
+  write the rank's entry of CUDA\_, or else the rank's number. Add *--relative* for that.
+- DeepSpeed writes 0,1 to CUDA\_ if that is not set, and each rank sees 4 and 6. Only an imitation of
+  it is tested.
+- vLLM reads both and writes nothing, so it sees 4 and 6. That is known from its source, and not tested.
 
 # THE ALLOCATION
 
@@ -123,12 +138,16 @@ the devices of the innermost *run*.
 
 A UUID is compared as the device that it names. To find that out, a child process starts the runtime
 under no mask and lists the devices, when the program first calls the runtime. This happens only
-where a UUID stands against a number.
+where a UUID stands against a number. It takes as long as the runtime's own start, or 60 seconds if that
+hangs, and needs the system calls *clone* and *wait4*. It is not possible once the runtime has read a
+mask, as after a failed cuInit. Nor is it for the C API without the shim, once the program has loaded the
+runtime. The finding is then *allocation-unchecked*.
 
 A process that has no mask, or *all*, gets the allocation, with *outside-allocation*. The mask is put
 back in its environment, where PyTorch reads it. That is not done in shells and *env*, so that a mask
 which they set for a child is seen as new. Nothing is reported where a launcher has set LOCAL\_RANK
-since, because DeepSpeed deletes the mask and then writes the same one for each rank.
+since, because DeepSpeed deletes the mask and then writes the same one for each rank. Otherwise the
+finding comes even if the allocation is the whole machine.
 
 The scheduler's mask limits the first *--visible* of a job too. In Slurm and LSF that is an inherited
 mask with as many devices as they say they granted; in Flux and PBS it is any inherited mask.
