@@ -146,6 +146,29 @@ if an existing field changes its meaning.
 
 0 if no device is shared, 1 if one is, 2 if it could not do its job. With *--devices*, 0 or 2.
 
+# EXAMPLES
+
+Job 4711 was given GPUs 2 and 3, and wrote 0,1 over its mask:
+
+```
+$ visshim ps
+PID   USER  JOB   COMMAND  VENDOR  SOURCE  VISIBLE  USED  FINDINGS
+4242  root  4700  hip-job  amd     shim    0,1      1     -
+4300  root  4711  hip-job  amd     shim    0,1      1     mask-widened
+
+amd device 1 (0000:11:00.0) is shared by 4242 (root, job 4700), 4300 (root, job 4711)
+```
+
+On a shared server:
+
+```
+$ visshim ps --devices
+VENDOR  DEVICE  NAME                STATE  MEMORY           WHO
+amd     0       AMD Instinct MI210  held   41210/65520 MiB  ada, pid 4242, since 2026-12-31 08:00: python train.py
+amd     1       AMD Instinct MI210  busy   9120/65520 MiB   bob, pid 977, since 2026-12-29 17:41: python -m ipykernel
+amd     2       AMD Instinct MI210  free   11/65520 MiB     -
+```
+
 # SEE ALSO
 
 *visshim*(1), *visshim-doctor*(1), *visshim-run*(1)

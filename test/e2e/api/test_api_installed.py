@@ -11,6 +11,7 @@ import sys
 import pytest
 
 from e2e.api import HERE, LIBRARY, PACKAGE_PATH, machine
+from e2e.launchers.recipes import recipe
 from support.harness import BUILD, ROOT, SANITIZED, environment, run
 
 SANITIZERS = ["-fsanitize=address,undefined"] if SANITIZED else []
@@ -53,6 +54,17 @@ def test_the_example_keeps_each_stream_on_its_own_gpu(hip, frames, shim):
         for frame in range(8)
         for stream, bus in enumerate([14, 16])
     )
+
+
+@pytest.mark.parametrize(("mask", "status"), [("4,6", 0), ("4", 1)])
+def test_the_manual_s_lines_bind_a_thread_if_there_is_a_second_gpu(
+    hip, flags, tmp_path, mask, status
+):
+    includes, body = recipe("c-api", tmp_path).split("\n\n", 1)
+    source = f"{includes}\nint main(void) {{ {body} return error != 0; }}\n"
+    command = ["cc", *SANITIZERS, "-xc", "-", *flags, f"-Wl,-rpath,{LIBRARY.parent}"]
+    assert run(command, stdin=source, cwd=tmp_path).status == 0
+    assert hip.run([tmp_path / "a.out"], {"HIP_VISIBLE_DEVICES": mask}).status == status
 
 
 def test_the_example_explains_why_it_cannot_run(hip, frames):

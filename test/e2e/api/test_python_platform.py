@@ -6,6 +6,7 @@ import textwrap
 import pytest
 
 from e2e.api import PACKAGE_PATH, evaluate, machine, on_hip, on_standin
+from e2e.launchers.recipes import recipe
 from fakes.standins import STANDINS
 from support.harness import VISSHIM, run
 
@@ -217,6 +218,12 @@ def test_without_torch_a_pool_is_bound_through_the_c_api(hip):
     """
     env = {HIP: "4-6", "VISSHIM_DEVICE": "1"}
     assert on_hip(hip, package(POOL + code), env) == [3, None, 5, 4, 6, 4, ["mask-spelling"]]
+
+
+def test_the_manual_s_pool_is_on_the_second_gpu(hip, tmp_path):
+    work = 'landed = pool.submit(lands_on, HIP, "hipMalloc").result()'
+    code = recipe("python-api", tmp_path).replace("...  #", f"{work}  #")
+    assert on_hip(hip, f"{code}landed", {HIP: "4,6"}) == 6
 
 
 def test_bind_leaves_the_choice_to_a_preloaded_shim(hip):

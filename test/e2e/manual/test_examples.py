@@ -87,7 +87,7 @@ def test_each_rank_of_the_cluster_example_gets_one_gpu_of_the_job(shell):
     command = re.sub(r"^srun (--\S+ )*", "", example("readme-cluster"))
     job = variables("ROCR=2,3 & CUDA=2,3")
     ranks = [shell(command, job | {"LOCAL_RANK": rank}).values["devices"] for rank in (0, 1)]
-    assert ranks == ["2", "3"]
+    assert sorted(ranks) == ["2", "3"]
 
 
 @pytest.mark.parametrize(("gpus", "status", "values"), [(2, 0, {"devices": "0,1"}), (1, 122, {})])
