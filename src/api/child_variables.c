@@ -6,7 +6,7 @@
 
 #include "api/session.h"
 #include "api/vendors.h"
-#include "core/mask/variables.h"
+#include "core/mask/mask.h"
 #include "util/text.h"
 #include "visshim.h"
 

@@ -4,7 +4,7 @@
 #include <unistd.h>
 
 #include "api/vendors.h"
-#include "core/plan/mask_plan.h"
+#include "core/plan/plan.h"
 #include "visshim.h"
 
 struct visshim_mask {

@@ -3,7 +3,7 @@
 #include <errno.h>
 
 #include "api/session.h"
-#include "core/record/preload.h"
+#include "core/findings/finding.h"
 #include "elf/object.h"
 #include "util/text.h"
 #include "visshim.h"

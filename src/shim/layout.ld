@@ -17,7 +17,7 @@ SECTIONS
         *util_environment.c.o(.text* .rodata*)
         *util_text.c.o(.text* .rodata*)
         *mask_parse.c.o(.text* .rodata*)
-        *mask_mask.c.o(.text.mask_is_repairable .text.mask_equal)
+        *mask_mask.c.o(.text.mask_equal)
         *plan_repair.c.o(.text* .rodata*)
         *plan_settings.c.o(.text.settings_mode .rodata*)
         *registry_vendor.c.o(.text* .rodata*)

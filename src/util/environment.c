@@ -53,11 +53,6 @@ const struct edit *edits_find(const struct edit *edits, const char *name)
     return edits;
 }
 
-static char *entry_of_edit(struct arena *arena, const struct edit *edit)
-{
-    return (char *)text_join(arena, edit->name, "=", edit->value);
-}
-
 char **environment_edit(struct arena *arena, char *const *environment, const struct edit *edits)
 {
     size_t length = environment_length(environment);
@@ -76,10 +71,10 @@ char **environment_edit(struct arena *arena, char *const *environment, const str
         if (!edit)
             edited[count++] = environment[i];
         else if (edit->value)
-            edited[count++] = entry_of_edit(arena, edit);
+            edited[count++] = (char *)text_join(arena, edit->name, "=", edit->value);
     }
     for (const struct edit *edit = edits; edit; edit = edit->next)
         if (edit->value && !environment_get(edited, edit->name))
-            edited[count++] = entry_of_edit(arena, edit);
+            edited[count++] = (char *)text_join(arena, edit->name, "=", edit->value);
     return arena->failed ? NULL : edited;
 }

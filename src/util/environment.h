@@ -1,8 +1,6 @@
 /* An environment is a NULL-ended array of "NAME=value", as `environ` is. NULL is an empty one. */
 #pragma once
 
-#include <stddef.h>
-
 #include "util/arena.h"
 
 /** A change to one variable. A NULL value removes it. Edits form a list, which starts as NULL. */

@@ -2,13 +2,59 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/utsname.h>
 #include <unistd.h>
 
-#include "util/line_search.h"
+#include "util/machine.h"
 #include "util/text.h"
+
+enum {
+    BUFFER_SIZE = 2 * PATH_MAX,
+};
+
+char *line_search(struct arena *arena, const char *path,
+                  bool (*matches)(const char *line, const void *wanted), const void *wanted)
+{
+    char *buffer = arena_alloc(arena, BUFFER_SIZE);
+    long file = buffer ? kernel_call(SYS_openat, AT_FDCWD, path, O_RDONLY | O_CLOEXEC, 0) : -1;
+    char *found = NULL;
+    size_t held = 0;
+    long length;
+
+    if (file < 0)
+        return NULL;
+    while (!found &&
+           (length = kernel_call(SYS_read, file, buffer + held, BUFFER_SIZE - held, 0)) > 0) {
+        char *line = buffer;
+        char *end;
+
+        held += (size_t)length;
+        for (; !found && (end = memchr(line, '\n', held - (size_t)(line - buffer)));
+             line = end + 1) {
+            *end = '\0';
+            if (matches(line, wanted))
+                found = line;
+        }
+        held -= (size_t)(line - buffer);
+        if (!found)
+            memmove(buffer, line, held);
+    }
+    kernel_call(SYS_close, file, 0, 0, 0);
+    return found;
+}
+
+static bool starts_with(const char *line, const void *prefix)
+{
+    return text_after(line, prefix);
+}
+
+char *line_starting(struct arena *arena, const char *path, const char *prefix)
+{
+    return line_search(arena, path, starts_with, prefix);
+}
 
 /* The number that ends a line such as "NSpid:\t4711\t7", or -1 if there is no such line. */
 static long last_number(const char *path, const char *key, int base)
@@ -53,7 +99,7 @@ unsigned kernel_user_id(void)
     return (unsigned)ask_id("Uid:", SYS_geteuid);
 }
 
-const char *kernel_host_name(struct arena *arena)
+static const char *host_name(struct arena *arena)
 {
     const char *name =
         kernel_has_filter() ? line_starting(arena, "/proc/sys/kernel/hostname", "") : NULL;
@@ -74,3 +120,14 @@ bool kernel_has_stderr(void)
     flags = kernel_call(SYS_fcntl, STDERR_FILENO, F_GETFD, 0, 0);
     return flags != -EBADF && flags != FD_CLOEXEC;
 }
+
+static bool has_node(const char *path)
+{
+    int saved_errno = errno;
+    bool exists = access(path, F_OK) == 0;
+
+    errno = saved_errno;
+    return exists;
+}
+
+const struct machine this_machine = {.host_name = host_name, .has_node = has_node};

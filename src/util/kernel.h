@@ -8,18 +8,23 @@
  */
 #pragma once
 
-#include <stdbool.h>
 #include <sys/syscall.h>
 
 #include "util/arena.h"
 
+/** The first line of @p path that @p matches, without its newline; or NULL. */
+char *line_search(struct arena *arena, const char *path,
+                  bool (*matches)(const char *line, const void *wanted), const void *wanted);
+
+/** The first line of @p path that begins with @p prefix, or NULL. */
+char *line_starting(struct arena *arena, const char *path, const char *prefix);
+
 /** Whether a seccomp filter is installed, or /proc does not say. */
 bool kernel_has_filter(void);
 
-/* As getpid(), geteuid() and gethostname(). */
+/* As getpid() and geteuid(). */
 int kernel_process_id(void);
 unsigned kernel_user_id(void);
-const char *kernel_host_name(struct arena *arena);
 
 /** Whether descriptor 2 is open, and would stay open in a child. */
 bool kernel_has_stderr(void);

@@ -1,8 +1,6 @@
 /* Writing log lines, each in one write. Nothing here raises a signal or can be cancelled. */
 #pragma once
 
-#include <stdbool.h>
-
 #include "util/arena.h"
 
 /** Where a process's lines go, and whose they are. Any text may be NULL. */

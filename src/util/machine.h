@@ -1,15 +1,11 @@
 /* What the core may ask of a machine, and the answers of the one that this process runs on. */
 #pragma once
 
-#include <stdbool.h>
-
-enum {
-    HOST_NAME_SIZE = 65,
-};
+#include "util/arena.h"
 
 /** The few facts of a machine that the core may need. It asks only when they matter. */
 struct machine {
-    void (*host_name)(char name[HOST_NAME_SIZE]);
+    const char *(*host_name)(struct arena *arena);
     bool (*has_node)(const char *path);
     /** How many devices the runtime in question has under no mask; 0 if that is not known. */
     int device_count;

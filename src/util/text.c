@@ -4,6 +4,7 @@
 #include <limits.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/param.h>
 
 enum {
     SHOWN_LIMIT = 200,
@@ -54,26 +55,43 @@ const char *text_format(struct arena *arena, const char *format, ...)
     return text;
 }
 
+char *text_put_number(char *out, int number)
+{
+    char *end = out + 1;
+
+    for (int rest = number; rest >= 10; rest /= 10)
+        end++;
+    for (char *digit = end; digit > out; number /= 10)
+        *--digit = (char)('0' + number % 10);
+    return end;
+}
+
+char *text_put_hex(char *out, unsigned number, int digits)
+{
+    while (digits--)
+        *out++ = "0123456789abcdef"[number >> 4 * digits & 15];
+    return out;
+}
+
+int text_hex_value(char c)
+{
+    if (is_digit(c))
+        return c - '0';
+    return lower_case(c) >= 'a' && lower_case(c) <= 'f' ? lower_case(c) - 'a' + 10 : -1;
+}
+
 static char *put_escaped(char *out, unsigned char byte)
 {
-    static const char hex[] = "0123456789abcdef";
+    static const char specials[] = "\n\r\t\"\\";
+    static const char letters[] = "nrt\"\\";
+    const char *special = strchr(specials, byte);
 
-    switch (byte) {
-    case '\n':
-        return stpcpy(out, "\\n");
-    case '\r':
-        return stpcpy(out, "\\r");
-    case '\t':
-        return stpcpy(out, "\\t");
-    case '"':
-        return stpcpy(out, "\\\"");
-    case '\\':
-        return stpcpy(out, "\\\\");
-    default:
-        if (byte >= ' ' && byte <= '~')
-            return stpcpy(out, ((char[]){(char)byte, '\0'}));
-        return stpcpy(out, ((char[]){'\\', 'x', hex[byte >> 4], hex[byte & 15], '\0'}));
-    }
+    if (special)
+        return stpcpy(out, ((char[]){'\\', letters[special - specials], '\0'}));
+    if (byte < ' ' || byte > '~')
+        return text_put_hex(stpcpy(out, "\\x"), byte, 2);
+    *out = (char)byte;
+    return out + 1;
 }
 
 const char *text_escape(struct arena *arena, const char *text)
@@ -137,18 +155,11 @@ bool text_means(const char *typed, const char *word)
 
 int text_read_number(const char **text)
 {
-    int number = 0;
+    long long number = is_digit(**text) ? 0 : -EINVAL;
 
-    if (!is_digit(**text))
-        return -EINVAL;
-    while (is_digit(**text)) {
-        int digit = *(*text)++ - '0';
-
-        if (number > (INT_MAX - digit) / 10)
-            return -EINVAL;
-        number = number * 10 + digit;
-    }
-    return number;
+    while (is_digit(**text) && number <= INT_MAX)
+        number = number * 10 + (*(*text)++ - '0');
+    return number <= INT_MAX ? (int)number : -EINVAL;
 }
 
 int text_to_index(const char *typed)
@@ -159,11 +170,6 @@ int text_to_index(const char *typed)
 
     int number = text_read_number(&typed);
     return *skip_padding(typed) ? -EINVAL : number;
-}
-
-static int smaller(int one, int other)
-{
-    return one < other ? one : other;
 }
 
 /* Insertions, deletions, substitutions and swaps of neighbours count one each. */
@@ -183,11 +189,12 @@ int text_distance(const char *one, const char *other)
 
         row[0] = (int)i;
         for (size_t j = 1; j <= columns; j++) {
-            row[j] = smaller(smaller(above[j], row[j - 1]) + 1,
-                             above[j - 1] + (lower_case(one[i - 1]) != lower_case(other[j - 1])));
+            int replacing = above[j - 1] + (lower_case(one[i - 1]) != lower_case(other[j - 1]));
+
+            row[j] = MIN(MIN(above[j], row[j - 1]) + 1, replacing);
             if (i > 1 && j > 1 && lower_case(one[i - 1]) == lower_case(other[j - 2]) &&
                 lower_case(one[i - 2]) == lower_case(other[j - 1]))
-                row[j] = smaller(row[j], table[(i + 1) % 3][j - 2] + 1);
+                row[j] = MIN(row[j], table[(i + 1) % 3][j - 2] + 1);
         }
     }
     return table[rows % 3][columns];

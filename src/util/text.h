@@ -2,8 +2,6 @@
 #pragma once
 
 #include <stdarg.h>
-#include <stdbool.h>
-#include <stddef.h>
 
 #include "util/arena.h"
 
@@ -31,6 +29,13 @@ const char *text_join(struct arena *arena, const char *first, const char *second
 const char *text_copy(struct arena *arena, const char *text, size_t length);
 const char *text_format(struct arena *arena, const char *format, ...) PRINTF_LIKE(2);
 const char *text_vformat(struct arena *arena, const char *format, va_list arguments);
+
+/* These write the digits of a number that is not negative, with no NUL, and return their end. */
+char *text_put_number(char *out, int number);
+char *text_put_hex(char *out, unsigned number, int digits);
+
+/** The value of a hexadecimal digit in either case, or -1. */
+int text_hex_value(char c);
 
 /** @p text as printable ASCII, with other bytes escaped. A long one is cut. */
 const char *text_escape(struct arena *arena, const char *text);

@@ -46,9 +46,10 @@ char **with(char *const *environment, const char *name, const char *value)
     return environment_edit(arena, environment, &(struct edit){.name = name, .value = value});
 }
 
-static void host_name(char name[HOST_NAME_SIZE])
+static const char *host_name(struct arena *memory)
 {
-    snprintf(name, HOST_NAME_SIZE, "node1");
+    (void)memory;
+    return "node1";
 }
 
 static bool has_node(const char *path)

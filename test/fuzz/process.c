@@ -12,7 +12,7 @@
 #include <stdlib.h>
 
 #include "core/bind/choice.h"
-#include "core/plan/repair.h"
+#include "core/plan/plan.h"
 #include "core/record/allocation.h"
 #include "core/record/written.h"
 #include "fuzz.h"

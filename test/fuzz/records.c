@@ -2,8 +2,8 @@
 #include <errno.h>
 #include <string.h>
 
-#include "core/mask/layers.h"
-#include "core/plan/repair.h"
+#include "core/mask/mask.h"
+#include "core/plan/plan.h"
 #include "core/record/allocation.h"
 #include "fuzz.h"
 

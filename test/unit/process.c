@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "core/plan/repair.h"
+#include "core/plan/plan.h"
 
 struct device_list {
     int count;

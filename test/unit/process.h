@@ -1,7 +1,7 @@
 /* A process on paper: the core's three steps, around a model of a runtime. */
 #pragma once
 
-#include "core/plan/numbering.h"
+#include "core/plan/plan.h"
 #include "support.h"
 
 enum {

@@ -6,9 +6,10 @@
 static struct arena test_arena;
 struct arena *const arena = &test_arena;
 
-static void name_node(char name[HOST_NAME_SIZE])
+static const char *name_node(struct arena *memory)
 {
-    snprintf(name, HOST_NAME_SIZE, "node1");
+    (void)memory;
+    return "node1";
 }
 
 static bool has_no_node(const char *path)

@@ -35,9 +35,10 @@ Test(allocation, without_a_mask_there_is_no_record)
     cr_expect_eq(read_on(&bare_machine, ENVIRONMENT(HIP "=4")), -ENOENT);
 }
 
-static void name_another_node(char name[HOST_NAME_SIZE])
+static const char *name_another_node(struct arena *memory)
 {
-    snprintf(name, HOST_NAME_SIZE, "node10");
+    (void)memory;
+    return "node10";
 }
 
 Test(allocation, the_record_is_void_on_another_host_or_in_another_job_or_step)

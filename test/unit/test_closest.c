@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "core/plan/closest.h"
-#include "core/plan/launcher.h"
+#include "core/plan/rank.h"
 #include "support.h"
 
 enum {

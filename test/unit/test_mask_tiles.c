@@ -1,5 +1,5 @@
 /* The grammar of a runtime with tiles, which ignores order and skips bad entries. */
-#include "core/plan/mask_plan.h"
+#include "core/plan/plan.h"
 #include "support.h"
 
 #define MASK "ZE_AFFINITY_MASK"

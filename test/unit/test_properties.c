@@ -2,7 +2,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "core/plan/repair.h"
+#include "core/plan/plan.h"
 #include "process.h"
 
 enum {

@@ -1,5 +1,5 @@
 /* The repairs to the real environment, before any vendor is known. */
-#include "core/plan/repair.h"
+#include "core/plan/plan.h"
 #include "process.h"
 
 Test(repair, a_certain_meaning_is_written_cleanly_in_any_vendors_variable)

@@ -1,4 +1,4 @@
-#include "core/plan/identify.h"
+#include "core/plan/plan.h"
 #include "support.h"
 
 static uint32_t bit_of(const char *name)

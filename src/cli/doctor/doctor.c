@@ -26,9 +26,10 @@ enum {
 /* An allocation holds on one host, and a container's environment carries that host's name. */
 static const char *target_host;
 
-static void target_host_name(char name[HOST_NAME_SIZE])
+static const char *target_host_name(struct arena *memory)
 {
-    snprintf(name, HOST_NAME_SIZE, "%s", target_host);
+    (void)memory;
+    return target_host;
 }
 
 static int check_exclusive(const struct invocation *invocation, int one, int other)

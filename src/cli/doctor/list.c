@@ -6,7 +6,7 @@
 #include "cli/doctor/result.h"
 #include "cli/json.h"
 #include "cli/output.h"
-#include "core/plan/launcher.h"
+#include "core/plan/rank.h"
 #include "probe/detect.h"
 #include "probe/gpus.h"
 #include "util/machine.h"
@@ -43,10 +43,7 @@ static void print_brief(struct arena *arena, const struct doctor_result *result)
 {
     int rank = launcher_local_rank(environ);
     struct cpus own = topology_own_cpus();
-    char host[HOST_NAME_SIZE];
-
-    this_machine.host_name(host);
-
+    const char *host = this_machine.host_name(arena);
     const char *line =
         text_format(arena, "%s rank %s: cpus %s%s", text_escape(arena, host),
                     rank < 0 ? "-" : text_format(arena, "%03d", rank), cpus_to_list(arena, &own),

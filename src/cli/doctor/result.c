@@ -5,7 +5,7 @@
 #include "cli/doctor/device_order.h"
 #include "core/bind/finding_calls.h"
 #include "core/findings/check.h"
-#include "core/plan/repair.h"
+#include "core/plan/plan.h"
 #include "util/text.h"
 
 struct examiner {

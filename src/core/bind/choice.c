@@ -1,6 +1,5 @@
 #include "core/bind/choice.h"
 
-#include "core/plan/launcher.h"
 #include "core/plan/rank.h"
 #include "util/text.h"
 

@@ -1,7 +1,7 @@
 /* What the settings say about threads, before any thread has called the runtime. */
 #pragma once
 
-#include "core/plan/numbering.h"
+#include "core/plan/plan.h"
 
 /** Stands where a logical index could. */
 enum {

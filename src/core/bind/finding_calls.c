@@ -1,6 +1,6 @@
 #include "core/bind/finding_calls.h"
 
-#include "core/plan/launcher.h"
+#include "core/plan/rank.h"
 #include "util/text.h"
 
 static const char *range_of(struct arena *arena, int count)

@@ -1,6 +1,6 @@
 /* Whether a mask stays inside what the process was given. */
 #include "core/findings/check.h"
-#include "core/mask/variables.h"
+#include "core/mask/mask.h"
 #include "core/record/allocation.h"
 #include "core/record/written.h"
 #include "util/text.h"
@@ -135,7 +135,7 @@ static void report_outside(const struct check *check, const struct mask_request 
 static int count_inside(const struct mask *wanted, const struct mask *given)
 {
     for (int count = 0; count < wanted->count; count++) {
-        struct mask head = mask_head(wanted, count + 1);
+        struct mask head = mask_of(&wanted->entries[count], 1);
 
         if (mask_compare(&head, given) != MASK_INSIDE)
             return count;

@@ -85,7 +85,7 @@ static void report_missing_index(const struct check *check, int count, int known
     const struct mask_plan *plan = check->plan;
     const struct layers *layers = &plan->layers;
     struct arena *arena = check->arena;
-    struct mask found = mask_head(&layers->devices, count);
+    struct mask found = mask_of(layers->devices.entries, count);
     int least = count ? mask_highest(&found) + 1 : 1;
     /* The lower list may have ended at an entry that the upper one does not pick. */
     int most = layers->lower.limits && layers->upper.limits ? mask_highest(&layers->lower)

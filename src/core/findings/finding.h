@@ -1,9 +1,6 @@
 /* Diagnoses. A code never changes its meaning; docs/findings.md explains each. */
 #pragma once
 
-#include <stdbool.h>
-
-#include "util/arena.h"
 #include "util/environment.h"
 
 /* The columns: symbol, code, what VISSHIM_MODE=strict does, and the finding that it explains. */
@@ -124,3 +121,10 @@ const struct finding *findings_explain(const struct finding *findings, enum find
 void findings_drop_effects(struct finding **findings);
 
 bool findings_refuse(const struct finding *findings);
+
+/**
+ * The one function that the shim exports for libvisshim-api, which looks it up by name.
+ * It gives finding number @p index of this process, printed or not. The strings last as
+ * long as the process. Returns 0, or -ENOENT past the last.
+ */
+int visshim_preload_finding(int index, const char **code, const char **message, const char **fix);

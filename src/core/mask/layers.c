@@ -1,7 +1,5 @@
-#include "core/mask/layers.h"
-
-#include "registry/vendor.h"
-#include "util/environment.h"
+/* Reading and writing all the variables that hold one vendor's masks. */
+#include "core/mask/mask.h"
 #include "util/text.h"
 
 bool layers_doubled(const struct mask *lower, const struct mask *upper)
@@ -28,12 +26,6 @@ struct mask layers_undouble(struct arena *arena, const struct mask *lower, const
                                        : mask_within(arena, lower, upper);
 }
 
-static bool alias_replaces(const struct mask *alias, const struct mask *own)
-{
-    return alias->limits && mask_compare(alias, own) == MASK_INSIDE &&
-           mask_compare(own, alias) != MASK_INSIDE;
-}
-
 const struct mask *layers_alias(const struct layers *layers, const struct variable *alias)
 {
     static const struct mask unset;
@@ -51,7 +43,7 @@ const char *layers_variable(const struct layers *layers)
 struct mask layers_shown(const struct layers *layers)
 {
     return layers->lower.limits && layers->upper.limits
-               ? mask_head(&layers->upper, layers->devices.count)
+               ? mask_of(layers->upper.entries, layers->devices.count)
                : layers->upper;
 }
 
@@ -63,12 +55,16 @@ static const struct variable *first_set(const struct layers *layers, enum variab
     return NULL;
 }
 
+/* A launcher's alias wins where it narrows the runtime's own. */
 static const struct variable *find_winner(const struct layers *layers)
 {
     const struct variable *own = first_set(layers, VARIABLE_READ);
     const struct variable *launchers = first_set(layers, VARIABLE_LAUNCHERS);
+    const struct mask *wide = layers_alias(layers, own);
+    const struct mask *narrow = layers_alias(layers, launchers);
 
-    if (alias_replaces(layers_alias(layers, launchers), layers_alias(layers, own)))
+    if (launchers && mask_compare(narrow, wide) == MASK_INSIDE &&
+        mask_compare(wide, narrow) != MASK_INSIDE)
         return launchers;
     return own ? own : first_set(layers, VARIABLE_UNPROVEN);
 }
@@ -114,4 +110,58 @@ const char *layers_describe(struct arena *arena, const struct vendor *vendor,
 
     const char *lower = text_assignment(arena, vendor->lower_variable, layers->lower.typed);
     return upper ? text_join(arena, upper, " with ", lower) : lower;
+}
+
+void variables_set_upper(struct arena *arena, struct edit **edits, const struct layers *now,
+                         const struct mask *upper, enum aliases aliases)
+{
+    const struct vendor *vendor = now->vendor;
+    const char *value =
+        aliases == ALIASES_IN_USE ? mask_text(arena, upper) : mask_value(arena, upper, vendor);
+    bool precedes_usual = true;
+
+    if (aliases == ALIASES_FEWEST && vendor->sole_alias) {
+        FOR_EACH_VARIABLE (variable, vendor)
+            edits_set(arena, edits, variable->name,
+                      text_equal(variable->name, vendor->sole_alias) ? value : NULL);
+        return;
+    }
+    FOR_EACH_VARIABLE (variable, vendor) {
+        const struct mask *typed = &now->aliases[variable - vendor->variables];
+        bool is_usual = text_equal(variable->name, vendor_variable(vendor));
+
+        precedes_usual &= !is_usual;
+        if (aliases == ALIASES_IN_USE
+                ? typed->limits || (is_usual && !now->winner)
+                : typed->typed || !precedes_usual || variable->kind != VARIABLE_READ)
+            edits_set(arena, edits, variable->name, value);
+    }
+}
+
+/* A lower mask is never removed, since programs that read only that one would see everything. */
+void variables_set_devices(struct arena *arena, struct edit **edits, const struct layers *now,
+                           const struct mask *devices, enum aliases aliases)
+{
+    struct mask upper = mask_to_relative(arena, &now->base, devices);
+
+    if (devices->count > 0 && now->lower.limits) {
+        edits_set(arena, edits, now->vendor->lower_variable, mask_text(arena, &upper));
+        upper = mask_first(arena, devices->count);
+        if (aliases == ALIASES_IN_USE && !now->winner)
+            return;
+    }
+    variables_set_upper(arena, edits, now, &upper, aliases);
+}
+
+void variables_set_ray_flags(struct arena *arena, struct edit **edits, const struct vendor *vendor)
+{
+    const char *known = vendor->framework.ray_variable;
+    /* Older releases of Ray rewrite the lower mask. */
+    const char *rewritten[] = {known ? known : vendor_variable(vendor), vendor->selector_variable,
+                               vendor->lower_variable};
+
+    for (size_t i = 0; i < LENGTH(rewritten); i++)
+        if (rewritten[i])
+            edits_set(arena, edits, text_join(arena, "RAY_EXPERIMENTAL_NOSET_", rewritten[i], ""),
+                      "1");
 }

@@ -3,53 +3,37 @@
 #include <errno.h>
 #include <string.h>
 
-#include "core/mask/tiles.h"
 #include "util/text.h"
 
-static char *put_number(char *out, int number)
+/* Writes the `.0` of a tile, or the `.0.2` of a slice. */
+static char *put_tile(char *out, uint32_t tiles)
 {
-    int scale = 1;
+    int first = __builtin_ctz(tiles);
 
-    while (number / scale >= 10)
-        scale *= 10;
-    for (; scale; scale /= 10)
-        *out++ = (char)('0' + number / scale % 10);
-    return out;
-}
-
-static size_t entry_size(const struct mask_entry *entry)
-{
-    size_t size = entry->name ? strlen(entry->name) + 1 : sizeof "2147483647";
-
-    for (uint32_t left = entry->tiles; left; left &= left - 1)
-        size += sizeof "2147483647.0.0";
-    return size;
+    out = text_put_number(stpcpy(out, "."), first / SLICE_LIMIT);
+    return tiles == 1U << first ? text_put_number(stpcpy(out, "."), first % SLICE_LIMIT) : out;
 }
 
 const char *mask_text(struct arena *arena, const struct mask *mask)
 {
+    struct mask parts = mask_has_tiles(mask) ? mask_split_tiles(arena, mask) : *mask;
+    const struct mask_entry *entries = parts.entries;
     size_t size = 0;
 
-    if (!mask->limits)
-        return NULL;
-    for (int i = 0; i < mask->count; i++)
-        size += entry_size(&mask->entries[i]);
+    for (int i = 0; i < parts.count; i++)
+        size += entries[i].name ? strlen(entries[i].name) + sizeof ".0.0" : sizeof "2147483647.0.0";
 
     char *text = size ? arena_alloc(arena, size) : NULL;
-    if (!text)
-        return "-1";
-
     char *out = text;
-    for (int i = 0; i < mask->count; i++) {
-        const struct mask_entry *entry = &mask->entries[i];
-
+    if (!text)
+        return mask->limits ? "-1" : NULL;
+    for (int i = 0; i < parts.count; i++) {
         if (i)
             *out++ = ',';
-
-        const char *card = out;
-        out = entry->name ? stpcpy(out, entry->name) : put_number(out, entry->index);
-        if (entry->tiles)
-            out = tiles_write(out, card, (size_t)(out - card), entry->tiles);
+        out =
+            entries[i].name ? stpcpy(out, entries[i].name) : text_put_number(out, entries[i].index);
+        if (entries[i].tiles)
+            out = put_tile(out, entries[i].tiles);
     }
     return text;
 }
@@ -60,7 +44,7 @@ const char *mask_value(struct arena *arena, const struct mask *mask, const struc
                                                                           : mask_text(arena, mask);
 }
 
-static struct mask mask_of(const struct mask_entry *entries, int count)
+struct mask mask_of(const struct mask_entry *entries, int count)
 {
     struct mask mask = {.limits = true, .entries = entries, .count = count};
 
@@ -84,16 +68,6 @@ struct mask mask_first(struct arena *arena, int count)
     return mask_of(entries, made);
 }
 
-struct mask mask_head(const struct mask *mask, int count)
-{
-    return mask_of(mask->entries, count);
-}
-
-bool mask_is_repairable(const struct mask *mask)
-{
-    return mask->flaws && mask_is_readable(mask);
-}
-
 int mask_highest(const struct mask *mask)
 {
     int highest = -1;
@@ -104,17 +78,42 @@ int mask_highest(const struct mask *mask)
     return highest;
 }
 
+/* Runtimes accept any unique beginning of a UUID. */
+static bool same_name(const char *one, const char *other)
+{
+    return text_after_any_case(one, other) || text_after_any_case(other, one);
+}
+
+static bool is_part_of(const struct mask_entry *entry, const struct mask_entry *whole)
+{
+    return entry->index == whole->index &&
+           (!whole->tiles || (entry->tiles && !(entry->tiles & ~whole->tiles)));
+}
+
+static enum mask_relation entry_compare(const struct mask_entry *entry, const struct mask *outer)
+{
+    enum mask_relation relation = MASK_OUTSIDE;
+
+    for (int i = 0; i < outer->count; i++) {
+        const struct mask_entry *candidate = &outer->entries[i];
+
+        if (!entry->name != !candidate->name)
+            relation = MASK_INCOMPARABLE;
+        else if (entry->name ? same_name(entry->name, candidate->name)
+                             : is_part_of(entry, candidate))
+            return MASK_INSIDE;
+    }
+    return relation;
+}
+
 struct mask mask_intersect(struct arena *arena, const struct mask *mask, const struct mask *outer)
 {
     struct mask_entry *entries = entries_new(arena, mask->count);
     int made = 0;
 
-    for (int i = 0; entries && i < mask->count; i++) {
-        struct mask alone = mask_of(&mask->entries[i], 1);
-
-        if (mask_compare(&alone, outer) == MASK_INSIDE)
+    for (int i = 0; entries && i < mask->count; i++)
+        if (!outer->limits || entry_compare(&mask->entries[i], outer) == MASK_INSIDE)
             entries[made++] = mask->entries[i];
-    }
     return mask_of(entries, made);
 }
 
@@ -144,6 +143,15 @@ bool mask_has_tiles(const struct mask *mask)
     return false;
 }
 
+/* The first whole tile or single slice in @p tiles. */
+static uint32_t first_part(uint32_t tiles)
+{
+    int bit = __builtin_ctz(tiles);
+    uint32_t whole = (uint32_t)WHOLE_TILE << (bit - bit % SLICE_LIMIT);
+
+    return (tiles & whole) == whole ? whole : 1U << bit;
+}
+
 struct mask mask_split_tiles(struct arena *arena, const struct mask *mask)
 {
     size_t room = (size_t)mask->count;
@@ -161,7 +169,7 @@ struct mask mask_split_tiles(struct arena *arena, const struct mask *mask)
             struct mask_entry *part = &entries[parts.count++];
 
             *part = mask->entries[i];
-            part->tiles = left ? tiles_first(left) : 0;
+            part->tiles = left ? first_part(left) : 0;
             left &= ~part->tiles;
         } while (left);
     }
@@ -188,9 +196,8 @@ struct mask mask_compose(struct arena *arena, const struct mask *lower, const st
 
     for (; entries && made < upper->count && upper->entries[made].index < lower->count; made++) {
         const struct mask_entry *entry = &upper->entries[made];
-        struct mask alone = mask_of(entry, 1);
 
-        if (entry->name && mask_compare(&alone, lower) == MASK_OUTSIDE)
+        if (entry->name && entry_compare(entry, lower) == MASK_OUTSIDE)
             break;
         entries[made] = entry->name ? *entry : lower->entries[entry->index];
     }
@@ -254,34 +261,6 @@ bool mask_equal(const struct mask *one, const struct mask *other)
             !text_equal(one->entries[i].name, other->entries[i].name))
             return false;
     return true;
-}
-
-/* Runtimes accept any unique beginning of a UUID. */
-static bool same_name(const char *one, const char *other)
-{
-    return text_after_any_case(one, other) || text_after_any_case(other, one);
-}
-
-static bool is_part_of(const struct mask_entry *entry, const struct mask_entry *whole)
-{
-    return entry->index == whole->index &&
-           (!whole->tiles || (entry->tiles && !(entry->tiles & ~whole->tiles)));
-}
-
-static enum mask_relation entry_compare(const struct mask_entry *entry, const struct mask *outer)
-{
-    enum mask_relation relation = MASK_OUTSIDE;
-
-    for (int i = 0; i < outer->count; i++) {
-        const struct mask_entry *candidate = &outer->entries[i];
-
-        if (!entry->name != !candidate->name)
-            relation = MASK_INCOMPARABLE;
-        else if (entry->name ? same_name(entry->name, candidate->name)
-                             : is_part_of(entry, candidate))
-            return MASK_INSIDE;
-    }
-    return relation;
 }
 
 enum mask_relation mask_compare(const struct mask *inner, const struct mask *outer)

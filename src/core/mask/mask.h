@@ -1,15 +1,16 @@
-/* The grammar of a mask: what people type, what it means, and its one clean spelling. */
+/* Masks: reading and writing one, computing with them, and the variables that hold them. */
 #pragma once
 
-#include <stdbool.h>
-#include <stdint.h>
-
-#include "registry/registry.h"
-#include "util/arena.h"
+#include "registry/vendor.h"
+#include "util/environment.h"
 
 enum {
     MASK_TEXT_LIMIT = 64 * 1024,
     MASK_ENTRY_LIMIT = 1024,
+    /* `1.0` is a tile of card 1, and `1.0.2` a slice of that tile. Each slice is one bit. */
+    TILE_LIMIT = 8,
+    SLICE_LIMIT = 4,
+    WHOLE_TILE = (1 << SLICE_LIMIT) - 1,
 };
 
 enum mask_flaw {
@@ -21,7 +22,7 @@ enum mask_flaw {
 
 struct mask_entry {
     int index;        /**< -1 for a name. */
-    uint32_t tiles;   /**< The parts of that card, as bits (tiles.h); 0 for all of it. */
+    uint32_t tiles;   /**< The parts of that card, as bits; 0 for all of it. */
     const char *name; /**< A UUID or a group, which only the runtime can resolve; else NULL. */
 };
 
@@ -55,8 +56,8 @@ const char *mask_value(struct arena *arena, const struct mask *mask, const struc
 /** The mask `0,1,...,count-1`. */
 struct mask mask_first(struct arena *arena, int count);
 
-/** The first @p count entries of @p mask, which has as many. */
-struct mask mask_head(const struct mask *mask, int count);
+/** The mask that lists @p count of these @p entries, which it does not copy. */
+struct mask mask_of(const struct mask_entry *entries, int count);
 
 /** Whether all of the typed text has a certain meaning. */
 static inline bool mask_is_readable(const struct mask *mask)
@@ -65,7 +66,10 @@ static inline bool mask_is_readable(const struct mask *mask)
 }
 
 /** Whether the typed text is to be replaced by mask_text(). A bad one is left for its owner. */
-bool mask_is_repairable(const struct mask *mask);
+static inline bool mask_is_repairable(const struct mask *mask)
+{
+    return mask->flaws && mask_is_readable(mask);
+}
 
 /** The highest index that @p mask lists, or -1. */
 int mask_highest(const struct mask *mask);
@@ -87,8 +91,7 @@ bool mask_ascends(const struct mask *mask);
 /** What @p upper picks from the devices that @p lower leaves, up to its first entry past them. */
 struct mask mask_compose(struct arena *arena, const struct mask *lower, const struct mask *upper);
 
-/** The reverse: the places in @p lower of the entries of @p devices, which are all in it (names: in
- * its order). */
+/** The reverse: 6 within 4,6 is 1. @p devices are all in @p lower, and names in its order. */
 struct mask mask_within(struct arena *arena, const struct mask *lower, const struct mask *devices);
 
 /**
@@ -108,7 +111,7 @@ bool mask_equal(const struct mask *one, const struct mask *other);
 enum mask_relation {
     MASK_INSIDE,
     MASK_OUTSIDE,
-    MASK_INCOMPARABLE, /**< Names stand against indices. */
+    MASK_INCOMPARABLE, /**< One has a UUID where the other has numbers. */
 };
 
 /** Whether every device that @p inner shows is shown by @p outer too. */
@@ -116,7 +119,7 @@ enum mask_relation mask_compare(const struct mask *inner, const struct mask *out
 
 /**
  * How many devices @p inner shows before it leaves @p outer, if it leaves it for an index so high
- * that the machine may not have it. Otherwise -1.
+ * that the machine may not have it: 2 for `0,1,9` and `0,1`. Otherwise -1.
  */
 int mask_count_before_doubt(const struct mask *inner, const struct mask *outer);
 
@@ -125,3 +128,66 @@ int mask_to_logical(const struct mask *mask, int physical);
 
 /** The physical index of @p logical; -EINVAL outside the mask, -ENODATA if the entry is a name. */
 int mask_to_physical(const struct mask *mask, int logical);
+
+/** Which of a vendor's variables decide, and the devices that they leave together. */
+struct layers {
+    const struct vendor *vendor;
+    /** Each alias as it is typed, in the registry's order. */
+    struct mask aliases[VENDOR_VARIABLE_LIMIT];
+    /** The alias that decides, or NULL if none is a mask. */
+    const struct variable *winner;
+    /** With HIP="" and CUDA="2" this is HIP. Some releases then show no device, others device 2. */
+    const struct variable *empty_alias;
+    /** The winner's mask, once a doubled list is undone. It indexes what `lower` leaves. */
+    struct mask upper;
+    struct mask lower;
+    /** The physical devices, in logical order. */
+    struct mask devices;
+    /** The allocation, where masks that are set count within it (plan/relative.c). */
+    struct mask base;
+};
+
+struct layers layers_read(struct arena *arena, const struct vendor *vendor,
+                          char *const *environment);
+
+/** The mask in @p alias, which is one of the vendor's variables. No mask if that is NULL. */
+const struct mask *layers_alias(const struct layers *layers, const struct variable *alias);
+
+/** The variable that is applied last: the winner, or else the lower one. NULL if neither is set. */
+const char *layers_variable(const struct layers *layers);
+
+/** The upper mask, up to its first entry past what the lower one leaves. */
+struct mask layers_shown(const struct layers *layers);
+
+/** Whether @p upper holds physical numbers from @p lower, and so would pick others or none. */
+bool layers_doubled(const struct mask *lower, const struct mask *upper);
+
+/** What such an @p upper means, as indices into @p lower. */
+struct mask layers_undouble(struct arena *arena, const struct mask *lower,
+                            const struct mask *upper);
+
+/** One alias as it is typed, for a message: `HIP_VISIBLE_DEVICES="4,6"`. */
+const char *layers_describe_alias(struct arena *arena, const struct layers *layers,
+                                  const struct variable *alias);
+
+/** The variables in force, for a message: `HIP_VISIBLE_DEVICES="4,6"`. NULL if there are none. */
+const char *layers_describe(struct arena *arena, const struct vendor *vendor,
+                            const struct layers *layers);
+
+/** Which aliases to write, to give a list of devices to a child or in a fix. */
+enum aliases {
+    ALIASES_IN_USE, /**< Those that hold a mask; the usual one if none does. */
+    ALIASES_ALL,    /**< Also each that cannot overrule a launcher which narrows the usual one. */
+    ALIASES_FEWEST, /**< The same, or just one where frameworks raise if two differ. */
+};
+
+/** Sets the aliases to @p upper, which counts what the lower mask of @p now leaves. */
+void variables_set_upper(struct arena *arena, struct edit **edits, const struct layers *now,
+                         const struct mask *upper, enum aliases aliases);
+
+/** Makes the physical @p devices visible, through the layers that are in use @p now. */
+void variables_set_devices(struct arena *arena, struct edit **edits, const struct layers *now,
+                           const struct mask *devices, enum aliases aliases);
+
+/** Sets the flags that stop Ray from rewriting the vendor's mask. */
+void variables_set_ray_flags(struct arena *arena, struct edit **edits, const struct vendor *vendor);

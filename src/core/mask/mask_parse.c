@@ -5,7 +5,6 @@
 #include <string.h>
 
 #include "core/mask/mask.h"
-#include "core/mask/tiles.h"
 #include "util/text.h"
 
 /* What keyboards, chat programs and editors put in place of ASCII. */
@@ -40,9 +39,10 @@ static bool is_separator(char c)
     return c == ',' || c == ';';
 }
 
-static bool is_wrapper(char c)
+/* Blanks, quotes and brackets may surround an entry. */
+static bool is_padding(char c)
 {
-    return c == '"' || c == '\'' || c == '[' || c == ']' || c == '(' || c == ')';
+    return is_blank(c) || c == '"' || c == '\'' || c == '[' || c == ']' || c == '(' || c == ')';
 }
 
 /* The ASCII that the character at *text stands for; moves past it. */
@@ -71,17 +71,17 @@ static char read_character(const char **text)
 /* Whether @p text holds nothing but what may follow the last entry. */
 static bool is_tail(const char *text)
 {
-    while (is_blank(*text) || is_wrapper(*text) || is_separator(*text))
+    while (is_padding(*text) || is_separator(*text))
         text++;
     return !*text;
 }
 
-/* Cuts the next entry out of *text, without its wrappers, and moves past its separator. */
+/* Cuts the next entry out of *text, without its padding, and moves past its separator. */
 static const char *cut_entry(char **text)
 {
     char *start = *text;
 
-    while (is_blank(*start) || is_wrapper(*start))
+    while (is_padding(*start))
         start++;
 
     char *end = start;
@@ -89,11 +89,11 @@ static const char *cut_entry(char **text)
         end++;
 
     char *next = end;
-    while (is_blank(*next) || is_wrapper(*next))
+    while (is_padding(*next))
         next++;
     *text = is_separator(*next) ? next + 1 : next;
 
-    while (end > start && is_wrapper(end[-1]))
+    while (end > start && is_padding(end[-1]))
         end--;
     *end = '\0';
     return start;
@@ -144,6 +144,21 @@ static bool add_indices(struct parser *parser, const char *entry)
     return true;
 }
 
+/* Reads what follows `1.`, and moves past it. 0 if no card has such a part. */
+static uint32_t read_tiles(const char **text)
+{
+    int tile = text_read_number(text);
+
+    if (tile < 0 || tile >= TILE_LIMIT)
+        return 0;
+    if (**text != '.')
+        return (uint32_t)WHOLE_TILE << tile * SLICE_LIMIT;
+    ++*text;
+
+    int slice = text_read_number(text);
+    return slice < 0 || slice >= SLICE_LIMIT ? 0 : 1U << (tile * SLICE_LIMIT + slice);
+}
+
 /* Adds `1.0`. Returns false if @p entry is no tile that a card could have. */
 static bool add_tile(struct parser *parser, const char *entry)
 {
@@ -152,7 +167,7 @@ static bool add_tile(struct parser *parser, const char *entry)
     if (index < 0 || *entry++ != '.')
         return false;
 
-    uint32_t tiles = tiles_read(&entry);
+    uint32_t tiles = read_tiles(&entry);
     if (!tiles || *entry)
         return false;
     add_entry(parser, (struct mask_entry){.index = index, .tiles = tiles});
@@ -190,14 +205,9 @@ static int read_hexadecimal(const char **text)
 {
     int number = 0;
 
-    for (; number < 1 << 24; ++*text) {
-        char lower = (char)(**text | 0x20);
-
-        if (!is_digit(**text) && (lower < 'a' || lower > 'f'))
-            return number;
-        number = number * 16 + (is_digit(**text) ? **text - '0' : lower - 'a' + 10);
-    }
-    return -1;
+    while (number < 1 << 24 && text_hex_value(**text) >= 0)
+        number = number * 16 + text_hex_value(*(*text)++);
+    return number < 1 << 24 ? number : -1;
 }
 
 /* What a lenient runtime makes of a bad entry. The index is negative if it makes nothing of it. */
@@ -214,7 +224,7 @@ static struct mask_entry read_beginning(const struct vendor *vendor, const char 
         entry.index = text_read_number(&text);
     }
     /* A tile that cannot be read must not stand for its whole card. */
-    if (vendor->grammar.tiles && *text++ == '.' && *text && !(entry.tiles = tiles_read(&text)))
+    if (vendor->grammar.tiles && *text++ == '.' && *text && !(entry.tiles = read_tiles(&text)))
         entry.index = -1;
     return entry;
 }
@@ -271,13 +281,13 @@ static void read_entries(struct parser *parser, char *text)
         if (plain)
             plain = text_after(plain, entry);
 
+        if (add_indices(parser, entry) || (vendor->grammar.tiles && add_tile(parser, entry)))
+            continue;
         if (text_equal(entry, "-1") && (!vendor->grammar.skips_bad_entries || is_tail(text))) {
             if (vendor->grammar.rejects_words ? !plain || *plain : !plain && parser->listed)
                 mask->flaws |= MASK_MISSPELT;
             return;
         }
-        if (add_indices(parser, entry) || (vendor->grammar.tiles && add_tile(parser, entry)))
-            continue;
         if (!parser->listed && !mask->flaws && is_tail(text) && read_word(mask, entry, vendor))
             return;
         if (!vendor->grammar.rejects_words && is_name(entry, vendor->grammar.group_prefix))
@@ -288,18 +298,6 @@ static void read_entries(struct parser *parser, char *text)
 
     if (!plain || *plain)
         mask->flaws |= MASK_MISSPELT;
-}
-
-static struct mask in_runtime_order(struct arena *arena, struct mask mask)
-{
-    if (mask_ascends(&mask))
-        return mask;
-
-    struct mask sorted = mask_sorted(arena, &mask);
-    mask.entries = sorted.entries;
-    mask.count = sorted.count;
-    mask.was_sorted = true;
-    return mask;
 }
 
 struct mask mask_parse_list(struct arena *arena, const char *typed, const struct vendor *vendor)
@@ -340,13 +338,19 @@ struct mask mask_parse_list(struct arena *arena, const char *typed, const struct
         read_entries(&parser, text);
     if (parser.mask.flaws & MASK_TOO_LONG)
         return too_long;
-    return parser.vendor->grammar.ignores_order ? in_runtime_order(arena, parser.mask)
-                                                : parser.mask;
+    if (parser.vendor->grammar.ignores_order && !mask_ascends(&parser.mask)) {
+        struct mask sorted = mask_sorted(arena, &parser.mask);
+
+        parser.mask.entries = sorted.entries;
+        parser.mask.count = sorted.count;
+        parser.mask.was_sorted = true;
+    }
+    return parser.mask;
 }
 
 struct mask mask_parse(struct arena *arena, const char *typed, const struct vendor *vendor)
 {
-    if (!typed || !vendor || !vendor->grammar.no_mask_values[0])
+    if (!typed || !vendor)
         return mask_parse_list(arena, typed, vendor);
     FOR_EACH (value, vendor->grammar.no_mask_values) {
         if (text_equal(typed, *value))

@@ -2,6 +2,4 @@ core_sources += files(
   'layers.c',
   'mask.c',
   'mask_parse.c',
-  'tiles.c',
-  'variables.c',
 )

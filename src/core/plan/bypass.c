@@ -1,9 +1,9 @@
-#include "core/plan/bypass.h"
+#include "core/plan/plan.h"
 
 #include <string.h>
 
 #include "core/findings/check.h"
-#include "core/mask/variables.h"
+#include "core/mask/mask.h"
 #include "util/text.h"
 
 bool bypass_is_offloader(const struct lower_layer *layer, const char *path)

@@ -6,7 +6,30 @@
  */
 #pragma once
 
-#include "core/plan/cpus.h"
+#include "util/arena.h"
+
+enum {
+    CPU_LIMIT = 8192, /**< The most that Linux can be built for. */
+};
+
+/** A set of CPUs. `{0}` is empty. sched_getaffinity() can fill it. */
+struct cpus {
+    unsigned long words[CPU_LIMIT / (8 * sizeof(unsigned long))];
+};
+
+/** Reads a list such as `0-15,64-79`, as far as it is one. */
+struct cpus cpus_from_list(const char *list);
+
+const char *cpus_to_list(struct arena *arena, const struct cpus *cpus);
+
+/** The lowest CPU; CPU_LIMIT if there is none. */
+int cpus_first(const struct cpus *cpus);
+
+/** How many CPUs are in both. */
+int cpus_in_common(const struct cpus *one, const struct cpus *other);
+
+/** Adds the CPUs to which srun binds local task @p rank. Returns false if it does not say. */
+bool cpus_add_slurm_task(struct cpus *cpus, char *const *environment, int rank);
 
 /** Where a device is. Both sets are empty if the kernel does not know. */
 struct device_place {
@@ -23,6 +46,5 @@ struct node_layout {
     const struct cpus *rank_cpus;
 };
 
-/** For each rank, an index into `devices`; after `rank_count`, those left over. NULL without
- * memory. */
+/** An index into `devices` for each rank, and then those left over. NULL without memory. */
 const int *closest_table(struct arena *arena, const struct node_layout *node);

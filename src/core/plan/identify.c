@@ -1,4 +1,4 @@
-#include "core/plan/identify.h"
+#include "core/plan/plan.h"
 
 #include "core/plan/settings.h"
 #include "util/environment.h"

@@ -3,10 +3,8 @@
 #include <string.h>
 
 #include "core/findings/check.h"
-#include "core/mask/variables.h"
-#include "core/plan/mask_plan.h"
-#include "core/plan/relative.h"
-#include "core/plan/repair.h"
+#include "core/mask/mask.h"
+#include "core/plan/plan.h"
 #include "core/record/allocation.h"
 #include "core/record/word.h"
 #include "core/record/written.h"

@@ -1,10 +1,7 @@
 /* The variables that `visshim run` gives a command, and that `visshim env` prints. */
 #pragma once
 
-#include "core/mask/mask.h"
 #include "core/plan/plan.h"
-#include "registry/vendor.h"
-#include "util/environment.h"
 
 #define SHIM_FILE_NAME "libvisshim.so"
 

@@ -1,10 +1,7 @@
-#include "core/plan/mask_plan.h"
 
 #include "core/findings/check.h"
-#include "core/plan/bypass.h"
+#include "core/plan/plan.h"
 #include "core/plan/rank.h"
-#include "core/plan/relative.h"
-#include "core/plan/repair.h"
 #include "core/record/written.h"
 #include "util/text.h"
 

@@ -1,10 +1,8 @@
 core_sources += files(
   'bypass.c',
   'closest.c',
-  'cpus.c',
   'identify.c',
   'launch.c',
-  'launcher.c',
   'mask_plan.c',
   'numbering.c',
   'rank.c',

@@ -1,4 +1,4 @@
-#include "core/plan/numbering.h"
+#include "core/plan/plan.h"
 
 #include <errno.h>
 

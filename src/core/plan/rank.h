@@ -1,7 +1,27 @@
-/* VISSHIM_DEVICE=rank. On a runtime with no current device, a rank sees its own device alone. */
+/* Ranks: what launchers such as srun and mpirun tell each rank, and which device it gets. */
 #pragma once
 
 #include "core/plan/plan.h"
+
+/* The texts are arrays, so that the shim needs no relocation for them. */
+struct launcher {
+    char rank_variable[28]; /**< The number of this rank on its node, from 0. */
+    char size_variable[28]; /**< How many ranks the node has; "" if the launcher does not say. */
+    /** How to bind ranks to the CPUs in rank order, spread over the whole node. */
+    char bind_advice[88];
+};
+
+/** The launcher whose rank variable is set, or NULL. The value may not be a number. */
+const struct launcher *launcher_find(char *const *environment);
+
+/** The local rank; negative if no launcher has set one, or it is not a number. */
+int launcher_local_rank(char *const *environment);
+
+/** Whether @p rank_variable is that of srun. */
+bool launcher_is_slurm(const char *rank_variable);
+
+/** How many ranks @p launcher has started on this node; 0 if it does not say. */
+int launcher_local_size(const struct launcher *launcher, char *const *environment);
 
 /** Whether the @p count devices were set aside for this rank, and are not the whole node's. */
 bool rank_has_own_devices(const struct mask_plan *plan, int count);
@@ -17,5 +37,5 @@ int rank_share(struct arena *arena, const struct mask_plan *plan, int count,
 int rank_device(struct arena *arena, const struct mask_plan *plan, int count,
                 struct finding **findings);
 
-/** Narrows the plan's layers, if the settings and the vendor call for it. */
+/** VISSHIM_DEVICE=rank: on a runtime with no current device, a rank sees its own device alone. */
 void narrow_to_rank(struct arena *arena, struct mask_plan *plan);

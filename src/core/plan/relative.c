@@ -1,6 +1,11 @@
-#include "core/plan/relative.h"
-
-#include "core/mask/variables.h"
+/*
+ * Masks that count within the allocation: inside the allocation 4,6, the mask 1 means device 6.
+ *
+ * Only the runtime's view gets the physical numbers. The environment keeps the text, so a child
+ * works out the same devices, and a mask is never counted twice.
+ */
+#include "core/findings/check.h"
+#include "core/mask/mask.h"
 #include "util/text.h"
 
 /* The devices that a mask would count, or NULL where masks are always physical. */

@@ -1,4 +1,4 @@
-#include "core/plan/repair.h"
+#include "core/plan/plan.h"
 
 #include "core/mask/mask.h"
 #include "core/plan/settings.h"

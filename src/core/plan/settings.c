@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "core/plan/launcher.h"
+#include "core/plan/rank.h"
 #include "core/record/allocation.h"
 #include "registry/vendor.h"
 #include "util/environment.h"

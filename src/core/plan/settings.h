@@ -2,7 +2,7 @@
 #pragma once
 
 #include "core/findings/finding.h"
-#include "registry/registry.h"
+#include "registry/vendor.h"
 #include "util/log.h"
 
 /** The exit status for a refused mask, from the command and from the shim. */
@@ -25,7 +25,7 @@ enum device_policy {
     DEVICE_INDEX,
 };
 
-/** What the numbers in a mask mean inside an allocation (relative.h). */
+/** What the numbers in a mask mean inside an allocation (relative.c). */
 enum masks_policy {
     MASKS_AUTO,
     MASKS_PHYSICAL,

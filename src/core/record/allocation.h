@@ -14,8 +14,7 @@
  */
 #pragma once
 
-#include "registry/vendor.h"
-#include "util/arena.h"
+#include "core/mask/mask.h"
 
 #define ALLOCATION_VARIABLE "VISSHIM_ALLOCATION"
 
@@ -28,19 +27,12 @@ const char *allocation_record_inner(struct arena *arena, char *const *environmen
                                     const struct machine *machine);
 
 /**
- * Gives the recorded masks, and the inner ones unless @p inner is NULL, as environments.
- * Returns 0; -ENOENT without a record; -ESTALE if it
+ * Gives the recorded masks as an environment. Returns 0; -ENOENT without a record; -ESTALE if it
  * was made on another host, or in another scheduler job or step; -EINVAL if it is malformed.
  * With a NULL @p machine, the record may be of any host.
  */
-int allocation_read_nested(struct arena *arena, char *const *environment,
-                           const struct machine *machine, char *const **masks, char *const **inner);
-
-static inline int allocation_read(struct arena *arena, char *const *environment,
-                                  const struct machine *machine, char *const **masks)
-{
-    return allocation_read_nested(arena, environment, machine, masks, NULL);
-}
+int allocation_read(struct arena *arena, char *const *environment, const struct machine *machine,
+                    char *const **masks);
 
 /** The id of the scheduler's job, or NULL. */
 const char *allocation_job(char *const *environment);
@@ -50,3 +42,46 @@ static inline bool allocation_in_job(char *const *environment)
 {
     return allocation_job(environment) != NULL;
 }
+
+enum bounds_kind {
+    BOUNDS_INHERITED, /**< The mask that the process started with. It may leave that. */
+    BOUNDS_GRANTED,   /**< The scheduler's mask, for the first `visshim run` of a job. */
+    BOUNDS_ALLOCATED, /**< The allocation that `visshim run` recorded. */
+};
+
+/** The devices that a process was given: by `visshim run`, by a scheduler, or by its parent. */
+struct bounds {
+    enum bounds_kind kind;
+    struct layers given; /**< Its `devices` may be no mask, and then nothing is out of bounds. */
+    /** In an allocation: the part of it that the innermost `visshim run` gave to its command. */
+    struct layers inner;
+    bool has_bad_record; /**< The allocation's variable holds something that is no record. */
+};
+
+/** The allocation in @p environment, or else the @p inherited masks. */
+struct bounds bounds_read(struct arena *arena, char *const *environment,
+                          const struct layers *inherited, const struct machine *machine);
+
+/** The bounds for a list that is given to `visshim run`, which inherits @p environment. */
+struct bounds bounds_read_for_list(struct arena *arena, const struct vendor *vendor,
+                                   char *const *environment, const struct machine *machine);
+
+/** @p mask with a number in place of each UUID that is in the machine's `device_uuids`. */
+struct mask bounds_as_numbers(struct arena *arena, const struct mask *mask,
+                              const struct machine *machine);
+
+/** As mask_compare() with the given devices, but a UUID stands for the device that it names. */
+enum mask_relation bounds_compare(struct arena *arena, const struct bounds *bounds,
+                                  const struct mask *devices, const struct machine *machine);
+
+/** Whether that comparison needs the machine's `device_uuids`. */
+bool bounds_need_uuids(const struct bounds *bounds, const struct mask *devices);
+
+/** How many GPUs a scheduler says that it has granted on this node. */
+struct grant {
+    const char *scheduler; /**< NULL if none says. */
+    const char *variable;  /**< Where it says so. */
+    int count;
+};
+
+struct grant grant_read(struct arena *arena, char *const *environment);

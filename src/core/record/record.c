@@ -2,148 +2,90 @@
 
 #include <string.h>
 
+#include "util/text.h"
+
 #define PARTIAL "partial\n"
 
-static const char hex[] = "0123456789abcdef";
+/* Writes a line of these fields. Each is a text, a NUMBER(), or NULL if it is not known. */
+#define PUT_LINE(writer, ...) \
+    put_line(writer, (const char *[]){__VA_ARGS__}, LENGTH(((const char *[]){__VA_ARGS__})))
+#define NUMBER(number) number_field((char[sizeof "2147483647"]){0}, number)
 
 struct writer {
-    char *end;
-    char *line; /* Where the line that is being written begins. */
-    char *limit;
+    char *slot;
+    size_t length; /* Of the lines so far. */
     bool is_partial;
 };
 
-static void put(struct writer *writer, char c)
+static const char *number_field(char *room, int number)
 {
-    if (writer->end < writer->limit)
-        *writer->end++ = c;
+    if (number >= 0)
+        text_put_number(room, number);
+    return room;
 }
 
-static void put_field(struct writer *writer, const char *text)
+/* A line that does not fit is left out whole, and then this returns false. */
+static bool put_line(struct writer *writer, const char *const *fields, size_t count)
 {
-    if (writer->end != writer->line)
-        put(writer, '\t');
-    for (; text && *text && writer->end < writer->limit; text++) {
-        unsigned char byte = (unsigned char)*text;
+    const char *limit = writer->slot + RECORD_SLOT_SIZE - sizeof PARTIAL;
+    char *body = writer->slot + RECORD_HEADER_SIZE;
+    char *out = body + writer->length;
 
-        if (byte >= ' ' && byte <= '~' && byte != '%') {
-            put(writer, *text);
-            continue;
+    for (size_t i = 0; i < count && out < limit; i++) {
+        for (const char *c = fields[i]; c && *c && out < limit; c++) {
+            if (*c >= ' ' && *c <= '~' && *c != '%')
+                *out++ = *c;
+            else
+                out = text_put_hex(stpcpy(out, "%"), (unsigned char)*c, 2);
         }
-        put(writer, '%');
-        put(writer, hex[byte >> 4]);
-        put(writer, hex[byte & 15]);
+        *out++ = i + 1 < count ? '\t' : '\n';
     }
-}
-
-static void put_number(struct writer *writer, int number)
-{
-    char text[sizeof "2147483647"] = "";
-    char *first = text + sizeof text - 1;
-
-    for (; number >= 0; number = number >= 10 ? number / 10 : -1)
-        *--first = (char)('0' + number % 10);
-    put(writer, '\t');
-    while (*first)
-        put(writer, *first++);
-}
-
-/* A line that does not fit is left out whole. */
-static void end_line(struct writer *writer)
-{
-    put(writer, '\n');
-    if (writer->end == writer->limit) {
-        writer->end = writer->line;
+    if (out < limit)
+        writer->length = (size_t)(out - body);
+    else
         writer->is_partial = true;
-    }
-    writer->line = writer->end;
+    return out < limit;
 }
 
 static void put_thread(struct writer *writer, struct record_thread thread)
 {
-    put_field(writer, "thread");
-    put_number(writer, thread.id);
-    put_number(writer, thread.logical);
-    end_line(writer);
-}
-
-static void put_call(struct writer *writer, const struct record_call *call)
-{
-    put_field(writer, call->function);
-    put_field(writer, call->library);
-    end_line(writer);
-}
-
-static void put_device(struct writer *writer, int logical, const struct record_device *device)
-{
-    put_field(writer, "device");
-    put_number(writer, logical);
-    put_number(writer, device->physical);
-    put_field(writer, device->pci_address);
-    put_field(writer, device->partition);
-    end_line(writer);
-    if (!device->is_used)
-        return;
-    put_field(writer, "use");
-    put_number(writer, logical);
-    put_call(writer, &device->first_use);
+    PUT_LINE(writer, "thread", NUMBER(thread.id), NUMBER(thread.logical));
 }
 
 static void put_runtime(struct writer *writer, const struct record_runtime *runtime)
 {
-    const char *start = writer->line;
-
-    put_field(writer, "runtime");
-    put_field(writer, runtime->vendor);
-    put_field(writer, record_state_name(runtime->state));
-    put_field(writer, runtime->mask);
-    put_number(writer, runtime->sees_uses);
-    end_line(writer);
-    if (writer->line == start)
+    if (!PUT_LINE(writer, "runtime", runtime->vendor, record_state_name(runtime->state),
+                  runtime->mask, NUMBER(runtime->sees_uses)))
         return;
-    put_field(writer, "initialiser");
-    put_call(writer, &runtime->initialiser);
-    for (int logical = 0; logical < runtime->device_count; logical++)
-        put_device(writer, logical, &runtime->devices[logical]);
+    PUT_LINE(writer, "initialiser", runtime->initialiser.function, runtime->initialiser.library);
+    for (int logical = 0; logical < runtime->device_count; logical++) {
+        const struct record_device *device = &runtime->devices[logical];
+
+        PUT_LINE(writer, "device", NUMBER(logical), NUMBER(device->physical), device->pci_address,
+                 device->partition);
+        if (device->is_used)
+            PUT_LINE(writer, "use", NUMBER(logical), device->first_use.function,
+                     device->first_use.library);
+    }
     for (int i = 0; i < runtime->thread_count; i++)
         put_thread(writer, runtime->threads[i]);
-    for (char **entry = runtime->variables; entry && *entry; entry++) {
-        put_field(writer, "variable");
-        put_field(writer, *entry);
-        end_line(writer);
-    }
+    for (char **entry = runtime->variables; entry && *entry; entry++)
+        PUT_LINE(writer, "variable", *entry);
 }
 
 struct record_header record_write(const struct record *record, char *slot)
 {
+    struct writer writer = {.slot = slot, .is_partial = record->is_partial};
     char *body = slot + RECORD_HEADER_SIZE;
-    struct writer writer = {body, body, slot + RECORD_SLOT_SIZE - sizeof PARTIAL,
-                            record->is_partial};
 
-    put_field(&writer, "process");
-    put_number(&writer, record->serial);
-    put_number(&writer, record->pid);
-    put_field(&writer, record->job);
-    end_line(&writer);
+    PUT_LINE(&writer, "process", NUMBER(record->serial), NUMBER(record->pid), record->job);
     for (const struct record_runtime *runtime = record->runtimes; runtime; runtime = runtime->next)
         put_runtime(&writer, runtime);
-    for (const struct record_finding *each = record->findings; each; each = each->next) {
-        put_field(&writer, "finding");
-        put_field(&writer, each->code);
-        put_number(&writer, each->refuses);
-        put_field(&writer, each->message);
-        put_field(&writer, each->fix);
-        end_line(&writer);
-    }
-    return record_seal(slot, (size_t)(stpcpy(writer.end, writer.is_partial ? PARTIAL : "") - body));
-}
+    for (const struct record_finding *each = record->findings; each; each = each->next)
+        PUT_LINE(&writer, "finding", each->code, NUMBER(each->refuses), each->message, each->fix);
 
-static char *put_hex(char *out, uint32_t number, char after)
-{
-    for (int shift = 28; shift >= 0; shift -= 4)
-        *out++ = hex[number >> shift & 15];
-    *out = after;
-    return out + 1;
+    char *end = stpcpy(body + writer.length, writer.is_partial ? PARTIAL : "");
+    return record_seal(slot, (size_t)(end - body));
 }
 
 /* FNV-1a, which can go on from where it has stopped. */
@@ -161,9 +103,9 @@ uint32_t record_checksum(const char *bytes, size_t length)
 
 static void put_header(char *slot, struct record_header header)
 {
-    char *out = put_hex(stpcpy(slot, RECORD_NAME " 1 "), (uint32_t)header.length, ' ');
+    char *out = text_put_hex(stpcpy(slot, RECORD_NAME " 1 "), (uint32_t)header.length, 8);
 
-    put_hex(out, header.checksum, '\n');
+    *text_put_hex(stpcpy(out, " "), header.checksum, 8) = '\n';
 }
 
 struct record_header record_seal(char *slot, size_t length)
@@ -176,12 +118,12 @@ struct record_header record_seal(char *slot, size_t length)
 
 void record_append_thread(char *slot, struct record_header *header, struct record_thread thread)
 {
-    char *start = slot + RECORD_HEADER_SIZE + header->length;
-    struct writer writer = {start, start, slot + RECORD_SLOT_SIZE, false};
+    const char *line = slot + RECORD_HEADER_SIZE + header->length;
+    struct writer writer = {.slot = slot, .length = header->length};
 
     put_thread(&writer, thread);
-    header->length += (size_t)(writer.end - start);
-    header->checksum = add_to_checksum(header->checksum, start, (size_t)(writer.end - start));
+    header->checksum = add_to_checksum(header->checksum, line, writer.length - header->length);
+    header->length = writer.length;
     put_header(slot, *header);
 }
 

@@ -6,7 +6,7 @@
 
 #include <stdint.h>
 
-#include "core/plan/numbering.h"
+#include "core/plan/plan.h"
 
 #define RECORD_NAME "visshim-record"
 

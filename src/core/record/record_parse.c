@@ -24,7 +24,7 @@ struct parser {
     char *fields[FIELD_LIMIT];
 };
 
-/* NULL for an empty field. */
+/* The field as printable ASCII; NULL if it is empty. */
 static const char *text_at(const struct parser *parser, int index)
 {
     char *text = parser->fields[index];
@@ -52,50 +52,27 @@ static int number_at(const struct parser *parser, int index)
 static void read_runtime(struct parser *parser)
 {
     struct arena *arena = parser->arena;
-    struct record_runtime runtime = {
+
+    parser->runtime = NULL;
+    if (!name_at(parser, 1) || parser->runtime_count++ > VENDOR_LIMIT)
+        return;
+
+    struct record_runtime *runtime = arena_alloc(arena, sizeof *runtime);
+    if (!runtime)
+        return;
+    *runtime = (struct record_runtime){
         .vendor = name_at(parser, 1),
         .mask = text_at(parser, 3),
         .sees_uses = number_at(parser, 4) > 0,
+        .variables = arena_alloc(arena, (VARIABLE_LIMIT + 1) * sizeof *runtime->variables),
+        .devices = arena_alloc(arena, MASK_ENTRY_LIMIT * sizeof *runtime->devices),
     };
-
-    parser->runtime = NULL;
-    if (!runtime.vendor || parser->runtime_count++ > VENDOR_LIMIT)
-        return;
     for (enum numbering_state state = NUMBERING_NATIVE; state <= NUMBERING_BROKEN; state++)
         if (text_equal(parser->fields[2], record_state_name(state)))
-            runtime.state = state;
-    runtime.variables = arena_alloc(arena, (VARIABLE_LIMIT + 1) * sizeof *runtime.variables);
-
-    struct record_runtime *kept = arena_alloc(arena, sizeof *kept);
-    if (arena->failed)
-        return;
-    *kept = runtime;
+            runtime->state = state;
     parser->variable_count = 0;
-    parser->runtime = *parser->next_runtime = kept;
-    parser->next_runtime = &kept->next;
-}
-
-static void read_device(const struct parser *parser, struct record_runtime *runtime)
-{
-    size_t count = (size_t)runtime->device_count;
-
-    if (number_at(parser, 1) != runtime->device_count || count == MASK_ENTRY_LIMIT)
-        return;
-    /* The array is full at each power of two. */
-    if (!(count & (count - 1))) {
-        struct record_device *larger = arena_alloc(parser->arena, (2 * count + 1) * sizeof *larger);
-
-        if (!larger)
-            return;
-        if (count)
-            memcpy(larger, runtime->devices, count * sizeof *larger);
-        runtime->devices = larger;
-    }
-    runtime->devices[runtime->device_count++] = (struct record_device){
-        .physical = number_at(parser, 2),
-        .pci_address = name_at(parser, 3),
-        .partition = name_at(parser, 4),
-    };
+    parser->runtime = *parser->next_runtime = runtime;
+    parser->next_runtime = &runtime->next;
 }
 
 static void read_variable(struct parser *parser, struct record_runtime *runtime)
@@ -114,14 +91,20 @@ static bool is_visible(const struct record_runtime *runtime, int logical)
     return logical >= 0 && logical < runtime->device_count;
 }
 
+/* Reads a line that belongs to the latest `runtime` line. */
 static void read_detail(struct parser *parser, const char *key, struct record_runtime *runtime)
 {
     int first = number_at(parser, 1);
 
     if (text_equal(key, "initialiser")) {
         runtime->initialiser = (struct record_call){text_at(parser, 1), text_at(parser, 2)};
-    } else if (text_equal(key, "device")) {
-        read_device(parser, runtime);
+    } else if (text_equal(key, "device") && first == runtime->device_count &&
+               first < MASK_ENTRY_LIMIT) {
+        runtime->devices[runtime->device_count++] = (struct record_device){
+            .physical = number_at(parser, 2),
+            .pci_address = name_at(parser, 3),
+            .partition = name_at(parser, 4),
+        };
     } else if (text_equal(key, "use") && is_visible(runtime, first)) {
         runtime->devices[first].is_used = true;
         runtime->devices[first].first_use =

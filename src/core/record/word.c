@@ -4,26 +4,10 @@
 
 #include "util/text.h"
 
-static const char hex_digits[] = "0123456789abcdef";
-
 static bool is_plain(char c)
 {
     return is_letter(c) || is_digit(c) || c == '_' || c == '.' || c == ',' || c == '+' ||
            c == '@' || c == '-';
-}
-
-static char *put_field(char *out, const char *field)
-{
-    for (; field && *field; field++) {
-        if (is_plain(*field)) {
-            *out++ = *field;
-            continue;
-        }
-        *out++ = '%';
-        *out++ = hex_digits[(unsigned char)*field >> 4];
-        *out++ = hex_digits[*field & 15];
-    }
-    return out;
 }
 
 const char *word_append(struct arena *arena, const char *word, struct word_row row)
@@ -45,7 +29,12 @@ const char *word_append(struct arena *arena, const char *word, struct word_row r
     char *out = stpcpy(longer, word);
     for (int i = 0; i < count; i++) {
         *out++ = i ? ':' : '/';
-        out = put_field(out, row.fields[i]);
+        for (const char *c = row.fields[i]; c && *c; c++) {
+            if (is_plain(*c))
+                *out++ = *c;
+            else
+                out = text_put_hex(stpcpy(out, "%"), (unsigned char)*c, 2);
+        }
     }
     return longer;
 }
@@ -60,20 +49,13 @@ const char *word_strip(struct arena *arena, const char *typed)
     return word ? word : "";
 }
 
-static int hex_value(char c)
-{
-    if (is_digit(c))
-        return c - '0';
-    return c >= 'a' && c <= 'f' ? c - 'a' + 10 : -1;
-}
-
 char *percent_decode(char *text)
 {
     char *out = text;
 
     for (const char *in = text; *in; in++) {
-        if (*in == '%' && hex_value(in[1]) >= 0 && hex_value(in[2]) >= 0) {
-            *out++ = (char)(hex_value(in[1]) * 16 + hex_value(in[2]));
+        if (*in == '%' && text_hex_value(in[1]) >= 0 && text_hex_value(in[2]) >= 0) {
+            *out++ = (char)(text_hex_value(in[1]) * 16 + text_hex_value(in[2]));
             in += 2;
         } else {
             *out++ = *in;

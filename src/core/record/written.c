@@ -3,7 +3,6 @@
 #include <errno.h>
 #include <string.h>
 
-#include "core/mask/mask.h"
 #include "core/record/allocation.h"
 #include "core/record/word.h"
 #include "util/text.h"

@@ -7,8 +7,7 @@
  */
 #pragma once
 
-#include "registry/vendor.h"
-#include "util/environment.h"
+#include "core/mask/mask.h"
 
 #define WRITTEN_VARIABLE "VISSHIM_WRITTEN"
 

@@ -3,7 +3,7 @@
 
 #include <stdint.h>
 
-#include "core/plan/numbering.h"
+#include "core/plan/plan.h"
 #include "util/arena.h"
 
 enum {

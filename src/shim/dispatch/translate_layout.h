@@ -1,7 +1,7 @@
 /* Rewriting the ordinals inside structures, as their layouts describe them. */
 #pragma once
 
-#include "core/plan/numbering.h"
+#include "core/plan/plan.h"
 #include "registry/layout.h"
 
 /** Structures of one layout, side by side. */

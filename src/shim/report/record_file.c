@@ -8,7 +8,6 @@
 #include <sys/stat.h>
 
 #include "util/kernel.h"
-#include "util/line_search.h"
 
 /* The headers of glibc 2.17 are older than memfd_create() and O_TMPFILE. */
 enum {

@@ -8,7 +8,7 @@
 #include <errno.h>
 #include <sys/auxv.h>
 
-#include "core/plan/bypass.h"
+#include "core/plan/plan.h"
 #include "elf/loaded.h"
 #include "shim/report/report.h"
 #include "shim/runtime/start.h"

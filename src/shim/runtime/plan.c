@@ -2,7 +2,7 @@
 
 #include <errno.h>
 
-#include "core/plan/identify.h"
+#include "core/plan/plan.h"
 #include "shim/runtime/environ.h"
 #include "shim/runtime/view.h"
 

@@ -8,7 +8,7 @@
 #include <sys/auxv.h>
 #include <unistd.h>
 
-#include "core/plan/repair.h"
+#include "core/plan/plan.h"
 #include "shim/runtime/environ.h"
 #include "shim/startup/startup.h"
 #include "util/text.h"

@@ -2,7 +2,7 @@
 #include <criterion/criterion.h>
 #include <string.h>
 
-#include "core/plan/identify.h"
+#include "core/plan/plan.h"
 #include "registry/vendor.h"
 
 static const char *const *nodes;
