@@ -158,7 +158,9 @@ def check_every_part(setting, outcome, codes):
     report = Report(setting.run(DOCTOR))
     assert (report["vendor"], report.devices, report.codes) == (setting.vendor, devices, codes)
     if outcome != BROKEN:
-        assert all(finding["message"] in job.stderr for finding in report["findings"])
+        # doctor runs without the shim, so it says what the shim would do.
+        for finding in report["findings"]:
+            assert finding["message"].replace("Once preloaded, ", "") in job.stderr
 
     listed = setting.run([VISSHIM, "list", "--json"])
     assert (listed.status, sorted(set(listed.findings))) == (0 if works else 2, codes)

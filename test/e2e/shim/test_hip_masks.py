@@ -74,7 +74,8 @@ def test_a_misspelt_mask_is_repaired_for_the_runtime_and_the_program(
     ],
 )
 def test_any_other_mask_is_left_as_typed(hip, typed, without, devices, findings):
-    result = compare(hip, {HIP: typed}, without, devices, findings, f"devices getenv:{HIP}")
+    env = {HIP: typed, "VISSHIM_REFUSAL": "fail"}
+    result = compare(hip, env, without, devices, findings, f"devices getenv:{HIP}")
     assert result.values["getenv"] == typed
     assert len(result.stderr) < 1000
 
