@@ -1,6 +1,5 @@
 #include "elf/loaded.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 #include "util/line_search.h"
@@ -45,14 +44,21 @@ uintptr_t objects_address(const struct objects *objects, const char *name)
     return owner ? symbol_address(owner, object_find_function(owner, symbol_key(name), NULL)) : 0;
 }
 
-/* A line of /proc/self/maps begins like "7f3c1a000000-7f3c1a022000". */
-static bool line_covers(const char *line, const void *wanted)
+/* strtoul() would take 15,000 of the 120,000 instructions in which a runtime is hooked. */
+static uintptr_t read_hexadecimal(const char **text)
 {
-    uintptr_t address = (uintptr_t)wanted;
-    char *end;
+    uintptr_t number = 0;
 
-    return strtoul(line, &end, 16) <= address && *end == '-' &&
-           address < strtoul(end + 1, NULL, 16);
+    for (; **text >= '0'; ++*text)
+        number = number * 16 + (uintptr_t)(**text >= 'a' ? **text - 'a' + 10 : **text - '0');
+    return number;
+}
+
+/* A line of /proc/self/maps begins like "7f3c1a000000-7f3c1a022000 r-xp". */
+static bool line_covers(const char *line, const void *address)
+{
+    return read_hexadecimal(&line) <= (uintptr_t)address && *line++ == '-' &&
+           (uintptr_t)address < read_hexadecimal(&line);
 }
 
 const char *mapping_file_at(struct arena *arena, const void *address)

@@ -13,7 +13,6 @@ const struct framework_call framework_calls[FRAMEWORK_CALL_COUNT] = {
     {"_ZN2at11accelerator14setDeviceIndexEa", true},
     {"_ZN2at11accelerator14getDeviceIndexEv", false},
     {"_ZN2at11accelerator16setCurrentStreamEN3c106StreamE", false},
-    /* c10_npu::NpuSysCtrl::ExchangeDevice(), behind torch.npu.set_device(), where it is exported.
-     */
+    /* c10_npu::NpuSysCtrl::ExchangeDevice(), behind torch.npu.set_device(), if it is exported. */
     {"_ZN7c10_npu10NpuSysCtrl14ExchangeDeviceEi", true},
 };

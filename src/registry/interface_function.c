@@ -1,6 +1,7 @@
 /* Looking up a function of an interface by its exported name. */
 #include <string.h>
 
+#include "registry/rows.h"
 #include "registry/vendor.h"
 #include "util/text.h"
 

@@ -27,7 +27,6 @@ registry_sources = files(
   'uuid.c',
   'interface_function.c',
   'layout.c',
-  'fallbacks.c',
   'registry.c',
   'signature.c',
   'vendor.c',

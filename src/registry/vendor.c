@@ -154,15 +154,25 @@ const char *vendor_driver_fix(struct arena *arena, const struct vendor *vendor)
                      "  # check the driver", "");
 }
 
-uint32_t vendors_marked_in(const char *path)
+uint32_t vendors_marked_among(uint32_t vendors, const char *path)
 {
     uint32_t marked = 0;
 
-    FOR_EACH_VENDOR (vendor)
-        FOR_EACH (marker, vendor->detection.path_markers)
-            if (strstr(path, *marker))
-                marked |= vendor_bit(vendor);
+    for (size_t i = 0; registry_vendors[i] && vendors >> i; i++)
+        FOR_EACH (marker, registry_vendors[i]->detection.path_markers)
+            if (vendors >> i & 1 && strstr(path, *marker))
+                marked |= 1U << i;
     return marked;
+}
+
+uint32_t vendors_offering(const struct interface *api)
+{
+    uint32_t vendors = 0;
+
+    FOR_EACH_VENDOR (vendor)
+        if (vendor_offers(vendor, api))
+            vendors |= vendor_bit(vendor);
+    return vendors;
 }
 
 bool entry_is_mask(const char *entry)

@@ -63,8 +63,12 @@ bool vendor_is_multiplexed(const struct vendor *vendor, char *const *environment
 /** The fix for a runtime that fails, or has no device. */
 const char *vendor_driver_fix(struct arena *arena, const struct vendor *vendor);
 
-/** The vendors whose markers occur in @p path, which may also be a soname. */
-uint32_t vendors_marked_in(const char *path);
+/** The set of vendors that offer @p api. */
+uint32_t vendors_offering(const struct interface *api);
+
+/** Those of the set @p vendors whose markers occur in @p path, which may also be a soname. */
+uint32_t vendors_marked_among(uint32_t vendors, const char *path);
+#define vendors_marked_in(path) vendors_marked_among(UINT32_MAX, path)
 
 /** Whether @p entry, a `NAME=value`, sets a variable that some vendor reads as a mask. */
 bool entry_is_mask(const char *entry);

@@ -2,6 +2,7 @@
 #include <errno.h>
 #include <string.h>
 
+#include "registry/rows.h"
 #include "registry/vendor.h"
 #include "shim/dispatch/translate.h"
 

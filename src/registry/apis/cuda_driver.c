@@ -2,54 +2,33 @@
 #include "registry/apis/cuda_family.h"
 
 static const struct function functions[] = {
-    /* Texts, versions, lookups, and what works before cuInit or on another process. */
-    CALL("cuGetErrorName", INERT),
-    CALL("cuGetErrorString", INERT),
-    CALL("cuDriverGetVersion", PASSIVE),
-    CALL("cuGetExportTable", PASSIVE),
+    CUDA_COMMON_CALLS("cu"),
+    CUDA_DRIVER_CALLS("cu"),
+    CUDA_FAMILY_CALLS("cu"),
+    NVIDIA_CALLS("cu"),
+
+    /* What works before cuInit or on another process. */
     CALL("cuCoredumpGetAttributeGlobal", PASSIVE),
     CALL("cuCoredumpSetAttributeGlobal", PASSIVE),
     CALL("cuCoredumpRegisterStartCallback", PASSIVE),
     CALL("cuCoredumpDeregisterStartCallback", PASSIVE),
     CALL("cuCoredumpRegisterCompleteCallback", PASSIVE),
     CALL("cuCoredumpDeregisterCompleteCallback", PASSIVE),
-    CALL("cuLogsRegisterCallback", PASSIVE),
-    CALL("cuLogsUnregisterCallback", PASSIVE),
-    CALL("cuLogsCurrent", PASSIVE),
-    CALL("cuLogsDumpToFile", PASSIVE),
-    CALL("cuLogsDumpToMemory", PASSIVE),
     CALL("cuCheckpointProcessGetRestoreThreadId", PASSIVE),
     CALL("cuCheckpointProcessGetState", PASSIVE),
     CALL("cuCheckpointProcessLock", PASSIVE),
     CALL("cuCheckpointProcessCheckpoint", PASSIVE),
     CALL("cuCheckpointProcessRestore", PASSIVE),
     CALL("cuCheckpointProcessUnlock", PASSIVE),
-    CALL("cuGetProcAddress", LOOKUP),
 
     /* Devices. */
-    CALL("cuDeviceGet", QUERY, GIVES(0), TAKES(1)),
-    CALL("cuDeviceGetByPCIBusId", QUERY, FINDS(0)),
-    CALL("cuVDPAUGetDevice", QUERY, FINDS(0)),
-    CALL("cuGLGetDevices", QUERY, FINDS_LIST(1, 0, 2)),
-    CALL("cuDeviceRegisterAsyncNotification", QUERY, TAKES(0)),
-    CALL("cuDeviceUnregisterAsyncNotification", QUERY, TAKES(0)),
     CALL("cuDeviceGetProperties", QUERY, TAKES(1)),
-    CALL("cuDeviceGetUuid", QUERY, TAKES(1)),
-    CALL("cuDeviceTotalMem", QUERY, TAKES(1)),
-    CALL("cuDeviceGetNvSciSyncAttributes", QUERY, TAKES(1)),
-    CALL("cuDeviceGetName", QUERY, TAKES(2)),
     CALL("cuDeviceGetLuid", QUERY, TAKES(2)),
-    CALL("cuDeviceGetPCIBusId", QUERY, TAKES(2)),
-    CALL("cuDeviceGetAttribute", QUERY, TAKES(2)),
-    CALL("cuDeviceComputeCapability", QUERY, TAKES(2)),
     CALL("cuDeviceGetExecAffinitySupport", QUERY, TAKES(2)),
     CALL("cuDeviceGetTexture1DLinearMaxWidth", QUERY, TAKES(3)),
-    CALL("cuDeviceGetHostAtomicCapabilities", QUERY, TAKES(3)),
 
     /* Contexts. */
     OPENS("cuDevicePrimaryCtxRetain", QUERY, TAKES(1)),
-    CALL("cuDevicePrimaryCtxGetState", QUERY, TAKES(0)),
-    CALL("cuDevicePrimaryCtxSetFlags", QUERY, TAKES(0)),
     CALL("cuDevicePrimaryCtxRelease", RELEASE, TAKES(0)),
     CALL("cuDevicePrimaryCtxReset", RESET, TAKES(0)),
     OPENS("cuCtxCreate", SET_CONTEXT, TAKES(2)),
@@ -59,35 +38,16 @@ static const struct function functions[] = {
     OPENS("cuCtxCreate_v4", SET_CONTEXT, TAKES(3)),
     CALL("cuCtxDestroy", SET_CONTEXT),
     CALL("cuCtxDetach", SET_CONTEXT),
-    CALL("cuCtxSetCurrent", SET_CONTEXT),
-    CALL("cuCtxPushCurrent", PUSH),
-    CALL("cuCtxPopCurrent", POP),
-    CALL("cuCtxGetCurrent", GET_CONTEXT),
-    CALL("cuCtxGetDevice", GET_CONTEXT, GIVES(0)),
 
     /* Green contexts and their resources. */
-    CALL("cuGreenCtxCreate", QUERY, TAKES(2)),
     CALL("cuGreenCtxDestroy", QUERY),
     CALL("cuGreenCtxStreamCreate", QUERY),
     CALL("cuCtxFromGreenCtx", QUERY),
-    CALL("cuDevSmResourceSplit", QUERY),
-    CALL("cuDevSmResourceSplitByCount", QUERY),
-    CALL("cuDeviceGetDevResource", QUERY, TAKES(0), FILLS(1, RESOURCE)),
     CALL("cuGreenCtxGetDevResource", QUERY, FILLS(1, RESOURCE)),
     CALL("cuCtxGetDevResource", USES, FILLS(1, RESOURCE)),
-    CALL("cuStreamGetDevResource", USES, FILLS(1, RESOURCE)),
-    CALL("cuDevResourceGenerateDesc", QUERY, READS_MANY(1, RESOURCE, 2)),
 
-    /* Streams, and the libraries and kernels that belong to no context. */
-    CALL("cuStreamGetDevice", USES, GIVES(1)),
-    CALL("cuThreadExchangeStreamCaptureMode", QUERY),
+    /* Kernels, which belong to no context. */
     CALL("cuModuleGetLoadingMode", QUERY),
-    CALL("cuLibraryLoadData", QUERY),
-    CALL("cuLibraryLoadFromFile", QUERY),
-    CALL("cuLibraryUnload", QUERY),
-    CALL("cuLibraryGetKernel", QUERY),
-    CALL("cuLibraryGetKernelCount", QUERY),
-    CALL("cuLibraryEnumerateKernels", QUERY),
     CALL("cuKernelGetLibrary", QUERY),
     CALL("cuKernelGetName", QUERY),
     CALL("cuKernelGetParamCount", QUERY),
@@ -96,20 +56,11 @@ static const struct function functions[] = {
     CALL("cuKernelGetAttribute", QUERY, TAKES(3)),
     CALL("cuKernelSetAttribute", QUERY, TAKES(3)),
 
-    /* Peers and copies. */
-    CALL("cuDeviceGetP2PAtomicCapabilities", QUERY, TAKES(3), TAKES(4)),
-    CALL("cuMemcpyWithAttributesAsync", USES, READS(3, COPY_ATTRIBUTES)),
-    CALL("cuMemcpy3DWithAttributesAsync", USES, READS(0, BATCH_COPY)),
-
-    /* Pointers, arrays and managed memory. */
+    /* Pointers and managed memory. */
     CALL("cuPointerGetAttribute", QUERY, ANSWERS(0, POINTER, 1, NO_ARGUMENT)),
     CALL("cuPointerGetAttributes", QUERY, ANSWERS_MANY(2, POINTER, 1, NO_ARGUMENT, 0)),
-    CALL("cuArrayGetMemoryRequirements", QUERY, TAKES(2)),
-    CALL("cuMipmappedArrayGetMemoryRequirements", QUERY, TAKES(2)),
     CALL("cuMemPrefetchAsync", USES, TAKES(2)),
-    CALL("cuMemPrefetchAsync_v2", USES, TAKES_LOCATION(2)),
     CALL("cuMemAdvise", USES, TAKES(3)),
-    CALL("cuMemAdvise_v2", USES, TAKES_LOCATION(3)),
 
     /* Virtual memory and multicast. */
     CALL("cuMemCreate", QUERY, READS(2, ALLOCATION)),
@@ -133,17 +84,10 @@ static const struct function functions[] = {
     CALL("cuMulticastAddDevice", QUERY, TAKES(1)),
     CALL("cuMulticastUnbind", QUERY, TAKES(1)),
     CALL("cuMulticastBindAddr_v2", QUERY, TAKES(1)),
-    {.name = "cuMulticastBindMem_v2",
-     .role = ROLE_QUERY,
-     .argument_count = 7,
-     .ordinals = {TAKES(1)}},
+    LONG_CALL("cuMulticastBindMem_v2", 7, QUERY, TAKES(1)),
 
     /* Graphs. */
-    CALL("cuGraphNodeGetParams", USES, FILLS(1, GRAPH_NODE)),
     CALL("cuGraphAddNode", USES, READS(4, GRAPH_NODE)),
-    CALL("cuGraphAddNode_v2", USES, READS(5, GRAPH_NODE)),
-
-    CUDA_FAMILY_CALLS("cu"),
     NO_MORE_CALLS,
 };
 
@@ -163,13 +107,10 @@ const struct interface cuda_driver_api = {
     .count_function = "cuDeviceGetCount",
     .init_function = "cuInit",
     .contexts = &contexts,
-    .describe =
-        {
-            .name = "cuDeviceGetName",
-            .uuid = "cuDeviceGetUuid",
-            .slice_uuid = "cuDeviceGetUuid_v2",
-            .pci_address = "cuDeviceGetPCIBusId",
-        },
+    .describe.name = "cuDeviceGetName",
+    .describe.uuid = "cuDeviceGetUuid",
+    .describe.slice_uuid = "cuDeviceGetUuid_v2",
+    .describe.pci_address = "cuDeviceGetPCIBusId",
     .functions = functions,
     .ordinals_complete = true,
     .invalid_device = 101,

@@ -1,6 +1,7 @@
 #include "shim/report/report.h"
 
 #include <errno.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "core/bind/finding_calls.h"
@@ -12,10 +13,15 @@
 
 static _Atomic bool lacks_stderr;
 
-/* A program that started with no descriptor 2 may have opened one of its own files there. */
+/*
+ * A program that started with no descriptor 2 may have opened one of its own files there. The
+ * loader has called fstat() already, so a seccomp filter allows it.
+ */
 void report_check_stderr(void)
 {
-    if (!kernel_has_stderr())
+    struct stat status;
+
+    if (fstat(STDERR_FILENO, &status) != 0 && errno == EBADF)
         lacks_stderr = true;
 }
 
@@ -25,7 +31,8 @@ static void write_line(const struct settings *settings, struct log_entry entry)
     struct arena arena = {0};
 
     if (!log_to_file(&arena, &settings->logger, &entry)) {
-        report_check_stderr();
+        if (!kernel_has_stderr())
+            lacks_stderr = true;
         if (!lacks_stderr)
             log_to_stderr(&arena, &settings->logger, &entry);
     }

@@ -3,25 +3,31 @@
 #include "elf/loaded.h"
 #include "registry/vendor.h"
 #include "shim/runtime/thread.h"
+#include "util/scope.h"
 
 struct library libraries[LIBRARY_LIMIT];
 _Atomic size_t libraries_used;
 _Atomic uint32_t libraries_generation;
 _Atomic uint32_t libraries_nearby;
 
-static uint32_t marks_of(const struct object *object)
+/* Which of the vendors that offer @p api have left their mark on the object. */
+static uint32_t marks_of(const struct object *object, const struct interface *api)
 {
-    uint32_t marks = vendors_marked_in(object->path);
-    struct arena arena = {0};
+    uint32_t vendors = vendors_offering(api);
+
+    if (!(vendors & (vendors - 1))) /* There is only one. */
+        return 0;
+
+    SCRATCH_ARENA(arena);
     /* The path with its links resolved. A seccomp filter may forbid the calls of realpath(). */
     const char *resolved = mapping_file_at(&arena, object->dynamic);
+    uint32_t marks = vendors_marked_among(vendors, object->path);
 
     if (resolved)
-        marks |= vendors_marked_in(resolved);
-    arena_release(&arena);
+        marks |= vendors_marked_among(vendors, resolved);
     for (const ElfW(Dyn) *entry = object->dynamic; entry->d_tag != DT_NULL; entry++)
         if (entry->d_tag == DT_SONAME || entry->d_tag == DT_NEEDED)
-            marks |= vendors_marked_in(object->strings + entry->d_un.d_val);
+            marks |= vendors_marked_among(vendors, object->strings + entry->d_un.d_val);
     return marks;
 }
 
@@ -42,7 +48,7 @@ struct library *library_add(const struct object *object, const struct interface 
     library->start = start;
     library->size = size;
     library->api = api;
-    library->marks = marks_of(object);
+    library->marks = marks_of(object, api);
     library->object = *object;
     library->is_companion = is_companion;
     library->generation = ++libraries_generation;

@@ -46,7 +46,7 @@ extern struct library libraries[LIBRARY_LIMIT];
 extern _Atomic size_t libraries_used;         /**< No entry from here on has ever been in use. */
 extern _Atomic uint32_t libraries_generation; /**< That of the latest library. */
 
-/** The vendors whose markers are in the path of some object of this process. */
+/** The vendors of the loaded interfaces whose markers are in the path of some object. */
 extern _Atomic uint32_t libraries_nearby;
 
 #define FOR_EACH_LIBRARY(item) \

@@ -79,8 +79,12 @@ void install_hooks(const struct objects *objects, size_t first)
     if (libraries_generation == earlier)
         return;
     thread_clock_function = objects_address(objects, "pthread_getcpuclockid");
+
+    uint32_t vendors = 0;
+    FOR_EACH_LIBRARY (library)
+        vendors |= vendors_offering(library->api);
     FOR_EACH_OBJECT (object, objects) {
-        libraries_nearby |= vendors_marked_in(object->path);
+        libraries_nearby |= vendors_marked_among(vendors, object->path);
         /* Without symbols, it is skipped by everything below. */
         if (library_is_unmodifiable(object_soname(object)))
             object->symbols = NULL;

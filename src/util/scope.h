@@ -1,0 +1,17 @@
+/* Declarations that undo their effect when the block ends, whichever `return` ends it. */
+#pragma once
+
+#include <errno.h>
+
+#include "util/arena.h"
+
+/** Declares an empty arena, which is released at the end of the block. */
+#define SCRATCH_ARENA(name) __attribute__((cleanup(arena_release))) struct arena name = {0}
+
+/** At the end of the block, errno gets back the value that it has here. */
+#define KEEP_ERRNO __attribute__((cleanup(errno_restore), unused)) const int saved_errno = errno
+
+static inline void errno_restore(const int *saved)
+{
+    errno = *saved;
+}
