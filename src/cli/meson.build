@@ -14,9 +14,11 @@ explanations = custom_target(
 
 # These read untrusted bytes and nothing else, so that a fuzzer can link them.
 envfile_sources = files(
+  'envfile/command.c',
   'envfile/compose.c',
   'envfile/dockerfile.c',
   'envfile/envfile.c',
+  'envfile/expand.c',
   'envfile/fix.c',
   'envfile/kubernetes.c',
   'envfile/list.c',

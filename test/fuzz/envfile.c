@@ -54,7 +54,7 @@ static void check_shape(struct file_environment *environment)
     check_printable(environment->name);
     for (const struct file_command *one = environment->commands; one; one = one->next_alike)
         check_printable(one->name);
-    for (const struct assignment **one = environment->assignments; *one; one++) {
+    for (struct assignment **one = environment->assignments; *one; one++) {
         const char *value = environment_get(environment->variables, (*one)->name);
 
         REQUIRE((*one)->line > 0 && ((*one)->fault || text_equal(value, (*one)->value)));

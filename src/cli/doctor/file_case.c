@@ -66,7 +66,7 @@ struct target file_case_target(struct arena *arena, const struct env_file *file,
     if (!file->parsed.is_snapshot)
         target.origin = text_format(arena, "%s (%s%s%s)", file->shown, file->parsed.format,
                                     name ? ", " : "", name ? name : "");
-    for (const struct assignment **one = environment->assignments; *one; one++)
+    for (struct assignment **one = environment->assignments; *one; one++)
         if ((*one)->note && !(*one)->fault)
             lines_add(arena, &target.notes, "", (*one)->note);
     if (!environment->variables[0] && !environment->assignments[0] && !name)
@@ -129,11 +129,11 @@ void file_case_finish(struct arena *arena, struct report *report)
     const struct finding *findings = report->result.findings;
 
     report->has_unknown_devices = file_case_is_doubtful(report);
-    for (const struct assignment **one = environment->assignments; *one; one++)
+    for (struct assignment **one = environment->assignments; *one; one++)
         report->has_unknown_devices |= (*one)->unknown && decides_devices(report, (*one)->name);
     for (; findings; findings = findings->next)
         if (!report->has_unknown_devices || findings->code != FINDING_WRONG_VARIABLE)
-            envfile_add_finding(arena, environment, findings, &environment->findings);
+            envfile_add_finding(arena, environment, findings);
     report->result.findings = NULL;
     for (const struct file_finding *one = environment->findings; one; one = one->next)
         findings_append(arena, &report->result.findings, &one->finding);

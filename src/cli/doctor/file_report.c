@@ -29,7 +29,7 @@ static json_t *json_unknown(const struct report *report)
     const struct assignment *doubt = environment->doubt;
     json_t *unknown = json_array();
 
-    for (const struct assignment **one = environment->assignments; *one; one++)
+    for (struct assignment **one = environment->assignments; *one; one++)
         if ((*one)->unknown)
             json_array_append_new(unknown,
                                   json_pack("{so si ss}", "variable", json_text((*one)->name),
@@ -64,7 +64,7 @@ static bool print_gaps(struct arena *arena, const struct report *reports, int co
 
         if (file_case_is_doubtful(report))
             print_gap(arena, seen, environment->doubt->line, environment->doubt->unknown);
-        for (const struct assignment **one = environment->assignments; *one; one++)
+        for (struct assignment **one = environment->assignments; *one; one++)
             if ((*one)->unknown)
                 print_gap(arena, seen, (*one)->line,
                           text_join(arena, text_escape(arena, (*one)->name),

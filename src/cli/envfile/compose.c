@@ -1,35 +1,18 @@
 /* Compose files: an environment for each service. */
 #include "cli/envfile/tree.h"
 
-/* Compose takes the values from its own environment and from .env, never from the service's. */
-static const char *substitute(struct reader *reader, const char *at, int line)
-{
-    struct source source = source_make(reader, at, line, DIALECT_QUOTES);
-    struct buffer text = {.reader = reader};
-
-    while (*source.at) {
-        if (*source.at == '$' && source.at[1] != '$') {
-            source_expand(&source, &text);
-            continue;
-        }
-        buffer_add(&text, source.at, 1);
-        source.at += *source.at == '$' ? 2 : 1;
-    }
-    return buffer_text(&text);
-}
-
 /* An entry of `gpus`, or of the devices that `deploy` reserves. */
-static void read_reservation(struct reader *reader, struct node *entry)
+static void read_reservation(const struct tree *tree, struct node *entry)
 {
+    struct reader *reader = tree->reader;
     struct node *identifiers = tree_get(entry, "device_ids");
-    const char *count = tree_text(entry, "count");
+    struct node *count = tree_get(entry, "count");
 
     reader->now.scope.request.vendor = vendor_named_in(tree_text(entry, "driver"));
     if (!identifiers)
-        request_add_gpus(reader, count ? substitute(reader, count, entry->line) : "all",
-                         entry->line);
+        request_add_gpus(reader, count ? tree_expand(tree, count) : "all", entry->line);
     FOR_EACH_ITEM (item, identifiers) {
-        const char *text = substitute(reader, item->value->text, item->value->line);
+        const char *text = tree_expand(tree, item->value);
 
         if (strchr(text, '='))
             request_add_device(reader, text, identifiers->line);
@@ -50,47 +33,53 @@ static void read_devices(const struct tree *tree, struct node *service)
     if (gpus && gpus->kind == NODE_SCALAR)
         request_add_gpus(reader, "all", gpus->line);
     FOR_EACH_ITEM (item, reserved)
-        read_reservation(reader, item->value);
+        read_reservation(tree, item->value);
     FOR_EACH_ITEM (item, devices)
-        request_add_device(reader, substitute(reader, item->value->text, item->value->line),
-                           item->value->line);
+        request_add_device(reader, tree_expand(tree, item->value), item->value->line);
     /* A privileged container has every device of its host. */
     if (text_equal(tree_text(service, "privileged"), "true"))
         request_add_gpus(reader, "all", service->line);
 }
 
-/* Gives @p visit the services that @p service extends, and then the service itself. */
-static void walk_bases(const struct tree *tree, struct node *services, struct node *service,
-                       void (*visit)(const struct tree *tree, struct node *service))
+struct service_command {
+    struct node *entrypoint;
+    struct node *arguments;
+};
+
+/* Reads the services that @p service extends, and then the service itself. */
+static struct service_command read_service(const struct tree *tree, struct node *services,
+                                           struct node *service)
 {
+    struct reader *reader = tree->reader;
     struct node *extends = tree_get(service, "extends");
-    const char *base =
-        extends && extends->items ? tree_text(extends, "service") : tree_text(extends, "");
-
-    if (extends && base && *base && !tree_get(extends, "file")) {
-        reader_spend(tree->reader, extends->line, services->size);
-        reader_descend(tree->reader, extends->line);
-        walk_bases(tree, services, tree_get(services, base), visit);
-        tree->reader->depth--;
-    }
-    visit(tree, service);
-}
-
-static void read_other_files(const struct tree *tree, struct node *service)
-{
+    const char *base_name = tree_text(extends, extends && extends->items ? "service" : "");
+    struct node *base = base_name && *base_name && !tree_get(extends, "file")
+                            ? tree_get(services, base_name)
+                            : NULL;
     struct node *file = tree_get(service, "env_file");
-
-    if (file || (file = tree_get(service, "extends file")))
-        reader_doubt(tree->reader, file->line, "it reads another file, which doctor does not open");
-}
-
-static void read_variables(const struct tree *tree, struct node *service)
-{
     struct node *variables = tree_get(service, "environment");
+    struct service_command command = {0};
 
+    /* This comes first, since the `environment` of a base overrules the other files too. */
+    if (file || (extends && !base))
+        reader_doubt(reader, (file ? file : extends)->line, READS_ANOTHER_FILE);
+    if (base) {
+        reader_spend(reader, extends->line, services->size);
+        reader_descend(reader, extends->line);
+        command = read_service(tree, services, base);
+        reader->depth--;
+    }
+    if (base && variables && variables->is_reset)
+        reader_doubt(reader, variables->line, "doctor does not follow that tag");
     if (variables && variables->kind == NODE_LIST)
-        tree->reader->now.scope.syntax = tree->is_json ? SYNTAX_JSON_LIST : SYNTAX_YAML_LIST;
+        reader->now.scope.syntax = tree->is_json ? SYNTAX_JSON_LIST : SYNTAX_YAML_LIST;
     tree_read_variables(tree, variables);
+    read_devices(tree, service);
+    if (tree_get(service, "entrypoint"))
+        command.entrypoint = tree_get(service, "entrypoint");
+    if (tree_get(service, "command"))
+        command.arguments = tree_get(service, "command");
+    return command;
 }
 
 bool compose_read(struct tree tree, struct node *document)
@@ -101,18 +90,15 @@ bool compose_read(struct tree tree, struct node *document)
     if (!services || services->kind != NODE_MAP)
         return false;
     reader->file->format = "Compose file";
-    tree.substitute = substitute;
+    tree.dialect = DIALECT_COMPOSE;
     FOR_EACH_ITEM (item, services) {
         struct context outer = reader_enter(reader, "service", item->key->text, item->key->line,
                                             reader->now.scope.syntax);
 
         reader->now.scope.is_container = true;
-        /* `environment` overrules the other files. */
-        walk_bases(&tree, services, item->value, read_other_files);
-        walk_bases(&tree, services, item->value, read_variables);
-        walk_bases(&tree, services, item->value, read_devices);
-        tree_run_container(&tree, tree_get(item->value, "entrypoint"),
-                           tree_get(item->value, "command"));
+
+        struct service_command command = read_service(&tree, services, item->value);
+        tree_run_container(&tree, command.entrypoint, command.arguments);
         reader->now = outer;
     }
     return true;

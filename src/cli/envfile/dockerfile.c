@@ -92,18 +92,27 @@ static void read_arg(struct dockerfile *file, const struct instruction *instruct
     for (const struct word *word = read_words(reader, instruction); word && *word->typed != '#';
          word = word->next) {
         const char *equals = strchrnul(word->text, '=');
-        const char *name = text_copy(reader->arena, word->text, (size_t)(equals - word->text));
+        const char *name = copy_between(reader, word->text, equals);
         /* A stage sees an ARG from before the first FROM only if it names it again. */
         const struct binding *global = reader_find(reader, file->first.state, name);
         const char *text = global ? global->assignment->text : MARK_UNKNOWN;
 
-        if (reader_get(reader, reader->now.state, name).export == EXPORT_YES)
+        if (reader_get(reader, name).export == EXPORT_YES)
             continue;
         if (global)
             global->assignment->is_used = true;
         reader_assign(reader, name,
                       *equals ? text_join(reader->arena, MARK_DEFAULT, equals + 1, "") : text,
                       word->line, SYNTAX_DOCKERFILE, EXPORT_NO);
+    }
+}
+
+/* What the build has used is not overridden by mistake, if a later line sets it again. */
+static void use_variables(struct reader *reader)
+{
+    for (const struct binding *one = reader->now.state; one; one = one->earlier) {
+        reader_spend(reader, reader->statement_line, 1);
+        one->assignment->is_used |= one->export == EXPORT_YES && !one->assignment->replacement;
     }
 }
 
@@ -128,12 +137,15 @@ static void read_from(struct dockerfile *file, const struct instruction *instruc
     stage->sets_mask = false;
     stage->next = NULL;
     reader->now.state = stage->state;
-    /* A stage may be built on its own, so a later one overrides nothing by mistake. */
-    for (const struct binding *one = stage->state; one; one = one->earlier)
-        one->assignment->is_used |= one->export == EXPORT_YES && !one->assignment->replacement;
-    reader_spend(reader, instruction->line, stage->state ? stage->state->depth : 0);
+    use_variables(reader); /* The base may be built on its own. */
     file->stage = file->stage->next = stage;
     file->stage_count++;
+}
+
+static bool is_array(const struct instruction *instruction)
+{
+    return instruction->text[strspn(instruction->text, " \t\\\n")] == '[' &&
+           strchr(instruction->text, '"');
 }
 
 /* The words of a command in either form: a JSON array, or a line for `sh -c`. */
@@ -143,11 +155,12 @@ static struct word *command_words(struct reader *reader, const struct instructio
         source_make(reader, instruction->text, instruction->line, DIALECT_QUOTES);
     struct word *first = NULL;
 
-    if (source_skip_blanks(&source) != '[' || !strchr(source.at, '"')) {
-        first = reader_alloc(reader, 3 * sizeof(*first));
-        first[0] = (struct word){"sh", "", instruction->line, &first[1]};
-        first[1] = (struct word){"-c", "", instruction->line, &first[2]};
-        first[2] = (struct word){instruction->text, "", instruction->line, NULL};
+    if (!instruction->text)
+        return NULL;
+    if (!is_array(instruction)) {
+        first = word_make(reader, "sh", "", instruction->line);
+        first->next = word_make(reader, "-c", "", instruction->line);
+        first->next->next = word_make(reader, instruction->text, "", instruction->line);
         return first;
     }
     for (struct word **end = &first; (source.at = strchr(source.at, '"')); end = &(*end)->next)
@@ -155,41 +168,38 @@ static struct word *command_words(struct reader *reader, const struct instructio
     return first;
 }
 
-/* Takes the body of `<<EOF` from the lines that follow; NULL if there is none. */
-static const char *take_document(struct dockerfile *file, const char *text)
+/* Takes the body of `<<EOF` from the lines that follow. Returns whether there is one. */
+static bool skip_document(struct dockerfile *file, const char *text)
 {
     const char *at = strstr(text, " <<");
-    const char *start = file->lines.at;
+    const char *delimiter = at ? name_at(file->reader, at + 3 + strspn(at + 3, "-\"'")) : "";
+    int line = source_line(&file->lines);
 
-    at = at ? at + 3 + strspn(at + 3, "-\"'") : "";
-    if (name_length(at) == 0)
-        return NULL;
-
-    const char *delimiter = text_copy(file->reader->arena, at, name_length(at));
-    while (*(at = file->lines.at)) {
-        const char *rest = text_after(at + strspn(at, "\t"), delimiter);
-
-        file->lines.at = next_line(at);
-        if (rest && strchr("\n", *rest))
-            break;
-    }
-    return text_copy(file->reader->arena, start, (size_t)(at - start));
+    if (*delimiter)
+        reader_pass_over(file->reader, line, source_take_document(&file->lines, delimiter, true),
+                         "it is in a here-document");
+    return *delimiter;
 }
 
-static void read_run(struct dockerfile *file, struct instruction instruction)
+static void read_run(struct dockerfile *file, const struct instruction *instruction)
 {
     struct reader *reader = file->reader;
-    int line = source_line(&file->lines);
-    const char *document = take_document(file, instruction.text);
 
-    if (document)
-        reader_pass_over(reader, line, document, "it is in a here-document");
-    if (document || !is_keyword(&instruction, "RUN") || !find_mask_setting(instruction.text))
+    use_variables(reader);
+    if (skip_document(file, instruction->text) || !find_mask_setting(instruction->text))
         return;
 
-    struct context outer = reader_enter(reader, "RUN", NULL, instruction.line, SYNTAX_SHELL);
-    shell_run_words(reader, command_words(reader, &instruction), NULL);
+    struct context outer = reader_enter(reader, "RUN", NULL, instruction->line, SYNTAX_SHELL);
+    command_run(reader, command_words(reader, instruction), NULL);
     reader->now = outer;
+}
+
+/* A stage with an entry point of its own does not inherit the CMD of its base. */
+static void read_entrypoint(struct stage *stage, const struct instruction *instruction)
+{
+    stage->entrypoint = *instruction;
+    if (stage->command.line < stage->line)
+        stage->command.text = NULL;
 }
 
 static void follow(struct dockerfile *file, const struct instruction *instruction)
@@ -207,9 +217,11 @@ static void follow(struct dockerfile *file, const struct instruction *instructio
     else if (is_keyword(instruction, "CMD"))
         file->stage->command = *instruction;
     else if (is_keyword(instruction, "ENTRYPOINT"))
-        file->stage->entrypoint = *instruction;
-    else if (is_run || is_keyword(instruction, "COPY"))
-        read_run(file, *instruction);
+        read_entrypoint(file->stage, instruction);
+    else if (is_run)
+        read_run(file, instruction);
+    else if (is_keyword(instruction, "COPY"))
+        skip_document(file, instruction->text);
     else if (!is_keyword(instruction, "LABEL"))
         reader_pass_over(reader, instruction->line,
                          text_join(reader->arena, instruction->keyword, "", instruction->text),
@@ -229,22 +241,22 @@ static void finish_stage(struct dockerfile *file, const struct stage *stage)
     struct context outer =
         reader_enter(reader, is_named ? "stage" : "image", is_named ? stage->name : NULL,
                      stage->line, SYNTAX_DOCKERFILE);
-    struct word *words = stage->entrypoint.text ? command_words(reader, &stage->entrypoint) : NULL;
-    struct word **end = &words;
+    struct word *words = command_words(reader, &stage->entrypoint);
+    struct word *command = command_words(reader, &stage->command);
+    /* An entry point that is a line for a shell gets no CMD. A script usually ends by running it.
+     */
+    bool runs_command = command && (!words || is_array(&stage->entrypoint));
 
-    while (*end)
-        end = &(*end)->next;
-    if (stage->command.text)
-        *end = command_words(reader, &stage->command);
-    /* An entry point that is a script usually ends by running the command. */
-    if (*end && find_mask_setting(stage->command.text) &&
-        !(words != *end && find_mask_setting(stage->entrypoint.text)))
-        words = *end;
+    if (runs_command && find_mask_setting(stage->command.text) &&
+        !(words && find_mask_setting(stage->entrypoint.text)))
+        words = NULL;
+    if (runs_command)
+        *words_end(&words) = command;
     reader->now.state = stage->state;
     for (const struct binding *one = stage->state; one; one = one->earlier)
         if (one->export == EXPORT_NO && one->assignment->is_used)
             one->assignment->fault = NULL;
-    shell_run_service(reader, words);
+    command_run_service(reader, words);
     reader->now = outer;
 }
 
@@ -258,8 +270,7 @@ void dockerfile_read(struct reader *reader, const char *text)
     reader->now.scope.is_container = true;
     while (*(file.lines.at += strspn(file.lines.at, " \t\n"))) {
         const char *at = file.lines.at;
-        size_t length = strcspn(at, " \t\n");
-        struct instruction instruction = {text_copy(reader->arena, at, length), "",
+        struct instruction instruction = {copy_until(reader, at, " \t\n"), "",
                                           source_line(&file.lines)};
 
         if (*at == '#') {
@@ -267,7 +278,7 @@ void dockerfile_read(struct reader *reader, const char *text)
             file.lines.at = next_line(at);
             continue;
         }
-        file.lines.at += length;
+        file.lines.at += strlen(instruction.keyword);
         instruction.text = source_take_line(&file.lines, escape, "#\n");
         reader->statement_line = instruction.line;
         follow(&file, &instruction);

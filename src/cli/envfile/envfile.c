@@ -4,6 +4,8 @@
 #include <iconv.h>
 
 #include "cli/envfile/reader.h"
+#include "core/record/allocation.h"
+#include "core/record/written.h"
 
 #define RUN_DOCTOR_INSTEAD "Run `visshim doctor PID` on the running program"
 
@@ -25,8 +27,6 @@ static const struct format {
      "place of the program",
      .files = {"Makefile*", "makefile", "GNUmakefile", "*.mk"},
      .first_lines = {"#!*make*", ".PHONY*"}},
-    {NULL, "it is a fish script, which doctor does not read. " RUN_DOCTOR_INSTEAD,
-     .files = {"*.fish"}, .first_lines = {"#!*fish*"}},
     {"sh",
      "shell script",
      shell_read,
@@ -34,7 +34,7 @@ static const struct format {
      {"*.sh", "*.bash", "*.[zkc]sh", "*.sbatch", "*.slurm", "*.pbs", "*shrc", "*profile", ".envrc"},
      {"#!*[/ ]sh*", "#!*[adzkc]sh*", "#SBATCH*", "#PBS*", "#BSUB*"}},
     {NULL, "it is a program in a language that doctor does not read. " RUN_DOCTOR_INSTEAD,
-     .files = {"*.[cR]", "*.cpp", "*.cu", "*.jl", "*.js", "*.bat", "*.ps1"},
+     .files = {"*.[cR]", "*.cpp", "*.cu", "*.jl", "*.js", "*.fish", "*.bat", "*.ps1"},
      .first_lines = {"#!*"}},
     {"systemd",
      "systemd unit",
@@ -87,7 +87,7 @@ static const struct format *format_matching(const char *text, bool is_file_name)
 static const char *first_line(struct reader *reader, const char *text)
 {
     for (; *(text += strspn(text, " \t\n")); text = next_line(text)) {
-        const char *line = text_copy(reader->arena, text, strnlen(text, strcspn(text, "\n")));
+        const char *line = copy_until(reader, text, "\n");
 
         if (strchr("#;", *line) ? format_matching(line, false) != NULL
                                 : !text_after(line, "srun: "))
@@ -107,7 +107,8 @@ static const char *format_of_plain_line(struct reader *reader, const char *line)
     if (*line && *sign != '=' && (*sign || !name_matters(line)) &&
         !(name_length(line) && sign[strspn(sign, " \t")] == '='))
         return "sh";
-    if (!find_mask_setting(line) || text_after(line, "VISSHIM_ALLOCATION=") || *sign != '=')
+    if (!find_mask_setting(line) || *sign != '=' ||
+        is_one_of(copy_until(reader, line, "="), ALLOCATION_VARIABLE " " WRITTEN_VARIABLE))
         return text_equal(strrchr(line, '\\'), "\\") ? "sh" : "env";
     word_read(&source, " \t");
     return strchr("#", source_skip_blanks(&source)) || continues_mask(source.at) ? "env" : "sh";
@@ -125,8 +126,7 @@ static const struct format *choose_format(struct reader *reader, const char *nam
     return by_line ? by_line : format_called(format_of_plain_line(reader, line));
 }
 
-/* UTF-16, which Windows saves with a byte order mark, becomes UTF-8. Other bytes stay as they are.
- */
+/* UTF-16, which Windows saves with a byte order mark, becomes UTF-8. Other bytes are copied. */
 static char *decode(struct reader *reader, const char *bytes, size_t *size)
 {
     size_t room = *size / 2 * 3 + 2;
@@ -172,16 +172,15 @@ static int remove_returns(char *text)
 
 static void report_returns(struct reader *reader, int line)
 {
+    const struct file_finding *fault =
+        fault_make(reader, FINDING_FILE_SYNTAX, line, NULL,
+                   "the line ends in CR LF, as on Windows. A shell keeps the CR in a value, and a "
+                   "backslash before it does not continue the line",
+                   "convert the file with dos2unix");
+
     reader_doubt(reader, line, "a shell misreads lines that end in CR LF");
     for (struct file_environment *one = reader->file->environments; one; one = one->next) {
-        struct file_finding *fault = fault_make(
-            reader, FINDING_FILE_SYNTAX, line, NULL,
-            "the line ends in CR LF, as on Windows. A shell keeps the CR in a value, and "
-            "a backslash before it does not continue the line",
-            "convert the file with dos2unix");
-
-        fault->next = one->findings;
-        one->findings = fault;
+        fault_add(reader->arena, one, fault);
         one->doubt = reader->now.state->assignment;
     }
 }
@@ -222,7 +221,7 @@ int envfile_parse(struct arena *arena, const char *path, const char *format, con
 {
     struct reader reader = {.arena = arena,
                             .file = file,
-                            .commands_end = &file->commands,
+
                             .statement_line = 1,
                             .now.scope.line = 1};
 

@@ -92,8 +92,8 @@ struct file_environment {
     struct scope scope;
     struct file_command *commands;
     struct file_command *last_command;
-    char **variables; /**< Sorted by name. Those with unknown values are left out. */
-    const struct assignment **assignments; /**< Of masks and settings, sorted, then NULL. */
+    char **variables;                /**< Sorted by name. Those with unknown values are left out. */
+    struct assignment **assignments; /**< Of masks and settings, sorted, then NULL. */
     /** The last line that may have changed any variable, such as `source FILE`; or NULL. */
     const struct assignment *doubt;
     bool is_snapshot; /**< As its file is. Its fixes stay lines for a shell. */
@@ -107,7 +107,6 @@ struct file_environment {
 /** A line that was not understood. */
 struct remark {
     int line;
-
     const char *reason;
 };
 
@@ -137,12 +136,11 @@ int envfile_parse(struct arena *arena, const char *path, const char *format, con
                   size_t size, struct envfile *file);
 
 /** The line of @p environment that sets or unsets @p name, or NULL. */
-const struct assignment *envfile_assignment(const struct file_environment *environment,
-                                            const char *name);
+struct assignment *envfile_assignment(const struct file_environment *environment, const char *name);
 
-/** Appends @p finding to @p findings with its line, and with its edits in the file's syntax. */
-void envfile_add_finding(struct arena *arena, const struct file_environment *environment,
-                         const struct finding *finding, struct file_finding **findings);
+/** Appends a finding of the core, with its line, and with its edits in the file's syntax. */
+void envfile_add_finding(struct arena *arena, struct file_environment *environment,
+                         const struct finding *finding);
 
 /**
  * Checks the masks of @p environment against the devices that it asks for, on a host that has

@@ -79,6 +79,17 @@ struct file_finding *fault_make(struct reader *reader, enum finding_code code, i
     return fault;
 }
 
+void fault_add(struct arena *arena, struct file_environment *environment,
+               const struct file_finding *fault)
+{
+    struct file_finding *copy = arena_alloc(arena, sizeof(*copy));
+
+    if (!copy)
+        return;
+    *copy = (struct file_finding){fault->finding, fault->line, .next = environment->findings};
+    environment->findings = copy;
+}
+
 void fault_syntax(struct reader *reader, struct assignment *assignment, const char *message,
                   const char *meant)
 {
@@ -86,6 +97,15 @@ void fault_syntax(struct reader *reader, struct assignment *assignment, const ch
         assignment->fault =
             fault_make(reader, FINDING_FILE_SYNTAX, assignment->line, assignment->name, message,
                        fix_setting(reader->arena, assignment->name, meant, assignment->syntax));
+}
+
+void fault_move(struct reader *reader, const struct assignment *assignment, const char *place)
+{
+    struct fix *fix = assignment->fault ? &assignment->fault->finding.remedy : NULL;
+
+    if (fix)
+        fix->advice = text_format(reader->arena, "%s; %s: %s",
+                                  fix_removal(reader->arena, assignment), place, fix->advice);
 }
 
 void fault_split(struct reader *reader, struct assignment *assignment, const char *separator,
@@ -112,28 +132,30 @@ void fault_split(struct reader *reader, struct assignment *assignment, const cha
 const struct word *fault_check_split(struct reader *reader, struct assignment *assignment,
                                      const struct word *word)
 {
-    struct buffer rest = {.reader = reader};
+    const struct word *last = word;
 
-    while (name_matters(assignment->name) && word->next && continues_mask(word->next->text)) {
-        word = word->next;
-        buffer_add_text(&rest, text_join(reader->arena, " ", word->text, ""));
-    }
-    if (rest.length > 0)
-        fault_split(reader, assignment, "blank", rest.text);
-    return word;
+    while (last->next && continues_mask(last->next->text) && name_matters(assignment->name))
+        last = last->next;
+    if (last != word)
+        fault_split(reader, assignment, "blank", words_join(reader, word->next, last->next));
+    return last;
 }
 
-const struct assignment *envfile_assignment(const struct file_environment *environment,
-                                            const char *name)
+const struct word *word_assign(struct reader *reader, const struct word *word, enum syntax syntax)
 {
-    for (const struct assignment **one = environment->assignments; *one; one++)
+    return fault_check_split(reader, reader_set_entry(reader, word->text, word->line, syntax),
+                             word);
+}
+
+struct assignment *envfile_assignment(const struct file_environment *environment, const char *name)
+{
+    for (struct assignment **one = environment->assignments; *one; one++)
         if (text_equal((*one)->name, name))
             return *one;
     return NULL;
 }
 
-/* The line of the variable that holds the mistake; else that of the first one which the fix edits.
- */
+/* The line of the variable that holds the mistake; else of the first one that the fix edits. */
 static const struct assignment *locate(const struct file_environment *environment,
                                        const struct finding *finding)
 {
@@ -169,9 +191,10 @@ static const char *write_edits(struct arena *arena, const struct file_environmen
     return text;
 }
 
-void envfile_add_finding(struct arena *arena, const struct file_environment *environment,
-                         const struct finding *finding, struct file_finding **findings)
+void envfile_add_finding(struct arena *arena, struct file_environment *environment,
+                         const struct finding *finding)
 {
+    struct file_finding **findings = &environment->findings;
     const struct assignment *place = locate(environment, finding);
     const char *edits = write_edits(arena, environment, place, finding->remedy.edits);
 
@@ -185,13 +208,9 @@ void envfile_add_finding(struct arena *arena, const struct file_environment *env
         return;
 
     struct finding *copy = &(*findings)->finding;
-    (*findings)->line = place ? place->line : environment->line;
-    (*findings)->is_from_core = true;
-    *copy = (struct finding){.code = finding->code,
-                             .variable = finding->variable,
-                             .message = finding->message,
-                             .remedy = finding->remedy,
-                             .refuses = finding->refuses};
+    **findings = (struct file_finding){*finding, place ? place->line : environment->line,
+                                       .is_from_core = true};
+    copy->next = NULL;
     if (!edits || environment->is_snapshot)
         return;
     /* As a comment, the caveat would become part of the value in most formats. */

@@ -3,32 +3,6 @@
 
 #include "cli/envfile/tree.h"
 
-/* $(NAME) stands for a variable that is listed earlier, and otherwise stays as it is. */
-static const char *substitute(struct reader *reader, const char *at, int line)
-{
-    struct buffer text = {.reader = reader};
-
-    while (*at) {
-        size_t length = text_after(at, "$(") ? name_length(at + 2) : 0;
-        const char *name =
-            length > 0 && at[2 + length] == ')' ? text_copy(reader->arena, at + 2, length) : NULL;
-        struct binding found =
-            name ? reader_get(reader, reader->now.state, name) : (struct binding){0};
-
-        if (found.export != EXPORT_NO) {
-            const char *value = found.assignment ? found.assignment->text : MARK_UNKNOWN;
-
-            reader_spend(reader, line, strlen(value));
-            buffer_add_text(&text, value);
-            at += length + 3;
-        } else {
-            buffer_add(&text, at, 1);
-            at += text_after(at, "$$") ? 2 : 1;
-        }
-    }
-    return buffer_text(&text);
-}
-
 static struct node *find_config_map(const struct tree *tree, const char *name, int line)
 {
     reader_spend(tree->reader, line, name ? tree->documents->size / sizeof(struct node) : 0);
@@ -96,6 +70,7 @@ static void read_container(const struct tree *tree, struct node *container)
 {
     struct reader *reader = tree->reader;
     struct node *sources = tree_get(container, "envFrom");
+    struct node *variables = tree_get(container, "env");
     struct context outer =
         reader_enter(reader, "container", tree_text(container, "name"), container->line,
                      tree->is_json ? SYNTAX_JSON_PAIR : SYNTAX_YAML_PAIR);
@@ -111,7 +86,8 @@ static void read_container(const struct tree *tree, struct node *container)
         else
             reader_doubt(reader, line, "it reads a ConfigMap or a Secret that is not in the file");
     }
-    tree_read_variables(tree, tree_get(container, "env"));
+    if (variables && variables->kind == NODE_LIST)
+        tree_read_variables(tree, variables);
     read_request(reader, container);
     tree_run_container(tree, tree_get(container, "command"), tree_get(container, "args"));
     reader->now = outer;
@@ -124,7 +100,7 @@ bool kubernetes_read_pod(struct tree tree, struct node *node)
     if (!lists[1] || lists[1]->kind != NODE_LIST)
         return false;
     tree.reader->file->format = "Kubernetes manifest";
-    tree.substitute = substitute;
+    tree.dialect = DIALECT_KUBERNETES;
     tree.find_value = find_value;
     for (size_t i = 0; i < LENGTH(lists); i++)
         FOR_EACH_ITEM (item, lists[i])

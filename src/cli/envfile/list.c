@@ -30,61 +30,46 @@ static const char *closing_quote(const char *value)
     return at && ends_line(at + 1) ? at : NULL;
 }
 
-static const char *substitute(struct reader *reader, const char *text, int line)
-{
-    struct source source = source_make(reader, text, line, DIALECT_DOCKERFILE);
-    struct buffer value = {.reader = reader};
-
-    while (*source.at)
-        if (*source.at == '$')
-            source_expand(&source, &value);
-        else
-            buffer_add(&value, source.at++, 1);
-    return strstr(text, "$(") ? MARK_UNKNOWN : buffer_text(&value);
-}
-
 /* Returns the end of the value, which begins at @p at. */
 static const char *read_value(struct reader *reader, const char *name, const char *at, int line)
 {
-    bool is_exact = reader->file->is_snapshot;
-    const char *start = is_exact ? at : at + strspn(at, " \t");
-    const char *close = is_exact ? NULL : closing_quote(start);
-    const char *end = close ? close : strchrnul(start, '\n');
+    const char *start = at + strspn(at, " \t");
+    const char *close = closing_quote(start);
+    const char *end = close ? close : start;
     const char *change = close ? "without its quotes" : NULL;
+    bool is_ours = text_after(name, "VISSHIM_");
 
-    for (const char *hash = start; !close && !is_exact && hash < end; hash++) {
-        if (*hash == '#' && is_blank(hash[-1])) {
-            end = hash;
-            change = "without its comment";
-        }
-    }
-    while (!close && !is_exact && end > start && is_blank(end[-1]))
+    while (!close && !strchr("\n", *end) && !(*end == '#' && is_blank(end[-1])))
+        end++;
+    if (*end == '#')
+        change = "without its comment";
+    while (!close && end > start && is_blank(end[-1]))
         end--;
 
-    const char *text = text_copy(reader->arena, start + !!close, (size_t)(end - start) - !!close);
-    if (!is_exact && *start != '\'' && strchr(text, '$') && !text_after(name, "VISSHIM_")) {
-        text = substitute(reader, text, line);
+    const char *text = copy_between(reader, close ? start + 1 : start, end);
+    if (*start != '\'' && strchr(text, '$') && !is_ours) {
+        text =
+            strstr(text, "$(") ? MARK_UNKNOWN : text_expand(reader, text, line, DIALECT_DOCKERFILE);
         change = "with its $ filled in";
     }
 
     struct assignment *made = reader_assign(reader, name, text, line, SYNTAX_DOTENV, EXPORT_YES);
-    if (change && name_matters(name) && !text_after(name, "VISSHIM_"))
+    if (change && name_matters(name) && !is_ours)
         made->note =
             text_format(reader->arena,
                         "Line %d is read %s, as a shell would. Docker's --env-file keeps the "
                         "text as it is typed, and the runtime may then see other devices, or none.",
                         line, change);
     /* supervisord's environment=NAME="0",OTHER="1", or a line of a script. */
-    if (!is_exact && !close && !text_after(name, "VISSHIM_"))
+    if (!close && !is_ours)
         reader_pass_over(reader, line, text, "it is within the value of another variable");
     return end;
 }
 
-static void skip_line(struct reader *reader, const char *at, int line)
+static void skip_line(struct reader *reader, const char *text, int line)
 {
-    const char *text = text_copy(reader->arena, at, strcspn(at, "\n"));
 
-    if (!reader->is_format_certain && !reader->file->is_snapshot && !text_after(at, "srun: "))
+    if (!reader->is_format_certain && !reader->file->is_snapshot && !text_after(text, "srun: "))
         reader_unread(reader, line,
                       "it is not NAME=value. If the file is a script, add --format sh");
     else if (find_mask_name(text))
@@ -96,9 +81,11 @@ static void skip_line(struct reader *reader, const char *at, int line)
 /* Returns a place on the last line that it has read. */
 static const char *read_line(struct reader *reader, const char *at, int line)
 {
-    size_t length = strcspn(at, "= \t\n");
-    const char *name = text_copy(reader->arena, at, length);
-    const char *equals = at + length + strspn(at + length, " \t");
+    const char *text = copy_until(reader, at, "\n");
+    const char *name = copy_until(reader, at, "= \t\n");
+    const char *equals = at + strlen(name) + strspn(at + strlen(name), " \t");
+    bool is_exact = reader->file->is_snapshot;
+    bool is_entry = name_length(at) > 0 && *equals == '=';
 
     /* `env` prints an exported bash function over many lines, and its body sets nothing. */
     if (text_after(at, "BASH_FUNC_")) {
@@ -108,15 +95,16 @@ static const char *read_line(struct reader *reader, const char *at, int line)
         return strchr(at, '\0');
     }
     if ((is_one_of(name, "export declare unset") && *equals != '=') ||
-        (!reader->file->is_snapshot &&
-         memmem(at, strcspn(at, "\n"), "; export ", strlen("; export "))))
+        (!is_exact && strstr(text, "; export ")))
         return shell_run_line(reader, at, line);
-    if (name_length(at) > 0 && *equals == '=')
+    if (is_entry && !is_exact)
         return read_value(reader, name, equals + 1, line);
-    if (ends_line(equals) && name_matters(name))
+    if (is_entry)
+        reader_set_entry(reader, text, line, SYNTAX_DOTENV);
+    else if (ends_line(equals) && name_matters(name))
         reader_set_entry(reader, name, line, SYNTAX_DOTENV);
     else if (!ends_line(at))
-        skip_line(reader, at, line);
+        skip_line(reader, text, line);
     return at;
 }
 

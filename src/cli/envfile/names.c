@@ -6,7 +6,7 @@ bool is_one_of(const char *word, const char *list)
 {
     size_t length = strlen(word);
 
-    for (const char *at = list; length > 0 && (at = strstr(at, word)); at++)
+    for (const char *at = list; at && length > 0 && (at = strstr(at, word)); at++)
         if ((at == list || at[-1] == ' ') && strchr(" ", at[length]))
             return !strchr(word, ' ');
     return false;
@@ -21,9 +21,19 @@ size_t name_length(const char *at)
     return length;
 }
 
+const char *name_at(struct reader *reader, const char *at)
+{
+    return text_copy(reader->arena, at, name_length(at));
+}
+
 bool is_assignment(const char *word)
 {
     return *word != '=' && word[name_length(word)] == '=';
+}
+
+bool is_mask_assignment(const char *word)
+{
+    return is_assignment(word) && find_mask_name(word) == word;
 }
 
 bool name_matters(const char *name)

@@ -56,6 +56,26 @@ const char *buffer_text(const struct buffer *buffer)
     return buffer->text ? buffer->text : "";
 }
 
+const char *copy_between(struct reader *reader, const char *start, const char *end)
+{
+    return text_copy(reader->arena, start, (size_t)(end - start));
+}
+
+const char *copy_until(struct reader *reader, const char *text, const char *stops)
+{
+    return text_copy(reader->arena, text, strcspn(text, stops));
+}
+
+bool has_unknown(const char *text)
+{
+    return strstr(text, MARK_UNKNOWN) || strstr(text, MARK_DEFAULT);
+}
+
+bool begins_unknown(const char *text)
+{
+    return text_after(text, MARK_UNKNOWN) || text_after(text, MARK_DEFAULT);
+}
+
 const char *text_unmarked(struct reader *reader, const char *text)
 {
     struct buffer plain = {.reader = reader};
@@ -83,7 +103,7 @@ const struct binding *reader_find(struct reader *reader, const struct binding *s
     return state;
 }
 
-struct binding reader_get(struct reader *reader, const struct binding *state, const char *name)
+struct binding reader_get_in(struct reader *reader, const struct binding *state, const char *name)
 {
     const struct binding *found = reader_find(reader, state, name);
     bool is_inherited = false;
@@ -98,20 +118,29 @@ struct binding reader_get(struct reader *reader, const struct binding *state, co
     return (struct binding){.name = name, .export = found ? found->export : EXPORT_NO};
 }
 
-struct binding *reader_bind(struct reader *reader, const char *name, struct assignment *assignment,
-                            enum export export)
+struct binding reader_get(struct reader *reader, const char *name)
+{
+    return reader_get_in(reader, reader->now.state, name);
+}
+
+struct binding reader_use(struct reader *reader, const char *name)
+{
+    struct binding found = reader_get(reader, name);
+
+    if (found.assignment)
+        found.assignment->is_used = true;
+    return found;
+}
+
+void reader_bind(struct reader *reader, const char *name, struct assignment *assignment,
+                 enum export export)
 {
     const struct binding *earlier = reader->now.state;
     struct binding *binding = reader_alloc(reader, sizeof(*binding));
 
-    *binding = (struct binding){.name = name,
-                                .assignment = assignment,
-                                .export = export,
-                                .depth = earlier ? earlier->depth + 1 : 1,
-
-                                .earlier = earlier};
+    *binding =
+        (struct binding){name, assignment, export, earlier ? earlier->depth + 1 : 1, earlier};
     reader->now.state = binding;
-    return binding;
 }
 
 static void work_out_value(struct reader *reader, struct assignment *assignment)
@@ -143,7 +172,7 @@ struct assignment *reader_assign(struct reader *reader, const char *name, const 
         work_out_value(reader, assignment);
     if (!reader->rehearsals && !reader->file->is_snapshot && strchr(name, '_') &&
         vendor_reading(name)) {
-        struct assignment *old = reader_get(reader, reader->now.state, name).assignment;
+        struct assignment *old = reader_get(reader, name).assignment;
 
         if (old && !old->replacement)
             old->replacement = assignment;
@@ -157,12 +186,12 @@ struct assignment *reader_assign(struct reader *reader, const char *name, const 
 struct assignment *reader_set_entry(struct reader *reader, const char *entry, int line,
                                     enum syntax syntax)
 {
-    const char *equals = strchrnul(entry, '=');
-    const char *name = text_copy(reader->arena, entry, (size_t)(equals - entry));
+    const char *equals = strchr(entry, '=');
     struct assignment *assignment =
-        reader_assign(reader, name, *equals ? equals + 1 : MARK_UNKNOWN, line, syntax, EXPORT_YES);
+        reader_assign(reader, copy_until(reader, entry, "="), equals ? equals + 1 : MARK_UNKNOWN,
+                      line, syntax, EXPORT_YES);
 
-    if (!*equals)
+    if (!equals)
         assignment->unknown = "it is passed on from the host";
     return assignment;
 }
@@ -224,7 +253,7 @@ struct context reader_enter(struct reader *reader, const char *kind, const char 
 
 void reader_pass_on(struct reader *reader, const char *name, const struct binding *outer, int line)
 {
-    struct binding old = reader_get(reader, outer, name);
+    struct binding old = reader_get_in(reader, outer, name);
 
     if (old.assignment && old.export != EXPORT_NO)
         reader_bind(reader, name, old.assignment, old.export);

@@ -21,6 +21,9 @@ enum {
 #define NAME_DOUBT "=doubt" /* Any variable may have changed here. */
 #define NAME_CHILD "=child" /* A new shell starts here, and sees only what is exported. */
 
+#define READS_ANOTHER_FILE "it reads another file, which doctor does not open"
+#define SLURM_EXPORT_VARIABLE "SLURM_EXPORT_ENV" /* sbatch passes its --export to srun in this. */
+
 enum export {
     EXPORT_NO,
     EXPORT_YES,
@@ -53,6 +56,7 @@ struct context {
     const struct file_finding *argument_fault; /**< As in `app NAME=1`. */
     const struct word *launcher;               /**< `srun`, for the commands that it starts. */
     const struct word *rank_command;           /**< The first word after that launcher's options. */
+    bool is_captured;                          /**< The output is used, as within `$(...)`. */
 };
 
 struct reader {
@@ -61,9 +65,8 @@ struct reader {
     jmp_buf refused;
     struct context now;
     struct assignment *masks; /**< Every one that is set, the latest first. */
-    struct file_command **commands_end;
+    struct file_command *last_command;
     int statement_line;
-    bool is_within_command; /**< As the script after `sh -c` is. */
     int rehearsals; /**< While above 0, commands get no verdict. See rehearse() in shell.c. */
     int depth;
     size_t serial;
@@ -74,8 +77,7 @@ struct reader {
 
 /* reader.c */
 
-/** Ends the reading, by a long jump to envfile_parse(). So does each limit, and a lack of memory.
- */
+/** Ends the reading, by a long jump to envfile_parse(). So do limits and a lack of memory. */
 _Noreturn void reader_refuse(struct reader *reader, int line, const char *reason);
 void *reader_alloc(struct reader *reader, size_t size);
 /** Counts bytes or steps that the size of the file does not bound. */
@@ -95,6 +97,13 @@ void buffer_add(struct buffer *buffer, const char *text, size_t length);
 void buffer_add_text(struct buffer *buffer, const char *text);
 const char *buffer_text(const struct buffer *buffer);
 
+const char *copy_between(struct reader *reader, const char *start, const char *end);
+/** A copy of @p text up to the first of @p stops. */
+const char *copy_until(struct reader *reader, const char *text, const char *stops);
+
+/** Whether some of @p text is unknown, or is a default that may be replaced. */
+bool has_unknown(const char *text);
+bool begins_unknown(const char *text);
 /** @p text without its marks; `?` stands for what is unknown. */
 const char *text_unmarked(struct reader *reader, const char *text);
 
@@ -102,9 +111,12 @@ const char *text_unmarked(struct reader *reader, const char *text);
 const struct binding *reader_find(struct reader *reader, const struct binding *state,
                                   const char *name);
 /** What a shell knows of @p name. After a doubt, that is no assignment and EXPORT_MAYBE. */
-struct binding reader_get(struct reader *reader, const struct binding *state, const char *name);
-struct binding *reader_bind(struct reader *reader, const char *name, struct assignment *assignment,
-                            enum export export);
+struct binding reader_get(struct reader *reader, const char *name);
+struct binding reader_get_in(struct reader *reader, const struct binding *state, const char *name);
+/** As reader_get(), for a line that makes use of the value. */
+struct binding reader_use(struct reader *reader, const char *name);
+void reader_bind(struct reader *reader, const char *name, struct assignment *assignment,
+                 enum export export);
 /** A NULL @p text unsets @p name. */
 struct assignment *reader_assign(struct reader *reader, const char *name, const char *text,
                                  int line, enum syntax syntax, enum export export);
@@ -113,7 +125,7 @@ struct assignment *reader_set_entry(struct reader *reader, const char *entry, in
                                     enum syntax syntax);
 /** Exports @p name with the value that @p outer exports, as `docker run -e NAME` does. */
 void reader_pass_on(struct reader *reader, const char *name, const struct binding *outer, int line);
-/** Notes that no mask so far may be blamed as unused. */
+/** Notes that the values in force may not be blamed as unused. */
 void reader_use_masks(struct reader *reader);
 /** From here on, no earlier value is certain. */
 void reader_doubt(struct reader *reader, int line, const char *reason);
@@ -145,23 +157,32 @@ const char *fix_command(struct reader *reader, const struct word *words, const s
                         const char *added, const struct word *removed);
 struct file_finding *fault_make(struct reader *reader, enum finding_code code, int line,
                                 const char *variable, const char *message, const char *advice);
+/** Puts a copy of @p fault at the head of the findings of @p environment. */
+void fault_add(struct arena *arena, struct file_environment *environment,
+               const struct file_finding *fault);
 /** Gives a mask or a setting a file-syntax fault, whose fix sets it to @p meant. */
 void fault_syntax(struct reader *reader, struct assignment *assignment, const char *message,
                   const char *meant);
+/** Says where the fix of that fault must go, such as `under [Service]`, if there is a fault. */
+void fault_move(struct reader *reader, const struct assignment *assignment, const char *place);
 /** The fault of a mask that ends at a @p separator, so that @p rest is lost. */
 void fault_split(struct reader *reader, struct assignment *assignment, const char *separator,
                  const char *rest);
 /** Faults @p assignment if words such as `1` go on with it after @p word. Returns the last one. */
 const struct word *fault_check_split(struct reader *reader, struct assignment *assignment,
                                      const struct word *word);
+/** Exports @p word, which is `NAME=value`, and makes the same check. */
+const struct word *word_assign(struct reader *reader, const struct word *word, enum syntax syntax);
 
 /* names.c */
 
-/** Whether @p word is one of the blank-separated words of @p list. */
+/** Whether @p word is one of the blank-separated words of @p list, which may be NULL. */
 bool is_one_of(const char *word, const char *list);
 /** The length of the variable's name at @p at. */
 size_t name_length(const char *at);
+const char *name_at(struct reader *reader, const char *at);
 bool is_assignment(const char *word);
+bool is_mask_assignment(const char *word);
 /** Whether it is a mask, looks like one, or is a setting that changes what a mask gives. */
 bool name_matters(const char *name);
 /** Whether @p word could be the rest of a list of devices: `1`, `,2`, `GPU-1a`. */
@@ -176,10 +197,14 @@ const struct vendor *vendor_named_in(const char *text);
 /* word.c */
 
 enum dialect {
-    DIALECT_QUOTES,     /**< Quotes and backslashes, and no `$`. */
-    DIALECT_SYSTEMD,    /**< The same, with the escapes of C and with %i. */
-    DIALECT_DOCKERFILE, /**< Quotes, backslashes and variables. */
+    DIALECT_QUOTES,  /**< Quotes and backslashes, and no `$`. */
+    DIALECT_SYSTEMD, /**< The same, with the escapes of C and with %i. */
+    /* From here on, a word may have variables in it. */
+    DIALECT_DOCKERFILE, /**< Of dotenv files too. */
     DIALECT_SHELL,
+    DIALECT_COMPOSE,
+    DIALECT_KUBERNETES,
+    DIALECT_OTHER, /**< A tool that we do not know, so any `$` may be filled in. */
 };
 
 /** A place in a text. */
@@ -213,34 +238,55 @@ const char *next_line(const char *at);
  * break becomes a backslash-newline, so that lines can still be counted.
  */
 const char *source_take_line(struct source *source, char escape, const char *comments);
-/** Adds the value of the `$` at `source->at` to @p result, and moves past it. */
-void source_expand(struct source *source, struct buffer *result);
+/** Takes the lines of a here-document, and the @p delimiter after them. */
+const char *source_take_document(struct source *source, const char *delimiter, bool skips_tabs);
 /** Reads up to the first of @p stops that is not quoted. */
 struct word *word_read(struct source *source, const char *stops);
 /** All words up to the end of the text, or up to the one that sets `error`. */
 struct word *words_read(struct source *source);
+struct word *word_make(struct reader *reader, const char *text, const char *typed, int line);
+/** The texts from @p word up to @p end, which may be NULL, each after a blank. */
+const char *words_join(struct reader *reader, const struct word *word, const struct word *end);
+/** The NULL at the end of a list, where the next word goes. */
+struct word **words_end(struct word **words);
+/** The printable name of the program that @p word starts. */
+const char *word_program(struct reader *reader, const struct word *word);
+
+/* expand.c */
+
+/** The value of the `$`, or of a shell's backquotes, at `source->at`. It moves past them. */
+const char *source_expand(struct source *source);
+/** @p text with its variables filled in. Quotes stay, as they do in a here-document. */
+const char *text_expand(struct reader *reader, const char *text, int line, enum dialect dialect);
 
 /* request.c */
 
-/** Adds `all`, a count or `device=2,3`, as Docker's --gpus takes them, to the container's devices.
- */
+/** Gives the container `all`, a count or `device=2,3`, as Docker's --gpus does. */
 void request_add_gpus(struct reader *reader, const char *text, int line);
 /** The same for a CDI name such as `nvidia.com/gpu=2`, or a path such as /dev/kfd. */
 void request_add_device(struct reader *reader, const char *text, int line);
 
-/* Commands: wrappers.c, scheduler.c and shell.c. */
+/* Commands: command.c, wrappers.c, scheduler.c and shell.c. */
 
-/** What is left of a command behind its wrappers. All is NULL if that needs no verdict. */
-struct target_command {
-    const struct word *program;
-    const struct word *script; /**< As after `sh -c`. */
+/** A command, as its wrappers are taken off one by one. */
+struct command_line {
+    const struct word *rest;
+    const struct word *input;    /**< A here-document, or NULL. */
+    const struct word *script;   /**< What a shell runs in place of the rest, as after `sh -c`. */
+    const struct word *stand_in; /**< A wrapper that gets the verdict if no word is left. */
+    const struct word *start;    /**< No wrapper from here on could drop a variable. */
+    bool takes_assignments;      /**< `NAME=1` may go in front of `start` without `env`. */
 };
 
-/** Applies the wrappers at the start of @p words. @p input is a here-document, or NULL. */
-struct target_command wrappers_follow(struct reader *reader, const struct word *words,
-                                      const struct word *input);
-/** Doubts the environment if the arguments of a function may start another command. */
-void wrappers_check_arguments(struct reader *reader, const struct word *command);
+/** Gives a verdict to the program that @p words start. The context stays as it is. */
+void command_run(struct reader *reader, const struct word *words, const struct word *input);
+/** The same for a container or a service, which gets a verdict whatever @p words start. */
+void command_run_service(struct reader *reader, const struct word *words);
+/** Doubts the environment if an argument may set a mask, or start a wrapper such as sudo. */
+void command_check_argument(struct reader *reader, const struct word *word, bool may_be_command);
+/** Applies the wrapper at `line->rest` and moves past it. Returns false if there is none. */
+bool wrapper_follow(struct reader *reader, struct command_line *line);
+bool wrapper_may_change_variables(const struct word *word);
 /** Reads the #SBATCH lines and their kin at the head of @p text. */
 void scheduler_read_directives(struct reader *reader, const char *text, int line);
 /** Notes a request for GPUs, if @p option with @p value is one. */
@@ -248,10 +294,6 @@ void scheduler_read_option(struct reader *reader, const char *option, const char
 /** Applies a list such as `ALL,NAME=1,OTHER`. A lone name takes its value from @p outer. */
 void scheduler_export(struct reader *reader, const char *list, int line,
                       const struct binding *outer);
-/** Gives a verdict to the program that @p words start. The context stays as it is. */
-void shell_run_words(struct reader *reader, const struct word *words, const struct word *input);
-/** The same for a container or a service, which gets a verdict whatever @p words start. */
-void shell_run_service(struct reader *reader, const struct word *words);
 /** Follows one line of shell with those that continue it, and returns where they end. */
 const char *shell_run_line(struct reader *reader, const char *text, int line);
 /** Follows a script, in a new shell. */

@@ -23,10 +23,10 @@ void request_add_gpus(struct reader *reader, const char *text, int line)
 {
     const char *list = strstr(text, "device=");
 
-    if (strstr(text, MARK_UNKNOWN) || strstr(text, MARK_DEFAULT))
+    if (has_unknown(text))
         reader_doubt(reader, line, "the file does not tell which devices the container gets");
     text = text_unmarked(reader, list ? list + strlen("device=") : text);
-    text = text_copy(reader->arena, text, strcspn(text, "\""));
+    text = copy_until(reader, text, "\"");
     if (list)
         add_devices(reader, text, mask_parse(reader->arena, text, NULL).count, line);
     else
@@ -52,15 +52,14 @@ void request_add_device(struct reader *reader, const char *text, int line)
     }
 }
 
-static void add_fault(struct arena *arena, struct file_environment *environment, int line,
-                      const struct finding *finding)
+static void add_finding(struct arena *arena, struct file_environment *environment,
+                        enum finding_code code, int line, const char *variable, const char *message,
+                        const char *advice)
 {
-    struct file_finding *fault = arena_alloc(arena, sizeof(*fault));
+    struct finding finding = {
+        .code = code, .variable = variable, .message = message, .remedy.advice = advice};
 
-    if (!fault)
-        return;
-    *fault = (struct file_finding){*finding, line, .next = environment->findings};
-    environment->findings = fault;
+    fault_add(arena, environment, &(struct file_finding){finding, .line = line});
 }
 
 static int check_job(struct arena *arena, struct file_environment *environment,
@@ -71,7 +70,7 @@ static int check_job(struct arena *arena, struct file_environment *environment,
 
     environment->is_scheduled = true;
     FOR_EACH_MASK_NAME (name, vendor) {
-        const struct assignment *mask = envfile_assignment(environment, name);
+        struct assignment *mask = envfile_assignment(environment, name);
 
         /* Slurm sets ROCR_VISIBLE_DEVICES, and HIP_VISIBLE_DEVICES counts within that. */
         if (!mask || (vendor->lower_variable && !text_equal(name, vendor->lower_variable) &&
@@ -80,19 +79,19 @@ static int check_job(struct arena *arena, struct file_environment *environment,
         environment->is_scheduled = false;
 
         struct mask typed = mask_parse(arena, mask->value, vendor);
+        if (!mask->text && !mask->fault && !has_all)
+            mask->unknown =
+                "without the scheduler's mask, its cgroup decides which devices are left";
         if (has_all || mask->fault || !mask->value || (typed.limits && !typed.count))
             continue;
-        add_fault(arena, environment, mask->line,
-                  &(struct finding){
-                      .code = FINDING_JOB_MASK_REPLACED,
-                      .variable = name,
-                      .message = text_format(
-                          arena,
-                          "%s overwrites the mask that the scheduler sets for the GPUs that line "
-                          "%d asks for. Those may have other numbers, so the program may use "
-                          "another job's GPUs",
-                          text_assignment(arena, name, mask->value), request->line),
-                      .remedy.advice = fix_removal(arena, mask)});
+        add_finding(
+            arena, environment, FINDING_JOB_MASK_REPLACED, mask->line, name,
+            text_format(
+                arena,
+                "%s overwrites the mask that the scheduler sets for the GPUs that line %d asks "
+                "for. Those may have other numbers, so the program may use another job's GPUs",
+                text_assignment(arena, name, mask->value), request->line),
+            fix_removal(arena, mask));
     }
     if (!environment->is_scheduled)
         return 0;
@@ -115,17 +114,12 @@ static void check_host_numbers(struct arena *arena, struct file_environment *env
             continue;
 
         struct mask meant = mask_to_relative(arena, given, &mask);
-        const char *text = mask_text(arena, &meant);
-        add_fault(arena, environment, line->line,
-                  &(struct finding){
-                      .code = FINDING_MASK_OUT_OF_RANGE,
-                      .variable = name,
-                      .message = text_format(
-                          arena,
-                          "%s has the host's numbers. The container gets the host's \"%s\", and "
-                          "numbers its devices from 0",
-                          text_assignment(arena, name, line->value), mask_text(arena, given)),
-                      .remedy.advice = fix_setting(arena, name, text, line->syntax)});
+        add_finding(arena, environment, FINDING_MASK_OUT_OF_RANGE, line->line, name,
+                    text_format(arena,
+                                "%s has the host's numbers. The container gets the host's \"%s\", "
+                                "and numbers its devices from 0",
+                                text_assignment(arena, name, line->value), mask_text(arena, given)),
+                    fix_setting(arena, name, mask_text(arena, &meant), line->syntax));
     }
 }
 
@@ -154,19 +148,15 @@ int envfile_check_request(struct arena *arena, struct file_environment *environm
         struct mask fitting =
             mask_first(arena, request->count < host_count ? request->count : host_count);
 
-        add_fault(arena, environment, request->line,
-                  &(struct finding){
-                      .code = FINDING_MASK_OUT_OF_RANGE,
-                      .variable = chosen ? chosen->name : NULL,
-                      .message =
-                          text_format(arena,
-                                      "the container will not start: it asks for a device that the "
-                                      "host does not have. The host has %d, numbered from 0",
-                                      host_count),
-                      .remedy.advice = chosen
-                                           ? fix_setting(arena, chosen->name,
-                                                         mask_text(arena, &fitting), chosen->syntax)
-                                           : "ask only for devices that the host has"});
+        add_finding(
+            arena, environment, FINDING_MASK_OUT_OF_RANGE, request->line,
+            chosen ? chosen->name : NULL,
+            text_format(arena,
+                        "the container will not start: it asks for a device that the host does not "
+                        "have. The host has %d, numbered from 0",
+                        host_count),
+            chosen ? fix_setting(arena, chosen->name, mask_text(arena, &fitting), chosen->syntax)
+                   : "ask only for devices that the host has");
         environment->cannot_start = true;
     } else if (given.count) {
         check_host_numbers(arena, environment, vendor, &given);

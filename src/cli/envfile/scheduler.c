@@ -4,7 +4,7 @@
 /* The 2 of `2`, `a100:2` or `2,nvme:1`; 0 if there is none. */
 static int read_count(struct reader *reader, const char *text)
 {
-    const char *item = text_copy(reader->arena, text, strcspn(text, ","));
+    const char *item = copy_until(reader, text, ",");
     const char *colon = strrchr(item, ':');
     int count = text_to_index(colon ? colon + 1 : item);
 
@@ -46,10 +46,7 @@ void scheduler_export(struct reader *reader, const char *list, int line,
 
             length -= source.at[length - 1] == ',';
             fault_split(reader, last, "comma", text_copy(reader->arena, source.at, length));
-            if (last->fault)
-                last->fault->finding.remedy.advice = text_format(
-                    reader->arena, "%s; above the command: %s", fix_removal(reader->arena, last),
-                    last->fault->finding.remedy.advice);
+            fault_move(reader, last, "above the command");
             source.at += length;
             continue;
         }
@@ -80,6 +77,8 @@ static void read_directive(struct reader *reader, const char *text, int line)
         if (!*value && word->next && !strchr("-#", *word->next->text))
             value = (word = word->next)->text;
         value += *value == '=';
+        if (text_equal(option, "--export") && !text_after(value, "ALL"))
+            reader_assign(reader, SLURM_EXPORT_VARIABLE, value, line, SYNTAX_SHELL, EXPORT_YES);
         if (is_one_of(option, "--export -v"))
             scheduler_export(reader, value, line, NULL);
         else if (!reader_pass_over(reader, line, value, "doctor does not know that option"))
@@ -90,12 +89,7 @@ static void read_directive(struct reader *reader, const char *text, int line)
 /* A scheduler stops reading directives at the first command. */
 void scheduler_read_directives(struct reader *reader, const char *text, int line)
 {
-    for (; *text && strchr("#\n", text[strspn(text, " \t")]); text = next_line(text), line++) {
-        size_t length = strcspn(text, " \t\n");
-
-        if (is_one_of(text_copy(reader->arena, text, length), "#SBATCH #PBS #BSUB #$ #flux:"))
-            read_directive(reader,
-                           text_copy(reader->arena, text + length, strcspn(text + length, "\n")),
-                           line);
-    }
+    for (; *text && strchr("#\n", text[strspn(text, " \t")]); text = next_line(text), line++)
+        if (is_one_of(copy_until(reader, text, " \t\n"), "#SBATCH #PBS #BSUB #$ #flux:"))
+            read_directive(reader, copy_until(reader, text + strcspn(text, " \t\n"), "\n"), line);
 }

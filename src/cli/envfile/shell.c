@@ -7,6 +7,7 @@
 
 static void run_list(struct shell *shell);
 static void run_command(struct shell *shell);
+static void run_text(struct reader *reader, const char *text, int line);
 
 /* The commands up to a `)`. What they change ends there. */
 static void run_subshell(struct shell *shell)
@@ -22,53 +23,33 @@ static void run_subshell(struct shell *shell)
     reader->now.state = state;
 }
 
-static void run_text(struct reader *reader, const char *text, int line);
-
+/* `$(...)`, `$((...))` or backquotes. */
 static void substitute(struct source *source)
 {
     struct shell *shell = (struct shell *)source;
     struct reader *reader = source->reader;
-    const struct binding *state = reader->now.state;
+    struct context outer = reader->now;
     const char *start = ++source->at;
 
+    if (start[-1] != '`' && text_after(start, "((")) {
+        scan_skip_arithmetic(shell);
+        return;
+    }
     /* In `NAME=1 OTHER=$(a) b`, a gets NAME; without b, it does not. */
-    if (shell->follows_assignment && !text_after(start, "(("))
+    if (shell->follows_assignment)
         reader_doubt(reader, source_line(source), "it runs within a list of assignments");
+    reader->now.is_captured = true;
     if (start[-1] == '`') {
         while (*source->at && *source->at != '`')
             source->at += 1 + (*source->at == '\\' && source->at[1]);
         scan_expect(shell, *source->at);
-        run_text(reader, text_copy(reader->arena, start, (size_t)(source->at - start)),
-                 source->line);
+        run_text(reader, copy_between(reader, start, source->at), source->line);
         source->at += *source->at != '\0';
-        reader->now.state = state;
-    } else if (text_after(start, "((")) {
-        scan_skip_arithmetic(shell);
     } else {
         source->at++;
         run_subshell(shell);
-        reader->now.state = state;
     }
-}
-
-/* Appends the words into which @p word falls, and returns the new end of the list. */
-static struct word **append_fields(struct reader *reader, struct word **end,
-                                   const struct word *word)
-{
-    bool is_quoted = strpbrk(word->typed, "\"'") && !strstr(word->text, MARK_SPLIT);
-    const char *typed = word->typed;
-
-    for (const char *at = word->text, *split; at; at = split ? split + strlen(MARK_SPLIT) : NULL) {
-        split = strstr(at, MARK_SPLIT);
-        if (split == at || (!*at && !is_quoted))
-            continue;
-        *end = reader_alloc(reader, sizeof(**end));
-        **end = (struct word){split ? text_copy(reader->arena, at, (size_t)(split - at)) : at,
-                              typed, word->line, NULL};
-        end = &(*end)->next;
-        typed = "";
-    }
-    return end;
+    reader->now = outer;
 }
 
 /* A function or `eval`, which run in this shell. Their variables may be local, or end early. */
@@ -77,27 +58,23 @@ static bool run_in_place(struct reader *reader, const struct word *words)
     const struct binding *start = reader->now.state;
     const struct binding *function =
         reader_find(reader, start, text_join(reader->arena, NAME_FUNCTION, words->text, ""));
-    const struct assignment *body = function ? function->assignment : NULL;
-    struct buffer text = {.reader = reader};
+    bool is_function = function && function->assignment && function->assignment->text;
 
-    if (body && body->text) {
-        wrappers_check_arguments(reader, words);
-        buffer_add_text(&text, body->text);
-    } else if (text_equal(words->text, "eval")) {
-        for (const struct word *word = words->next; word; word = word->next)
-            buffer_add_text(&text, text_join(reader->arena, " ", word->text, ""));
-        body = NULL;
-    } else {
+    if (!is_function && !text_equal(words->text, "eval"))
         return false;
-    }
     /* eval "$(conda shell.bash hook)" leaves the masks alone. */
-    if (!body && words->next && !words->next->next && strstr(words->next->typed, " hook"))
+    if (!is_function && words->next && !words->next->next && strstr(words->next->typed, " hook"))
         return true;
-    if (strstr(buffer_text(&text), MARK_UNKNOWN) || strstr(buffer_text(&text), MARK_DEFAULT)) {
+    for (const struct word *word = words->next; is_function && word; word = word->next)
+        command_check_argument(reader, word, true);
+
+    const char *text =
+        is_function ? function->assignment->text : words_join(reader, words->next, NULL);
+    if (has_unknown(text)) {
         reader_doubt(reader, words->line, "it runs commands that the file does not tell");
-        verdict_add(reader, text_escape(reader->arena, words->text), words->line);
+        verdict_add(reader, word_program(reader, words), words->line);
     } else {
-        run_text(reader, buffer_text(&text), body ? body->line : words->line);
+        run_text(reader, text, is_function ? function->assignment->line : words->line);
     }
     shell_forget(reader, start, words->line);
     return true;
@@ -121,7 +98,7 @@ static void run_prefixed(struct reader *reader, const struct word *words, const 
     while (is_one_of(words->text, "builtin command") && words->next && *words->next->text != '-')
         words = words->next;
     if (!run_in_place(reader, words) && !shell_run_builtin(reader, words))
-        shell_run_words(reader, words, input);
+        command_run(reader, words, input);
     if (reader->now.state == inside)
         reader->now.state = outside;
     else if (inside != outside)
@@ -152,7 +129,8 @@ static void run_simple_command(struct shell *shell)
         bool assigns = shell_is_assignment(source->at);
         bool is_rest =
             !has_command && last && name_matters(last->name) && continues_mask(source->at);
-        source->only_prints = words && is_one_of(words->text, "echo printf");
+        source->only_prints =
+            words && is_one_of(words->text, "echo printf") && !reader->now.is_captured;
         source->keeps_words_whole = assigns && (!words || is_one_of(words->text, DECLARATIONS));
         /* The words of the command do not see the assignments in front of it. */
         if (!has_command && !assigns && !is_rest) {
@@ -171,7 +149,7 @@ static void run_simple_command(struct shell *shell)
             last = shell_assign(reader, word, SYNTAX_SHELL, false);
             prefix = reader->now.state;
         } else {
-            end = append_fields(reader, end, word);
+            end = scan_fields(reader, end, word);
         }
     }
     if (split) {
@@ -241,40 +219,39 @@ static void run_for(struct shell *shell)
     run_loop(shell);
 }
 
-/* Each branch is taken to run or not, after those above it. So is each arm of a `case`. */
+/* Each branch of an `if` or a `case` is taken to run or not, after those above it. */
+static void run_branch(struct shell *shell)
+{
+    const struct binding *start = shell->source.reader->now.state;
+
+    run_list(shell);
+    shell_forget(shell->source.reader, start, shell->source.line);
+}
+
 static void run_if(struct shell *shell)
 {
     run_list(shell);
     scan_expect(shell, scan_is_at(shell, "then"));
     while (scan_take_keyword(shell, "then") || scan_take_keyword(shell, "elif") ||
-           scan_take_keyword(shell, "else")) {
-        const struct binding *start = shell->source.reader->now.state;
-
-        run_list(shell);
-        shell_forget(shell->source.reader, start, shell->source.line);
-    }
+           scan_take_keyword(shell, "else"))
+        run_branch(shell);
     scan_expect(shell, scan_take_keyword(shell, "fi"));
 }
 
 static void run_case(struct shell *shell)
 {
-    struct reader *reader = shell->source.reader;
-
     scan_word(shell);
     scan_skip_newlines(shell);
     scan_expect(shell, scan_take_keyword(shell, "in"));
     while (scan_skip_newlines(shell), !shell->source.error && !scan_take_keyword(shell, "esac")) {
-        const struct binding *start = reader->now.state;
-
         scan_take(shell, "(");
         do
             scan_word(shell);
         while (scan_take(shell, "|"));
         scan_expect(shell, scan_take(shell, ")"));
-        run_list(shell);
+        run_branch(shell);
         scan_expect(shell, scan_take(shell, ";;&") || scan_take(shell, ";;") ||
                                scan_take(shell, ";&") || scan_is_at(shell, "esac"));
-        shell_forget(reader, start, shell->source.line);
     }
 }
 
@@ -294,8 +271,8 @@ static void define_function(struct shell *shell)
     int line = source_line(source);
     rehearse(shell, run_command);
     reader->now.state = state;
-    reader_assign(reader, name, text_copy(reader->arena, start, (size_t)(source->at - start)), line,
-                  SYNTAX_SHELL, EXPORT_NO);
+    reader_assign(reader, name, copy_between(reader, start, source->at), line, SYNTAX_SHELL,
+                  EXPORT_NO);
 }
 
 static bool is_at_function(struct shell *shell)
@@ -377,7 +354,7 @@ static void run_statement(struct shell *shell)
     bool may_skip = false;
     char previous = '\0';
 
-    if (!reader->is_within_command)
+    if (!shell->is_nested)
         reader->statement_line = source_line(&shell->source);
     for (run_pipeline(shell); scan_take(shell, "&&") || scan_take(shell, "||");
          run_pipeline(shell)) {
@@ -409,7 +386,8 @@ static void run_list(struct shell *shell)
 
 static struct shell shell_make(struct reader *reader, const char *text, int line)
 {
-    struct shell shell = {.source = source_make(reader, text, line, DIALECT_SHELL)};
+    struct shell shell = {.source = source_make(reader, text, line, DIALECT_SHELL),
+                          .is_nested = reader->depth > 0};
 
     shell.source.substitute = substitute;
     return shell;
@@ -418,19 +396,16 @@ static struct shell shell_make(struct reader *reader, const char *text, int line
 static void run_text(struct reader *reader, const char *text, int line)
 {
     struct shell shell = shell_make(reader, text, line);
-    bool was_within_command = reader->is_within_command;
 
-    if (reader->depth > 0)
+    if (shell.is_nested)
         reader_spend(reader, line, 64 * strlen(text));
-    reader->is_within_command = reader->depth > 0;
     run_list(&shell);
     scan_expect(&shell, !*shell.source.at);
-    reader->is_within_command = was_within_command;
-    if (shell.source.error) {
-        line =
-            *shell.source.at || reader->depth ? source_line(&shell.source) : reader->statement_line;
+    /* A quote that is never closed shows only at the end of the file. */
+    line =
+        *shell.source.at || shell.is_nested ? source_line(&shell.source) : reader->statement_line;
+    if (shell.source.error)
         reader_unread(reader, line, shell.source.error);
-    }
 }
 
 const char *shell_run_line(struct reader *reader, const char *text, int line)
@@ -456,35 +431,6 @@ void shell_run_script(struct reader *reader, const char *text, int line)
     reader->now = outer;
 }
 
-void shell_run_words(struct reader *reader, const struct word *words, const struct word *input)
-{
-    struct context outer = reader->now;
-    struct target_command target = wrappers_follow(reader, words, input);
-
-    if (target.script)
-        shell_run_script(reader, target.script->text, target.script->line);
-    else if (target.program)
-        verdict_add(
-            reader,
-            text_escape(reader->arena, strstr(target.program->text, MARK_UNKNOWN)
-                                           ? target.program->typed
-                                           : text_unmarked(reader, basename(target.program->text))),
-            words->line);
-    reader->now = outer;
-}
-
-void shell_run_service(struct reader *reader, const struct word *words)
-{
-    int count = reader->file->environment_count;
-
-    /* Whatever the command does with them, `docker exec` gets these variables. */
-    reader_use_masks(reader);
-    if (words)
-        shell_run_words(reader, words, NULL);
-    if (count == reader->file->environment_count)
-        verdict_add(reader, NULL, reader->now.scope.line);
-}
-
 void shell_read(struct reader *reader, const char *text)
 {
     /* The output of `export -p`. */
@@ -495,16 +441,14 @@ void shell_read(struct reader *reader, const char *text)
 
     /* A last line such as `source run.sh` may be what runs the program. */
     const struct binding *doubt = reader_find(reader, reader->now.state, NAME_DOUBT);
-    const struct file_command *last = reader->file->commands;
-    while (last && last->next)
-        last = last->next;
+    const struct file_command *last = reader->last_command;
     if (last && doubt && doubt->assignment->serial > last->serial)
         verdict_add(reader, NULL, doubt->assignment->line);
     if (last && !reader->is_sourced)
         return;
     /* It is there to be sourced, perhaps under `set -a`. */
     for (struct assignment *mask = reader->masks; mask; mask = mask->earlier_mask) {
-        struct binding end = reader_get(reader, reader->now.state, mask->name);
+        struct binding end = reader_get(reader, mask->name);
 
         if (end.assignment == mask && mask->text && end.export == EXPORT_NO)
             reader_bind(reader, mask->name, mask, EXPORT_MAYBE);

@@ -16,6 +16,7 @@ struct shell {
     /* The here-documents of the current line lie between these two, and are read already. */
     const char *documents;
     const char *documents_end;
+    bool is_nested;          /**< Within a command, as the script after `sh -c` is. */
     bool cannot_fail;        /**< Of the last command. */
     bool follows_assignment; /**< Of the word that is being read, as B does in `A=1 B=2`. */
 };
@@ -32,6 +33,8 @@ void scan_skip_newlines(struct shell *shell);
 /** Moves past `((...))`, which may assign to any name in it. */
 void scan_skip_arithmetic(struct shell *shell);
 struct word *scan_word(struct shell *shell);
+/** Appends the words into which a shell splits @p word, and returns the new end of the list. */
+struct word **scan_fields(struct reader *reader, struct word **end, const struct word *word);
 /** Reads a redirection if one comes next. A here-document or a here-string goes to @p input. */
 bool scan_redirection(struct shell *shell, struct word **input);
 

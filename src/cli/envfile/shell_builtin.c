@@ -16,8 +16,8 @@ bool shell_is_assignment(const char *typed)
 static struct assignment *assign(struct reader *reader, const char *name, const char *text,
                                  int line, enum syntax syntax, bool exports)
 {
-    enum export export = reader_get(reader, reader->now.state, name).export;
-    enum export all = reader_get(reader, reader->now.state, NAME_ALLEXPORT).export;
+    enum export export = reader_get(reader, name).export;
+    enum export all = reader_get(reader, NAME_ALLEXPORT).export;
 
     /* A scheduler has exported the mask already. */
     if (exports || all == EXPORT_YES ||
@@ -31,11 +31,8 @@ static struct assignment *assign(struct reader *reader, const char *name, const 
 
 void shell_set_unknown(struct reader *reader, const char *name, int line)
 {
-    struct assignment *old = reader_get(reader, reader->now.state, name).assignment;
-
     /* The new value may be made from the old one, as by `+=`. */
-    if (old)
-        old->is_used = true;
+    reader_use(reader, name);
     assign(reader, name, MARK_UNKNOWN, line, SYNTAX_SHELL, false)->is_used = true;
 }
 
@@ -46,7 +43,7 @@ struct assignment *shell_assign(struct reader *reader, const struct word *word, 
         return NULL;
 
     const char *sign = word->text + name_length(word->text);
-    const char *name = text_copy(reader->arena, word->text, name_length(word->text));
+    const char *name = name_at(reader, word->text);
 
     if (*sign != '=')
         shell_set_unknown(reader, name, word->line);
@@ -83,15 +80,9 @@ static bool report_blanks(struct reader *reader, const struct word *name)
 /* `export NAME`, or `export -n NAME`. */
 static void set_export(struct reader *reader, const struct word *word, enum export export)
 {
-    struct assignment *old = reader_get(reader, reader->now.state, word->text).assignment;
-
-    if (old) {
-        reader_bind(reader, word->text, old, export);
-    } else {
-        assign(reader, word->text, MARK_UNKNOWN, word->line, SYNTAX_SHELL, true)->is_used = true;
-        if (export == EXPORT_NO)
-            reader_bind(reader, word->text, reader->now.state->assignment, EXPORT_NO);
-    }
+    if (!reader_get(reader, word->text).assignment)
+        shell_set_unknown(reader, word->text, word->line);
+    reader_bind(reader, word->text, reader_get(reader, word->text).assignment, export);
 }
 
 /* export, declare, typeset, local and readonly. */
@@ -121,7 +112,7 @@ static void run_declaration(struct reader *reader, const struct word *command)
             reader_bind(reader, made->name, made, EXPORT_NO);
         } else if (made) {
             word = fault_check_split(reader, made, word);
-        } else if (strstr(word->text, MARK_UNKNOWN) || strstr(word->text, MARK_DEFAULT)) {
+        } else if (has_unknown(word->text)) {
             reader_doubt(reader, word->line, "the file does not tell which variables it sets");
         } else if (report_blanks(reader, word)) {
             return;
@@ -164,10 +155,9 @@ static void run_setenv(struct reader *reader, const struct word *command)
 static void run_set(struct reader *reader, const struct word *command)
 {
     for (const struct word *word = command->next; word; word = word->next) {
-        if (is_assignment(word->text) && find_mask_name(word->text) == word->text)
-            report_no_assignment(
-                reader, text_copy(reader->arena, word->text, name_length(word->text)),
-                strchr(word->text, '=') + 1, word->line, "in a shell, `set` sets no variable");
+        if (is_mask_assignment(word->text))
+            report_no_assignment(reader, name_at(reader, word->text), strchr(word->text, '=') + 1,
+                                 word->line, "in a shell, `set` sets no variable");
         if (!*word->text || !strchr("-+", *word->text) || text_equal(word->text, "--"))
             return;
 
@@ -180,17 +170,14 @@ static void run_set(struct reader *reader, const struct word *command)
 }
 
 /* Any of the names among the arguments may get a value, as in `read -r NAME`. */
-static void run_reader(struct reader *reader, const struct word *command)
+static void run_read(struct reader *reader, const struct word *command)
 {
     if (text_equal(command->text, "printf") &&
         !(command->next && text_equal(command->next->text, "-v")))
         return;
-    for (const struct word *word = command->next; word; word = word->next) {
-        const char *name = text_copy(reader->arena, word->text, name_length(word->text));
-
-        if (*name)
-            shell_set_unknown(reader, name, word->line);
-    }
+    for (const struct word *word = command->next; word; word = word->next)
+        if (name_length(word->text) > 0)
+            shell_set_unknown(reader, name_at(reader, word->text), word->line);
 }
 
 /* The scripts that set up Python, conda, modules and Spack leave the masks alone. */
@@ -199,7 +186,7 @@ static void run_source(struct reader *reader, const struct word *command)
     static const char harmless[] = "activate conda.sh mamba.sh modules.sh lmod.sh setup-env.sh";
 
     if (command->next && !is_one_of(basename(command->next->text), harmless))
-        reader_doubt(reader, command->line, "it reads another file, which doctor does not open");
+        reader_doubt(reader, command->line, READS_ANOTHER_FILE);
 }
 
 static void run_later(struct reader *reader, const struct word *command)
@@ -218,9 +205,8 @@ bool shell_run_builtin(struct reader *reader, const struct word *words)
         {"unset unsetenv", run_unset},
         {"setenv", run_setenv},
         {"set", run_set},
-        {"read mapfile readarray getopts let printf", run_reader},
+        {"read mapfile readarray getopts let printf", run_read},
         {"source .", run_source},
-
         {"alias trap", run_later},
     };
 
@@ -251,13 +237,11 @@ void shell_forget(struct reader *reader, const struct binding *start, int line)
     }
     reader->now.state = start;
     for (const struct binding *change = end; change != start; change = change->earlier) {
-        struct binding old = reader_get(reader, reader->now.state, change->name);
+        struct binding old = reader_use(reader, change->name);
         struct assignment *made = change->assignment;
 
         if (made)
             made->is_used = true;
-        if (old.assignment)
-            old.assignment->is_used = true;
         if (text_equal(change->name, NAME_DOUBT)) {
             doubt = made;
             continue;

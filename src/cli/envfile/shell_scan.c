@@ -58,13 +58,12 @@ void scan_skip_arithmetic(struct shell *shell)
     while (*++source->at && depth > 0);
     scan_expect(shell, depth == 0);
 
-    const char *text = text_copy(source->reader->arena, start, (size_t)(source->at - start));
+    const char *text = copy_between(source->reader, start, source->at);
     if (!(strchr(text, '=') || strstr(text, "++") || strstr(text, "--")))
         return;
     for (size_t length; *text; text += length ? length : 1)
         if ((length = name_length(text)) && !strchr("${", text[-1]))
-            shell_set_unknown(source->reader, text_copy(source->reader->arena, text, length),
-                              source_line(source));
+            shell_set_unknown(source->reader, name_at(source->reader, text), source_line(source));
 }
 
 struct word *scan_word(struct shell *shell)
@@ -81,52 +80,50 @@ struct word *scan_word(struct shell *shell)
         while (scan_skip_newlines(shell), !source->error && !scan_take(shell, ")"))
             scan_expect(shell, *word_read(source, WORD_ENDS)->typed);
         reader_pass_over(source->reader, word->line,
-                         text_copy(source->reader->arena, start, (size_t)(source->at - start)),
-                         "it is in an array");
+                         copy_between(source->reader, start, source->at), "it is in an array");
         word->text = text_join(source->reader->arena, word->text, MARK_UNKNOWN, "");
     }
     scan_expect(shell, source->at > start);
     return word;
 }
 
+struct word **scan_fields(struct reader *reader, struct word **end, const struct word *word)
+{
+    bool is_quoted = strpbrk(word->typed, "\"'") && !strstr(word->text, MARK_SPLIT);
+    const char *typed = word->typed;
+
+    for (const char *at = word->text, *split; at; at = split ? split + strlen(MARK_SPLIT) : NULL) {
+        split = strstr(at, MARK_SPLIT);
+        if (split == at || (!*at && !is_quoted))
+            continue;
+        *end = word_make(reader, split ? copy_between(reader, at, split) : at, typed, word->line);
+        end = &(*end)->next;
+        typed = "";
+    }
+    return end;
+}
+
 /* Returns the body of the here-document whose `<<` has just been read. */
 static struct word *read_document(struct shell *shell)
 {
-    struct source *source = &shell->source;
+    struct reader *reader = shell->source.reader;
     bool skips_tabs = scan_take(shell, "-");
     const struct word *delimiter = scan_word(shell);
-    struct word *body = reader_alloc(source->reader, sizeof(*body));
-    struct buffer text = {.reader = source->reader};
-    struct source lines = *source;
+    struct source lines = shell->source;
 
     if (!shell->documents) {
         source_take_line(&lines, '\\', "");
         shell->documents = shell->documents_end = lines.at;
     }
-    reader_spend(source->reader, source->line, (size_t)(shell->documents_end - source->at));
+    reader_spend(reader, lines.line, (size_t)(shell->documents_end - shell->source.at));
     lines.at = shell->documents_end;
-    lines.substitute = NULL;
-    *body = (struct word){.typed = "", .line = source_line(&lines)};
 
-    bool expands = !strpbrk(delimiter->typed, "\"'\\");
-    while (*(lines.at += skips_tabs ? strspn(lines.at, "\t") : 0)) {
-        const char *rest = text_after(lines.at, delimiter->text);
-        const char *end = next_line(lines.at);
-
-        if (rest && strchr("\n", *rest))
-            break;
-        while (lines.at < end) {
-            if (expands && *lines.at == '$') {
-                source_expand(&lines, &text);
-                continue;
-            }
-            lines.at += expands && *lines.at == '\\' && lines.at[1] && strchr("$`\\", lines.at[1]);
-            buffer_add(&text, lines.at++, 1);
-        }
-    }
-    shell->documents_end = next_line(lines.at);
-    body->text = buffer_text(&text);
-    return body;
+    int line = source_line(&lines);
+    const char *text = source_take_document(&lines, delimiter->text, skips_tabs);
+    shell->documents_end = lines.at;
+    if (!strpbrk(delimiter->typed, "\"'\\"))
+        text = text_expand(reader, text, line, DIALECT_SHELL);
+    return word_make(reader, text, "", line);
 }
 
 bool scan_redirection(struct shell *shell, struct word **input)

@@ -10,6 +10,7 @@ struct directive {
     const char *rest;  /* The text after that word. */
     int line;
     bool is_in_service;
+    bool is_reset; /* It has no value, or a later line with its key has none. */
     struct directive *next;
 };
 
@@ -33,18 +34,17 @@ static struct directive *read_directives(struct reader *reader, const char *text
         const char *equals = strchr(whole, '=');
         struct source value =
             source_make(reader, equals ? equals + 1 : whole, line, DIALECT_SYSTEMD);
-        struct word *words = words_read(&value);
+        struct directive *new = *end = reader_alloc(reader, sizeof(*new));
 
-        *end = reader_alloc(reader, sizeof(**end));
-        **end = (struct directive){text_copy(reader->arena, whole, strcspn(whole, "= \t")),
-                                   whole,
-                                   words,
-                                   value.error,
-                                   value.at,
-                                   line,
-                                   is_in_service,
-                                   NULL};
-        end = &(*end)->next;
+        *new = (struct directive){copy_until(reader, whole, "= \t"), whole, words_read(&value),
+                                  .line = line, .is_in_service = is_in_service};
+        new->error = value.error;
+        new->rest = value.at;
+        end = &new->next;
+        for (struct directive *old = first; !new->words &&is_in_service &&old; old = old->next) {
+            reader_spend(reader, line, 1);
+            old->is_reset |= old->is_in_service && text_equal(old->key, new->key);
+        }
     }
     return first;
 }
@@ -56,7 +56,7 @@ static void add_ignored(struct reader *reader, const char *entry, int line, cons
     struct arena *arena = reader->arena;
     const struct binding *state = reader->now.state;
 
-    if (!is_assignment(entry) || find_mask_name(entry) != entry)
+    if (!is_mask_assignment(entry))
         return;
     reader->now.state = NULL;
 
@@ -65,9 +65,7 @@ static void add_ignored(struct reader *reader, const char *entry, int line, cons
                  text_format(arena, "systemd does not set %s, because %s", ignored->name, why),
                  ignored->value);
     if (must_move)
-        ignored->fault->finding.remedy.advice =
-            text_join(arena, fix_removal(arena, ignored),
-                      "; under [Service]: ", ignored->fault->finding.remedy.advice);
+        fault_move(reader, ignored, "under [Service]");
     reader->now.state = state;
     if (!reader_find(reader, state, ignored->name))
         reader_bind(reader, ignored->name, ignored, EXPORT_NO);
@@ -93,8 +91,7 @@ static void read_environment(struct reader *reader, const struct directive *dire
         } else if (directive->error && !word->next) {
             read_broken_words(reader, word, directive->rest, directive->error);
         } else if (is_assignment(word->text)) {
-            word = fault_check_split(
-                reader, reader_set_entry(reader, word->text, word->line, SYNTAX_SYSTEMD), word);
+            word = word_assign(reader, word, SYNTAX_SYSTEMD);
         } else if (find_mask_name(word->text)) {
             reader_unread(reader, word->line, "it is not NAME=value");
         }
@@ -106,40 +103,21 @@ static void read_late_directive(struct reader *reader, const struct directive *d
 {
     bool unsets = text_equal(directive->key, "UnsetEnvironment");
 
-    if (text_equal(directive->key, "EnvironmentFile") && directive->words)
+    if (text_equal(directive->key, "EnvironmentFile"))
         reader_doubt(reader, directive->line, "its EnvironmentFile= overrules Environment=");
+    if (is_one_of(directive->key, "Image Rootfs DeviceAllow") ||
+        (text_equal(directive->key, "PrivateDevices") &&
+         is_one_of(directive->words->text, "yes true on 1")))
+        reader_doubt(reader, directive->line, "doctor cannot tell which devices that leaves");
     if (!unsets && !text_equal(directive->key, "PassEnvironment"))
         return;
-    for (const struct word *word = directive->words; word; word = word->next) {
-        const char *name = text_copy(reader->arena, word->text, name_length(word->text));
-        const struct binding *old = reader_find(reader, reader->now.state, name);
-        const char *only = strchr(word->text, '=');
-
-        if (unsets && (!only || (old && text_equal(only + 1, old->assignment->text))))
-            reader_assign(reader, name, NULL, word->line, SYNTAX_SYSTEMD, EXPORT_NO);
-        else if (!unsets && !old)
-            reader_set_entry(reader, name, word->line, SYNTAX_SYSTEMD);
-    }
-}
-
-/* systemd fills in ${NAME}, and a word that is all $NAME, before any shell sees the line. */
-static void substitute(struct reader *reader, struct word *word)
-{
-    struct source source = source_make(reader, word->text, word->line, DIALECT_DOCKERFILE);
-    struct buffer text = {.reader = reader};
-
-    if (*word->text == '$' && name_length(word->text + 1) &&
-        !word->text[1 + name_length(word->text + 1)])
-        source.at = source.counted = MARK_UNKNOWN;
-    while (*source.at) {
-        if (text_after(source.at, "${")) {
-            source_expand(&source, &text);
-            continue;
-        }
-        buffer_add(&text, source.at, 1);
-        source.at += text_after(source.at, "$$") ? 2 : 1;
-    }
-    word->text = buffer_text(&text);
+    for (const struct word *word = directive->words; word; word = word->next)
+        if (strchr(word->text, '='))
+            reader_pass_over(reader, word->line, word->text, "it depends on the value");
+        else if (unsets)
+            reader_assign(reader, word->text, NULL, word->line, SYNTAX_SYSTEMD, EXPORT_NO);
+        else if (!reader_find(reader, reader->now.state, word->text))
+            reader_set_entry(reader, word->text, word->line, SYNTAX_SYSTEMD);
 }
 
 static void read_command(struct reader *reader, const struct directive *directive)
@@ -148,12 +126,16 @@ static void read_command(struct reader *reader, const struct directive *directiv
         reader_enter(reader, directive->key, NULL, directive->line, SYNTAX_SYSTEMD);
 
     directive->words->text += strspn(directive->words->text, "@-:+!");
+    /* systemd fills in ${NAME}, and a word that is all $NAME, before any shell sees the line. */
     for (struct word *word = directive->words; word; word = word->next)
-        substitute(reader, word);
+        word->text =
+            *word->text == '$' && word->text[1] && !word->text[1 + name_length(word->text + 1)]
+                ? MARK_UNKNOWN
+                : text_expand(reader, word->text, word->line, DIALECT_SYSTEMD);
     if (text_equal(directive->key, "ExecStart"))
-        shell_run_service(reader, directive->words);
+        command_run_service(reader, directive->words);
     else
-        shell_run_words(reader, directive->words, NULL);
+        command_run(reader, directive->words, NULL);
     reader->now = outer;
 }
 
@@ -164,10 +146,9 @@ void systemd_read(struct reader *reader, const char *text)
     bool has_command = false;
 
     for (one = first; one; one = one->next) {
-        if (text_equal(one->key, "Environment") && !one->words && one->is_in_service) {
-            reader_use_masks(reader);
-            reader->now.state = NULL;
-        } else if (text_equal(one->key, "Environment")) {
+        if (one->is_reset)
+            continue;
+        if (text_equal(one->key, "Environment")) {
             read_environment(reader, one);
         } else if (name_matters(one->key) && one->words) {
             add_ignored(reader, text_join(reader->arena, one->key, "=", one->words->text),
@@ -179,12 +160,12 @@ void systemd_read(struct reader *reader, const char *text)
         }
     }
     for (one = first; one; one = one->next)
-        if (one->is_in_service)
+        if (one->is_in_service && !one->is_reset)
             read_late_directive(reader, one);
     for (one = first; one; one = one->next) {
         bool is_main = text_equal(one->key, "ExecStart");
 
-        if (!one->words || !one->is_in_service || !text_after(one->key, "Exec"))
+        if (one->is_reset || !one->is_in_service || !text_after(one->key, "Exec"))
             continue;
         has_command |= is_main;
         if (is_main || find_mask_setting(one->whole))

@@ -121,6 +121,11 @@ static struct node *find_anchor(struct builder *builder, int line)
     refuse(builder, builder->event.start_mark.line, "the alias has no anchor before it");
 }
 
+static bool is_reset(const yaml_char_t *tag)
+{
+    return tag && is_one_of((const char *)tag, "!reset !override");
+}
+
 /* The next node; NULL at the end of a list, a map or the text. */
 static struct node *build(struct builder *builder)
 {
@@ -151,10 +156,12 @@ static struct node *build(struct builder *builder)
     } else if (event->type == YAML_SEQUENCE_START_EVENT) {
         anchor = (const char *)event->data.sequence_start.anchor;
         node->kind = NODE_LIST;
+        node->is_reset = is_reset(event->data.sequence_start.tag);
         node->is_flow = event->data.sequence_start.style == YAML_FLOW_SEQUENCE_STYLE;
     } else if (event->type == YAML_MAPPING_START_EVENT) {
         anchor = (const char *)event->data.mapping_start.anchor;
         node->kind = NODE_MAP;
+        node->is_reset = is_reset(event->data.mapping_start.tag);
         node->is_flow = event->data.mapping_start.style == YAML_FLOW_MAPPING_STYLE;
     } else {
         return NULL;

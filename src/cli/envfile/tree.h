@@ -24,9 +24,9 @@ struct node {
     struct item *items; /**< Merged items come first, so the last item of a key holds. */
     bool is_plain;      /**< A scalar without quotes or a tag, whose type depends on its look. */
     bool is_flow;       /**< In brackets or braces. */
-    bool is_reset;      /**< Compose's `!reset`, which removes the key. */
-    bool is_read;       /**< A reader has dealt with it and with all below it. */
-    int height;         /**< With aliases expanded, as is the size. */
+    bool is_reset; /**< Compose's `!reset`, which removes the key, or its `!override` of a table. */
+    bool is_read;  /**< A reader has dealt with it and with all below it. */
+    int height;    /**< With aliases expanded, as is the size. */
     size_t size;
 };
 
@@ -47,11 +47,13 @@ struct tree {
     struct reader *reader;
     struct node *documents;
     bool is_json;
-    /** Fills in what the format substitutes in a value. */
-    const char *(*substitute)(struct reader *reader, const char *text, int line);
+    enum dialect dialect; /**< For a `$` in a value. */
     /** What a `valueFrom` stands for, or NULL. It is NULL itself outside Kubernetes. */
     struct node *(*find_value)(const struct tree *tree, struct node *source);
 };
+
+/** The text of @p node, with its variables filled in. */
+const char *tree_expand(const struct tree *tree, const struct node *node);
 
 /** Sets the variables of a map, a list of `NAME=value`, or a list of names and values. */
 void tree_read_variables(const struct tree *tree, struct node *table);

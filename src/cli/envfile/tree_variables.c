@@ -5,6 +5,11 @@
 #include "core/mask/mask.h"
 #include "registry/vendor.h"
 
+const char *tree_expand(const struct tree *tree, const struct node *node)
+{
+    return text_expand(tree->reader, node->text, node->line, tree->dialect);
+}
+
 static bool is_null(const struct node *node)
 {
     return node->is_plain && (!*node->text || is_one_of(node->text, "~ null Null NULL"));
@@ -34,7 +39,7 @@ static struct assignment *read_variable(const struct tree *tree, const char *nam
     struct arena *arena = reader->arena;
     struct buffer items = {.reader = reader};
     const char *number = number_text(arena, value);
-    const char *text = number ? number : tree->substitute(reader, value->text, value->line);
+    const char *text = number ? number : tree_expand(tree, value);
 
     FOR_EACH_ITEM (item, value) {
         buffer_add(&items, ",", item != value->items);
@@ -138,15 +143,14 @@ static struct assignment *read_list_item(const struct tree *tree, struct node *n
     if (tree_get(node, "name")) {
         read_pair(tree, node, tree_get(node, "name"));
     } else if (node->kind == NODE_MAP && node->items) {
-        if ((made = read_map_item(tree, node->items)) && reader->now.scope.is_container) {
-            made->syntax = reader->now.scope.syntax;
-            fault_syntax(reader, made, "an item of this list cannot have the form NAME: value",
-                         made->value);
-        }
+        made = read_map_item(tree, node->items);
     } else if (name_length(node->text) > 0 && node->text[strcspn(node->text, "= ")] != ' ') {
-        made = reader_set_entry(reader, tree->substitute(reader, node->text, node->line),
-                                node->line, syntax);
+        made = reader_set_entry(reader, tree_expand(tree, node), node->line, syntax);
         node->is_read |= name_matters(made->name);
+    }
+    if (made && reader->now.scope.is_container && made->syntax != reader->now.scope.syntax) {
+        made->syntax = reader->now.scope.syntax;
+        fault_syntax(reader, made, "an item of this list cannot have that form", made->value);
     }
     return made;
 }
@@ -167,8 +171,7 @@ void tree_read_variables(const struct tree *tree, struct node *table)
     /* To replace what a base service, a ConfigMap or a merged map has set is no mistake. */
     reader_use_masks(tree->reader);
     FOR_EACH_ITEM (item, table) {
-        /* `!reset` removes what a base service has set, but not what `<<` has merged into this map.
-         */
+        /* `!reset` removes what a base service has set, but not what `<<` has merged in. */
         if (item->key && item->value->is_reset && is_listed_before(tree->reader, table, item))
             continue;
         struct assignment *made =
@@ -180,34 +183,29 @@ void tree_read_variables(const struct tree *tree, struct node *table)
     }
 }
 
-void tree_run_container(const struct tree *tree, struct node *command, struct node *arguments)
+static struct word *read_words(const struct tree *tree, struct node *node)
 {
-    struct reader *reader = tree->reader;
-    struct node *const parts[] = {command, arguments};
     struct word *words = NULL;
     struct word **end = &words;
 
-    for (size_t i = 0; i < LENGTH(parts); i++) {
-        struct node *part = parts[i];
-
-        if (part && part->kind == NODE_SCALAR && !is_null(part)) {
-            struct source source =
-                source_make(reader, tree->substitute(reader, part->text, part->line), part->line,
-                            DIALECT_QUOTES);
-
-            for (*end = words_read(&source); *end;)
-                end = &(*end)->next;
-        }
-        FOR_EACH_ITEM (item, part) {
-            const struct node *node = item->value;
-
-            *end = reader_alloc(reader, sizeof(**end));
-            **end = (struct word){tree->substitute(reader, node->text, node->line), node->text,
-                                  node->line, NULL};
-            end = &(*end)->next;
-        }
-        if (part)
-            part->is_read = true;
+    if (!node || is_null(node))
+        return NULL;
+    node->is_read = true;
+    FOR_EACH_ITEM (item, node) {
+        *end = word_make(tree->reader, tree_expand(tree, item->value), item->value->text,
+                         item->value->line);
+        end = &(*end)->next;
     }
-    shell_run_service(reader, words);
+
+    struct source text =
+        source_make(tree->reader, tree_expand(tree, node), node->line, DIALECT_QUOTES);
+    return words ? words : words_read(&text);
+}
+
+void tree_run_container(const struct tree *tree, struct node *command, struct node *arguments)
+{
+    struct word *words = read_words(tree, command);
+
+    *words_end(&words) = read_words(tree, arguments);
+    command_run_service(tree->reader, words);
 }

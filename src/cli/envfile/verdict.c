@@ -74,15 +74,6 @@ static struct file_environment *make_environment(struct reader *reader)
     return environment;
 }
 
-static void add_fault(struct reader *reader, struct file_environment *environment,
-                      const struct file_finding *fault)
-{
-    struct file_finding *copy = reader_alloc(reader, sizeof(*copy));
-
-    *copy = (struct file_finding){fault->finding, fault->line, .next = environment->findings};
-    environment->findings = copy;
-}
-
 static const struct file_finding *early_expansion(struct reader *reader,
                                                   const struct assignment *mask)
 {
@@ -104,21 +95,21 @@ static void add_faults(struct reader *reader, struct file_environment *environme
 {
     bool has_mask = environment->doubt != NULL;
 
-    for (const struct assignment **one = environment->assignments; *one; one++) {
+    for (struct assignment **one = environment->assignments; *one; one++) {
         bool is_mask = vendor_reading((*one)->name) && (*one)->text;
 
         has_mask |= is_mask;
         if ((*one)->fault)
-            add_fault(reader, environment, (*one)->fault);
+            fault_add(reader->arena, environment, (*one)->fault);
         else if (is_mask && reader->now.launcher && strstr((*one)->text, MARK_RANK))
-            add_fault(reader, environment, early_expansion(reader, *one));
+            fault_add(reader->arena, environment, early_expansion(reader, *one));
     }
     if (reader->now.argument_fault)
-        add_fault(reader, environment, reader->now.argument_fault);
+        fault_add(reader->arena, environment, reader->now.argument_fault);
     FOR_EACH (lost, reader->now.loss.masks)
         (*lost)->is_used = true;
     if (reader->now.loss.finding && !has_mask)
-        add_fault(reader, environment, reader->now.loss.finding);
+        fault_add(reader->arena, environment, reader->now.loss.finding);
 }
 
 /* Whether a command with @p new can share the verdict of @p old. */
@@ -161,12 +152,12 @@ void verdict_add(struct reader *reader, const char *command, int line)
     if (!command)
         return;
 
-    struct file_command *entry = *reader->commands_end = reader_alloc(reader, sizeof(*entry));
-    *entry = (struct file_command){command,        line,   reader->statement_line,
-                                   reader->serial, *place, .next = NULL};
-    reader->commands_end = &entry->next;
+    struct file_command *entry = reader_alloc(reader, sizeof(*entry));
+    *entry = (struct file_command){command, line, reader->statement_line, reader->serial,
+                                   .environment = *place};
+    *(file->commands ? &reader->last_command->next : &file->commands) = entry;
     *((*place)->commands ? &(*place)->last_command->next_alike : &(*place)->commands) = entry;
-    (*place)->last_command = entry;
+    reader->last_command = (*place)->last_command = entry;
 }
 
 /* The command that @p mask was probably meant for: the next one without it, else the last. */
@@ -215,13 +206,15 @@ static void report_unused(struct reader *reader, const struct assignment *mask)
                               : "it ends with its subshell, before %s starts on line %d",
                           command->name, command->line);
         fix = text_format(arena, "%s; above line %d: %s", fix, command->statement_line, export);
+    } else if (mask->unknown && !mask->command) {
+        return; /* As `export NAME=$SAVED` does, it may put back what the script started with. */
     }
     if (mask->command)
         why = text_format(arena, "it is set only for the one command \"%s\"",
                           text_escape(arena, text_unmarked(reader, mask->command)));
     if (command && code != FINDING_MASK_OVERRIDDEN)
         environment = command->environment;
-    add_fault(reader, environment,
+    fault_add(reader->arena, environment,
               fault_make(reader, code, mask->line, mask->name,
                          text_format(arena, "no program gets %s, because %s", typed, why), fix));
 }
@@ -239,7 +232,7 @@ void verdict_finish(struct reader *reader)
         if (mask->is_used || !mask->text || (is_repeated && !mask->fault))
             continue;
         if (mask->fault)
-            add_fault(reader, reader->file->environments, mask->fault);
+            fault_add(reader->arena, reader->file->environments, mask->fault);
         else
             report_unused(reader, mask);
     }

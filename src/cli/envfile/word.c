@@ -1,4 +1,4 @@
-/* Words: the quotes, escapes and variables of shells, Dockerfiles and systemd units. */
+/* Lines and words: the quotes and escapes of shells, Dockerfiles and systemd units. */
 #include <stdlib.h>
 
 #include "cli/envfile/reader.h"
@@ -52,69 +52,20 @@ const char *source_take_line(struct source *source, char escape, const char *com
     return buffer_text(&text);
 }
 
-/* The value of @p text, which the file does not tell: `SLURM_LOCALID` or `$((LOCAL_RANK % 4))`. */
-static const char *unknown_value(struct reader *reader, const char *text)
+const char *source_take_document(struct source *source, const char *delimiter, bool skips_tabs)
 {
-    static const char *const ranks[] = {"LOCALID",   "PROCID",   "LOCAL_RANK",
-                                        "LOCALRANK", "PMI_RANK", "WORLD_RANK"};
+    struct buffer text = {.reader = source->reader};
 
-    FOR_EACH (rank, ranks)
-        if (strstr(text, *rank) && !reader->now.launcher)
-            return MARK_UNKNOWN MARK_RANK;
-    return MARK_UNKNOWN;
-}
+    while (*(source->at += skips_tabs ? strspn(source->at, "\t") : 0)) {
+        const char *start = source->at;
+        const char *rest = text_after(start, delimiter);
 
-/* `${NAME:-default}` and the like, from the sign on. @p value is NULL if the variable is unset. */
-static const char *expand_operator(struct source *source, const char *name, const char *value)
-{
-    struct reader *reader = source->reader;
-    bool has_colon = *source->at == ':';
-    char sign = source->at[has_colon];
-    bool has_default = *name && (sign == '-' || sign == '=');
-
-    source->at += has_colon + has_default;
-    reader_descend(reader, source_line(source));
-    const char *operand = word_read(source, "}")->text;
-    reader->depth--;
-    source->at += *source->at == '}';
-
-    if (!has_default)
-        return sign == '?' || (sign == '}' && !has_colon) ? value : unknown_value(reader, operand);
-    if (value && strstr(value, MARK_UNKNOWN))
-        value = *operand && !strstr(value, MARK_RANK)
-                    ? text_join(reader->arena, MARK_DEFAULT, operand, "")
-                    : value;
-    else if (!value || (has_colon && !*value))
-        value = operand;
-    else
-        return value;
-    if (sign == '=' && source->dialect == DIALECT_SHELL)
-        reader_assign(reader, name, value, source->line, SYNTAX_SHELL,
-                      reader_get(reader, reader->now.state, name).export);
-    return value;
-}
-
-void source_expand(struct source *source, struct buffer *result)
-{
-    struct reader *reader = source->reader;
-    bool has_braces = source->at[1] == '{';
-    const char *start = source->at + 1 + has_braces;
-    size_t length = *start && strchr("0123456789@*#?!$-", *start) ? 1 : name_length(start);
-    const char *name = text_copy(reader->arena, start, length);
-    struct assignment *found = source->dialect >= DIALECT_DOCKERFILE
-                                   ? reader_get(reader, reader->now.state, name).assignment
-                                   : NULL;
-    const char *value = found ? found->text : unknown_value(reader, name);
-
-    source->at = start + length;
-    if (found && !source->only_prints)
-        found->is_used = true;
-    if (has_braces)
-        value = expand_operator(source, name, value);
-    else if (length == 0)
-        value = "$";
-    reader_spend(reader, source->line, value ? strlen(value) : 0);
-    buffer_add_text(result, value ? value : "");
+        source->at = next_line(start);
+        if (rest && strchr("\n", *rest))
+            break;
+        buffer_add(&text, start, (size_t)(source->at - start));
+    }
+    return buffer_text(&text);
 }
 
 /* The escapes of C, which `export -p` writes within $'...', and which systemd reads anywhere. */
@@ -140,34 +91,23 @@ static void read_c_escape(struct source *source, struct buffer *word)
         buffer_add_text(word, MARK_UNKNOWN);
 }
 
-/* A `$` or a backquote. Outside quotes, a shell splits the result into words. */
-static void read_substitution(struct source *source, struct buffer *word, bool splits)
+/* Outside quotes, a shell splits the value of a `$` into words. */
+static void add_fields(struct reader *reader, struct buffer *word, const char *value)
 {
-    struct reader *reader = source->reader;
-    struct buffer value = {.reader = reader};
-    const char *start = source->at;
-
-    if (source->substitute && (*start == '`' || start[1] == '(')) {
-        source->substitute(source);
-        reader_spend(reader, source->line, (size_t)(source->at - start));
-        start = text_copy(reader->arena, start, (size_t)(source->at - start));
-        buffer_add_text(word, unknown_value(reader, start));
-        return;
-    }
-    source_expand(source, &value);
-    if (splits && reader_find(reader, reader->now.state, "IFS"))
+    if (reader_find(reader, reader->now.state, "IFS"))
         buffer_add_text(word, MARK_UNKNOWN);
-    for (const char *at = buffer_text(&value); *at; at++)
-        if (splits && is_blank(*at))
+    for (; *value; value++)
+        if (is_blank(*value))
             buffer_add_text(word, MARK_SPLIT);
         else
-            buffer_add(word, at, 1);
+            buffer_add(word, value, 1);
 }
 
 struct word *word_read(struct source *source, const char *stops)
 {
-    struct word *word = reader_alloc(source->reader, sizeof(*word));
-    struct buffer text = {.reader = source->reader};
+    struct reader *reader = source->reader;
+    struct buffer text = {.reader = reader};
+    int line = source_line(source);
     const char *start = source->at;
     bool is_shell = source->dialect == DIALECT_SHELL;
     bool is_unit = source->dialect == DIALECT_SYSTEMD;
@@ -175,7 +115,6 @@ struct word *word_read(struct source *source, const char *stops)
     bool has_c_escapes = is_unit;
     char quote = '\0';
 
-    word->line = source_line(source);
     for (const char *at; *(at = source->at) && (quote || !strchr(stops, *at));) {
         bool is_literal = quote == '\'';
 
@@ -196,7 +135,10 @@ struct word *word_read(struct source *source, const char *stops)
             source->at += 1 + (*at == '$');
         } else if (!is_literal && ((*at == '$' && source->dialect >= DIALECT_DOCKERFILE) ||
                                    (*at == '`' && source->substitute))) {
-            read_substitution(source, &text, splits && !quote);
+            if (splits && !quote)
+                add_fields(reader, &text, source_expand(source));
+            else
+                buffer_add_text(&text, source_expand(source));
         } else if (is_unit && *at == '%' && (is_letter(at[1]) || at[1] == '%')) {
             buffer_add_text(&text, at[1] == '%' ? "%" : MARK_UNKNOWN);
             source->at += 2;
@@ -206,9 +148,7 @@ struct word *word_read(struct source *source, const char *stops)
     }
     if (quote)
         source->error = "its quote is never closed";
-    word->text = buffer_text(&text);
-    word->typed = text_copy(source->reader->arena, start, (size_t)(source->at - start));
-    return word;
+    return word_make(reader, buffer_text(&text), copy_between(reader, start, source->at), line);
 }
 
 struct word *words_read(struct source *source)
@@ -224,4 +164,35 @@ struct word *words_read(struct source *source)
         end = &(*end)->next;
     }
     return first;
+}
+
+struct word *word_make(struct reader *reader, const char *text, const char *typed, int line)
+{
+    struct word *word = reader_alloc(reader, sizeof(*word));
+
+    *word = (struct word){text, typed, line, NULL};
+    return word;
+}
+
+const char *words_join(struct reader *reader, const struct word *word, const struct word *end)
+{
+    struct buffer text = {.reader = reader};
+
+    for (; word != end; word = word->next)
+        buffer_add_text(&text, text_join(reader->arena, " ", word->text, ""));
+    return buffer_text(&text);
+}
+
+struct word **words_end(struct word **words)
+{
+    while (*words)
+        words = &(*words)->next;
+    return words;
+}
+
+const char *word_program(struct reader *reader, const struct word *word)
+{
+    const char *name = strstr(word->text, MARK_UNKNOWN) ? word->typed : basename(word->text);
+
+    return text_escape(reader->arena, text_unmarked(reader, name));
 }

@@ -6,16 +6,6 @@
 
 #include "cli/envfile/tree.h"
 
-/* VS Code has ${input:id}, and other tools have substitutions of their own. */
-static const char *substitute(struct reader *reader, const char *text, int line)
-{
-    (void)line;
-    if (!strchr(text, '$'))
-        return text;
-    return text_join(reader->arena, text_copy(reader->arena, text, strcspn(text, "$")),
-                     MARK_UNKNOWN, "");
-}
-
 /* VS Code's launch.json, also within a workspace file: an environment for each configuration. */
 static bool read_launch_json(const struct tree *tree, struct node *node)
 {
@@ -34,10 +24,13 @@ static bool read_launch_json(const struct tree *tree, struct node *node)
                          pairs ? SYNTAX_JSON_PAIR : SYNTAX_JSON_MAP);
 
         if (file)
-            reader_doubt(reader, file->line, "it reads another file, which doctor does not open");
+            reader_doubt(reader, file->line, READS_ANOTHER_FILE);
         tree_read_variables(tree, pairs);
         tree_read_variables(tree, tree_get(item->value, "env"));
         tree_read_variables(tree, tree_get(item->value, "linux env"));
+        if (text_equal(tree_text(item->value, "request"), "attach") && reader->now.state)
+            reader_doubt(reader, item->value->line,
+                         "it attaches to a process that has its variables already");
         verdict_add(reader, NULL, item->value->line);
         reader->now = outer;
     }
@@ -59,8 +52,7 @@ static void find_programs(const struct tree *tree, struct node *node)
     reader->now = outer;
 }
 
-/* Whether an item of @p node is `NAME: value`, `NAME=value` or `name: NAME`, and is not read yet.
- */
+/* Whether @p node has an unread item that is `NAME: value`, `NAME=value` or `name: NAME`. */
 static bool is_unread_table(struct node *node)
 {
     FOR_EACH_ITEM (item, node) {
@@ -106,7 +98,7 @@ static void read_leftovers(const struct tree *tree, struct node *node, const cha
 static void read_tree(struct reader *reader, const char *text, bool is_json)
 {
     struct tree tree = {reader, tree_parse(reader, text, is_json ? "JSON" : "YAML"), is_json,
-                        substitute, NULL};
+                        DIALECT_OTHER, NULL};
 
     FOR_EACH_ITEM (item, tree.documents)
         if (!compose_read(tree, item->value))
@@ -119,8 +111,7 @@ void yaml_read(struct reader *reader, const char *text)
     read_tree(reader, text, false);
 }
 
-/* Copies the string at @p at, and returns its end. YAML writes a surrogate pair as one \U escape.
- */
+/* Copies the string at @p at, and returns its end. In YAML, a surrogate pair is one \U escape. */
 static const char *copy_string(struct buffer *yaml, const char *at)
 {
     buffer_add(yaml, at++, 1);

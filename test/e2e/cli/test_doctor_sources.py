@@ -66,6 +66,21 @@ def test_what_a_shell_saves_gives_what_the_shell_has(saver, mask):
     assert (report, report.stderr) == (doctor("--assume", "amd:8", env=env), "")
 
 
+@pytest.mark.parametrize("ours", ["VISSHIM_ALLOCATION", "VISSHIM_WRITTEN"])
+@pytest.mark.parametrize("place", range(3))
+def test_the_output_of_env_without_shlvl_may_hold_our_own_variables(ours, place):
+    mask = {"HIP_VISIBLE_DEVICES": "4-5", "VISSHIM_VENDOR": "amd"}
+    saved = run([VISSHIM, "run", "--visible", "4,5", "--", "env"], mask).stdout.splitlines()
+    (entry,) = (line for line in saved if line.startswith(f"{ours}="))
+    lines = ["EDITOR=vi -n", "HIP_VISIBLE_DEVICES=4,5"]
+    lines.insert(place, entry)
+    report = doctor("--assume", "amd:8", "-", stdin="\n".join(lines))
+    env = dict(line.split("=", 1) for line in lines)
+    assert "HIP_VISIBLE_DEVICES" in entry
+    assert (report.devices, report.stderr) == ([4, 5], "")
+    assert report.codes == doctor("--assume", "amd:8", env=env).codes
+
+
 @pytest.mark.parametrize("value", ['"4,6"', "4,6 # two"])
 def test_what_docker_would_keep_gets_a_note(read, value):
     (note,) = Report(read(f'A="1"\nHIP_VISIBLE_DEVICES={value}\n'))["notes"]

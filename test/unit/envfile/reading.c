@@ -44,7 +44,7 @@ static const char *describe_environment(const struct file_environment *one)
 
     if (request->count || request->is_job)
         text = text_format(arena, " [%s%d]", request->is_job ? "job " : "", request->count);
-    for (const struct assignment **line = one->assignments; *line; line++)
+    for (struct assignment **line = one->assignments; *line; line++)
         text = text_join(arena, text, describe_line(*line), "");
     if (one->doubt)
         text = text_format(arena, "%s ~%d", text, one->doubt->line);

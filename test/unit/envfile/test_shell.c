@@ -68,6 +68,8 @@ Test(shell, a_value_is_worked_out_where_the_file_tells_it)
         {SH "seq 4 | xargs -I{} env @={} a", "2:?"},
         {SH "export @={{gpu}}", "2:?"},
         {SH "visshim run --visible 0 -- a", "~2"},
+        {SH "OLD=$@\nexport @=1\na\nexport @=$OLD", "3:1"},
+        {SH "export @=0,1\nN=$(echo $@ | wc -c)\nexport @=2\na", "4:2"},
     };
     expect_rows("shell script", rows, LENGTH(rows));
 }
@@ -138,6 +140,22 @@ Test(shell, a_mask_that_no_program_gets_is_a_fault)
         {SH "@=0 1 2 a", "2:0 !file-syntax:2"},
         {SH "export @ = 0,1", "2:- !file-syntax:2"},
         {SH "#SBATCH --export=ALL,@=0,1\na", "2:0 !file-syntax:2"},
+    };
+    expect_rows("shell script", rows, LENGTH(rows));
+}
+
+Test(shell, a_wrapper_that_may_drop_the_mask_leaves_the_devices_open)
+{
+    static const struct row rows[] = {
+        {SH "export @=1 APPTAINER_CLEANENV=1\napptainer exec i a", "2:1 ~3"},
+        {SH "export @=1\napptainer instance start -e i a", "2:1 ~3"},
+        {SH "#SBATCH --export=NONE\nexport @=1\nsrun a", "3:1 ~4"},
+        {SH "#SBATCH --export=NONE\nexport @=1\nunset SLURM_EXPORT_ENV\nsrun a", "3:1"},
+        {SH "export @=1\nsystemctl restart a", "2:1 ~3"},
+        {SH "export @=1\nflock lock -c 'sudo a'", "2:1 ~3"},
+        {SH "export @=1\nenv -S 'sudo a'", "2:1 ~3"},
+        {SH "export @=1\nssh node <job.sh", "~3"},
+        {SH "export @=1\nssh -N -R 80:localhost:80 node\na", "2:1"},
     };
     expect_rows("shell script", rows, LENGTH(rows));
 }

@@ -21,6 +21,10 @@ Test(compose, each_service_is_an_environment)
          "1:1 | 6:2"},
         {"x: &x {@: '1'}\ny: &y {@: '2'}\n" SERVICE " {<<: [*x, *y]}", "1:1"},
         {SERVICE " [@=1]\n b: {extends: a}", "3:1 | 3:1"},
+        {SERVICE " [@=1]\n  command: env @=2 a\n b: {extends: a}", "4:2 | 4:2"},
+        {SERVICE " [@=1]\n b: {extends: a, environment: !override [A=1]}", "3:1 | 3:1 ~4"},
+        {SERVICE " [@=1]\n b: {extends: c}", "3:1 | ~4"},
+        {SERVICE "\n   @: ${G:-$H}", "4:?"},
         {SERVICE " [@=1]\n  command: sh -c '@=2 a'", "4:2"},
         {SERVICE
          " [@=2]\n  deploy: {resources: {reservations: {devices: [{device_ids: ['2', '3']}]}}}",
@@ -62,6 +66,8 @@ Test(kubernetes, each_container_is_an_environment)
         {POD PAIR("valueFrom: {fieldRef: {fieldPath: x}}"), "6:?"},
         {POD PAIR("value: {{ .Values.gpus | quote }}"), "7:?"},
         {POD PAIR(""), "6:"},
+        {POD "   env: [@=1]", "5:1 !file-syntax:5"},
+        {POD "   env: {@: '1'}", "none unread:5"},
         {POD "   resources: {limits: {nvidia.com/hostdev: 1, nvidia.com/gpu: 4}}", "[4]"},
         {POD "   command: [sh, -c]\n   args:\n   - |\n     cd x\n     @=2 a", "9:2"},
         {POD "   envFrom: [{configMapRef: {name: m}}]\n---\nkind: ConfigMap\nmetadata: {name: m}\n"
@@ -91,6 +97,7 @@ Test(launch, each_configuration_is_an_environment)
         {LAUNCH "{\"environment\": [{\"name\": \"@\", \"value\": \"1\"}]}]}", "3:1"},
         {LAUNCH "{\"env\": {\"@\": \"${input:gpu}\"}}]}", "3:?"},
         {LAUNCH "{\"env\": {\"@\": null}}]}", "3:-"},
+        {LAUNCH "{\"request\": \"attach\", \"env\": {\"@\": \"1\"}}]}", "3:1 ~3"},
         {LAUNCH "{\"env\": {\"@\": 1}}]}", "3:1 !file-syntax:3"},
         {LAUNCH "{\"args\": [\"@=1\"]}]}", "none unread:3"},
     };
