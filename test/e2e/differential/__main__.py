@@ -7,8 +7,9 @@ import sys
 from pathlib import Path
 
 from e2e.differential.case import VENDORS
+from e2e.differential.generator import passed_over
 from e2e.differential.running import Product, describe, stop_servers
-from e2e.differential.search import failures, shrink
+from e2e.differential.search import failures, shrink, tally
 
 #: Of every 100 cases. One on real HIP costs as much as four on a stand-in.
 SHARES = {"hip-5.2": 8, "cuda": 31, "cuda-static": 31, "ascend": 30}
@@ -43,6 +44,10 @@ def main() -> int:
         for kind, count in kinds.most_common():
             print(f"  {count:6} {kind}", flush=True)
         failed += kinds.total()
+    for what, count in tally.items():
+        print(f"{count:8} {what}")
+    for reason, count in passed_over.most_common():
+        print(f"{count:8} passed over: {reason}")
     return 1 if failed else 0
 
 

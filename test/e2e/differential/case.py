@@ -1,6 +1,6 @@
 """A case: a runtime, the variables that a job starts with, its launchers and its program."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 ROCR, HIP, CUDA = (f"{word}_VISIBLE_DEVICES" for word in ("ROCR", "HIP", "CUDA"))
 ASCEND, NPU = "ASCEND_RT_VISIBLE_DEVICES", "NPU_VISIBLE_DEVICES"
@@ -88,6 +88,7 @@ class Step:
     """A word of the jobs (test/job/hip_job.c), or a launcher: `env`, `sh`, `sh-exec` or `run`.
 
     The body of the first three holds `setenv` and `unsetenv`, and the mask of `run` is --visible.
+    `select` is a `set` inside the function by which PyTorch selects a device.
     """
 
     verb: str
@@ -98,7 +99,40 @@ class Step:
 
 CHANGES = ("setenv", "unsetenv")
 THREADS = ("pthread", "pool")
+TURNS = ("pause", "resume")
 PROCESSES = ("fork", "spawn", "exec")
+
+
+def export(name, *entries, spelling="plain"):
+    return Step("setenv", name, Mask(entries, spelling))
+
+
+def visshim_run(*visible):
+    return Step("run", mask=Mask(visible) if visible else None)
+
+
+def steps_of(text):
+    """The steps of a program that sets no mask, such as "set:1 pthread [ alloc ]"."""
+    blocks = [[]]
+    for word in text.split():
+        if word == "[":
+            blocks.append([])
+        elif word == "]":
+            body = tuple(blocks.pop())
+            blocks[-1][-1] = replace(blocks[-1][-1], body=body)
+        else:
+            verb, _, argument = word.partition(":")
+            blocks[-1].append(Step(verb, int(argument) if argument else None))
+    return tuple(blocks[0])
+
+
+def key_of(path):
+    """The key under which the step at `path` reports, or its process gives its pid."""
+    return "s" + "_".join(map(str, path))
+
+
+class Unspecified(Exception):
+    """The manual gives no answer for this job, so the generator writes another."""
 
 
 @dataclass(frozen=True)
@@ -108,11 +142,14 @@ class Case:
     start: tuple[Step, ...] = ()
     launchers: tuple[Step, ...] = ()
     program: tuple[Step, ...] = ()
-    named_device: int | None = None
-    """VISSHIM_DEVICE"""
+    settings: tuple[tuple[str, int | str], ...] = ()
+    """Variables that are no masks and never change, such as VISSHIM_DEVICE and LOCAL_RANK."""
     preloaded: bool = True
-    """If not, the shim comes with the first `run`, if there is one."""
+    """If not, the shim comes with the first `run`."""
 
     @property
     def vendor(self):
         return VENDORS[self.runtime]
+
+    def setting(self, name, default=None):
+        return dict(self.settings).get(name, default)

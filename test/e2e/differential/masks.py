@@ -1,299 +1,273 @@
-"""Which devices a process may get, and which findings its variables deserve.
-
-The oracle sees the variables as the user set them, and knows nothing of what visshim writes. So a
-repair that leaks into a later step shows as a difference.
-"""
+"""How the masks change on their way to a process, and how the allocation limits them."""
 
 from dataclasses import dataclass, field, replace
 
-from e2e.differential.case import ASCEND, CUDA, HIP, NPU, ROCR, VARIABLES, Case, Mask
+from e2e.differential.case import CUDA, HIP, NPU, ROCR, VARIABLES, Case, Mask, Unspecified
+from e2e.differential.lists import Reading, counted, read_amd, read_ascend, select
 
-REFUSED = "refused"
-
-# A job that lists devices and gets none is not healthy, and which fault comes first is not judged.
-_BLAME_FOR_NO_DEVICE = {
-    "no-device",
-    "mask-out-of-range",
-    "double-mask",
-    "alias-conflict",
-    "mask-widened",
-    "outside-allocation",
-}
+#: The findings that leave no doubt about the devices that are meant.
+_HARMLESS = {"mask-spelling", "mask-duplicate", "double-mask", "alias-obeyed"}
+#: A list with one of these has no certain meaning that another check could go on from.
+_UNREADABLE = {"mask-invalid", "mask-order"}
+_ANY_MACHINE = 64
 
 
-@dataclass
-class Verdict:
-    meant: tuple[int, ...] = ()
-    """The physical devices, in order, that the variables ask for."""
-    choices: list = field(default_factory=list)
-    """What the shim may give: lists of devices, and REFUSED."""
-    causes: set = field(default_factory=set)
-    """The findings that can announce a change of devices."""
-    warnings: set = field(default_factory=set)
-    """Findings that are true, but excuse no change."""
-    is_doubtful: bool = False
-    """Whether what the runtime gives without the shim is a choice too."""
-    silent: list = field(default_factory=list)
-    """The choices that the user asked for, which need no finding."""
-
-    @property
-    def is_healthy(self):
-        return not (self.causes or self.is_doubtful or self.silent)
-
-
-def _up_to(entries, bound):
-    """A list ends at its first entry that does not exist."""
-    past = [index for index, entry in enumerate(entries) if entry >= bound]
-    return entries[: past[0]] if past else entries
+def _clean(mask):
+    """As visshim writes it."""
+    if not mask.entries:
+        return Mask((), "NoDevFiles")
+    return mask if mask.is_uuid else Mask(mask.entries)
 
 
 @dataclass(frozen=True)
-class Allocation:
-    devices: tuple[int, ...]
-    warnings: frozenset
-    """What its mask deserves, if it is put back."""
-    is_certain: bool
-    """Not if its mask had UUIDs or a fault, which `run` cannot resolve without a runtime."""
-
-
-@dataclass(frozen=True)
-class Variables:
-    """The environment of one process."""
+class Environment:
+    """The variables of one process, and what visshim remembers of them."""
 
     case: Case
-    typed: dict = field(default_factory=dict)
-    by_run: str | None = None
-    """The variable whose value is that of --visible."""
-    visible: tuple[int, ...] | None = None
-    """The latest --visible."""
-    allocation: Allocation | None = None
-    was_unmasked: bool = False
-    """Whether the mask has been removed under the allocation."""
-    flawed: tuple = ()
-    """Every (name, mask) so far that was worth a repair."""
-    twin: "Variables | None" = None
-    """If a step wrote the very list that --visible had: what follows if that step never was."""
+    masks: dict = field(default_factory=dict)
+    repairs: dict = field(default_factory=dict)
+    """For each variable that was repaired: its finding, and the mask that it got."""
+    written: dict = field(default_factory=dict)
+    """The masks that `run` wrote, or that were put back from the allocation."""
+    is_restored: bool = False
+    is_touched: bool = False
+    """Whether visshim has changed a variable, other than by --visible."""
+    allocation: "Environment | None" = None
+    """The variables that the first `run` recorded."""
+    counted_in: tuple[int, ...] | None = None
+    """The devices of the innermost `run`, within which a mask is counted."""
+    inherited: "Environment | None" = None
+    """The variables that this process started with."""
 
-    def _repeats_run(self, step):
-        if not step.mask or self.visible is None:
-            return False
-        if step.argument == self.by_run:
-            return step.mask.entries == self.visible
-        counted = tuple(range(len(self.visible)))
-        return (self.by_run, step.argument, step.mask.entries) == (ROCR, HIP, counted)
+    def changed(self, *steps):
+        masks = self.masks | {step.argument: step.mask for step in steps}
+        return replace(self, masks={name: mask for name, mask in masks.items() if mask})
 
-    def changed(self, step):
-        twin = self if self._repeats_run(step) else self.twin and self.twin.changed(step)
-        typed = {name: mask for name, mask in self.typed.items() if name != step.argument}
-        flawed = self.flawed
-        if step.mask:
-            typed[step.argument] = step.mask
-            flawed += ((step.argument, step.mask),) * bool(step.mask.flaw)
-        by_run = None if step.argument == self.by_run else self.by_run
-        after = replace(self, typed=typed, by_run=by_run, flawed=flawed, twin=twin)
-        is_unmasked = after.allocation and not after._masks()
-        return replace(after, was_unmasked=True) if is_unmasked else after
+    def through_shell(self, steps):
+        """A shell or `env` gets back an `all` that its parent has removed, and changes nothing."""
+        removed = [name for name, (_, mask) in self.repairs.items() if not mask]
+        masks = dict.fromkeys(removed, Mask(None)) | self.masks
+        repairs = {name: repair for name, repair in self.repairs.items() if name not in removed}
+        return replace(self, masks=masks, repairs=repairs).changed(*steps)
 
-    def without_visshim(self):
-        """What the user would have set: --visible yields to a variable that is set after it."""
-        yields = self.case.vendor == "amd" and self.by_run == CUDA
-        if yields and (self._list(ROCR) or self._list(HIP)):
-            return {name: mask for name, mask in self.typed.items() if name != CUDA}
-        return self.typed
+    def differs_from(self, reading):
+        return self._entries() != reading.lists
 
-    def _list(self, name):
-        """The variable's mask, unless it is unset or `all`."""
-        mask = self.typed.get(name)
-        return mask if mask and mask.entries is not None else None
+    def _entries(self):
+        return {name: (mask.entries, mask.is_uuid) for name, mask in self._lists().items()}
 
-    def _masks(self):
+    def _lists(self):
+        """The runtime's own variables, but for those that say `all`."""
         own = VARIABLES[self.case.vendor]
-        names = [name for name in self.without_visshim() if name in own]
-        return {name: self.typed[name] for name in names if self._list(name)}
-
-    def _select(self, verdict, mask, among):
-        """What `mask` leaves of the devices `among`."""
-        if not mask:
-            return among
-        if mask.is_uuid:
-            valid = [entry if entry in among else len(among) + 99 for entry in mask.entries]
-            chosen = _up_to(tuple(valid), 99)
-        else:
-            chosen = tuple(among[entry] for entry in _up_to(mask.entries, len(among)))
-        # A list that counts from 0 and runs past the last device only means all of them.
-        is_count = mask.entries == tuple(range(len(mask.entries))) and not mask.is_uuid
-        if len(chosen) < len(mask.entries) and not is_count:
-            verdict.warnings.add("mask-out-of-range")
-        return chosen
-
-    def _judge_upper(self, verdict, upper, lower, below):
-        """HIP counts within what ROCr leaves, so one list in both is applied twice."""
-        are_lists = upper and lower and upper.entries and lower.entries
-        if not are_lists or upper.is_uuid != lower.is_uuid:
-            return self._select(verdict, upper, below)
-
-        if upper.entries == lower.entries:
-            twice = self._select(Verdict(), upper, below)
-            if upper.is_uuid:
-                verdict.silent.append(below)  # Newer releases take this as it is.
-            elif twice == below:
-                verdict.warnings |= {"double-mask"} if verdict.warnings else set()
-            else:
-                verdict.causes.add("double-mask")
-                verdict.choices += [twice] * (set(twice) == set(below))
-            return below
-
-        # If indices would leave no device, a layer that is a part of the other may be meant.
-        if upper.entries[0] >= len(lower.entries) and not upper.is_uuid:
-            if set(upper.entries) <= set(lower.entries):
-                verdict.causes.add("double-mask")
-                verdict.choices.append(self._select(verdict, upper, self._installed()))
-            elif set(lower.entries) <= set(upper.entries):
-                verdict.causes.add("double-mask")
-                verdict.choices.append(below)
-        return self._select(verdict, upper, below)
-
-    def _judge_amd(self, verdict, masks):
-        lower, upper, alias = (masks.get(name) for name in (ROCR, HIP, CUDA))
-        below = self._select(verdict, lower, self._installed())
-        if upper == Mask((), "") and alias and self.case.runtime == "hip-5.2":
-            upper = None
-        if upper and alias:
-            winner, loser = Verdict(), Verdict()
-            shown = self._judge_upper(winner, upper, lower, below)
-            hidden = set(shown) - set(self._judge_upper(loser, alias, lower, below))
-            verdict.warnings |= loser.causes
-            if alias.entries and (hidden or winner.warnings):
-                verdict.warnings.add("alias-conflict")
-        upper = upper or alias
-        # HIP 5.2 knows no UUIDs in the upper layer.
-        verdict.is_doubtful = bool(upper and upper.is_uuid)
-        return self._judge_upper(verdict, upper, lower, below)
-
-    def _ascending(self, verdict, mask):
-        chosen = self._select(verdict, mask, self._installed())
-        if mask and list(mask.entries) != sorted(mask.entries):
-            verdict.warnings.add("mask-order")
-        return chosen if list(chosen) == sorted(chosen) else ()
-
-    def _judge_ascend(self, verdict, masks):
-        """The runtime does not read NPU_, which launchers set to narrow what it does read."""
-        own, alias = masks.get(ASCEND), masks.get(NPU)
-        if not alias or (own and own.entries == alias.entries):
-            return self._ascending(verdict, own)
-        if own and not set(alias.entries) <= set(own.entries):
-            verdict.warnings.add("alias-conflict")
-            return self._ascending(verdict, own)
-        verdict.causes.add("alias-obeyed")
-        if own:
-            verdict.warnings.add("alias-conflict")
-            verdict.choices.append(self._ascending(verdict, own))
-        return self._ascending(verdict, alias)
-
-    def _installed(self):
-        return tuple(range(self.case.installed))
-
-    def _judge_text(self, verdict):
-        own = VARIABLES[self.case.vendor]
-        for name, mask in self.typed.items():
-            if name not in own:
-                verdict.warnings.add("wrong-variable")
-            elif mask.flaw:
-                (verdict.warnings if mask.flaw == "mask-invalid" else verdict.causes).add(mask.flaw)
-        for name, mask in self.flawed:
-            # Nobody can tell a repair from a script that later writes the very same.
-            now = self._list(name)
-            if name in own and (now.entries if now else None) == mask.entries:
-                verdict.warnings.add(mask.flaw)
-
-    def unbounded(self):
-        """The verdict if there were no allocation."""
-        verdict, masks = Verdict(), self._masks()
-        self._judge_text(verdict)
-        if self.case.vendor == "amd":
-            verdict.meant = self._judge_amd(verdict, masks)
-        elif self.case.vendor == "ascend":
-            verdict.meant = self._judge_ascend(verdict, masks)
-        else:
-            verdict.meant = self._select(verdict, masks.get(CUDA), self._installed())
-        verdict.choices.append(verdict.meant)
-        verdict.silent += [()] * any(not mask.entries for mask in masks.values())
-        if verdict.is_doubtful or (not verdict.meant and any(m.entries for m in masks.values())):
-            verdict.warnings |= _BLAME_FOR_NO_DEVICE
-        return verdict
+        return {n: m for n, m in self.masks.items() if n in own and m.entries is not None}
 
     def _has_uuids(self):
-        return any(mask.is_uuid for mask in self._masks().values())
+        return any(mask.is_uuid for mask in self._lists().values())
 
-    def verdict(self):
-        verdict = self._bounded()
-        if self.twin:
-            other = self.twin.verdict()
-            verdict.silent += [*other.silent, other.meant] * (other.choices != verdict.choices)
-            verdict.choices += other.choices
-            verdict.causes |= other.causes
-            verdict.warnings |= other.warnings
-        return verdict
+    def _repaired(self):
+        masks, written, repairs = dict(self.masks), dict(self.written), {}
+        for name, (code, mask) in self.repairs.items():
+            if masks.get(name) == mask:
+                repairs[name] = code, mask
+        for name, mask in self.masks.items():
+            if mask.flaw in ("mask-spelling", "mask-duplicate"):
+                masks[name] = None if mask.entries is None else Mask(mask.entries)
+                repairs[name] = mask.flaw, masks[name]
+                if mask.entries:
+                    written.pop(name, None)
+        masks = {name: mask for name, mask in masks.items() if mask}
+        is_touched = self.is_touched or bool(repairs)
+        return replace(self, masks=masks, repairs=repairs, written=written, is_touched=is_touched)
+
+    def _yields(self, ours, name, theirs):
+        """Whether a mask that visshim wrote gives way to the one that somebody set in `name`."""
+        if name != ROCR:
+            # DeepSpeed gives each rank the list 0,1,... for the devices that it has counted.
+            has_rank = self.case.setting("LOCAL_RANK") is not None
+            is_count = theirs.entries == counted(len(ours.entries)) and not theirs.is_uuid
+            if has_rank and is_count and set(theirs.entries) - set(ours.entries):
+                return False
+            return name != NPU and theirs.entries != ours.entries
+        lists_more = theirs.entries == counted(len(theirs.entries)) and not theirs.is_uuid
+        lists_more &= set(ours.entries) < set(theirs.entries) and ROCR not in self.written
+        return bool(ours.entries) and not lists_more
+
+    def _given_way(self):
+        masks = dict(self.masks)
+        ours = {name: mask for name, mask in self.written.items() if masks.get(name) == mask}
+        theirs = {name: mask for name, mask in self._lists().items() if name not in ours}
+        if self.is_restored and {*theirs.values()} & {*ours.values()}:
+            raise Unspecified("a script writes the very list that visshim wrote")
+        if ROCR in self.written and ROCR not in masks and HIP in ours:
+            if ours[HIP] in theirs.values():
+                raise Unspecified("a script writes the very list that visshim wrote")
+            masks[HIP] = ours[HIP] = self.written[ROCR]
+        for name in [name for name in ours if name != ROCR or self.is_restored]:
+            if any(self._yields(ours[name], *other) for other in theirs.items()):
+                del masks[name], ours[name]
+        settled = replace(
+            self, masks=masks, written=ours, is_restored=self.is_restored and bool(ours)
+        )
+        return replace(settled, is_touched=True) if masks != self.masks else settled
+
+    def _writing(self, written, removed=()):
+        gone = {*written, *removed}
+        masks = {name: mask for name, mask in self.masks.items() if name not in gone}
+        repairs = {name: repair for name, repair in self.repairs.items() if name not in gone}
+        return replace(
+            self, masks=masks | written, written=written, repairs=repairs, is_restored=False
+        )
+
+    def _showing(self, devices, names):
+        """With `devices` in those variables. Over ROCR_, the others count from 0."""
+        written = dict.fromkeys(names, _clean(Mask(devices)))
+        if ROCR in names:
+            written = dict.fromkeys(names, Mask(counted(len(devices)))) | {ROCR: Mask(devices)}
+        return self._writing(written, removed=[CUDA] * (self.case.vendor == "amd"))
+
+    def with_visible(self, devices):
+        """With the variables that `run --visible` writes."""
+        if self.case.vendor != "amd":
+            return self._showing(devices, VARIABLES[self.case.vendor])
+        return self._showing(devices, (ROCR, HIP) if devices and ROCR in self._lists() else (HIP,))
+
+    def _settled(self):
+        settled = self._repaired()._given_way()
+        if self.allocation and not settled._lists():
+            restored = settled._writing({n: _clean(m) for n, m in self.allocation._lists().items()})
+            return replace(restored, repairs=settled.repairs, is_restored=True, is_touched=True)
+        return settled
+
+    def at_start(self):
+        """What a program finds when it starts. Shells and `env` find their variables untouched."""
+        settled = self._settled()
+        if self.case.vendor == "nvidia" and self.masks.keys() & {HIP, ROCR}:
+            settled = self._repaired()  # The runtime is not known yet, and may be AMD's.
+        settled = replace(settled._repaired(), inherited=None)
+        return replace(settled, inherited=settled)
+
+    def _unbounded(self, installed=None):
+        """What the variables give if there is no allocation."""
+        reading, masks = Reading(), self._lists()
+        machine = counted(installed or self.case.installed)
+        if self.case.vendor == "amd":
+            inherited = (self.inherited or self).masks
+            reading.devices = read_amd(reading, masks, machine, self.case.runtime, inherited)
+        elif self.case.vendor == "ascend":
+            reading.devices = read_ascend(reading, masks, machine, self.written)
+        else:
+            reading.devices = select(reading, masks.get(CUDA), machine)
+        reading.hides_all = not reading.devices and any(not m.entries for m in masks.values())
+        return reading
+
+    def _named(self):
+        """The devices that the variables name, whether they exist or not."""
+        return self._unbounded(_ANY_MACHINE).devices
+
+    def _counted_within(self):
+        """The devices named, as positions among those of the innermost `run`, if they can be."""
+        base, named = self.counted_in, self._named()
+        if self.case.setting("VISSHIM_MASKS") == "physical" or self._has_uuids():
+            return None
+        if any(base[entry] != entry for entry in self.allocation._named() if entry < len(base)):
+            return None  # That number could be read both ways.
+        lower = self._lists().get(ROCR, Mask(())).entries
+        return tuple(base[entry] for entry in named) if max(named + lower) < len(base) else None
 
     def _bounded(self):
-        verdict, allocation = self.unbounded(), self.allocation
-        if not allocation:
-            return verdict
-        masks = self._masks()
-        if masks.keys() <= {ROCR, NPU} and self.visible is not None:
-            # --visible sets several variables, and the script has left one of them.
-            verdict.silent += [self.visible] * (NPU in masks or self.visible != verdict.meant)
-            verdict.choices += [()] * (self.visible == ())
-        if "double-mask" in verdict.causes and verdict.meant == self.visible:
-            verdict.silent.append(self.visible)  # The script has written what --visible did.
-        if not masks or (self.was_unmasked and verdict.meant == allocation.devices):
-            verdict.warnings |= {"outside-allocation", *allocation.warnings}
-            verdict.causes |= {"outside-allocation"} if verdict.causes else set()
-        if not masks:
-            verdict.choices = [allocation.devices]
-            if self.case.vendor in ("amd", "ascend") and self.visible is not None:
-                verdict.choices.append(self.visible)
-                verdict.silent.append(self.visible)
-            if "no-device" in allocation.warnings:
-                verdict.choices.append(())  # As the mask did before it was removed.
-            if set(verdict.choices) != {verdict.meant}:
-                verdict.causes.add("outside-allocation")
-            return verdict
-        inside = [each for each in verdict.choices if set(each) <= set(allocation.devices)]
-        if inside != verdict.choices:
-            verdict.causes.add("outside-allocation")
-            inside.append(REFUSED)
-            # Only the upper layer is gone, which is a mask removed as much as a mask changed.
-            inside += [allocation.devices] * (masks.keys() == {ROCR} or self.was_unmasked)
-            if self.was_unmasked:
-                verdict.warnings |= {"alias-conflict", *allocation.warnings}
-        inside += [REFUSED] * ("no-device" in verdict.warnings)
-        if not allocation.is_certain or self._has_uuids():
-            verdict.warnings.add("allocation-unchecked")
-            inside += verdict.choices
-        verdict.choices = inside
-        return verdict
+        reading = self._unbounded()
+        if self.is_restored and "alias-obeyed" not in reading.findings:
+            reading.findings.add("outside-allocation")
+        if not self.allocation:
+            return reading
+        allowed, named = set(self.allocation._named()), set(self._named())
+        is_mixed = named and allowed and self._has_uuids() != self.allocation._has_uuids()
+        if is_mixed and max(named if self._has_uuids() else allowed) >= self.case.installed:
+            raise Unspecified("a UUID that no device has is compared with numbers")
+        has_new_lower = self.masks.get(ROCR) not in (None, self.allocation.masks.get(ROCR))
+        if has_new_lower and not named and not reading.hides_all:
+            raise Unspecified("a new ROCR_ leaves nothing for the list above it")
+        if named <= allowed:
+            return reading
+        if devices := self._counted_within():
+            reading.findings.discard("mask-out-of-range")
+            reading.findings.add("mask-relative")
+            reading.devices = select(reading, Mask(devices), counted(self.case.installed))
+        elif not allowed or not set(reading.devices) <= allowed:
+            reading.devices, reading.is_refused = (), True
+            reading.findings.add("outside-allocation")
+            reading.findings.discard("mask-out-of-range")
+        return reading
 
-    def reaches_outside(self, earlier):
-        if earlier._has_uuids() and not self._masks():
-            return True  # Nothing tells whether those were all the devices.
-        return not set(self.unbounded().meant) <= set(earlier.unbounded().meant)
+    def _text_findings(self):
+        own = VARIABLES[self.case.vendor]
+        repaired = {code for name, (code, _) in self.repairs.items() if name in own}
+        return repaired | {mask.flaw for mask in self._lists().values() if mask.flaw}
+
+    def _is_wider_than(self, earlier, devices):
+        before = earlier._unbounded()
+        is_outside = bool(earlier._named()) and not set(devices) <= set(earlier._named())
+        if is_outside and (before.findings | earlier._text_findings()) & _UNREADABLE:
+            raise Unspecified("a mask is compared with one that cannot be read")
+        if is_outside and earlier._has_uuids() and "mask-out-of-range" in before.findings:
+            raise Unspecified("a mask is compared with a UUID that no device has")
+        if self._lists() and earlier._lists() and self._has_uuids() != earlier._has_uuids():
+            return False  # Only an allocation is worth the child process that could compare them.
+        return self.allocation is None and is_outside
+
+    def read(self):
+        """What a process gets at its first call."""
+        settled = self._settled()
+        reading = settled._bounded()
+        reading.findings |= settled._text_findings()
+        if settled.is_restored and reading.hides_all and self.case.vendor == "ascend":
+            raise Unspecified("an allocation of no device takes the place of a removed mask")
+        if settled.is_restored and not self.is_restored:
+            reading.findings.discard("double-mask")  # Only the runtime sees what was put back.
+        reading.lists = self._entries()
+        if self._is_wider_than(self.inherited, reading.devices):
+            reading.findings.add("mask-widened")
+        if reading.findings & _UNREADABLE and len(reading.findings - _HARMLESS) > 1:
+            raise Unspecified("a list that cannot be read has a second mistake")
+        if reading.findings >= {"alias-conflict", "mask-relative"}:
+            raise Unspecified("which of two aliases is at fault where one is counted")
+        if reading.findings & {"outside-allocation", "mask-widened"}:
+            reading.findings.discard("alias-conflict")
+        if "mask-order" in reading.findings:
+            reading.devices = ()
+        for name, mask in settled.masks.items():
+            is_foreign = name not in (NPU, *VARIABLES[self.case.vendor]) and not settled._lists()
+            if is_foreign and mask.entries and len(mask.entries) < len(reading.devices):
+                reading.findings.add("wrong-variable")
+        # HIP 5.2 takes an empty mask for all devices.
+        reading.is_changed_silently |= settled.is_touched or (
+            self.case.runtime == "hip-5.2" and Mask((), "") in settled._lists().values()
+        )
+        return reading
 
     def after_run(self, visible):
-        """The variables that `visshim run` hands on."""
-        after = replace(self, twin=None if visible else self.twin and self.twin.after_run(None))
-        if visible:
-            own = VARIABLES[self.case.vendor]
-            name = {"ascend": ASCEND}.get(self.case.vendor, CUDA)
-            name = ROCR if ROCR in own and self._list(ROCR) else name
-            typed = {other: mask for other, mask in self.typed.items() if other not in own}
-            typed[name] = Mask(visible.entries, "plain" if visible.entries else "NoDevFiles")
-            after = replace(after, typed=typed, by_run=name, visible=visible.entries)
-        if after.allocation or not after._masks():
-            return after
-        verdict = after.unbounded()
-        has_fault = verdict.warnings & {"mask-out-of-range", "mask-order"}
-        is_certain = len(verdict.choices) == 1 and not (has_fault or after._has_uuids())
-        return replace(
-            after, allocation=Allocation(verdict.meant, frozenset(verdict.warnings), is_certain)
-        )
+        """What `visshim run` hands on, and what it makes of the mask."""
+        before = self._settled()
+        after = before.with_visible(visible.entries) if visible else before
+        bounded = after._bounded()
+        if (bounded.findings | after._text_findings()) & {*_UNREADABLE, "alias-conflict"}:
+            raise Unspecified("run records a mask whose meaning is in doubt")
+        names_missing = any(device >= self.case.installed for device in after._named())
+        if self.allocation and names_missing and not bounded.is_refused:
+            raise Unspecified("a nested run is given a device that does not exist")
+        reading = Reading(is_refused=bounded.is_refused)
+        reading.findings = bounded.findings & {"mask-relative"}
+        if bounded.is_refused:
+            reading.findings.add("outside-allocation")
+        # A scheduler writes ROCR_ afresh, but may pass on an alias from another step.
+        lower = before._lists().get(ROCR)
+        bound = replace(before, masks={ROCR: lower}) if lower and before._named() else before
+        if visible and after._is_wider_than(bound, bounded.devices):
+            reading.findings.add("mask-widened")
+        if "mask-relative" in reading.findings:
+            after = after._showing(after._counted_within(), after._lists())
+        if not after._lists():
+            return after, reading
+        allocation = self.allocation or after
+        counted_in = after._named() or allocation._named()
+        return replace(after, allocation=allocation, counted_in=counted_in), reading

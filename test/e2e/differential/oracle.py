@@ -1,262 +1,303 @@
-"""The verdict on a case's two outputs. The first promise allows a difference only like this:
-
-- The devices are those that the variables mean, or those that the runtime gives. A finding excuses
-  nothing else, and one that fits the cause must announce each change.
-- A finding must be true of the case, so a healthy one prints nothing.
-- Memory lands on the device that its thread selected, or where threads.py lets the thread be.
-
-The run without the shim is held to the same model with binding off, which tests the oracle itself.
-"""
+"""The one answer for a case: every line that it prints, each process's findings, and its status."""
 
 import copy
 import re
 from dataclasses import dataclass, field, replace
 
-from e2e.differential.case import CHANGES, CUDA, HIP, PROCESSES, THREADS, VARIABLES
-from e2e.differential.masks import REFUSED, Variables, Verdict
-from e2e.differential.script import key_of
-from e2e.differential.threads import Threads
+from e2e.differential.case import CHANGES, PROCESSES, Unspecified, key_of
+from e2e.differential.lists import Reading
+from e2e.differential.masks import Environment
+from e2e.differential.threads import Thread, Threads
+
+REFUSED = 123
+LAUNCHERS = "launchers"
 
 _REPORT = re.compile(r"(s[\d_]*|guard)=(.*)")
-_FINDING = re.compile(r"visshim(?:\[.*?:(\d+)\]|:)? (?!run:)([a-z-]+): .*")
-_INVALID_DEVICE = ("error 101", "error 107001")
-_RUN_REFUSES = 123
+_FINDING = re.compile(r"visshim(?:\[.*?:(\d+)\]|:)? ([a-z-]+): .*")
+_FAREWELL = re.compile(r"visshim(\S* info| run): .*")
+_ERROR = "error"
+_NO_DEVICE_FINDINGS = {"bad-ordinal", "devices-hidden"}
 
 
-class Harm(Exception):
-    """`kind` says which rule is broken, in words that stay the same while a case shrinks."""
+@dataclass
+class Answer:
+    status: int = 0
+    lines: list = field(default_factory=list)
+    """Each (key, value), in order. Any error is `error`, since the vendors' codes differ."""
+    findings: dict = field(default_factory=dict)
+    """The codes of each process that has any, by the key of its pid."""
+    stray_lines: list = field(default_factory=list)
+    """Anything else, such as a line that a process has printed twice."""
 
-    def __init__(self, kind, detail=""):
-        super().__init__(f"{kind}: {detail}" if detail else kind)
-        self.kind = kind
+
+@dataclass
+class Prediction(Answer):
+    is_natural: bool = True
+    """Whether every process gets the devices that the runtime gives without the shim."""
+    would_crash: set = field(default_factory=set)
+    """The keys of allocations with no device, which HIP 5.2 survives only after a count."""
 
 
-class Output:
-    """What one run wrote to its standard output and error, which were one file."""
-
-    def __init__(self, status, text):
-        self.status, self.text = status, text
-        self.values, self.findings, self.other_lines = {}, {}, []
-        owners = {}
-        for line in text.split("\n")[:-1]:
-            if report := _REPORT.fullmatch(line):
-                self.values[report[1]] = report[2]
-                if report[2].startswith("pid "):
-                    owners[report[2].removeprefix("pid ")] = report[1]
-            elif finding := _FINDING.fullmatch(line):
-                self.findings.setdefault(owners.get(finding[1], "launchers"), []).append(finding[2])
+def parse(status, text):
+    """The answer of a run whose standard output and error were one file."""
+    answer, owners, printed = Answer(status), {}, set()
+    for line in text.split("\n")[:-1]:
+        if report := _REPORT.fullmatch(line):
+            key, value = report.groups()
+            if value.startswith("pid "):
+                owners[value.removeprefix("pid ")] = key
+                printed.clear()
             else:
-                self.other_lines.append(line)
+                answer.lines.append((key, _ERROR if value.startswith(_ERROR) else value))
+        elif status == REFUSED and _FAREWELL.fullmatch(line):
+            continue
+        elif (finding := _FINDING.fullmatch(line)) and line not in printed:
+            answer.findings.setdefault(owners.get(finding[1], LAUNCHERS), set()).add(finding[2])
+            printed.update([line] if finding[1] in owners else [])
+        else:
+            answer.stray_lines.append(line)
+    return answer
+
+
+class _Refusal(Exception):
+    """Ends a process, and with it those that wait for it."""
 
 
 @dataclass
 class _Process:
     key: str
-    variables: Variables
-    started_with: Variables
-    threads: Threads
-    announced: set
-    """The findings of this process and of those that led to it."""
-    verdict: Verdict | None = None
-    devices: tuple = ()
+    environment: Environment
+    main: Thread = field(default_factory=lambda: Thread(is_main=True))
+    reading: Reading | None = None
+    """None until its first call to the runtime."""
+    threads: Threads | None = None
     is_forked_late: bool = False
-    warnings: set = field(default_factory=set)
+    reported: set = field(default_factory=set)
     pool: dict = field(default_factory=dict)
+    paused: dict = field(default_factory=dict)
+    """The rest of each paused block, by the number of its thread in the pool."""
 
 
-def _devices_in(text):
-    return () if not text or text.startswith("error") else tuple(map(int, text.split(",")))
+class _Walker:
+    """Walks a case as the job would. A block is a generator, which yields at a `pause`."""
 
+    def __init__(self, case, shim):
+        self.case, self.shim = case, shim
+        self.prediction = Prediction()
 
-def _own_listing(steps, path):
-    keys = [key_of((*path, index)) for index, step in enumerate(steps) if step.verb == "devices"]
-    return keys[0] if keys else None
+    def say(self, key, value):
+        self.prediction.lines.append((key, _ERROR if value is None else str(value)))
 
+    def report(self, key, codes):
+        if self.shim and codes:
+            self.prediction.findings.setdefault(key, set()).update(codes)
 
-class _Judge:
-    """Walks a case beside one output."""
+    def report_once(self, process, *codes):
+        self.report(process.key, set(codes) - process.reported)
+        process.reported.update(codes)
 
-    def __init__(self, case, output, plain=None):
-        self.case, self.output, self.plain = case, output, plain
-        self.listing = None
+    def start(self, process, thread):
+        """The first call fixes the devices."""
+        reading = process.reading = process.environment.read()
+        process.threads = Threads(self.case, len(reading.devices), thread, self.shim)
+        self.prediction.is_natural &= reading.is_natural
+        self.report_once(process, *reading.findings)
+        if reading.is_refused and self.case.setting("VISSHIM_REFUSAL") != "fail":
+            raise _Refusal
 
-    def require(self, holds, kind, detail=""):
-        if not holds:
-            raise Harm(
-                kind if self.plain else f"the oracle is wrong about the runtime ({kind})", detail
-            )
-
-    def check_findings(self, key, true_ones):
-        for code in self.output.findings.get(key, ()):
-            self.require(code in true_ones, f"a false {code}")
-
-    def check_devices(self, process):
-        """The first call fixes the devices, which the process lists at its end."""
-        verdict = process.verdict = process.variables.verdict()
-        listed = self.output.values.get(self.listing)
-        got = process.devices = _devices_in(listed)
-        if not self.plain:
-            is_right = not verdict.is_healthy or got == verdict.meant
-            return self.require(is_right, "other devices", f"{got}, not {verdict.meant}")
-
-        natural = _devices_in(self.plain.values.get(self.listing))
-        choices = verdict.choices + [natural] * verdict.is_doubtful
-        is_refused = REFUSED in choices and listed in _INVALID_DEVICE
-        self.require(is_refused or got in choices, "other devices", f"{got}, not one of {choices}")
-        if got != natural and got not in verdict.silent:
-            self.require(
-                process.announced & verdict.causes, "a silent change", f"{natural} to {got}"
-            )
-        process.warnings |= verdict.causes | verdict.warnings
-        if process.variables.reaches_outside(process.started_with):
-            process.warnings.add("mask-widened")
-        typed, alias = process.variables.typed, process.variables.typed.get(CUDA)
-        is_own = alias and alias != process.started_with.typed.get(CUDA)
-        if HIP in typed and is_own and not alias.entries:
-            process.warnings.add("alias-conflict")  # It hid the devices itself, in vain.
-
-    def check_place(self, process, thread, step, value):
-        """Holds the answer of `get` or `alloc` to where the thread may be."""
-        uses = step.verb == "alloc"
-        places = process.threads.places(thread, asks=not uses)
-        seen = None if value.startswith("error") else int(value)
-        if uses and seen is not None:
-            self.require(seen in process.devices, "memory on a hidden device", str(seen))
-            seen = process.devices.index(seen)
-        if any(place is not None and place >= len(process.devices) for place in places):
-            process.warnings.add("bad-ordinal")
-            return self.require(seen is None or not uses, "a thread is not where it was told to be")
-        self.require(seen in places, "a thread is elsewhere", f"on {seen}, not one of {[*places]}")
-        process.threads.observe(thread, seen, uses)
+    def can_set(self, process, logical):
+        """A static cudart refuses a bad ordinal itself, where the shim cannot see it."""
+        exists = logical < len(process.reading.devices)
+        if not exists and self.case.runtime != "cuda-static":
+            self.report_once(process, "bad-ordinal")
+        return exists
 
     def guard(self, process, thread, step, path):
-        count = len(process.devices)
-        places = process.threads.places(thread, asks=True)
-        if not step.argument and not thread.selected:
-            # This is work on the default device, or PyTorch selects it again.
-            process.threads.default_in_use |= 0 in places
-        if step.argument is None:
-            return self.block(process, thread, step.body, path)
-        if step.argument >= count or min(places) >= count:
-            return process.warnings.add("bad-ordinal")
-        process.threads.touch(step.argument)
-        thread.visiting.append(step.argument)
-        self.block(process, thread, step.body, path)
-        thread.visiting.pop()
-        thread.has_visited = True
+        """PyTorch's. On CUDA, it does not go back to a device that has no context."""
+        threads, remembered = process.threads, thread.remembered
+        before = threads.ask(thread) if remembered is None else remembered
+        if before is None:
+            return self.say("guard", None)
+        logical = before if step.argument is None else step.argument
+        if remembered is not None or logical != before:
+            if not self.can_set(process, logical):
+                return self.say("guard", None)
+            threads.set(thread, logical)
+        self.report_once(process, *threads.findings)
+        yield from self.block(process, thread, step.body, path)
+        if self.case.vendor == "nvidia" and before not in threads.opened:
+            thread.remembered = before
+            return None
+        thread.remembered = None
+        if threads.ask(thread) != before:
+            threads.set(thread, before)
+
+    def result(self, process, thread, step):
+        """What a call prints, or None if it fails."""
+        devices, threads = process.reading.devices, process.threads
+        if step.verb == "count":
+            return len(devices)
+        if step.verb == "devices":
+            return ",".join(map(str, devices))
+        if step.verb == "get":
+            return threads.ask(thread)
+        if step.verb == "alloc":
+            logical = threads.use(thread)
+            return None if logical is None else devices[logical]
+        if not self.can_set(process, step.argument):
+            if step.verb == "select":
+                raise Unspecified("PyTorch would throw, which the job cannot imitate")
+            return None
+        if step.verb == "init-device":
+            threads.open(step.argument)
+        else:
+            threads.set(thread, step.argument, by_pytorch=step.verb == "select")
+        return "ok"
+
+    def call_with_no_device(self, process, step, key):
+        is_explained = process.reading.is_refused or process.reported & _NO_DEVICE_FINDINGS
+        if step.verb == "alloc" and self.case.runtime == "hip-5.2":
+            self.prediction.would_crash.add(key)
+        elif not (is_explained or self.case.runtime == "cuda-static"):
+            if step.verb in ("set", "select", "init-device"):
+                self.report_once(process, "bad-ordinal")
+            elif step.verb == "alloc" and process.reading.hides_all:
+                self.report_once(process, "devices-hidden")
+        self.say("guard" if step.verb == "guard" else key, None)
 
     def call(self, process, thread, step, path):
-        if not process.verdict:
-            self.check_devices(process)
-        process.threads.call(thread)
-        value = self.output.values.get(key_of(path), "error")
-        count = len(process.devices)
-        if process.is_forked_late:
-            process.warnings.add("forked")
-        if not count or (process.is_forked_late and self.case.vendor == "nvidia"):
-            process.warnings.add("bad-ordinal")
-            if step.verb in ("alloc", "set"):
-                self.require(value.startswith("error"), "a device out of nowhere")
+        if not process.reading:
+            self.start(process, thread)
+        if process.is_forked_late and process.reading.devices:
+            self.report_once(process, "forked")
+        if process.environment.differs_from(process.reading):
+            # The count that ends each process shows it, unless a static cudart answers that itself.
+            if self.case.runtime != "cuda-static":
+                self.report_once(process, "late-mask")
+            elif step.verb != "devices":
+                raise Unspecified("which calls of a static cudart show a late mask")
+        if not process.reading.devices:
+            self.call_with_no_device(process, step, key_of(path))
+        elif process.is_forked_late and self.case.vendor == "nvidia" and step.verb != "count":
+            if step.verb == "get" and process.threads.named is not None:
+                raise Unspecified("CUDA fails in a forked child, but the shim knows the answer")
+            if step.argument is not None:
+                self.can_set(process, step.argument)
+            self.say(key_of(path), None)
         elif step.verb == "guard":
-            self.guard(process, thread, step, path)
-        elif step.verb in ("get", "alloc"):
-            self.check_place(process, thread, step, value)
-        elif step.verb == "count":
-            self.require(value == str(count), "the count is not that of the devices")
-        elif step.verb == "devices":
-            self.require(_devices_in(value) == process.devices, "the devices have changed")
-        elif step.argument >= count:
-            process.warnings.add("bad-ordinal")
-            self.require(value in _INVALID_DEVICE, "a bad ordinal is accepted")
+            yield from self.guard(process, thread, step, path)
         else:
-            self.require(value == "ok", "a selection fails", value)
-            process.threads.touch(step.argument)
-            if step.verb == "set":
-                process.threads.select(thread, step.argument)
+            self.say(key_of(path), self.result(process, thread, step))
+
+    def resume(self, process, number):
+        if number in process.paused and not next(process.paused[number], False):
+            del process.paused[number]
 
     def block(self, process, thread, steps, path):
         for index, step in enumerate(steps):
             here = (*path, index)
             if step.verb in CHANGES:
-                process.variables = process.variables.changed(step)
-                if process.verdict and step.argument in VARIABLES[self.case.vendor]:
-                    process.warnings.add("late-mask")
-            elif step.verb in THREADS:
-                other = process.pool.get(step.argument) or process.threads.start()
-                if step.verb == "pool":
-                    process.pool[step.argument] = other
-                self.block(process, other, step.body, here)
+                process.environment = process.environment.changed(step)
             elif step.verb in PROCESSES:
                 self.child(process, step, here)
+            elif step.verb == "pthread":
+                yield from self.block(process, Thread(), step.body, here)
+            elif step.verb == "pool":
+                while step.argument in process.paused:
+                    self.resume(process, step.argument)
+                member = process.pool.setdefault(step.argument, Thread())
+                process.paused[step.argument] = self.block(process, member, step.body, here)
+                self.resume(process, step.argument)
+            elif step.verb == "resume":
+                self.resume(process, step.argument)
+            elif step.verb == "pause":
+                yield True
             else:
-                self.call(process, thread, step, here)
+                yield from self.call(process, thread, step, here)
+                self.report_once(process, *process.threads.findings)
 
     def child(self, parent, step, path):
-        if step.verb != "fork":
-            process = self.new_process(parent.variables, parent.announced, path)
-        else:
+        if step.verb == "fork":
+            # The case is shared, and all else about the threads is copied.
+            main, threads = copy.deepcopy((parent.main, parent.threads), {id(self.case): self.case})
             process = replace(
                 parent,
                 key=key_of(path),
-                threads=copy.deepcopy(parent.threads),
-                announced=set(parent.announced),
-                warnings=set(parent.warnings),
+                main=main,
+                threads=threads,
+                is_forked_late=bool(parent.reading),
+                reported=set(parent.reported),
                 pool={},
-                is_forked_late=bool(parent.verdict),
+                paused={},
             )
-            process.threads.required = set()
+        else:
+            process = _Process(key_of(path), parent.environment.at_start())
         self.run(process, step.body, path)
 
-    def new_process(self, variables, announced, path):
-        default = None if self.case.vendor == "ascend" else 0
-        threads = Threads(default, self.case.named_device, binds=bool(self.plain))
-        return _Process(key_of(path), variables, variables, threads, set(announced))
-
     def run(self, process, steps, path):
-        outer, self.listing = self.listing, _own_listing(steps, path)
-        own = set(self.output.findings.get(process.key, ()))
-        process.announced |= own
-        self.block(process, process.threads.main, steps, path)
-        self.listing = outer
-        threads = process.threads
-        self.check_findings(process.key, process.warnings | threads.warnings | threads.required)
-        self.require(threads.required <= process.announced, "a thread is moved in silence")
+        for _ in self.block(process, process.main, steps, path):
+            raise AssertionError("only a thread of the pool can pause")
 
     def launch(self):
-        """The variables that the job gets, or None if `run` was right to refuse them."""
-        variables, true_ones = Variables(self.case), set()
-        for step in self.case.start:
-            variables = variables.changed(step)
-        may_refuse = must_refuse = False
+        """The environment that the launchers hand to the job."""
+        environment = Environment(self.case).changed(*self.case.start)
         for launcher in self.case.launchers:
-            for step in launcher.body:
-                variables = variables.changed(step)
-            if launcher.verb == "run":
-                before, variables = variables, variables.after_run(launcher.mask)
-                verdict = variables.verdict()
-                true_ones |= verdict.causes | verdict.warnings
-                true_ones |= {"mask-widened"} if variables.reaches_outside(before) else set()
-                may_refuse |= REFUSED in verdict.choices
-                must_refuse |= verdict.choices == [REFUSED] and bool(launcher.mask)
-        if not self.plain:
-            return variables
-        self.check_findings("launchers", true_ones)
-        if self.output.status == _RUN_REFUSES and may_refuse:
-            announced = self.output.findings.get("launchers", ())
-            return self.require("outside-allocation" in announced, "a silent refusal")
-        self.require(not must_refuse, "--visible leaves the allocation")
-        return variables
-
-    def judge(self):
-        variables = self.launch()
-        if variables:
-            self.require(self.output.status == 0, f"the job ends with {self.output.status}")
-            self.require(not self.output.other_lines, "stray output")
-            announced = self.output.findings.get("launchers", ())
-            self.run(self.new_process(variables, announced, ()), self.case.program, ())
+            if launcher.verb != "run":
+                environment = environment.through_shell(launcher.body)
+            else:
+                environment, reading = environment.after_run(launcher.mask)
+                self.prediction.is_natural &= reading.is_natural
+                self.report(LAUNCHERS, reading.findings)
+                if reading.is_refused:
+                    raise _Refusal
+        return environment
 
 
-def judge(case, plain, shimmed):
-    """Raises Harm unless the two outputs differ only as the promise allows."""
-    _Judge(case, plain).judge()
-    _Judge(case, shimmed, plain).judge()
+def predict(case, shim=True):
+    """Without `shim`, the answer holds only if it `is_natural`."""
+    walker = _Walker(case, shim)
+    try:
+        walker.run(_Process(key_of(()), walker.launch().at_start()), case.program, ())
+    except _Refusal:
+        walker.prediction.status = REFUSED
+        walker.prediction.is_natural = False
+    return walker.prediction
+
+
+@dataclass(frozen=True)
+class Harm:
+    kind: str
+    """Which rule is broken, in words that stay the same while a case shrinks."""
+    detail: str
+
+    def __str__(self):
+        return f"{self.kind}: {self.detail}"
+
+
+def _verb_at(steps, key):
+    if key == "guard":
+        return key
+    for index in key[1:].split("_"):
+        step = steps[int(index)]
+        steps = step.body
+    return step.verb
+
+
+def compare(case, expected, seen):
+    """The gravest way in which `seen` differs from `expected`, or None."""
+    if seen.status != expected.status:
+        return Harm(f"status {seen.status} for {expected.status}", f"expected {expected.findings}")
+    if seen.stray_lines:
+        return Harm("stray output", seen.stray_lines[0])
+    if seen.lines != expected.lines:
+        wrong = [pair for pair in expected.lines if pair not in seen.lines]
+        verbs = {_verb_at(case.program, key) for key, _ in wrong}
+        kind = "other devices" if verbs & {"devices", "count"} else "a thread is elsewhere"
+        return Harm(kind, "expected " + " ".join(value for _, value in expected.lines))
+    for key in expected.findings | seen.findings:
+        due, printed = expected.findings.get(key, set()), seen.findings.get(key, set())
+        if due != printed:
+            faults = [f"no {code}" for code in sorted(due - printed)]
+            faults += [f"a false {code}" for code in sorted(printed - due)]
+            return Harm(", ".join(faults), f"expected {sorted(due)} from {key}")
+    return None

@@ -13,7 +13,7 @@ import sys
 from dataclasses import dataclass
 from pathlib import Path
 
-from e2e.differential.oracle import Output
+from e2e.differential.oracle import parse, predict
 from e2e.differential.script import as_run, script
 from fakes import cuda
 from fakes.standins import STANDINS
@@ -55,9 +55,9 @@ def _job(runtime, steps):
     return [str(_JOBS.get(runtime, harness.HIP_JOB)), *steps]
 
 
-def _invocation(case, product, keys):
+def _invocation(case, product, would_crash, keys):
     """The variables and the words that run `case`, without visshim if `product` is None."""
-    spelled = script(case, bool(product), keys)
+    spelled = script(case, bool(product), would_crash, keys)
     launchers = [str(product.command) if word == "visshim" else word for word in spelled.launchers]
     preload = product.preload if product and case.preloaded else ()
     variables = _machine(case.runtime, case.installed, preload) | spelled.variables
@@ -66,11 +66,10 @@ def _invocation(case, product, keys):
 
 def _output(status, file):
     file.seek(0)
-    return Output(os.waitstatus_to_exitcode(status), file.read().decode(errors="replace"))
+    return os.waitstatus_to_exitcode(status), file.read().decode(errors="replace")
 
 
-def run(case, product, keys=True):
-    variables, argv = _invocation(case, product, keys)
+def _spawn(variables, argv):
     with open(os.memfd_create("output"), "rb", buffering=0) as file:
         streams = [(os.POSIX_SPAWN_DUP2, file.fileno(), stream) for stream in (1, 2)]
         pid = os.posix_spawn(_find(argv[0]), argv, variables, file_actions=streams, setpgroup=0)
@@ -78,6 +77,10 @@ def run(case, product, keys=True):
             if not select.select([end], [], [], TIME_LIMIT)[0]:
                 os.killpg(pid, signal.SIGKILL)
         return _output(os.waitpid(pid, 0)[1], file)
+
+
+def run(case, product, would_crash=()):
+    return parse(*_spawn(*_invocation(case, product, would_crash, keys=True)))
 
 
 class _Server:
@@ -129,14 +132,14 @@ def stop_servers():
         _servers.popitem()[1].stop()
 
 
-def run_plain(case):
+def run_plain(case, would_crash=()):
     """The same as run(case, None)."""
-    spelled = script(case, shim=False)
+    spelled = script(case, False, would_crash)
     variables = [f"setenv:{name}={text}" for name, text in spelled.variables.items()]
     machine = case.runtime, case.installed
     if machine not in _servers:
         _servers[machine] = _Server(*machine)
-    return _servers[machine].run(variables + spelled.steps)
+    return parse(*_servers[machine].run(variables + spelled.steps))
 
 
 def describe(case, harm, product):
@@ -144,10 +147,10 @@ def describe(case, harm, product):
     case = as_run(case)
     lines = [f"# {harm}"]
     for title, under in (("Without visshim", None), ("With it", product)):
-        variables, argv = _invocation(case, under, keys=False)
+        variables, argv = _invocation(case, under, predict(case).would_crash, keys=False)
         wanted = [f"{name}={text}" for name, text in variables.items() if name not in _FRUGAL]
         # A terminal would turn a pasted carriage return into a line feed.
         command = shlex.join(["env", "-i", *wanted, *argv]).replace("\r", "'\"$(printf '\\r')\"'")
         lines += [f"# {title}:", command]
-        lines += [f"#   {line}" for line in run(case, under, keys=False).text.splitlines()]
+        lines += [f"#   {line}" for line in _spawn(variables, argv)[1].splitlines()]
     return "\n".join(lines)

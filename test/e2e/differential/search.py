@@ -1,22 +1,30 @@
 """Judges cases, and shrinks one that fails."""
 
+import collections
 from dataclasses import replace
 
-from e2e.differential.case import CHANGES, PROCESSES, Mask, Step
+from e2e.differential.case import CHANGES, PROCESSES, Mask, Step, Unspecified
 from e2e.differential.generator import generate
-from e2e.differential.oracle import Harm, judge
+from e2e.differential.oracle import compare, predict
 from e2e.differential.running import run, run_plain
 from e2e.differential.script import as_run
+
+tally = collections.Counter()
 
 
 def harm_in(case, product):
     """The Harm that `product` does to `case`, or None."""
     case = as_run(case)
     try:
-        judge(case, run_plain(case), run(case, product))
-    except Harm as harm:
-        return harm
-    return None
+        expected = predict(case)
+    except Unspecified:
+        return None
+    if expected.is_natural:
+        tally["also run without the shim"] += 1
+        harm = compare(case, predict(case, shim=False), run_plain(case, expected.would_crash))
+        if harm:
+            return replace(harm, kind=f"the oracle is wrong about the runtime ({harm.kind})")
+    return compare(case, expected, run(case, product, expected.would_crash))
 
 
 def _simpler_masks(mask):
@@ -36,6 +44,8 @@ def _simpler_steps(steps):
         variants = [(replace(step, body=body),) for body in _simpler_steps(step.body)]
         if step.verb in ("pthread", "pool", "guard"):
             variants.insert(0, step.body)
+        if step.verb == "select":
+            variants.append((replace(step, verb="set"),))
         if step.verb in ("pool", "sh", "sh-exec"):
             variants.append((Step("pthread" if step.verb == "pool" else "env", body=step.body),))
         if step.mask:
@@ -74,10 +84,10 @@ def _simpler_cases(case):
     if case.launchers and case.launchers[0].body:
         first, *rest = case.launchers
         yield replace(case, start=case.start + first.body, launchers=tuple(rest))
-    if not case.launchers and case.program[0].verb in CHANGES:
+    if not case.launchers and case.program and case.program[0].verb in CHANGES:
         yield replace(case, start=case.start + case.program[:1], program=case.program[1:])
-    if case.named_device is not None:
-        yield replace(case, named_device=None)
+    for index in range(len(case.settings)):
+        yield replace(case, settings=case.settings[:index] + case.settings[index + 1 :])
     if not case.preloaded:
         yield replace(case, preloaded=True)
 
