@@ -1,14 +1,8 @@
 /* The variables to give a child. */
-#include <errno.h>
-#include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
-#include "api/session.h"
-#include "api/vendors.h"
+#include "api/api.h"
 #include "core/mask/mask.h"
-#include "util/text.h"
-#include "visshim.h"
 
 /* It lets vLLM unpickle whatever reaches its sockets, so it is passed on but never switched on. */
 #define INSECURE_SERIALIZATION "VLLM_ALLOW_INSECURE_SERIALIZATION"

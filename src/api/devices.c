@@ -1,9 +1,5 @@
 /* Counting, numbering and describing a platform's devices. */
-#include <errno.h>
-#include <stdlib.h>
-
-#include "api/session.h"
-#include "visshim.h"
+#include "api/api.h"
 
 struct visshim_devices {
     int count;

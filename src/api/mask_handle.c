@@ -1,11 +1,6 @@
 /* Masks as text. */
-#include <errno.h>
-#include <stdlib.h>
-#include <unistd.h>
-
-#include "api/vendors.h"
+#include "api/api.h"
 #include "core/plan/plan.h"
-#include "visshim.h"
 
 struct visshim_mask {
     struct arena arena;

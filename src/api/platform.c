@@ -1,13 +1,8 @@
 /* Opening a platform, and reading its findings. */
-#include <errno.h>
-#include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
-#include "api/session.h"
+#include "api/api.h"
 #include "probe/detect.h"
-#include "util/text.h"
-#include "visshim.h"
 
 const char *visshim_version(void)
 {
@@ -16,7 +11,7 @@ const char *visshim_version(void)
 
 static int find_runtime(const char *name, const struct vendor **vendor)
 {
-    struct arena arena = {0};
+    SCRATCH_ARENA(arena);
     bool installed = false;
 
     *vendor = name ? vendor_find(name) : detect_vendor(&arena, environ).vendor;
@@ -27,10 +22,7 @@ static int find_runtime(const char *name, const struct vendor **vendor)
 
         installed = locate_named(&locator, *vendor).path != NULL;
     }
-
-    int status = arena_status(&arena);
-    arena_release(&arena);
-    return status == 0 && !installed ? -ENOENT : status;
+    return arena.failed || installed ? arena_status(&arena) : -ENOENT;
 }
 
 int visshim_platform_open(visshim_platform **platform, const char *vendor)

@@ -1,12 +1,9 @@
 /* The shim, if the process has it. */
 #include <dlfcn.h>
-#include <errno.h>
 
-#include "api/session.h"
+#include "api/api.h"
 #include "core/findings/finding.h"
 #include "elf/object.h"
-#include "util/text.h"
-#include "visshim.h"
 
 /* NULL without the shim. A lookup by name would leave an error for the program's dlerror(). */
 #pragma weak visshim_preload_finding

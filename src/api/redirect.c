@@ -1,14 +1,10 @@
-/* Showing a runtime the planned mask without the shim, while the real environment stays as it is.
- */
+/* Showing a runtime the planned mask without the shim. The real environment stays as it is. */
 #include <dlfcn.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/auxv.h>
-#include <unistd.h>
 
-#include "api/session.h"
-#include "elf/patch.h"
-#include "util/text.h"
+#include "api/api.h"
+#include "elf/loaded.h"
 
 enum {
     LIBRARY_LIMIT = 128,
@@ -99,7 +95,7 @@ static void redirect_late_readers(const struct runtime_handle *runtime, const st
 {
     const struct interface *api = interface_with_plugin(vendor);
     const char *slash = strrchr(runtime->path, '/');
-    struct arena arena = {0};
+    SCRATCH_ARENA(arena);
 
     if (runtime->api == &cuda_runtime_api)
         redirect(dlopen(cuda_driver_api.libraries[0], RTLD_LAZY), NULL);
@@ -111,7 +107,6 @@ static void redirect_late_readers(const struct runtime_handle *runtime, const st
 
         redirect(companion ? companion : dlopen(api->companions[0].file, RTLD_LAZY), NULL);
     }
-    arena_release(&arena);
 }
 
 /*
@@ -132,7 +127,7 @@ static bool escapes_redirection(const struct runtime_handle *runtime, const stru
  */
 static struct answer count_under(const struct runtime_handle *runtime, char **view)
 {
-    struct arena arena = {0};
+    SCRATCH_ARENA(arena);
     char **untouched = environment_edit(&arena, view, NULL);
     size_t size = environment_length(view) * sizeof *view;
     char **real = __atomic_exchange_n(&environ, view, __ATOMIC_ACQ_REL);
@@ -141,7 +136,6 @@ static struct answer count_under(const struct runtime_handle *runtime, char **vi
     if (!untouched || memcmp(untouched, view, size) == 0)
         __atomic_compare_exchange_n(&environ, &view, real, false, __ATOMIC_ACQ_REL,
                                     __ATOMIC_ACQUIRE);
-    arena_release(&arena);
     answer.missed_view = true;
     return answer;
 }

@@ -1,15 +1,10 @@
-#include "api/session.h"
-
-#include <errno.h>
 #include <stdatomic.h>
 #include <string.h>
-#include <unistd.h>
 
+#include "api/api.h"
 #include "core/bind/finding_calls.h"
 #include "probe/prediction.h"
 #include "util/machine.h"
-#include "util/text.h"
-#include "visshim.h"
 
 /* In the registry's order, and then the unknown vendor's. */
 static struct session *_Atomic sessions[VENDOR_LIMIT + 1];
@@ -128,11 +123,11 @@ static int judge(struct arena *arena, struct session *session, const struct answ
     return count;
 }
 
-static int start(struct arena *arena, struct arena *scratch, struct session *session,
-                 const char *name)
+static int start(struct arena *arena, struct session *session, const char *name)
 {
+    SCRATCH_ARENA(scratch);
     struct runtime_handle *runtime = &session->runtime;
-    struct locator locator = locator_make(scratch);
+    struct locator locator = locator_make(&scratch);
     struct site location = locate_named(&locator, session->vendor);
     atomic_bool *is_ours = &loaded_here[vendor_index(session->vendor)];
     struct answer answer = {0};
@@ -145,7 +140,7 @@ static int start(struct arena *arena, struct arena *scratch, struct session *ses
         location.path = text_copy(arena, location.path, strlen(location.path));
     int status = make_plan(arena, session, name, find_neighbours(&locator, session->vendor),
                            !was_loaded && !visshim_preload_active());
-    if (status < 0 || (status = arena_status(scratch)) < 0 ||
+    if (status < 0 || (status = arena_status(&scratch)) < 0 ||
         (status = runtime_open(arena, session->vendor, location, runtime, &session->findings)) < 0)
         return status;
 
@@ -180,14 +175,12 @@ static void start_and_publish(const visshim_platform *platform)
 {
     struct session *earlier = session_of(platform);
     struct arena arena = {0};
-    struct arena scratch = {0};
     struct session *session = arena_alloc(&arena, sizeof *session);
 
     if (!session)
         return;
     *session = (struct session){.vendor = platform->vendor, .starter = getpid()};
-    session->status = start(&arena, &scratch, session, text_join(&arena, platform->name, "", ""));
-    arena_release(&scratch);
+    session->status = start(&arena, session, text_join(&arena, platform->name, "", ""));
 
     const struct finding *failure =
         earlier ? findings_find(earlier->findings, FINDING_RUNTIME_ERROR) : NULL;

@@ -1,10 +1,7 @@
 /* Carrying a choice of device from thread to thread. */
-#include <errno.h>
 #include <stdatomic.h>
-#include <stdlib.h>
 
-#include "api/session.h"
-#include "visshim.h"
+#include "api/api.h"
 
 struct visshim_state {
     /* Set-device and the ordinal, or else set-context and the device's primary context. */
@@ -123,13 +120,11 @@ int visshim_state_new(visshim_state **state, visshim_platform *platform, int ind
     made->logical = index < 0 ? 0 : index;
     made->ordinal = numbering_to_ordinal(&session->numbering, made->logical);
 
-    if (session->runtime.api->handles) {
-        *state = made;
-        return 0;
-    }
-
-    int status = session->runtime.api->set_function ? take_device(made, &session->runtime)
-                                                    : take_primary_context(made, &session->runtime);
+    int status = 0;
+    if (session->runtime.api->set_function)
+        status = take_device(made, &session->runtime);
+    else if (!session->runtime.api->handles)
+        status = take_primary_context(made, &session->runtime);
     if (status < 0)
         visshim_state_free(made);
     else

@@ -1,12 +1,6 @@
 /* The registry, as the API shows it. */
-#include "api/vendors.h"
-
-#include <errno.h>
-#include <unistd.h>
-
+#include "api/api.h"
 #include "probe/detect.h"
-#include "util/text.h"
-#include "visshim.h"
 
 int vendors_look_up(const char *name, const struct vendor **vendor)
 {
@@ -42,17 +36,13 @@ int visshim_vendor_name(int index, const char **vendor)
 
 int visshim_vendor_detect(const char **vendor)
 {
-    struct arena arena = {0};
-
     if (!vendor)
         return -EINVAL;
 
+    SCRATCH_ARENA(arena);
     struct detection detection = detect_vendor(&arena, environ);
-    int status = arena_status(&arena);
-
-    arena_release(&arena);
     *vendor = detection.basis >= DETECTED_NODES ? detection.vendor->name : cpu_vendor.name;
-    return status;
+    return arena_status(&arena);
 }
 
 int visshim_vendor_variable(const char *vendor, int index, const char **variable)

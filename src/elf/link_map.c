@@ -1,4 +1,4 @@
-#include "elf/link_map.h"
+#include "elf/loaded.h"
 
 /* glibc's struct r_debug_extended and struct dl_find_object, which older headers lack. */
 struct debug_namespace {

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "util/line_search.h"
+#include "util/kernel.h"
 
 static int add_one(struct dl_phdr_info *info, size_t size, void *context)
 {

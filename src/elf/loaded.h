@@ -1,4 +1,4 @@
-/* The objects that are loaded in this process. */
+/* The objects that are loaded in this process: listing them, and writing to them. */
 #pragma once
 
 #include "elf/object.h"
@@ -30,6 +30,58 @@ const struct object *objects_find(const struct objects *objects, const char *nam
 /** The address of that definition, or 0. */
 uintptr_t objects_address(const struct objects *objects, const char *name);
 
-/** The path of the file that is mapped at @p address, or NULL. Unlike dladdr(), it takes no lock.
- */
+/** The path of the file that is mapped at @p address, or NULL. dladdr() would take a lock. */
 const char *mapping_file_at(struct arena *arena, const void *address);
+
+/* link_map.c: the loader's list as a debugger sees it, which can be read without its lock. */
+
+/** @p program is the first object. Without its DT_DEBUG, the functions below give NULL or false. */
+void link_map_start(const struct object *program);
+
+/** The head of each namespace's list, from 0; NULL past the last. */
+const struct link_map *link_map_head(size_t namespace_index);
+
+/** The last object of the first namespace. The search is quick if @p near is in one of the last. */
+const struct link_map *link_map_tail(const void *near);
+
+/** Whether @p address is in the object's `_init`, from which it calls __gmon_start__(). */
+bool link_map_initialises_at(const struct link_map *map, const void *address);
+
+/** Whether no other thread exists, to change the list. Only glibc 2.34 and later can tell. */
+bool link_map_is_stable(void);
+
+/* patch.c: writing to an object's symbol table and GOT, which are in read-only pages. */
+
+/** Start from `{.object = ...}`, and end with patch_finish(). */
+struct patch {
+    const struct object *object;
+    /** For threads that may race: one that sealed a page again could crash another that writes. */
+    bool stays_writable;
+    uintptr_t start; /**< The run of pages that is writable now. */
+    uintptr_t end;
+    int protection; /**< What they had before. */
+    int error;
+};
+
+/** Writes one word. After a failure it does nothing more. */
+void patch_word(struct patch *patch, void *place, uintptr_t value);
+
+/** Restores the protection. Returns 0, or the negative errno with which mprotect() refused. */
+int patch_finish(struct patch *patch);
+
+/** One function whose callers are to reach @p target instead. */
+struct redirect {
+    const char *name;
+    uintptr_t target;
+    _Atomic uintptr_t *real; /**< Gets the function's own address before any call is redirected. */
+};
+
+/**
+ * Redirects functions that @p owner defines, and skips the other names. It rewrites their symbols,
+ * so that dlsym() and every later binding give the target, and then the slots of @p callers that
+ * are bound already. Calls that the linker resolved inside @p owner are not affected.
+ *
+ * Returns 0, or the first error of patch_finish().
+ */
+int patch_redirect(const struct object *owner, const struct redirect *redirects, size_t count,
+                   const struct objects *callers);

@@ -1,9 +1,9 @@
-#include "elf/patch.h"
-
 #include <errno.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
+
+#include "elf/loaded.h"
 
 /* Writable pages count against a machine's commit limit, and a driver's code can be 100 MB. */
 enum {

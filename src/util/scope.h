@@ -8,6 +8,12 @@
 /** Declares an empty arena, which is released at the end of the block. */
 #define SCRATCH_ARENA(name) __attribute__((cleanup(arena_release))) struct arena name = {0}
 
+/** As arena_release(), for an arena that is stored in its own memory. */
+static inline void arena_free(struct arena arena)
+{
+    arena_release(&arena);
+}
+
 /** At the end of the block, errno gets back the value that it has here. */
 #define KEEP_ERRNO __attribute__((cleanup(errno_restore), unused)) const int saved_errno = errno
 

@@ -1,12 +1,6 @@
 /* Every call that a stub could not simply pass on. */
-#include "registry/vendor.h"
-#include "shim/dispatch/intercept.h"
 #include "shim/dispatch/route.h"
 #include "shim/dispatch/translate.h"
-#include "shim/runtime/bind.h"
-#include "shim/runtime/companion.h"
-#include "shim/runtime/explain.h"
-#include "shim/runtime/start.h"
 
 /* What call_enter() is to do: jump to the real function, or return the frame's first word. */
 enum outcome {
@@ -69,12 +63,12 @@ static inline struct readiness make_ready(const struct call *call, struct thread
     struct readiness readiness = {.answer = CHOICE_NONE, .lasts = true};
 
     if (state->runtime->is_inherited)
-        explain(call, TROUBLE_FORKED, 0);
+        explain(call, FINDING_FORKED, 0);
     if (state->numbering.count && need != NEEDS_MASK && need != NEEDS_START)
         return bind_thread(call, own, need);
     if (!state->numbering.count) {
         readiness.error = verdict(call);
-        start_explain_no_device(call, state->planned);
+        explain_no_device(call, state->planned);
     }
     if (need == NEEDS_MASK)
         explain_late_mask(call, true);
@@ -120,7 +114,7 @@ static enum outcome enter_unstarted(struct call *call, const struct frame *frame
         route_past(call->hook);
         return JUMP;
     }
-    start_explain_no_device(call, planned);
+    explain_no_device(call, planned);
     if (call->function->role != ROLE_INIT || findings_refuse(planned->plan.findings)) {
         start_library(call, planned, 0);
         return call->state ? enter_started(call, frame) : JUMP;

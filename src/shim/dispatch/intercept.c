@@ -1,11 +1,7 @@
-#include "shim/dispatch/intercept.h"
-
 #include <string.h>
 
 #include "shim/dispatch/route.h"
 #include "shim/dispatch/translate.h"
-#include "shim/runtime/bind.h"
-#include "shim/runtime/explain.h"
 
 typedef intptr_t (*short_function)(uintptr_t, uintptr_t, uintptr_t, uintptr_t, uintptr_t,
                                    uintptr_t);
@@ -62,7 +58,7 @@ static void explain_failure(const struct call *call, const struct frame *frame, 
     if (translate_find_stray(arguments, call->function, count, &logical) ||
         (call->function->role == ROLE_SET_DEVICE && logical < 0 &&
          error == call->api->invalid_device))
-        explain(call, TROUBLE_BAD_ORDINAL, logical);
+        explain(call, FINDING_BAD_ORDINAL, logical);
 }
 
 static inline void note_success(const struct call *call, const struct frame *frame)

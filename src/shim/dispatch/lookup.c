@@ -1,9 +1,5 @@
 /* The functions that a runtime hands out by name, past the loader. */
-#include "registry/vendor.h"
 #include "shim/dispatch/route.h"
-#include "shim/report/report.h"
-#include "shim/runtime/library.h"
-#include "util/text.h"
 
 /* Whether the name alone does not tell the signature, because a version of it has its own row. */
 static bool is_ambiguous(const struct interface *api, const char *name)

@@ -10,13 +10,12 @@ _Static_assert(offsetof(struct thread_library, cells[NEEDS_MASK]) + CELL_TO_QUIC
                    offsetof(struct thread_library, quick),
                "enter_selecting relies on this layout");
 
-#ifdef __x86_64__
-
-/* Read by enter_keeping_all. */
+/* Read by enter_keeping_all on x86-64. */
 _Atomic int hook_xsave;
 
 static void prepare_processor(void)
 {
+#ifdef __x86_64__
     const unsigned state_leaf = 0xd;
     const unsigned has_xgetbv_1 = 1U << 2;
     unsigned eax, ebx, ecx, edx;
@@ -30,15 +29,8 @@ static void prepare_processor(void)
     }
     __cpuid_count(state_leaf, 1, eax, ebx, ecx, edx);
     hook_xsave = eax & has_xgetbv_1 ? XSAVE_TRACKED : XSAVE_PRESENT;
-}
-
-#else
-
-static void prepare_processor(void)
-{
-}
-
 #endif
+}
 
 struct hook *route_new(struct library *library, uintptr_t real, const char *name)
 {

@@ -3,22 +3,9 @@
 #include <errno.h>
 #include <string.h>
 
-#include "shim/dispatch/translate_layout.h"
-
-/** The number of ordinals in a row. */
-static size_t length_of(const struct function *function)
-{
-    size_t length = 0;
-
-    while (length < FUNCTION_ORDINAL_LIMIT && function->ordinals[length].carrier != CARRIES_NOTHING)
-        length++;
-    return length;
-}
-
-static void *pointer_in(uintptr_t argument)
-{
-    return (void *)argument; /* NOLINT(performance-no-int-to-ptr): a register held the pointer. */
-}
+#define FOR_EACH_ORDINAL(item, function)                      \
+    for (const struct ordinal *(item) = (function)->ordinals; \
+         (item) < (function)->ordinals + FUNCTION_ORDINAL_LIMIT && (item)->carrier; (item)++)
 
 /** The upper half of a register that holds an `int` is undefined, and no real count needs it. */
 static size_t count_in(const uintptr_t *arguments, uint8_t index)
@@ -32,16 +19,13 @@ static struct structures structures_in(const uintptr_t *arguments, const struct 
 {
     const uintptr_t *argument = &arguments[ordinal->argument];
 
-    switch (ordinal->carrier) {
-    case CARRIES_VALUE:
+    if (ordinal->carrier == CARRIES_VALUE)
         return (struct structures){&registry_layouts[LAYOUT_ORDINAL], (char *)argument, 1};
-    case CARRIES_LOCATION:
+    if (ordinal->carrier == CARRIES_LOCATION)
         return (struct structures){&registry_layouts[LAYOUT_LOCATION], (char *)argument, 1};
-    default:
-        return (struct structures){
-            &registry_layouts[ordinal->shape], pointer_in(*argument),
-            ordinal->carrier == CARRIES_INPUT ? count_in(arguments, ordinal->count) : 1};
-    }
+    return (struct structures){
+        &registry_layouts[ordinal->shape], (void *)*argument,
+        ordinal->carrier == CARRIES_INPUT ? count_in(arguments, ordinal->count) : 1};
 }
 
 _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ &&
@@ -63,16 +47,6 @@ const struct function *translate_revision(const struct function *function,
     return function;
 }
 
-static char *reserve(struct translation *call, size_t size)
-{
-    size_t rounded = (size + sizeof(uintptr_t) - 1) & ~(sizeof(uintptr_t) - 1);
-
-    if (rounded > sizeof(call->scratch) - call->scratch_used)
-        return arena_alloc(&call->arena, size);
-    call->scratch_used += rounded;
-    return call->scratch + call->scratch_used - rounded;
-}
-
 static int copy_input(struct translation *call, const struct ordinal *ordinal,
                       const struct numbering *numbering)
 {
@@ -83,7 +57,7 @@ static int copy_input(struct translation *call, const struct ordinal *ordinal,
         return 0;
 
     size_t size = input.count * input.layout->size;
-    char *copy = reserve(call, size);
+    char *copy = arena_alloc(&call->arena, size);
 
     if (!copy)
         return -ENOMEM;
@@ -102,7 +76,7 @@ static int lend_list(struct translation *call, const struct ordinal *ordinal,
         (sized && count_in(call->arguments, ordinal->size) < (size_t)numbering->count))
         return 0;
 
-    char *list = reserve(call, (size_t)numbering->runtime_count * sizeof(int));
+    char *list = arena_alloc(&call->arena, (size_t)numbering->runtime_count * sizeof(int));
 
     if (!list)
         return -ENOMEM;
@@ -116,13 +90,11 @@ int translate_in(struct translation *call, const struct function *function,
                  const struct numbering *numbering)
 {
     call->arena = (struct arena){0};
-    call->scratch_used = 0;
-    for (size_t i = 0, length = length_of(function); i < length; i++) {
-        const struct ordinal *ordinal = &function->ordinals[i];
+    FOR_EACH_ORDINAL (ordinal, function) {
         uintptr_t *argument = &call->arguments[ordinal->argument];
         int status = 0;
 
-        call->originals[i] = *argument;
+        call->originals[ordinal - function->ordinals] = *argument;
         if (ordinal->carrier == CARRIES_VALUE)
             *argument = (uintptr_t)numbering_to_ordinal(numbering, (int)*argument);
         else if (ordinal->carrier == CARRIES_LOCATION)
@@ -158,8 +130,8 @@ static size_t show_list(const struct numbering *numbering, int *list, size_t len
 static void show_found_list(const struct translation *call, const struct ordinal *ordinal,
                             const struct numbering *numbering)
 {
-    int *list = pointer_in(call->arguments[ordinal->argument]);
-    unsigned *found = pointer_in(call->arguments[ordinal->count]);
+    int *list = (void *)call->arguments[ordinal->argument];
+    unsigned *found = (void *)call->arguments[ordinal->count];
     size_t room = count_in(call->arguments, ordinal->size);
 
     if (!list || !found)
@@ -227,15 +199,15 @@ static void show_attributes(const struct translation *call, const struct ordinal
     uintptr_t size = sized ? call->arguments[ordinal->size] : sizeof(int);
 
     if (ordinal->count == NO_ARGUMENT) {
-        show_attribute(call, ordinal, numbering, (int)number, pointer_in(buffer), size);
+        show_attribute(call, ordinal, numbering, (int)number, (void *)buffer, size);
         return;
     }
     if (!buffer || !number || !size)
         return;
 
-    int *const *buffers = pointer_in(buffer);
-    const int *numbers = pointer_in(number);
-    const size_t *sizes = pointer_in(size);
+    int *const *buffers = (void *)buffer;
+    const int *numbers = (void *)number;
+    const size_t *sizes = (void *)size;
 
     for (size_t i = 0; i < count_in(call->arguments, ordinal->count); i++)
         show_attribute(call, ordinal, numbering, numbers[i], buffers[i], sized ? sizes[i] : size);
@@ -260,27 +232,19 @@ static int show_result(const struct ordinal *ordinal, const struct numbering *nu
 static int show_output(const struct translation *call, const struct ordinal *ordinal,
                        const struct numbering *numbering, uintptr_t original)
 {
-    switch (ordinal->carrier) {
-    case CARRIES_RESULT:
-    case CARRIES_FOUND:
-        return show_result(ordinal, numbering, pointer_in(original));
-    case CARRIES_FOUND_LIST:
-        show_found_list(call, ordinal, numbering);
-        return 0;
-    case CARRIES_ALL:
-        show_all(call, ordinal, numbering, pointer_in(original));
-        return 0;
-    case CARRIES_INPUT:
-        structures_write_back(structures_in(call->arguments, ordinal), pointer_in(original));
-        return 0;
-    case CARRIES_OUTPUT:
+    if (ordinal->carrier == CARRIES_RESULT || ordinal->carrier == CARRIES_FOUND)
+        return show_result(ordinal, numbering, (void *)original);
+    if (ordinal->carrier == CARRIES_OUTPUT)
         return structures_rewrite(structures_in(call->arguments, ordinal), numbering, TO_PROGRAM);
-    case CARRIES_ATTRIBUTE:
+    if (ordinal->carrier == CARRIES_FOUND_LIST)
+        show_found_list(call, ordinal, numbering);
+    else if (ordinal->carrier == CARRIES_ALL)
+        show_all(call, ordinal, numbering, (void *)original);
+    else if (ordinal->carrier == CARRIES_INPUT)
+        structures_write_back(structures_in(call->arguments, ordinal), (void *)original);
+    else if (ordinal->carrier == CARRIES_ATTRIBUTE)
         show_attributes(call, ordinal, numbering);
-        return 0;
-    default:
-        return 0;
-    }
+    return 0;
 }
 
 int translate_out(struct translation *call, const struct function *function,
@@ -289,24 +253,21 @@ int translate_out(struct translation *call, const struct function *function,
     bool succeeded = (int)*result == 0;
     int status = 0;
 
-    for (size_t i = 0, length = length_of(function); i < length && status == 0; i++) {
-        const struct ordinal *ordinal = &function->ordinals[i];
-
+    FOR_EACH_ORDINAL (ordinal, function) {
         if (ordinal->carrier == CARRIES_RETURN)
             *result = numbering_show(numbering, (int)*result, 0);
-        else if (succeeded && ordinal->carrier != CARRIES_VALUE)
-            status = show_output(call, ordinal, numbering, call->originals[i]);
+        else if (succeeded && status == 0)
+            status = show_output(call, ordinal, numbering,
+                                 call->originals[ordinal - function->ordinals]);
     }
-    if (call->arena.blocks)
-        arena_release(&call->arena);
+    arena_release(&call->arena);
     return status;
 }
 
 bool translate_find_stray(const uintptr_t *arguments, const struct function *function, int count,
                           int *logical)
 {
-    for (size_t i = 0, length = length_of(function); i < length; i++) {
-        const struct ordinal *ordinal = &function->ordinals[i];
+    FOR_EACH_ORDINAL (ordinal, function) {
         int highest =
             is_input(ordinal) ? structures_highest(structures_in(arguments, ordinal)) : -1;
 
@@ -320,8 +281,8 @@ bool translate_find_stray(const uintptr_t *arguments, const struct function *fun
 
 bool translate_takes_ordinals(const struct function *function)
 {
-    for (size_t i = 0, length = length_of(function); i < length; i++)
-        if (is_input(&function->ordinals[i]))
+    FOR_EACH_ORDINAL (ordinal, function)
+        if (is_input(ordinal))
             return true;
     return false;
 }

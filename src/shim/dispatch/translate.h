@@ -6,10 +6,6 @@
 #include "core/plan/plan.h"
 #include "util/arena.h"
 
-enum {
-    TRANSLATION_SCRATCH_SIZE = 512,
-};
-
 typedef int (*query_function)(uintptr_t, uintptr_t, uintptr_t, uintptr_t, uintptr_t, uintptr_t);
 
 /** One call in progress. Set `arguments` and `target`, and leave the rest to translate_in(). */
@@ -22,9 +18,7 @@ struct translation {
     query_function target;
 
     uintptr_t originals[FUNCTION_ORDINAL_LIMIT]; /**< The pointers that copies stand in for. */
-    struct arena arena;                          /**< Copies that do not fit in the scratch. */
-    size_t scratch_used;
-    _Alignas(uintptr_t) char scratch[TRANSLATION_SCRATCH_SIZE];
+    struct arena arena;                          /**< The copies. */
 };
 
 /** The row for one library, given the first @p function of its name. */
@@ -57,3 +51,30 @@ bool translate_takes_ordinals(const struct function *function);
 
 /** Whether the function returns an ordinal in place of an error code. */
 bool translate_returns_ordinal(const struct function *function);
+
+/* translate_layout.c: the ordinals inside structures, as their layouts describe them. */
+
+/** Structures of one layout, side by side. */
+struct structures {
+    const struct layout *layout;
+    char *first;
+    size_t count;
+};
+
+enum direction {
+    TO_RUNTIME,
+    TO_PROGRAM,
+};
+
+/** The highest index that they hold; negative if they name no device. */
+int structures_highest(struct structures structures);
+
+/**
+ * Rewrites them in place. A list that they point to is not written, but replaced by a copy that
+ * lasts as long as the process. Returns 0 or -ENOMEM.
+ */
+int structures_rewrite(struct structures structures, const struct numbering *numbering,
+                       enum direction direction);
+
+/** Gives @p originals what the runtime wrote into @p copies, which stood in for them. */
+void structures_write_back(struct structures copies, char *originals);

@@ -1,10 +1,8 @@
-#include "shim/dispatch/translate_layout.h"
-
 #include <errno.h>
 #include <stdatomic.h>
 #include <string.h>
 
-#include "util/arena.h"
+#include "shim/dispatch/translate.h"
 
 enum {
     DEVICE_BIT_COUNT = 32,
@@ -67,19 +65,9 @@ static void walk_store(const struct walk *walk, char *first)
     memcpy(first + walk->offset, &walk->value, field_sizes[walk->kind]);
 }
 
-static struct walk walk_list(struct access_list list)
+static struct structures structures_of(struct access_list list)
 {
-    return (struct walk){.structures = {&registry_layouts[LAYOUT_ACCESS], list.first, list.count}};
-}
-
-static int highest_in_list(struct access_list list)
-{
-    int highest = -1;
-
-    for (struct walk walk = walk_list(list); walk_next(&walk);)
-        if (walk.value.location.ordinal > highest)
-            highest = walk.value.location.ordinal;
-    return highest;
+    return (struct structures){&registry_layouts[LAYOUT_ACCESS], list.first, list.count};
 }
 
 static int highest_in_field(enum field_kind kind, const union value *value)
@@ -92,7 +80,7 @@ static int highest_in_field(enum field_kind kind, const union value *value)
     case FIELD_DEVICE_BITS:
         return value->bits ? DEVICE_BIT_COUNT - 1 - __builtin_clz(value->bits) : -1;
     case FIELD_ACCESS_LIST:
-        return highest_in_list(value->list);
+        return structures_highest(structures_of(value->list));
     default:
         return -1;
     }
@@ -164,7 +152,7 @@ static char *keep(struct kept_list *fresh, struct arena *its_arena)
 static int renumber_list(const struct numbering *numbering, enum direction direction,
                          struct access_list *list)
 {
-    if (highest_in_list(*list) < 0)
+    if (structures_highest(structures_of(*list)) < 0)
         return 0;
 
     struct arena arena = {0};
@@ -175,12 +163,8 @@ static int renumber_list(const struct numbering *numbering, enum direction direc
         return -ENOMEM;
     copy->size = size;
     memcpy(copy->bytes, list->first, size);
-    for (struct walk walk = walk_list(*list); walk_next(&walk);) {
-        int *ordinal = &walk.value.location.ordinal;
-
-        *ordinal = renumber(numbering, direction, *ordinal, NO_DEVICE_ORDINAL);
-        walk_store(&walk, copy->bytes);
-    }
+    list->first = copy->bytes;
+    structures_rewrite(structures_of(*list), numbering, direction);
     list->first = keep(copy, &arena);
     return 0;
 }

@@ -1,5 +1,3 @@
-#include "shim/report/record_file.h"
-
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
@@ -7,6 +5,7 @@
 #include <sys/mman.h>
 #include <sys/stat.h>
 
+#include "shim/report/report.h"
 #include "util/kernel.h"
 
 /* The headers of glibc 2.17 are older than memfd_create() and O_TMPFILE. */
@@ -54,13 +53,12 @@ static bool descriptor_is_ours(void)
 static bool size_is_allowed(void)
 {
     static const char key[] = "Max file size";
-    struct arena arena = {0};
+    SCRATCH_ARENA(arena);
     const char *line = line_starting(&arena, "/proc/self/limits", key);
     char *end = NULL;
     unsigned long limit = line ? strtoul(line + sizeof key, &end, 10) : 0;
     bool is_unlimited = line && end == line + sizeof key;
 
-    arena_release(&arena);
     return is_unlimited || limit >= RECORD_SIZE;
 }
 
@@ -100,14 +98,12 @@ static long create_unnamed_file(void)
     while (count)
         close_descriptor(lower[--count]);
 
-    struct arena arena = {0};
+    SCRATCH_ARENA(arena);
     const char *zeros = arena_alloc(&arena, RECORD_SIZE);
-    bool is_whole =
-        zeros && kernel_call(SYS_write, descriptor, zeros, RECORD_SIZE, 0) == RECORD_SIZE;
-    arena_release(&arena);
-    if (!is_whole)
-        close_descriptor(descriptor);
-    return is_whole ? descriptor : -1;
+    if (zeros && kernel_call(SYS_write, descriptor, zeros, RECORD_SIZE, 0) == RECORD_SIZE)
+        return descriptor;
+    close_descriptor(descriptor);
+    return -1;
 }
 
 static void create(int pid)
@@ -146,7 +142,7 @@ void record_file_write(void)
     if (!record_file_is_wanted)
         return;
 
-    int saved_errno = errno;
+    KEEP_ERRNO;
     int pid = kernel_process_id();
 
     /* A raw clone() runs no fork handler. */
@@ -160,7 +156,6 @@ void record_file_write(void)
         file.latest = file.slots + (process_record.serial % 2 ? 0 : RECORD_SLOT_SIZE);
         file.header = record_write(&process_record, file.latest);
     }
-    errno = saved_errno;
 }
 
 bool record_file_append_thread(struct record_thread thread)
@@ -170,9 +165,7 @@ bool record_file_append_thread(struct record_thread thread)
     return file.slots != NULL;
 }
 
-/*
- * The child has one thread, so the descriptor cannot change hands between the look and the close.
- */
+/* The child has one thread, so nobody can replace the descriptor between the test and the close. */
 void record_file_note_fork(void)
 {
     if (descriptor_is_ours())

@@ -1,17 +1,36 @@
 #include "shim/report/report.h"
 
 #include <errno.h>
+#include <pthread.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "core/bind/finding_calls.h"
-#include "shim/export.h"
-#include "shim/report/lock.h"
-#include "shim/report/record_file.h"
 #include "util/kernel.h"
 #include "util/log.h"
 
+static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
+static _Thread_local unsigned depth;
 static _Atomic bool lacks_stderr;
+
+void environ_lock(void)
+{
+    if (depth++ == 0)
+        pthread_mutex_lock(&mutex);
+}
+
+void environ_unlock(void)
+{
+    if (depth == 1)
+        pthread_mutex_unlock(&mutex);
+    depth--;
+}
+
+void lock_note_fork(void)
+{
+    if (!depth)
+        mutex = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
+}
 
 /*
  * A program that started with no descriptor 2 may have opened one of its own files there. The
@@ -27,8 +46,8 @@ void report_check_stderr(void)
 
 static void write_line(const struct settings *settings, struct log_entry entry)
 {
-    int saved_errno = errno;
-    struct arena arena = {0};
+    KEEP_ERRNO;
+    SCRATCH_ARENA(arena);
 
     if (!log_to_file(&arena, &settings->logger, &entry)) {
         if (!kernel_has_stderr())
@@ -36,8 +55,6 @@ static void write_line(const struct settings *settings, struct log_entry entry)
         if (!lacks_stderr)
             log_to_stderr(&arena, &settings->logger, &entry);
     }
-    arena_release(&arena);
-    errno = saved_errno;
 }
 
 /* Adds a copy of @p finding to the record, and returns that; or NULL if it is there already. */
@@ -48,7 +65,7 @@ static const struct record_finding *remember(const struct finding *finding)
     struct record_finding *fresh = NULL;
     struct record_finding **link = &process_record.findings;
 
-    environ_lock();
+    HOLD_LOCK;
     while (*link &&
            !(text_equal((*link)->code, code) && text_equal((*link)->message, finding->message)))
         link = &(*link)->next;
@@ -62,7 +79,6 @@ static const struct record_finding *remember(const struct finding *finding)
         *link = fresh;
         record_file_write();
     }
-    environ_unlock();
     return fresh;
 }
 
@@ -78,17 +94,15 @@ void report_findings(const struct settings *settings, const struct finding *find
 
 void report_not_hooked(const char *path, const char *cause)
 {
-    struct arena arena = {0};
+    SCRATCH_ARENA(arena);
     struct finding *findings = NULL;
 
     finding_not_hooked(&arena, &findings, path, cause);
-    environ_lock();
 
+    HOLD_LOCK;
     struct settings settings = settings_read(&arena, environ, NULL);
     if (settings.mode != MODE_OFF)
         report_findings(&settings, findings);
-    environ_unlock();
-    arena_release(&arena);
 }
 
 void report_log(const struct settings *settings, enum log_level level, const char *format, ...)
@@ -96,26 +110,22 @@ void report_log(const struct settings *settings, enum log_level level, const cha
     if (settings->log < level || settings->mode == MODE_OFF)
         return;
 
-    int saved_errno = errno;
-    struct arena arena = {0};
+    SCRATCH_ARENA(arena);
     va_list arguments;
 
     va_start(arguments, format);
     write_line(settings, (struct log_entry){level == LOG_DEBUG ? "debug" : "info",
                                             text_vformat(&arena, format, arguments), NULL});
     va_end(arguments);
-    arena_release(&arena);
-    errno = saved_errno;
 }
 
 int report_finding_at(int index, const char **code, const char **message, const char **fix)
 {
-    environ_lock();
-
+    HOLD_LOCK;
     const struct record_finding *found = index < 0 ? NULL : process_record.findings;
+
     while (found && index--)
         found = found->next;
-    environ_unlock();
     if (!found)
         return -ENOENT;
     *code = found->code;

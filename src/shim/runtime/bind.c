@@ -1,12 +1,6 @@
-#include "shim/runtime/bind.h"
-
-#include <errno.h>
 #include <string.h>
 
-#include "shim/runtime/device.h"
-#include "shim/runtime/environ.h"
-#include "shim/runtime/explain.h"
-#include "shim/runtime/publish.h"
+#include "shim/runtime/runtime.h"
 
 static inline struct thread_runtime *thread_on(const struct runtime *runtime)
 {
@@ -46,19 +40,19 @@ static void explain_finding(const struct call *call, const struct bind_decision 
     case BIND_QUIET:
         break;
     case BIND_THREAD_MOVED:
-        explain(call, TROUBLE_THREAD_MOVED, decision->thread.logical);
+        explain(call, FINDING_THREAD_MOVED, decision->thread.logical);
         break;
     case BIND_UNBOUND_THREAD:
-        explain(call, TROUBLE_UNBOUND_THREAD, decision->thread.logical);
+        explain(call, FINDING_UNBOUND_THREAD, decision->thread.logical);
         break;
     case BIND_BAD_PRESET:
-        explain(call, TROUBLE_BAD_PRESET, 0);
+        explain_bad_preset(call);
         break;
     case BIND_STRAY_CONTEXT:
         if (event.kind == BIND_OPENED)
-            explain(call, TROUBLE_STRAY_CONTEXT, event.logical);
+            explain(call, FINDING_STRAY_CONTEXT, event.logical);
         else
-            explain(&opening, TROUBLE_STRAY_CONTEXT, 0);
+            explain(&opening, FINDING_STRAY_CONTEXT, 0);
         break;
     }
 }
@@ -124,7 +118,7 @@ static int move(const struct call *call, struct thread_library *library, int log
     if (error) {
         /* In a forked child, `forked` has given the cause. */
         if (!call->state->runtime->is_inherited)
-            explain(call, TROUBLE_FAILED_BINDING, error);
+            explain(call, FINDING_RUNTIME_ERROR, error);
         return error;
     }
     library->only_shim_has_set = true;
@@ -162,7 +156,7 @@ static struct readiness carry_out(const struct call *call, struct thread_library
         return (struct readiness){.answer = (int16_t)decision.target};
     if (call->state->plan->settings.lacks_rank && event.kind == BIND_USES &&
         decision.thread.state != BIND_OWN)
-        explain(call, TROUBLE_NO_RANK, 0);
+        explain(call, FINDING_BAD_SETTING, 0);
     if (need == NEEDS_OPENING) {
         bind_note_opening(call, decision.action == BIND_MOVE ? decision.target : event.logical);
         library->quick = library->visited & library->opened;
@@ -173,16 +167,14 @@ static struct readiness carry_out(const struct call *call, struct thread_library
 struct readiness bind_thread(const struct call *call, struct thread_library *library,
                              enum need need)
 {
-    int saved_errno = errno;
+    KEEP_ERRNO;
 
     if (!library->has_called && call->state->runtime->checked_changes != environ_mask_changes)
         explain_late_mask(call, false);
 
     struct bind_event event = {kind_of(call, need), device_ask(call),
                                .is_first = !library->has_called};
-    struct readiness readiness = carry_out(call, library, need, event);
-    errno = saved_errno;
-    return readiness;
+    return carry_out(call, library, need, event);
 }
 
 /* The thread has moved, so in each of the runtime's libraries some calls need another look. */
@@ -203,7 +195,7 @@ static void close_cells(const struct call *call, bool may_have_no_device)
 void bind_note_set(const struct call *call, int logical)
 {
     struct thread_library *own = thread_in(call->library);
-    int saved_errno = errno;
+    KEEP_ERRNO;
 
     if (!own->visited)
         explain_late_mask(call, true);
@@ -217,13 +209,12 @@ void bind_note_set(const struct call *call, int logical)
     if (!thread_on(call->state->runtime)->binding.pushes)
         own->visited |= device_bit(logical);
     thread_switch(own, logical);
-    errno = saved_errno;
 }
 
 void bind_note_context(const struct call *call)
 {
     enum role role = call->function->role;
-    int saved_errno = errno;
+    KEEP_ERRNO;
     int logical = device_ask(call);
 
     note(call,
@@ -234,17 +225,15 @@ void bind_note_context(const struct call *call)
     device_note_set(call, logical, false);
     close_cells(call, role == ROLE_POP || logical < 0);
     thread_in(call->library)->has_called = true;
-    errno = saved_errno;
 }
 
 /* HIP takes the shim's set-device for the thread's own, and then ignores the preference. */
 void bind_note_preference(const struct call *call, int logical)
 {
-    int saved_errno = errno;
+    KEEP_ERRNO;
 
     if (thread_in(call->library)->only_shim_has_set)
         device_set(call, logical);
-    errno = saved_errno;
     bind_note_context(call);
 }
 
@@ -260,7 +249,7 @@ void bind_note_release(const struct call *call, int logical)
 /* The function may have made no set-device, if the thread was on that device already. */
 void bind_note_selection(void)
 {
-    int saved_errno = errno;
+    KEEP_ERRNO;
 
     FOR_EACH_LIBRARY (library) {
         struct call call = {.library = library, .api = library->api, .state = library->state};
@@ -270,5 +259,4 @@ void bind_note_selection(void)
         if (logical != CHOICE_NONE)
             note(&call, BIND_SELECTED, logical);
     }
-    errno = saved_errno;
 }

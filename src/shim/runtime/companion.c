@@ -3,16 +3,10 @@
  * only to find their peers, so only OpenMP's offload plugins and the program itself are reported.
  * The program may still load HIP later, so its finding waits until it exits.
  */
-#include "shim/runtime/companion.h"
-
-#include <errno.h>
 #include <sys/auxv.h>
 
 #include "core/plan/plan.h"
-#include "elf/loaded.h"
-#include "shim/report/report.h"
-#include "shim/runtime/start.h"
-#include "shim/runtime/thread.h"
+#include "shim/runtime/runtime.h"
 #include "util/kernel.h"
 
 /* atexit() needs the C start files, which the shim does without. */
@@ -99,7 +93,7 @@ static bool start_lower_layer(struct arena *arena, const struct call *call,
     const struct lower_layer *layer = plan->inputs.vendor->lower_layer;
     struct finding *findings = NULL;
 
-    if (!plan->layers.winner || has_runtime(plan->inputs.vendor))
+    if (!layer || !plan->layers.winner || has_runtime(plan->inputs.vendor))
         return false;
 
     const char *file = mapping_file_at(arena, call->caller);
@@ -136,26 +130,18 @@ static void enter_opencl(struct arena *arena, const struct call *call, const str
     }
 }
 
-static bool examine(struct arena *arena, const struct call *call, const struct mask_plan *plan,
-                    int *result)
-{
-    if (plan->settings.mode == MODE_OFF)
-        return false;
-    if (!text_equal(call->hook->name, OPENCL_ENTRY_POINT))
-        return plan->inputs.vendor->lower_layer && start_lower_layer(arena, call, plan, result);
-    enter_opencl(arena, call, plan);
-    return false;
-}
-
 bool companion_enter(const struct call *call, int *result)
 {
-    int saved_errno = errno;
-    struct arena arena = {0};
+    KEEP_ERRNO;
+    SCRATCH_ARENA(arena);
     struct runtime_plan *planned = plan_prepare(call->library, LOOK_CLOSELY);
-    bool has_called = planned && examine(&arena, call, &planned->plan, result);
+    bool is_on = planned && planned->plan.settings.mode != MODE_OFF;
+    bool has_called = false;
 
+    if (is_on && text_equal(call->hook->name, OPENCL_ENTRY_POINT))
+        enter_opencl(&arena, call, &planned->plan);
+    else if (is_on)
+        has_called = start_lower_layer(&arena, call, &planned->plan, result);
     plan_release(planned);
-    arena_release(&arena);
-    errno = saved_errno;
     return has_called;
 }

@@ -1,6 +1,4 @@
-#include "shim/runtime/device.h"
-
-#include "shim/runtime/thread.h"
+#include "shim/runtime/runtime.h"
 
 /* Integer arguments travel in registers, so a function that takes fewer ignores the rest. */
 static int invoke(uintptr_t function, uintptr_t first, uintptr_t second, uintptr_t third)

@@ -1,47 +1,39 @@
-#include "shim/runtime/environ.h"
-
 #include <string.h>
 #include <unistd.h>
 
-#include "registry/vendor.h"
-#include "util/text.h"
+#include "shim/runtime/runtime.h"
 
 _Atomic uint32_t environ_mask_changes;
 char *const *environ_at_start;
 
 char **environ_copy(struct arena *arena)
 {
-    environ_lock();
-
+    HOLD_LOCK;
     size_t length = environment_length(environ);
     char **copy = arena_alloc(arena, (length + 1) * sizeof *copy);
+
     for (size_t i = 0; copy && i < length; i++)
         copy[i] = (char *)text_copy(arena, environ[i], strlen(environ[i]));
-    environ_unlock();
     return arena->failed ? NULL : copy;
 }
 
 bool environ_equals(char *const *copy)
 {
-    environ_lock();
-
+    HOLD_LOCK;
     char *const *entry = environ;
+
     for (; entry && *entry && *copy && strcmp(*entry, *copy) == 0; entry++)
         copy++;
-
-    bool equals = !*copy && !(entry && *entry);
-    environ_unlock();
-    return equals;
+    return !*copy && !(entry && *entry);
 }
 
 uintptr_t environ_digest(void)
 {
-    environ_lock();
-
+    HOLD_LOCK;
     uintptr_t digest = environ_mask_changes;
+
     for (char *const *entry = environ; entry && *entry; entry++)
         digest = digest * 33 + (uintptr_t)*entry;
-    environ_unlock();
     return digest;
 }
 

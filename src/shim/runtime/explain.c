@@ -1,12 +1,5 @@
-#include "shim/runtime/explain.h"
-
-#include <errno.h>
-
 #include "core/bind/finding_calls.h"
-#include "elf/loaded.h"
-#include "shim/report/report.h"
-#include "shim/runtime/environ.h"
-#include "shim/runtime/thread.h"
+#include "shim/runtime/runtime.h"
 
 /* True only for the first caller with this @p code. */
 static bool is_first(struct runtime *runtime, enum finding_code code)
@@ -26,21 +19,22 @@ static const char *describe_device(struct arena *arena, const struct library_sta
                                     : "unknown";
 }
 
-static void log_table(struct arena *arena, const struct call *call, const char *reason)
+static void log_table(const struct call *call, const char *reason)
 {
+    SCRATCH_ARENA(arena);
     const struct library_state *state = call->state;
     const struct mask_plan *plan = state->plan;
     const struct settings *settings = &plan->settings;
     const struct vendor *vendor = plan->inputs.vendor;
-    const char *mask = layers_describe(arena, vendor, &plan->layers);
+    const char *mask = layers_describe(&arena, vendor, &plan->layers);
     const char *table = state->numbering.count ? "" : " no device";
 
     report_log(settings, LOG_INFO, "hooked %s (%s): vendor %s, going by %s",
-               text_escape(arena, call->library->object.path), call->api->name, vendor->name,
+               text_escape(&arena, call->library->object.path), call->api->name, vendor->name,
                reason);
     for (int logical = 0; logical < state->numbering.count; logical++)
-        table = text_format(arena, "%s%s device %d is %s", table, logical ? "," : "", logical,
-                            describe_device(arena, state, logical));
+        table = text_format(&arena, "%s%s device %d is %s", table, logical ? "," : "", logical,
+                            describe_device(&arena, state, logical));
     report_log(settings, LOG_INFO, "under %s%s:%s", mask ? mask : "no mask",
                state->numbering.state == NUMBERING_TRANSLATED ? ", renumbered by visshim" : "",
                table);
@@ -49,29 +43,24 @@ static void log_table(struct arena *arena, const struct call *call, const char *
                    state->chooser.preset);
     report_log(settings, LOG_DEBUG,
                "%d functions are hooked, and %s was the first to need a device",
-               call->library->hook_count, text_escape(arena, call->hook->name));
+               call->library->hook_count, text_escape(&arena, call->hook->name));
     for (const struct edit *edit = plan->view; edit; edit = edit->next)
         report_log(settings, LOG_DEBUG, "the runtime reads %s",
-                   text_assignment(arena, edit->name, edit->value));
+                   text_assignment(&arena, edit->name, edit->value));
 }
 
 void explain_start(const struct call *call, const char *reason)
 {
-    const struct settings *settings = &call->state->plan->settings;
-    struct arena arena = {0};
-
-    if (settings->log >= LOG_INFO)
-        log_table(&arena, call, reason);
-    arena_release(&arena);
-    report_findings(settings, call->state->numbering.findings);
+    if (call->state->plan->settings.log >= LOG_INFO)
+        log_table(call, reason);
+    report_findings(&call->state->plan->settings, call->state->numbering.findings);
 }
 
 static void compare_masks(const struct call *call)
 {
     struct runtime *runtime = call->state->runtime;
     const struct mask_plan *plan = call->state->plan;
-    int saved_errno = errno;
-    struct arena arena = {0};
+    SCRATCH_ARENA(arena);
     char **now = environ_equals(plan->inputs.environment) ? NULL : environ_copy(&arena);
     const char *name = now ? mask_plan_changed_variable(&arena, plan, now) : NULL;
 
@@ -86,8 +75,6 @@ static void compare_masks(const struct call *call)
                           initialiser ? runtime->initialising_function : "its first call");
         report_findings(&plan->settings, findings);
     }
-    arena_release(&arena);
-    errno = saved_errno;
 }
 
 void explain_late_mask(const struct call *call, bool looks_closely)
@@ -105,74 +92,66 @@ void explain_late_mask(const struct call *call, bool looks_closely)
         compare_masks(call);
 }
 
-static struct finding *describe(struct arena *arena, const struct call *call, enum trouble trouble,
-                                int number)
+void explain(const struct call *call, enum finding_code code, int number)
 {
     const struct library_state *state = call->state;
+
+    if (!is_first(state->runtime, code))
+        return;
+
+    SCRATCH_ARENA(arena);
     const char *function = call->hook->name;
     struct finding *found = NULL;
 
-    switch (trouble) {
-    case TROUBLE_BAD_ORDINAL:
-        finding_bad_ordinal(arena, &found, state->plan, &state->numbering, function, number);
-        break;
-    case TROUBLE_BAD_PRESET:
-        finding_bad_preset(arena, &found, state->plan, &state->numbering, &state->chooser);
-        break;
-    case TROUBLE_UNBOUND_THREAD:
-        finding_unbound_thread(arena, &found, call->api, function, number);
-        break;
-    case TROUBLE_THREAD_MOVED:
-        finding_thread_moved(arena, &found, function, number, thread_id());
-        break;
-    case TROUBLE_STRAY_CONTEXT:
-        finding_stray_context(arena, &found, state->plan, &state->numbering, &state->chooser,
-                              number, function, mapping_file_at(arena, call->caller));
-        break;
-    case TROUBLE_FAILED_BINDING:
-        finding_runtime_error(arena, &found, state->plan, "binding a thread to its device", number);
-        break;
-    case TROUBLE_NO_RANK:
-        finding_no_rank(arena, &found);
-        break;
-    case TROUBLE_FORKED:
-        finding_forked(arena, &found, function);
-        break;
-    }
-    return found;
+    if (code == FINDING_BAD_ORDINAL)
+        finding_bad_ordinal(&arena, &found, state->plan, &state->numbering, function, number);
+    else if (code == FINDING_UNBOUND_THREAD)
+        finding_unbound_thread(&arena, &found, call->api, function, number);
+    else if (code == FINDING_THREAD_MOVED)
+        finding_thread_moved(&arena, &found, function, number, thread_id());
+    else if (code == FINDING_STRAY_CONTEXT)
+        finding_stray_context(&arena, &found, state->plan, &state->numbering, &state->chooser,
+                              number, function, mapping_file_at(&arena, call->caller));
+    else if (code == FINDING_RUNTIME_ERROR)
+        finding_runtime_error(&arena, &found, state->plan, "binding a thread to its device",
+                              number);
+    else if (code == FINDING_BAD_SETTING)
+        finding_no_rank(&arena, &found);
+    else if (code == FINDING_FORKED)
+        finding_forked(&arena, &found, function);
+    report_findings(&state->plan->settings, found);
 }
 
-void explain(const struct call *call, enum trouble trouble, int number)
+void explain_bad_preset(const struct call *call)
 {
-    static const uint8_t codes[] = {
-        [TROUBLE_BAD_ORDINAL] = FINDING_BAD_ORDINAL,
-        [TROUBLE_BAD_PRESET] = FINDING_BAD_ORDINAL,
-        [TROUBLE_UNBOUND_THREAD] = FINDING_UNBOUND_THREAD,
-        [TROUBLE_THREAD_MOVED] = FINDING_THREAD_MOVED,
-        [TROUBLE_STRAY_CONTEXT] = FINDING_STRAY_CONTEXT,
-        [TROUBLE_FAILED_BINDING] = FINDING_RUNTIME_ERROR,
-        [TROUBLE_NO_RANK] = FINDING_BAD_SETTING,
-        [TROUBLE_FORKED] = FINDING_FORKED,
-    };
+    const struct library_state *state = call->state;
+    SCRATCH_ARENA(arena);
+    struct finding *found = NULL;
 
-    if (!is_first(call->state->runtime, codes[trouble]))
-        return;
+    if (is_first(state->runtime, FINDING_BAD_ORDINAL))
+        finding_bad_preset(&arena, &found, state->plan, &state->numbering, &state->chooser);
+    report_findings(&state->plan->settings, found);
+}
 
-    int saved_errno = errno;
-    struct arena arena = {0};
+/* `bad-ordinal` names the same cause, so only the first of the two is printed. */
+void explain_no_device(const struct call *call, const struct runtime_plan *planned)
+{
+    SCRATCH_ARENA(arena);
+    struct finding *found = NULL;
 
-    report_findings(&call->state->plan->settings, describe(&arena, call, trouble, number));
-    arena_release(&arena);
-    errno = saved_errno;
+    if (call->function->role == ROLE_USES && !planned->plan.layers.devices.count &&
+        !planned->runtime->reported[FINDING_BAD_ORDINAL])
+        finding_devices_hidden(&arena, &found, &planned->plan, call->hook->name);
+    if (found && is_first(planned->runtime, FINDING_BAD_ORDINAL))
+        report_findings(&planned->plan.settings, found);
 }
 
 void explain_bound(const struct call *call, int logical)
 {
-    struct arena arena = {0};
+    SCRATCH_ARENA(arena);
 
     report_log(&call->state->plan->settings, LOG_INFO,
                "bound thread %d to device %d (%s) before %s", thread_id(), logical,
                describe_device(&arena, call->state, logical),
                text_escape(&arena, call->hook->name));
-    arena_release(&arena);
 }

@@ -1,5 +1,3 @@
-#include "shim/runtime/library.h"
-
 #include "elf/loaded.h"
 #include "registry/vendor.h"
 #include "shim/runtime/thread.h"

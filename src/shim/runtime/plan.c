@@ -1,19 +1,14 @@
-#include "shim/runtime/plan.h"
-
-#include <errno.h>
-
 #include "core/plan/plan.h"
-#include "shim/runtime/environ.h"
-#include "shim/runtime/view.h"
+#include "shim/runtime/runtime.h"
 
+/* The other vendors whose runtimes may be loaded. Their variables are no mistake. */
 static uint32_t neighbours_of(const struct vendor *own)
 {
     uint32_t neighbours = 0;
 
     FOR_EACH_LIBRARY (library)
-        FOR_EACH_VENDOR (vendor)
-            if (vendor_offers(vendor, library->api) && !vendor_offers(own, library->api))
-                neighbours |= vendor_bit(vendor);
+        if (!vendor_offers(own, library->api))
+            neighbours |= vendors_offering(library->api);
     return neighbours;
 }
 
@@ -22,7 +17,8 @@ static const struct machine *machine_of(const struct runtime *runtime)
     return runtime->machine ? runtime->machine : &this_machine;
 }
 
-static struct runtime_plan *fill_plan(struct arena *arena, const struct library *library)
+/* The plan takes over @p arena, unless the result is NULL. Nothing holds a reference to it yet. */
+static struct runtime_plan *make_plan(struct arena *arena, const struct library *library)
 {
     struct runtime_plan *planned = arena_alloc(arena, sizeof *planned);
     uint32_t generation = libraries_generation;
@@ -44,39 +40,21 @@ static struct runtime_plan *fill_plan(struct arena *arena, const struct library 
         .machine = machine_of(runtime_of(vendor)),
         .neighbours = neighbours_of(vendor),
     };
-    planned->references = 1;
     planned->runtime = runtime_of(vendor);
     planned->digest = environ_digest();
     planned->libraries = generation;
     if (mask_plan_make(arena, &inputs, &planned->plan) != 0)
         return NULL;
     planned->plan.settings.logger.vendor = vendor->name;
-    return planned;
-}
-
-static struct runtime_plan *make_plan(const struct library *library)
-{
-    int saved_errno = errno;
-    struct arena arena = {0};
-    struct runtime_plan *planned = fill_plan(&arena, library);
-
-    if (planned)
-        planned->arena = arena;
-    else
-        arena_release(&arena);
-    errno = saved_errno;
+    planned->arena = *arena;
     return planned;
 }
 
 void plan_release(struct runtime_plan *planned)
 {
-    environ_lock();
-    if (planned && --planned->references == 0) {
-        struct arena arena = planned->arena;
-
-        arena_release(&arena);
-    }
-    environ_unlock();
+    HOLD_LOCK;
+    if (planned && --planned->references == 0)
+        arena_free(planned->arena);
 }
 
 static struct runtime_plan *hold(struct runtime_plan *planned)
@@ -111,11 +89,14 @@ const struct runtime_plan *plan_current(struct library *library, enum look look)
     struct runtime_plan *planned = library->planned;
 
     if (!planned || (!planned->runtime->fixed && !is_current(planned, look))) {
-        struct runtime_plan *fresh = make_plan(library);
+        KEEP_ERRNO;
+        struct arena arena = {0};
+        struct runtime_plan *fresh = make_plan(&arena, library);
 
         if (fresh)
             use(library, fresh);
-        plan_release(fresh);
+        else
+            arena_release(&arena);
         planned = library->planned;
     }
     if (planned && planned->runtime->fixed && planned->runtime->fixed != planned)
@@ -125,7 +106,7 @@ const struct runtime_plan *plan_current(struct library *library, enum look look)
 
 struct runtime_plan *plan_prepare(struct library *library, enum look look)
 {
-    environ_lock();
+    HOLD_LOCK;
     plan_current(library, look);
 
     struct runtime_plan *planned = hold(library->planned);
@@ -135,7 +116,6 @@ struct runtime_plan *plan_prepare(struct library *library, enum look look)
             vendor_offers(planned->plan.inputs.vendor, other->api))
             plan_current(other, look);
     }
-    environ_unlock();
     return planned;
 }
 
@@ -148,28 +128,25 @@ void plan_note_read(struct library *library)
 static struct runtime_plan *plan_read(struct runtime_plan *planned)
 {
     struct runtime_plan *read = planned->runtime->last_read;
-    struct arena arena = {0};
-    bool differs =
-        read && mask_plan_changed_variable(&arena, &read->plan, planned->plan.inputs.environment);
+    SCRATCH_ARENA(arena);
 
-    arena_release(&arena);
-    return differs ? read : planned;
+    if (read && mask_plan_changed_variable(&arena, &read->plan, planned->plan.inputs.environment))
+        return read;
+    return planned;
 }
 
 struct runtime_plan *plan_conclude(struct library *library, struct runtime_plan *planned,
                                    bool is_final)
 {
+    HOLD_LOCK;
     struct runtime *runtime = planned->runtime;
-
-    environ_lock();
-
     struct runtime_plan *concluded = hold(runtime->fixed ? runtime->fixed : plan_read(planned));
+
     if (is_final) {
         assign(&runtime->fixed, concluded);
         use(library, concluded);
     }
     plan_release(planned);
-    environ_unlock();
     return concluded;
 }
 
@@ -183,9 +160,9 @@ static bool is_in_use(const struct runtime *runtime)
 
 void plan_forget(struct library *library)
 {
-    environ_lock();
-
+    HOLD_LOCK;
     struct runtime *runtime = atomic_exchange(&library->runtime, NULL);
+
     library->reads_environ = false;
     view_show(library, NULL);
     assign(&library->planned, NULL);
@@ -194,5 +171,4 @@ void plan_forget(struct library *library)
         assign(&runtime->last_read, NULL);
         runtime_reset(runtime);
     }
-    environ_unlock();
 }

@@ -1,13 +1,7 @@
-#include "shim/runtime/publish.h"
-
-#include <errno.h>
 #include <string.h>
 
-#include "elf/loaded.h"
 #include "registry/uuid.h"
-#include "shim/report/record_file.h"
-#include "shim/runtime/environ.h"
-#include "util/text.h"
+#include "shim/runtime/runtime.h"
 
 enum {
     PCI_ADDRESS_SIZE = 32,
@@ -15,7 +9,7 @@ enum {
 
 struct published {
     struct record_runtime shown; /* First, so that the record's list is a list of these. */
-    struct arena arena;          /* It holds this. */
+    struct arena arena;          /* The memory of this structure and all that it points to. */
     const struct runtime *runtime;
     uint32_t generation;
 };
@@ -34,25 +28,26 @@ static struct published *published_of(const struct runtime *runtime)
 static void drop(struct published *published)
 {
     struct record_runtime **link = &process_record.runtimes;
-    struct arena arena = published->arena;
 
     while (*link && *link != &published->shown)
         link = &(*link)->next;
     if (*link)
         *link = published->shown.next;
-    arena_release(&arena);
+    arena_free(published->arena);
+}
+
+static const char *copy(struct arena *arena, const char *text)
+{
+    return text ? text_join(arena, text, "", "") : NULL;
 }
 
 static struct record_call describe_call(struct arena *arena, const char *function,
                                         const void *caller)
 {
-    struct arena scratch = {0};
+    SCRATCH_ARENA(scratch);
     const char *file = caller ? mapping_file_at(&scratch, caller) : NULL;
-    struct record_call described = {text_join(arena, function, "", ""),
-                                    file ? text_join(arena, file, "", "") : NULL};
 
-    arena_release(&scratch);
-    return described;
+    return (struct record_call){copy(arena, function), copy(arena, file)};
 }
 
 /* Only where the signature was checked against the vendor's header: a guess could crash. */
@@ -65,7 +60,7 @@ static const char *ask_pci_address(struct arena *arena, const struct call *call,
     if (!ask || !call->api->ordinals_complete || call->api->describe.ordinal_first)
         return NULL;
     if (ask(address, PCI_ADDRESS_SIZE, numbering_to_ordinal(&state->numbering, logical)) == 0)
-        return *address ? text_join(arena, address, "", "") : NULL;
+        return *address ? copy(arena, address) : NULL;
     if (state->calls.take_error)
         ((int (*)(void))state->calls.take_error)();
     return NULL;
@@ -94,8 +89,7 @@ static const char *ask_slice(struct arena *arena, const struct library_state *st
         if (of_card && uuid_read(uuid, calls, of_card, of_slice, ordinal) == 0)
             name = uuid;
     }
-    return name && text_after(name, vendor->grammar.slice_prefix) ? text_join(arena, name, "", "")
-                                                                  : NULL;
+    return name && text_after(name, vendor->grammar.slice_prefix) ? copy(arena, name) : NULL;
 }
 
 /* Under warn, or a mask of names, the runtime may have made something else of the mask. */
@@ -150,12 +144,11 @@ static struct published *describe_runtime(const struct call *call,
     struct arena arena = {0};
     struct published *published = arena_alloc(&arena, sizeof *published);
     struct record_device *devices = arena_alloc(&arena, (size_t)count * sizeof *devices);
-    const char *mask = mask_text(&arena, &plan->layers.devices);
     struct record_runtime shown = {
         .vendor = plan->inputs.vendor->name,
         .state = state->numbering.state,
         .sees_uses = call->api->set_function || call->api->contexts,
-        .mask = mask ? text_join(&arena, mask, "", "") : NULL,
+        .mask = copy(&arena, mask_text(&arena, &plan->layers.devices)),
         .initialiser = initialiser
                            ? describe_call(&arena, runtime->initialising_function, initialiser)
                            : describe_call(&arena, call->hook->name, call->caller),
@@ -179,27 +172,23 @@ static struct published *describe_runtime(const struct call *call,
 /* The first of a runtime's libraries that finds devices speaks for all. */
 static bool has_published_devices(const struct runtime *runtime)
 {
-    environ_lock();
-
+    HOLD_LOCK;
     const struct published *published = published_of(runtime);
-    bool has_devices = published && published->shown.device_count;
-    environ_unlock();
-    return has_devices;
+
+    return published && published->shown.device_count;
 }
 
 void publish_start(const struct call *call, const struct library_state *state)
 {
     static struct arena lasting;
     const struct settings *settings = &state->plan->settings;
-    int saved_errno = errno;
     struct published *fresh =
         has_published_devices(state->runtime) ? NULL : describe_runtime(call, state);
 
-    errno = saved_errno;
     if (!fresh)
         return;
-    environ_lock();
 
+    HOLD_LOCK;
     struct published *earlier = published_of(state->runtime);
     bool has_lost = has_published_devices(state->runtime);
     struct record_runtime **end = &process_record.runtimes;
@@ -209,16 +198,15 @@ void publish_start(const struct call *call, const struct library_state *state)
     *end = &fresh->shown;
     if (earlier)
         drop(has_lost ? fresh : earlier);
-    if (!process_record.job && settings->logger.job)
-        process_record.job = text_join(&lasting, settings->logger.job, "", "");
+    if (!process_record.job)
+        process_record.job = copy(&lasting, settings->logger.job);
     record_file_is_wanted = settings->is_recorded;
     record_file_write();
-    environ_unlock();
 }
 
 void publish_unload(void)
 {
-    environ_lock();
+    HOLD_LOCK;
     for (struct record_runtime *each = process_record.runtimes; each; each = each->next) {
         struct published *published = (struct published *)each;
 
@@ -228,7 +216,6 @@ void publish_unload(void)
             break;
         }
     }
-    environ_unlock();
 }
 
 static bool note_thread(struct record_runtime *shown, struct record_thread bound)
@@ -246,34 +233,27 @@ static bool note_thread(struct record_runtime *shown, struct record_thread bound
 
 void publish_thread(const struct call *call, int thread_id, int logical)
 {
+    HOLD_LOCK;
     struct record_thread bound = {thread_id, logical};
-
-    environ_lock();
-
     struct published *published = published_of(call->state->runtime);
+
     if (published && note_thread(&published->shown, bound) &&
         (published->shown.next || !record_file_append_thread(bound)))
         record_file_write();
-    environ_unlock();
 }
 
 void publish_use(const struct call *call, int logical)
 {
-    environ_lock();
-
+    HOLD_LOCK;
     struct published *published = published_of(call->state->runtime);
     struct record_device *device = published && logical < published->shown.device_count
                                        ? &published->shown.devices[logical]
                                        : NULL;
     if (device && !device->is_used) {
-        int saved_errno = errno;
-
         device->first_use = describe_call(&published->arena, call->hook->name, call->caller);
         device->is_used = true;
-        errno = saved_errno;
         record_file_write();
     }
-    environ_unlock();
 }
 
 void publish_note_fork(void)

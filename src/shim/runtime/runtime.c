@@ -2,8 +2,6 @@
 
 #include <string.h>
 
-#include "shim/runtime/thread.h"
-
 struct runtime runtimes[VENDOR_LIMIT + 1];
 
 struct runtime *runtime_of(const struct vendor *vendor)

@@ -1,8 +1,10 @@
-/* What the shim knows of each vendor's runtime, over all of its libraries. */
+/* What the shim knows of each vendor's runtime, and what the files of this folder do with that. */
 #pragma once
 
-#include "core/bind/rule.h"
-#include "shim/runtime/library.h"
+#include "elf/loaded.h"
+#include "registry/vendor.h"
+#include "shim/report/report.h"
+#include "shim/runtime/thread.h"
 
 /** One device of a runtime whose set-device is reference counted. */
 struct runtime_device {
@@ -16,7 +18,7 @@ struct runtime {
     /* Under the environment's lock. Each holds a reference. */
     struct runtime_plan *_Atomic fixed;     /**< NULL until a library has found its devices. */
     struct runtime_plan *_Atomic last_read; /**< What its getenv() was last answered from. */
-    /** This machine with the vendor's UUIDs (uuids.h); NULL until a plan has needed them. */
+    /** This machine with the vendor's UUIDs (uuids.c); NULL until a plan has needed them. */
     const struct machine *_Atomic machine;
 
     const void *_Atomic initialiser; /**< Where the call that initialised it came from. */
@@ -51,9 +53,9 @@ struct own_calls {
     bool set_device_opens; /**< It takes memory on the device, as from CUDA 12 on. */
 };
 
-/** A library that has counted its devices, or was refused. It lasts, unchanged, as long as that. */
+/** A library that has counted its devices, or was refused. It is constant until it is unloaded. */
 struct library_state {
-    struct arena arena; /**< It holds this. */
+    struct arena arena; /**< The memory of this structure and all that it points to. */
     struct runtime *runtime;
     struct runtime_plan *planned;
     const struct mask_plan *plan;
@@ -85,3 +87,255 @@ void runtime_reset(struct runtime *runtime);
 
 /** In a forked child. Returns whether it has inherited an initialised runtime. */
 bool runtimes_note_fork(void);
+
+/*
+ * environ.c: the real environment. Before glibc 2.41, setenv() frees the array while others may be
+ * reading it, so in a process with a runtime it takes the shim's lock too: see startup/libc.c.
+ */
+
+/** The masks and settings that the process started with, once repaired; NULL if none. */
+extern char *const *environ_at_start;
+
+/** A deep copy; NULL without memory. */
+char **environ_copy(struct arena *arena);
+
+/** Whether the environment still has the contents of @p copy. */
+bool environ_equals(char *const *copy);
+
+/** Quick, but blind to a string that is overwritten in place. */
+uintptr_t environ_digest(void);
+
+/** Whether some vendor reads the variable @p name as a mask. */
+bool variable_is_mask(const char *name);
+
+/** How often setenv(), putenv(), unsetenv() or clearenv() has changed a mask. */
+extern _Atomic uint32_t environ_mask_changes;
+
+/*
+ * view.c: a library's private environment, which is the real one with its plan's edits made. The
+ * real one, which other threads and children share, is not written. The caller holds the lock.
+ */
+
+/** From now on the view has @p edits, which must last until the next call. */
+void view_show(struct library *library, const struct edit *edits);
+
+/** Rebuilds the array that the library takes for `environ`, if it reads one. */
+void view_refresh(struct library *library);
+
+/** What getenv() gives the library. The value lasts as long as the real one would. */
+char *view_get(const struct library *library, const char *name);
+
+/*
+ * plan.c: the plan that gives each library its mask. A program may change its mask until the
+ * runtime starts, and some runtimes start inside a call that only asks for the version. So the plan
+ * is made again whenever the environment changes, until the runtime has counted its devices.
+ */
+
+/** Reference counted. Nothing else in it changes once it is made. */
+struct runtime_plan {
+    struct arena arena; /**< The memory of this structure and all that it points to. */
+    int references;
+    struct runtime *runtime;
+    struct mask_plan plan;
+    const char *reason; /**< How the vendor was recognised, such as "its path". */
+    /* environ_digest() and libraries_generation when it was made. */
+    uintptr_t digest;
+    uint32_t libraries;
+};
+
+/** How to tell whether the environment has changed. */
+enum look {
+    LOOK_CLOSELY, /**< Compare the text of every variable. */
+    /** Compare only pointers. A large program registers tens of thousands of kernels. */
+    LOOK_QUICKLY,
+};
+
+/**
+ * Before a call that may initialise the runtime: brings up to date the plan and view of the
+ * library, and of those below it. Returns a reference to its plan, or NULL without memory.
+ */
+struct runtime_plan *plan_prepare(struct library *library, enum look look);
+
+/** The library's plan, up to date, for a caller that holds the environment's lock. Or NULL. */
+const struct runtime_plan *plan_current(struct library *library, enum look look);
+
+/** The runtime has read a mask from the library's plan. The caller holds the lock. */
+void plan_note_read(struct library *library);
+
+/**
+ * The library has counted under @p planned. Exchanges that reference for one to the plan that the
+ * runtime really read. With @p is_final, the runtime's other libraries get that plan too.
+ */
+struct runtime_plan *plan_conclude(struct library *library, struct runtime_plan *planned,
+                                   bool is_final);
+
+/** Drops a reference. @p planned may be NULL. */
+void plan_release(struct runtime_plan *planned);
+
+/** The library was unloaded. If it was the last one of its runtime, the runtime is reset. */
+void plan_forget(struct library *library);
+
+/** Lists the UUIDs of the devices (uuids.c), and sets the runtime's `machine`. It tries once. */
+void uuids_learn(struct library *library, const struct runtime_plan *planned);
+
+/*
+ * start.c: from a library's first call to a library that has counted its devices.
+ *
+ * No lock is held while the runtime is called. Threads that race each work out the answer in memory
+ * of their own, and the first to publish it wins.
+ */
+
+/** As plan_prepare(), before a call that will start the runtime. It may have to learn UUIDs. */
+struct runtime_plan *start_prepare(struct library *library);
+
+/** After a call that should start nothing, such as a version query, but may have done so. */
+void start_note_passive(const struct call *call);
+
+/**
+ * Counts the devices and fixes the mask; sets `call->state` unless the runtime is broken or not yet
+ * initialised. @p init_error is the result of the initialisation that was just called, or 0. Drops
+ * the reference to @p planned.
+ */
+void start_library(struct call *call, struct runtime_plan *planned, int init_error);
+
+/**
+ * Ends the process if @p state is refused, because frameworks take a failed call for "no GPU" and
+ * go on with the CPU. Returns under VISSHIM_REFUSAL=fail, and if visshim's own API made the call.
+ */
+void start_exit_if_refused(const struct call *call, const struct library_state *state);
+
+/** Removes a library that was unloaded. */
+void start_forget(struct library *library);
+
+/** Lets all of the library's calls through untouched from now on, and reports @p cause. */
+void start_abandon(struct library *library, const char *cause);
+
+/* companion.c: a call into a companion that does not come from its runtime. */
+
+/** Whether programs reach the companions of @p api without it, as they do HSA and OpenCL. */
+bool companion_is_watched(const struct interface *api);
+
+/**
+ * Reports a program that gets past its mask in this way, and ends one that is refused. Returns true
+ * if it has made the call itself, which then gave @p result.
+ */
+bool companion_enter(const struct call *call, int *result);
+
+/* device.c: the shim's own calls to a runtime, which read or set a thread's device. */
+
+struct own_calls device_find_calls(const struct library *library);
+
+/** The logical device on which the runtime has this thread, or CHOICE_NONE, or BIND_HIDDEN. */
+int device_ask(const struct call *call);
+
+/** Whether a program can close a device, after which only opening it again would do. */
+static inline bool device_can_close(const struct interface *api)
+{
+    return api->contexts || api->selection_is_counted;
+}
+
+/** Whether binding a thread to @p logical would only join what the program has set up there. */
+bool device_is_open(const struct call *call, int logical);
+
+/** Binds this thread. Returns 0 or the vendor's error. */
+int device_set(const struct call *call, int logical);
+
+/** The program has set @p logical; by a call that takes a reference if @p is_counted. */
+void device_note_set(const struct call *call, int logical, bool is_counted);
+
+/**
+ * The program has released or reset @p logical with this call. If it no longer holds the device,
+ * drops the references that binding took, and returns true.
+ */
+bool device_note_release(const struct call *call, int logical);
+
+/* bind.c: turns a thread's calls into events for core/bind/rule.h, and carries out the decisions.
+ */
+
+/** Before any call into a library whose runtime is known. */
+void bind_note_caller(struct runtime *runtime);
+
+struct readiness {
+    int error;      /**< The vendor's error with which the call must fail, or 0. */
+    int16_t answer; /**< The device that a get-device must give in the runtime's place, if any. */
+    bool lasts;     /**< The thread is ready for all calls of this kind, until the epoch changes. */
+};
+
+/** Readies this thread for a call that asks for its device, or uses it. */
+struct readiness bind_thread(const struct call *call, struct thread_library *library,
+                             enum need need);
+
+/* Each of these follows a call that has succeeded. None changes errno. */
+
+void bind_note_set(const struct call *call, int logical);
+
+/** The call may have given this thread another context, or none. */
+void bind_note_context(const struct call *call);
+
+/** For ROLE_PREFER, with the first of its devices. */
+void bind_note_preference(const struct call *call, int logical);
+
+/** The call has opened @p logical, whichever device the thread is on. */
+void bind_note_opening(const struct call *call, int logical);
+
+/** A release or a reset. */
+void bind_note_release(const struct call *call, int logical);
+
+/** A framework's function, such as torch.cuda.set_device(), has selected this thread's device. */
+void bind_note_selection(void);
+
+/* explain.c: findings about a running program. Each code is printed once for each runtime. */
+
+/** The findings of a library that has just started, and under `info` its table of devices. */
+void explain_start(const struct call *call, const char *reason);
+
+/**
+ * Looks for a mask that has changed since it was fixed. With @p looks_closely it also finds one
+ * that was written to `environ` directly, as Perl does.
+ */
+void explain_late_mask(const struct call *call, bool looks_closely);
+
+/**
+ * Reports what has gone wrong in a call. The meaning of @p number depends on @p code:
+ *
+ *     FINDING_BAD_ORDINAL      the index that the program gave
+ *     FINDING_UNBOUND_THREAD   the device that `warn` has not bound the thread to, or CHOICE_NONE
+ *     FINDING_THREAD_MOVED     the thread's device
+ *     FINDING_STRAY_CONTEXT    the device that the call has opened
+ *     FINDING_RUNTIME_ERROR    the vendor's error, with which binding the thread has failed
+ *
+ * FINDING_FORKED and FINDING_BAD_SETTING (there is no rank for VISSHIM_DEVICE=rank) take none.
+ */
+void explain(const struct call *call, enum finding_code code, int number);
+
+/** The device that the user named, as with VISSHIM_DEVICE=7, does not exist. */
+void explain_bad_preset(const struct call *call);
+
+/** Reports `devices-hidden` if the call needs a device and the mask of @p planned names none. */
+void explain_no_device(const struct call *call, const struct runtime_plan *planned);
+
+/** For VISSHIM_LOG=info: the shim has bound this thread to @p logical. */
+void explain_bound(const struct call *call, int logical);
+
+/*
+ * publish.c: keeps the process's record up to date. It changes a bounded number of times, and never
+ * in a call that a stub passes on.
+ */
+
+/** A library has counted its devices, or failed to. This makes the record, if there is none. */
+void publish_start(const struct call *call, const struct library_state *state);
+
+/** A library was unloaded, and perhaps with it a runtime. */
+void publish_unload(void);
+
+/** False once a runtime has RECORD_THREAD_LIMIT threads, so that later ones take no lock. */
+extern _Atomic bool publish_has_room_for_threads;
+
+/** The shim has bound the thread @p thread_id to @p logical. */
+void publish_thread(const struct call *call, int thread_id, int logical);
+
+/** This call uses @p logical. */
+void publish_use(const struct call *call, int logical);
+
+/** In a forked child, which has no record until it calls a runtime itself. */
+void publish_note_fork(void);

@@ -1,17 +1,8 @@
-#include "shim/runtime/start.h"
-
-#include <errno.h>
 #include <string.h>
 #include <unistd.h>
 
-#include "elf/loaded.h"
 #include "registry/handles.h"
-#include "shim/report/report.h"
-#include "shim/runtime/device.h"
-#include "shim/runtime/environ.h"
-#include "shim/runtime/explain.h"
-#include "shim/runtime/publish.h"
-#include "shim/runtime/view.h"
+#include "shim/runtime/runtime.h"
 
 struct runtime_plan *start_prepare(struct library *library)
 {
@@ -40,15 +31,16 @@ void start_note_passive(const struct call *call)
         note_initialiser(runtime, call);
 }
 
-static int count_handles(const struct library *library, int *count)
+static int ask_count(const struct library *library, int *count)
 {
     const struct interface *api = library->api;
-    const struct handle_functions functions = {
-        .drivers = library_function(library, api->count_function),
-        .devices = library_function(library, api->handles->devices),
-        .properties = library_function(library, api->handles->properties),
-    };
+    uintptr_t function = library_function(library, api->count_function);
 
+    if (!api->handles)
+        return ((int (*)(int *))function)(count);
+
+    struct handle_functions functions = {function, library_function(library, api->handles->devices),
+                                         library_function(library, api->handles->properties)};
     return handles_count(&functions, count, 0, NULL);
 }
 
@@ -58,21 +50,16 @@ static struct answer count_devices(const struct call *call, int init_error)
     struct answer answer = {.api = api, .function = call->hook->name, .error = init_error};
 
     if (!init_error || init_error == api->already_initialised) {
-        int (*count)(int *) = (int (*)(int *))library_function(call->library, api->count_function);
-
         answer.function = api->count_function;
-        answer.error =
-            api->handles ? count_handles(call->library, &answer.count) : count(&answer.count);
+        answer.error = ask_count(call->library, &answer.count);
     }
     return answer;
 }
 
 static void state_free(const struct library_state *state)
 {
-    struct arena arena = state->arena;
-
     plan_release(state->planned);
-    arena_release(&arena);
+    arena_free(state->arena);
 }
 
 /* Takes over the reference to @p planned. NULL without memory. */
@@ -102,12 +89,10 @@ static struct library_state *state_new(const struct call *call, struct runtime_p
 
 static bool is_from_api(const struct call *call)
 {
-    struct arena arena = {0};
+    SCRATCH_ARENA(arena);
     const char *file = mapping_file_at(&arena, call->caller);
-    bool is_api = file && strstr(file, "/libvisshim-api.so");
 
-    arena_release(&arena);
-    return is_api;
+    return file && strstr(file, "/libvisshim-api.so");
 }
 
 void start_exit_if_refused(const struct call *call, const struct library_state *state)
@@ -128,8 +113,9 @@ void start_exit_if_refused(const struct call *call, const struct library_state *
     _exit(STATUS_REFUSED);
 }
 
-static void start(struct call *call, struct runtime_plan *planned, int init_error)
+void start_library(struct call *call, struct runtime_plan *planned, int init_error)
 {
+    KEEP_ERRNO;
     const struct interface *api = call->api;
     struct library *library = call->library;
     bool is_refused = findings_refuse(planned->plan.findings);
@@ -170,34 +156,6 @@ static void start(struct call *call, struct runtime_plan *planned, int init_erro
     state_free(state);
 }
 
-void start_library(struct call *call, struct runtime_plan *planned, int init_error)
-{
-    int saved_errno = errno;
-
-    start(call, planned, init_error);
-    errno = saved_errno;
-}
-
-void start_explain_no_device(const struct call *call, const struct runtime_plan *planned)
-{
-    const struct mask_plan *plan = &planned->plan;
-    /* `bad-ordinal` names the same cause, so only the first of the two is printed. */
-    _Atomic bool *reported = &planned->runtime->reported[FINDING_BAD_ORDINAL];
-
-    if (call->function->role != ROLE_USES || plan->layers.devices.count || *reported)
-        return;
-
-    int saved_errno = errno;
-    struct arena arena = {0};
-    struct finding *findings = NULL;
-
-    finding_devices_hidden(&arena, &findings, plan, call->hook->name);
-    if (findings && !atomic_exchange(reported, true))
-        report_findings(&plan->settings, findings);
-    arena_release(&arena);
-    errno = saved_errno;
-}
-
 void start_forget(struct library *library)
 {
     const struct library_state *state = library->state;
@@ -213,8 +171,7 @@ void start_abandon(struct library *library, const char *cause)
 {
     if (atomic_exchange(&library->abandoned, true))
         return;
-    environ_lock();
+    HOLD_LOCK;
     view_show(library, NULL);
-    environ_unlock();
     report_not_hooked(library->object.path, cause);
 }

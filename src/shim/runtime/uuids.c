@@ -13,8 +13,7 @@
 #include <unistd.h>
 
 #include "registry/uuid.h"
-#include "shim/runtime/environ.h"
-#include "shim/runtime/plan.h"
+#include "shim/runtime/runtime.h"
 #include "util/kernel.h"
 
 enum {
@@ -116,23 +115,20 @@ static void ask_child(struct listing *listing)
 
 void uuids_learn(struct library *library, const struct runtime_plan *planned)
 {
-    int saved_errno = errno;
-
+    KEEP_ERRNO;
     /* Other threads wait here, so that none starts the runtime under a mask that is not sure. */
-    environ_lock();
+    HOLD_LOCK;
+    if (planned->runtime->machine)
+        return;
 
-    struct listing *listing = planned->runtime->machine
-                                  ? MAP_FAILED
-                                  : mmap(NULL, sizeof *listing, PROT_READ | PROT_WRITE,
-                                         MAP_SHARED | MAP_ANONYMOUS, -1, 0);
-    if (listing != MAP_FAILED) {
-        listing->library = library;
-        listing->vendor = planned->plan.inputs.vendor;
-        listing->machine = this_machine;
-        if (!has_read_mask(planned->runtime))
-            ask_child(listing);
-        planned->runtime->machine = &listing->machine;
-    }
-    environ_unlock();
-    errno = saved_errno;
+    struct listing *listing =
+        mmap(NULL, sizeof *listing, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    if (listing == MAP_FAILED)
+        return;
+    listing->library = library;
+    listing->vendor = planned->plan.inputs.vendor;
+    listing->machine = this_machine;
+    if (!has_read_mask(planned->runtime))
+        ask_child(listing);
+    planned->runtime->machine = &listing->machine;
 }

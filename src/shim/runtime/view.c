@@ -1,9 +1,7 @@
-#include "shim/runtime/view.h"
-
 #include <string.h>
 #include <unistd.h>
 
-#include "util/text.h"
+#include "shim/runtime/runtime.h"
 
 /* A runtime may keep any pointer that it reads, so nothing in here is ever freed. */
 static struct arena lasting;

@@ -1,7 +1,5 @@
 /* The hooks for registry/framework_calls.h, in a process that has a runtime. */
-#include "elf/patch.h"
 #include "registry/framework_calls.h"
-#include "shim/runtime/bind.h"
 #include "shim/startup/startup.h"
 
 static _Atomic uintptr_t reals[FRAMEWORK_CALL_COUNT];

@@ -2,13 +2,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "shim/report/report.h"
-#include "shim/runtime/environ.h"
-#include "shim/runtime/plan.h"
-#include "shim/runtime/thread.h"
-#include "shim/runtime/view.h"
 #include "shim/startup/startup.h"
-#include "util/text.h"
 
 /* The program may go on to use an interface that is not hooked, such as OpenCL. */
 static void report_plan(struct library *library)
@@ -78,10 +72,9 @@ uintptr_t getenv_stand_in(struct library *library, const char *name)
         return getenv_of(library);
     if (!is_variant_of(name, "environ"))
         return 0;
-    environ_lock();
+    HOLD_LOCK;
     plan_current(library, LOOK_CLOSELY);
     library->reads_environ = true;
     view_refresh(library);
-    environ_unlock();
     return library->view ? (uintptr_t)&library->view : 0;
 }

@@ -1,8 +1,6 @@
 /* Rewriting the slots that the loader bound before a runtime was hooked. */
 #include <string.h>
 
-#include "elf/patch.h"
-#include "shim/runtime/thread.h"
 #include "shim/startup/startup.h"
 
 /* Nothing marks the end of the preloads. They follow the program and the vDSO. */

@@ -1,10 +1,6 @@
 /* Pointing the symbols of each new runtime at stubs. */
-#include "elf/patch.h"
 #include "registry/signature.h"
-#include "registry/vendor.h"
 #include "shim/dispatch/route.h"
-#include "shim/report/report.h"
-#include "shim/runtime/start.h"
 #include "shim/startup/startup.h"
 
 bool hooks_are_installed(const struct library *library, const struct object *object)

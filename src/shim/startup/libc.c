@@ -8,16 +8,69 @@
 #include "shim/startup/startup.h"
 
 enum {
-    DLADDR = SETENV_HOOK_COUNT,
+    SETENV,
+    PUTENV,
+    UNSETENV,
+    CLEARENV,
+    DLADDR,
     DLADDR1,
     REDIRECT_COUNT,
 };
 
+#define REAL(function, index) ((__typeof__(hook_##function) *)reals[index])
+#define REDIRECT(function, index)                            \
+    redirects[index] = (struct redirect)                     \
+    {                                                        \
+#function, (uintptr_t)hook_##function, &reals[index] \
+    }
+
 static struct redirect redirects[REDIRECT_COUNT];
-static _Atomic uintptr_t real_dladdr;
-static _Atomic uintptr_t real_dladdr1;
+static _Atomic uintptr_t reals[REDIRECT_COUNT];
 static struct object libc;
 static struct object libdl; /* Before glibc 2.34, dladdr() is there. */
+
+/* Keeps the runtimes' views current, counts the changes of a mask, and unlocks. */
+static int finish(int result, bool is_mask)
+{
+    FOR_EACH_LIBRARY (library)
+        view_refresh(library);
+    if (is_mask) {
+        environ_mask_changes++;
+        hook_epoch_advance();
+    }
+    environ_unlock();
+    return result;
+}
+
+static int hook_setenv(const char *name, const char *value, int overwrite)
+{
+    environ_lock();
+
+    int result = REAL(setenv, SETENV)(name, value, overwrite);
+    return finish(result, result == 0 && variable_is_mask(name));
+}
+
+static int hook_putenv(char *entry)
+{
+    environ_lock();
+
+    int result = REAL(putenv, PUTENV)(entry);
+    return finish(result, result == 0 && (entry_is_mask(entry) || variable_is_mask(entry)));
+}
+
+static int hook_unsetenv(const char *name)
+{
+    environ_lock();
+
+    int result = REAL(unsetenv, UNSETENV)(name);
+    return finish(result, result == 0 && variable_is_mask(name));
+}
+
+static int hook_clearenv(void)
+{
+    environ_lock();
+    return finish(REAL(clearenv, CLEARENV)(), true);
+}
 
 /* The function that @p address stands for. Most addresses stand for themselves. */
 static uintptr_t real_of(uintptr_t address)
@@ -26,7 +79,7 @@ static uintptr_t real_of(uintptr_t address)
 
     for (int i = 0; i < REDIRECT_COUNT; i++)
         if (address == redirects[i].target)
-            return *redirects[i].real;
+            return reals[i];
     return hook ? hook->real : address;
 }
 
@@ -63,7 +116,7 @@ static const ElfW(Sym) * name_function(uintptr_t address, Dl_info *info)
 
 static int hook_dladdr(const void *address, Dl_info *info)
 {
-    int found = ((__typeof__(dladdr) *)real_dladdr)((void *)real_of((uintptr_t)address), info);
+    int found = REAL(dladdr, DLADDR)((void *)real_of((uintptr_t)address), info);
 
     if (found)
         name_function((uintptr_t)address, info);
@@ -73,7 +126,7 @@ static int hook_dladdr(const void *address, Dl_info *info)
 static int hook_dladdr1(const void *address, Dl_info *info, void **extra, int flags)
 {
     void *real = (void *)real_of((uintptr_t)address);
-    int found = ((__typeof__(hook_dladdr1) *)real_dladdr1)(real, info, extra, flags);
+    int found = REAL(dladdr1, DLADDR1)(real, info, extra, flags);
     const ElfW(Sym) *symbol = found ? name_function((uintptr_t)address, info) : NULL;
     const int wants_symbol = 1; /* RTLD_DL_SYMENT, which musl's header lacks. */
 
@@ -87,15 +140,17 @@ void libc_redirect(const struct objects *objects)
 {
     const struct object *found = objects_find(objects, "__libc_start_main");
 
-    for (int i = 0; i < SETENV_HOOK_COUNT; i++)
-        redirects[i] = setenv_hook(i);
-    redirects[DLADDR] = (struct redirect){"dladdr", (uintptr_t)hook_dladdr, &real_dladdr};
-    redirects[DLADDR1] = (struct redirect){"dladdr1", (uintptr_t)hook_dladdr1, &real_dladdr1};
+    REDIRECT(setenv, SETENV);
+    REDIRECT(putenv, PUTENV);
+    REDIRECT(unsetenv, UNSETENV);
+    REDIRECT(clearenv, CLEARENV);
+    REDIRECT(dladdr, DLADDR);
+    REDIRECT(dladdr1, DLADDR1);
     if (found) {
         libc = *found;
         patch_redirect(&libc, redirects, REDIRECT_COUNT, objects);
     }
-    if (!real_dladdr && (found = objects_find(objects, "dladdr1"))) {
+    if (!reals[DLADDR] && (found = objects_find(objects, "dladdr1"))) {
         libdl = *found;
         patch_redirect(&libdl, redirects + DLADDR, REDIRECT_COUNT - DLADDR, objects);
     }

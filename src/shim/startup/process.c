@@ -2,12 +2,6 @@
 #include <sys/auxv.h>
 #include <unistd.h>
 
-#include "core/plan/settings.h"
-#include "shim/export.h"
-#include "shim/report/report.h"
-#include "shim/runtime/environ.h"
-#include "shim/runtime/publish.h"
-#include "shim/runtime/thread.h"
 #include "shim/startup/startup.h"
 
 /* What pthread_atfork() calls, which was in libpthread before glibc 2.28. musl lacks it. */

@@ -1,7 +1,5 @@
 /* Recognising a runtime among the loaded objects, by the functions that it defines. */
 #include "registry/signature.h"
-#include "registry/vendor.h"
-#include "shim/runtime/hook.h"
 #include "shim/startup/startup.h"
 
 enum {

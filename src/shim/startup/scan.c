@@ -3,11 +3,7 @@
  * callback no object comes or goes. dl_iterate_phdr() takes the other, which any thread may hold
  * for good, and which a fork leaves locked. So the shim holds that one only for a moment.
  */
-#include <errno.h>
 
-#include "elf/link_map.h"
-#include "shim/report/report.h"
-#include "shim/runtime/start.h"
 #include "shim/startup/startup.h"
 
 /* The loader's list grows only at the end. */
@@ -40,8 +36,8 @@ static bool is_loaded(const struct library *library, const struct objects *objec
 /* Forgets the runtimes that are gone, and hooks those among the last @p added objects. */
 static void update_libraries(unsigned long long added)
 {
-    int saved_errno = errno;
-    struct arena arena = {0};
+    KEEP_ERRNO;
+    SCRATCH_ARENA(arena);
     struct objects objects = objects_list(&arena);
 
     if (objects.count) {
@@ -50,8 +46,6 @@ static void update_libraries(unsigned long long added)
                 start_forget(library);
         install_hooks(&objects, added < objects.count ? objects.count - added : 0);
     }
-    arena_release(&arena);
-    errno = saved_errno;
 }
 
 struct start_up {

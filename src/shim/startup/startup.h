@@ -4,9 +4,7 @@
  */
 #pragma once
 
-#include "elf/loaded.h"
-#include "elf/patch.h"
-#include "shim/runtime/library.h"
+#include "shim/runtime/runtime.h"
 
 /** @p masks is the environment_masks() of `environ`, and like @p arena lasts for good. */
 void startup_repair(struct arena *arena, char *const *masks);
@@ -51,13 +49,6 @@ bool hooks_are_installed(const struct library *library, const struct object *obj
  * Returns 0, or the negative errno with which the system refused.
  */
 int got_rewrite(const struct objects *objects, const struct object *object);
-
-enum {
-    SETENV_HOOK_COUNT = 4,
-};
-
-/** The hook for setenv(), putenv(), unsetenv() or clearenv(), by @p index. */
-struct redirect setenv_hook(int index);
 
 /** Takes over setenv(), dladdr() and their kin, for all of @p objects and those that come later. */
 void libc_redirect(const struct objects *objects);

@@ -9,9 +9,7 @@
 #include <unistd.h>
 
 #include "core/plan/plan.h"
-#include "shim/runtime/environ.h"
 #include "shim/startup/startup.h"
-#include "util/text.h"
 
 /* The neighbours of `environ`, in words. Both are 0 if the program has replaced that array. */
 struct stack_layout {

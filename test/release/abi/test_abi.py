@@ -62,8 +62,8 @@ def test_the_types_of_the_last_release_stand(tmp_path):
 
 NEW_FUNCTION = (
     "src/api/vendors.c",
-    '#include "api/vendors.h"',
-    '#include "api/vendors.h"\nvoid visshim_x(void) {}',
+    '#include "api/api.h"',
+    '#include "api/api.h"\nvoid visshim_x(void) {}',
 )
 COUNT = "int visshim_mask_count("
 

@@ -1,21 +1,27 @@
-/*
- * One start of a vendor's runtime. No lock guards it, since any could deadlock with the loader's:
- * threads that race each start the runtime, and the first to publish its session wins.
- */
+/* What the files behind visshim.h share. */
 #pragma once
 
-#include <sys/types.h>
+#include <errno.h>
+#include <stdlib.h>
+#include <unistd.h>
 
 #include "probe/handle.h"
+#include "util/scope.h"
+#include "util/text.h"
+#include "visshim.h"
 
-/** Once published it is never freed, and constant but for `later`. */
+/**
+ * One start of a vendor's runtime. No lock guards it, since any could deadlock with the loader's:
+ * threads that race each start the runtime, and the first to publish its session wins. From then on
+ * it is never freed, and only `later` changes.
+ */
 struct session {
     const struct vendor *vendor;
     struct runtime_handle runtime;
     char *const *typed_masks; /**< Before any repair, to tell a later change by. */
     struct mask_plan plan;
     struct numbering numbering;
-    struct finding *findings;                          /**< Less those that the shim has to tell. */
+    struct finding *findings;                          /**< Less those that the shim reports. */
     struct finding *_Atomic later[FINDING_CODE_COUNT]; /**< What was found after the start. */
 
     int status;       /**< The count, or an error as visshim_device_count(). */
@@ -41,6 +47,12 @@ int session_start(const struct visshim_platform *platform);
 int session_fail(struct session *session, int logical, struct fault fault);
 
 void session_note_bad_index(struct session *session, const char *function, int logical);
+
+/* From vendors.c: reading what a caller names. Each returns 0, or the errno of visshim.h. */
+
+int vendors_look_up(const char *name, const struct vendor **vendor);
+int mask_accept(struct arena *arena, const struct vendor *vendor, const char *text,
+                struct mask *mask);
 
 /* From preload.c: the shim, if the process has it. */
 
