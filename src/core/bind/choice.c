@@ -1,48 +1,26 @@
 #include "core/bind/choice.h"
 
+#include "core/findings/check.h"
 #include "core/plan/rank.h"
-#include "util/text.h"
 
-static void preset_by_rank(struct arena *arena, const struct mask_plan *plan, int count,
-                           struct chooser *chooser, struct finding **findings)
+/* Reads a variable like ASCEND_DEVICE_ID. */
+static void preset_by_vendor(const struct check *check, struct chooser *chooser)
 {
-    const struct settings *settings = &plan->settings;
-    int rank = settings->device_number;
-
-    chooser->source = text_format(arena, "%s=\"%d\"", settings->rank_variable, rank);
-    if (count > 0)
-        chooser->preset = rank_device(arena, plan, count, findings);
-}
-
-static void add_bad_default(struct arena *arena, const struct vendor *vendor, const char *source,
-                            struct finding **findings)
-{
-    struct finding finding = {
-        .code = FINDING_BAD_SETTING,
-        .variable = vendor->default_device_variable,
-        .message = text_join(arena, source, " is not one device number, so it has no effect", ""),
-        .remedy = fix_set(arena, vendor->default_device_variable, "0"),
-    };
-
-    finding.remedy.caveat = text_join(arena, "a list belongs in ", vendor_variable(vendor), "");
-    findings_append(arena, findings, &finding);
-}
-
-static void preset_by_vendor(struct arena *arena, const struct plan_inputs *inputs,
-                             struct chooser *chooser, struct finding **findings)
-{
-    const char *name = inputs->vendor->default_device_variable;
-    const char *typed = name ? environment_get(inputs->environment, name) : NULL;
+    const char *name = check->vendor->default_device_variable;
+    const char *typed = name ? environment_get(check->environment, name) : NULL;
 
     if (!typed || text_means(typed, ""))
         return;
+    chooser->source = text_assignment(check->arena, name, typed);
+    if (text_to_index(typed) >= 0) {
+        chooser->preset = text_to_index(typed);
+        return;
+    }
 
-    int logical = text_to_index(typed);
-    chooser->source = text_assignment(arena, name, typed);
-    if (logical >= 0)
-        chooser->preset = logical;
-    else
-        add_bad_default(arena, inputs->vendor, chooser->source, findings);
+    struct fix fix = fix_set(check->arena, name, "0");
+    fix.caveat = text_join(check->arena, "a list belongs in ", vendor_variable(check->vendor), "");
+    check_report(check, FINDING_BAD_SETTING, name, fix,
+                 "%s is not one device number, so it has no effect", chooser->source);
 }
 
 static void note_rank(struct arena *arena, char *const *environment, struct chooser *chooser)
@@ -61,6 +39,7 @@ struct chooser chooser_make(struct arena *arena, const struct mask_plan *plan, i
                             struct finding **findings)
 {
     const struct settings *settings = &plan->settings;
+    const struct check check = check_of(arena, plan, findings);
     struct chooser chooser = {
         .policy = settings->mode == MODE_OFF ? DEVICE_OFF : settings->device,
         .acts = settings_act(settings),
@@ -71,9 +50,11 @@ struct chooser chooser_make(struct arena *arena, const struct mask_plan *plan, i
         chooser.preset = settings->device_number;
         chooser.source = text_format(arena, "VISSHIM_DEVICE=\"%d\"", chooser.preset);
     } else if (chooser.policy == DEVICE_RANK) {
-        preset_by_rank(arena, plan, count, &chooser, findings);
+        chooser.preset = count > 0 ? rank_device(arena, plan, count, findings) : CHOICE_NONE;
+        chooser.source =
+            text_format(arena, "%s=\"%d\"", settings->rank_variable, settings->device_number);
     } else if (chooser.policy != DEVICE_OFF) {
-        preset_by_vendor(arena, &plan->inputs, &chooser, findings);
+        preset_by_vendor(&check, &chooser);
     }
     if (!chooser_is_named(&chooser))
         note_rank(arena, plan->inputs.environment, &chooser);

@@ -1,48 +1,57 @@
 #include "core/findings/check.h"
 
-#include "util/text.h"
-
-void check_report(const struct check *check, struct mistake mistake)
+struct check check_of(struct arena *arena, const struct mask_plan *plan, struct finding **findings)
 {
-    const struct settings *settings = &check->plan->settings;
-    bool is_strict = settings->mode == MODE_STRICT && finding_is_strict(mistake.code);
-    struct finding finding = {
-        .code = mistake.code,
-        .variable = mistake.variable,
-        .message = mistake.fact,
-        .remedy = mistake.fix,
-        .refuses = mistake.refuses ? settings_act(settings) : is_strict,
-    };
-    const char *action = mistake.refuses ? "visshim refuses every device"
-                         : is_strict     ? "VISSHIM_MODE=strict refuses every device"
-                                         : mistake.action;
+    const struct plan_inputs *inputs = &plan->inputs;
 
-    if (action && settings_act(settings))
-        finding_set_action(check->arena, &finding, action);
-    else if (action)
-        finding.message =
-            text_join(check->arena, mistake.fact, ". VISSHIM_MODE=warn changes nothing", "");
-    findings_append(check->arena, check->findings, &finding);
+    return (struct check){arena,
+                          plan,
+                          findings,
+                          .vendor = inputs->vendor,
+                          .layers = &plan->layers,
+                          .machine = inputs->machine,
+                          .environment = inputs->environment};
 }
 
-void check_view_missed(const struct check *check)
+struct finding *check_report(const struct check *check, enum finding_code code,
+                             const char *variable, struct fix fix, const char *format, ...)
 {
-    const struct mask_plan *plan = check->plan;
+    struct finding finding = {.code = code, .variable = variable, .remedy = fix};
+    va_list arguments;
 
-    for (struct finding *finding = *check->findings; finding; finding = finding->next) {
-        const struct edit *edit =
-            finding->variable ? edits_find(plan->view, finding->variable) : NULL;
+    va_start(arguments, format);
+    finding.message = text_vformat(check->arena, format, arguments);
+    va_end(arguments);
+    finding.refuses = check->plan->settings.mode == MODE_STRICT && finding_is_strict(code);
+    if (finding.refuses)
+        finding_set_action(check->arena, &finding, "VISSHIM_MODE=strict refuses every device");
+    return findings_append(check->arena, check->findings, &finding);
+}
 
-        if (finding->action && !finding->refuses && edit &&
-            !text_equal(edit->value, environment_get(plan->inputs.environment, edit->name)))
-            finding_set_action(check->arena, finding, "visshim cannot correct it for this runtime");
-    }
+void check_add_action(const struct check *check, struct finding *finding, const char *action)
+{
+    if (!finding || finding->refuses)
+        return;
+    if (settings_act(&check->plan->settings))
+        finding_set_action(check->arena, finding, action);
+    else
+        finding->message =
+            text_join(check->arena, finding->message, ". VISSHIM_MODE=warn changes nothing", "");
+}
+
+void check_refuse(const struct check *check, struct finding *finding)
+{
+    if (!finding)
+        return;
+    finding->refuses = false;
+    check_add_action(check, finding, "visshim refuses every device");
+    finding->refuses = settings_act(&check->plan->settings);
 }
 
 const char *check_describe_masks(const struct check *check)
 {
     const struct mask_plan *plan = check->plan;
-    const char *masks = layers_describe(check->arena, plan->inputs.vendor, &plan->layers);
+    const char *masks = layers_describe(check->arena, check->vendor, &plan->layers);
 
     if (!plan->is_narrowed)
         return masks;

@@ -2,32 +2,41 @@
 #pragma once
 
 #include "core/plan/plan.h"
+#include "util/text.h"
 
+/** What a check looks at, and where it puts its findings. */
 struct check {
     struct arena *arena;
     const struct mask_plan *plan;
     struct finding **findings;
+    /* The parts of the plan that most checks need. */
+    const struct vendor *vendor;
+    const struct layers *layers;
+    const struct machine *machine;
+    char *const *environment;
 };
 
-/** A mistake that a check has found. */
-struct mistake {
-    enum finding_code code;
-    const char *variable; /**< The one that holds the mistake, or NULL. */
-    const char *fact;
-    /** A sentence on what the shim does about it under `enforce`, or NULL if it does nothing. */
-    const char *action;
-    bool refuses; /**< The shim refuses every device, in each mode that acts. */
-    struct fix fix;
-};
+struct check check_of(struct arena *arena, const struct mask_plan *plan, struct finding **findings);
 
-/** Adds the finding. Its message is the fact, and then what the current mode does about it. */
-void check_report(const struct check *check, struct mistake mistake);
+/**
+ * Adds a finding, which refuses every device if VISSHIM_MODE=strict says so. @p variable holds the
+ * mistake, or is NULL. @p format gives the fact and its effect. Returns NULL without memory.
+ */
+struct finding *check_report(const struct check *check, enum finding_code code,
+                             const char *variable, struct fix fix, const char *format, ...)
+    PRINTF_LIKE(5);
 
-/** The runtime did not read the plan's view, so no finding may say that visshim corrected it. */
-void check_view_missed(const struct check *check);
+/** Ends the message with what the shim does under `enforce`, or with what this mode does. */
+void check_add_action(const struct check *check, struct finding *finding, const char *action);
 
-/** The faults in the vendor's variables, and the repairs that were made to them at load. */
-void check_variables(const struct check *check, struct deferred_findings *deferred);
+/** Makes @p finding refuse every device, in each mode that acts. */
+void check_refuse(const struct check *check, struct finding *finding);
+
+/**
+ * The faults in the settings' vendor and in its variables, and the repairs that were made at load.
+ * A misspelt device order is corrected in the @p plan's view.
+ */
+void check_variables(const struct check *check, struct mask_plan *plan);
 
 /**
  * @p mask was typed in an order that the runtime ignores. @p subject is where, for the message.
@@ -35,9 +44,6 @@ void check_variables(const struct check *check, struct deferred_findings *deferr
  */
 void finding_order_ignored(const struct check *check, const char *subject, const struct mask *mask,
                            const char *advice);
-
-/** A mask that does not ascend, or has tiles, where the runtime cannot take that. */
-void check_grammar(const struct check *check);
 
 /** A SYCL selector that is invalid, or holds physical numbers. */
 void check_selector(const struct check *check);
@@ -60,12 +66,9 @@ struct mask_request check_request_of(struct arena *arena, const struct layers *l
 struct mask check_request(const struct check *check, const struct mask_request *asked,
                           struct deferred_findings *deferred);
 
-/** The same for @p layers, which it changes to those devices. */
+/** The same for @p layers, which it changes to those devices. Also reports a broken record. */
 void check_bounds(const struct check *check, struct layers *layers,
                   struct deferred_findings *deferred);
-
-/** An allocation record that cannot be read. */
-void check_record(const struct check *check);
 
 /** The runtime shows @p count devices, which may be more than a scheduler granted. */
 void check_grant(const struct check *check, int count);
@@ -82,9 +85,6 @@ void check_wrong_variable(const struct check *check, int count);
 
 /** The runtime shows @p count devices. @p known is how many it has under no mask, or -1. */
 void check_shortfall(const struct check *check, int count, int known);
-
-/** For a vendor that rejects a bad value of its order variable. May add to the plan's view. */
-void check_order_variable(const struct check *check, struct mask_plan *plan);
 
 /** The masks in force, for a message. */
 const char *check_describe_masks(const struct check *check);
@@ -130,7 +130,7 @@ const char *advice_for_container(struct arena *arena, const struct vendor *vendo
  * changed. Adds `mask-relative` under VISSHIM_MASKS=auto. Under `relative`, it refuses a number
  * that is too high.
  */
-struct layers relative_resolve(struct arena *arena, struct mask_plan *plan,
+struct layers relative_resolve(const struct check *check, struct mask_plan *plan,
                                char *const *environment);
 
 /**

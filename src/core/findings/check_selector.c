@@ -5,7 +5,6 @@
 #include <string.h>
 
 #include "core/findings/check.h"
-#include "util/text.h"
 
 enum {
     SELECTOR_TEXT_LIMIT = 1024,
@@ -41,7 +40,7 @@ static const char *read_device(const struct check *check, struct selector *selec
 {
     const char *rest = word;
     int index = text_read_number(&rest);
-    int logical = mask_to_logical(&check->plan->layers.devices, index);
+    int logical = mask_to_logical(&check->layers->devices, index);
 
     if (index < 0 && is_letter(*word) && !IS_AMONG(word, gpu_types) && !IS_AMONG(word, other_types))
         selector->error = text_format(check->arena, "\"%s\" is not a number or a device type",
@@ -73,8 +72,8 @@ static struct selector read_selector(const struct check *check, const char *text
 
         const char *backend = strsep(&term, ":");
         bool discards = *backend == '!';
-        bool is_vendors = text_means(backend, check->plan->inputs.vendor->selector_backend) ||
-                          text_equal(backend, "*");
+        bool is_vendors =
+            text_means(backend, check->vendor->selector_backend) || text_equal(backend, "*");
         const char *separator = ":";
 
         if (!term || !*term || strchr(term, ':'))
@@ -96,9 +95,8 @@ static struct selector read_selector(const struct check *check, const char *text
 
 static const char *selector_text(const struct check *check)
 {
-    const struct plan_inputs *inputs = &check->plan->inputs;
-    const char *name = inputs->vendor->selector_variable;
-    const char *text = name ? environment_get(inputs->environment, name) : NULL;
+    const char *name = check->vendor->selector_variable;
+    const char *text = name ? environment_get(check->environment, name) : NULL;
 
     return text && strlen(text) <= SELECTOR_TEXT_LIMIT ? text : NULL;
 }
@@ -106,7 +104,7 @@ static const char *selector_text(const struct check *check)
 /* `0,1,2,3` under a mask of two devices only asks for all that there are. */
 static bool repeats_mask(const struct check *check, const struct selector *selector)
 {
-    int count = check->plan->layers.devices.count;
+    int count = check->layers->devices.count;
 
     return count && selector->highest >= count &&
            (selector->lowest >= count || selector->is_physical);
@@ -115,7 +113,7 @@ static bool repeats_mask(const struct check *check, const struct selector *selec
 /* `0,1` and the older `level_zero:gpu:0,1` both mean `level_zero:0,1`. */
 static struct fix fix_invalid(const struct check *check, const char *text)
 {
-    const struct vendor *vendor = check->plan->inputs.vendor;
+    const struct vendor *vendor = check->vendor;
     struct arena *arena = check->arena;
     const char *prefix = text_join(arena, vendor->selector_backend, ":", "");
     const char *list = text_after_any_case(text, prefix) ? text + strlen(prefix) : text;
@@ -140,18 +138,15 @@ static struct fix fix_invalid(const struct check *check, const char *text)
 static void report(const struct check *check, enum finding_code code, const char *effect,
                    struct fix fix)
 {
-    const char *name = check->plan->inputs.vendor->selector_variable;
-    const char *typed = text_assignment(check->arena, name, selector_text(check));
+    const char *name = check->vendor->selector_variable;
 
-    check_report(check, (struct mistake){.code = code,
-                                         .variable = name,
-                                         .fact = text_join(check->arena, typed, " ", effect),
-                                         .fix = fix});
+    check_report(check, code, name, fix, "%s %s",
+                 text_assignment(check->arena, name, selector_text(check)), effect);
 }
 
 void check_selector(const struct check *check)
 {
-    const struct vendor *vendor = check->plan->inputs.vendor;
+    const struct vendor *vendor = check->vendor;
     struct arena *arena = check->arena;
     const char *text = selector_text(check);
     struct selector selector = text ? read_selector(check, text) : (struct selector){0};
@@ -164,7 +159,7 @@ void check_selector(const struct check *check)
         report(check, FINDING_DOUBLE_MASK,
                text_format(arena,
                            "selects too few devices. %s leaves %d, and SYCL numbers them from 0",
-                           check_describe_masks(check), check->plan->layers.devices.count),
+                           check_describe_masks(check), check->layers->devices.count),
                fix_set(arena, vendor->selector_variable,
                        selector.is_physical
                            ? selector.renumbered
@@ -173,8 +168,7 @@ void check_selector(const struct check *check)
 
 void check_selector_count(const struct check *check, int count)
 {
-    const struct plan_inputs *inputs = &check->plan->inputs;
-    const char *backend = inputs->vendor->selector_backend;
+    const char *backend = check->vendor->selector_backend;
     const char *text = selector_text(check);
 
     if (!text || !count)
@@ -188,7 +182,7 @@ void check_selector_count(const struct check *check, int count)
     FOR_EACH_VENDOR (other)
         if (strchr(text, '*') &&
             (selector.lowest < 0 ||
-             (other != inputs->vendor && vendor_has_devices(other, inputs->machine))))
+             (other != check->vendor && vendor_has_devices(other, check->machine))))
             return;
     report(
         check, FINDING_SELECTOR_EMPTY, "selects no device, so a SYCL program finds no GPU",

@@ -1,23 +1,19 @@
 /* Why the runtime shows fewer devices than the mask names. */
+#include <string.h>
+
 #include "core/findings/check.h"
-#include "util/text.h"
 
 /* @p masks select @p count devices, which is fewer than they name. */
 static void report_fewer(const struct check *check, const char *masks, int count, const char *cause,
                          struct fix fix)
 {
-    const struct layers *layers = &check->plan->layers;
-    struct arena *arena = check->arena;
+    const struct layers *layers = check->layers;
     int named = (layers->winner ? &layers->upper : &layers->lower)->count;
     const char *effect =
-        count ? text_format(arena, "only %d of its %d devices", count, named) : "no device";
+        count ? text_format(check->arena, "only %d of its %d devices", count, named) : "no device";
 
-    check_report(check, (struct mistake){
-                            .code = FINDING_MASK_OUT_OF_RANGE,
-                            .variable = layers_variable(layers),
-                            .fact = text_format(arena, "%s selects %s. %s", masks, effect, cause),
-                            .fix = fix,
-                        });
+    check_report(check, FINDING_MASK_OUT_OF_RANGE, layers_variable(layers), fix,
+                 "%s selects %s. %s", masks, effect, cause);
 }
 
 static void report_missing(const struct check *check, int count, const char *cause, struct fix fix)
@@ -27,7 +23,7 @@ static void report_missing(const struct check *check, int count, const char *cau
 
 static void report_past_lower(const struct check *check)
 {
-    const struct layers *layers = &check->plan->layers;
+    const struct layers *layers = check->layers;
     struct arena *arena = check->arena;
     const char *name = layers->upper.entries[layers->devices.count].name;
     const char *lower = text_assignment(arena, layers->vendor->lower_variable, layers->lower.typed);
@@ -44,7 +40,7 @@ static void report_past_lower(const struct check *check)
 
 static void report_missing_name(const struct check *check, int count)
 {
-    const struct layers *layers = &check->plan->layers;
+    const struct layers *layers = check->layers;
     const struct vendor *vendor = layers->vendor;
     struct arena *arena = check->arena;
     const struct mask *list = layers->upper.has_names ? &layers->upper : &layers->lower;
@@ -67,11 +63,9 @@ static void report_missing_name(const struct check *check, int count)
 /* The count that a container was given, if the mask repeats the host's numbers; else 0. */
 static int count_in_container(const struct check *check, const struct mask *list)
 {
-    const struct plan_inputs *inputs = &check->plan->inputs;
-
-    FOR_EACH (name, inputs->vendor->container_variables) {
+    FOR_EACH (name, check->vendor->container_variables) {
         struct mask given =
-            mask_parse(check->arena, environment_get(inputs->environment, *name), inputs->vendor);
+            mask_parse(check->arena, environment_get(check->environment, *name), check->vendor);
 
         if (given.count == list->count && mask_compare(list, &given) == MASK_INSIDE)
             return given.count;
@@ -82,8 +76,7 @@ static int count_in_container(const struct check *check, const struct mask *list
 /* The runtime stopped at an entry, which tells how many devices it has at least and at most. */
 static void report_missing_index(const struct check *check, int count, int known)
 {
-    const struct mask_plan *plan = check->plan;
-    const struct layers *layers = &plan->layers;
+    const struct layers *layers = check->layers;
     struct arena *arena = check->arena;
     struct mask found = mask_of(layers->devices.entries, count);
     int least = count ? mask_highest(&found) + 1 : 1;
@@ -99,7 +92,7 @@ static void report_missing_index(const struct check *check, int count, int known
         known = count_in_container(check, layers->lower.limits ? &layers->lower : &layers->devices);
     if (known >= least && known <= most)
         least = most = known;
-    if (plan->is_narrowed)
+    if (check->plan->is_narrowed)
         fix.advice = "start no more ranks on a node than it has devices";
     else if (layers->base.limits)
         fix.advice = "give visshim run only devices that exist";
@@ -112,31 +105,23 @@ static void report_missing_index(const struct check *check, int count, int known
 
 static void report_missing_tile(const struct check *check, int count)
 {
-    const struct layers *layers = &check->plan->layers;
-    const struct tile_modes *modes = layers->vendor->grammar.tiles;
-    struct arena *arena = check->arena;
+    const struct tile_modes *modes = check->vendor->grammar.tiles;
+    const char *advice =
+        text_format(check->arena, "name tiles that exist and set %s=%s, or list whole cards",
+                    modes->variable, modes->keeping);
 
-    if (findings_find(*check->findings, FINDING_TILE_DROPPED))
-        return;
-    check_report(
-        check,
-        (struct mistake){
-            .code = FINDING_TILE_DROPPED,
-            .variable = layers_variable(layers),
-            .fact = text_format(arena,
-                                "%s selects only %d of its %d cards. The runtime drops a card or a "
-                                "tile that does not exist",
-                                check_describe_masks(check), count, layers->devices.count),
-            .fix.advice =
-                text_format(arena, "name tiles that exist and set %s=%s, or list whole cards",
-                            modes->variable, modes->keeping),
-        });
+    if (!findings_find(*check->findings, FINDING_TILE_DROPPED))
+        check_report(check, FINDING_TILE_DROPPED, layers_variable(check->layers),
+                     fix_advice(advice),
+                     "%s selects only %d of its %d cards. The runtime drops a card or a tile that "
+                     "does not exist",
+                     check_describe_masks(check), count, check->layers->devices.count);
 }
 
 static void report_missing_entry(const struct check *check, int count, int known)
 {
-    const struct vendor *vendor = check->plan->inputs.vendor;
-    const struct mask_entry *first = check->plan->layers.devices.entries;
+    const struct vendor *vendor = check->vendor;
+    const struct mask_entry *first = check->layers->devices.entries;
     const char *name = first[count].name;
 
     if (count && vendor->grammar.keeps_to_one_notation && !name != !first->name)
@@ -152,21 +137,45 @@ static void report_missing_entry(const struct check *check, int count, int known
         report_missing_index(check, count, known);
 }
 
+bool advice_lacks_nodes(const struct vendor *vendor, const struct machine *machine)
+{
+    return vendor->detection.control_nodes[0] && !vendor_has_devices(vendor, machine) &&
+           !(vendor->detection.shared_node && machine->has_node(vendor->detection.shared_node));
+}
+
+static const char *container_options(struct arena *arena, const struct vendor *vendor)
+{
+    const char *nodes = vendor->detection.device_nodes;
+    const char *options = "";
+
+    if (vendor->container_option)
+        return text_join(arena, " ", vendor->container_option, "");
+    if (text_after(vendor->detection.control_nodes[0], "/dev/"))
+        options = text_join(arena, " --device ", vendor->detection.control_nodes[0], "");
+    if (!nodes)
+        return options;
+    if (text_after(nodes, "/dev/dri/"))
+        return text_join(arena, options, " --device /dev/dri", "");
+    return text_format(arena, "%s --device %.*sN", options, (int)strcspn(nodes, "[*"), nodes);
+}
+
+const char *advice_for_container(struct arena *arena, const struct vendor *vendor)
+{
+    return text_format(arena,
+                       "start the container with its devices, as in docker run%s, or ask for them "
+                       "in the pod or job. Outside a container, load the driver",
+                       container_options(arena, vendor));
+}
+
 static void report_no_device(const struct check *check)
 {
-    const struct plan_inputs *inputs = &check->plan->inputs;
-    struct arena *arena = check->arena;
+    const char *advice = advice_lacks_nodes(check->vendor, check->machine)
+                             ? advice_for_container(check->arena, check->vendor)
+                             : vendor_driver_fix(check->arena, check->vendor);
 
-    check_report(check, (struct mistake){
-                            .code = FINDING_NO_DEVICE,
-                            .variable = layers_variable(&check->plan->layers),
-                            .fact = text_join(arena, "the runtime finds no device for ",
-                                              check_describe_masks(check),
-                                              ", so the program fails or runs on the CPU"),
-                            .fix.advice = advice_lacks_nodes(inputs->vendor, inputs->machine)
-                                              ? advice_for_container(arena, inputs->vendor)
-                                              : vendor_driver_fix(arena, inputs->vendor),
-                        });
+    check_report(check, FINDING_NO_DEVICE, layers_variable(check->layers), fix_advice(advice),
+                 "the runtime finds no device for %s, so the program fails or runs on the CPU",
+                 check_describe_masks(check));
 }
 
 /* Whether the list shows every device before it runs out, as `0,1,...,7` does on 4. */
@@ -179,33 +188,32 @@ static bool loses_no_device(const struct mask *devices, int count)
 }
 
 /* Whether a scheduler wrote this vendor's variable beside the one that the job is meant to use. */
-static bool is_another_vendors_mask(const struct mask_plan *plan, int count)
+static bool is_another_vendors_mask(const struct check *check, int count)
 {
-    const struct plan_inputs *inputs = &plan->inputs;
-    const struct variable *own = plan->layers.winner;
+    const struct variable *own = check->layers->winner;
 
     if (!own || !own->is_set_on_any_machine)
         return false;
 
-    bool has_devices = count || vendor_has_devices(inputs->vendor, inputs->machine);
+    bool has_devices = count || vendor_has_devices(check->vendor, check->machine);
     FOR_EACH_VENDOR (other)
         FOR_EACH_MASK_NAME (name, other)
-            if (other != inputs->vendor && environment_get(inputs->environment, name) &&
-                (!has_devices || vendor_has_devices(other, inputs->machine)))
+            if (other != check->vendor && environment_get(check->environment, name) &&
+                (!has_devices || vendor_has_devices(other, check->machine)))
                 return true;
     return false;
 }
 
 void check_shortfall(const struct check *check, int count, int known)
 {
-    const struct layers *layers = &check->plan->layers;
+    const struct layers *layers = check->layers;
     const struct mask *devices = &layers->devices;
     /* On a machine with no device at all, the mask is not to blame. */
     bool is_short = count < devices->count && known != 0;
 
     if (!count && (layers->empty_alias || findings_explain(*check->findings, FINDING_NO_DEVICE)))
         return;
-    if (is_another_vendors_mask(check->plan, count))
+    if (is_another_vendors_mask(check, count))
         return;
     /* `mask-invalid` is the cause, and has been reported. */
     if (is_short && !(mask_is_readable(&layers->upper) && mask_is_readable(&layers->lower)))

@@ -2,15 +2,13 @@
 #include <string.h>
 
 #include "core/findings/check.h"
-#include "core/record/written.h"
-#include "util/text.h"
 
 /* `"4,6"`, to follow "reads it as". */
 static const char *meaning(struct arena *arena, const struct mask *mask)
 {
     if (!mask->count)
         return mask->limits ? "no device" : "every device";
-    return text_join(arena, "\"", text_escape(arena, mask_text(arena, mask)), "\"");
+    return text_join(arena, "\"", mask_describe(arena, mask), "\"");
 }
 
 static void report_repairable(const struct check *check, const char *name, const struct mask *mask,
@@ -21,21 +19,19 @@ static void report_repairable(const struct check *check, const char *name, const
                                  code == FINDING_MASK_DUPLICATE
                                      ? "names a device twice, so the runtime may show too few"
                                      : "is not a plain list, so the runtime may misread it");
-    const char *list = meaning(arena, mask);
-    struct finding finding = {
-        .code = code, .variable = name, .message = fact, .remedy = meant_fix(check)};
+    struct finding finding = {code, name, fact, .remedy = meant_fix(check)};
 
     /* The repair may be a parent's, so it holds whatever the mode of this process. */
     if (was_repaired) {
-        finding_set_action(arena, &finding, text_join(arena, "visshim reads it as ", list, ""));
+        finding_set_action(arena, &finding,
+                           text_join(arena, "visshim reads it as ", meaning(arena, mask), ""));
         findings_append(arena, check->findings, &finding);
         return;
     }
-
-    const char *action = text_join(arena, "visshim gives the runtime ", list,
-                                   ". The program still sees the text as typed, and PyTorch may "
-                                   "count its devices from that");
-    check_report(check, (struct mistake){code, name, fact, action, .fix = finding.remedy});
+    check_add_action(check, check_report(check, code, name, finding.remedy, "%s", fact),
+                     text_join(arena, "visshim gives the runtime ", meaning(arena, mask),
+                               ". The program still sees the text as typed, and PyTorch may "
+                               "count its devices from that"));
 }
 
 static const char *why_invalid(struct arena *arena, const struct mask *mask,
@@ -58,37 +54,35 @@ static const char *why_invalid(struct arena *arena, const struct mask *mask,
 
 static void report_invalid(const struct check *check, const char *name, const struct mask *mask)
 {
-    const struct vendor *vendor = check->plan->inputs.vendor;
-    const struct variable *winner = check->plan->layers.winner;
+    const struct variable *winner = check->layers->winner;
     struct arena *arena = check->arena;
-    struct mistake mistake = {
-        .code = FINDING_MASK_INVALID,
-        .variable = name,
-        .fact = text_join(arena, text_assignment(arena, name, mask->typed), " ",
-                          why_invalid(arena, mask, vendor)),
-        .refuses = mask->flaws & MASK_TOO_LONG,
-        .fix = meant_fix(check),
-    };
+    struct fix fix = meant_fix(check);
 
-    if (!winner || text_equal(name, winner->name) || text_equal(name, vendor->lower_variable))
-        mistake.action = text_join(arena, "visshim does not guess, so the runtime gets ",
-                                   meaning(arena, mask), "");
     if (typo_is_unexpanded(mask->typed))
-        mistake.fix = fix_advice("write the value itself there. Single quotes and most env files "
-                                 "expand nothing");
-    else if (mistake.fix.edits && !edits_find(mistake.fix.edits, name))
-        mistake.fix = fix_advice("put only device numbers in it, with commas between them");
-    check_report(check, mistake);
+        fix = fix_advice(
+            "write the value itself there. Single quotes and most env files expand nothing");
+    else if (fix.edits && !edits_find(fix.edits, name))
+        fix = fix_advice("put only device numbers in it, with commas between them");
+
+    struct finding *finding = check_report(check, FINDING_MASK_INVALID, name, fix, "%s %s",
+                                           text_assignment(arena, name, mask->typed),
+                                           why_invalid(arena, mask, check->vendor));
+    if (mask->flaws & MASK_TOO_LONG)
+        check_refuse(check, finding);
+    else if (!winner || text_equal(name, winner->name) ||
+             text_equal(name, check->vendor->lower_variable))
+        check_add_action(check, finding,
+                         text_join(arena, "visshim does not guess, so the runtime gets ",
+                                   meaning(arena, mask), ""));
 }
 
 /* Returns the mask in @p name as it was typed. @p mask is what the variable holds now. */
 static struct mask check_text(const struct check *check, const char *name, const struct mask *mask)
 {
-    const struct plan_inputs *inputs = &check->plan->inputs;
     const char *text;
     bool was_repaired =
-        !mask->flaws && written_typed(check->arena, inputs->environment, name, &text);
-    struct mask typed = was_repaired ? mask_parse(check->arena, text, inputs->vendor) : *mask;
+        !mask->flaws && written_typed(check->arena, check->environment, name, &text);
+    struct mask typed = was_repaired ? mask_parse(check->arena, text, check->vendor) : *mask;
 
     /* If the allocation has taken the place of `all`, check_bounds() says so. */
     if (!typed.limits && mask->limits)
@@ -104,53 +98,45 @@ static struct mask check_text(const struct check *check, const char *name, const
 
 static void check_double(const struct check *check, const struct mask *typed)
 {
-    const struct layers *layers = &check->plan->layers;
+    const struct layers *layers = check->layers;
     const char *lower = layers->vendor->lower_variable;
     struct arena *arena = check->arena;
 
     /* A UUID means the same device in both layers. */
     if (layers->lower.has_names || !layers_doubled(&layers->lower, typed))
         return;
-    check_report(
-        check,
-        (struct mistake){
-            .code = FINDING_DOUBLE_MASK,
-            .variable = layers->winner->name,
-            .fact = text_format(arena,
-                                "%s repeats numbers from %s. The runtime applies %s first "
-                                "and numbers those devices from 0, so some are lost or moved",
-                                text_assignment(arena, layers->winner->name, typed->typed),
-                                text_assignment(arena, lower, layers->lower.typed), lower),
-            .action = text_format(arena, "visshim reads %s as %s", layers->winner->name,
-                                  meaning(arena, &layers->upper)),
-            .fix = meant_fix(check),
-        });
+
+    const char *name = layers->winner->name;
+    struct finding *finding =
+        check_report(check, FINDING_DOUBLE_MASK, name, meant_fix(check),
+                     "%s repeats numbers from %s. The runtime applies %s first and numbers those "
+                     "devices from 0, so some are lost or moved",
+                     text_assignment(arena, name, typed->typed),
+                     text_assignment(arena, lower, layers->lower.typed), lower);
+    check_add_action(
+        check, finding,
+        text_format(arena, "visshim reads %s as %s", name, meaning(arena, &layers->upper)));
 }
 
 static void check_launchers_alias(const struct check *check, const struct mask *typed)
 {
-    const struct plan_inputs *inputs = &check->plan->inputs;
-    const struct variable *alias = check->plan->layers.winner;
-    struct arena *arena = check->arena;
+    const struct variable *alias = check->layers->winner;
 
-    if (alias->kind != VARIABLE_LAUNCHERS || written_holds(arena, inputs->environment, alias->name))
+    if (alias->kind != VARIABLE_LAUNCHERS ||
+        written_holds(check->arena, check->environment, alias->name))
         return;
-    check_report(check, (struct mistake){
-                            .code = FINDING_ALIAS_OBEYED,
-                            .variable = alias->name,
-                            .fact = text_format(arena, "the %s runtime ignores %s. It reads %s",
-                                                inputs->vendor->name,
-                                                text_assignment(arena, alias->name, typed->typed),
-                                                vendor_variable(inputs->vendor)),
-                            .action = "visshim gives those devices to the runtime",
-                            .fix = meant_fix(check),
-                        });
+
+    struct finding *finding = check_report(
+        check, FINDING_ALIAS_OBEYED, alias->name, meant_fix(check),
+        "the %s runtime ignores %s. It reads %s", check->vendor->name,
+        text_assignment(check->arena, alias->name, typed->typed), vendor_variable(check->vendor));
+    check_add_action(check, finding, "visshim gives those devices to the runtime");
 }
 
 static void check_conflict(const struct check *check, const struct variable *loser,
                            struct deferred_findings *deferred)
 {
-    const struct layers *layers = &check->plan->layers;
+    const struct layers *layers = check->layers;
     struct arena *arena = check->arena;
 
     if (!meant_alias_conflicts(check, layers, loser))
@@ -159,29 +145,104 @@ static void check_conflict(const struct check *check, const struct variable *los
     /* "0,1,9" over "0,1" is no conflict on a machine that has no device 9. */
     struct mask shown = layers_shown(layers);
     int inside = mask_count_before_doubt(&shown, layers_alias(layers, loser));
-    int device_count = check->plan->inputs.machine->device_count;
-    const struct check later = {arena, check->plan, &deferred->findings};
+    int device_count = check->machine->device_count;
+    const struct check later = check_of(arena, check->plan, &deferred->findings);
 
     if (inside > 0 && device_count && mask_to_physical(&shown, inside) >= device_count)
         return;
     deferred->count = inside;
-    check_report(
-        inside > 0 ? &later : check,
-        (struct mistake){
-            .code = FINDING_ALIAS_CONFLICT,
-            .variable = loser->name,
-            .fact = text_format(arena, "%s has no effect, because the runtime reads %s first",
-                                layers_describe_alias(arena, layers, loser),
-                                layers_describe_alias(arena, layers, layers->winner)),
-            .fix = meant_fix(check),
-        });
+    check_report(inside > 0 ? &later : check, FINDING_ALIAS_CONFLICT, loser->name, meant_fix(check),
+                 "%s has no effect, because the runtime reads %s first",
+                 layers_describe_alias(arena, layers, loser),
+                 layers_describe_alias(arena, layers, layers->winner));
 }
 
-void check_variables(const struct check *check, struct deferred_findings *deferred)
+void finding_order_ignored(const struct check *check, const char *subject, const struct mask *mask,
+                           const char *advice)
 {
-    const struct layers *layers = &check->plan->layers;
-    const struct vendor *vendor = layers->vendor;
+    check_report(check, FINDING_ORDER_IGNORED, advice ? NULL : layers_variable(check->layers),
+                 advice ? fix_advice(advice) : meant_fix(check),
+                 "%s is not in rising order. The %s runtime sorts the list, so its device 0 is "
+                 "physical %d",
+                 subject, check->vendor->name, mask->entries[0].index);
+}
 
+static void check_tiles(const struct check *check, const struct tile_modes *modes)
+{
+    const char *mode = environment_get(check->environment, modes->variable);
+
+    FOR_EACH (dropping, modes->dropping)
+        if (text_equal(mode, *dropping))
+            check_report(check, FINDING_TILE_DROPPED, modes->variable,
+                         fix_set(check->arena, modes->variable, modes->keeping),
+                         "%s names a tile as CARD.TILE. With %s the runtime drops that entry",
+                         check_describe_masks(check),
+                         text_assignment(check->arena, modes->variable, mode));
+}
+
+static const char *likely_order(const char *typed)
+{
+    if (strcasestr(typed, "PCI") || strcasestr(typed, "BUS_ID"))
+        return "PCI_BUS_ID";
+    return strcasestr(typed, "FAST") ? "FASTEST_FIRST" : NULL;
+}
+
+static void check_device_order(const struct check *check, struct mask_plan *plan)
+{
+    const char *name = check->vendor->order_variable;
+    const char *typed = environment_get(check->environment, name);
+    const char *meant = typed ? likely_order(typed) : NULL;
+    struct arena *arena = check->arena;
+
+    if (text_equal(typed, meant))
+        return;
+
+    struct finding *finding =
+        check_report(check, FINDING_ORDER_INVALID, name, fix_set(arena, name, meant),
+                     "%s is not PCI_BUS_ID or FASTEST_FIRST, so the %s runtime fails to start",
+                     text_assignment(arena, name, typed), check->vendor->name);
+    /* Only the letter case, blanks or quotes are wrong. */
+    bool is_certain = text_means(typed, meant ? meant : "");
+
+    if (is_certain)
+        check_add_action(check, finding,
+                         meant ? text_format(arena, "visshim reads it as \"%s\"", meant)
+                               : "visshim reads it as not set");
+    if (is_certain && settings_act(&plan->settings))
+        edits_set(arena, &plan->view, name, meant);
+    else
+        plan->stops_runtime = true;
+}
+
+static void report_unknown_vendor(const struct check *check)
+{
+    const struct settings *settings = &check->plan->settings;
+    const char *name = settings->vendor == &unknown_vendor ? settings->vendor_name : NULL;
+    const struct vendor *nearest = name ? vendor_nearest(name) : NULL;
+    struct arena *arena = check->arena;
+    const char *effect =
+        check->vendor == &unknown_vendor
+            ? text_join(arena, "it puts the mask in ", vendor_variable(check->vendor),
+                        ". The runtime may ignore that")
+            : text_join(arena, "it uses ", check->vendor->name,
+                        ", whose functions the runtime has");
+
+    check_report(check, FINDING_UNKNOWN_VENDOR, name ? "VISSHIM_VENDOR" : NULL,
+                 nearest ? fix_set(arena, "VISSHIM_VENDOR", nearest->name)
+                         : fix_advice("visshim platform --all  # lists the known vendors"),
+                 "%s is not a vendor that visshim knows, so %s",
+                 name ? text_assignment(arena, "VISSHIM_VENDOR", name) : "this", effect);
+}
+
+void check_variables(const struct check *check, struct mask_plan *plan)
+{
+    const struct layers *layers = check->layers;
+    const struct vendor *vendor = check->vendor;
+
+    if (vendor == &unknown_vendor || plan->settings.vendor == &unknown_vendor)
+        report_unknown_vendor(check);
+    if (vendor->rejects_bad_order)
+        check_device_order(check, plan);
     if (vendor->lower_variable)
         check_text(check, vendor->lower_variable, &layers->lower);
     FOR_EACH_VARIABLE (alias, vendor) {
@@ -191,8 +252,13 @@ void check_variables(const struct check *check, struct deferred_findings *deferr
             check_double(check, &typed);
             check_launchers_alias(check, &typed);
         } else if (layers->winner) {
-            check_conflict(check, alias, deferred);
+            check_conflict(check, alias, &plan->deferred[DEFERRED_CONFLICT]);
         }
     }
-    check_grammar(check);
+    if (vendor->grammar.mask_must_ascend && !plan->hides_mask && !mask_ascends(&layers->upper))
+        check_report(check, FINDING_MASK_ORDER, layers_variable(layers), meant_fix(check),
+                     "%s is not in rising order, so the %s runtime shows no device",
+                     check_describe_masks(check), vendor->name);
+    if (vendor->grammar.tiles && mask_has_tiles(&layers->devices))
+        check_tiles(check, vendor->grammar.tiles);
 }

@@ -2,9 +2,6 @@
 #include <string.h>
 
 #include "core/findings/check.h"
-#include "core/record/allocation.h"
-#include "core/record/written.h"
-#include "util/text.h"
 
 /* A typo, or the right first word in a name such as CUDA_VISIBLE_GPUS. */
 static bool is_near(const char *name, const char *right)
@@ -19,18 +16,18 @@ static bool is_near(const char *name, const char *right)
            text_distance(name, right) <= 2;
 }
 
-static bool is_mistaken_for_mask(const struct plan_inputs *inputs, const char *name)
+static bool is_mistaken_for_mask(const struct check *check, const char *name)
 {
-    const struct vendor *vendor = inputs->vendor;
+    const struct vendor *vendor = check->vendor;
     bool is_foreign = false;
 
     FOR_EACH_VENDOR (other) {
         if (!vendor_reads(other, name))
             continue;
         /* Launchers set their aliases on any machine, and so does Slurm in a job. */
-        if (other == vendor || inputs->neighbours & vendor_bit(other) ||
-            vendor_has_devices(other, inputs->machine) || vendor_is_launchers_alias(other, name) ||
-            (other->variables[0].is_set_on_any_machine && allocation_in_job(inputs->environment)))
+        if (other == vendor || check->plan->inputs.neighbours & vendor_bit(other) ||
+            vendor_has_devices(other, check->machine) || vendor_is_launchers_alias(other, name) ||
+            (other->variables[0].is_set_on_any_machine && allocation_in_job(check->environment)))
             return false;
         is_foreign = true;
     }
@@ -48,14 +45,13 @@ static bool is_mistaken_for_mask(const struct plan_inputs *inputs, const char *n
 
 void check_wrong_variable(const struct check *check, int count)
 {
-    const struct plan_inputs *inputs = &check->plan->inputs;
-    const struct vendor *vendor = inputs->vendor;
+    const struct vendor *vendor = check->vendor;
     struct arena *arena = check->arena;
 
-    for (char *const *entry = inputs->environment; entry && *entry; entry++) {
+    for (char *const *entry = check->environment; entry && *entry; entry++) {
         const char *name = entry_name(arena, *entry);
 
-        if (!is_mistaken_for_mask(inputs, name) || written_holds(arena, inputs->environment, name))
+        if (!is_mistaken_for_mask(check, name) || written_holds(arena, check->environment, name))
             continue;
 
         struct mask mask = mask_parse(arena, entry_value(*entry, name), vendor);
@@ -64,16 +60,9 @@ void check_wrong_variable(const struct check *check, int count)
         if (!listed || count <= listed)
             continue;
         check_report(
-            check, (struct mistake){
-                       .code = FINDING_WRONG_VARIABLE,
-                       .variable = name,
-                       .fact = text_format(arena,
-                                           "%s has no effect, so the program sees all %d devices. "
-                                           "The %s runtime reads %s",
-                                           text_assignment(arena, name, mask.typed), count,
-                                           vendor->name, vendor_variable(vendor)),
-                       .fix = meant_fix_for_list(check, mask.typed, count),
-                   });
+            check, FINDING_WRONG_VARIABLE, name, meant_fix_for_list(check, mask.typed, count),
+            "%s has no effect, so the program sees all %d devices. The %s runtime reads %s",
+            text_assignment(arena, name, mask.typed), count, vendor->name, vendor_variable(vendor));
         return;
     }
 }

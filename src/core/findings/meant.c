@@ -3,8 +3,6 @@
  * about a mask carries the same edits, so that pasting one fix does not lead to the next finding.
  */
 #include "core/findings/check.h"
-#include "core/record/written.h"
-#include "util/text.h"
 
 #define ASK_DOCTOR "visshim doctor  # shows which devices exist"
 
@@ -34,7 +32,6 @@ int advice_device_count(const struct plan_inputs *inputs)
 bool meant_alias_conflicts(const struct check *check, const struct layers *layers,
                            const struct variable *alias)
 {
-    const struct plan_inputs *inputs = &check->plan->inputs;
     const struct mask *mask = layers_alias(layers, alias);
     struct mask shown = layers_shown(layers);
 
@@ -42,14 +39,15 @@ bool meant_alias_conflicts(const struct check *check, const struct layers *layer
         mask_compare(&shown, mask) != MASK_OUTSIDE)
         return false;
     /* `-1` from the start hides another vendor's card. Set by the program, it asks for the CPU. */
-    if (!mask->count && text_equal(mask->typed, environment_get(inputs->started_with, alias->name)))
+    if (!mask->count &&
+        text_equal(mask->typed, environment_get(check->plan->inputs.started_with, alias->name)))
         return false;
 
     /* DeepSpeed counts the winner's devices, and numbers them from 0 in the other alias. */
     struct mask counted = mask_first(check->arena, layers->upper.count);
     return !mask_equal(mask, &counted) && !layers_doubled(&layers->lower, mask) &&
-           !written_holds(check->arena, inputs->environment, alias->name) &&
-           !vendor_has_rival_for(inputs->vendor, alias->name, inputs->machine);
+           !written_holds(check->arena, check->environment, alias->name) &&
+           !vendor_has_rival_for(check->vendor, alias->name, check->machine);
 }
 
 static void assign(struct meant *meant, const char *name, const char *value)
@@ -59,12 +57,12 @@ static void assign(struct meant *meant, const char *name, const char *value)
         environment_edit(arena, meant->environment, &(struct edit){.name = name, .value = value});
 
     meant->environment = environment_edit(arena, edited, written_update(arena, edited));
-    meant->layers = layers_read(arena, meant->check->plan->inputs.vendor, meant->environment);
+    meant->layers = layers_read(arena, meant->check->vendor, meant->environment);
 }
 
 static void correct_typos(struct meant *meant)
 {
-    const struct vendor *vendor = meant->check->plan->inputs.vendor;
+    const struct vendor *vendor = meant->check->vendor;
     struct arena *arena = meant->check->arena;
 
     FOR_EACH_MASK_NAME (name, vendor) {
@@ -126,8 +124,7 @@ static void fit_lower(struct meant *meant)
         meant->upper = mask_within(arena, &meant->lower, &meant->upper);
     else
         meant->advice = choose_from(
-            arena,
-            text_join(arena, meant->check->plan->inputs.vendor->lower_variable, " leaves", ""),
+            arena, text_join(arena, meant->check->vendor->lower_variable, " leaves", ""),
             meant->lower.count);
 }
 
@@ -179,8 +176,8 @@ const char *meant_within_bounds(const struct check *check, const struct mask *wa
         return "this job was given no device, so ask for one where it is started";
     if (!wanted->limits || wanted->count >= meant->count)
         return NULL;
-    return text_join(arena, "choose from the devices that you were given: ",
-                     text_escape(arena, mask_text(arena, given)), "");
+    return text_join(
+        arena, "choose from the devices that you were given: ", mask_describe(arena, given), "");
 }
 
 static void fit_bounds(struct meant *meant)
@@ -190,7 +187,7 @@ static void fit_bounds(struct meant *meant)
     struct arena *arena = meant->check->arena;
     struct mask wanted = mask_compose(arena, &meant->lower, &meant->upper);
     enum mask_relation relation =
-        bounds_compare(arena, &plan->bounds, &wanted, plan->inputs.machine);
+        bounds_compare(arena, &plan->bounds, &wanted, meant->check->machine);
     struct mask inside;
 
     /* The faulty mask itself may be what the process inherited. It does not limit its own fix. */
@@ -204,7 +201,7 @@ static void fit_bounds(struct meant *meant)
 
 static void fit_runtime(struct meant *meant)
 {
-    const struct vendor *vendor = meant->check->plan->inputs.vendor;
+    const struct vendor *vendor = meant->check->vendor;
     struct arena *arena = meant->check->arena;
 
     if (vendor->grammar.ignores_order ||
@@ -219,11 +216,11 @@ static void fit_runtime(struct meant *meant)
 
 static struct meant work_out(const struct check *check, char *const *environment, int count)
 {
-    const struct vendor *vendor = check->plan->inputs.vendor;
+    const struct vendor *vendor = check->vendor;
     struct meant meant = {.check = check, .environment = environment};
     const struct layers *layers = &meant.layers;
     /* A relative mask holds no physical numbers, and has its own finding if it is too long. */
-    bool is_physical = !check->plan->layers.base.limits;
+    bool is_physical = !check->layers->base.limits;
 
     correct_typos(&meant);
     FOR_EACH_VARIABLE (alias, vendor)
@@ -248,8 +245,7 @@ static struct meant work_out(const struct check *check, char *const *environment
 /* Writes the two masks to the variables. An alias that would undo them gets the upper one too. */
 static void assign_masks(struct meant *meant)
 {
-    const struct plan_inputs *inputs = &meant->check->plan->inputs;
-    const struct vendor *vendor = inputs->vendor;
+    const struct vendor *vendor = meant->check->vendor;
     struct arena *arena = meant->check->arena;
     const struct layers before = meant->layers;
     struct layers after = before;
@@ -265,7 +261,7 @@ static void assign_masks(struct meant *meant)
     FOR_EACH_VARIABLE (alias, vendor) {
         const struct mask *mask = layers_alias(&before, alias);
         bool is_copy = mask->limits && mask_equal(mask, layers_alias(&before, before.winner)) &&
-                       !vendor_has_rival_for(vendor, alias->name, inputs->machine);
+                       !vendor_has_rival_for(vendor, alias->name, meant->check->machine);
 
         if (alias == before.winner || is_copy || meant_alias_conflicts(meant->check, &after, alias))
             assign(meant, alias->name, upper);
@@ -274,9 +270,9 @@ static void assign_masks(struct meant *meant)
 
 static struct fix as_fix(struct meant meant)
 {
-    const struct vendor *vendor = meant.check->plan->inputs.vendor;
+    const struct vendor *vendor = meant.check->vendor;
     struct arena *arena = meant.check->arena;
-    char *const *environment = meant.check->plan->inputs.environment;
+    char *const *environment = meant.check->environment;
     struct fix fix = {.caveat = meant.caveat};
 
     if (meant.advice)
@@ -301,12 +297,12 @@ struct fix meant_fix(const struct check *check)
 {
     const struct plan_inputs *inputs = &check->plan->inputs;
 
-    return as_fix(work_out(check, inputs->environment, advice_device_count(inputs)));
+    return as_fix(work_out(check, check->environment, advice_device_count(inputs)));
 }
 
 struct fix meant_fix_for_counts(const struct check *check, int least, int most)
 {
-    char *const *environment = check->plan->inputs.environment;
+    char *const *environment = check->environment;
     struct meant meant = work_out(check, environment, least);
 
     for (int count = least + 1; count <= most && count < least + COUNTS_TRIED; count++) {
@@ -321,9 +317,8 @@ struct fix meant_fix_for_counts(const struct check *check, int least, int most)
 
 struct fix meant_fix_for_list(const struct check *check, const char *typed, int count)
 {
-    const struct plan_inputs *inputs = &check->plan->inputs;
-    const struct edit move = {.name = vendor_variable(inputs->vendor), .value = typed};
+    const struct edit move = {.name = vendor_variable(check->vendor), .value = typed};
 
     return as_fix(
-        work_out(check, environment_edit(check->arena, inputs->environment, &move), count));
+        work_out(check, environment_edit(check->arena, check->environment, &move), count));
 }

@@ -2,7 +2,6 @@
 #include <string.h>
 
 #include "core/findings/check.h"
-#include "util/text.h"
 
 #define SEPARATORS ",;|/ \t\r\n\"'[](){}\\"
 

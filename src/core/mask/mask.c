@@ -44,6 +44,11 @@ const char *mask_value(struct arena *arena, const struct mask *mask, const struc
                                                                           : mask_text(arena, mask);
 }
 
+const char *mask_describe(struct arena *arena, const struct mask *mask)
+{
+    return text_escape(arena, mask_text(arena, mask));
+}
+
 struct mask mask_of(const struct mask_entry *entries, int count)
 {
     struct mask mask = {.limits = true, .entries = entries, .count = count};

@@ -53,6 +53,9 @@ const char *mask_text(struct arena *arena, const struct mask *mask);
  */
 const char *mask_value(struct arena *arena, const struct mask *mask, const struct vendor *vendor);
 
+/** mask_text(), escaped for a message. @p mask is not `all`. */
+const char *mask_describe(struct arena *arena, const struct mask *mask);
+
 /** The mask `0,1,...,count-1`. */
 struct mask mask_first(struct arena *arena, int count);
 

@@ -1,10 +1,7 @@
-#include "core/plan/plan.h"
-
+/* Programs that reach a vendor's devices through its lower layer, and not through its runtime. */
 #include <string.h>
 
 #include "core/findings/check.h"
-#include "core/mask/mask.h"
-#include "util/text.h"
 
 bool bypass_is_offloader(const struct lower_layer *layer, const char *path)
 {
@@ -38,15 +35,13 @@ static void add_bypassed(struct arena *arena, struct finding **findings,
     const struct vendor *vendor = layers->vendor;
     const char *mask = layers->winner ? layers_describe_alias(arena, layers, layers->winner)
                                       : vendor_variable(vendor);
+    const char *message =
+        text_format(arena, "%s uses %s without %s, so %s does not apply to it%s", who,
+                    vendor->lower_layer->name, vendor->apis[0]->name, mask, effect);
 
     findings_append(arena, findings,
-                    &(struct finding){
-                        .code = FINDING_MASK_BYPASSED,
-                        .message = text_format(
-                            arena, "%s uses %s without %s, so %s does not apply to it%s", who,
-                            vendor->lower_layer->name, vendor->apis[0]->name, mask, effect),
-                        .remedy = fix_for(arena, layers),
-                    });
+                    &(struct finding){FINDING_MASK_BYPASSED, .message = message,
+                                      .remedy = fix_for(arena, layers)});
 }
 
 void bypass_check_count(struct arena *arena, struct finding **findings,
@@ -67,30 +62,27 @@ void bypass_check_file(struct arena *arena, struct finding **findings, const str
         add_bypassed(arena, findings, layers, "the file", "");
 }
 
-static struct mask sibling_mask(struct arena *arena, const struct mask_plan *plan)
+/* What GPU_DEVICE_ORDINAL, which OpenCL reads, means if it repeats the lower mask; else NULL. */
+static const char *undouble_sibling(struct arena *arena, const struct mask_plan *plan)
 {
     const struct vendor *vendor = plan->inputs.vendor;
+    const struct mask *lower = &plan->layers.lower;
     const char *name = vendor->lower_layer ? vendor->lower_layer->sibling_variable : NULL;
-    bool may_repeat = name && plan->layers.lower.count;
 
-    return mask_parse(arena, may_repeat ? environment_get(plan->inputs.environment, name) : NULL,
-                      vendor);
-}
-
-static const char *undoubled_text(struct arena *arena, const struct mask *lower,
-                                  const struct mask *typed)
-{
-    if (!typed->limits || !layers_doubled(lower, typed))
+    if (!name || !lower->count)
         return NULL;
 
-    struct mask meant = layers_undouble(arena, lower, typed);
+    struct mask typed = mask_parse(arena, environment_get(plan->inputs.environment, name), vendor);
+    if (!layers_doubled(lower, &typed))
+        return NULL;
+
+    struct mask meant = layers_undouble(arena, lower, &typed);
     return mask_text(arena, &meant);
 }
 
 const char *bypass_sibling_mask(struct arena *arena, const struct mask_plan *plan)
 {
-    struct mask typed = sibling_mask(arena, plan);
-    const char *meant = undoubled_text(arena, &plan->layers.lower, &typed);
+    const char *meant = undouble_sibling(arena, plan);
 
     return meant && plan->settings.mode == MODE_STRICT ? "-1" : meant;
 }
@@ -98,27 +90,18 @@ const char *bypass_sibling_mask(struct arena *arena, const struct mask_plan *pla
 void bypass_check_sibling(struct arena *arena, struct finding **findings,
                           const struct mask_plan *plan)
 {
-    const struct vendor *vendor = plan->inputs.vendor;
-    struct mask typed = sibling_mask(arena, plan);
-    const char *meant = undoubled_text(arena, &plan->layers.lower, &typed);
+    const struct check check = check_of(arena, plan, findings);
+    const char *meant = undouble_sibling(arena, plan);
 
     if (!meant)
         return;
 
-    const char *name = vendor->lower_layer->sibling_variable;
-    const char *fact = text_format(
-        arena,
+    const char *name = check.vendor->lower_layer->sibling_variable;
+    struct finding *finding = check_report(
+        &check, FINDING_DOUBLE_MASK, name, fix_set(arena, name, meant),
         "%s repeats numbers from %s. %s numbers those devices from 0, so some are lost or moved",
-        text_assignment(arena, name, typed.typed),
-        text_assignment(arena, vendor->lower_variable, plan->layers.lower.typed),
-        vendor->lower_layer->sibling_name);
-
-    check_report(&(struct check){arena, plan, findings},
-                 (struct mistake){
-                     .code = FINDING_DOUBLE_MASK,
-                     .variable = name,
-                     .fact = fact,
-                     .action = text_format(arena, "visshim reads it as \"%s\"", meant),
-                     .fix = fix_set(arena, name, meant),
-                 });
+        text_assignment(arena, name, environment_get(check.environment, name)),
+        text_assignment(arena, check.vendor->lower_variable, plan->layers.lower.typed),
+        check.vendor->lower_layer->sibling_name);
+    check_add_action(&check, finding, text_format(arena, "visshim reads it as \"%s\"", meant));
 }

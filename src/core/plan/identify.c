@@ -1,8 +1,5 @@
 #include "core/plan/plan.h"
 
-#include "core/plan/settings.h"
-#include "util/environment.h"
-
 enum strength {
     BY_DEFAULT = 1,
     BY_VARIABLE,

@@ -3,12 +3,7 @@
 #include <string.h>
 
 #include "core/findings/check.h"
-#include "core/mask/mask.h"
-#include "core/plan/plan.h"
-#include "core/record/allocation.h"
 #include "core/record/word.h"
-#include "core/record/written.h"
-#include "util/text.h"
 
 #define PRELOAD_VARIABLE "LD_PRELOAD"
 #define NAME_LETTERS "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_"
@@ -20,27 +15,21 @@ struct draft {
     struct launch *launch;
 };
 
-static void set(const struct draft *draft, const char *name, const char *value)
+static void set_all(const struct draft *draft, const struct edit *edits)
 {
     struct launch *launch = draft->launch;
 
-    edits_set(draft->arena, &launch->variables, name, value);
-    launch->environment = environment_edit(draft->arena, launch->environment,
-                                           &(struct edit){.name = name, .value = value});
+    launch->environment = environment_edit(draft->arena, launch->environment, edits);
+    for (; edits; edits = edits->next)
+        edits_set(draft->arena, &launch->variables, edits->name, edits->value);
 }
 
-static void set_all(const struct draft *draft, const struct edit *edits)
+static void set(const struct draft *draft, const char *name, const char *value)
 {
-    for (const struct edit *edit = edits; edit; edit = edit->next)
-        set(draft, edit->name, edit->value);
+    set_all(draft, &(struct edit){.name = name, .value = value});
 }
 
-static void drop(const struct draft *draft, const char *name)
-{
-    if (environment_get(draft->launch->environment, name))
-        set(draft, name, NULL);
-}
-
+/* Makes the edits, and notes which masks are ours and so give way to a launcher's (written.h). */
 static void set_masks(const struct draft *draft, const struct edit *edits)
 {
     const struct vendor *vendor = draft->request->vendor;
@@ -70,7 +59,7 @@ static void add_deferred(const struct draft *draft, const struct deferred_findin
 static void check_list(const struct check *check, const struct mask_request *asked)
 {
     struct arena *arena = check->arena;
-    const struct vendor *vendor = check->plan->inputs.vendor;
+    const struct vendor *vendor = check->vendor;
     const struct mask *list = &asked->devices;
     struct mask meant = vendor->grammar.mask_must_ascend ? mask_sorted(arena, list) : *list;
     const char *fix =
@@ -95,10 +84,8 @@ static void check_list(const struct check *check, const struct mask_request *ask
                         asked->subject, vendor->name),
             fix);
     else if (list->flaws & MASK_REPEATS)
-        check_report(check, (struct mistake){.code = FINDING_MASK_DUPLICATE,
-                                             .fact = text_join(arena, asked->subject,
-                                                               " names a device twice", ""),
-                                             .fix.advice = fix});
+        check_report(check, FINDING_MASK_DUPLICATE, NULL, fix_advice(fix),
+                     "%s names a device twice", asked->subject);
     else if (list->was_sorted)
         finding_order_ignored(check, asked->subject, list, fix);
     /* The user has just typed the list, so a bad one stops the launch in every mode. */
@@ -130,7 +117,7 @@ static void write_list(const struct draft *draft)
         .layers = layers_read(arena, request->vendor, environment),
         .bounds = bounds_read_for_list(arena, request->vendor, environment, request->machine),
     };
-    const struct check check = {arena, &inherited, &draft->launch->findings};
+    const struct check check = check_of(arena, &inherited, &draft->launch->findings);
     struct mask_request asked = {
         .devices = mask_parse_list(arena, request->list, request->vendor),
         .subject = text_format(arena, "%s \"%s\"", request->list_source,
@@ -163,14 +150,6 @@ static void write_chosen(const struct draft *draft)
         set(draft, sibling, mask_text(draft->arena, &upper));
 }
 
-static void repair(const struct draft *draft)
-{
-    char *const *environment = draft->launch->environment;
-    char *const *masks = environment_masks(draft->arena, environment);
-
-    set_all(draft, repair_masks(draft->arena, environment, masks, draft->request->machine));
-}
-
 bool launch_narrows(const struct mask_plan *plan)
 {
     return plan->bounds.kind == BOUNDS_ALLOCATED && plan->settings.masks != MASKS_RELATIVE &&
@@ -178,7 +157,7 @@ bool launch_narrows(const struct mask_plan *plan)
            !mask_equal(&plan->layers.devices, &plan->bounds.inner.devices);
 }
 
-/* Of the other findings the shim will speak, if the command turns out to use a device. */
+/* Reports only what stops the launch or changes its devices. The shim prints the rest later. */
 static void check_masks(const struct draft *draft)
 {
     const struct plan_inputs inputs = {
@@ -232,10 +211,8 @@ static void record_allocation(const struct draft *draft)
 
     const char *record =
         allocation_record(arena, environment_edit(arena, environment, outer), request->machine);
-    if (record)
+    if (record || environment_get(environment, ALLOCATION_VARIABLE))
         set(draft, ALLOCATION_VARIABLE, record);
-    else
-        drop(draft, ALLOCATION_VARIABLE);
 }
 
 /* On AMD, Ray sees a mask only in the usual variable, and does not start under the lower alone. */
@@ -258,13 +235,6 @@ static void prepare_ray(const struct draft *draft)
     set_all(draft, edits);
 }
 
-static bool names_a_shim(const char *entry)
-{
-    const char *slash = strrchr(entry, '/');
-
-    return text_equal(slash ? slash + 1 : entry, SHIM_FILE_NAME);
-}
-
 /* Last, since a sanitizer's runtime must come first. It replaces any other copy of the shim. */
 static const char *preload_with(struct arena *arena, const char *preload, const char *shim_path)
 {
@@ -273,10 +243,11 @@ static const char *preload_with(struct arena *arena, const char *preload, const 
     bool is_listed = false;
 
     for (const char *entry; !arena->failed && (entry = strsep(&rest, " :"));) {
+        const char *slash = strrchr(entry, '/');
         bool is_ours = text_equal(entry, shim_path);
 
         is_listed |= is_ours;
-        if (*entry && (is_ours || !names_a_shim(entry)))
+        if (*entry && (is_ours || !text_equal(slash ? slash + 1 : entry, SHIM_FILE_NAME)))
             list = text_join(arena, list, *list ? ":" : "", entry);
     }
     return is_listed ? list : text_join(arena, list, *list ? ":" : "", shim_path);
@@ -311,7 +282,8 @@ int launch_make(struct arena *arena, const struct launch_request *request, struc
         write_list(&draft);
     if (findings_refuse(launch->findings))
         return arena_status(arena);
-    repair(&draft);
+    set_all(&draft, repair_masks(arena, launch->environment,
+                                 environment_masks(arena, launch->environment), request->machine));
     if (request->ray)
         prepare_ray(&draft);
     record_allocation(&draft);

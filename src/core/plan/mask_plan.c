@@ -1,38 +1,6 @@
 
 #include "core/findings/check.h"
-#include "core/plan/plan.h"
 #include "core/plan/rank.h"
-#include "core/record/written.h"
-#include "util/text.h"
-
-static void check_vendor(const struct check *check)
-{
-    const struct settings *settings = &check->plan->settings;
-    const struct vendor *vendor = check->plan->inputs.vendor;
-    struct arena *arena = check->arena;
-
-    if (vendor != &unknown_vendor && settings->vendor != &unknown_vendor)
-        return;
-
-    const char *name = settings->vendor == &unknown_vendor ? settings->vendor_name : NULL;
-    const char *who = name ? text_assignment(arena, "VISSHIM_VENDOR", name) : "this";
-    const struct vendor *nearest = name ? vendor_nearest(name) : NULL;
-    const char *effect =
-        vendor == &unknown_vendor
-            ? text_join(arena, "it puts the mask in ", vendor_variable(vendor),
-                        ". The runtime may ignore that")
-            : text_join(arena, "it uses ", vendor->name, ", whose functions the runtime has");
-
-    check_report(
-        check,
-        (struct mistake){
-            .code = FINDING_UNKNOWN_VENDOR,
-            .variable = name ? "VISSHIM_VENDOR" : NULL,
-            .fact = text_join(arena, who, " is not a vendor that visshim knows, so ", effect),
-            .fix = nearest ? fix_set(arena, "VISSHIM_VENDOR", nearest->name)
-                           : fix_advice("visshim platform --all  # lists the known vendors"),
-        });
-}
 
 /* One alias carries the mask and the others go, so that no version's precedence can matter. */
 static void make_view(struct arena *arena, struct mask_plan *plan)
@@ -78,8 +46,6 @@ static bool hides_mask(const struct mask_plan *plan)
 
 int mask_plan_make(struct arena *arena, const struct plan_inputs *inputs, struct mask_plan *plan)
 {
-    const struct check check = {arena, plan, &plan->findings};
-
     *plan = (struct mask_plan){.inputs = *inputs};
     plan->settings = settings_read(arena, inputs->environment, &plan->findings);
 
@@ -100,21 +66,17 @@ int mask_plan_make(struct arena *arena, const struct plan_inputs *inputs, struct
     plan->bounds = bounds_read(arena, environment, &inherited, inputs->machine);
 
     /* The variables are checked as they were typed, and the bounds against the physical devices. */
-    struct layers physical = relative_resolve(arena, plan, environment);
+    const struct check check = check_of(arena, plan, &plan->findings);
+    struct layers physical = relative_resolve(&check, plan, environment);
     plan->needs_uuids = bounds_need_uuids(&plan->bounds, &physical.devices) ||
                         (plan->settings.masks == MASKS_AUTO &&
                          bounds_need_uuids(&plan->bounds, &plan->layers.devices));
     plan->hides_mask = hides_mask(plan);
-    check_vendor(&check);
-    if (inputs->vendor->rejects_bad_order)
-        check_order_variable(&check, plan);
-    check_variables(&check, &plan->deferred[DEFERRED_CONFLICT]);
+    check_variables(&check, plan);
     plan->layers = physical;
-    check_record(&check);
     check_bounds(&check, &plan->layers, &plan->deferred[DEFERRED_BOUNDS]);
     narrow_to_rank(arena, plan);
-    if (inputs->vendor->selector_variable)
-        check_selector(&check);
+    check_selector(&check);
     /* The allocation may have taken the place of the mask. */
     plan->hides_mask = hides_mask(plan);
     if (settings_act(&plan->settings))

@@ -1,9 +1,6 @@
-#include "core/plan/plan.h"
-
 #include <errno.h>
 
 #include "core/findings/check.h"
-#include "util/text.h"
 
 /* No machine comes near it; a larger count is a runtime's garbage. */
 enum {
@@ -46,30 +43,28 @@ static bool may_translate(const struct vendor *vendor, const struct answer *answ
     return !vendor->driver_is_verified || (answer->api != vendor->apis[0] && !answer->has_driver);
 }
 
-static void finding_ignored(const struct check *check, const struct answer *answer,
-                            const struct mask *list)
+static void report_ignored(const struct check *check, const struct answer *answer,
+                           const struct mask *list)
 {
-    const char *remedy = "visshim applies the mask itself";
+    const char *action = "visshim applies the mask itself";
 
     if (answer->api->handles)
-        remedy = "visshim cannot apply the mask for this vendor";
+        action = "visshim cannot apply the mask for this vendor";
     else if (list->has_names)
-        remedy = "visshim cannot apply a mask of UUIDs";
-    else if (!may_translate(check->plan->inputs.vendor, answer))
-        remedy = "visshim cannot apply the mask on this vendor's driver. Set VISSHIM_VENDOR if "
+        action = "visshim cannot apply a mask of UUIDs";
+    else if (!may_translate(check->vendor, answer))
+        action = "visshim cannot apply the mask on this vendor's driver. Set VISSHIM_VENDOR if "
                  "the driver is another vendor's";
-    else if (!knows_every_ordinal(check->plan->inputs.vendor, answer->api))
-        remedy = "visshim applies the mask itself, but it may not know every function of this "
+    else if (!knows_every_ordinal(check->vendor, answer->api))
+        action = "visshim applies the mask itself, but it may not know every function of this "
                  "runtime that takes a device number";
-    check_report(
-        check, (struct mistake){
-                   .code = FINDING_MASK_IGNORED,
-                   .fact = text_format(check->arena, "the runtime ignored %s and shows %d device%s",
-                                       check_describe_masks(check), answer->count,
-                                       answer->count == 1 ? "" : "s"),
-                   .action = remedy,
-                   .fix = fix_advice("visshim doctor  # checks the vendor and its variable"),
-               });
+
+    struct finding *finding =
+        check_report(check, FINDING_MASK_IGNORED, NULL,
+                     fix_advice("visshim doctor  # checks the vendor and its variable"),
+                     "the runtime ignored %s and shows %d device%s", check_describe_masks(check),
+                     answer->count, answer->count == 1 ? "" : "s");
+    check_add_action(check, finding, action);
 }
 
 /* Whether the runtime shows more devices than @p mask names. A group stands for any number. */
@@ -83,8 +78,8 @@ static void check_obedience(const struct check *check, const struct answer *answ
                             struct numbering *numbering)
 {
     const struct mask_plan *plan = check->plan;
-    const struct vendor *vendor = plan->inputs.vendor;
-    const struct layers *layers = &plan->layers;
+    const struct vendor *vendor = check->vendor;
+    const struct layers *layers = check->layers;
     bool hidden =
         plan->hides_mask && (!answer->missed_view || numbering->count > layers->upper.count);
     const struct mask *list;
@@ -98,10 +93,22 @@ static void check_obedience(const struct check *check, const struct answer *answ
         return;
     }
     if (!hidden)
-        finding_ignored(check, answer, list);
+        report_ignored(check, answer, list);
     if (settings_act(&plan->settings) && !list->has_names && !answer->api->handles &&
         may_translate(vendor, answer))
         translate(check->arena, list, numbering);
+}
+
+/* The runtime did not read the plan's view, so no finding may say that visshim corrected it. */
+static void withdraw_actions(const struct check *check)
+{
+    for (struct finding *finding = *check->findings; finding; finding = finding->next) {
+        const struct edit *edit = edits_find(check->plan->view, finding->variable);
+
+        if (finding->action && !finding->refuses && edit &&
+            !text_equal(edit->value, environment_get(check->environment, edit->name)))
+            finding_set_action(check->arena, finding, "visshim cannot correct it for this runtime");
+    }
 }
 
 /*
@@ -113,27 +120,22 @@ static void check_real_mask(const struct check *check, int count)
     const struct mask_plan *plan = check->plan;
     const struct mask *planned = &plan->layers.devices;
     struct arena *arena = check->arena;
-    struct layers real = layers_read(arena, plan->inputs.vendor, plan->inputs.environment);
+    struct layers real = layers_read(arena, check->vendor, check->environment);
 
-    check_view_missed(check);
+    withdraw_actions(check);
     if (!plan->view || !count || plan->bounds.kind != BOUNDS_ALLOCATED ||
-        bounds_compare(arena, &plan->bounds, &real.devices, plan->inputs.machine) != MASK_OUTSIDE ||
+        bounds_compare(arena, &plan->bounds, &real.devices, check->machine) != MASK_OUTSIDE ||
         (count <= planned->count && (!real.devices.limits || mask_equal(&real.devices, planned))))
         return;
 
-    const char *name = real.winner ? real.winner->name : vendor_variable(plan->inputs.vendor);
+    const char *name = real.winner ? real.winner->name : vendor_variable(check->vendor);
+    struct fix fix = fix_set(arena, name, mask_text(arena, planned));
+
     *check->findings = NULL;
-    check_report(check,
-                 (struct mistake){
-                     .code = FINDING_OUTSIDE_ALLOCATION,
-                     .variable = name,
-                     .fact = text_format(arena,
-                                         "%s gives devices outside the allocation, and the runtime "
-                                         "reads it where visshim cannot correct it",
-                                         name),
-                     .refuses = true,
-                     .fix = fix_set(arena, name, mask_text(arena, planned)),
-                 });
+    check_refuse(check, check_report(check, FINDING_OUTSIDE_ALLOCATION, name, fix,
+                                     "%s gives devices outside the allocation, and the runtime "
+                                     "reads it where visshim cannot correct it",
+                                     name));
 }
 
 /* Under warn the runtime reads "0-3" as typed and shows one device. That is no second fault. */
@@ -200,7 +202,7 @@ static void check_answer(const struct check *check, const struct answer *answer,
 int numbering_make(struct arena *arena, const struct mask_plan *plan, const struct answer *answer,
                    struct numbering *numbering)
 {
-    const struct check check = {arena, plan, &numbering->findings};
+    const struct check check = check_of(arena, plan, &numbering->findings);
 
     *numbering = (struct numbering){.state = NUMBERING_NATIVE};
     findings_copy(arena, &numbering->findings, plan->findings);
@@ -247,7 +249,6 @@ void finding_devices_hidden(struct arena *arena, struct finding **findings,
                             const struct mask_plan *plan, const char *function)
 {
     const struct layers *layers = &plan->layers;
-    const struct vendor *vendor = plan->inputs.vendor;
     bool is_lower = layers->lower.limits && !layers->lower.count;
     const struct mask *mask = is_lower ? &layers->lower : &layers->upper;
 
@@ -256,16 +257,12 @@ void finding_devices_hidden(struct arena *arena, struct finding **findings,
         plan->settings.mode == MODE_OFF || findings_refuse(plan->findings))
         return;
 
-    const char *name = is_lower ? vendor->lower_variable : layers_variable(layers);
-    findings_append(
-        arena, findings,
-        &(struct finding){
-            .code = FINDING_DEVICES_HIDDEN,
-            .variable = name,
-            .message = text_format(arena, "%s needs a device, but %s hides every device",
-                                   text_escape(arena, function),
-                                   text_assignment(arena, name, mask->typed)),
-            .remedy = fix_advice(text_format(
-                arena, "if the program should use a device, name one where %s is set", name)),
-        });
+    const char *name = is_lower ? layers->vendor->lower_variable : layers_variable(layers);
+    const char *advice =
+        text_format(arena, "if the program should use a device, name one where %s is set", name);
+    const struct check check = check_of(arena, plan, findings);
+
+    check_report(&check, FINDING_DEVICES_HIDDEN, name, fix_advice(advice),
+                 "%s needs a device, but %s hides every device", text_escape(arena, function),
+                 text_assignment(arena, name, mask->typed));
 }

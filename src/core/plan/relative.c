@@ -5,8 +5,6 @@
  * works out the same devices, and a mask is never counted twice.
  */
 #include "core/findings/check.h"
-#include "core/mask/mask.h"
-#include "util/text.h"
 
 /* The devices that a mask would count, or NULL where masks are always physical. */
 static const struct layers *find_base(const struct mask_plan *plan)
@@ -43,10 +41,10 @@ static struct layers read_changed(struct arena *arena, const struct layers *now,
 static bool is_ambiguous(const struct check *check, const struct mask *lower)
 {
     const struct mask_plan *plan = check->plan;
-    const struct machine *machine = plan->inputs.machine;
-    struct mask given = bounds_as_numbers(check->arena, &plan->bounds.given.devices, machine);
-    struct mask base = bounds_as_numbers(check->arena, &plan->bounds.inner.devices, machine);
-    struct mask indexed = bounds_as_numbers(check->arena, lower, machine);
+    struct mask given =
+        bounds_as_numbers(check->arena, &plan->bounds.given.devices, check->machine);
+    struct mask base = bounds_as_numbers(check->arena, &plan->bounds.inner.devices, check->machine);
+    struct mask indexed = bounds_as_numbers(check->arena, lower, check->machine);
 
     for (int number = 0; number < base.count; number++) {
         int physical = mask_to_physical(&indexed, number);
@@ -67,8 +65,7 @@ static bool auto_counts(const struct check *check, const struct mask *numbers,
 
     return !numbers->has_names && counted.count == numbers->count &&
            mask_compare(&counted, base) == MASK_INSIDE &&
-           bounds_compare(check->arena, &plan->bounds, devices, plan->inputs.machine) !=
-               MASK_INSIDE &&
+           bounds_compare(check->arena, &plan->bounds, devices, check->machine) != MASK_INSIDE &&
            !is_ambiguous(check, lower);
 }
 
@@ -81,19 +78,14 @@ static void report_counted(const struct check *check, const struct mask_request 
     const char *caveat = mask_equal(base, &check->plan->bounds.given.devices)
                              ? "where the mask is set; or confirm with visshim run --relative"
                              : "where the mask is set";
+    struct finding *finding = check_report(
+        check, FINDING_MASK_RELATIVE, asked->variable, check_add_caveat(arena, fix, caveat),
+        "%s is outside the allocation %s", asked->subject, mask_describe(arena, base));
 
-    check_report(
-        check,
-        (struct mistake){
-            .code = FINDING_MASK_RELATIVE,
-            .variable = asked->variable,
-            .fact = text_format(arena, "%s is outside the allocation %s", asked->subject,
-                                text_escape(arena, mask_text(arena, base))),
-            .action = text_format(arena, "visshim counts from 0 within it, and gives device%s %s",
-                                  asked->devices.count == 1 ? "" : "s",
-                                  text_escape(arena, mask_text(arena, &asked->devices))),
-            .fix = check_add_caveat(arena, fix, caveat),
-        });
+    check_add_action(check, finding,
+                     text_format(arena, "visshim counts from 0 within it, and gives device%s %s",
+                                 asked->devices.count == 1 ? "" : "s",
+                                 mask_describe(arena, &asked->devices)));
 }
 
 static void report_too_high(const struct check *check, const struct mask_request *asked)
@@ -102,22 +94,14 @@ static void report_too_high(const struct check *check, const struct mask_request
     const struct mask *base = &check->plan->bounds.given.devices;
     bool is_physical = mask_compare(&asked->devices, base) == MASK_INSIDE;
     struct fix fix = check_fix_for_request(check, asked, is_physical ? &asked->devices : base);
+    const char *caveat = is_physical ? "or drop --relative, if a launcher writes physical numbers"
+                                     : "where the mask is set";
+    struct finding *finding = check_report(
+        check, FINDING_OUTSIDE_ALLOCATION, asked->variable, check_add_caveat(arena, fix, caveat),
+        "%s counts within the allocation %s (VISSHIM_MASKS=relative), which has only %d device%s",
+        asked->subject, mask_describe(arena, base), base->count, base->count == 1 ? "" : "s");
 
-    check_report(check,
-                 (struct mistake){
-                     .code = FINDING_OUTSIDE_ALLOCATION,
-                     .variable = asked->variable,
-                     .fact = text_format(arena,
-                                         "%s counts within the allocation %s "
-                                         "(VISSHIM_MASKS=relative), which has only %d device%s",
-                                         asked->subject, text_escape(arena, mask_text(arena, base)),
-                                         base->count, base->count == 1 ? "" : "s"),
-                     .refuses = true,
-                     .fix = check_add_caveat(
-                         arena, fix,
-                         is_physical ? "or drop --relative, if a launcher writes physical numbers"
-                                     : "where the mask is set"),
-                 });
+    check_refuse(check, finding);
 }
 
 /* Messages go on quoting what the user typed. */
@@ -144,10 +128,10 @@ static struct layers make_physical(struct arena *arena, struct layers layers,
     return layers;
 }
 
-struct layers relative_resolve(struct arena *arena, struct mask_plan *plan,
+struct layers relative_resolve(const struct check *check, struct mask_plan *plan,
                                char *const *environment)
 {
-    const struct check check = {arena, plan, &plan->findings};
+    struct arena *arena = check->arena;
     const struct layers *base = find_base(plan);
     bool is_auto = plan->settings.masks == MASKS_AUTO;
 
@@ -162,7 +146,7 @@ struct layers relative_resolve(struct arena *arena, struct mask_plan *plan,
 
     if (!is_auto)
         plan->layers.base = changed.base = base->devices;
-    if (!numbers.count || (is_auto && !auto_counts(&check, &numbers, &lower, &devices)))
+    if (!numbers.count || (is_auto && !auto_counts(check, &numbers, &lower, &devices)))
         return plan->layers;
     plan->layers = changed;
 
@@ -170,10 +154,10 @@ struct layers relative_resolve(struct arena *arena, struct mask_plan *plan,
     struct mask_request asked = check_request_of(arena, &changed);
     if (is_auto) {
         asked.devices = plan->counted = physical.devices;
-        report_counted(&check, &asked);
+        report_counted(check, &asked);
     } else if (mask_highest(&numbers) >= base->devices.count) {
         asked.devices = numbers;
-        report_too_high(&check, &asked);
+        report_too_high(check, &asked);
     }
     return physical;
 }

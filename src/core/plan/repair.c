@@ -1,9 +1,5 @@
 #include "core/plan/plan.h"
 
-#include "core/mask/mask.h"
-#include "core/plan/settings.h"
-#include "core/record/allocation.h"
-
 struct repair {
     struct arena *arena;
     const struct machine *machine;

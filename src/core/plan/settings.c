@@ -3,9 +3,6 @@
 #include <string.h>
 
 #include "core/plan/rank.h"
-#include "core/record/allocation.h"
-#include "registry/vendor.h"
-#include "util/environment.h"
 #include "util/text.h"
 
 /* A setting whose values are words, in the order of its enum. */
@@ -59,11 +56,24 @@ static int find_word(const struct choices *choices, const char *typed)
     return -1;
 }
 
+/* Adds `bad-setting`. The setting is not @p expected, so @p fallback applies. */
+static void report_value(const struct source *source, const char *name, const char *expected,
+                         const char *fallback, const char *suggestion)
+{
+    struct arena *arena = source->arena;
+    const char *typed = text_assignment(arena, name, environment_get(source->environment, name));
+    const char *message =
+        text_format(arena, "%s is not %s, so visshim uses %s", typed, expected, fallback);
+
+    findings_append(arena, source->findings,
+                    &(struct finding){FINDING_BAD_SETTING, name, message,
+                                      .remedy = fix_set(arena, name, suggestion)});
+}
+
 static int read_word(const struct source *source, const struct choices *choices)
 {
     const char *typed = get_setting(source->environment, choices->variable);
     const char *suggestion = choices->words[0];
-    struct arena *arena = source->arena;
     int position = find_word(choices, typed);
 
     if (position >= 0)
@@ -71,15 +81,7 @@ static int read_word(const struct source *source, const struct choices *choices)
     for (size_t i = 0; i < LENGTH(choices->words) && choices->words[i][0]; i++)
         if (text_distance(typed, choices->words[i]) <= 2)
             suggestion = choices->words[i];
-    findings_append(arena, source->findings,
-                    &(struct finding){
-                        .code = FINDING_BAD_SETTING,
-                        .variable = choices->variable,
-                        .message = text_format(arena, "%s is not %s, so visshim uses %s",
-                                               text_assignment(arena, choices->variable, typed),
-                                               choices->expected, choices->words[0]),
-                        .remedy = fix_set(arena, choices->variable, suggestion),
-                    });
+    report_value(source, choices->variable, choices->expected, choices->words[0], suggestion);
     return 0;
 }
 
@@ -115,18 +117,10 @@ static int read_ranks_per_device(const struct source *source)
     const char *name = "VISSHIM_RANKS_PER_GPU";
     const char *typed = get_setting(source->environment, name);
     int count = typed ? text_to_index(typed) : 1;
-    struct arena *arena = source->arena;
 
     if (count > 0)
         return count;
-    findings_append(arena, source->findings,
-                    &(struct finding){
-                        .code = FINDING_BAD_SETTING,
-                        .variable = name,
-                        .message = text_join(arena, text_assignment(arena, name, typed),
-                                             " is not a number above 0, so visshim uses 1", ""),
-                        .remedy = fix_set(arena, name, "1"),
-                    });
+    report_value(source, name, "a number above 0", "1", "1");
     return 1;
 }
 
