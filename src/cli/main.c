@@ -302,13 +302,14 @@ static int fail_unknown(struct arena *arena, const char *typed)
 static int dispatch(struct arena *arena, char **arguments)
 {
     const char *word = arguments[0];
+    const struct command *command = find_command(word);
 
     if (!word) {
         fprintf(stderr, "visshim: a command is missing; try visshim doctor, or visshim --help\n");
         return STATUS_TROUBLE;
     }
-    if (find_command(word))
-        return run(arena, find_command(word), arguments + 1);
+    if (command)
+        return run(arena, command, arguments + 1);
     if (text_equal(word, "__complete"))
         return complete(arguments + 1);
     if (text_equal(word, "--version"))
@@ -317,9 +318,9 @@ static int dispatch(struct arena *arena, char **arguments)
         return fail_unknown(arena, word);
     if (!arguments[1])
         return print_commands(arena);
-    if (!find_command(arguments[1]))
+    if (!(command = find_command(arguments[1])))
         return fail_unknown(arena, arguments[1]);
-    return run(arena, find_command(arguments[1]), (char *[]){"--help", NULL});
+    return run(arena, command, (char *[]){"--help", NULL});
 }
 
 int main(int argc, char **argv)

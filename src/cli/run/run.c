@@ -141,7 +141,7 @@ static struct obstacle try_launch(const struct invocation *invocation,
         .shim_path = problem ? NULL : launch_find_shim(invocation->arena, &problem),
     };
     if (!request->shim_path)
-        return obstacle_trouble(problem);
+        return (struct obstacle){.status = STATUS_LAUNCH_TROUBLE, .reason = problem};
     if (invocation->values[FLAG_GPUS])
         return hold_launch(invocation, invocation->values[FLAG_GPUS], *request, *expectation,
                            launch);
