@@ -13,7 +13,7 @@
 #include <unistd.h>
 
 #include "cli/command.h"
-#include "core/plan/identify.h"
+#include "core/plan/plan.h"
 #include "probe/locate.h"
 #include "util/machine.h"
 
@@ -89,7 +89,7 @@ struct library_search {
 static bool try_path(const struct library_search *search, struct elf_file *library,
                      const char *path)
 {
-    struct binary binary;
+    struct binary binary = {0};
     const char *problem;
 
     if (!path || elf_file_read(search->arena, path, BINARY_CONSTANTS, &binary, &problem) < 0 ||

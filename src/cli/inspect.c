@@ -9,7 +9,7 @@
 #include "cli/json.h"
 #include "cli/output.h"
 #include "cli/shellword.h"
-#include "core/plan/bypass.h"
+#include "core/plan/plan.h"
 #include "registry/signature.h"
 
 #define WITHOUT_SHIM_FIX "eval \"$(visshim env)\"  # repairs the mask without the shim"

@@ -143,7 +143,7 @@ static int call_with_buffer(const struct runtime_handle *runtime, void *function
     return ((int (*)(void *, uintptr_t))function)(buffer, device);
 }
 
-static struct fault read_name(const struct runtime_handle *runtime, int ordinal, uintptr_t handle,
+static struct fault read_name(const struct runtime_handle *runtime, int ordinal,
                               struct device *device)
 {
     const struct describing_calls *calls = &runtime->api->describe;
@@ -155,7 +155,7 @@ static struct fault read_name(const struct runtime_handle *runtime, int ordinal,
     const char *result = text;
 
     if (name)
-        fault = (struct fault){name(text, DEVICE_NAME_SIZE, handle), calls->name};
+        fault = (struct fault){name(text, DEVICE_NAME_SIZE, (uintptr_t)ordinal), calls->name};
     else if (properties)
         fault = (struct fault){call_with_buffer(runtime, properties, text, (uintptr_t)ordinal),
                                calls->properties};
@@ -181,15 +181,16 @@ static struct fault read_pci_address(const struct runtime_handle *runtime, int o
     return (struct fault){error, calls->pci_address};
 }
 
-static struct fault read_uuid(const struct runtime_handle *runtime, uintptr_t handle,
+static struct fault read_uuid(const struct runtime_handle *runtime, int ordinal,
                               struct device *device)
 {
     const struct describing_calls *calls = &runtime->api->describe;
     uintptr_t of_card = (uintptr_t)runtime_function(runtime, calls->uuid);
     uintptr_t of_slice = (uintptr_t)runtime_function(runtime, calls->slice_uuid);
 
-    return (struct fault){of_card ? uuid_read(device->uuid, calls, of_card, of_slice, handle) : 0,
-                          calls->uuid};
+    return (struct fault){
+        of_card ? uuid_read(device->uuid, calls, of_card, of_slice, (uintptr_t)ordinal) : 0,
+        calls->uuid};
 }
 
 static struct fault describe_handle(const struct runtime_handle *runtime, int ordinal,
@@ -219,20 +220,15 @@ static struct fault describe_handle(const struct runtime_handle *runtime, int or
 struct fault runtime_describe(const struct runtime_handle *runtime, int ordinal,
                               struct device *device)
 {
-    const char *handle_name = runtime->api->describe.handle;
-    int (*get_handle)(uintptr_t *, int) = runtime_function(runtime, handle_name);
-    uintptr_t handle = get_handle ? 0 : (uintptr_t)ordinal;
-    struct fault fault = {get_handle ? get_handle(&handle, ordinal) : 0, handle_name};
-
     *device = (struct device){0};
     if (runtime->api->handles)
         return describe_handle(runtime, ordinal, device);
-    if (!fault.error)
-        fault = read_name(runtime, ordinal, handle, device);
+
+    struct fault fault = read_name(runtime, ordinal, device);
     if (!fault.error)
         fault = read_pci_address(runtime, ordinal, device);
     if (!fault.error)
-        fault = read_uuid(runtime, handle, device);
+        fault = read_uuid(runtime, ordinal, device);
     return fault;
 }
 

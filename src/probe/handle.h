@@ -1,7 +1,7 @@
 /* A vendor's runtime, opened in this process. Devices go by the runtime's own ordinals. */
 #pragma once
 
-#include "core/plan/numbering.h"
+#include "core/plan/plan.h"
 #include "probe/locate.h"
 #include "registry/uuid.h"
 

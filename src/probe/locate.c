@@ -6,7 +6,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "core/plan/identify.h"
+#include "core/plan/plan.h"
 #include "util/environment.h"
 #include "util/machine.h"
 

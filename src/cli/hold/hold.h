@@ -79,10 +79,8 @@ int inventory_find(const struct inventory *inventory, const char *pci_address);
 /** Asks the driver, and fills in the `use` of each device. Returns whether all are known. */
 bool inventory_ask(struct arena *arena, const struct inventory *inventory);
 
-/** The warning about a device whose use is not known. It takes the vendor's name. */
-#define UNKNOWN_USE_FORMAT                                                        \
-    "only holds are known: the %s driver does not tell this user what runs on a " \
-    "device, so a program that was started without --gpus may be there"
+/** What to tell the user about a device whose use is not known. */
+const char *unknown_use_warning(struct arena *arena, const struct vendor *vendor);
 
 /* job_file.c: the files in the lock folder. Functions return 0 or a negative errno. */
 

@@ -64,8 +64,9 @@ static const char *describe(struct arena *arena, const struct holder *holder, js
     if (holder->since && localtime_r(&holder->since, &date) &&
         strftime(since, sizeof since, ", since %F %R", &date))
         text = text_join(arena, text, since, "");
-    return holder->command ? text_join(arena, text, ": ", escape_whole(arena, holder->command))
-                           : text;
+    if (holder->command && *holder->command)
+        text = text_join(arena, text, ": ", escape_whole(arena, holder->command));
+    return text;
 }
 
 const char *describe_job(struct arena *arena, const struct job *job, json_t *array)

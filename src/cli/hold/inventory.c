@@ -330,3 +330,12 @@ bool inventory_ask(struct arena *arena, const struct inventory *inventory)
         ask_processes(arena, inventory);
     return all_are_known(inventory);
 }
+
+const char *unknown_use_warning(struct arena *arena, const struct vendor *vendor)
+{
+    return text_format(
+        arena,
+        "only holds are known, which are the jobs that were started with --gpus. The %s driver "
+        "does not show this user what else runs on a device; check with %s",
+        vendor->name, vendor->management_tool ? vendor->management_tool : "the vendor's tool");
+}

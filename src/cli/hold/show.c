@@ -58,7 +58,7 @@ static int list_vendor(struct arena *arena, struct listing *listing, const struc
     struct job *jobs;
 
     if (!inventory_ask(arena, &inventory))
-        json_add_text(listing->notes, UNKNOWN_USE_FORMAT, vendor->name);
+        json_add_text(listing->notes, "%s", unknown_use_warning(arena, vendor));
     inventory_close(&inventory);
 
     int status = jobs_read(arena, &inventory, &jobs);

@@ -4,7 +4,7 @@
 #include <unistd.h>
 
 #include "cli/hold/hold.h"
-#include "core/plan/mask_plan.h"
+#include "core/plan/plan.h"
 #include "probe/detect.h"
 
 /*
@@ -157,7 +157,7 @@ static struct obstacle take(const struct invocation *invocation, const struct in
     for (int physical = 0; !obstacle.status && physical < inventory->count; physical++)
         is_unknown |= own->taken[physical] && !inventory->devices[physical].use.is_known;
     if (is_unknown && settings_read(arena, environment, NULL).log != LOG_QUIET)
-        fprintf(stderr, "visshim run: " UNKNOWN_USE_FORMAT "\n", inventory->vendor->name);
+        fprintf(stderr, "visshim run: %s\n", unknown_use_warning(arena, inventory->vendor));
     return obstacle;
 }
 

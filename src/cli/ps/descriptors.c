@@ -8,7 +8,7 @@
 #include <unistd.h>
 
 #include "cli/ps/processes.h"
-#include "util/line_search.h"
+#include "util/kernel.h"
 
 enum {
     NODE_PATH_SIZE = 64,

@@ -5,7 +5,7 @@
 #include <unistd.h>
 
 #include "cli/ps/processes.h"
-#include "util/line_search.h"
+#include "util/kernel.h"
 
 #define DRM_NODES "/dev/dri/"
 

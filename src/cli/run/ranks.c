@@ -4,7 +4,6 @@
 #include <unistd.h>
 
 #include "cli/run/run.h"
-#include "core/plan/launcher.h"
 #include "core/plan/rank.h"
 #include "probe/gpus.h"
 
