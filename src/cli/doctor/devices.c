@@ -1,8 +1,29 @@
 /* The visible devices, for people and for scripts. */
+#include "cli/command.h"
 #include "cli/doctor/result.h"
 #include "cli/json.h"
 #include "cli/table.h"
-#include "util/text.h"
+
+struct device_list devices_make(struct arena *arena, int count)
+{
+    return (struct device_list){
+        count, must_alloc(arena, (size_t)count + 1, sizeof(struct visible_device))};
+}
+
+const char *devices_physical_list(struct arena *arena, const struct device_list *visible)
+{
+    const char *list = NULL;
+
+    for (int logical = 0; logical < visible->count; logical++) {
+        int physical = visible->devices[logical].physical;
+
+        if (physical == PHYSICAL_UNKNOWN)
+            return NULL;
+        list =
+            list ? text_format(arena, "%s,%d", list, physical) : text_format(arena, "%d", physical);
+    }
+    return list;
+}
 
 void devices_print(struct arena *arena, const struct device_list *visible, int indent, int width)
 {

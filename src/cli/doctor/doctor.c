@@ -1,12 +1,12 @@
-#include <limits.h>
-#include <stdio.h>
-#include <stdlib.h>
+/* `visshim doctor`: its options, and the steps of a report. */
+#include <dlfcn.h>
 #include <string.h>
+#include <unistd.h>
 
-#include "cli/doctor/file_case.h"
+#include "cli/doctor/report.h"
 #include "cli/output.h"
 #include "probe/detect.h"
-#include "util/machine.h"
+#include "probe/file.h"
 
 enum {
     FLAG_VENDOR,
@@ -42,207 +42,104 @@ static int check_exclusive(const struct invocation *invocation, int one, int oth
     return 0;
 }
 
-static int read_target(const struct invocation *invocation, struct target *target)
+/* `doctor 4242` is `doctor --pid 4242`, and `doctor job.sh` is `doctor --env-file job.sh`. */
+static int read_operand(struct invocation *invocation)
 {
-    if (!invocation->values[FLAG_PID]) {
-        target_from_self(invocation->arena, target);
-        return 0;
-    }
+    const char *operand = invocation->operands[0];
+    const char *extra = operand ? invocation->operands[1] : NULL;
+    const char **values = invocation->values;
 
-    int status = target_from_process(invocation, invocation->values[FLAG_PID], target);
-    if (status == 0) {
-        running_read(invocation->arena, target);
-        target_note_process(invocation->arena, target);
-    }
-    return status;
+    if (operand && (extra || values[FLAG_PID] || values[FLAG_ENV_FILE]))
+        return command_fail(invocation, "unexpected argument \"%s\"; give one file or one process",
+                            text_escape(invocation->arena, extra ? extra : operand));
+    if (operand)
+        values[*operand && !operand[strspn(operand, "0123456789")] ? FLAG_PID : FLAG_ENV_FILE] =
+            operand;
+    if (values[FLAG_FORMAT] && !values[FLAG_ENV_FILE])
+        return command_fail(invocation, "--format needs a file");
+    return check_exclusive(invocation, FLAG_ENV_FILE, FLAG_PID);
 }
 
-static struct mapped_runtime *find_mapped(struct arena *arena, const struct process *process)
+/* --vendor or --assume. */
+static int read_vendor(const struct invocation *invocation, struct report *report)
 {
-    struct mapped_runtime *first = NULL;
-    struct mapped_runtime **end = &first;
+    const char *name = invocation->values[FLAG_VENDOR];
+    const char *assumed = invocation->values[FLAG_ASSUME];
 
-    for (const struct elf_file *library = process->libraries; library; library = library->next) {
-        FOR_EACH (api, library->binary.offers) {
-            if (!(*end = arena_alloc(arena, sizeof(**end))))
-                return first;
-            **end = (struct mapped_runtime){
-                .api = *api,
-                .vendor = elf_file_vendor(process->libraries, library, *api, process->environment),
-                .path = library->path,
-            };
-            end = &(*end)->next;
-        }
+    if (assumed) {
+        const char *colon = strchr(assumed, ':');
+        int count = colon ? text_to_index(colon + 1) : -1;
+
+        if (count < 0 || count > MASK_ENTRY_LIMIT)
+            return command_fail(
+                invocation,
+                "--assume takes a vendor and a count of 0 to %d, as in amd:8, not \"%s\"",
+                MASK_ENTRY_LIMIT, text_escape(report->arena, assumed));
+        name = text_copy(report->arena, assumed, (size_t)(colon - assumed));
+        report->request.assumed_count = count;
     }
-    return first;
+    if (name)
+        report_choose_vendor(report, command_vendor(invocation, name),
+                             assumed ? "from --assume" : "from --vendor");
+    report->machine.assumed = assumed ? report->request.vendor : NULL;
+    return name && !report->request.vendor ? STATUS_TROUBLE : 0;
 }
 
-/* Loading what another process names would run its code with our rights. */
-static void note_other_runtime(struct arena *arena, struct report *report)
+static void read_own_environment(struct report *report)
 {
-    const char *asked = report->result.unmasked.library;
-    char real_path[PATH_MAX];
+    char **started_with;
 
-    if (!report->mapped || report->question.machine->assumed)
+    report->is_shimmed = dlsym(RTLD_DEFAULT, "visshim_preload_finding") != NULL;
+    /* The shim has repaired `environ` already, and not every repair leaves a note. */
+    if (report->is_shimmed && file_read_environment(report->arena, 0, &started_with) == 0)
+        report->request.environment = started_with;
+}
+
+static void detect(struct report *report)
+{
+    if (report->request.vendor)
         return;
-    for (const struct mapped_runtime *mapped = report->mapped; mapped; mapped = mapped->next)
-        if (asked && text_equal(mapped->path, realpath(asked, real_path)))
-            return;
-    lines_add(arena, &report->target.notes, "",
-              "The process uses another runtime than the one that doctor looked for. To ask that "
-              "one, put its directory in doctor's LD_LIBRARY_PATH.");
-}
 
-static int read_assumption(const struct invocation *invocation, struct question *question)
-{
-    struct arena *arena = invocation->arena;
-    const char *typed = invocation->values[FLAG_ASSUME];
-    const char *colon = strchr(typed, ':');
-    int count = colon ? text_to_index(colon + 1) : -1;
-
-    if (count < 0 || count > MASK_ENTRY_LIMIT)
-        return command_fail(invocation,
-                            "--assume takes a vendor and a count of 0 to %d, as in amd:8, not "
-                            "\"%s\"",
-                            MASK_ENTRY_LIMIT, text_escape(arena, typed));
-    question->request.assumed_count = count;
-    question->request.vendor =
-        command_vendor(invocation, text_copy(arena, typed, (size_t)(colon - typed)));
-    return question->request.vendor ? 0 : STATUS_TROUBLE;
-}
-
-static void detect(struct arena *arena, struct report *report)
-{
-    struct detection detection = detect_vendor(arena, report->target.environment);
-
-    report->question.request.vendor = detection.vendor;
-    report->vendor_reason = detection.reason;
+    struct detection detection = detect_vendor(report->arena, report->request.environment);
+    report_choose_vendor(report, detection.vendor, detection.reason);
     FOR_EACH_VENDOR (rival)
         if (detection.rivals & vendor_bit(rival))
-            lines_add(arena, &report->target.notes, "",
-                      text_format(arena, "The vendor could as well be %s: add --vendor %s.",
-                                  rival->name, rival->name));
-}
-
-static int choose_vendor(const struct invocation *invocation, struct report *report)
-{
-    const struct vendor **vendor = &report->question.request.vendor;
-
-    if (invocation->values[FLAG_ASSUME]) {
-        report->vendor_reason = "from --assume";
-        return read_assumption(invocation, &report->question);
-    }
-    if (invocation->values[FLAG_VENDOR]) {
-        report->vendor_reason = "from --vendor";
-        *vendor = command_vendor(invocation, invocation->values[FLAG_VENDOR]);
-        return *vendor ? 0 : STATUS_TROUBLE;
-    }
-    if (report->target.file && report->target.place->scope.request.vendor) {
-        const struct device_request *asked = &report->target.place->scope.request;
-
-        report->vendor_reason =
-            text_format(invocation->arena, "line %d asks for its devices", asked->line);
-        *vendor = asked->vendor;
-    } else if (report->target.record && vendor_find(report->target.record->runtimes->vendor)) {
-        report->vendor_reason = "the process says so";
-        *vendor = vendor_find(report->target.record->runtimes->vendor);
-    } else if (report->mapped) {
-        report->vendor_reason = "the process has mapped its runtime";
-        *vendor = report->mapped->vendor;
-    } else {
-        detect(invocation->arena, report);
-    }
-    if (!*vendor && report->target.file && report->target.place->scope.request.is_job) {
-        const struct assignment *first = report->target.place->assignments[0];
-
-        report->vendor_reason = "assumed for the job, since this machine has no runtime";
-        *vendor = vendor_reading(
-            first && vendor_reading(first->name) ? first->name : vendor_variable(&unknown_vendor));
-    }
-    return 0;
-}
-
-static int read_options(const struct invocation *invocation, struct question *question)
-{
-    int status;
-
-    *question = (struct question){
-        .request = {.describe = true, .timeout_ms = PROBE_DEFAULT_TIMEOUT_MS},
-        .asks_without_shim = true,
-    };
-    if ((status = check_exclusive(invocation, FLAG_VENDOR, FLAG_ASSUME)) ||
-        (status = check_exclusive(invocation, FLAG_ENV_FILE, FLAG_PID)))
-        return status;
-    return command_seconds(invocation, FLAG_TIMEOUT, &question->request.timeout_ms);
-}
-
-/* Fills in the question of a report that has its target. */
-static int complete_question(const struct invocation *invocation, struct report *report)
-{
-    struct arena *arena = invocation->arena;
-    struct probe_request *request = &report->question.request;
-    struct machine *machine = &report->machine;
-
-    *machine = this_machine;
-    report->question.machine = machine;
-    request->environment = report->target.environment;
-    if (report->target.process)
-        report->mapped = find_mapped(arena, report->target.process);
-
-    int status = choose_vendor(invocation, report);
-    if (status)
-        return status;
-
-    /* A container or a job numbers its devices from 0, so it is a machine of its own. */
-    int given = 0;
-    if (report->target.file && request->vendor)
-        given =
-            envfile_check_request(arena, report->target.place, request->vendor,
-                                  invocation->values[FLAG_ASSUME] ? request->assumed_count : -1);
-    if (given > 0)
-        request->assumed_count = given;
-    if (given > 0 || invocation->values[FLAG_ASSUME])
-        machine->assumed = request->vendor;
-    target_host = environment_get(report->target.environment, "HOSTNAME");
-    if (target_host && report->target.origin)
-        machine->host_name = target_host_name;
-    return 0;
+            json_add_text(report->notes, "The vendor could as well be %s: add --vendor %s.",
+                          rival->name, rival->name);
 }
 
 static int answer(const struct invocation *invocation, struct report *report)
 {
-    struct arena *arena = invocation->arena;
+    struct arena *arena = report->arena;
     struct doctor_result *result = &report->result;
-    int status = doctor_result_make(arena, &report->question, result);
 
-    if (status < 0)
+    target_host = environment_get(report->request.environment, "HOSTNAME");
+    if (target_host && report->origin)
+        report->machine.host_name = target_host_name;
+
+    int status = doctor_result_make(arena, &report->request, &report->machine, result);
+    if (status < 0 || (status = doctor_result_add_without_shim(result)) < 0)
         return command_fail(invocation, "cannot ask the runtime: %s", strerror(-status));
     /* The findings are a prediction for the shim, which may not be there to act on them. */
     for (struct finding *each = result->findings; each; each = each->next)
-        if (each->action && !report->target.is_shimmed)
+        if (each->action && !report->is_shimmed)
             finding_set_action(arena, each, text_join(arena, "Once preloaded, ", each->action, ""));
-    note_other_runtime(arena, report);
-    report->layers = limits_make(arena, result);
-    if (report->target.process)
-        running_correct(arena, &report->target, report->question.request.vendor, result);
-    else if (!report->target.file)
-        notebook_check(arena, report);
-    if (report->target.is_wiped && !report->target.record)
-        report->has_unknown_devices = true;
-    findings_copy(arena, &result->findings, report->target.findings);
+    report->layers = json_array();
+    if (report->request.vendor)
+        limits_add(report);
     return 0;
 }
 
 static bool asks_the_same(const struct report *one, const struct report *other)
 {
-    char *const *first = one->target.environment;
-    char *const *second = other->target.environment;
+    char *const *first = one->request.environment;
+    char *const *second = other->request.environment;
 
     while (*first && text_equal(*first, *second))
         first++, second++;
     return !*first && !*second && one->machine.assumed == other->machine.assumed &&
-           one->question.request.vendor == other->question.request.vendor &&
-           one->question.request.assumed_count == other->question.request.assumed_count;
+           one->request.vendor == other->request.vendor &&
+           one->request.assumed_count == other->request.assumed_count;
 }
 
 /* A real driver takes seconds to start, and a sweep runs many commands under a few masks. */
@@ -260,10 +157,11 @@ static int answer_or_recall(const struct invocation *invocation, struct report *
     return answer(invocation, report);
 }
 
-static int examine_file(const struct invocation *invocation, const struct question *question)
+/* Each environment of the file gets a copy of the @p blank report. */
+static int examine_file(const struct invocation *invocation, const struct report *blank)
 {
-    struct arena *arena = invocation->arena;
     struct env_file file;
+    int count = 0;
     int status = file_case_read(invocation, invocation->values[FLAG_ENV_FILE],
                                 invocation->values[FLAG_FORMAT], &file);
 
@@ -271,79 +169,67 @@ static int examine_file(const struct invocation *invocation, const struct questi
         return status;
 
     struct report *reports =
-        arena_alloc(arena, (size_t)file.parsed.environment_count * sizeof(*reports));
-    bool has_findings = false;
-    int count = 0;
-
-    if (!reports)
-        return STATUS_TROUBLE;
+        must_alloc(blank->arena, (size_t)file.parsed.environment_count, sizeof(*reports));
     for (struct file_environment *one = file.parsed.environments; one; one = one->next) {
         struct report *report = &reports[count];
 
-        report->question = *question;
-        report->target = file_case_target(arena, &file, one);
-        if ((status = complete_question(invocation, report)) ||
-            (status = answer_or_recall(invocation, reports, count++)))
+        *report = *blank;
+        report->file = &file;
+        report->notes = json_array();
+        file_case_start(report, one);
+        detect(report);
+        file_case_check_request(report);
+        if ((status = answer_or_recall(invocation, reports, count++)))
             return status;
     }
-    for (int i = 0; i < count; i++) {
-        file_case_finish(arena, &reports[i]);
-        has_findings |= reports[i].result.findings != NULL;
-    }
-    if (invocation->values[FLAG_JSON])
-        file_report_print_json(arena, reports, count);
-    else
-        file_report_print_text(arena, reports, count);
-    return has_findings ? STATUS_FINDINGS : file.parsed.unread.count ? STATUS_TROUBLE : 0;
+    for (int i = 0; i < count; i++)
+        file_case_finish(&reports[i]);
+    return file_report_print(reports, count, invocation->values[FLAG_JSON]);
 }
 
-/* `doctor 4242` is `doctor --pid 4242`, and `doctor job.sh` is `doctor --env-file job.sh`. */
-static int read_operand(struct invocation *invocation)
+static int examine_process(const struct invocation *invocation, struct report *report)
 {
-    const char *operand = invocation->operands[0];
-    const char **values = invocation->values;
+    const char *pid = invocation->values[FLAG_PID];
 
-    if (operand && (invocation->operands[1] || values[FLAG_PID] || values[FLAG_ENV_FILE]))
-        return command_fail(invocation, "unexpected argument \"%s\"; give one file or one process",
-                            text_escape(invocation->arena, invocation->operands[1]
-                                                               ? invocation->operands[1]
-                                                               : operand));
-    if (operand)
-        values[*operand && !operand[strspn(operand, "0123456789")] ? FLAG_PID : FLAG_ENV_FILE] =
-            operand;
-    if (values[FLAG_FORMAT] && !values[FLAG_ENV_FILE])
-        return command_fail(invocation, "--format needs a file");
-    return 0;
+    if (!pid)
+        read_own_environment(report);
+    else if (running_read(invocation, pid, report))
+        return STATUS_TROUBLE;
+    detect(report);
+    if (answer(invocation, report))
+        return STATUS_TROUBLE;
+    if (pid)
+        running_finish(report);
+    else
+        notebook_check(report);
+    report_note_no_device(report);
+    if (invocation->values[FLAG_JSON]) {
+        json_print(report_json(report));
+    } else {
+        report_print_text(report);
+        output_verdict(report->result.findings);
+    }
+    return report->result.findings ? STATUS_FINDINGS : 0;
 }
 
 static int doctor_main(const struct invocation *typed)
 {
-    struct invocation *invocation = &(struct invocation){0};
-    struct arena *arena = typed->arena;
-    struct report report = {0};
+    struct invocation invocation = *typed;
+    struct report report = {
+        .arena = typed->arena,
+        .request = {NULL, environ, .describe = true, .timeout_ms = PROBE_DEFAULT_TIMEOUT_MS},
+        .machine = this_machine,
+        .notes = json_array(),
+    };
 
-    *invocation = *typed;
-    if (invocation->values[FLAG_EXPLAIN])
-        return explain(invocation, invocation->values[FLAG_EXPLAIN]);
-
-    int status;
-    if ((status = read_operand(invocation)) ||
-        (status = read_options(invocation, &report.question)))
-        return status;
-    json_use_arena(arena);
-    if (invocation->values[FLAG_ENV_FILE])
-        return examine_file(invocation, &report.question);
-    if ((status = read_target(invocation, &report.target)) ||
-        (status = complete_question(invocation, &report)) || (status = answer(invocation, &report)))
-        return status;
-
-    if (invocation->values[FLAG_JSON]) {
-        json_print(report_json(arena, &report));
-    } else {
-        report_print_text(arena, &report);
-        output_verdict(report.result.findings);
-    }
-    return report.result.findings ? STATUS_FINDINGS : 0;
+    if (typed->values[FLAG_EXPLAIN])
+        return explain(typed, typed->values[FLAG_EXPLAIN]);
+    if (read_operand(&invocation) || check_exclusive(typed, FLAG_VENDOR, FLAG_ASSUME) ||
+        command_seconds(typed, FLAG_TIMEOUT, &report.request.timeout_ms) ||
+        read_vendor(typed, &report))
+        return STATUS_TROUBLE;
+    return invocation.values[FLAG_ENV_FILE] ? examine_file(&invocation, &report)
+                                            : examine_process(&invocation, &report);
 }
 
 const struct command doctor_command = {

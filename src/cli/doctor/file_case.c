@@ -1,9 +1,9 @@
-#include "cli/doctor/file_case.h"
-
+/* `doctor FILE`: what the file adds to the report on each of its environments. */
 #include <errno.h>
 #include <string.h>
 #include <unistd.h>
 
+#include "cli/doctor/report.h"
 #include "core/record/allocation.h"
 #include "probe/file.h"
 
@@ -51,33 +51,55 @@ int file_case_read(const struct invocation *invocation, const char *path, const 
     return 0;
 }
 
-struct target file_case_target(struct arena *arena, const struct env_file *file,
-                               struct file_environment *environment)
+void file_case_start(struct report *report, struct file_environment *environment)
 {
+    const struct env_file *file = report->file;
+    const struct device_request *asked = &environment->scope.request;
     const char *name = environment->name;
-    struct target target = {
-        .environment = environment->variables,
-        .origin = file->shown,
-        .is_shimmed = target_preloads_shim(environment->variables),
-        .file = file,
-        .place = environment,
-    };
 
-    if (!file->parsed.is_snapshot)
-        target.origin = text_format(arena, "%s (%s%s%s)", file->shown, file->parsed.format,
-                                    name ? ", " : "", name ? name : "");
+    report->place = environment;
+    report->request.environment = environment->variables;
+    report->is_shimmed = environment_preloads_shim(environment->variables);
+    report->origin = file->parsed.is_snapshot
+                         ? file->shown
+                         : text_format(report->arena, "%s (%s%s%s)", file->shown,
+                                       file->parsed.format, name ? ", " : "", name ? name : "");
+    report_choose_vendor(report, asked->vendor,
+                         text_format(report->arena, "line %d asks for its devices", asked->line));
     for (struct assignment **one = environment->assignments; *one; one++)
         if ((*one)->note && !(*one)->fault)
-            lines_add(arena, &target.notes, "", (*one)->note);
+            json_add_text(report->notes, "%s", (*one)->note);
     if (!environment->variables[0] && !environment->assignments[0] && !name)
-        lines_add(arena, &target.notes, "", "The file sets no variable.");
-    return target;
+        json_add_text(report->notes, "The file sets no variable.");
+}
+
+void file_case_check_request(struct report *report)
+{
+    struct probe_request *request = &report->request;
+    const struct assignment *first = report->place->assignments[0];
+
+    if (report->place->scope.request.is_job)
+        report_choose_vendor(report,
+                             vendor_reading(first && vendor_reading(first->name)
+                                                ? first->name
+                                                : vendor_variable(&unknown_vendor)),
+                             "assumed for the job, since this machine has no runtime");
+
+    int given = request->vendor
+                    ? envfile_check_request(report->arena, report->place, request->vendor,
+                                            report->machine.assumed ? request->assumed_count : -1)
+                    : 0;
+    /* A container or a job numbers its devices from 0, so it is a machine of its own. */
+    if (given > 0) {
+        request->assumed_count = given;
+        report->machine.assumed = request->vendor;
+    }
 }
 
 bool file_case_is_doubtful(const struct report *report)
 {
-    const struct file_environment *environment = report->target.place;
-    const struct vendor *vendor = report->question.request.vendor;
+    const struct file_environment *environment = report->place;
+    const struct vendor *vendor = report->request.vendor;
 
     if (!environment->doubt || !vendor)
         return environment->doubt != NULL;
@@ -92,40 +114,37 @@ bool file_case_is_doubtful(const struct report *report)
 
 static bool decides_devices(const struct report *report, const char *name)
 {
-    const struct vendor *vendor = report->question.request.vendor;
+    const struct vendor *vendor = report->request.vendor;
 
     if (!vendor || vendor_reads(vendor, name) || text_equal(name, ALLOCATION_VARIABLE))
         return true;
     FOR_EACH (container_variable, vendor->container_variables)
         if (text_equal(name, *container_variable))
-            return report->target.place->scope.is_container;
+            return report->place->scope.is_container;
     return false;
 }
 
-static void note_request(struct arena *arena, struct report *report)
+static void note_request(struct report *report)
 {
-    const struct scope *scope = &report->target.place->scope;
+    const struct scope *scope = &report->place->scope;
     const struct device_request *request = &scope->request;
-    const struct vendor *vendor = report->question.request.vendor;
-    const char *note = NULL;
+    const struct vendor *vendor = report->request.vendor;
 
     if (vendor && request->vendor && request->vendor != vendor)
-        note = text_format(arena, "Line %d asks for %s devices, but this report is for %s.",
-                           request->line, request->vendor->name, vendor->name);
+        json_add_text(report->notes, "Line %d asks for %s devices, but this report is for %s.",
+                      request->line, request->vendor->name, vendor->name);
     else if (scope->is_container && request->count)
-        note =
-            text_format(arena, "Line %d gives the container %d device%s. It numbers them from 0.",
-                        request->line, request->count, request->count > 1 ? "s" : "");
+        json_add_text(report->notes,
+                      "Line %d gives the container %d device%s. It numbers them from 0.",
+                      request->line, request->count, request->count > 1 ? "s" : "");
     else if (scope->is_container && !request->line)
-        note = "The file gives this container no device. The devices shown are those that it has "
-               "if something else passes them in.";
-    if (note)
-        lines_add(arena, &report->target.notes, "", note);
+        json_add_text(report->notes, "The file gives this container no device. The devices shown "
+                                     "are those that it has if something else passes them in.");
 }
 
-void file_case_finish(struct arena *arena, struct report *report)
+void file_case_finish(struct report *report)
 {
-    struct file_environment *environment = report->target.place;
+    struct file_environment *environment = report->place;
     const struct finding *findings = report->result.findings;
 
     report->has_unknown_devices = file_case_is_doubtful(report);
@@ -133,14 +152,14 @@ void file_case_finish(struct arena *arena, struct report *report)
         report->has_unknown_devices |= (*one)->unknown && decides_devices(report, (*one)->name);
     for (; findings; findings = findings->next)
         if (!report->has_unknown_devices || findings->code != FINDING_WRONG_VARIABLE)
-            envfile_add_finding(arena, environment, findings);
+            envfile_add_finding(report->arena, environment, findings);
     report->result.findings = NULL;
-    for (const struct file_finding *one = environment->findings; one; one = one->next)
-        findings_append(arena, &report->result.findings, &one->finding);
+
     /* The checks ran without the unknown masks, but it would be false to say that none is set. */
     if (report->has_unknown_devices || environment->is_scheduled)
-        report->layers = NULL;
+        report->layers = json_array();
     if (environment->cannot_start)
         report->result.with_shim.count = 0;
-    note_request(arena, report);
+    note_request(report);
+    report_note_no_device(report);
 }

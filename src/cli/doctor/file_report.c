@@ -1,9 +1,6 @@
-#include "cli/doctor/file_case.h"
+/* The report on a file: its environments, the lines that leave them open, and its findings. */
+#include "cli/doctor/report.h"
 #include "cli/output.h"
-
-enum {
-    VALUE_COLUMN = 14,
-};
 
 /* Lines mean nothing to someone who piped `env` in. */
 static bool has_lines(const struct env_file *file)
@@ -21,212 +18,182 @@ static bool is_new(struct arena *arena, json_t *seen, int line, const char *text
     return is_first;
 }
 
-/* Each line that leaves @p report open, as JSON. */
-static json_t *json_unknown(const struct report *report)
+/* The findings of @p reports, once each: as a list for people, and in @p array for scripts. */
+static struct finding *gather_findings(const struct report *reports, int count, json_t *array)
 {
-    const struct file_environment *environment = report->target.place;
-    const struct vendor *vendor = report->question.request.vendor;
-    const struct assignment *doubt = environment->doubt;
-    json_t *unknown = json_array();
+    struct arena *arena = reports->arena;
+    const struct env_file *file = reports->file;
+    json_t *seen = json_object();
+    struct finding *findings = NULL;
+    struct finding **end = &findings;
 
-    for (struct assignment **one = environment->assignments; *one; one++)
-        if ((*one)->unknown)
-            json_array_append_new(unknown,
-                                  json_pack("{so si ss}", "variable", json_text((*one)->name),
-                                            "line", (*one)->line, "reason", (*one)->unknown));
-    if (file_case_is_doubtful(report))
-        json_array_append_new(unknown, json_pack("{ss si ss}", "variable",
-                                                 vendor_variable(vendor ? vendor : &unknown_vendor),
-                                                 "line", doubt->line, "reason", doubt->unknown));
-    return unknown;
-}
+    for (const struct report *report = reports; report < reports + count; report++) {
+        for (const struct file_finding *one = report->place->findings; one; one = one->next) {
+            if (!is_new(arena, seen, one->line, one->finding.message))
+                continue;
 
-static void print_gap(struct arena *arena, json_t *seen, int line, const char *text)
-{
-    if (json_object_size(seen) == 0) {
-        putchar('\n');
-        output_heading("Not fully checked");
+            struct finding *copy = *end = must_copy(arena, &one->finding, sizeof(*copy));
+            json_t *object = json_array_get(json_findings(copy), 0);
+            if (has_lines(file)) {
+                copy->message =
+                    text_format(arena, "%s:%d: %s", file->shown, one->line, copy->message);
+                json_object_set_new(object, "file", json_text(file->path));
+                json_object_set_new(object, "line", json_integer(one->line));
+            }
+            json_array_append(array, object);
+            end = &copy->next;
+        }
     }
-    if (is_new(arena, seen, line, text))
-        output_item("", 2, text_format(arena, "Line %d: %s.", line, text));
+    return findings;
 }
 
-/* Returns whether there is any. */
-static bool print_gaps(struct arena *arena, const struct report *reports, int count)
+/* Lists each line that leaves a report open. Returns whether there is any. */
+static bool print_gaps(const struct report *reports, int count)
 {
-    const struct remarks *unread = &reports->target.file->parsed.unread;
+    struct arena *arena = reports->arena;
+    const struct remarks *unread = &reports->file->parsed.unread;
+    json_t *gaps = json_array();
     json_t *seen = json_object();
 
     for (int i = 0; i < unread->count && i < ENVFILE_REMARK_LIMIT; i++)
-        print_gap(arena, seen, unread->first[i].line, unread->first[i].reason);
+        json_add_text(gaps, "Line %d: %s.", unread->first[i].line, unread->first[i].reason);
     for (const struct report *report = reports; report < reports + count; report++) {
-        const struct file_environment *environment = report->target.place;
+        const struct assignment *doubt = report->place->doubt;
 
         if (file_case_is_doubtful(report))
-            print_gap(arena, seen, environment->doubt->line, environment->doubt->unknown);
-        for (struct assignment **one = environment->assignments; *one; one++)
+            json_add_text(gaps, "Line %d: %s.", doubt->line, doubt->unknown);
+        for (struct assignment **one = report->place->assignments; *one; one++)
             if ((*one)->unknown)
-                print_gap(arena, seen, (*one)->line,
-                          text_join(arena, text_escape(arena, (*one)->name),
-                                    " is unknown, because ", (*one)->unknown));
+                json_add_text(gaps, "Line %d: %s is unknown, because %s.", (*one)->line,
+                              text_escape(arena, (*one)->name), (*one)->unknown);
     }
-    if (json_object_size(seen) > 0)
-        output_item("", 2, "To check that too, run visshim doctor where the program runs.");
-    return json_object_size(seen) > 0;
+    if (json_array_size(gaps) == 0)
+        return false;
+    json_add_text(gaps, "To check that too, run visshim doctor where the program runs.");
+    report_heading("Not fully checked");
+    FOR_EACH_JSON (gap, gaps)
+        if (is_new(arena, seen, 0, json_string_value(gap)))
+            output_item("", 2, json_string_value(gap));
+    return true;
 }
 
-static void print_findings(struct arena *arena, const struct report *reports, int count)
+static const char *describe_devices(const struct report *report)
 {
-    const struct env_file *file = reports->target.file;
-    json_t *seen = json_object();
-    struct finding *findings = NULL;
-
-    for (const struct report *report = reports; report < reports + count; report++) {
-        for (const struct file_finding *one = report->target.place->findings; one;
-             one = one->next) {
-            struct finding copy = one->finding;
-
-            if (has_lines(file))
-                copy.message =
-                    text_format(arena, "%s:%d: %s", file->shown, one->line, copy.message);
-            if (is_new(arena, seen, one->line, copy.message))
-                findings_append(arena, &findings, &copy);
-        }
-    }
-    if (!print_gaps(arena, reports, count) || findings)
-        output_verdict(findings);
-}
-
-static const char *describe_devices(struct arena *arena, const struct report *report)
-{
-    const struct file_environment *environment = report->target.place;
+    const struct device_request *request = &report->place->scope.request;
 
     if (report->has_unknown_devices)
         return "unknown";
-    if (!environment->is_scheduled)
-        return report_describe_devices(arena, &report->result.with_shim);
-    return text_format(arena, "%s that the scheduler gives the job (line %d)",
-                       environment->scope.request.count
-                           ? text_format(arena, "%d of those", report->result.with_shim.count)
-                           : "those",
-                       environment->scope.request.line);
+    if (!report->place->is_scheduled)
+        return report_devices(report, &report->result.with_shim);
+    return text_format(
+        report->arena, "%sthose that the scheduler gives the job (line %d)",
+        request->count ? text_format(report->arena, "%d of ", report->result.with_shim.count) : "",
+        request->line);
 }
 
-static void print_briefly(struct arena *arena, const struct report *report)
+static void print_briefly(const struct report *report)
 {
-    const struct file_environment *environment = report->target.place;
-    const struct vendor *vendor = report->question.request.vendor;
-    const char *verdict = report->has_unknown_devices ? "not fully checked" : "ok";
+    const struct file_environment *place = report->place;
+    const struct vendor *vendor = report->request.vendor;
 
-    putchar('\n');
-    output_heading(text_format(arena, "Line %d%s%s", environment->line,
-                               environment->name ? ": " : "",
-                               environment->name ? environment->name : ""));
-    for (const struct file_command *one = environment->commands; one; one = one->next_alike)
-        if (one != environment->commands)
-            output_item("  also for", VALUE_COLUMN,
-                        text_format(arena, "%s, on line %d", one->name, one->line));
-    output_item(
-        "  vendor", VALUE_COLUMN,
-        text_format(arena, "%s (%s)", vendor ? vendor->name : "none", report->vendor_reason));
-    for (const struct line *line = report->layers; line; line = line->next)
-        output_item(text_format(arena, "  %s", line->label), VALUE_COLUMN, line->text);
-    output_item("  devices", VALUE_COLUMN, describe_devices(arena, report));
-    for (const struct line *line = report_notes(arena, report); line; line = line->next)
-        output_item("  note", VALUE_COLUMN, line->text);
-    for (const struct file_finding *one = environment->findings; one; one = one->next)
-        output_item("  finding", VALUE_COLUMN,
-                    text_format(arena, "%s (line %d)", finding_name(one->finding.code), one->line));
-    if (!environment->findings)
-        output_item("  verdict", VALUE_COLUMN, verdict);
+    report_heading(text_format(report->arena, "Line %d%s%s", place->line, place->name ? ": " : "",
+                               place->name ? place->name : ""));
+    for (const struct file_command *one = place->commands; one; one = one->next_alike)
+        if (one != place->commands)
+            REPORT_ITEM(report, "  also for", "%s, on line %d", one->name, one->line);
+    REPORT_ITEM(report, "  vendor", "%s (%s)", vendor ? vendor->name : "none",
+                report->vendor_reason);
+    layers_print(report, report->layers);
+    REPORT_ITEM(report, "  devices", "%s", describe_devices(report));
+    FOR_EACH_JSON (note, report->notes)
+        REPORT_ITEM(report, "  note", "%s", json_string_value(note));
+    for (const struct file_finding *one = place->findings; one; one = one->next)
+        REPORT_ITEM(report, "  finding", "%s (line %d)", finding_name(one->finding.code),
+                    one->line);
+    if (!place->findings)
+        REPORT_ITEM(report, "  verdict", "%s",
+                    report->has_unknown_devices ? "not fully checked" : "ok");
 }
 
-void file_report_print_text(struct arena *arena, const struct report *reports, int count)
+static void add_unknown(json_t *array, const char *name, const struct assignment *cause)
 {
-    const struct env_file *file = reports->target.file;
-
-    if (count == 1 && !reports->target.place->is_scheduled) {
-        report_print_text(arena, reports);
-    } else {
-        output_item("File", VALUE_COLUMN,
-                    text_format(arena, "%s (%s)", file->shown, file->parsed.format));
-        for (int i = 0; i < count; i++)
-            print_briefly(arena, &reports[i]);
-    }
-    print_findings(arena, reports, count);
+    json_array_append_new(array, json_pack("{so si ss}", "variable", json_text(name), "line",
+                                           cause->line, "reason", cause->unknown));
 }
 
-/* Adds the findings of @p report to @p array, but for those that have been @p seen. */
-static json_t *json_located(struct arena *arena, const struct report *report, json_t *array,
-                            json_t *seen)
+static void set_if_any(json_t *object, const char *key, json_t *array)
 {
-    const struct env_file *file = report->target.file;
-
-    for (const struct file_finding *one = report->target.place->findings; one; one = one->next) {
-        json_t *object = json_array_get(json_findings(&one->finding), 0);
-
-        if (has_lines(file))
-            json_object_update(
-                object, json_pack("{so si}", "file", json_text(file->path), "line", one->line));
-        if (is_new(arena, seen, one->line, one->finding.message))
-            json_array_append(array, object);
-    }
-    return array;
+    if (json_array_size(array) > 0)
+        json_object_set_new(object, key, array);
 }
 
-static json_t *json_environment(struct arena *arena, const struct report *report)
+static json_t *json_environment(const struct report *report)
 {
-    const struct file_environment *environment = report->target.place;
-    json_t *object = report_json(arena, report);
-    json_t *unknown = json_unknown(report);
+    const struct file_environment *place = report->place;
+    const struct vendor *vendor = report->request.vendor;
+    json_t *object = report_json(report);
     json_t *commands = json_array();
+    json_t *unknown = json_array();
 
-    json_object_set_new(object, "findings",
-                        json_located(arena, report, json_array(), json_object()));
-    for (const struct file_command *one = environment->commands; one; one = one->next_alike)
+    gather_findings(report, 1, json_object_get(object, "findings"));
+    for (const struct file_command *one = place->commands; one; one = one->next_alike)
         json_array_append_new(commands, json_pack("{ss si}", "name", one->name, "line", one->line));
-    if (environment->commands)
-        json_object_set_new(object, "commands", commands);
-    if (json_array_size(unknown) > 0)
-        json_object_set_new(object, "unknown", unknown);
-    if (environment->is_scheduled)
+    for (struct assignment **one = place->assignments; *one; one++)
+        if ((*one)->unknown)
+            add_unknown(unknown, (*one)->name, *one);
+    if (file_case_is_doubtful(report))
+        add_unknown(unknown, vendor_variable(vendor ? vendor : &unknown_vendor), place->doubt);
+    set_if_any(object, "commands", commands);
+    set_if_any(object, "unknown", unknown);
+    if (place->is_scheduled)
         json_object_set_new(object, "scheduled", json_true());
-    if (report->has_unknown_devices || environment->is_scheduled)
+    if (report->has_unknown_devices || place->is_scheduled)
         json_object_update(object, json_pack("{sn sn}", "devices", "without_shim"));
     return object;
 }
 
-static json_t *json_several(struct arena *arena, const struct report *reports, int count)
+static void print_json(const struct report *reports, int count, json_t *findings)
 {
-    const struct env_file *file = reports->target.file;
+    const struct env_file *file = reports->file;
+    const struct remarks *remarks = &file->parsed.unread;
     json_t *environments = json_array();
-    json_t *findings = json_array();
-    json_t *seen = json_object();
-
-    for (const struct report *report = reports; report < reports + count; report++) {
-        const struct file_environment *environment = report->target.place;
-        json_t *object =
-            json_pack("{so si}", "name", json_text(environment->name), "line", environment->line);
-
-        json_object_update(object, json_environment(arena, report));
-        json_array_append_new(environments, object);
-        json_located(arena, report, findings, seen);
-    }
-    return json_pack("{so ss so so}", "file", json_text(file->path), "format", file->parsed.format,
-                     "environments", environments, "findings", findings);
-}
-
-void file_report_print_json(struct arena *arena, const struct report *reports, int count)
-{
-    const struct remarks *remarks = &reports->target.file->parsed.unread;
-    json_t *object =
-        count == 1 ? json_environment(arena, reports) : json_several(arena, reports, count);
     json_t *unread = json_array();
+    json_t *object = count == 1 ? json_environment(reports)
+                                : json_pack("{so ss so so}", "file", json_text(file->path),
+                                            "format", file->parsed.format, "environments",
+                                            environments, "findings", findings);
 
+    for (const struct report *report = reports; count > 1 && report < reports + count; report++) {
+        json_t *one = json_pack("{so si}", "name", json_text(report->place->name), "line",
+                                report->place->line);
+
+        json_object_update(one, json_environment(report));
+        json_array_append_new(environments, one);
+    }
     for (int i = 0; i < remarks->count && i < ENVFILE_REMARK_LIMIT; i++)
         json_array_append_new(unread, json_pack("{si ss}", "line", remarks->first[i].line, "reason",
                                                 remarks->first[i].reason));
-    if (remarks->count > 0)
-        json_object_set_new(object, "unread", unread);
+    set_if_any(object, "unread", unread);
     json_print(object);
+}
+
+int file_report_print(struct report *reports, int count, bool is_json)
+{
+    const struct env_file *file = reports->file;
+    json_t *array = json_array();
+    struct finding *findings = gather_findings(reports, count, array);
+
+    if (is_json) {
+        print_json(reports, count, array);
+    } else if (count == 1 && !reports->place->is_scheduled) {
+        reports->result.findings = findings;
+        report_print_text(reports);
+    } else {
+        REPORT_ITEM(reports, "File", "%s (%s)", file->shown, file->parsed.format);
+        for (int i = 0; i < count; i++)
+            print_briefly(&reports[i]);
+    }
+    if (!is_json && (!print_gaps(reports, count) || findings))
+        output_verdict(findings);
+    return findings ? STATUS_FINDINGS : file->parsed.unread.count ? STATUS_TROUBLE : 0;
 }

@@ -3,7 +3,6 @@
 
 #include "cli/doctor/report.h"
 #include "core/record/allocation.h"
-#include "util/text.h"
 
 static const char *const scheduler_variables[] = {
     "SLURM_JOB_GPUS",
@@ -11,53 +10,44 @@ static const char *const scheduler_variables[] = {
     "CUDA_VISIBLE_DEVICES_ORIG",
 };
 
-struct limits {
-    struct arena *arena;
-    const struct doctor_result *result;
-    struct line *lines;
-};
-
-static void add_host_numbers(struct limits *limits, const char *label, const char *name)
+static void add_host_numbers(struct report *report, const char *label, const char *name)
 {
-    struct arena *arena = limits->arena;
-    const char *value = environment_get(limits->result->typed, name);
+    struct arena *arena = report->arena;
+    const char *value = environment_get(report->result.typed, name);
 
     if (value)
-        lines_add(arena, &limits->lines, label,
-                  text_format(arena, "%s%s", text_assignment(arena, name, value),
-                              is_digit(*value) ? ", in the host's numbers" : ""));
+        layers_add(report->layers, label,
+                   text_format(arena, "%s%s", text_assignment(arena, name, value),
+                               is_digit(*value) ? ", in the host's numbers" : ""));
 }
 
-static void add_allocation(struct limits *limits)
+static void add_allocation(struct report *report)
 {
-    struct arena *arena = limits->arena;
-    const struct plan_inputs *inputs = &limits->result->prediction.plan.inputs;
-    const char *text = NULL;
+    struct arena *arena = report->arena;
+    const struct plan_inputs *inputs = &report->result.prediction.plan.inputs;
     char *const *masks;
     int status = allocation_read(arena, inputs->environment, inputs->machine, &masks);
+    struct layers layers = layers_read(arena, inputs->vendor, status == 0 ? masks : NULL);
+    const char *text =
+        status == -ESTALE
+            ? "ignored, because it was made on another host, or in another job or step"
+            : layers_describe(arena, inputs->vendor, &layers);
 
-    if (status == 0) {
-        struct layers layers = layers_read(arena, inputs->vendor, masks);
-
-        text = layers_describe(arena, inputs->vendor, &layers);
-    } else if (status == -ESTALE) {
-        text = "ignored, because it was made on another host, or in another job or step";
-    }
     if (text)
-        lines_add(arena, &limits->lines, "allocation", text);
+        layers_add(report->layers, "allocation", text);
 }
 
 /* The variable as typed and, where that is another thing, what the runtime is given. */
-static void add_mask(struct limits *limits, const char *label, const char *name, bool is_read)
+static void add_mask(struct report *report, const char *label, const char *name, bool is_read)
 {
-    struct arena *arena = limits->arena;
-    const struct mask_plan *plan = &limits->result->prediction.plan;
+    struct arena *arena = report->arena;
+    const struct mask_plan *plan = &report->result.prediction.plan;
     const struct edit *edit = edits_find(plan->view, name);
-    const char *typed = environment_get(limits->result->typed, name);
+    const char *typed = environment_get(report->result.typed, name);
     const char *given = edit ? edit->value : typed;
     const char *effect = "";
 
-    if (limits->result->prediction.numbering.state == NUMBERING_REFUSED)
+    if (report->result.prediction.numbering.state == NUMBERING_REFUSED)
         given = typed;
     if (!typed && !given)
         return;
@@ -66,43 +56,38 @@ static void add_mask(struct limits *limits, const char *label, const char *name,
             text_format(arena, "; the shim gives the runtime \"%s\"", text_escape(arena, given));
     else if (!given && is_read)
         effect = "; the shim hides it from the runtime";
-    lines_add(arena, &limits->lines, label,
-              text_format(arena, "%s%s", text_assignment(arena, name, typed), effect));
+    layers_add(report->layers, label,
+               text_format(arena, "%s%s", text_assignment(arena, name, typed), effect));
 }
 
-struct line *limits_make(struct arena *arena, struct doctor_result *result)
+void limits_add(struct report *report)
 {
-    const struct plan_inputs *inputs = &result->prediction.plan.inputs;
-    const struct vendor *vendor = inputs->vendor;
-    struct limits limits = {.arena = arena, .result = result};
+    struct arena *arena = report->arena;
+    struct doctor_result *result = &report->result;
+    const struct vendor *vendor = report->request.vendor;
 
-    if (!vendor)
-        return NULL;
     FOR_EACH (name, vendor->container_variables)
-        add_host_numbers(&limits, "container", *name);
+        add_host_numbers(report, "container", *name);
 
     enum probe_outcome outcome = result->prediction.probe.outcome;
     bool answered =
         result->prediction.view && (outcome == PROBE_ANSWERED || outcome == PROBE_FAILED);
     const char *nodes =
-        inputs->machine->assumed ? NULL : nodes_check(arena, vendor, answered, &result->findings);
+        report->machine.assumed ? NULL : nodes_check(arena, vendor, answered, &result->findings);
     if (nodes)
-        lines_add(arena, &limits.lines, "nodes", nodes);
+        layers_add(report->layers, "nodes", nodes);
     FOR_EACH (name, scheduler_variables)
-        add_host_numbers(&limits, "scheduler", *name);
-    add_allocation(&limits);
+        add_host_numbers(report, "scheduler", *name);
+    add_allocation(report);
     if (vendor->lower_variable)
-        add_mask(&limits, "lower mask", vendor->lower_variable, true);
+        add_mask(report, "lower mask", vendor->lower_variable, true);
 
-    struct line **masks = &limits.lines;
-    while (*masks)
-        masks = &(*masks)->next;
+    size_t before = json_array_size(report->layers);
     FOR_EACH_VARIABLE (variable, vendor)
-        add_mask(&limits, "mask", variable->name, variable->kind == VARIABLE_READ);
-    if (!*masks)
-        lines_add(arena, masks, "mask",
-                  text_format(arena, "%s is not set", vendor_variable(vendor)));
+        add_mask(report, "mask", variable->name, variable->kind == VARIABLE_READ);
+    if (json_array_size(report->layers) == before)
+        layers_add(report->layers, "mask",
+                   text_format(arena, "%s is not set", vendor_variable(vendor)));
     if (vendor->selector_variable)
-        add_mask(&limits, "selector", vendor->selector_variable, true);
-    return limits.lines;
+        add_mask(report, "selector", vendor->selector_variable, true);
 }

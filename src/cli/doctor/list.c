@@ -71,19 +71,16 @@ static int list_main(const struct invocation *invocation)
     const char *name = invocation->values[FLAG_VENDOR];
     const struct vendor *vendor =
         name ? command_vendor(invocation, name) : detect_vendor(arena, environ).vendor;
-    struct question question = {
-        .request = {vendor, environ, .describe = true, .timeout_ms = PROBE_DEFAULT_TIMEOUT_MS},
-        .machine = &this_machine,
-    };
+    struct probe_request request = {vendor, environ, .describe = true,
+                                    .timeout_ms = PROBE_DEFAULT_TIMEOUT_MS};
     struct doctor_result result;
 
     if (invocation->values[FLAG_BRIEF] && invocation->values[FLAG_JSON])
         return command_fail(invocation, "use --brief or --json, not both");
-    if ((name && !vendor) ||
-        command_seconds(invocation, FLAG_TIMEOUT, &question.request.timeout_ms))
+    if ((name && !vendor) || command_seconds(invocation, FLAG_TIMEOUT, &request.timeout_ms))
         return STATUS_TROUBLE;
 
-    int status = doctor_result_make(arena, &question, &result);
+    int status = doctor_result_make(arena, &request, &this_machine, &result);
     if (status < 0)
         return command_fail(invocation, "cannot ask the runtime: %s", strerror(-status));
 
@@ -91,18 +88,14 @@ static int list_main(const struct invocation *invocation)
     output_findings(result.findings);
     if (state == NUMBERING_BROKEN || state == NUMBERING_REFUSED || result.has_idle_nodes)
         return command_fail(invocation, "the devices cannot be listed; see visshim doctor");
-    if (invocation->values[FLAG_BRIEF]) {
+    if (invocation->values[FLAG_BRIEF])
         print_brief(arena, &result);
-        return 0;
-    }
-    if (!invocation->values[FLAG_JSON]) {
+    else if (!invocation->values[FLAG_JSON])
         devices_print(arena, &result.with_shim, 0, table_width());
-        return 0;
-    }
-    json_use_arena(arena);
-    json_print(json_pack("{ss? so so}", "vendor", vendor ? vendor->name : NULL, "devices",
-                         devices_json(&result.with_shim), "findings",
-                         json_findings(result.findings)));
+    else
+        json_print(json_pack("{ss? so so}", "vendor", vendor ? vendor->name : NULL, "devices",
+                             devices_json(&result.with_shim), "findings",
+                             json_findings(result.findings)));
     return 0;
 }
 

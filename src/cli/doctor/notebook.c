@@ -7,8 +7,6 @@
 
 #include "cli/doctor/report.h"
 #include "cli/ps/processes.h"
-#include "probe/file.h"
-#include "probe/gpus.h"
 
 enum {
     COMMAND_LINE_LIMIT = 1 << 20,
@@ -76,9 +74,10 @@ static const char *what_it_keeps(struct arena *arena, const struct client *clien
     return NULL;
 }
 
-void notebook_check(struct arena *arena, struct report *report)
+void notebook_check(struct report *report)
 {
-    const struct vendor *vendor = report->question.request.vendor;
+    struct arena *arena = report->arena;
+    const struct vendor *vendor = report->request.vendor;
     struct doctor_result *result = &report->result;
     struct process_table processes;
     char **started_with;
@@ -98,11 +97,10 @@ void notebook_check(struct arena *arena, struct report *report)
         client && (has_record || was_changed) ? what_it_keeps(arena, client, result) : NULL;
     const char *masks = layers_describe(arena, vendor, &result->prediction.plan.layers);
 
-    lines_add(arena, &report->target.notes, "",
-              text_format(arena,
-                          "This report is for a new program. For the notebook's kernel, run: "
-                          "visshim doctor --pid %d",
-                          pid));
+    json_add_text(report->notes,
+                  "This report is for a new program. For the notebook's kernel, run: "
+                  "visshim doctor --pid %d",
+                  pid);
     if (kept)
         findings_add(
             arena, &result->findings, FINDING_LATE_MASK,
@@ -113,7 +111,8 @@ void notebook_check(struct arena *arena, struct report *report)
                         pid, kept),
             "restart the kernel, and set the mask in the first cell, before any import");
     else if (was_changed && !has_record)
-        lines_add(arena, &report->target.notes, "",
-                  "The mask was set in the notebook. If a cell had used a GPU before that, the "
-                  "mask has no effect: restart the kernel, and set the mask in the first cell.");
+        json_add_text(
+            report->notes,
+            "The mask was set in the notebook. If a cell had used a GPU before that, the "
+            "mask has no effect: restart the kernel, and set the mask in the first cell.");
 }

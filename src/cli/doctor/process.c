@@ -5,20 +5,10 @@
 #include <sys/stat.h>
 
 #include "cli/ps/processes.h"
-#include "probe/file.h"
-#include "util/text.h"
 
 enum {
     PROC_SIZE_LIMIT = 256 * 1024 * 1024,
 };
-
-static int read_entry(struct arena *arena, int pid, const char *name, struct contents *contents)
-{
-    const char *path = text_format(arena, "/proc/%d/%s", pid, name);
-    int result = file_read(arena, path, PROC_SIZE_LIMIT, contents);
-
-    return result == -ENOENT ? -ESRCH : result;
-}
 
 /* A library that was replaced on disk stays readable through map_files, to those allowed. */
 static bool read_mapped(struct arena *arena, int pid, const char *range, struct elf_file *library)
@@ -46,9 +36,7 @@ static void add_mapping(struct arena *arena, struct process *process, int thread
         if (text_equal((*end)->name, path))
             return;
 
-    struct elf_file *library = *end = arena_alloc(arena, sizeof(*library));
-    if (!library)
-        return;
+    struct elf_file *library = *end = must_alloc(arena, 1, sizeof(*library));
     library->name = path;
     if (read_mapped(arena, thread, text_copy(arena, line, strcspn(line, " ")), library)) {
         library->path = library->name;
@@ -75,11 +63,12 @@ int process_read(struct arena *arena, int pid, struct process *process)
     char **environment;
     int result = owner_read(arena, pid, &owner);
 
-    if (result < 0 || (result = read_entry(arena, owner.thread, "maps", &maps)) < 0)
-        return result;
-    if (maps.size == 0)
+    if (result == 0)
+        result = file_read(arena, text_format(arena, "/proc/%d/maps", owner.thread),
+                           PROC_SIZE_LIMIT, &maps);
+    if (result == -ENOENT || (result == 0 && maps.size == 0))
         return -ESRCH;
-    if ((result = file_read_environment(arena, owner.thread, &environment)) < 0)
+    if (result < 0 || (result = file_read_environment(arena, owner.thread, &environment)) < 0)
         return result;
 
     *process = (struct process){

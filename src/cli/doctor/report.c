@@ -1,10 +1,9 @@
+/* The report on one environment, for people and for scripts. */
 #include "cli/doctor/report.h"
 
-#include "cli/output.h"
+#include <string.h>
 
-enum {
-    VALUE_COLUMN = 14,
-};
+#include "cli/output.h"
 
 struct runtime_state {
     const char *name;
@@ -43,62 +42,85 @@ static const char *mode_name(const struct doctor_result *result)
     return names[settings_mode(result->typed)];
 }
 
-static void print_summary(struct arena *arena, const struct report *report)
+bool environment_preloads_shim(char *const *environment)
 {
-    const struct target *target = &report->target;
+    const char *preload = environment_get(environment, "LD_PRELOAD");
+
+    return preload && strstr(preload, "libvisshim.so");
+}
+
+void report_choose_vendor(struct report *report, const struct vendor *vendor, const char *reason)
+{
+    if (report->request.vendor)
+        return;
+    report->request.vendor = vendor;
+    report->vendor_reason = reason;
+}
+
+void report_heading(const char *text)
+{
+    putchar('\n');
+    output_heading(text);
+}
+
+static const char *text_at(const json_t *object, const char *key)
+{
+    return json_string_value(json_object_get(object, key));
+}
+
+static void print_summary(const struct report *report)
+{
     const struct doctor_result *result = &report->result;
-    const struct vendor *vendor = report->question.request.vendor;
+    const struct vendor *vendor = report->request.vendor;
     const char *library = result->unmasked.library;
 
-    if (target->origin)
-        output_item("Environment", VALUE_COLUMN, target->origin);
-    output_item(
-        "Vendor", VALUE_COLUMN,
-        text_format(arena, "%s (%s)", vendor ? vendor->name : "none", report->vendor_reason));
-    if (target->process && !report->mapped)
-        output_item("Loaded", VALUE_COLUMN, "no runtime");
-    for (const struct mapped_runtime *mapped = report->mapped; mapped; mapped = mapped->next)
-        output_item("Loaded", VALUE_COLUMN,
-                    text_format(arena, "%s (%s) %s", mapped->api->name, mapped->vendor->name,
-                                text_escape(arena, mapped->path)));
-    output_item("Runtime", VALUE_COLUMN,
-                text_format(arena, "%s%s\n%s", runtime_state(arena, result).phrase,
-                            report->question.machine->assumed ? " (assumed)" : "",
-                            library ? text_escape(arena, library) : ""));
-    output_item("Shim", VALUE_COLUMN,
-                text_format(arena, "%s; mode %s",
-                            target->is_shimmed ? "preloaded" : "not preloaded", mode_name(result)));
+    if (report->origin)
+        REPORT_ITEM(report, "Environment", "%s", report->origin);
+    REPORT_ITEM(report, "Vendor", "%s (%s)", vendor ? vendor->name : "none", report->vendor_reason);
+    if (report->process && json_array_size(report->runtimes) == 0)
+        REPORT_ITEM(report, "Loaded", "no runtime");
+    FOR_EACH_JSON (runtime, report->runtimes)
+        REPORT_ITEM(report, "Loaded", "%s (%s) %s", text_at(runtime, "api"),
+                    text_at(runtime, "vendor"),
+                    text_escape(report->arena, text_at(runtime, "path")));
+    REPORT_ITEM(report, "Runtime", "%s%s\n%s", runtime_state(report->arena, result).phrase,
+                report->machine.assumed ? " (assumed)" : "",
+                library ? text_escape(report->arena, library) : "");
+    REPORT_ITEM(report, "Shim", "%s; mode %s", report->is_shimmed ? "preloaded" : "not preloaded",
+                mode_name(result));
 }
 
-static void print_lines(struct arena *arena, const char *heading, const struct line *lines)
+void layers_add(json_t *layers, const char *label, const char *text)
 {
-    if (!lines)
-        return;
-    putchar('\n');
-    output_heading(heading);
-    for (; lines; lines = lines->next)
-        output_item(*lines->label ? text_format(arena, "  %s", lines->label) : "",
-                    *lines->label ? VALUE_COLUMN : 2, lines->text);
+    json_array_append_new(layers, json_pack("{ss so}", "layer", label, "text", json_text(text)));
 }
 
-const char *report_describe_devices(struct arena *arena, const struct device_list *visible)
+void layers_print(const struct report *report, json_t *layers)
 {
-    const char *list = devices_physical_list(arena, visible);
+    FOR_EACH_JSON (layer, layers)
+        REPORT_ITEM(report, text_join(report->arena, "  ", text_at(layer, "layer"), ""), "%s",
+                    text_at(layer, "text"));
+}
+
+const char *report_devices(const struct report *report, const struct device_list *visible)
+{
+    const char *list = devices_physical_list(report->arena, visible);
 
     if (visible->count == 0)
         return "no device";
-    return text_format(arena, "%d device%s%s%s", visible->count, visible->count > 1 ? "s" : "",
-                       list ? ": physical " : "", list ? list : "");
+    return text_format(report->arena, "%d device%s%s", visible->count,
+                       visible->count > 1 ? "s" : "",
+                       list ? text_join(report->arena, " (physical ", list, ")") : "");
 }
 
-static void print_devices(struct arena *arena, const struct report *report)
+static void print_devices(const struct report *report)
 {
+    struct arena *arena = report->arena;
     const struct doctor_result *result = &report->result;
     enum numbering_state state = result->prediction.numbering.state;
     const struct chooser *chooser = &result->chooser;
 
-    putchar('\n');
-    output_heading("Devices with the shim");
+    report_heading("Devices with the shim");
     if (report->has_unknown_devices) {
         puts("  unknown");
         return;
@@ -114,19 +136,17 @@ static void print_devices(struct arena *arena, const struct report *report)
         output_item("", 2,
                     text_format(arena, "%s puts each thread that selects no device on logical %d.",
                                 chooser->source, chooser->preset));
-    if (result->differs_without_shim) {
-        putchar('\n');
-        output_heading(report->target.is_shimmed ? "Devices without the shim"
-                                                 : "Devices now, without the shim");
-        output_item("", 2,
-                    result->failure_without_shim
-                        ? result->failure_without_shim->message
-                        : report_describe_devices(arena, &result->without_shim));
-    }
+    if (!result->differs_without_shim)
+        return;
+    report_heading(report->is_shimmed ? "Devices without the shim"
+                                      : "Devices now, without the shim");
+    output_item("", 2,
+                result->failure_without_shim ? result->failure_without_shim->message
+                                             : report_devices(report, &result->without_shim));
 }
 
 /* No finding says this, since it is no fault. */
-static const char *why_no_device(struct arena *arena, const struct report *report)
+void report_note_no_device(struct report *report)
 {
     const struct doctor_result *result = &report->result;
     const struct layers *layers = &result->prediction.plan.layers;
@@ -134,155 +154,101 @@ static const char *why_no_device(struct arena *arena, const struct report *repor
     bool is_lower = layers->lower.limits && !layers->lower.count;
 
     if (report->has_unknown_devices || result->with_shim.count || !layers->devices.limits ||
-        (!is_lower && !layers->empty_alias && (!alias || layers->upper.count)))
-        return NULL;
+        (!is_lower && !layers->empty_alias && (!alias || layers->upper.count)) ||
+        !mask_is_readable(is_lower ? &layers->lower : &layers->upper))
+        return;
 
     const char *name = is_lower ? layers->vendor->lower_variable : alias->name;
-    if (!mask_is_readable(is_lower ? &layers->lower : &layers->upper))
-        return NULL;
-
-    const char *typed = text_assignment(arena, name, environment_get(result->typed, name));
     const char *own = vendor_variable(layers->vendor);
-    if (!is_lower && !text_equal(name, own) &&
-        vendor_has_rival_for(layers->vendor, name, &report->machine))
-        return text_format(arena,
-                           "%s hides every device, and that includes %s's. To hide only the other "
-                           "vendor's card, keep it and run: export %s=0",
-                           typed, layers->vendor->name, own);
-    return text_format(arena,
-                       "%s hides every device. If you did not mean that, list your devices in it, "
-                       "or run: unset %s",
-                       typed, name);
-}
+    bool is_for_rival = !is_lower && !text_equal(name, own) &&
+                        vendor_has_rival_for(layers->vendor, name, &report->machine);
+    const char *rest =
+        is_for_rival
+            ? text_format(report->arena,
+                          ", and that includes %s's. To hide only the other vendor's card, keep it "
+                          "and run: export %s=0",
+                          layers->vendor->name, own)
+            : text_join(report->arena,
+                        ". If you did not mean that, list your devices in it, or run: unset ", name,
+                        "");
+    const char *typed = text_assignment(report->arena, name, environment_get(result->typed, name));
 
-struct line *report_notes(struct arena *arena, const struct report *report)
-{
-    const char *why = why_no_device(arena, report);
-    struct line *notes = NULL;
-
-    if (why)
-        lines_add(arena, &notes, "", why);
-    for (const struct line *line = report->target.notes; line; line = line->next)
-        lines_add(arena, &notes, line->label, line->text);
-    return notes;
-}
-
-/* `2 devices (physical 4,6)` */
-static const char *count_and_list(struct arena *arena, const struct device_list *visible)
-{
-    const char *list = devices_physical_list(arena, visible);
-
-    if (visible->count == 0)
-        return "no device";
-    return text_format(arena, "%d device%s%s", visible->count, visible->count > 1 ? "s" : "",
-                       list ? text_join(arena, " (physical ", list, ")") : "");
+    json_array_insert_new(report->notes, 0, json_sprintf("%s hides every device%s", typed, rest));
+    report->hides_all = true;
 }
 
 static const char *verdict(struct arena *arena, const struct report *report)
 {
     const struct doctor_result *result = &report->result;
-    const char *devices = count_and_list(arena, &result->with_shim);
+    const char *devices = report_devices(report, &result->with_shim);
 
     if (report->has_unknown_devices)
         return "It is not known which devices a program would see";
     if (result->lacks_devices)
         return "A program would see no device, because none was passed in or no driver is loaded";
     if (result->prediction.numbering.state == NUMBERING_REFUSED)
-        return report->target.record ? "The shim refuses every device to the process"
-                                     : "The shim would refuse every device";
-    if (why_no_device(arena, report))
+        return report->record ? "The shim refuses every device to the process"
+                              : "The shim would refuse every device";
+    if (report->hides_all)
         return "A program would see no device, because the mask hides them all";
-    if (report->target.record)
+    if (report->record)
         return text_join(arena, "The process sees ", devices, "");
-    if (result->differs_without_shim && !report->target.is_shimmed)
+    if (result->differs_without_shim && !report->is_shimmed)
         return text_format(arena, "A program would see %s. With the shim, it would see %s",
-                           count_and_list(arena, &result->without_shim), devices);
+                           report_devices(report, &result->without_shim), devices);
     return text_join(arena, result->with_shim.count ? "With the shim, a" : "A",
                      " program would see ", devices);
 }
 
-void report_print_text(struct arena *arena, const struct report *report)
+void report_print_text(const struct report *report)
 {
     const struct finding *first = report->result.findings;
 
     output_item("", 0,
-                text_join(arena, verdict(arena, report), ".",
+                text_join(report->arena, verdict(report->arena, report), ".",
                           !first        ? ""
                           : first->next ? " See the findings below."
                                         : " See the finding below."));
     putchar('\n');
-    print_summary(arena, report);
-    print_lines(arena, "What limits the devices", report->layers);
-    if (report->question.request.vendor)
-        print_devices(arena, report);
-    if (report->target.record)
-        print_lines(arena, "What the process has done",
-                    running_lines(arena, report->target.record));
-    print_lines(arena, "Notes", report_notes(arena, report));
+    print_summary(report);
+    if (json_array_size(report->layers) > 0)
+        report_heading("What limits the devices");
+    layers_print(report, report->layers);
+    if (report->request.vendor)
+        print_devices(report);
+    if (report->history)
+        report_heading("What the process has done");
+    layers_print(report, report->history);
+    if (json_array_size(report->notes) > 0)
+        report_heading("Notes");
+    FOR_EACH_JSON (note, report->notes)
+        output_item("", 2, json_string_value(note));
 }
 
-static json_t *json_runtime(struct arena *arena, const struct report *report)
-{
-    const struct probe *unmasked = &report->result.unmasked;
-
-    return json_pack("{ss so so sb}", "state", runtime_state(arena, &report->result).name, "path",
-                     json_text(unmasked->library), "device_count",
-                     unmasked->outcome == PROBE_ANSWERED ? json_integer(unmasked->answer.count)
-                                                         : json_null(),
-                     "assumed", report->question.machine->assumed != NULL);
-}
-
-static json_t *json_without_shim(const struct doctor_result *result)
-{
-    const struct finding *failure = result->failure_without_shim;
-
-    if (!result->differs_without_shim)
-        return json_null();
-    return json_pack("{so so}", "devices", devices_json(&result->without_shim), "error",
-                     json_text(failure ? failure->message : NULL));
-}
-
-static json_t *json_process(const struct report *report)
-{
-    json_t *runtimes = json_array();
-
-    if (!report->target.process)
-        return json_null();
-    for (const struct mapped_runtime *mapped = report->mapped; mapped; mapped = mapped->next)
-        json_array_append_new(runtimes,
-                              json_pack("{ss ss so}", "api", mapped->api->name, "vendor",
-                                        mapped->vendor->name, "path", json_text(mapped->path)));
-    return json_pack("{si so}", "pid", report->target.process->pid, "runtimes", runtimes);
-}
-
-json_t *report_json(struct arena *arena, const struct report *report)
+json_t *report_json(const struct report *report)
 {
     const struct doctor_result *result = &report->result;
-    const struct vendor *vendor = report->question.request.vendor;
-    int chosen = result->chooser.preset;
-    json_t *object = json_object();
-    json_t *layers = json_array();
-    json_t *notes = json_array();
+    const struct probe *unmasked = &result->unmasked;
+    const struct finding *failure = result->failure_without_shim;
+    const struct vendor *vendor = report->request.vendor;
+    json_t *process = NULL;
+    json_t *without_shim = NULL;
+    json_t *runtime =
+        json_pack("{ss so so sb}", "state", runtime_state(report->arena, result).name, "path",
+                  json_text(unmasked->library), "device_count",
+                  json_count(unmasked->outcome == PROBE_ANSWERED ? unmasked->answer.count : -1),
+                  "assumed", report->machine.assumed != NULL);
 
-    for (const struct line *line = report->layers; line; line = line->next)
-        json_array_append_new(
-            layers, json_pack("{ss so}", "layer", line->label, "text", json_text(line->text)));
-    for (const struct line *line = report_notes(arena, report); line; line = line->next)
-        json_array_append_new(notes, json_text(line->text));
-
-    json_object_set_new(object, "vendor", json_text(vendor ? vendor->name : NULL));
-    json_object_set_new(object, "detected_by", json_text(report->vendor_reason));
-    json_object_set_new(object, "process", json_process(report));
-    json_object_set_new(object, "record", running_json(report->target.record));
-    json_object_set_new(object, "runtime", json_runtime(arena, report));
-    json_object_set_new(
-        object, "shim",
-        json_pack("{sb ss}", "preloaded", report->target.is_shimmed, "mode", mode_name(result)));
-    json_object_set_new(object, "layers", layers);
-    json_object_set_new(object, "devices", devices_json(&result->with_shim));
-    json_object_set_new(object, "chosen_device", chosen >= 0 ? json_integer(chosen) : json_null());
-    json_object_set_new(object, "without_shim", json_without_shim(result));
-    json_object_set_new(object, "notes", notes);
-    json_object_set_new(object, "findings", json_findings(result->findings));
-    return object;
+    if (report->process)
+        process = json_pack("{si sO}", "pid", report->process->pid, "runtimes", report->runtimes);
+    if (result->differs_without_shim)
+        without_shim = json_pack("{so so}", "devices", devices_json(&result->without_shim), "error",
+                                 json_text(failure ? failure->message : NULL));
+    return json_pack("{ss? so so? sO? so s{sb ss} sO so so so? sO so}", "vendor",
+                     vendor ? vendor->name : NULL, "detected_by", json_text(report->vendor_reason),
+                     "process", process, "record", report->recorded, "runtime", runtime, "shim",
+                     "preloaded", report->is_shimmed, "mode", mode_name(result), "layers",
+                     report->layers, "devices", devices_json(&result->with_shim), "chosen_device",
+                     json_count(result->chooser.preset), "without_shim", without_shim, "notes",
+                     report->notes, "findings", json_findings(result->findings));
 }

@@ -1,19 +1,10 @@
 #include "cli/doctor/result.h"
 
-#include <string.h>
-
+#include "cli/command.h"
 #include "cli/doctor/device_order.h"
 #include "core/bind/finding_calls.h"
 #include "core/findings/check.h"
 #include "core/plan/plan.h"
-#include "util/text.h"
-
-struct examiner {
-    struct arena *arena;
-    const struct question *question;
-    struct doctor_result *result;
-    probe_function *ask;
-};
 
 static const struct device undescribed;
 
@@ -41,14 +32,14 @@ static char *const *remove_masks(struct arena *arena, const struct mask_plan *pl
 }
 
 /* A real driver takes seconds to start, so the prediction's answer is used again where it holds. */
-static int ask(const struct examiner *examiner, char *const *environment, struct probe *probe)
+static int ask(const struct doctor_result *result, char *const *environment, struct probe *probe)
 {
-    const struct prediction *prediction = &examiner->result->prediction;
-    struct probe_request request = examiner->question->request;
+    const struct prediction *prediction = &result->prediction;
+    struct probe_request request = *result->request;
 
     request.environment = environment;
     if (!prediction->view || !vendor_views_match(request.vendor, environment, prediction->view))
-        return examiner->ask(examiner->arena, &request, probe);
+        return result->ask(result->arena, &request, probe);
     *probe = prediction->probe;
     return 0;
 }
@@ -60,30 +51,19 @@ static bool is_worth_asking_again(const struct probe *probe)
            probe->outcome != PROBE_HUNG;
 }
 
-static int ask_unmasked(const struct examiner *examiner)
+static int ask_unmasked(struct arena *arena, struct doctor_result *result)
 {
-    struct arena *arena = examiner->arena;
-    struct doctor_result *result = examiner->result;
     struct prediction *prediction = &result->prediction;
     int status = 0;
 
     result->unmasked = prediction->probe;
     if (is_worth_asking_again(&prediction->probe))
-        status = ask(examiner, remove_masks(arena, &prediction->plan), &result->unmasked);
+        status = ask(result, remove_masks(arena, &prediction->plan), &result->unmasked);
     if (status < 0 || result->unmasked.failure || !prediction->numbering.findings)
         return status;
-
-    int *count = arena_alloc(arena, sizeof *count);
-    if (count)
-        *count = result->unmasked.answer.count;
-    return prediction_revise(arena, &examiner->question->request, count, prediction);
-}
-
-static bool has_device_nodes(struct arena *arena, const struct vendor *vendor)
-{
-    const char *pattern = vendor->detection.device_nodes;
-
-    return pattern && *files_matching(arena, "%s", pattern);
+    return prediction_revise(arena, result->request,
+                             must_copy(arena, &result->unmasked.answer.count, sizeof(int)),
+                             prediction);
 }
 
 /* Adds @p finding, in the place of one with its code if there is one. */
@@ -93,11 +73,8 @@ static void put_finding(struct arena *arena, struct doctor_result *result, struc
 
     while (*place && (*place)->code != finding.code)
         place = &(*place)->next;
-
-    struct finding *rest = *place ? (*place)->next : NULL;
-    *place = NULL;
-    findings_append(arena, place, &finding);
-    findings_copy(arena, place, rest);
+    finding.next = *place ? (*place)->next : NULL;
+    *place = must_copy(arena, &finding, sizeof finding);
 }
 
 /* A runtime that has nothing even under no mask: was it given no device, or is it broken? */
@@ -112,7 +89,8 @@ static void check_unmasked(struct arena *arena, struct doctor_result *result)
         return;
 
     bool is_real = !inputs->machine->assumed;
-    bool has_nodes = is_real && has_device_nodes(arena, vendor);
+    const char *nodes = is_real ? vendor->detection.device_nodes : NULL;
+    bool has_nodes = nodes && *files_matching(arena, "%s", nodes);
     bool lacks_nodes = advice_lacks_nodes(vendor, inputs->machine) ||
                        (is_real && !has_nodes && vendor_has_devices(vendor, inputs->machine));
     bool has_idle_nodes = !failure && has_nodes && !lacks_nodes;
@@ -178,48 +156,47 @@ static int identify(const struct probe *unmasked, const struct device *device)
 static struct device_list devices_with_shim(struct arena *arena, const struct doctor_result *result)
 {
     const struct prediction *prediction = &result->prediction;
-    int count = prediction->numbering.count;
-    struct visible_device *devices = arena_alloc(arena, (size_t)(count + 1) * sizeof(*devices));
+    struct device_list list = devices_make(arena, prediction->numbering.count);
 
-    for (int logical = 0; devices && logical < count; logical++) {
+    for (int logical = 0; logical < list.count; logical++) {
         const struct device *device =
             prediction->probe.devices ? prediction_device(prediction, logical) : &undescribed;
         int physical = identify(&result->unmasked, device);
 
         if (physical == PHYSICAL_UNKNOWN)
             physical = numbering_to_physical(&prediction->plan, &prediction->numbering, logical);
-        devices[logical] =
+        list.devices[logical] =
             (struct visible_device){physical < 0 ? PHYSICAL_UNKNOWN : physical, device};
     }
-    return (struct device_list){devices ? count : 0, devices};
+    return list;
 }
 
-static int ask_without_shim(const struct examiner *examiner)
+int doctor_result_add_without_shim(struct doctor_result *result)
 {
-    struct doctor_result *result = examiner->result;
     const struct device_list *with_shim = &result->with_shim;
     struct probe probe;
-    int status = ask(examiner, result->typed, &probe);
 
+    if (result->ask == assumed_probe || !is_worth_asking_again(&result->unmasked))
+        return 0;
+
+    int status = ask(result, result->typed, &probe);
     if (status < 0)
         return status;
 
-    int count = probe.devices ? probe.answer.count : 0;
-    struct visible_device *devices =
-        arena_alloc(examiner->arena, (size_t)(count + 1) * sizeof(*devices));
-    bool differs = count != with_shim->count ||
+    struct device_list list = devices_make(result->arena, probe.devices ? probe.answer.count : 0);
+    bool differs = list.count != with_shim->count ||
                    (probe.failure != NULL) != (result->prediction.probe.failure != NULL) ||
                    result->prediction.numbering.state == NUMBERING_REFUSED;
 
-    for (int logical = 0; devices && logical < count; logical++) {
+    for (int logical = 0; logical < list.count; logical++) {
         int physical = identify(&result->unmasked, &probe.devices[logical]);
 
-        devices[logical] = (struct visible_device){physical, &probe.devices[logical]};
+        list.devices[logical] = (struct visible_device){physical, &probe.devices[logical]};
         differs = differs || (physical != PHYSICAL_UNKNOWN &&
                               physical != with_shim->devices[logical].physical);
     }
     result->differs_without_shim = differs;
-    result->without_shim = (struct device_list){devices ? count : 0, devices};
+    result->without_shim = list;
     result->failure_without_shim = probe.failure;
     return 0;
 }
@@ -249,21 +226,6 @@ static void choose(struct arena *arena, struct doctor_result *result)
     result->chooser = chooser_make(arena, plan, numbering->count, &result->findings);
     if (result->chooser.preset >= numbering->count)
         finding_bad_preset(arena, &result->findings, plan, numbering, &result->chooser);
-}
-
-const char *devices_physical_list(struct arena *arena, const struct device_list *visible)
-{
-    const char *list = NULL;
-
-    for (int logical = 0; logical < visible->count; logical++) {
-        int physical = visible->devices[logical].physical;
-
-        if (physical == PHYSICAL_UNKNOWN)
-            return NULL;
-        list =
-            list ? text_format(arena, "%s,%d", list, physical) : text_format(arena, "%d", physical);
-    }
-    return list;
 }
 
 static void check_mask_order(struct arena *arena, struct doctor_result *result)
@@ -301,11 +263,10 @@ static void check_mask_order(struct arena *arena, struct doctor_result *result)
     findings_append(arena, &result->findings, &finding);
 }
 
-static void report_no_vendor(struct arena *arena, const struct question *question,
-                             struct doctor_result *result)
+static void report_no_vendor(struct arena *arena, struct doctor_result *result)
 {
     result->unmasked.outcome = result->prediction.probe.outcome = PROBE_NO_RUNTIME;
-    settings_read(arena, question->request.environment, &result->findings);
+    settings_read(arena, result->request->environment, &result->findings);
     findings_add(arena, &result->findings, FINDING_NO_RUNTIME,
                  "this machine has no vendor's device node or runtime library, so programs run on "
                  "the CPU. A container gets both only if it is started with its GPUs",
@@ -313,25 +274,21 @@ static void report_no_vendor(struct arena *arena, const struct question *questio
                  "mask for another machine, run visshim doctor --assume nvidia:8");
 }
 
-int doctor_result_make(struct arena *arena, const struct question *question,
-                       struct doctor_result *result)
+int doctor_result_make(struct arena *arena, const struct probe_request *request,
+                       const struct machine *machine, struct doctor_result *result)
 {
-    struct examiner examiner = {arena, question, result,
-                                question->machine->assumed ? assumed_probe : probe_runtime};
     struct prediction *prediction = &result->prediction;
 
-    *result = (struct doctor_result){.typed = undo_repairs(arena, question->request.environment),
-                                     .chooser = {.preset = CHOICE_NONE}};
-    if (!question->request.vendor) {
-        report_no_vendor(arena, question, result);
+    *result = (struct doctor_result){
+        arena, request, machine->assumed ? assumed_probe : probe_runtime,
+        .typed = undo_repairs(arena, request->environment), .chooser.preset = CHOICE_NONE};
+    if (!request->vendor) {
+        report_no_vendor(arena, result);
         return arena_status(arena);
     }
 
-    int status =
-        prediction_make(arena, &question->request, question->machine, examiner.ask, prediction);
-    if (status < 0)
-        return status;
-    if ((status = ask_unmasked(&examiner)) < 0)
+    int status = prediction_make(arena, request, machine, result->ask, prediction);
+    if (status < 0 || (status = ask_unmasked(arena, result)) < 0)
         return status;
     take_findings(arena, result);
     if (prediction->numbering.count > 0)
@@ -340,9 +297,5 @@ int doctor_result_make(struct arena *arena, const struct question *question,
     result->with_shim = devices_with_shim(arena, result);
     check_mask_order(arena, result);
     device_order_check(arena, &prediction->plan.layers, &result->unmasked, &result->findings);
-
-    if (question->asks_without_shim && !question->machine->assumed &&
-        is_worth_asking_again(&result->unmasked))
-        status = ask_without_shim(&examiner);
-    return status < 0 ? status : arena_status(arena);
+    return arena_status(arena);
 }

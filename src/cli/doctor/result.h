@@ -12,14 +12,6 @@ enum {
 
 #define TIMEOUT_HELP "Wait this long for each answer of the runtime (30)."
 
-struct question {
-    /** With `describe`. If the vendor is NULL, the answer is `no-runtime`. */
-    struct probe_request request;
-    /** If it is `assumed`, no runtime is asked. */
-    const struct machine *machine;
-    bool asks_without_shim;
-};
-
 struct visible_device {
     int physical;
     const struct device *description; /**< Never NULL. */
@@ -28,10 +20,14 @@ struct visible_device {
 /** The devices that a program is shown, in logical order. */
 struct device_list {
     int count;
-    const struct visible_device *devices;
+    struct visible_device *devices;
 };
 
 struct doctor_result {
+    struct arena *arena;
+    const struct probe_request *request;
+    probe_function *ask;
+
     struct prediction prediction;
     /** The runtime under no mask; the prediction's failure if that left nothing to ask. */
     struct probe unmasked;
@@ -52,9 +48,17 @@ struct doctor_result {
     struct finding *findings;
 };
 
-/** Returns 0, or a negative errno if no child could run. */
-int doctor_result_make(struct arena *arena, const struct question *question,
-                       struct doctor_result *result);
+/**
+ * @p request must have `describe`; with no vendor, the answer is `no-runtime`. On a @p machine that
+ * is `assumed`, no runtime is asked. Returns 0, or a negative errno if no child could run.
+ */
+int doctor_result_make(struct arena *arena, const struct probe_request *request,
+                       const struct machine *machine, struct doctor_result *result);
+
+/** Asks the runtime under `typed` too, where that can be done. It returns the same. */
+int doctor_result_add_without_shim(struct doctor_result *result);
+
+struct device_list devices_make(struct arena *arena, int count);
 
 /** `4,6`; NULL if there is no device, or if one's physical index is not known. */
 const char *devices_physical_list(struct arena *arena, const struct device_list *visible);
