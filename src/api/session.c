@@ -97,7 +97,8 @@ static void take_runtime_numbering(struct arena *arena, struct session *session,
                      "set it before the program starts, or before it first calls the runtime");
 }
 
-static int judge(struct arena *arena, struct session *session, const struct answer *answer)
+/* Collects the findings, and returns the count of devices or the error. */
+static int conclude(struct arena *arena, struct session *session, const struct answer *answer)
 {
     int refusal = session->runtime.api->invalid_device;
 
@@ -160,7 +161,7 @@ static int start(struct arena *arena, struct session *session, const char *name)
         take_runtime_numbering(arena, session, answer.count);
     else if (numbering_make(arena, &session->plan, &answer, &session->numbering) < 0)
         return -ENOMEM;
-    return judge(arena, session, &answer);
+    return conclude(arena, session, &answer);
 }
 
 /* A driver may yet come up, and CUDA's reads a new mask until one gives it a device. */

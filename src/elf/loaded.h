@@ -18,12 +18,6 @@ struct objects {
 /** The caller holds the list still, as dlopen() does for a constructor. Empty without memory. */
 struct objects objects_list(struct arena *arena);
 
-/** The part of the list from number @p first on. */
-static inline struct objects objects_from(const struct objects *objects, size_t first)
-{
-    return (struct objects){objects->all + first, objects->count - first};
-}
-
 /** The first object that defines the function @p name, or NULL. */
 const struct object *objects_find(const struct objects *objects, const char *name);
 

@@ -24,8 +24,7 @@ enum role {
     ROLE_SET_DEVICE,  /**< Selects the ordinal in its first argument. */
     ROLE_GET_DEVICE,  /**< `(int *ordinal)`. */
     ROLE_SET_CONTEXT, /**< May change the thread's device in some other way. */
-    ROLE_PREFER,      /**< `(int *ordinals, int count)`: selects the first, unless set-device came
-                         before. */
+    ROLE_PREFER,      /**< `(int *ordinals, int count)`: a default, which set-device overrules. */
     ROLE_PUSH,        /**< As ROLE_SET_CONTEXT, until ROLE_POP. */
     ROLE_POP,
     ROLE_GET_CONTEXT,   /**< Reads the thread's context, or that context's device. */

@@ -22,7 +22,6 @@ registry_sources = files(
   'apis/cuda_driver.c',
   'apis/cuda_runtime.c',
   'apis/hip.c',
-  'framework_calls.c',
   'handles.c',
   'uuid.c',
   'interface_function.c',

@@ -141,7 +141,7 @@
 
 /** The fields that the same interfaces have in common. */
 #define CUDA_LIKE_API(p)                                                                       \
-    .prefixes = {p}, .count_function = p "GetDeviceCount", .set_function = p "SetDevice",      \
+    .prefixes[0] = p, .count_function = p "GetDeviceCount", .set_function = p "SetDevice",     \
     .get_function = p "GetDevice", .describe.pci_address = p "DeviceGetPCIBusId",              \
     .describe.properties = p "GetDeviceProperties", .describe.error_text = p "GetErrorString", \
     .invalid_device = 101, .no_device = 100

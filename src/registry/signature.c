@@ -50,27 +50,22 @@ void signature_add_name(struct signature_evidence *evidence, const char *name)
     evidence->has_runtime_name |= is_version(name, api->prefixes[0]);
 }
 
-void signature_add_symbol(struct signature_evidence *evidence, const char *name, bool is_defined)
-{
-    if (is_defined) {
-        evidence->functions++;
-        evidence->claimed += interface_claims(evidence->api, name);
-        return;
-    }
-    name += strspn(name, "_");
-    evidence->opens_libraries |= text_equal(name, "dlopen") || text_equal(name, "dlmopen");
-    evidence->looks_up_symbols |= text_equal(name, "dlsym") || text_equal(name, "dlvsym");
-    evidence->reads_environment |= text_equal(name, "getenv") ||
-                                   text_equal(name, "secure_getenv") || text_equal(name, "environ");
-}
-
 void signature_add_entry(struct signature_evidence *evidence, const char *name, int info,
                          int section)
 {
-    if (section == SHN_ABS)
+    if (section == SHN_ABS) {
         signature_add_name(evidence, name);
-    else if (section == SHN_UNDEF || ELF64_ST_TYPE(info) == STT_FUNC)
-        signature_add_symbol(evidence, name, section != SHN_UNDEF);
+    } else if (section == SHN_UNDEF) {
+        name += strspn(name, "_");
+        evidence->opens_libraries |= text_equal(name, "dlopen") || text_equal(name, "dlmopen");
+        evidence->looks_up_symbols |= text_equal(name, "dlsym") || text_equal(name, "dlvsym");
+        evidence->reads_environment |= text_equal(name, "getenv") ||
+                                       text_equal(name, "secure_getenv") ||
+                                       text_equal(name, "environ");
+    } else if (ELF64_ST_TYPE(info) == STT_FUNC) {
+        evidence->functions++;
+        evidence->claimed += interface_claims(evidence->api, name);
+    }
 }
 
 bool signature_is_runtime(const struct signature_evidence *evidence)

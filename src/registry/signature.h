@@ -31,10 +31,7 @@ struct signature_evidence {
 /** @p name is the library's path, its soname, or a symbol version that it defines. */
 void signature_add_name(struct signature_evidence *evidence, const char *name);
 
-/** A function that the library defines, or else a symbol that it imports. */
-void signature_add_symbol(struct signature_evidence *evidence, const char *name, bool is_defined);
-
-/** Either of those, from the fields of an ELF symbol. A version is an absolute symbol. */
+/** One dynamic symbol, by its `st_info` and `st_shndx`. A version is an absolute symbol. */
 void signature_add_entry(struct signature_evidence *evidence, const char *name, int info,
                          int section);
 

@@ -175,15 +175,6 @@ uint32_t vendors_offering(const struct interface *api)
     return vendors;
 }
 
-bool entry_is_mask(const char *entry)
-{
-    FOR_EACH_VENDOR (vendor)
-        FOR_EACH_MASK_NAME (name, vendor)
-            if (entry_value(entry, name))
-                return true;
-    return false;
-}
-
 char **environment_masks(struct arena *arena, char *const *environment)
 {
     const char *names[VENDOR_LIMIT * (VENDOR_VARIABLE_LIMIT + 1)];

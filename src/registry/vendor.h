@@ -70,9 +70,6 @@ uint32_t vendors_offering(const struct interface *api);
 uint32_t vendors_marked_among(uint32_t vendors, const char *path);
 #define vendors_marked_in(path) vendors_marked_among(UINT32_MAX, path)
 
-/** Whether @p entry, a `NAME=value`, sets a variable that some vendor reads as a mask. */
-bool entry_is_mask(const char *entry);
-
 /** A deep copy of the entries that are some vendor's mask or visshim's own. NULL if none is. */
 char **environment_masks(struct arena *arena, char *const *environment);
 

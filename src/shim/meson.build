@@ -18,7 +18,6 @@ shim_library = shared_library(
   'runtime/library.c',
   'runtime/plan.c',
   'runtime/publish.c',
-  'runtime/runtime.c',
   'runtime/start.c',
   'runtime/thread.c',
   'runtime/uuids.c',

@@ -36,8 +36,7 @@ static char **repair(char *const *environment, const struct vendor *vendor,
 
     REQUIRE(!edits || settings_mode(environment) <= MODE_STRICT);
     for (const struct edit *edit = edits; edit; edit = edit->next)
-        REQUIRE(text_after(edit->name, "VISSHIM_") ||
-                entry_is_mask(text_join(arena, edit->name, "=", "")));
+        REQUIRE(text_after(edit->name, "VISSHIM_") || vendor_reading(edit->name));
 
     char **repaired = environment_edit(arena, environment, edits);
     REQUIRE(!repair_masks(arena, repaired, environment_masks(arena, repaired), machine));

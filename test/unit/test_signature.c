@@ -1,3 +1,5 @@
+#include <elf.h>
+
 #include "registry/signature.h"
 #include "registry/vendor.h"
 #include "support.h"
@@ -28,12 +30,12 @@ Test(signature, a_runtime_is_told_from_a_library_that_forwards_to_it)
         struct signature_evidence evidence = {.api = &hip_api};
 
         signature_add_name(&evidence, row->name);
-        signature_add_symbol(&evidence, "hipGetDeviceCount", true);
-        signature_add_symbol(&evidence, "hipSetDevice", true);
+        signature_add_entry(&evidence, "hipGetDeviceCount", STT_FUNC, 1);
+        signature_add_entry(&evidence, "hipSetDevice", STT_FUNC, 1);
         FOR_EACH (import, row->imports)
-            signature_add_symbol(&evidence, *import, false);
+            signature_add_entry(&evidence, *import, STT_FUNC, SHN_UNDEF);
         for (int i = 0; i < row->helpers; i++)
-            signature_add_symbol(&evidence, "hip_is_available", true);
+            signature_add_entry(&evidence, "hip_is_available", STT_FUNC, 1);
         cr_expect_eq(signature_is_runtime(&evidence), row->is_runtime, "row %td", row - rows);
     }
 }

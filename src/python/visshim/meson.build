@@ -1,4 +1,4 @@
-package_files = ['__init__.py', '_api.py', '_library.py', '_platform.py', 'py.typed']
+package_files = ['__init__.py', '_api.py', '_platform.py', 'py.typed']
 package_directory = python.get_install_dir(subdir: 'visshim')
 
 # Under /usr/local on Debian, meson 1.0 chooses a directory that Python does not search.

@@ -47,18 +47,11 @@ static const struct function functions[] = {
 
 const struct interface cuda_runtime_api = {
     .name = "CUDA runtime",
-    .prefixes = {"cuda", "__cudaLaunch"},
+    CUDA_LIKE_API("cuda"),
+    .prefixes[1] = "__cudaLaunch",
     .libraries = {"libcudart.so", "libcudart.so.13", "libcudart.so.12", "libcudart.so.11.0",
                   "libcudart.so.10.2", "libsymbol_cu.so"},
-    .count_function = "cudaGetDeviceCount",
-    .set_function = "cudaSetDevice",
-    .get_function = "cudaGetDevice",
-    .describe.pci_address = "cudaDeviceGetPCIBusId",
-    .describe.properties = "cudaGetDeviceProperties",
-    .describe.error_text = "cudaGetErrorString",
     .functions = functions,
     .ordinals_complete = true,
     .selection_opens_since = "cudaInitDevice",
-    .invalid_device = 101,
-    .no_device = 100,
 };

@@ -25,7 +25,7 @@ static enum outcome fail(const struct call *call, const struct frame *frame, int
 }
 
 /* The error with which the shim fails this call before the runtime sees it, or 0. */
-static int verdict(const struct call *call)
+static int error_for_no_device(const struct call *call)
 {
     const struct numbering *numbering = &call->state->numbering;
 
@@ -44,7 +44,8 @@ static int verdict(const struct call *call)
 }
 
 /* Answers for a thread that is to have device @p logical, but is not bound to it yet. */
-static enum outcome answer_promised(const struct call *call, const struct frame *frame, int logical)
+static enum outcome answer_before_binding(const struct call *call, const struct frame *frame,
+                                          int logical)
 {
     int *answer = (int *)frame->registers[0];
 
@@ -67,7 +68,7 @@ static inline struct readiness make_ready(const struct call *call, struct thread
     if (state->numbering.count && need != NEEDS_MASK && need != NEEDS_START)
         return bind_thread(call, own, need);
     if (!state->numbering.count) {
-        readiness.error = verdict(call);
+        readiness.error = error_for_no_device(call);
         explain_no_device(call, state->planned);
     }
     if (need == NEEDS_MASK)
@@ -90,7 +91,7 @@ __attribute__((always_inline)) static inline enum outcome enter_started(const st
         if (readiness.error)
             return fail(call, frame, readiness.error);
         if (readiness.answer != CHOICE_NONE)
-            return answer_promised(call, frame, readiness.answer);
+            return answer_before_binding(call, frame, readiness.answer);
         if (readiness.lasts)
             *cell = epoch;
     }
@@ -123,7 +124,7 @@ static enum outcome enter_unstarted(struct call *call, const struct frame *frame
     intptr_t result = invoke_as_given(call, frame);
     start_library(call, planned, (int)result);
 
-    int error = call->state ? verdict(call) : 0;
+    int error = call->state ? error_for_no_device(call) : 0;
     return error ? fail(call, frame, error) : give(frame, result);
 }
 

@@ -1,7 +1,7 @@
 /* The functions that a runtime hands out by name, past the loader. */
 #include "shim/dispatch/route.h"
 
-/* Whether the name alone does not tell the signature, because a version of it has its own row. */
+/* A lookup of "cuCtxCreate" may give cuCtxCreate_v3, whose arguments are different. */
 static bool is_ambiguous(const struct interface *api, const char *name)
 {
     for (const struct function *row = api->functions; row->name[0]; row++) {

@@ -9,6 +9,7 @@
 #include "util/kernel.h"
 #include "util/log.h"
 
+struct arena lasting;
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
 static _Thread_local unsigned depth;
 static _Atomic bool lacks_stderr;
@@ -60,7 +61,6 @@ static void write_line(const struct settings *settings, struct log_entry entry)
 /* Adds a copy of @p finding to the record, and returns that; or NULL if it is there already. */
 static const struct record_finding *remember(const struct finding *finding)
 {
-    static struct arena lasting;
     const char *code = finding_name(finding->code);
     struct record_finding *fresh = NULL;
     struct record_finding **link = &process_record.findings;

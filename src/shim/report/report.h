@@ -25,6 +25,9 @@ static inline void lock_leave(__attribute__((unused)) const int *held)
     environ_unlock();
 }
 
+/** Memory that is never freed, since others keep pointers into it. The lock guards it. */
+extern struct arena lasting;
+
 /** In a forked child, whose parent's other threads may have held the lock. */
 void lock_note_fork(void);
 

@@ -177,7 +177,7 @@ struct readiness bind_thread(const struct call *call, struct thread_library *lib
     return carry_out(call, library, need, event);
 }
 
-/* The thread has moved, so in each of the runtime's libraries some calls need another look. */
+/* The thread has moved, so its next calls must enter the shim again, in every library. */
 static void close_cells(const struct call *call, bool may_have_no_device)
 {
     FOR_EACH_LIBRARY (library) {
@@ -186,7 +186,7 @@ static void close_cells(const struct call *call, bool may_have_no_device)
         own->cells[NEEDS_OPENING] = 0;
         if (may_have_no_device)
             own->cells[NEEDS_ANSWER] = own->cells[NEEDS_CONTEXT] = own->cells[NEEDS_DEVICE] = 0;
-        /* Under `follow`, each change of the main thread's device is news. */
+        /* Under `follow`, the shim must see each set-device of the main thread. */
         if (is_followed(call))
             own->quick = own->visited = 0;
     }

@@ -71,10 +71,14 @@ int device_ask(const struct call *call)
     return CHOICE_NONE;
 }
 
-/* NULL unless the runtime counts selections. */
+/* NULL unless the runtime counts selections; also past MASK_ENTRY_LIMIT, or without memory. */
 static struct runtime_device *references_of(const struct call *call, int logical)
 {
-    return call->api->selection_is_counted ? runtime_device(call->state->runtime, logical) : NULL;
+    struct runtime *runtime = call->state->runtime;
+
+    if (!call->api->selection_is_counted || (unsigned)logical >= MASK_ENTRY_LIMIT)
+        return NULL;
+    return runtime->devices ? &runtime->devices[logical] : NULL;
 }
 
 static bool primary_is_active(const struct call *call, int logical, bool if_unknown)

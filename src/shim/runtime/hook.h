@@ -36,7 +36,7 @@ struct hook {
     _Atomic uintptr_t target;
     _Atomic uintptr_t miss;
     uintptr_t real;
-    _Atomic uint32_t count; /**< What a gate compares the ordinal with. */
+    _Atomic uint32_t count; /**< The number of devices, for hook_gates. */
     _Atomic bool taken;
     /* For intercept_plain(). */
     _Atomic int8_t ordinal_argument; /**< Or -1. */

@@ -21,11 +21,11 @@ struct library {
     const struct interface *_Atomic api;
     /** The vendors whose markers are in its real path, its soname or its needs. */
     _Atomic uint32_t marks;
-    /** dlclose() gives no notice: only the load callback and its own calls may look into it. */
+    /** dlclose() may unmap it without notice. Read it only at a load, or in a call into it. */
     struct object object;
-    const ElfW(Sym) * key_symbol; /**< One that was pointed at a stub: a reload undoes that. */
+    const ElfW(Sym) * key_symbol; /**< A hooked symbol. If it loses its stub, this was reloaded. */
     int hook_count;
-    /** It has none of the interface's functions, but works for a library that has. */
+    /** It only reads the mask for the interface's library, as HSA does for HIP. */
     bool is_companion;
     _Atomic bool reads_environ;
     /** It could be hooked only in part, so all of its calls go through untouched. */
@@ -33,8 +33,8 @@ struct library {
 
     /* Written under the environment's lock. */
     struct runtime_plan *_Atomic planned;
-    struct runtime *_Atomic runtime; /**< That of the plan. */
-    const struct edit *edits;        /**< What its view has that the real environment has not. */
+    struct runtime *_Atomic runtime; /**< `planned->runtime`, for readers without the lock. */
+    const struct edit *edits;        /**< How its environment differs from the real one. */
     char **_Atomic view;             /**< What its `environ` slot points to. */
     size_t view_capacity;
 
@@ -44,7 +44,7 @@ struct library {
 
 extern struct library libraries[LIBRARY_LIMIT];
 extern _Atomic size_t libraries_used;         /**< No entry from here on has ever been in use. */
-extern _Atomic uint32_t libraries_generation; /**< That of the latest library. */
+extern _Atomic uint32_t libraries_generation; /**< The `generation` of the latest library. */
 
 /** The vendors of the loaded interfaces whose markers are in the path of some object. */
 extern _Atomic uint32_t libraries_nearby;

@@ -1,5 +1,9 @@
+#include <string.h>
+
 #include "core/plan/plan.h"
 #include "shim/runtime/runtime.h"
+
+struct runtime runtimes[VENDOR_LIMIT + 1];
 
 /* The other vendors whose runtimes may be loaded. Their variables are no mistake. */
 static uint32_t neighbours_of(const struct vendor *own)
@@ -33,14 +37,15 @@ static struct runtime_plan *make_plan(struct arena *arena, const struct library 
         return NULL;
 
     const struct vendor *vendor = vendor_identify(library->api, &evidence, &planned->reason);
+    struct runtime *runtime = &runtimes[vendor_index(vendor)];
     struct plan_inputs inputs = {
         .vendor = vendor,
         .environment = evidence.environment,
         .started_with = environ_at_start,
-        .machine = machine_of(runtime_of(vendor)),
+        .machine = machine_of(runtime),
         .neighbours = neighbours_of(vendor),
     };
-    planned->runtime = runtime_of(vendor);
+    planned->runtime = runtime;
     planned->digest = environ_digest();
     planned->libraries = generation;
     if (mask_plan_make(arena, &inputs, &planned->plan) != 0)
@@ -166,9 +171,17 @@ void plan_forget(struct library *library)
     library->reads_environ = false;
     view_show(library, NULL);
     assign(&library->planned, NULL);
-    if (runtime && !is_in_use(runtime)) {
-        assign(&runtime->fixed, NULL);
-        assign(&runtime->last_read, NULL);
-        runtime_reset(runtime);
-    }
+    if (!runtime || is_in_use(runtime))
+        return;
+    assign(&runtime->fixed, NULL);
+    assign(&runtime->last_read, NULL);
+    runtime->generation++;
+    runtime->initialiser = NULL;
+    runtime->has_caller = false;
+    runtime->is_inherited = false;
+    runtime->threads = (struct bind_process){0};
+    runtime->opening_hook = NULL;
+    if (runtime->devices)
+        memset(runtime->devices, 0, MASK_ENTRY_LIMIT * sizeof(struct runtime_device));
+    publish_unload(runtime);
 }

@@ -11,7 +11,6 @@ struct published {
     struct record_runtime shown; /* First, so that the record's list is a list of these. */
     struct arena arena;          /* The memory of this structure and all that it points to. */
     const struct runtime *runtime;
-    uint32_t generation;
 };
 
 _Atomic bool publish_has_room_for_threads = true;
@@ -165,11 +164,11 @@ static struct published *describe_runtime(const struct call *call,
         arena_release(&arena);
         return NULL;
     }
-    *published = (struct published){shown, arena, runtime, runtime->generation};
+    *published = (struct published){shown, arena, runtime};
     return published;
 }
 
-/* The first of a runtime's libraries that finds devices speaks for all. */
+/* Of a runtime's libraries, only the first that finds devices is recorded. */
 static bool has_published_devices(const struct runtime *runtime)
 {
     HOLD_LOCK;
@@ -180,7 +179,6 @@ static bool has_published_devices(const struct runtime *runtime)
 
 void publish_start(const struct call *call, const struct library_state *state)
 {
-    static struct arena lasting;
     const struct settings *settings = &state->plan->settings;
     struct published *fresh =
         has_published_devices(state->runtime) ? NULL : describe_runtime(call, state);
@@ -190,31 +188,27 @@ void publish_start(const struct call *call, const struct library_state *state)
 
     HOLD_LOCK;
     struct published *earlier = published_of(state->runtime);
-    bool has_lost = has_published_devices(state->runtime);
+    bool lost_race = has_published_devices(state->runtime);
     struct record_runtime **end = &process_record.runtimes;
 
     while (*end)
         end = &(*end)->next;
     *end = &fresh->shown;
     if (earlier)
-        drop(has_lost ? fresh : earlier);
+        drop(lost_race ? fresh : earlier);
     if (!process_record.job)
         process_record.job = copy(&lasting, settings->logger.job);
     record_file_is_wanted = settings->is_recorded;
     record_file_write();
 }
 
-void publish_unload(void)
+void publish_unload(const struct runtime *runtime)
 {
-    HOLD_LOCK;
-    for (struct record_runtime *each = process_record.runtimes; each; each = each->next) {
-        struct published *published = (struct published *)each;
+    struct published *published = published_of(runtime);
 
-        if (published->generation != published->runtime->generation) {
-            drop(published);
-            record_file_write();
-            break;
-        }
+    if (published) {
+        drop(published);
+        record_file_write();
     }
 }
 

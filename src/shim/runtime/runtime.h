@@ -23,7 +23,6 @@ struct runtime {
 
     const void *_Atomic initialiser; /**< Where the call that initialised it came from. */
     char initialising_function[FUNCTION_NAME_SIZE]; /**< Valid once `initialiser` is set. */
-    _Atomic bool has_initialiser;
     _Atomic bool has_caller;
     _Atomic bool is_inherited; /**< A parent initialised it, and then forked. */
 
@@ -76,17 +75,6 @@ struct call {
 
 /** One for each vendor, and the last for unknown_vendor. */
 extern struct runtime runtimes[VENDOR_LIMIT + 1];
-
-struct runtime *runtime_of(const struct vendor *vendor);
-
-/** NULL past MASK_ENTRY_LIMIT, or without memory. */
-struct runtime_device *runtime_device(struct runtime *runtime, int logical);
-
-/** Its last library was unloaded, so it starts afresh. */
-void runtime_reset(struct runtime *runtime);
-
-/** In a forked child. Returns whether it has inherited an initialised runtime. */
-bool runtimes_note_fork(void);
 
 /*
  * environ.c: the real environment. Before glibc 2.41, setenv() frees the array while others may be
@@ -249,8 +237,7 @@ void device_note_set(const struct call *call, int logical, bool is_counted);
  */
 bool device_note_release(const struct call *call, int logical);
 
-/* bind.c: turns a thread's calls into events for core/bind/rule.h, and carries out the decisions.
- */
+/* bind.c: turns a thread's calls into events for core/bind/rule.h, and acts on its decisions. */
 
 /** Before any call into a library whose runtime is known. */
 void bind_note_caller(struct runtime *runtime);
@@ -325,8 +312,8 @@ void explain_bound(const struct call *call, int logical);
 /** A library has counted its devices, or failed to. This makes the record, if there is none. */
 void publish_start(const struct call *call, const struct library_state *state);
 
-/** A library was unloaded, and perhaps with it a runtime. */
-void publish_unload(void);
+/** The runtime's last library was unloaded. The caller holds the lock. */
+void publish_unload(const struct runtime *runtime);
 
 /** False once a runtime has RECORD_THREAD_LIMIT threads, so that later ones take no lock. */
 extern _Atomic bool publish_has_room_for_threads;

@@ -17,7 +17,8 @@ struct runtime_plan *start_prepare(struct library *library)
 
 static void note_initialiser(struct runtime *runtime, const struct call *call)
 {
-    if (atomic_exchange(&runtime->has_initialiser, true))
+    HOLD_LOCK;
+    if (runtime->initialiser)
         return;
     strncpy(runtime->initialising_function, call->hook->name, FUNCTION_NAME_SIZE - 1);
     runtime->initialiser = call->caller;
@@ -81,6 +82,11 @@ static struct library_state *state_new(const struct call *call, struct runtime_p
     state->chooser =
         chooser_make(&arena, state->plan, state->numbering.count, &state->numbering.findings);
     state->arena = arena;
+
+    HOLD_LOCK;
+    if (call->api->selection_is_counted && !state->runtime->devices)
+        state->runtime->devices =
+            arena_alloc(&lasting, MASK_ENTRY_LIMIT * sizeof(struct runtime_device));
     if (!arena.failed)
         return state;
     state_free(state);
@@ -162,7 +168,6 @@ void start_forget(struct library *library)
 
     library_remove(library);
     plan_forget(library);
-    publish_unload();
     if (state)
         state_free(state);
 }

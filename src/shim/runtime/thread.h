@@ -27,28 +27,28 @@ enum need {
 
 /** One thread, as one library sees it. Each set of devices has a bit for logical 0 to 63. */
 struct thread_library {
-    /** The devices of `visited` that set-device can go to with no change to NEEDS_OPENING. */
+    /** The `visited` devices whose `opened` bit equals the current one's. Set-device just jumps. */
     uint64_t quick;
     uint32_t cells[NEED_COUNT];
-    uint32_t generation; /**< Of the library; all the rest is void if that differs. */
-    uint64_t visited;    /**< It has set these before, so doing that again tells nothing new. */
-    uint64_t opened;
+    uint32_t generation;    /**< If the library's differs, this entry is stale. */
+    uint64_t visited;       /**< It has set these before, so doing that again tells nothing new. */
+    uint64_t opened;        /**< It has taken memory on these. */
     int error;              /**< A last error that the runtime does not know of. */
-    bool has_called;        /**< To ask for, use or set its device. */
+    bool has_called;        /**< It has asked for, used or set its device. */
     bool only_shim_has_set; /**< The shim has called set-device, and the program has not. */
 };
 
 /** One thread, as all the libraries of one runtime see it. */
 struct thread_runtime {
     struct bind_thread binding;
-    uint32_t generation; /**< Of the runtime; all the rest is void if that differs. */
+    uint32_t generation; /**< If the runtime's differs, this entry is stale. */
     bool is_first_caller;
 };
 
 struct thread {
     uint32_t cell; /**< For calls that need nothing. */
     uint8_t kind;  /**< An enum thread_kind, but never THREAD_FIRST_CALLER. */
-    /* The program's call that the shim is in, if any: where its return address is, and what. */
+    /* During a call of the program: the stack slot of the return address, and its value. */
     const void *const *return_slot;
     const void *return_address;
     struct thread_library libraries[LIBRARY_LIMIT];
@@ -89,7 +89,7 @@ static inline int thread_fail(const struct library *library, int error)
     return own->error = error;
 }
 
-/** Until thread_leave(), what this thread calls is not the program's doing. */
+/** Until thread_leave(), this thread's calls come from the shim or a runtime, not the program. */
 static inline void thread_enter(const void *const *return_slot)
 {
     thread.return_address = *return_slot;

@@ -3,10 +3,10 @@
 
 #include "shim/runtime/runtime.h"
 
-/* A runtime may keep any pointer that it reads, so nothing in here is ever freed. */
-static struct arena lasting;
-
-/* A lasting `NAME=value`. Recent ones are reused, so that repeated calls take no more memory. */
+/*
+ * A `NAME=value` that is never freed, since a runtime may keep any pointer that it reads. Recent
+ * ones are reused, so that repeated calls take no more memory.
+ */
 static char *intern(const struct edit *edit)
 {
     static char *recent[32];

@@ -2,7 +2,7 @@
 #include "registry/framework_calls.h"
 #include "shim/startup/startup.h"
 
-static _Atomic uintptr_t reals[FRAMEWORK_CALL_COUNT];
+static _Atomic uintptr_t reals[LENGTH(framework_calls)];
 /* libgcc's _Unwind_FindEnclosingFunction(), which every C++ framework has loaded. */
 static _Atomic uintptr_t find_enclosing;
 
@@ -40,7 +40,7 @@ static uintptr_t call_real(size_t index, struct call_site site, uintptr_t a0, ui
 }
 
 #define EACH_INDEX(X) X(0) X(1) X(2) X(3) X(4) X(5) X(6) X(7) X(8) X(9)
-_Static_assert(FRAMEWORK_CALL_COUNT == 10, "EACH_INDEX lists every function");
+_Static_assert(LENGTH(framework_calls) == 10, "EACH_INDEX lists every function");
 
 #define DEFINE_HOOK(index)                                                            \
     static uintptr_t hook_##index(uintptr_t a0, uintptr_t a1, uintptr_t a2)           \
@@ -54,10 +54,10 @@ EACH_INDEX(DEFINE_HOOK)
 bool may_have_framework_calls(const struct object *object)
 {
     /* Only the load callback comes here. */
-    static uint32_t hashes[FRAMEWORK_CALL_COUNT];
+    static uint32_t hashes[LENGTH(framework_calls)];
     static size_t count;
 
-    for (; count < FRAMEWORK_CALL_COUNT; count++)
+    for (; count < LENGTH(framework_calls); count++)
         hashes[count] = symbol_key(framework_calls[count].symbol).hash;
     return object_may_define(object, hashes, count);
 }
@@ -68,13 +68,13 @@ void hook_frameworks(const struct objects *objects, const struct objects *added)
     const uintptr_t hooks[] = {EACH_INDEX(HOOK_ADDRESS)};
 
     FOR_EACH_OBJECT (object, added) {
-        struct redirect redirects[FRAMEWORK_CALL_COUNT];
+        struct redirect redirects[LENGTH(framework_calls)];
         size_t count = 0;
 
         if (!may_have_framework_calls(object))
             continue;
         /* A hook has one real function, so a second copy of the framework is left as it is. */
-        for (size_t i = 0; i < FRAMEWORK_CALL_COUNT; i++)
+        for (size_t i = 0; i < LENGTH(framework_calls); i++)
             if (objects_find(objects, framework_calls[i].symbol) == object)
                 redirects[count++] =
                     (struct redirect){framework_calls[i].symbol, hooks[i], &reals[i]};

@@ -34,7 +34,7 @@ static char *get_from_view(struct library *library, const char *name)
     return value;
 }
 
-/* Each library has a getenv() of its own: a tail call would leave no other trace of the caller. */
+/* Each library gets its own getenv(). After a tail call, the return address would not name it. */
 #define EIGHT(X, high) \
     X(high##0) X(high##1) X(high##2) X(high##3) X(high##4) X(high##5) X(high##6) X(high##7)
 #define EACH_OCTAL_INDEX(X) EIGHT(X, 00) EIGHT(X, 01)

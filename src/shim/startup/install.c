@@ -44,32 +44,32 @@ static void hook_symbols(struct library *library)
 
 static void hook_object(const struct object *object)
 {
-    struct runtime_match match = {0};
+    const struct signature *match = NULL;
 
     if (library_of(object))
         return;
-    /* One object may offer several interfaces. It is a companion only if it offers none. */
-    while (recognise_next(object, &match) && !(match.is_companion && library_of(object))) {
-        struct library *library = library_add(object, match.api, match.is_companion);
+    /* One object may offer several interfaces. Companions come last, and count only without one. */
+    while ((match = recognise_next(object, match)) && !(match->companion && library_of(object))) {
+        struct library *library = library_add(object, match->api, match->companion);
 
         if (!library) {
             report_not_hooked(object->path, "this process has too many runtime libraries");
             return;
         }
-        library->key_symbol = match.symbol;
+        library->key_symbol = object_find_function(object, symbol_key(match->function), NULL);
         hook_symbols(library);
     }
 }
 
 void install_hooks(const struct objects *objects, size_t first)
 {
-    /* The first object is the program. A runtime linked into that counts as part of it. */
-    struct objects added_libraries = objects_from(objects, first ? first : 1);
-    struct objects added = objects_from(objects, first);
+    struct objects added = {objects->all + first, objects->count - first};
     uint32_t earlier = libraries_generation;
 
-    FOR_EACH_OBJECT (object, &added_libraries)
-        hook_object(object);
+    /* The first object is the program. A runtime linked into that counts as part of it. */
+    FOR_EACH_OBJECT (object, &added)
+        if (object != objects->all)
+            hook_object(object);
     if (libraries_used)
         hook_frameworks(objects, earlier ? &added : objects);
     if (libraries_generation == earlier)

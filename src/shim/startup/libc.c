@@ -52,10 +52,12 @@ static int hook_setenv(const char *name, const char *value, int overwrite)
 
 static int hook_putenv(char *entry)
 {
+    SCRATCH_ARENA(arena);
+
     environ_lock();
 
     int result = REAL(putenv, PUTENV)(entry);
-    return finish(result, result == 0 && (entry_is_mask(entry) || variable_is_mask(entry)));
+    return finish(result, result == 0 && variable_is_mask(entry_name(&arena, entry)));
 }
 
 static int hook_unsetenv(const char *name)
@@ -135,7 +137,7 @@ static int hook_dladdr1(const void *address, Dl_info *info, void **extra, int fl
     return found;
 }
 
-/* If the system refuses, all that is lost is the news of a late mask, and dladdr()'s answer. */
+/* If the system refuses, only a late mask may go unreported, and dladdr() names the shim. */
 void libc_redirect(const struct objects *objects)
 {
     const struct object *found = objects_find(objects, "__libc_start_main");

@@ -23,16 +23,28 @@ static enum {
     NOT_STARTED,
     ACTIVE,
     DORMANT,
-} state;
+} phase;
 
 static void after_fork(void)
 {
+    bool has_inherited = false;
+
     is_forked = true;
     lock_note_fork();
     if (libraries_used)
         publish_note_fork();
-    /* A child that inherits a runtime inherits its threads' choices, and this thread's part. */
-    if (!runtimes_note_fork())
+    FOR_EACH_LIBRARY (library) {
+        const struct library_state *state = library->state;
+
+        /* The child's record starts with no device in use. */
+        thread_in(library)->opened = 0;
+        if (state && state->numbering.count)
+            has_inherited = state->runtime->is_inherited = true;
+    }
+    /* A child that inherits a runtime inherits its threads' choices, and which thread is main. */
+    if (has_inherited)
+        hook_epoch_advance();
+    else
         thread.kind = THREAD_MAIN;
 }
 
@@ -49,14 +61,14 @@ static void start(void)
 {
     static struct arena arena;
 
-    state = DORMANT;
+    phase = DORMANT;
     if (getauxval(AT_SECURE) || !is_first_copy())
         return;
 
     char **masks = environment_masks(&arena, environ);
     if (settings_mode(masks) == MODE_OFF)
         return;
-    state = ACTIVE;
+    phase = ACTIVE;
     thread.kind = THREAD_MAIN;
     if (__register_atfork)
         __register_atfork(NULL, NULL, after_fork, NULL);
@@ -69,9 +81,9 @@ static void start(void)
 __attribute__((noinline)) static void note_load(const void *caller)
 {
     /* Until libc has set `environ` it is not ready, and no runtime can be either. */
-    if (state == NOT_STARTED && (environ || !caller))
+    if (phase == NOT_STARTED && (environ || !caller))
         start();
-    else if (state == ACTIVE && caller)
+    else if (phase == ACTIVE && caller)
         scan_after_load(caller);
 }
 
@@ -126,7 +138,7 @@ __attribute__((constructor, no_sanitize_address)) static void start_at_the_lates
 __attribute__((destructor)) static void finish(void)
 {
     /* The loader's list may have been locked, for good, by a thread that the fork left behind. */
-    if (state == ACTIVE && !is_forked)
+    if (phase == ACTIVE && !is_forked)
         scan_at_exit();
 }
 

@@ -6,12 +6,6 @@ enum {
     SIGNATURE_LIMIT = 2 * VENDOR_LIMIT,
 };
 
-struct signature {
-    const struct interface *api;
-    const struct companion *companion; /* NULL for the interface's own library. */
-    const char *function;
-};
-
 /* Filled at the first load, with the companions last. Only the load callback comes here. */
 static struct signature signatures[SIGNATURE_LIMIT];
 static uint32_t hashes[SIGNATURE_LIMIT];
@@ -70,21 +64,19 @@ static bool matches(const struct object *object, const struct signature *signatu
            companion_is_named(signature->companion, object_soname(object));
 }
 
-bool recognise_next(const struct object *object, struct runtime_match *match)
+const struct signature *recognise_next(const struct object *object, const struct signature *after)
 {
     if (!count)
         add_signatures();
     if (!object_may_define(object, hashes, count))
-        return false;
-    for (size_t i = match->position; i < count; i++) {
-        const struct signature *signature = &signatures[i];
-        struct symbol_key key = {signature->function, hashes[i]};
+        return NULL;
+    for (size_t i = after ? (size_t)(after - signatures) + 1 : 0; i < count; i++) {
+        struct symbol_key key = {signatures[i].function, hashes[i]};
         const ElfW(Sym) *symbol = object_find_function(object, key, NULL);
 
-        if (symbol && !hook_of_stub(symbol_address(object, symbol)) && matches(object, signature)) {
-            *match = (struct runtime_match){signature->api, symbol, signature->companion, i + 1};
-            return true;
-        }
+        if (symbol && !hook_of_stub(symbol_address(object, symbol)) &&
+            matches(object, &signatures[i]))
+            return &signatures[i];
     }
-    return false;
+    return NULL;
 }

@@ -68,12 +68,12 @@ static int examine_at_start(struct dl_phdr_info *info, size_t size, void *contex
             object_find_function(&object, symbol_key(start_up->callback->name), NULL))
             patch_redirect(&object, start_up->callback, 1, &(struct objects){&object, 0});
     } else if (has_symbols && !start_up->has_runtime) {
-        start_up->has_runtime = is_unhooked_runtime(&object);
+        start_up->has_runtime = recognise_next(&object, NULL);
     }
     return 0;
 }
 
-/* No dlopen() holds the list still, so this runs under the second lock. */
+/* No dlopen() keeps the list from changing here, so this runs under dl_iterate_phdr()'s lock. */
 static int scan_start_up(struct dl_phdr_info *head, size_t size, void *callback)
 {
     struct start_up start_up = {.callback = callback};
@@ -127,7 +127,8 @@ static bool has_something_to_hook(const struct load *load)
 
     for (unsigned long long i = 0; map && i < load->added; i++, map = map->l_prev)
         if (object_from_link_map(&object, map) &&
-            (is_unhooked_runtime(&object) || (libraries_used && may_have_framework_calls(&object))))
+            (recognise_next(&object, NULL) ||
+             (libraries_used && may_have_framework_calls(&object))))
             return true;
     return !load->list.tail;
 }
@@ -150,7 +151,7 @@ static void report_unhooked(const struct link_map *map, const char *cause)
 
     for (; map; map = map->l_next)
         if (map->l_name && *map->l_name && object_from_link_map(&object, map) &&
-            is_unhooked_runtime(&object) && !library_of(&object))
+            recognise_next(&object, NULL) && !library_of(&object))
             report_not_hooked(object.path, cause);
 }
 

@@ -21,21 +21,15 @@ void scan_after_load(const void *caller);
 /** Reports the runtimes that were loaded without any notice, if no other thread is left. */
 void scan_at_exit(void);
 
-/** Start from `{0}`. */
-struct runtime_match {
+/** A function by which a library is recognised, such as hipGetDeviceCount() or hsa_init(). */
+struct signature {
     const struct interface *api;
-    const ElfW(Sym) * symbol; /**< The function by which it was recognised. */
-    bool is_companion;
-    size_t position;
+    const struct companion *companion; /**< NULL for the interface's own library. */
+    const char *function;
 };
 
-/** Finds the next interface that the object offers and that is not hooked; companions come last. */
-bool recognise_next(const struct object *object, struct runtime_match *match);
-
-static inline bool is_unhooked_runtime(const struct object *object)
-{
-    return recognise_next(object, &(struct runtime_match){0});
-}
+/** The next signature that @p object has, with no hook yet; or NULL. @p after starts as NULL. */
+const struct signature *recognise_next(const struct object *object, const struct signature *after);
 
 /** Hooks the runtimes among the objects from number @p first on, which are all relocated. */
 void install_hooks(const struct objects *objects, size_t first);
