@@ -100,15 +100,16 @@ def test_one_device_flag_adds_the_shim_to_an_image_and_to_exec(podman, with_cdi)
 
     options = "--detach --name unchanged --read-only --user 1234"
     podman.do(with_cdi.replace("run", f"run {options}", 1).replace("./app", "sleep 600"))
-    script = f"./app; printenv LD_PRELOAD; {PREFIX}/bin/visshim run -- ./app 4"
+    script = f"./app; printenv LD_PRELOAD; {PREFIX}/bin/visshim run -- ./app 4; echo $?"
     inside = podman.do(f"podman exec unchanged sh -c '{script}'")
-    assert inside.stdout == f"devices=0,1,2,3\n{OWN_PRELOAD}\ndevices=error 101\n"
+    assert inside.stdout == f"devices=0,1,2,3\n{OWN_PRELOAD}\n123\n"
 
 
 def test_an_env_file_holds_an_unchanged_image_to_the_allocation(podman):
     script = written("env-file").replace("./app", f"sh -c './app; {OVERWRITES}'")
     result = podman.do(script, {"VISSHIM_VENDOR": "nvidia"})
-    assert result.stdout == "entrypoint=1\ndevices=4,6\ndevices=error 101\n"
+    assert result.stdout == "entrypoint=1\ndevices=4,6\ndevices=4\n"
+    assert result.findings == ["mask-relative"]
 
 
 @pytest.mark.parametrize(("mask", "status"), [("4,6", 0), ("4", 122)])

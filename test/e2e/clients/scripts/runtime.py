@@ -23,6 +23,13 @@ def _physical(logical):
     return int(address.value.split(b":")[1], 16) - _FIRST_BUS
 
 
+def current():
+    """The GPU that this thread is on. Asking takes no memory there."""
+    logical = ctypes.c_int()
+    assert _call("GetDevice", ctypes.byref(logical)) == 0
+    return _physical(logical.value)
+
+
 def allocate():
     """The GPU on which this thread's memory lands."""
     memory = ctypes.c_void_p()

@@ -5,4 +5,4 @@ import os
 import runtime
 
 rank = int(os.environ.get("LOCAL_RANK", 0))
-os.write(1, f"{rank}={runtime.allocate()}>{runtime.work_on(rank)}\n".encode())
+os.write(1, f"{rank}={runtime.current()}>{runtime.work_on(rank)}\n".encode())
