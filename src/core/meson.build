@@ -1,6 +1,32 @@
-core_sources = []
-subdir('mask')
-subdir('record')
-subdir('findings')
-subdir('plan')
-subdir('bind')
+core_sources = files(
+  'bind/choice.c',
+  'bind/finding_calls.c',
+  'bind/rule.c',
+  'findings/check.c',
+  'findings/check_bounds.c',
+  'findings/check_selector.c',
+  'findings/check_shortfall.c',
+  'findings/check_variables.c',
+  'findings/check_wrong_variable.c',
+  'findings/finding.c',
+  'findings/meant.c',
+  'findings/typo.c',
+  'mask/layers.c',
+  'mask/mask.c',
+  'mask/mask_parse.c',
+  'plan/bypass.c',
+  'plan/closest.c',
+  'plan/identify.c',
+  'plan/launch.c',
+  'plan/mask_plan.c',
+  'plan/numbering.c',
+  'plan/rank.c',
+  'plan/relative.c',
+  'plan/repair.c',
+  'plan/settings.c',
+  'record/allocation.c',
+  'record/record.c',
+  'record/record_parse.c',
+  'record/word.c',
+  'record/written.c',
+)

@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include "util/machine.h"
+#include "util/scope.h"
 #include "util/text.h"
 
 enum {
@@ -59,13 +60,11 @@ char *line_starting(struct arena *arena, const char *path, const char *prefix)
 /* The number that ends a line such as "NSpid:\t4711\t7", or -1 if there is no such line. */
 static long last_number(const char *path, const char *key, int base)
 {
-    struct arena arena = {0};
+    SCRATCH_ARENA(arena);
     const char *line = line_starting(&arena, path, key);
     const char *tab = line ? strrchr(line, '\t') : NULL;
-    long number = tab ? strtol(tab, NULL, base) : -1;
 
-    arena_release(&arena);
-    return number;
+    return tab ? strtol(tab, NULL, base) : -1;
 }
 
 bool kernel_has_filter(void)
@@ -123,11 +122,8 @@ bool kernel_has_stderr(void)
 
 static bool has_node(const char *path)
 {
-    int saved_errno = errno;
-    bool exists = access(path, F_OK) == 0;
-
-    errno = saved_errno;
-    return exists;
+    KEEP_ERRNO;
+    return access(path, F_OK) == 0;
 }
 
 const struct machine this_machine = {.host_name = host_name, .has_node = has_node};

@@ -1,4 +1,7 @@
-/* The checks that core/plan runs, and what they share. They never call back into core/plan. */
+/*
+ * The checks that core/plan runs, and what they share. They never call back into core/plan.
+ * A check finds a mistake, meant.c works out the fix, and check_report() adds the finding.
+ */
 #pragma once
 
 #include "core/plan/plan.h"

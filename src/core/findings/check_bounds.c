@@ -58,7 +58,19 @@ static struct fix fix_outside(const struct check *check, const struct mask_reque
     return check_fix_for_request(check, asked, &meant);
 }
 
-/* The finding for a request that leaves the bounds. Only some kinds of bounds are a limit. */
+/* The beginning of the message, up to the list of the given devices. */
+static const char *describe_outside(struct arena *arena, const struct mask_request *asked,
+                                    bool is_inherited)
+{
+    if (asked->devices.limits)
+        return text_join(arena, asked->subject, " names a device that is outside ",
+                         is_inherited ? "the starting mask" : "the allocation");
+    return is_inherited ? "the mask was removed or set to all, which shows a device that is "
+                          "outside the starting mask"
+                        : "the mask was removed or set to all, but this job's allocation is";
+}
+
+/* The finding for a request that leaves the bounds. The caller adds what the shim does about it. */
 static struct finding *report_outside(const struct check *check, const struct mask_request *asked)
 {
     const struct mask_plan *plan = check->plan;
@@ -66,9 +78,6 @@ static struct finding *report_outside(const struct check *check, const struct ma
     bool is_inherited = plan->bounds.kind == BOUNDS_INHERITED;
     struct fix fix = fix_outside(check, asked);
     const char *remark = "";
-    const char *subject = asked->devices.limits
-                              ? text_join(arena, asked->subject, " names a device that", "")
-                              : "the mask was removed or set to all, which shows a device that";
     const char *lift = plan->bounds.kind == BOUNDS_GRANTED
                            ? "or lift the limit: export VISSHIM_MODE=warn"
                            : "or lift the limit: unset " ALLOCATION_VARIABLE;
@@ -90,8 +99,8 @@ static struct finding *report_outside(const struct check *check, const struct ma
             text_join(arena, "or start the job with visshim run --relative; ", lift, ""));
     }
     return check_report(check, is_inherited ? FINDING_MASK_WIDENED : FINDING_OUTSIDE_ALLOCATION,
-                        asked->variable, fix, "%s is outside %s %s%s", subject,
-                        is_inherited ? "the starting mask" : "the allocation",
+                        asked->variable, fix, "%s %s%s",
+                        describe_outside(arena, asked, is_inherited),
                         mask_describe(arena, &plan->bounds.given.devices), remark);
 }
 

@@ -86,8 +86,7 @@ struct finding {
     enum finding_code code;
     const char *variable; /**< The variable that holds the mistake, or NULL. */
     const char *message;  /**< The fact and its effect. */
-    const char
-        *action; /**< The last part of the message, if that says what visshim does about it. */
+    const char *action;   /**< The message's last sentence, if it says what visshim does. */
     struct fix remedy;
     bool refuses; /**< It is a reason why no device may be used. */
     struct finding *next;

@@ -50,6 +50,7 @@ bool meant_alias_conflicts(const struct check *check, const struct layers *layer
            !vendor_has_rival_for(check->vendor, alias->name, check->machine);
 }
 
+/* Sets one variable, as the user would in a shell, and reads the layers again. */
 static void assign(struct meant *meant, const char *name, const char *value)
 {
     struct arena *arena = meant->check->arena;
@@ -98,6 +99,7 @@ static void settle_conflict(struct meant *meant, const struct variable *loser)
     assign(meant, loser->name, NULL);
 }
 
+/* Changes the masks so that they leave the physical @p devices. */
 static void show_devices(struct meant *meant, const struct mask *devices)
 {
     *(meant->lower.limits ? &meant->lower : &meant->upper) = *devices;
@@ -121,13 +123,14 @@ static void fit_lower(struct meant *meant)
     if (shown >= meant->upper.count || shown >= meant->lower.count)
         return;
     if (!meant->upper.has_names && mask_compare(&meant->upper, &meant->lower) == MASK_INSIDE)
-        meant->upper = mask_within(arena, &meant->lower, &meant->upper);
+        meant->upper = mask_to_relative(arena, &meant->lower, &meant->upper);
     else
         meant->advice = choose_from(
             arena, text_join(arena, meant->check->vendor->lower_variable, " leaves", ""),
             meant->lower.count);
 }
 
+/* Leaves out, or renumbers, the entries that a machine of @p count devices does not have. */
 static void fit_count(struct meant *meant, int count)
 {
     struct arena *arena = meant->check->arena;
@@ -146,7 +149,7 @@ static void fit_count(struct meant *meant, int count)
         /* These are the host's numbers. A container numbers its devices from 0, in that order. */
         struct mask sorted = mask_sorted(arena, outer);
 
-        *outer = mask_within(arena, &sorted, outer);
+        *outer = mask_to_relative(arena, &sorted, outer);
     } else if (takes_all || existing.count || !wanted.count) {
         show_devices(meant, takes_all ? &all : &existing);
     } else {
@@ -268,6 +271,7 @@ static void assign_masks(struct meant *meant)
     }
 }
 
+/* The edits from the variables as they were typed to those that were meant. */
 static struct fix as_fix(struct meant meant)
 {
     const struct vendor *vendor = meant.check->vendor;
@@ -277,6 +281,9 @@ static struct fix as_fix(struct meant meant)
 
     if (meant.advice)
         return fix_advice(meant.advice);
+    /* A mask that visshim wrote gives way by itself, so the user need not unset it. */
+    if (settings_act(&meant.check->plan->settings))
+        environment = environment_edit(arena, environment, written_update(arena, environment));
     assign_masks(&meant);
     FOR_EACH_MASK_NAME (name, vendor) {
         const char *text = environment_get(environment, name);

@@ -1,11 +1,13 @@
 /* Reading and writing all the variables that hold one vendor's masks. */
+#include <sys/param.h>
+
 #include "core/mask/mask.h"
 #include "util/text.h"
 
 bool layers_doubled(const struct mask *lower, const struct mask *upper)
 {
-    bool counts_alike = true;
-    bool may_be_indices = false;
+    bool counts_alike = true;    /* It is 0,1,2..., so that places and numbers are the same. */
+    bool may_be_indices = false; /* It has a number that is also a place in it, as 1,5 has. */
 
     for (int logical = 0; logical < lower->count; logical++) {
         counts_alike &= lower->entries[logical].index == logical;
@@ -22,8 +24,9 @@ bool layers_doubled(const struct mask *lower, const struct mask *upper)
 
 struct mask layers_undouble(struct arena *arena, const struct mask *lower, const struct mask *upper)
 {
-    return upper->count > lower->count ? mask_first(arena, lower->count)
-                                       : mask_within(arena, lower, upper);
+    if (upper->count > lower->count || upper->has_names)
+        return mask_first(arena, MIN(lower->count, upper->count));
+    return mask_to_relative(arena, lower, upper);
 }
 
 const struct mask *layers_alias(const struct layers *layers, const struct variable *alias)

@@ -209,17 +209,6 @@ struct mask mask_compose(struct arena *arena, const struct mask *lower, const st
     return mask_of(entries, made);
 }
 
-struct mask mask_within(struct arena *arena, const struct mask *lower, const struct mask *devices)
-{
-    struct mask_entry *entries = entries_new(arena, devices->count);
-    int made = 0;
-
-    for (; entries && made < devices->count; made++)
-        entries[made].index =
-            devices->has_names ? made : mask_to_logical(lower, devices->entries[made].index);
-    return mask_of(entries, made);
-}
-
 struct mask mask_from_relative(struct arena *arena, const struct mask *base,
                                const struct mask *places)
 {

@@ -94,9 +94,6 @@ bool mask_ascends(const struct mask *mask);
 /** What @p upper picks from the devices that @p lower leaves, up to its first entry past them. */
 struct mask mask_compose(struct arena *arena, const struct mask *lower, const struct mask *upper);
 
-/** The reverse: 6 within 4,6 is 1. @p devices are all in @p lower, and names in its order. */
-struct mask mask_within(struct arena *arena, const struct mask *lower, const struct mask *devices);
-
 /**
  * The devices at the @p places of @p base, up to the first place that it does not have. A name
  * means the same everywhere, and tiles keep the numbers that they have on their card.
@@ -104,7 +101,7 @@ struct mask mask_within(struct arena *arena, const struct mask *lower, const str
 struct mask mask_from_relative(struct arena *arena, const struct mask *base,
                                const struct mask *places);
 
-/** The reverse. @p devices is returned as it is, unless they are all in @p base. */
+/** The reverse: 6 within 4,6 is 1. Returns @p devices as they are if one is not in @p base. */
 struct mask mask_to_relative(struct arena *arena, const struct mask *base,
                              const struct mask *devices);
 

@@ -300,6 +300,36 @@ static void read_entries(struct parser *parser, char *text)
         mask->flaws |= MASK_MISSPELT;
 }
 
+/* Reads a list such as "4,6", which nearly every mask is, at a third of the cost of read_text(). */
+static bool read_plain_list(struct parser *parser)
+{
+    const char *text = parser->mask.typed;
+
+    do {
+        int index = *text == '0' && is_digit(text[1]) ? -1 : text_read_number(&text);
+
+        if (index < 0)
+            return false;
+        add_entry(parser, (struct mask_entry){.index = index});
+    } while (*text++ == ',');
+    return !text[-1];
+}
+
+static void read_text(struct arena *arena, struct parser *parser)
+{
+    const char *typed = parser->mask.typed;
+    char *text = arena_alloc(arena, strlen(typed) + 1);
+
+    if (!text)
+        return;
+    for (char *out = text; *typed; out++)
+        *out = read_character(&typed);
+    if (is_tail(text))
+        parser->mask.flaws = MASK_MISSPELT; /* HIP takes an empty pair of quotes for no mask. */
+    else
+        read_entries(parser, text);
+}
+
 struct mask mask_parse_list(struct arena *arena, const char *typed, const struct vendor *vendor)
 {
     const struct mask too_long = {.limits = true, .flaws = MASK_TOO_LONG, .typed = typed};
@@ -317,25 +347,20 @@ struct mask mask_parse_list(struct arena *arena, const char *typed, const struct
     if (length > MASK_TEXT_LIMIT)
         return too_long;
 
-    char *text = arena_alloc(arena, length + 1);
-    bool has_range = false;
-
-    if (!text)
-        return parser.mask;
-    for (char *out = text; *typed; out++) {
-        *out = read_character(&typed);
-        has_range |= *out == '-';
-    }
-
-    /* Only a range can hold more entries than it has characters. */
-    size_t capacity = has_range || length > MASK_ENTRY_LIMIT ? MASK_ENTRY_LIMIT : length;
+    /* Only a range can hold more entries than it has characters. Its dash may not be ASCII. */
+    size_t capacity = length < MASK_ENTRY_LIMIT ? length : MASK_ENTRY_LIMIT;
+    for (; *typed; typed++)
+        if (*typed == '-' || (unsigned char)*typed >= 0x80)
+            capacity = MASK_ENTRY_LIMIT;
     parser.mask.entries = parser.entries = arena_alloc(arena, capacity * sizeof *parser.entries);
     if (!parser.entries)
         return parser.mask;
-    if (is_tail(text))
-        parser.mask.flaws = MASK_MISSPELT; /* HIP takes an empty pair of quotes for no mask. */
-    else
-        read_entries(&parser, text);
+
+    const struct parser fresh = parser;
+    if (!read_plain_list(&parser)) {
+        parser = fresh;
+        read_text(arena, &parser);
+    }
     if (parser.mask.flaws & MASK_TOO_LONG)
         return too_long;
     if (parser.vendor->grammar.ignores_order && !mask_ascends(&parser.mask)) {

@@ -16,7 +16,7 @@ static const char reasons[][32] = {
     [BY_PATH] = "its path",
 };
 
-/* Imitators copy the owner's file names and nodes, so those prove less than an imitator's do. */
+/* Vendors that imitate CUDA copy NVIDIA's file names, so a path is no evidence for NVIDIA. */
 static int weigh(const struct vendor *vendor, const struct evidence *evidence)
 {
     uint32_t bit = vendor_bit(vendor);

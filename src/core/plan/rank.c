@@ -126,8 +126,8 @@ int rank_device(struct arena *arena, const struct mask_plan *plan, int count,
     return rank_share(arena, plan, count, rank_has_own_devices(plan, count) ? NULL : findings);
 }
 
-/* Built-in graphics beside the cards that the ranks are to share out. */
-static bool is_bystander(const struct mask_plan *plan)
+/* Whether this is a processor's built-in graphics, beside the cards that the ranks are to use. */
+static bool is_built_in_graphics(const struct mask_plan *plan)
 {
     const struct plan_inputs *inputs = &plan->inputs;
 
@@ -145,7 +145,7 @@ void narrow_to_rank(struct arena *arena, struct mask_plan *plan)
     int device_count = plan->inputs.machine->device_count;
 
     if (plan->settings.device != DEVICE_RANK || !settings_act(&plan->settings) ||
-        !vendor_has_handles(plan->inputs.vendor) || is_bystander(plan) ||
+        !vendor_has_handles(plan->inputs.vendor) || is_built_in_graphics(plan) ||
         (layers->devices.limits && !layers->devices.count))
         return;
 

@@ -121,18 +121,14 @@ static void read_detail(struct parser *parser, const char *key, struct record_ru
 
 static void read_finding(struct parser *parser)
 {
-    struct record_finding *finding = name_at(parser, 1) && text_at(parser, 3)
-                                         ? arena_alloc(parser->arena, sizeof *finding)
-                                         : NULL;
+    struct record_finding *finding = arena_alloc(parser->arena, sizeof *finding);
 
     if (!finding)
         return;
-    *finding = (struct record_finding){
-        .code = name_at(parser, 1),
-        .refuses = number_at(parser, 2) > 0,
-        .message = text_at(parser, 3),
-        .fix = text_at(parser, 4) ? text_at(parser, 4) : "",
-    };
+    finding->code = name_at(parser, 1);
+    finding->refuses = number_at(parser, 2) > 0;
+    finding->message = text_at(parser, 3);
+    finding->fix = text_at(parser, 4) ? text_at(parser, 4) : "";
     *parser->next_finding = finding;
     parser->next_finding = &finding->next;
 }
@@ -151,7 +147,7 @@ static void read_line(struct parser *parser, char *line)
         record->job = text_at(parser, 3);
     } else if (text_equal(key, "runtime")) {
         read_runtime(parser);
-    } else if (text_equal(key, "finding")) {
+    } else if (text_equal(key, "finding") && name_at(parser, 1) && text_at(parser, 3)) {
         read_finding(parser);
     } else if (text_equal(key, "partial")) {
         record->is_partial = true;

@@ -141,8 +141,8 @@ bool written_typed(struct arena *arena, char *const *environment, const char *na
 }
 
 /* The mask that somebody else has put in an alias which the runtime reads. */
-static struct mask find_rival(struct arena *arena, const struct vendor *vendor,
-                              char *const *environment)
+static struct mask find_others_mask(struct arena *arena, const struct vendor *vendor,
+                                    char *const *environment)
 {
     FOR_EACH_VARIABLE (variable, vendor) {
         struct mask mask = mask_parse(arena, environment_get(environment, variable->name), vendor);
@@ -155,13 +155,13 @@ static struct mask find_rival(struct arena *arena, const struct vendor *vendor,
 }
 
 /* Under HIP_VISIBLE_DEVICES=4,6, DeepSpeed gives each rank CUDA_VISIBLE_DEVICES=0,1. */
-static bool only_counts(struct arena *arena, char *const *environment, const struct mask *rival,
+static bool only_counts(struct arena *arena, char *const *environment, const struct mask *theirs,
                         const struct mask *ours)
 {
     struct mask counted = mask_first(arena, ours->count);
 
-    return environment_get(environment, "LOCAL_RANK") && mask_equal(rival, &counted) &&
-           mask_compare(rival, ours) != MASK_INSIDE;
+    return environment_get(environment, "LOCAL_RANK") && mask_equal(theirs, &counted) &&
+           mask_compare(theirs, ours) != MASK_INSIDE;
 }
 
 /* A job that is submitted from a shell under `visshim run` inherits that shell's variables. */
@@ -183,17 +183,17 @@ static const char *value_now(struct arena *arena, char *const *environment,
 
     const char *lower_name = vendor->lower_variable;
     struct mask ours = mask_parse(arena, note->value, vendor);
-    struct mask rival = find_rival(arena, vendor, environment);
+    struct mask theirs = find_others_mask(arena, vendor, environment);
     struct mask lower_then = mask_parse(arena, note->lower, vendor);
     struct mask lower =
         mask_parse(arena, lower_name ? environment_get(environment, lower_name) : NULL, vendor);
     bool has_same_lower = mask_equal(&lower, &lower_then);
 
     if (text_equal(note->name, lower_name))
-        return rival.limits ? NULL : note->value;
-    if (rival.limits) {
-        bool agrees = mask_equal(&rival, &ours) ||
-                      (has_same_lower && only_counts(arena, environment, &rival, &ours));
+        return theirs.limits ? NULL : note->value;
+    if (theirs.limits) {
+        bool agrees = mask_equal(&theirs, &ours) ||
+                      (has_same_lower && only_counts(arena, environment, &theirs, &ours));
 
         return agrees ? note->value : NULL;
     }
@@ -233,7 +233,7 @@ struct edit *written_update(struct arena *arena, char *const *environment)
     const char *word = environment_get(environment, WRITTEN_VARIABLE);
     struct edit *edits = NULL;
 
-    /* A void note would hold again if a program set the variable back to the same text. */
+    /* An outdated note would hold again if a program set the variable back to the same text. */
     if (word && !text_equal(word, word_without(arena, environment, NULL)))
         written_forget(arena, &edits, environment, NULL);
     for (struct written_note *note = written_read(arena, environment); note; note = note->next) {

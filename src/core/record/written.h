@@ -2,8 +2,8 @@
  * Which masks visshim wrote, and why. A child needs that to report a repair that its parent made,
  * and to let a launcher overrule a mask that only visshim set.
  *
- * The notes are the rows of one word (word.h), at most one for each variable. A note is void once
- * the variable holds anything else than visshim left there.
+ * The notes are the rows of one word (word.h), at most one for each variable. A note is outdated
+ * once the variable holds anything else than visshim left there.
  */
 #pragma once
 
@@ -29,7 +29,7 @@ struct written_note {
     struct written_note *next;
 };
 
-/** The notes in @p environment that are not void. */
+/** The notes in @p environment that are not outdated. */
 struct written_note *written_read(struct arena *arena, char *const *environment);
 
 /**
@@ -57,6 +57,6 @@ bool written_is_restored(struct arena *arena, const struct vendor *vendor,
 /**
  * The edits that make visshim's masks give way to later ones. After `--visible 4,5` on AMD, a
  * launcher's CUDA_VISIBLE_DEVICES=5 takes effect only once our HIP_VISIBLE_DEVICES is removed.
- * They also delete the notes that are void.
+ * They also delete the notes that are outdated.
  */
 struct edit *written_update(struct arena *arena, char *const *environment);

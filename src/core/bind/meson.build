@@ -1,5 +1,0 @@
-core_sources += files(
-  'choice.c',
-  'finding_calls.c',
-  'rule.c',
-)

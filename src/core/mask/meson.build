@@ -1,5 +1,0 @@
-core_sources += files(
-  'layers.c',
-  'mask.c',
-  'mask_parse.c',
-)

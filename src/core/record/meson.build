@@ -1,7 +1,0 @@
-core_sources += files(
-  'allocation.c',
-  'record.c',
-  'record_parse.c',
-  'word.c',
-  'written.c',
-)
