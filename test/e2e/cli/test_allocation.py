@@ -399,3 +399,16 @@ def test_outside_a_job_the_first_run_may_leave_an_inherited_mask_and_says_so():
     result = run(command, {"TOPS_VISIBLE_DEVICES": "2,3"})
     assert masks_of(variables_of(result)) == {"TOPS_VISIBLE_DEVICES": "0,1"}
     assert result.findings == ["mask-widened"]
+
+
+def test_a_fix_does_not_unset_the_mask_that_run_wrote():
+    job = job_for("amd")
+    launch = visshim_run("--visible", "4,6")
+
+    counted = job.run([*launch, *job.command({CUDA: "0"})])
+    assert counted.findings == ["mask-relative"]
+    assert f"; export {CUDA}=4 " in counted.stderr
+    assert "unset" not in counted.stderr
+
+    fixed = job.run([*launch, *job.command({CUDA: "4"})])
+    assert (fixed.stdout, fixed.findings) == (counted.stdout, [])
