@@ -5,13 +5,22 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "registry/handles.h"
 #include "util/text.h"
 
 enum {
     /* No vendor's structure is known to pass 2 KiB, but they grow with every release. */
     PROPERTIES_SIZE = 16 * 1024,
+    STRUCTURE_PCI_PROPERTIES = 0x10008,
 };
+
+struct handle_pci_properties {
+    uint32_t structure_type;
+    void *next;
+    uint32_t domain, bus, device, function;
+    uint64_t speed[2];
+};
+
+_Static_assert(sizeof(struct handle_pci_properties) == 48, "ze_pci_ext_properties_t");
 
 static int report_absence(struct arena *arena, const struct vendor *vendor,
                           struct finding **findings)
@@ -61,48 +70,32 @@ void *runtime_function(const struct runtime_handle *runtime, const char *name)
     return function;
 }
 
-static struct handle_functions find_handle_functions(const struct runtime_handle *runtime)
+static void *find_function(const void *runtime, const char *name)
 {
-    const struct interface *api = runtime->api;
-
-    return (struct handle_functions){
-        .drivers = (uintptr_t)runtime_function(runtime, api->count_function),
-        .devices = (uintptr_t)runtime_function(runtime, api->handles->devices),
-        .properties = (uintptr_t)runtime_function(runtime, api->handles->properties),
-    };
+    return runtime_function(runtime, name);
 }
 
-static struct answer count_handles(const struct runtime_handle *runtime)
+static struct queried queried(const struct runtime_handle *runtime)
 {
-    const struct interface *api = runtime->api;
-    int (*initialise)(uintptr_t) = runtime_function(runtime, api->init_function);
-    struct handle_functions functions = find_handle_functions(runtime);
-    struct answer answer = {.api = api, .function = api->init_function, .error = initialise(0)};
-
-    if (answer.error)
-        return answer;
-    answer.function = api->count_function;
-    answer.error = handles_count(&functions, &answer.count, 0, NULL);
-    if (answer.error)
-        answer.count = 0;
-    return answer;
+    return (struct queried){runtime->api, runtime, find_function};
 }
 
 struct answer runtime_count(const struct runtime_handle *runtime)
 {
     const struct interface *api = runtime->api;
-    int (*count)(int *) = runtime_function(runtime, api->count_function);
     int (*initialise)(uintptr_t) = runtime_function(runtime, api->init_function);
     struct answer answer = {.api = api, .function = api->count_function};
 
-    if (api->handles)
-        return count_handles(runtime);
-    /* Initialise only if the count asks for it: a second aclInit(), the program's, would fail. */
-    answer.error = count(&answer.count);
+    /*
+     * Initialise only if the count asks for it: a second aclInit(), the program's, would fail.
+     * Level Zero must always be initialised first.
+     */
+    answer.error =
+        api->handles ? api->not_initialised : query_count(queried(runtime), &answer.count);
     if (answer.error && answer.error == api->not_initialised && initialise) {
         answer.error = initialise(0);
         if (answer.error == 0 || answer.error == api->already_initialised)
-            answer.error = count(&answer.count);
+            answer.error = query_count(queried(runtime), &answer.count);
         else
             answer.function = api->init_function;
     }
@@ -181,40 +174,26 @@ static struct fault read_pci_address(const struct runtime_handle *runtime, int o
     return (struct fault){error, calls->pci_address};
 }
 
-static struct fault read_uuid(const struct runtime_handle *runtime, int ordinal,
-                              struct device *device)
-{
-    const struct describing_calls *calls = &runtime->api->describe;
-    uintptr_t of_card = (uintptr_t)runtime_function(runtime, calls->uuid);
-    uintptr_t of_slice = (uintptr_t)runtime_function(runtime, calls->slice_uuid);
-
-    return (struct fault){
-        of_card ? uuid_read(device->uuid, calls, of_card, of_slice, (uintptr_t)ordinal) : 0,
-        calls->uuid};
-}
-
 static struct fault describe_handle(const struct runtime_handle *runtime, int ordinal,
                                     struct device *device)
 {
     const struct handle_calls *calls = runtime->api->handles;
-    struct handle_functions functions = find_handle_functions(runtime);
-    uintptr_t read_pci = (uintptr_t)runtime_function(runtime, calls->pci_properties);
+    int (*read_pci)(void *, void *) = runtime_function(runtime, calls->pci_properties);
     struct handle_properties properties;
-    struct handle_pci_properties pci;
+    struct handle_pci_properties pci = {.structure_type = STRUCTURE_PCI_PROPERTIES};
     void *handle = NULL;
     int count;
-    int error = handles_count(&functions, &count, ordinal, &handle);
+    int error = query_handles(queried(runtime), &count, ordinal, &handle, &properties);
 
     if (error || !handle)
         return (struct fault){error ? error : runtime->api->no_device, calls->devices};
-    error = handle_read_properties(functions.properties, handle, &properties);
     copy_printable(device->name, sizeof(device->name), properties.name);
     uuid_write(device->uuid, "GPU-", properties.uuid);
     /* It is an extension, which a driver may lack. */
-    if (read_pci && handle_read_pci(read_pci, handle, &pci) == 0)
+    if (read_pci && read_pci(handle, &pci) == 0)
         snprintf(device->pci_address, sizeof(device->pci_address), "%04x:%02x:%02x.%x", pci.domain,
                  pci.bus & 0xff, pci.device & 0xff, pci.function & 0xf);
-    return (struct fault){error, calls->properties};
+    return (struct fault){0};
 }
 
 struct fault runtime_describe(const struct runtime_handle *runtime, int ordinal,
@@ -228,7 +207,8 @@ struct fault runtime_describe(const struct runtime_handle *runtime, int ordinal,
     if (!fault.error)
         fault = read_pci_address(runtime, ordinal, device);
     if (!fault.error)
-        fault = read_uuid(runtime, ordinal, device);
+        fault = (struct fault){query_uuid(queried(runtime), ordinal, device->uuid),
+                               runtime->api->describe.uuid};
     return fault;
 }
 

@@ -3,7 +3,7 @@
 
 #include "core/plan/plan.h"
 #include "probe/locate.h"
-#include "registry/uuid.h"
+#include "registry/query.h"
 
 enum {
     DEVICE_NAME_SIZE = 256,

@@ -15,7 +15,7 @@ struct context_calls {
     const char *primary_state;   /**< `(int ordinal, unsigned *flags, int *active)` */
 };
 
-/** The calls of an interface with neither ordinals nor a current device. See handles.h. */
+/** The calls of an interface with neither ordinals nor a current device. See query.h. */
 struct handle_calls {
     const char *devices; /**< Those of one driver. The count_function lists the drivers. */
     const char *properties;
@@ -24,9 +24,8 @@ struct handle_calls {
 
 /** How `visshim list` and the C API read a device. Any of these may be NULL. */
 struct describing_calls {
-    const char *handle;      /**< `(void *handle, int ordinal)`, where a device is no `int`. */
-    const char *name;        /**< `(char *name, int size, device)` */
-    const char *uuid;        /**< `(char uuid[16], device)` */
+    const char *name;        /**< `(char *name, int size, int ordinal)` */
+    const char *uuid;        /**< `(char uuid[16], int ordinal)` */
     const char *slice_uuid;  /**< The same, but for a MIG slice it gives that, not the card's. */
     const char *pci_address; /**< `(char *address, int size, int ordinal)` */
     const char *properties;  /**< `(void *properties, int ordinal)`; they begin with the name. */

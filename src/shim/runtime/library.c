@@ -78,3 +78,13 @@ uintptr_t library_function(const struct library *library, const char *name)
 
     return hook ? hook->real : address;
 }
+
+static void *find_function(const void *library, const char *name)
+{
+    return (void *)library_function(library, name);
+}
+
+struct queried library_queried(const struct library *library)
+{
+    return (struct queried){library->api, library, find_function};
+}

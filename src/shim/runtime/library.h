@@ -7,6 +7,7 @@
 #include <stdatomic.h>
 
 #include "elf/object.h"
+#include "registry/query.h"
 #include "registry/registry.h"
 #include "shim/runtime/hook.h"
 
@@ -88,3 +89,6 @@ void library_remove(struct library *library);
 
 /** The address of the real function of that name; 0 if there is none, or @p name is NULL. */
 uintptr_t library_function(const struct library *library, const char *name);
+
+/** The library, for the functions of registry/query.h. */
+struct queried library_queried(const struct library *library);

@@ -1,6 +1,5 @@
 #include <string.h>
 
-#include "registry/uuid.h"
 #include "shim/runtime/runtime.h"
 
 enum {
@@ -74,20 +73,16 @@ static const char *ask_slice(struct arena *arena, const struct library_state *st
     const struct vendor *vendor = state->plan->inputs.vendor;
     const struct mask *mask = &state->plan->layers.devices;
     const char *name = logical < mask->count ? mask->entries[logical].name : NULL;
-    uintptr_t ordinal = (uintptr_t)numbering_to_ordinal(&state->numbering, logical);
+    int ordinal = numbering_to_ordinal(&state->numbering, logical);
     char uuid[DEVICE_UUID_SIZE];
 
     if (!vendor->grammar.slice_prefix)
         return NULL;
-    FOR_EACH_LIBRARY (library) {
-        const struct describing_calls *calls = &library->api->describe;
-        uintptr_t of_slice =
-            library->runtime == state->runtime ? library_function(library, calls->slice_uuid) : 0;
-        uintptr_t of_card = of_slice ? library_function(library, calls->uuid) : 0;
-
-        if (of_card && uuid_read(uuid, calls, of_card, of_slice, ordinal) == 0)
+    FOR_EACH_LIBRARY (library)
+        if (library->runtime == state->runtime &&
+            library_function(library, library->api->describe.slice_uuid) &&
+            query_uuid(library_queried(library), ordinal, uuid) == 0 && *uuid)
             name = uuid;
-    }
     return name && text_after(name, vendor->grammar.slice_prefix) ? copy(arena, name) : NULL;
 }
 

@@ -1,7 +1,6 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "registry/handles.h"
 #include "shim/runtime/runtime.h"
 
 struct runtime_plan *start_prepare(struct library *library)
@@ -32,19 +31,6 @@ void start_note_passive(const struct call *call)
         note_initialiser(runtime, call);
 }
 
-static int ask_count(const struct library *library, int *count)
-{
-    const struct interface *api = library->api;
-    uintptr_t function = library_function(library, api->count_function);
-
-    if (!api->handles)
-        return ((int (*)(int *))function)(count);
-
-    struct handle_functions functions = {function, library_function(library, api->handles->devices),
-                                         library_function(library, api->handles->properties)};
-    return handles_count(&functions, count, 0, NULL);
-}
-
 static struct answer count_devices(const struct call *call, int init_error)
 {
     const struct interface *api = call->api;
@@ -52,7 +38,7 @@ static struct answer count_devices(const struct call *call, int init_error)
 
     if (!init_error || init_error == api->already_initialised) {
         answer.function = api->count_function;
-        answer.error = ask_count(call->library, &answer.count);
+        answer.error = query_count(library_queried(call->library), &answer.count);
     }
     return answer;
 }

@@ -12,7 +12,6 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "registry/uuid.h"
 #include "shim/runtime/runtime.h"
 #include "util/kernel.h"
 
@@ -34,23 +33,20 @@ struct listing {
 static int count_devices(const struct library *library)
 {
     int (*initialise)(int) = (int (*)(int))library_function(library, library->api->init_function);
-    int (*count)(int *) = (int (*)(int *))library_function(library, library->api->count_function);
     int found = 0;
 
     if (initialise)
         initialise(0);
-    return count(&found) == 0 && found <= MASK_ENTRY_LIMIT ? found : 0;
+    return query_count(library_queried(library), &found) == 0 && found <= MASK_ENTRY_LIMIT ? found
+                                                                                           : 0;
 }
 
 static void read_uuids(struct listing *listing, const struct library *library)
 {
-    const struct describing_calls *calls = &library->api->describe;
-    uintptr_t function = library_function(library, calls->uuid);
-    int count = function ? count_devices(library) : 0;
+    int count = library_function(library, library->api->describe.uuid) ? count_devices(library) : 0;
 
     for (int physical = 0; physical < count; physical++) {
-        if (uuid_read(listing->texts[physical], calls, function,
-                      library_function(library, calls->slice_uuid), (uintptr_t)physical) != 0)
+        if (query_uuid(library_queried(library), physical, listing->texts[physical]) != 0)
             return;
         listing->uuids[physical] = listing->texts[physical];
     }

@@ -1,0 +1,41 @@
+/* What both the shim and the probe ask a loaded runtime. Each function returns 0 or its error. */
+#pragma once
+
+#include "registry/interface.h"
+
+/** A library of @p api. The shim reads its symbol table, and the probe calls dlsym(). */
+struct queried {
+    const struct interface *api;
+    const void *library;
+    void *(*find)(const void *library, const char *name); /**< NULL if absent, or for no name. */
+};
+
+enum {
+    DEVICE_UUID_SIZE = 48,
+};
+
+/** Counts the devices. The runtime must be initialised, if it needs that. */
+int query_count(struct queried runtime, int *count);
+
+/** Writes the name that a mask would use, such as "GPU-0123..."; or "" if there is no function. */
+int query_uuid(struct queried runtime, int ordinal, char text[DEVICE_UUID_SIZE]);
+
+/** Writes @p prefix, and then the 16 @p bytes as `01234567-89ab-cdef-0123-456789abcdef`. */
+void uuid_write(char text[DEVICE_UUID_SIZE], const char *prefix, const uint8_t *bytes);
+
+/** Level Zero's ze_device_properties_t. */
+struct handle_properties {
+    uint32_t structure_type;
+    void *next;
+    uint32_t device_type;
+    uint8_t unused[76];
+    uint8_t uuid[16];
+    char name[256];
+};
+
+/**
+ * For an interface with handles: counts the GPUs of every driver. If there is one at @p ordinal,
+ * @p handle and @p properties receive it.
+ */
+int query_handles(struct queried runtime, int *count, int ordinal, void **handle,
+                  struct handle_properties *properties);
