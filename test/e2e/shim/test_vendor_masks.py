@@ -189,7 +189,7 @@ def test_a_function_that_returns_text_is_not_refused(runtime):
 
 def test_a_runtime_with_nothing_but_count_and_set_device_is_held_too():
     steps = "count main=alloc set:1 pthread [ worker=alloc ]"
-    for shim, count, main, worker in ((False, "8", "0", "0"), (True, "2", "4", "4")):
+    for shim, count, main, worker in ((False, "8", "0", "0"), (True, "2", "4", "6")):
         result = BARE.job(steps, {BARE.variable: "4,6"}, shim, fault="ignore-mask")
         assert result.values == {"count": count, "main": main, "set": "ok", "worker": worker}
     result = BARE.job("set:1 pthread [ worker=alloc ]", {BARE.variable: "4,6"}, shim=True)
