@@ -104,7 +104,9 @@ def read_ascend(reading, masks, machine, written):
         else:
             reading.findings.add("alias-obeyed")
         mask = alias
-    elif alias and set(select(Reading(), mask, machine)) - set(alias.entries):
+    elif alias and set(mask.entries) - set(alias.entries):
+        if max(mask.entries) >= len(machine):
+            raise Unspecified("two aliases differ, and one names a device that does not exist")
         if alias != written.get(NPU) and alias.entries != counted(len(mask.entries)):
             reading.findings.add("alias-conflict")
     if mask and list(mask.entries) != sorted(mask.entries):

@@ -36,6 +36,8 @@ class Environment:
     """The variables that the first `run` recorded."""
     counted_in: tuple[int, ...] | None = None
     """The devices of the innermost `run`, within which a mask is counted."""
+    left_by_run: dict = field(default_factory=dict)
+    """The masks that the innermost `run` handed on. They are physical, and are never counted."""
     inherited: "Environment | None" = None
     """The variables that this process started with."""
 
@@ -169,6 +171,8 @@ class Environment:
         base, named = self.counted_in, self._named()
         if self.case.setting("VISSHIM_MASKS") == "physical" or self._has_uuids():
             return None
+        if self._lists().items() <= self.left_by_run.items():
+            return None
         if any(base[entry] != entry for entry in self.allocation._named() if entry < len(base)):
             return None  # That number could be read both ways.
         lower = self._lists().get(ROCR, Mask(())).entries
@@ -270,4 +274,5 @@ class Environment:
             return after, reading
         allocation = self.allocation or after
         counted_in = after._named() or allocation._named()
-        return replace(after, allocation=allocation, counted_in=counted_in), reading
+        after = replace(after, allocation=allocation, counted_in=counted_in)
+        return replace(after, left_by_run=after._lists()), reading
