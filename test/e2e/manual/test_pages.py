@@ -46,3 +46,10 @@ def test_a_missing_file_and_a_missing_heading_are_noticed(tmp_path):
     page = tmp_path / "page.md"
     page.write_text('# "No GPUs"\n[a](#no-gpus) [b](page.md#gpus) [c](gone.md) [d](page.md)\n')
     assert broken_links(page) == ["page.md#gpus", "gone.md"]
+
+
+def test_every_path_in_the_design_exists():
+    page = (ROOT / "docs/design.md").read_text()
+    paths = re.findall(r"`((?:cli|shim|core|registry|test|tools|src)/[\w./]+)`", page)
+    assert len(paths) > 20
+    assert [p for p in paths if not ((ROOT / "src" / p).exists() or (ROOT / p).exists())] == []
