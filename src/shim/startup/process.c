@@ -38,8 +38,10 @@ static void after_fork(void)
 
         /* The child's record starts with no device in use. */
         thread_in(library)->opened = 0;
-        if (state && state->numbering.count)
-            has_inherited = state->runtime->is_inherited = true;
+        if (state && state->numbering.count) {
+            state->runtime->is_inherited = true;
+            has_inherited = true;
+        }
     }
     /* A child that inherits a runtime inherits its threads' choices, and which thread is main. */
     if (has_inherited)
