@@ -103,6 +103,7 @@ The report says "Not fully checked", names the line and lists no devices in thes
 
 - A value is unknown, as $1 is. A default, as in ${GPU:-0}, is checked, but is unknown too.
 - A line may set any variable, as *source*, *EnvironmentFile=* and *env\_file* do, and the masks are not all set again after it.
+- A setting may drop the mask or change the devices, as *SLURM\_EXPORT\_ENV*, *PrivateDevices=* and *unset* in a job do.
 - A line seems to set a mask and is not understood. It is also named on standard error, and the exit status is not 0.
 
 It is taken on trust that no mask is inherited from the shell or from a base image, that *sudo* resets
@@ -114,7 +115,8 @@ or the command on the finding's line. A new variable begins with "add:", or with
 
 A file is refused if it is over 16 MiB, is nested more than 64 levels deep, has more than 4,096
 environments or 256 masks and settings in one, has more than 64 %TAG directives, or takes more than
-64 MiB for its YAML or JSON values, aliases, substitutions and the copies for each environment.
+64 MiB for its words, variables, YAML or JSON values, aliases, substitutions and the copies for each
+environment.
 
 With *--json*, each finding also has *file* and *line*, unless the output of *env* or its kin was
 piped in. These keys appear only where they apply:

@@ -64,7 +64,7 @@ static struct service_command read_service(const struct tree *tree, struct node 
     if (file || (extends && !base))
         reader_doubt(reader, (file ? file : extends)->line, READS_ANOTHER_FILE);
     if (base) {
-        reader_spend(reader, extends->line, services->size);
+        reader_spend(reader, services->size);
         reader_descend(reader, extends->line);
         command = read_service(tree, services, base);
         reader->depth--;

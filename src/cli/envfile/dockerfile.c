@@ -111,7 +111,7 @@ static void read_arg(struct dockerfile *file, const struct instruction *instruct
 static void use_variables(struct reader *reader)
 {
     for (const struct binding *one = reader->now.state; one; one = one->earlier) {
-        reader_spend(reader, reader->statement_line, 1);
+        reader_spend(reader, 1);
         one->assignment->is_used |= one->export == EXPORT_YES && !one->assignment->replacement;
     }
 }
@@ -129,7 +129,7 @@ static void read_from(struct dockerfile *file, const struct instruction *instruc
     for (const struct stage *base = file->first.next; base && image; base = base->next)
         if (strcasecmp(base->name, text_unmarked(reader, image->text)) == 0)
             *stage = *base;
-    reader_spend(reader, instruction->line, (size_t)file->stage_count * sizeof(*stage));
+    reader_spend(reader, (size_t)file->stage_count * sizeof(*stage));
     stage->name = image && image->next && image->next->next
                       ? image->next->next->text
                       : text_format(reader->arena, "%d", file->stage_count);

@@ -133,6 +133,7 @@ static char *decode(struct reader *reader, const char *bytes, size_t *size)
     char *text = reader_alloc(reader, room + 1);
     char *end = text;
 
+    reader->work = 0; /* The text itself is free. */
     if (*size < 2 || (memcmp(bytes, "\xff\xfe", 2) != 0 && memcmp(bytes, "\xfe\xff", 2) != 0))
         return *size ? memcpy(text, bytes, *size) : text;
 

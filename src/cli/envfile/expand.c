@@ -92,12 +92,12 @@ const char *source_expand(struct source *source)
 
     if (source->substitute && (*start == '`' || start[1] == '(')) {
         source->substitute(source);
-        reader_spend(reader, source->line, (size_t)(source->at - start));
+        reader_spend(reader, (size_t)(source->at - start));
         return unknown_value(reader, copy_between(reader, start, source->at));
     }
     value =
         source->dialect == DIALECT_KUBERNETES ? expand_reference(source) : expand_variable(source);
-    reader_spend(reader, source->line, value ? strlen(value) : 0);
+    reader_spend(reader, value ? strlen(value) : 0);
     return value ? value : "";
 }
 

@@ -3,13 +3,13 @@
 
 #include "cli/envfile/tree.h"
 
-static struct node *find_config_map(const struct tree *tree, const char *name, int line)
+static struct node *find_config_map(const struct tree *tree, const char *name)
 {
-    reader_spend(tree->reader, line, name ? tree->documents->size / sizeof(struct node) : 0);
+    reader_spend(tree->reader, name ? tree->documents->size / sizeof(struct node) : 0);
     FOR_EACH_ITEM (item, name ? tree->documents : NULL)
         if (text_equal(tree_text(item->value, "kind"), "ConfigMap") &&
             text_equal(tree_text(item->value, "metadata name"), name)) {
-            reader_spend(tree->reader, line, item->value->size);
+            reader_spend(tree->reader, item->value->size);
             return tree_get(item->value, "data");
         }
     return NULL;
@@ -17,8 +17,7 @@ static struct node *find_config_map(const struct tree *tree, const char *name, i
 
 static struct node *find_value(const struct tree *tree, struct node *source)
 {
-    struct node *data =
-        find_config_map(tree, tree_text(source, "configMapKeyRef name"), source->line);
+    struct node *data = find_config_map(tree, tree_text(source, "configMapKeyRef name"));
 
     FOR_EACH_ITEM (item, data)
         if (item->key && text_equal(item->key->text, tree_text(source, "configMapKeyRef key"))) {
@@ -77,14 +76,13 @@ static void read_container(const struct tree *tree, struct node *container)
 
     reader->now.scope.is_container = true;
     FOR_EACH_ITEM (item, sources) {
-        int line = item->value->line;
-        struct node *data =
-            find_config_map(tree, tree_text(item->value, "configMapRef name"), line);
+        struct node *data = find_config_map(tree, tree_text(item->value, "configMapRef name"));
 
         if (data && !tree_get(item->value, "prefix"))
             tree_read_variables(tree, data);
         else
-            reader_doubt(reader, line, "it reads a ConfigMap or a Secret that is not in the file");
+            reader_doubt(reader, item->value->line,
+                         "it reads a ConfigMap or a Secret that is not in the file");
     }
     if (variables && variables->kind == NODE_LIST)
         tree_read_variables(tree, variables);

@@ -113,8 +113,10 @@ void list_read(struct reader *reader, const char *text)
     struct source source = source_make(reader, text, 1, DIALECT_QUOTES);
 
     reader->file->is_snapshot = is_snapshot(text);
-    while (*(source.at += strspn(source.at, " \t")))
-        source.at = next_line(read_line(reader, source.at, source_line(&source)));
+    while (*(source.at += strspn(source.at, " \t"))) {
+        reader->statement_line = source_line(&source);
+        source.at = next_line(read_line(reader, source.at, source.line));
+    }
     /* A line that was not understood may be a command, which runs before any later mask is set. */
     if (reader->file->unread.count > 0 && !reader->is_format_certain)
         reader_doubt(reader, reader->file->unread.first->line, reader->file->unread.first->reason);

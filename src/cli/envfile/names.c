@@ -58,7 +58,8 @@ bool name_matters(const char *name)
             if (text_equal(name, *look_alike))
                 return true;
         if (strncmp(name, mask, (size_t)(underscore - name) + 1) == 0 &&
-            (strstr(name, "VISIBLE") || text_distance(name, mask) <= 2))
+            (strstr(name, "VISIBLE") ||
+             (strlen(name) + 2 >= strlen(mask) && text_distance(name, mask) <= 2)))
             return true;
     }
     return false;

@@ -14,7 +14,7 @@ void reader_refuse(struct reader *reader, int line, const char *reason)
     longjmp(reader->refused, 1);
 }
 
-void *reader_alloc(struct reader *reader, size_t size)
+static void *allocate(struct reader *reader, size_t size)
 {
     void *memory = arena_alloc(reader->arena, size);
 
@@ -23,10 +23,17 @@ void *reader_alloc(struct reader *reader, size_t size)
     return memory;
 }
 
-void reader_spend(struct reader *reader, int line, size_t work)
+void *reader_alloc(struct reader *reader, size_t size)
+{
+    reader_spend(reader, size);
+    return allocate(reader, size);
+}
+
+void reader_spend(struct reader *reader, size_t work)
 {
     if ((reader->work += work) > WORK_LIMIT)
-        reader_refuse(reader, line, "its variables and aliases expand past the limit of 64 MiB");
+        reader_refuse(reader, reader->statement_line,
+                      "its words, variables and aliases take more than the limit of 64 MiB");
 }
 
 void reader_descend(struct reader *reader, int line)
@@ -40,7 +47,7 @@ void buffer_add(struct buffer *buffer, const char *text, size_t length)
     if (buffer->length + length >= buffer->room) {
         buffer->room = 2 * buffer->length + length + 16;
         buffer->text =
-            memcpy(reader_alloc(buffer->reader, buffer->room), buffer_text(buffer), buffer->length);
+            memcpy(allocate(buffer->reader, buffer->room), buffer_text(buffer), buffer->length);
     }
     memcpy(buffer->text + buffer->length, text, length);
     buffer->text[buffer->length += length] = '\0';
@@ -99,7 +106,7 @@ const struct binding *reader_find(struct reader *reader, const struct binding *s
 
     for (; state && strcmp(state->name, name) != 0; state = state->earlier)
         steps++;
-    reader_spend(reader, reader->statement_line, steps / STEPS_PER_BYTE);
+    reader_spend(reader, steps / STEPS_PER_BYTE);
     return state;
 }
 
@@ -199,7 +206,7 @@ struct assignment *reader_set_entry(struct reader *reader, const char *entry, in
 void reader_use_masks(struct reader *reader)
 {
     for (const struct binding *one = reader->now.state; one; one = one->earlier) {
-        reader_spend(reader, reader->statement_line, 1);
+        reader_spend(reader, 1);
         if (one->assignment && !one->assignment->replacement)
             one->assignment->is_used = true;
     }

@@ -79,9 +79,10 @@ struct reader {
 
 /** Ends the reading, by a long jump to envfile_parse(). So do limits and a lack of memory. */
 _Noreturn void reader_refuse(struct reader *reader, int line, const char *reason);
+/** Its size is spent, since a few bytes of a file can make a word, a binding or a node. */
 void *reader_alloc(struct reader *reader, size_t size);
-/** Counts bytes or steps that the size of the file does not bound. */
-void reader_spend(struct reader *reader, int line, size_t work);
+/** Counts bytes or steps towards the limit on what a file may cost. */
+void reader_spend(struct reader *reader, size_t work);
 /** Goes one level deeper. The caller lowers `depth` afterwards. */
 void reader_descend(struct reader *reader, int line);
 

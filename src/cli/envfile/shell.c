@@ -398,7 +398,7 @@ static void run_text(struct reader *reader, const char *text, int line)
     struct shell shell = shell_make(reader, text, line);
 
     if (shell.is_nested)
-        reader_spend(reader, line, 64 * strlen(text));
+        reader_spend(reader, 64 * strlen(text));
     run_list(&shell);
     scan_expect(&shell, !*shell.source.at);
     /* A quote that is never closed shows only at the end of the file. */

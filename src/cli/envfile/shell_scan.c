@@ -115,7 +115,7 @@ static struct word *read_document(struct shell *shell)
         source_take_line(&lines, '\\', "");
         shell->documents = shell->documents_end = lines.at;
     }
-    reader_spend(reader, lines.line, (size_t)(shell->documents_end - shell->source.at));
+    reader_spend(reader, (size_t)(shell->documents_end - shell->source.at));
     lines.at = shell->documents_end;
 
     int line = source_line(&lines);

@@ -42,7 +42,7 @@ static struct directive *read_directives(struct reader *reader, const char *text
         new->rest = value.at;
         end = &new->next;
         for (struct directive *old = first; !new->words &&is_in_service &&old; old = old->next) {
-            reader_spend(reader, line, 1);
+            reader_spend(reader, 1);
             old->is_reset |= old->is_in_service && text_equal(old->key, new->key);
         }
     }

@@ -109,21 +109,16 @@ static void build_items(struct builder *builder, struct node *node)
     node->items = merged;
 }
 
-static struct node *find_anchor(struct builder *builder, int line)
+static struct node *find_anchor(struct builder *builder)
 {
     for (const struct anchor *one = builder->anchors; one; one = one->earlier) {
-        reader_spend(builder->reader, line, 1);
+        reader_spend(builder->reader, 1);
         if (text_equal(one->name, (const char *)builder->event.data.alias.anchor)) {
-            reader_spend(builder->reader, line, one->node->size);
+            reader_spend(builder->reader, one->node->size);
             return one->node;
         }
     }
     refuse(builder, builder->event.start_mark.line, "the alias has no anchor before it");
-}
-
-static bool is_reset(const yaml_char_t *tag)
-{
-    return tag && is_one_of((const char *)tag, "!reset !override");
 }
 
 /* The next node; NULL at the end of a list, a map or the text. */
@@ -132,41 +127,39 @@ static struct node *build(struct builder *builder)
     struct reader *reader = builder->reader;
     const yaml_event_t *event = &builder->event;
     struct node *node = reader_alloc(reader, sizeof(*node));
-    const char *anchor;
 
     do
         next_event(builder);
     while (event->type == YAML_STREAM_START_EVENT || event->type == YAML_DOCUMENT_START_EVENT ||
            event->type == YAML_DOCUMENT_END_EVENT);
-    *node =
-        (struct node){.line = (int)event->start_mark.line + 1, .text = "", .size = sizeof(*node)};
-    reader_spend(reader, node->line, node->size);
+    reader->statement_line = (int)event->start_mark.line + 1;
+    *node = (struct node){.line = reader->statement_line, .text = "", .size = sizeof(*node)};
     if (event->type == YAML_ALIAS_EVENT)
-        return find_anchor(builder, node->line);
+        return find_anchor(builder);
     if (event->type == YAML_SCALAR_EVENT) {
         yaml_scalar_style_t style = event->data.scalar.style;
 
-        anchor = (const char *)event->data.scalar.anchor;
         node->size += event->data.scalar.length;
         node->text = text_copy(reader->arena, (const char *)event->data.scalar.value,
                                event->data.scalar.length);
         node->is_plain = style == YAML_PLAIN_SCALAR_STYLE && !event->data.scalar.tag;
-        node->is_reset = text_equal((const char *)event->data.scalar.tag, "!reset");
         node->line += style == YAML_LITERAL_SCALAR_STYLE || style == YAML_FOLDED_SCALAR_STYLE;
     } else if (event->type == YAML_SEQUENCE_START_EVENT) {
-        anchor = (const char *)event->data.sequence_start.anchor;
         node->kind = NODE_LIST;
-        node->is_reset = is_reset(event->data.sequence_start.tag);
         node->is_flow = event->data.sequence_start.style == YAML_FLOW_SEQUENCE_STYLE;
     } else if (event->type == YAML_MAPPING_START_EVENT) {
-        anchor = (const char *)event->data.mapping_start.anchor;
         node->kind = NODE_MAP;
-        node->is_reset = is_reset(event->data.mapping_start.tag);
         node->is_flow = event->data.mapping_start.style == YAML_FLOW_MAPPING_STYLE;
     } else {
         return NULL;
     }
-    anchor = anchor ? text_copy(reader->arena, anchor, strlen(anchor)) : NULL;
+
+    /* The data of these three events all begin with an anchor and a tag. */
+    const char *anchor = (const char *)event->data.scalar.anchor;
+    const char *tag = (const char *)event->data.scalar.tag;
+    anchor = anchor ? copy_until(reader, anchor, "") : NULL;
+    node->is_reset =
+        text_equal(tag, "!reset") || (node->kind != NODE_SCALAR && text_equal(tag, "!override"));
     if (node->kind != NODE_SCALAR)
         build_items(builder, node);
 

@@ -160,7 +160,7 @@ static bool is_listed_before(struct reader *reader, const struct node *table,
 {
     const struct item *first = table->items;
 
-    reader_spend(reader, item->key->line, table->size);
+    reader_spend(reader, table->size);
     while (first->key && !text_equal(first->key->text, item->key->text))
         first = first->next;
     return first != item;

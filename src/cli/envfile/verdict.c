@@ -37,8 +37,7 @@ static void add_variable(struct reader *reader, struct file_environment *environ
         environment->variables[(*variables)++] =
             (char *)text_join(reader->arena, binding->name, "=", assignment->value);
         if (reader->file->environments)
-            reader_spend(reader, assignment->line,
-                         strlen(assignment->value) + strlen(binding->name));
+            reader_spend(reader, strlen(assignment->value) + strlen(binding->name));
     }
     if (!name_matters(binding->name))
         return;
@@ -60,7 +59,6 @@ static struct file_environment *make_environment(struct reader *reader)
     size_t variables = 0;
     size_t assignments = 0;
 
-    reader_spend(reader, reader->statement_line, 3 * size + sizeof(*environment));
     environment->scope = reader->now.scope;
     environment->is_snapshot = reader->file->is_snapshot;
     environment->variables = reader_alloc(reader, size);
@@ -139,7 +137,7 @@ void verdict_add(struct reader *reader, const char *command, int line)
     add_faults(reader, environment);
     while (*place && !(command && is_alike(*place, environment)))
         place = &(*place)->next;
-    reader_spend(reader, line, (size_t)file->environment_count);
+    reader_spend(reader, (size_t)file->environment_count);
     if (!*place) {
         if (file->environment_count++ == ENVIRONMENT_LIMIT)
             reader_refuse(reader, line, "it is over the limit of 4,096 environments");
@@ -168,7 +166,7 @@ static const struct file_command *meant_command(struct reader *reader,
 
     for (const struct file_command *one = reader->file->commands;
          one && !(found && found->serial >= mask->serial); one = one->next) {
-        reader_spend(reader, mask->line, 1);
+        reader_spend(reader, 1);
         if (!envfile_assignment(one->environment, mask->name))
             found = one;
     }
@@ -194,7 +192,7 @@ static void report_unused(struct reader *reader, const struct assignment *mask)
         for (struct file_environment *one = environment; one; one = one->next)
             if (envfile_assignment(one, mask->name) == later)
                 environment = one;
-        reader_spend(reader, mask->line, (size_t)reader->file->environment_count);
+        reader_spend(reader, (size_t)reader->file->environment_count);
     } else if (mask->lacks_export) {
         code = FINDING_NOT_EXPORTED;
         why = "it is not exported";

@@ -108,7 +108,7 @@ static void drop_variables(const struct call *call)
          mask = mask->earlier_mask) {
         struct binding seen = reader_get(reader, mask->name);
 
-        reader_spend(reader, mask->line, 1);
+        reader_spend(reader, 1);
         if (seen.assignment == mask && seen.export == EXPORT_YES && mask->text)
             loss.masks[count++] = mask;
         else if (seen.assignment == mask && seen.export == EXPORT_MAYBE)
@@ -222,7 +222,7 @@ static void follow_apptainer(struct call *call)
     for (const struct binding *one = call->outer; one; one = one->earlier) {
         const char *name = text_after(one->name, "APPTAINERENV_");
 
-        reader_spend(reader, call->first->line, 1);
+        reader_spend(reader, 1);
         if (!name && !(name = text_after(one->name, "SINGULARITYENV_")))
             continue;
 
@@ -418,7 +418,7 @@ bool wrapper_follow(struct reader *reader, struct command_line *line)
     const struct word *options = wrapper->subcommands ? first->next->next : first->next;
     struct call call = {reader, wrapper, first, options, NULL, reader->now.state, line};
 
-    reader_spend(reader, first->line, 4096);
+    reader_spend(reader, 4096);
     line->rest = parse_options(&call);
     if (line->rest && wrapper->has_operand)
         line->rest = line->rest->next;
