@@ -44,8 +44,8 @@ or the mask is refused. Nothing is then printed on standard output.
 
 ```
 $ srun -n 2 visshim run --visible closest -- visshim list --brief | sort
-node7 rank 000: cpus 1-7; device 4 (0000:d1:00.0, near)
-node7 rank 001: cpus 17-23; device 2 (0000:c9:00.0, near)
+node7 rank 000: cpus 1-7; physical 4 (0000:d1:00.0, near)
+node7 rank 001: cpus 17-23; physical 2 (0000:c9:00.0, near)
 ```
 
 # SEE ALSO

@@ -38,7 +38,7 @@ static const char *distance(struct arena *arena, const struct cpus *own, const c
     return count == cpus_in_common(own, own) ? "near" : "partly near";
 }
 
-/* `node7 rank 002: cpus 16-23; device 2 (0000:c9:00.0, near)`. The zeros are for sort(1). */
+/* `node7 rank 002: cpus 16-23; physical 2 (0000:c9:00.0, near)`. The zeros are for sort(1). */
 static void print_brief(struct arena *arena, const struct doctor_result *result)
 {
     int rank = launcher_local_rank(environ);
@@ -55,7 +55,7 @@ static void print_brief(struct arena *arena, const struct doctor_result *result)
         bool is_default = result->with_shim.count > 1 && logical == result->chooser.preset;
 
         line = text_format(
-            arena, "%s; device %s (%s%s%s%s)", line,
+            arena, "%s; physical %s (%s%s%s%s)", line,
             device->physical == PHYSICAL_UNKNOWN ? "?" : text_format(arena, "%d", device->physical),
             address, *address ? ", " : "", distance(arena, &own, address),
             is_default ? ", default" : "");

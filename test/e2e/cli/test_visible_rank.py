@@ -198,9 +198,9 @@ def test_brief_says_in_one_line_where_each_device_is():
     """
     host, both = socket.gethostname(), f"{first}{'-' if second == first + 1 else ','}{second}"
     assert on_node([first, second, None], script).stdout.splitlines() == [
-        f"{host} rank 001: cpus {first}; device 0 (0000:10:00.0, near); "
-        "device 1 (0000:11:00.0, far, default); device 2 (0000:12:00.0, distance unknown)",
-        f"{host} rank -: cpus {both}; device 0 (0000:10:00.0, partly near)",
+        f"{host} rank 001: cpus {first}; physical 0 (0000:10:00.0, near); "
+        "physical 1 (0000:11:00.0, far, default); physical 2 (0000:12:00.0, distance unknown)",
+        f"{host} rank -: cpus {both}; physical 0 (0000:10:00.0, partly near)",
         f"{host} rank -: cpus {first}; no device",
     ]
 
@@ -211,4 +211,4 @@ def test_brief_writes_once_however_many_devices_there_are():
         env = environment(cuda.environment(devices=16) | {"VISSHIM_VENDOR": "nvidia"})
         subprocess.run(BRIEF, env=env, stdout=theirs, check=True)
         message = ours.recv(1 << 16).decode()
-    assert (message.count("; device "), message[-1]) == (16, "\n")
+    assert (message.count("; physical "), message[-1]) == (16, "\n")

@@ -80,7 +80,7 @@ def test_ranks_that_are_bound_in_cpu_order_get_near_gpus(mpi):
     near = [None] * 4 + [second, second, first, first]
     result = mpi(f"{mount_script(near)}\n{launch} -- visshim list --brief | sort")
     assert result.stdout.splitlines() == [
-        f"node rank 000: cpus {first}; device 6 (0000:16:00.0, near)",
-        f"node rank 001: cpus {second}; device 4 (0000:14:00.0, near)",
+        f"node rank 000: cpus {first}; physical 6 (0000:16:00.0, near)",
+        f"node rank 001: cpus {second}; physical 4 (0000:14:00.0, near)",
     ]
     assert result.findings == []

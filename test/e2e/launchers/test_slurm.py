@@ -265,11 +265,11 @@ def test_tasks_get_the_gpu_near_their_cpus_however_slurm_binds_them(hip, tmp_pat
         in_order = slurm.shell(check)
         swapped = slurm.shell(check.replace("srun", "srun --cpu-bind=map_cpu:1,0"))
     assert in_order.stdout.splitlines() == [
-        "node rank 000: cpus 0; device 2 (0000:12:00.0, near)",
-        "node rank 001: cpus 1; device 0 (0000:10:00.0, near)",
+        "node rank 000: cpus 0; physical 2 (0000:12:00.0, near)",
+        "node rank 001: cpus 1; physical 0 (0000:10:00.0, near)",
     ]
     assert swapped.stdout.splitlines() == [
-        "node rank 000: cpus 1; device 0 (0000:10:00.0, near)",
-        "node rank 001: cpus 0; device 2 (0000:12:00.0, near)",
+        "node rank 000: cpus 1; physical 0 (0000:10:00.0, near)",
+        "node rank 001: cpus 0; physical 2 (0000:12:00.0, near)",
     ]
     assert in_order.stderr == swapped.stderr == ""
