@@ -65,7 +65,7 @@ static struct service_command read_service(const struct tree *tree, struct node 
         reader_doubt(reader, (file ? file : extends)->line, READS_ANOTHER_FILE);
     if (base) {
         reader_spend(reader, services->size);
-        reader_descend(reader, extends->line);
+        reader_descend(reader, service->line);
         command = read_service(tree, services, base);
         reader->depth--;
     }
