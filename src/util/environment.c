@@ -11,7 +11,10 @@ const char *entry_name(struct arena *arena, const char *entry)
 
     while (entry[length] && entry[length] != '=')
         length++;
-    return text_copy(arena, entry, length);
+
+    /* Not text_copy(), whose strncpy() a repair at start-up would have to bind for this alone. */
+    char *name = arena_alloc(arena, length + 1);
+    return name ? memcpy(name, entry, length) : "";
 }
 
 size_t environment_length(char *const *environment)

@@ -40,7 +40,7 @@ static bool is_separator(char c)
 }
 
 /* Blanks, quotes and brackets may surround an entry. */
-static bool is_padding(char c)
+static inline bool is_padding(char c)
 {
     return is_blank(c) || c == '"' || c == '\'' || c == '[' || c == ']' || c == '(' || c == ')';
 }
