@@ -68,7 +68,7 @@ int process_read(struct arena *arena, int pid, struct process *process)
                            PROC_SIZE_LIMIT, &maps);
     if (result == -ENOENT || (result == 0 && maps.size == 0))
         return -ESRCH;
-    if (result < 0 || (result = file_read_environment(arena, owner.thread, &environment)) < 0)
+    if (result != 0 || (result = file_read_environment(arena, owner.thread, &environment)) < 0)
         return result;
 
     *process = (struct process){
