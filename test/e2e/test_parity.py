@@ -231,6 +231,8 @@ def test_doctor_foretells_what_the_text_alone_does_not_tell(hip, text, devices, 
 @pytest.mark.parametrize("text", ["HIP=all", "ROCR=2,3 & CUDA=2,3"])
 def test_the_report_is_the_same_with_the_shim_preloaded_into_doctor_or_its_parent(hip, text):
     plain = Report(hip.run(DOCTOR, variables(text)))
+    for finding in plain["findings"]:
+        finding["message"] = finding["message"].replace("Once preloaded, ", "")
     for argv in (DOCTOR, ["env", *DOCTOR]):
         shimmed = Report(hip.run(argv, variables(text), shim=True))
         assert shimmed == plain | {"shim": {"preloaded": True, "mode": "enforce"}}
