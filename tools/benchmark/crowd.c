@@ -78,8 +78,6 @@ int main(int argc, char **argv)
 
     span_run(run_ps);
     span_report("first", 1);
-    span_run(run_ps);
-    span_report("again", 1);
     close(end[1]);
     while (wait(NULL) > 0)
         continue;

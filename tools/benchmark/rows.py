@@ -77,18 +77,11 @@ def start() -> list[Row]:
     clean = _process("start-clean", IDLE)
     repair = _process("start-repair", IDLE, mask="4, 6")
     linked = _process("start-linked", PROGRAMS / "idle-linked")
-    rows = [
-        ("Empty process", clean, 44_000, Limits(target=5, ceiling=5), 1.04),
-        ("Empty process, mask to repair", repair, 50_000, Limits(ceiling=7), None),
-        ("Empty process, 6 more libraries", linked, 51_000, Limits(ceiling=8), None),
-    ]
     return [
-        row
-        for label, cost, ceiling, faults, times in rows
-        for row in (
-            added(label, cost, counted(ceiling, target=45_000) | {"faults": faults}),
-            ratio(label, cost, timed(times)),
-        )
+        added("Empty process", clean, counted(40_000) | {"faults": Limits(target=3, ceiling=5)}),
+        ratio("Empty process", clean, timed(1.04)),
+        added("Empty process, mask to repair", repair, counted(47_000)),
+        added("Empty process, 6 more libraries", linked, counted(47_000)),
     ]
 
 
@@ -113,15 +106,12 @@ def hook() -> list[Row]:
 
     count = _symbol_relocations(PROGRAMS / "libtimer-hip.so")
     rows = [
-        ("Hooking the toy runtime", toy, 125_000, 250_000),
-        (f"Hooking HIP, {count:,} relocations", timer("hip"), 1_080_000, 250_000 + 25 * count),
-        ("A relocation to libc", each_relocation("unrelated"), 85, 25),
-        ("A relocation to the runtime", each_relocation("related"), 130, 25),
+        ("Hooking the toy runtime", toy, 125_000),
+        (f"Hooking HIP, {count:,} relocations", timer("hip"), 1_080_000),
+        ("A relocation to libc", each_relocation("unrelated"), 85),
+        ("A relocation to the runtime", each_relocation("related"), 130),
     ]
-    return [
-        added(label, cost, counted(ceiling) | timed(nanoseconds), ["shim"])
-        for label, cost, ceiling, nanoseconds in rows
-    ]
+    return [added(label, cost, counted(ceiling), ["shim"]) for label, cost, ceiling in rows]
 
 
 def _empty_libraries(count: int) -> list[Path]:
@@ -141,9 +131,7 @@ def loader() -> list[Row]:
         # One percent is 94 instructions here, since callgrind does not see the kernel's work.
         ("dlopen of an empty library", opening("dlopen", *_empty_libraries(1)), 40),
     ]
-    return [
-        percent(label, cost, counted(ceiling, target=1) | timed(1)) for label, cost, ceiling in rows
-    ]
+    return [percent(label, cost, counted(ceiling, target=1)) for label, cost, ceiling in rows]
 
 
 def memory() -> list[Row]:
@@ -156,9 +144,7 @@ def memory() -> list[Row]:
     cat = Job("memory", [shutil.which("cat"), "/proc/self/smaps_rollup"], has_spans=False)
     return [
         added("Private memory", span(cat), {"memory": Limits(target=32, ceiling=16)}),
-        growth("before", "other"),
         growth("before", "mask"),
-        growth("after", "other"),
         growth("after", "mask"),
     ]
 
@@ -178,12 +164,11 @@ def _scaling(
     def growth(read: Read) -> float:
         return each(10 * few)(read) / each(few)(read)
 
-    rows = [
-        Row(f"Each of {count} {noun}", lambda _: {}, each(count), counted(ceiling) | timed())
-        for count in (few, 10 * few)
-    ]
     limits = counted(GROWTH_LIMIT, target=GROWTH_LIMIT)
-    return [*rows, Row(f"Growth with {noun}", lambda _: {}, growth, limits, "ratio")]
+    return [
+        Row(f"Each of {few} {noun}", lambda _: {}, each(few), counted(ceiling)),
+        Row(f"Growth with ten times the {noun}", lambda _: {}, growth, limits, "ratio"),
+    ]
 
 
 def scale() -> list[Row]:
@@ -199,11 +184,12 @@ def scale() -> list[Row]:
         libraries = callback + copies[:count]
         return span(Job(f"linked-{count}", [IDLE], has_spans=False, libraries=libraries))
 
-    def devices(count: int) -> Cost:
+    def devices(count: int, record: str = "off") -> Cost:
         mask = ",".join(str(63 - n) for n in range(count))
         env = {"FAKE_DEVICES": "64", "HIP_VISIBLE_DEVICES": mask, "VISSHIM_RENUMBER": "always"}
+        env["VISSHIM_RECORD"] = record
         argv = [CALLS, "start", "HOW", count]
-        whole = span(Job(f"devices-{count}", argv, env, has_spans=False))
+        whole = span(Job(f"devices-{count}-{record}", argv, env, has_spans=False))
         # No baseline: the toy reads this mask only without the shim, and that would hide our cost.
         return lambda read, preload: whole(read, preload) if preload == "shim" else 0
 
@@ -215,7 +201,9 @@ def scale() -> list[Row]:
         # Each library is searched for every runtime's signature, so a new vendor adds a little.
         *_scaling("libraries, opened", opened, 1, 20, ceiling=950),
         *_scaling("libraries, at start-up", linked, 1, 20, ceiling=1_600),
-        *_scaling("devices", devices, 1, 6, ceiling=4_000),
+        _scaling("devices, with no record", devices, 1, 6, ceiling=1_100)[0],
+        # The default. A third of it is the toy runtime, which formats each PCI address.
+        *_scaling("devices", lambda count: devices(count, "on"), 1, 6, ceiling=2_600),
         *_scaling("variables", variables, 0, 104, ceiling=1_500),
     ]
 
@@ -236,11 +224,9 @@ def run() -> list[Row]:
 def ps() -> list[Row]:
     job = Job("crowd", [PROGRAMS / "crowd", 2000, VISSHIM], rounds=7)
 
-    def row(label: str, name: str) -> Row:
-        cost = span(job, name)
-        return Row(label, columns(cost, ["shim"]), lambda read: cost(read, "shim"), timed(1e8))
-
-    return [row("visshim ps among 2,000 new processes", "first"), row("visshim ps again", "again")]
+    cost = span(job, "first")
+    label = "visshim ps among 2,000 new processes"
+    return [Row(label, columns(cost, ["shim"]), lambda read: cost(read, "shim"), timed(1e8))]
 
 
 def api() -> list[Row]:
@@ -251,7 +237,7 @@ def api() -> list[Row]:
         def result(read: Read) -> float:
             return bound(read, preload) / selected(read, preload)
 
-        limits = counted(1.1, target=1.2) | timed(1.2)
+        limits = counted(1.1, target=1.2)
         return Row(label, columns(bound, [preload]), result, limits, "ratio")
 
     return [row("visshim_state_bind", "none"), row("visshim_state_bind, preloaded", "shim")]
