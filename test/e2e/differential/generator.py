@@ -217,7 +217,8 @@ def generate(runtime, seed):
     for attempt in itertools.count():
         case = as_run(_Writer(runtime, f"{seed} {attempt}").case())
         try:
-            predict(case)
+            if predict(case).is_natural:
+                predict(case, shim=False)
         except Unspecified as reason:
             passed_over[str(reason)] += 1
         else:

@@ -17,11 +17,12 @@ def harm_in(case, product):
     case = as_run(case)
     try:
         expected = predict(case)
+        natural = expected.is_natural and predict(case, shim=False)
     except Unspecified:
         return None
-    if expected.is_natural:
+    if natural:
         tally["also run without the shim"] += 1
-        harm = compare(case, predict(case, shim=False), run_plain(case, expected.would_crash))
+        harm = compare(case, natural, run_plain(case, expected.would_crash))
         if harm:
             return replace(harm, kind=f"the oracle is wrong about the runtime ({harm.kind})")
     return compare(case, expected, run(case, product, expected.would_crash))
