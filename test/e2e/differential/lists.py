@@ -65,6 +65,8 @@ def _two_layers(reading, lower, upper, machine):
             # The upper list would select nothing, so a launcher has narrowed one of the two.
             below, above = set(lower.entries), set(upper.entries)
             if above == below or (above < below and min(below) >= len(below)) or below < above:
+                if max(below) >= len(machine):
+                    raise Unspecified("a double mask names a device that does not exist")
                 reading.findings.add("double-mask")
                 return select(reading, upper if above <= below else lower, machine)
     # A fault in the lower list costs nothing if the upper one does not reach it.
@@ -83,6 +85,8 @@ def read_amd(reading, masks, machine, runtime, inherited):
     if winner == Mask((), "") and runtime == "hip-5.2":
         winner = None if loser else winner
     devices = _two_layers(reading, lower, winner or loser, machine)
+    if HIP in masks and loser and masks[HIP] != loser and "mask-out-of-range" in reading.findings:
+        raise Unspecified("two aliases differ, and one names a device that does not exist")
     if winner and loser:
         other = Reading()
         overruled = _two_layers(other, lower, loser, machine)

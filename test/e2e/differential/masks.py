@@ -43,6 +43,8 @@ class Environment:
 
     def changed(self, *steps):
         masks = self.masks | {step.argument: step.mask for step in steps}
+        if self.is_restored and any((s.argument, s.mask) in self.written.items() for s in steps):
+            raise Unspecified("a script writes the very list that visshim wrote")
         return replace(self, masks={name: mask for name, mask in masks.items() if mask})
 
     def through_shell(self, steps):
@@ -90,9 +92,10 @@ class Environment:
             if has_rank and is_count and set(theirs.entries) - set(ours.entries):
                 return False
             return name != NPU and theirs.entries != ours.entries
-        lists_more = theirs.entries == counted(len(theirs.entries)) and not theirs.is_uuid
-        lists_more &= set(ours.entries) < set(theirs.entries) and ROCR not in self.written
-        return bool(ours.entries) and not lists_more
+        # A longer ROCR_ that keeps our devices at their own numbers only lists more of the machine.
+        keeps_ours = all(theirs.entries[entry : entry + 1] == (entry,) for entry in ours.entries)
+        lists_more = keeps_ours and len(theirs.entries) > len(ours.entries) and not theirs.is_uuid
+        return bool(ours.entries) and (ROCR in self.written or not lists_more)
 
     def _given_way(self):
         masks = dict(self.masks)
@@ -136,6 +139,8 @@ class Environment:
     def _settled(self):
         settled = self._repaired()._given_way()
         if self.allocation and not settled._lists():
+            if settled.repairs and len(self.allocation._lists()) > 1:
+                raise Unspecified("one of the allocation's variables says all, and another is gone")
             restored = settled._writing({n: _clean(m) for n, m in self.allocation._lists().items()})
             return replace(restored, repairs=settled.repairs, is_restored=True, is_touched=True)
         return settled
@@ -193,6 +198,8 @@ class Environment:
             raise Unspecified("a new ROCR_ leaves nothing for the list above it")
         if named <= allowed:
             return reading
+        if "mask-out-of-range" in self._unbounded(_ANY_MACHINE).findings:
+            raise Unspecified("a mask outside the allocation has a second mistake")
         if devices := self._counted_within():
             reading.findings.discard("mask-out-of-range")
             reading.findings.add("mask-relative")

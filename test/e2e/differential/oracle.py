@@ -176,6 +176,8 @@ class _Walker:
                 self.report_once(process, "late-mask")
             elif step.verb != "devices":
                 raise Unspecified("which calls of a static cudart show a late mask")
+        elif "late-mask" in process.reported:
+            raise Unspecified("which calls show a late mask that is then changed back")
         if not process.reading.devices:
             self.call_with_no_device(process, step, key_of(path))
         elif process.is_forked_late and self.case.vendor == "nvidia" and step.verb != "count":
