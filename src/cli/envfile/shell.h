@@ -6,6 +6,7 @@
 /* Bindings that are no variables. */
 #define NAME_ALLEXPORT "=allexport" /* `set -a`. Its `export` is that of every assignment. */
 #define NAME_FUNCTION "=function "  /* Before the name. Its text is the body. */
+#define NAME_READ_ONLY "=readonly " /* Before the name. */
 
 #define DECLARATIONS "export declare typeset local readonly"
 

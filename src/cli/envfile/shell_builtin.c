@@ -13,6 +13,21 @@ bool shell_is_assignment(const char *typed)
     return sign > typed && (*sign == '=' || text_after(sign, "+="));
 }
 
+static const char *read_only_mark(struct reader *reader, const char *name)
+{
+    return text_join(reader->arena, NAME_READ_ONLY, name, "");
+}
+
+/* Such a line fails, and the shell then skips the rest of it. */
+static bool changes_read_only(struct reader *reader, const char *name, int line)
+{
+    if (!name_matters(name) ||
+        !reader_find(reader, reader->now.state, read_only_mark(reader, name)))
+        return false;
+    reader_unread(reader, line, "it changes a variable that an earlier line made read-only");
+    return true;
+}
+
 static struct assignment *assign(struct reader *reader, const char *name, const char *text,
                                  int line, enum syntax syntax, bool exports)
 {
@@ -26,6 +41,8 @@ static struct assignment *assign(struct reader *reader, const char *name, const 
         export = EXPORT_YES;
     else if (export == EXPORT_NO)
         export = all;
+    if (changes_read_only(reader, name, line))
+        text = MARK_UNKNOWN;
     return reader_assign(reader, name, text, line, syntax, export);
 }
 
@@ -90,6 +107,7 @@ static void run_declaration(struct reader *reader, const struct word *command)
 {
     bool is_export = text_equal(command->text, "export");
     bool exports = is_export;
+    bool is_read_only = text_equal(command->text, "readonly");
     bool withdraws = false;
     bool converts = false; /* To a number, an array or another letter case. */
     const struct word *word = command->next;
@@ -102,10 +120,14 @@ static void run_declaration(struct reader *reader, const struct word *command)
         withdraws |= strchr(word->text, *word->text == '+' ? 'x' : 'n') != NULL;
         converts |= strpbrk(word->text, "aAilu") != NULL;
         exports |= strchr(word->text, 'x') != NULL;
+        is_read_only |= strchr(word->text, 'r') != NULL;
     }
     for (; word; word = word->next) {
         struct assignment *made = shell_assign(reader, word, SYNTAX_SHELL, exports);
 
+        if (is_read_only)
+            reader_bind(reader, read_only_mark(reader, name_at(reader, word->text)), NULL,
+                        EXPORT_NO);
         if (made && converts) {
             shell_set_unknown(reader, made->name, word->line);
         } else if (made && withdraws) {
@@ -137,7 +159,7 @@ static void run_unset(struct reader *reader, const struct word *command)
             prefix = NAME_FUNCTION;
         else if (*word->text != '-' && word->text[name_length(word->text)])
             reader_doubt(reader, word->line, "the file does not tell which variables it unsets");
-        else if (*word->text != '-')
+        else if (*word->text != '-' && !changes_read_only(reader, word->text, word->line))
             reader_assign(reader, text_join(reader->arena, prefix, word->text, ""), NULL,
                           word->line, SYNTAX_SHELL, EXPORT_NO);
 }
@@ -195,6 +217,16 @@ static void run_later(struct reader *reader, const struct word *command)
         reader_pass_over(reader, word->line, word->text, "it is a command that runs later");
 }
 
+/* Whether an alias is expanded depends on the shell, so a command of that name is in doubt. */
+static void run_alias(struct reader *reader, const struct word *command)
+{
+    run_later(reader, command);
+    for (const struct word *word = command->next; word; word = word->next)
+        reader_assign(reader,
+                      text_join(reader->arena, NAME_FUNCTION, name_at(reader, word->text), ""),
+                      MARK_UNKNOWN, word->line, SYNTAX_SHELL, EXPORT_NO);
+}
+
 bool shell_run_builtin(struct reader *reader, const struct word *words)
 {
     static const struct {
@@ -207,7 +239,8 @@ bool shell_run_builtin(struct reader *reader, const struct word *words)
         {"set", run_set},
         {"read mapfile readarray getopts let printf", run_read},
         {"source .", run_source},
-        {"alias trap", run_later},
+        {"alias", run_alias},
+        {"trap", run_later},
     };
 
     for (size_t i = 0; i < LENGTH(builtins); i++) {

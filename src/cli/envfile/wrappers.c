@@ -325,6 +325,8 @@ static const struct wrapper wrappers[] = {
     {"taskset flock chrt", NULL, "-w -E", .has_operand = true},
     {"nohup nice ionice setsid stdbuf time xargs numactl strace",
      .with_value = "-n -c -o -e -f -I -P -N -m -C"},
+    {"nsys", "profile launch", "-o --output -t --trace -e -n",
+     .doubts = "-e --env-var -n --inherit-environment"},
     {"conda mamba micromamba", "run", .with_value = "-n --name -p --prefix"},
     {"docker podman apptainer singularity", "build pull push tag login images ps stop rm rmi logs",
      .with_value = "", .follow = follow_no_command},
