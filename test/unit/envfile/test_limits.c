@@ -43,7 +43,7 @@ Test(limits, text_that_multiplies_is_refused)
     expect_refusal(repeated("a: &a x\n", "a: &a [*a, *a, *a, *a]\n", 20, ""), "aliases");
     expect_refusal(repeated("#!/bin/sh\nA=x\n", "A=$A$A\n", 40, ""), "64 MiB");
     expect_refusal(repeated("#!/bin/sh\na", " b", 2 << 20, ""), "64 MiB");
-expect_refusal(repeated("#!/bin/sh\n", "@=0 a\n", 4097, ""), "4,096");
+    expect_refusal(repeated("#!/bin/sh\n", "@=0 a\n", 4097, ""), "4,096");
     cr_expect_eq(read_text(NULL, repeated("#!/bin/sh\n", "@=0 a\n", 4096, "")).environment_count,
                  4096);
 }
