@@ -259,7 +259,9 @@ class Environment:
     def after_run(self, visible):
         """What `visshim run` hands on, and what it makes of the mask."""
         before = self._settled()
-        after = before.with_visible(visible.entries) if visible else before
+        after = before
+        if visible:
+            after = replace(before.with_visible(visible.entries), left_by_run={})
         bounded = after._bounded()
         if (bounded.findings | after._text_findings()) & {*_UNREADABLE, "alias-conflict"}:
             raise Unspecified("run records a mask whose meaning is in doubt")
