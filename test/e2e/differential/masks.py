@@ -101,7 +101,8 @@ class Environment:
         masks = dict(self.masks)
         ours = {name: mask for name, mask in self.written.items() if masks.get(name) == mask}
         theirs = {name: mask for name, mask in self._lists().items() if name not in ours}
-        if self.is_restored and {*theirs.values()} & {*ours.values()}:
+        repeats_ours = any(mask in ours.values() for mask in theirs.values())
+        if repeats_ours and (self.is_restored or len(theirs) > 1):
             raise Unspecified("a script writes the very list that visshim wrote")
         if ROCR in self.written and ROCR not in masks and HIP in ours:
             if ours[HIP] in theirs.values():
