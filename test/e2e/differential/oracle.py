@@ -171,6 +171,8 @@ class _Walker:
         if process.is_forked_late and process.reading.devices:
             self.report_once(process, "forked")
         if process.environment.differs_from(process.reading):
+            if process.environment.is_restored:
+                raise Unspecified("a late change to a mask that visshim has put back")
             # The count that ends each process shows it, unless a static cudart answers that itself.
             if self.case.runtime != "cuda-static":
                 self.report_once(process, "late-mask")
