@@ -90,8 +90,8 @@ def read_amd(reading, masks, machine, runtime, inherited):
     if winner and loser:
         other = Reading()
         overruled = _two_layers(other, lower, loser, machine)
-        if "double-mask" in other.findings and set(devices) - set(overruled):
-            raise Unspecified("whether an alias that is overruled has its double mask undone")
+        if lower and other.findings and overruled and set(devices) - set(overruled):
+            raise Unspecified("an alias that is overruled has a mistake of its own")
         is_meant = overruled or (not loser.entries and loser != inherited.get(CUDA))
         counts_winner = loser.entries == counted(len(winner.entries))
         if is_meant and not counts_winner and set(devices) - set(overruled):
