@@ -243,6 +243,14 @@ Test(allocation, a_job_that_sees_more_than_its_scheduler_states_is_reported)
                 "mask-widened", "one cause");
 }
 
+Test(allocation, a_device_that_does_not_exist_widens_nothing_even_below_the_starting_mask)
+{
+    EXPECT_TEXT(
+        RUN(.environment = ENVIRONMENT(HIP "=1,9"), .set_in_main = &(struct edit){HIP, "1,8", NULL})
+            ->codes,
+        "mask-out-of-range", "1,8");
+}
+
 Test(allocation, a_child_without_a_mask_starts_with_the_allocation_in_its_environment)
 {
     static const char *const lost[] = {NULL, "all"};

@@ -143,8 +143,9 @@ struct mask check_request(const struct check *check, const struct mask_request *
     }
 
     /* With two devices, `0,1,2,3` does not leave `0,1`: a list ends at a missing device. */
-    int inside = !is_limit && given->has_names ? count_inside(wanted, given)
-                                               : mask_count_before_doubt(wanted, given);
+    bool waits_for_count = !is_limit && (given->has_names || (wanted->limits && !asked->option));
+    int inside =
+        waits_for_count ? count_inside(wanted, given) : mask_count_before_doubt(wanted, given);
     int device_count = check->machine->device_count;
     if (inside >= 0 && device_count && mask_to_physical(wanted, inside) >= device_count)
         return *wanted;
