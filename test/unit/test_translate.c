@@ -75,6 +75,7 @@ static const struct function *row_of(const char *symbol)
 
 static void enter(const char *symbol, const uintptr_t *arguments)
 {
+    arena_release(&call.arena); /* Some tests look only at the way in. */
     memset(&call, 0xa5, sizeof(call));
     memcpy(call.arguments, arguments, sizeof(call.arguments));
     call.target = NULL;
