@@ -92,7 +92,7 @@ def read_amd(reading, masks, machine, runtime, inherited):
         overruled = _two_layers(other, lower, loser, machine)
         if lower and other.findings and overruled and set(devices) - set(overruled):
             raise Unspecified("an alias that is overruled has a mistake of its own")
-        is_meant = overruled or (not loser.entries and loser != inherited.get(CUDA))
+        is_meant = loser.entries or loser != inherited.get(CUDA)
         counts_winner = loser.entries == counted(len(winner.entries))
         if is_meant and not counts_winner and set(devices) - set(overruled):
             reading.findings.add("alias-conflict")

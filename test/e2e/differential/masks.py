@@ -77,7 +77,7 @@ class Environment:
             if mask.flaw in ("mask-spelling", "mask-duplicate"):
                 masks[name] = None if mask.entries is None else Mask(mask.entries)
                 repairs[name] = mask.flaw, masks[name]
-                if mask.entries:
+                if mask.entries and (name != ROCR or written.get(name) != masks[name]):
                     written.pop(name, None)
         masks = {name: mask for name, mask in masks.items() if mask}
         is_touched = self.is_touched or bool(repairs)

@@ -236,7 +236,12 @@ class _Walker:
             )
         else:
             process = _Process(key_of(path), parent.environment.at_start())
-        self.run(process, step.body, path)
+        try:
+            self.run(process, step.body, path)
+        except _Refusal:
+            if "late-mask" in parent.reported:
+                raise Unspecified("a job ends before the count that shows a late mask") from None
+            raise
 
     def run(self, process, steps, path):
         for _ in self.block(process, process.main, steps, path):
