@@ -66,7 +66,8 @@ static bool rank_lacks_list(struct arena *arena, const struct vendor *vendor,
 
 /*
  * Detecting the vendor takes some 700 system calls. A plain `visshim run` needs it only if the
- * inherited mask would be refused or rewritten for some vendor.
+ * inherited mask would be refused or rewritten for some vendor, or if it is inside another, whose
+ * allocation may not cover that vendor.
  */
 static bool vendor_matters(struct arena *arena, char *const *environment)
 {
@@ -75,6 +76,8 @@ static bool vendor_matters(struct arena *arena, char *const *environment)
 
     if (!environment_masks(arena, environment))
         return false;
+    if (environment_get(environment, ALLOCATION_VARIABLE))
+        return true;
     FOR_EACH_VENDOR (vendor) {
         inputs.vendor = vendor;
         if (mask_plan_predict(arena, &inputs, &plan) < 0 || plan.settings.vendor ||

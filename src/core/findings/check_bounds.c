@@ -146,8 +146,10 @@ struct mask check_request(const struct check *check, const struct mask_request *
     bool waits_for_count = !is_limit && (given->has_names || (wanted->limits && !asked->option));
     int inside =
         waits_for_count ? count_inside(wanted, given) : mask_count_before_doubt(wanted, given);
+    struct mask numbers = bounds_as_numbers(arena, given, check->machine);
+    int leaves_at = waits_for_count ? inside : mask_count_before_doubt(wanted, &numbers);
     int device_count = check->machine->device_count;
-    if (inside >= 0 && device_count && mask_to_physical(wanted, inside) >= device_count)
+    if (leaves_at >= 0 && device_count && mask_to_physical(wanted, leaves_at) >= device_count)
         return *wanted;
     /* Intel's OpenCL and SYCL are never counted, so the answer cannot wait for a count. */
     if (vendor_has_handles(check->vendor) && inside > 0 && acts && !asked->option) {

@@ -237,10 +237,12 @@ static struct meant work_out(const struct check *check, char *const *environment
             mask_is_readable(&layers->lower) ? layers_variable(layers) : vendor->lower_variable);
     if (!meant.advice)
         fit_lower(&meant);
-    if (!meant.advice && is_physical)
+    if (!meant.advice && is_physical) {
         fit_count(&meant, count);
-    if (!meant.advice && is_physical)
-        fit_bounds(&meant);
+        /* Advice to choose among the machine's devices is wrong where a limit is narrower. */
+        if (!meant.advice || check->plan->bounds.kind != BOUNDS_INHERITED)
+            fit_bounds(&meant);
+    }
     fit_runtime(&meant);
     return meant;
 }

@@ -5,6 +5,7 @@ import pytest
 from e2e.differential.case import (
     ASCEND,
     CUDA,
+    HIP,
     NPU,
     ROCR,
     Case,
@@ -48,6 +49,7 @@ def test_a_generated_job_gives_the_oracle_s_answer(runtime, seeds):
 
 LIST = Step("devices")
 UNMASK = Step("env", body=(Step("unsetenv", ASCEND), Step("unsetenv", NPU)))
+RUN = visshim_run()
 HIDE_ALL = Step("run", mask=Mask((), "none"))
 
 #: Jobs that long runs have flagged, with their devices and findings.
@@ -61,6 +63,13 @@ RARE = {
         Case("cuda", 4, (export(CUDA, 0, spelling="uuid"),), (),
              (export(CUDA, 0, 4, spelling="uuid"), LIST)),
         "0", {"mask-out-of-range"}),
+    "a number that no device has does not leave an allocation of UUIDs": (
+        Case("cuda", 4, (export(CUDA, 3, spelling="uuid"),), (RUN,), (export(CUDA, 3, 5), LIST)),
+        "3", {"mask-out-of-range"}),
+    "an inner run records a mask that the outer one had no reason to": (
+        Case("hip-5.2", 4, (export(NPU, 1),), (RUN, Step("env", body=(export(HIP, 0),)), RUN),
+             (Step("unsetenv", HIP), LIST)),
+        "0", {"outside-allocation"}),
     "a launcher's variable does not replace a restored mask": (
         Case("ascend", 4, (), (visshim_run(3), UNMASK), (export(NPU, 2, 0), LIST)),
         "3", {"outside-allocation"}),
