@@ -50,7 +50,7 @@
 extern "C" {
 #endif
 
-/** The library's version, such as "0.2.0". */
+/** The library's version, such as "0.3.0". */
 const char *visshim_version(void);
 
 /** 1 if libvisshim.so is loaded into this process, else 0. */

@@ -21,11 +21,14 @@ static struct layers read_changed(struct arena *arena, const struct layers *now,
 {
     const struct vendor *vendor = now->vendor;
     struct edit *unchanged = NULL;
+    /* Without the lower mask that it counted in, the same list means other devices. */
+    bool has_lost_lower = base->lower.limits && !now->lower.limits;
 
     FOR_EACH_VARIABLE (alias, vendor) {
         const struct mask *mask = layers_alias(now, alias);
+        bool is_same = !has_lost_lower && mask_equal(mask, layers_alias(base, alias));
 
-        if (mask_equal(mask, layers_alias(base, alias)) || mask_equal(mask, &base->devices))
+        if (mask->limits && (is_same || mask_equal(mask, &base->devices)))
             edits_set(arena, &unchanged, alias->name, NULL);
     }
     if (vendor->lower_variable &&

@@ -177,7 +177,8 @@ class Environment:
         base, named = self.counted_in, self._named()
         if self.case.setting("VISSHIM_MASKS") == "physical" or self._has_uuids():
             return None
-        if self._lists().items() <= self.left_by_run.items():
+        has_lost_lower = ROCR in self.left_by_run and ROCR not in self._lists()
+        if self._lists().items() <= self.left_by_run.items() and not has_lost_lower:
             return None
         if any(base[entry] != entry for entry in self.allocation._named() if entry < len(base)):
             return None  # That number could be read both ways.

@@ -70,6 +70,14 @@ RARE = {
         Case("hip-5.2", 4, (export(NPU, 1),), (RUN, Step("env", body=(export(HIP, 0),)), RUN),
              (Step("unsetenv", HIP), LIST)),
         "0", {"outside-allocation"}),
+    "a list is new once the lower mask that it counted in is gone": (
+        Case("hip-5.2", 8, (export(ROCR, 0, 2), export(HIP, 0, 1)),
+             (RUN, Step("env", body=(Step("unsetenv", ROCR),))), (LIST,)),
+        "0,2", {"mask-relative"}),
+    "an alias that says all is reported beside a counted mask": (
+        Case("hip-5.2", 8, (), (visshim_run(7), Step("env", body=(export(HIP, 0),))),
+             (Step("setenv", CUDA, Mask(None)), LIST)),
+        "7", {"mask-relative", "mask-spelling"}),
     "a launcher's variable does not replace a restored mask": (
         Case("ascend", 4, (), (visshim_run(3), UNMASK), (export(NPU, 2, 0), LIST)),
         "3", {"outside-allocation"}),
