@@ -90,7 +90,8 @@ def read_amd(reading, masks, machine, runtime, inherited):
     if winner and loser:
         other = Reading()
         overruled = _two_layers(other, lower, loser, machine)
-        if lower and other.findings and overruled and set(devices) - set(overruled):
+        is_unclear = (lower and overruled) or set(winner.entries) <= set(loser.entries)
+        if other.findings and is_unclear and set(devices) - set(overruled):
             raise Unspecified("an alias that is overruled has a mistake of its own")
         is_meant = loser.entries or loser != inherited.get(CUDA)
         counts_winner = loser.entries == counted(len(winner.entries))

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field, replace
 
-from e2e.differential.case import CUDA, HIP, NPU, ROCR, VARIABLES, Case, Mask, Unspecified
+from e2e.differential.case import ASCEND, CUDA, HIP, NPU, ROCR, VARIABLES, Case, Mask, Unspecified
 from e2e.differential.lists import Reading, counted, read_amd, read_ascend, select
 
 #: The findings that leave no doubt about the devices that are meant.
@@ -38,12 +38,17 @@ class Environment:
     """The devices of the innermost `run`, within which a mask is counted."""
     left_by_run: dict = field(default_factory=dict)
     """The masks that the innermost `run` handed on. They are physical, and are never counted."""
+    seen_by_run: dict = field(default_factory=dict)
+    """Every vendor's masks at the first `run`. One that is removed may be put back."""
     inherited: "Environment | None" = None
     """The variables that this process started with."""
 
     def changed(self, *steps):
         masks = self.masks | {step.argument: step.mask for step in steps}
-        if self.is_restored and any((s.argument, s.mask) in self.written.items() for s in steps):
+        gone = self.seen_by_run.keys() - self.masks.keys() - set(VARIABLES[self.case.vendor])
+        restored = {name: self.seen_by_run[name] for name in gone}
+        restored |= self.written if self.is_restored else {}
+        if any((step.argument, step.mask) in restored.items() for step in steps):
             raise Unspecified("a script writes the very list that visshim wrote")
         return replace(self, masks={name: mask for name, mask in masks.items() if mask})
 
@@ -177,7 +182,7 @@ class Environment:
         base, named = self.counted_in, self._named()
         if self.case.setting("VISSHIM_MASKS") == "physical" or self._has_uuids():
             return None
-        has_lost_lower = ROCR in self.left_by_run and ROCR not in self._lists()
+        has_lost_lower = {ROCR, ASCEND} & (self.left_by_run.keys() - self._lists().keys())
         if self._lists().items() <= self.left_by_run.items() and not has_lost_lower:
             return None
         if any(base[entry] != entry for entry in self.allocation._named() if entry < len(base)):
@@ -200,6 +205,8 @@ class Environment:
             raise Unspecified("a new ROCR_ leaves nothing for the list above it")
         if named <= allowed:
             return reading
+        if max(allowed, default=-1) > min(named - allowed) >= self.case.installed:
+            raise Unspecified("both the allocation and the mask name devices that do not exist")
         if "mask-out-of-range" in self._unbounded(_ANY_MACHINE).findings:
             raise Unspecified("a mask outside the allocation has a second mistake")
         if devices := self._counted_within():
@@ -281,6 +288,7 @@ class Environment:
             reading.findings.add("mask-widened")
         if "mask-relative" in reading.findings:
             after = after._showing(after._counted_within(), after._lists())
+        after = replace(after, seen_by_run=self.seen_by_run or after.masks)
         if not after._lists():
             return after, reading
         allocation = self.allocation or after
