@@ -81,13 +81,20 @@ static void restore_allocation(struct repair *repair)
 
     /* The host's name costs system calls, so it is compared only once a mask is missing. */
     (void)allocation_read(arena, repair->environment, NULL, &recorded);
-    for (; recorded && *recorded; recorded++) {
-        const char *name = entry_name(arena, *recorded);
+    for (char *const *entry = recorded; entry && *entry; entry++) {
+        const char *name = entry_name(arena, *entry);
         const struct vendor *reader = vendor_reading(name);
-        struct mask mask = mask_parse(arena, entry_value(*recorded, name), reader);
+        struct mask mask = mask_parse(arena, entry_value(*entry, name), reader);
 
-        if (reader && mask.limits && !mask.flaws && needs_restoring(repair, name))
-            edits_set(arena, &missing, name, mask_value(arena, &mask, reader));
+        if (!reader || !mask.limits || mask.flaws || !needs_restoring(repair, name))
+            continue;
+
+        /* A launcher's alias that had narrowed this variable is not put back, so its list is. */
+        const struct vendor *present = present_reader(repair, name);
+        struct layers given = layers_read(arena, present ? present : reader, recorded);
+        if (given.winner && given.winner->kind == VARIABLE_LAUNCHERS)
+            mask = given.upper;
+        edits_set(arena, &missing, name, mask_value(arena, &mask, reader));
     }
     if (!missing || allocation_read(arena, repair->environment, repair->machine, &recorded) != 0)
         return;

@@ -78,6 +78,9 @@ RARE = {
         Case("hip-5.2", 8, (), (visshim_run(7), Step("env", body=(export(HIP, 0),))),
              (Step("setenv", CUDA, Mask(None)), LIST)),
         "7", {"mask-relative", "mask-spelling"}),
+    "a restored mask is as narrow as a launcher's variable had made it": (
+        Case("ascend", 8, (export(ASCEND, 2, 3), export(NPU, 3)), (RUN, UNMASK), (LIST,)),
+        "3", {"outside-allocation"}),
     "a launcher's variable does not replace a restored mask": (
         Case("ascend", 4, (), (visshim_run(3), UNMASK), (export(NPU, 2, 0), LIST)),
         "3", {"outside-allocation"}),
