@@ -21,12 +21,13 @@ static struct layers read_changed(struct arena *arena, const struct layers *now,
 {
     const struct vendor *vendor = now->vendor;
     struct edit *unchanged = NULL;
-    /* Without the lower mask that it counted in, the same list means other devices. */
-    bool has_lost_lower = base->lower.limits && !now->lower.limits;
+    /* Once the mask that it counted in, or that overruled it, is gone, a list has a new meaning. */
+    bool has_lost_one = (base->lower.limits && !now->lower.limits) ||
+                        (base->winner && !layers_alias(now, base->winner)->limits);
 
     FOR_EACH_VARIABLE (alias, vendor) {
         const struct mask *mask = layers_alias(now, alias);
-        bool is_same = !has_lost_lower && mask_equal(mask, layers_alias(base, alias));
+        bool is_same = !has_lost_one && mask_equal(mask, layers_alias(base, alias));
 
         if (mask->limits && (is_same || mask_equal(mask, &base->devices)))
             edits_set(arena, &unchanged, alias->name, NULL);

@@ -147,7 +147,10 @@ class Environment:
         if self.allocation and not settled._lists():
             if settled.repairs and len(self.allocation._lists()) > 1:
                 raise Unspecified("one of the allocation's variables says all, and another is gone")
-            restored = settled._writing({n: _clean(m) for n, m in self.allocation._lists().items()})
+            lists = self.allocation._lists()
+            if lists.keys() == {ASCEND, NPU}:  # A launcher's variable is not put back.
+                lists = {ASCEND: Mask(self.allocation._named())}
+            restored = settled._writing({name: _clean(mask) for name, mask in lists.items()})
             return replace(restored, repairs=settled.repairs, is_restored=True, is_touched=True)
         return settled
 
@@ -182,8 +185,7 @@ class Environment:
         base, named = self.counted_in, self._named()
         if self.case.setting("VISSHIM_MASKS") == "physical" or self._has_uuids():
             return None
-        has_lost_lower = {ROCR, ASCEND} & (self.left_by_run.keys() - self._lists().keys())
-        if self._lists().items() <= self.left_by_run.items() and not has_lost_lower:
+        if self._lists() == self.left_by_run:
             return None
         if any(base[entry] != entry for entry in self.allocation._named() if entry < len(base)):
             return None  # That number could be read both ways.
