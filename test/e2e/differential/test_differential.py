@@ -81,6 +81,10 @@ RARE = {
     "a restored mask is as narrow as a launcher's variable had made it": (
         Case("ascend", 8, (export(ASCEND, 2, 3), export(NPU, 3)), (RUN, UNMASK), (LIST,)),
         "3", {"outside-allocation"}),
+    "a list is new once the mask that overruled it is gone": (
+        Case("ascend", 2, (export(ASCEND, 1), export(NPU, 0)),
+             (RUN, Step("env", body=(Step("unsetenv", ASCEND),))), (LIST,)),
+        "1", {"alias-obeyed", "mask-relative"}),
     "a launcher's variable does not replace a restored mask": (
         Case("ascend", 4, (), (visshim_run(3), UNMASK), (export(NPU, 2, 0), LIST)),
         "3", {"outside-allocation"}),
