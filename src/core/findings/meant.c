@@ -239,7 +239,7 @@ static struct meant work_out(const struct check *check, char *const *environment
         fit_lower(&meant);
     if (!meant.advice && is_physical) {
         fit_count(&meant, count);
-        /* Advice to choose among the machine's devices is wrong where a limit is narrower. */
+        /* "Choose from devices 0 to 3" is wrong advice for a job that was given only device 3. */
         if (!meant.advice || check->plan->bounds.kind != BOUNDS_INHERITED)
             fit_bounds(&meant);
     }

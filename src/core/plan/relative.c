@@ -21,7 +21,7 @@ static struct layers read_changed(struct arena *arena, const struct layers *now,
 {
     const struct vendor *vendor = now->vendor;
     struct edit *unchanged = NULL;
-    /* Once the mask that it counted in, or that overruled it, is gone, a list has a new meaning. */
+    /* HIP="0,1" over ROCR="4,6" means other devices once ROCR is unset, so it counts as changed. */
     bool has_lost_one = (base->lower.limits && !now->lower.limits) ||
                         (base->winner && !layers_alias(now, base->winner)->limits);
 

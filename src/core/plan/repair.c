@@ -89,7 +89,7 @@ static void restore_allocation(struct repair *repair)
         if (!reader || !mask.limits || mask.flaws || !needs_restoring(repair, name))
             continue;
 
-        /* A launcher's alias that had narrowed this variable is not put back, so its list is. */
+        /* ASCEND_RT="2,3" with NPU="3" comes back as ASCEND_RT="3", since NPU is not put back. */
         const struct vendor *present = present_reader(repair, name);
         struct layers given = layers_read(arena, present ? present : reader, recorded);
         if (given.winner && given.winner->kind == VARIABLE_LAUNCHERS)
