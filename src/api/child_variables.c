@@ -104,7 +104,7 @@ static bool inherit(visshim_variables *list, const char *name)
     const char *value = getenv(name);
 
     if (value)
-        edits_set(&list->arena, &list->edits, name, text_copy(&list->arena, value, strlen(value)));
+        edits_set(&list->arena, &list->edits, name, text_duplicate(&list->arena, value));
     return value != NULL;
 }
 

@@ -84,7 +84,7 @@ static bool counts_an_earlier_mask(struct arena *arena, const struct session *se
 
 static void take_runtime_numbering(struct arena *arena, struct session *session, int count)
 {
-    const char *mask = layers_describe(arena, session->vendor, &session->plan.layers);
+    const char *mask = layers_describe(arena, &session->plan.layers);
 
     session->late = true;
     session->numbering = (struct numbering){.count = count, .runtime_count = count};
@@ -93,7 +93,7 @@ static void take_runtime_numbering(struct arena *arena, struct session *session,
                      text_format(arena,
                                  "the mask was changed to %s, but the runtime shows %d device%s: "
                                  "it seems to have been initialised before, and keeps those",
-                                 mask ? mask : "no limit", count, count == 1 ? "" : "s"),
+                                 mask ? mask : "no limit", count, plural(count)),
                      "set it before the program starts, or before it first calls the runtime");
 }
 
@@ -138,7 +138,7 @@ static int start(struct arena *arena, struct session *session, const char *name)
 
     bool was_loaded = !*is_ours;
     if (location.path)
-        location.path = text_copy(arena, location.path, strlen(location.path));
+        location.path = text_duplicate(arena, location.path);
     int status = make_plan(arena, session, name, find_neighbours(&locator, session->vendor),
                            !was_loaded && !visshim_preload_active());
     if (status < 0 || (status = arena_status(&scratch)) < 0 ||
@@ -181,7 +181,7 @@ static void start_and_publish(const visshim_platform *platform)
     if (!session)
         return;
     *session = (struct session){.vendor = platform->vendor, .starter = getpid()};
-    session->status = start(&arena, session, text_join(&arena, platform->name, "", ""));
+    session->status = start(&arena, session, text_duplicate(&arena, platform->name));
 
     const struct finding *failure =
         earlier ? findings_find(earlier->findings, FINDING_RUNTIME_ERROR) : NULL;
@@ -215,7 +215,8 @@ static void look_for_changes(struct session *session)
 
     const char *name = mask_plan_changed_variable(&arena, &typed, environ);
     if (session->starter != getpid() && !session->later[FINDING_FORKED])
-        finding_forked(&arena, &finding, "visshim's API");
+        finding_for_call(&arena, &finding,
+                         &(struct faulty_call){FINDING_FORKED, .function = "visshim's API"});
     else if (name)
         finding_late_mask(&arena, &finding, &session->plan, name, environment_get(environ, name),
                           "the program", session->runtime.api->count_function);
@@ -261,6 +262,8 @@ void session_note_bad_index(struct session *session, const char *function, int l
     if (session->late)
         plan.layers = (struct layers){.vendor = session->vendor};
     if (plan.settings.mode != MODE_OFF)
-        finding_bad_ordinal(&arena, &finding, &plan, &session->numbering, function, logical);
+        finding_for_call(&arena, &finding,
+                         &(struct faulty_call){FINDING_BAD_ORDINAL, &plan, &session->numbering,
+                                               .function = function, .number = logical});
     keep(session, &arena, finding);
 }

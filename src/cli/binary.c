@@ -134,7 +134,7 @@ static const char *read_dynamic(struct elf_reader *reader, struct section table)
         const char *text = elf_strptr(reader->elf, table.strings, entry.d_un.d_val);
         if (!text || (entry.d_tag == DT_NEEDED && strnlen(text, PATH_MAX) == PATH_MAX))
             return damaged;
-        *field = text_copy(reader->arena, text, strlen(text));
+        *field = text_duplicate(reader->arena, text);
     }
     /* Older linkers do not mark a position-independent program. */
     binary->is_program |= binary->interpreter && !binary->soname;

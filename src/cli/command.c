@@ -12,18 +12,6 @@ enum {
 
 struct invocation this_invocation;
 
-void guess_consider(struct guess *guess, const char *name)
-{
-    size_t length = strlen(guess->typed);
-    bool is_prefix = length >= 3 && strncasecmp(name, guess->typed, length) == 0;
-    int distance = is_prefix ? 1 : text_distance(guess->typed, name);
-
-    if (distance > (length > 4 ? 2 : 1) || (guess->nearest && distance >= guess->distance))
-        return;
-    guess->nearest = name;
-    guess->distance = distance;
-}
-
 int command_fail(const struct invocation *invocation, const char *format, ...)
 {
     va_list arguments;
@@ -49,20 +37,25 @@ void *must_copy(struct arena *arena, const void *item, size_t size)
     return memcpy(must_alloc(arena, 1, size), item, size);
 }
 
-const struct vendor *command_vendor(const struct invocation *invocation, const char *name)
+int command_keyword(const struct invocation *invocation, const char *kind, const char *keywords,
+                    const char *typed)
 {
     struct arena *arena = invocation->arena;
-    const struct vendor *found = vendor_find(name);
-    const struct vendor *nearest = vendor_nearest(name);
-    const char *names = "";
+    int position = keywords_find(keywords, typed);
+    const char *nearest = keywords_nearest(arena, keywords, typed);
 
-    if (found)
-        return found;
-    FOR_EACH_VENDOR (vendor)
-        names = text_join(arena, names, *names ? ", " : "use one of ", vendor->name);
-    command_fail(invocation, "unknown vendor \"%s\"; %s", text_escape(arena, name),
-                 nearest ? text_join(arena, "did you mean ", nearest->name, "?") : names);
-    return NULL;
+    if (position < 0)
+        command_fail(invocation, "unknown %s \"%s\"; %s", kind, text_escape(arena, typed),
+                     nearest
+                         ? text_join(arena, "did you mean ", nearest, "?")
+                         : text_join(arena, "use one of ", keywords_describe(arena, keywords), ""));
+    return position;
+}
+
+const struct vendor *command_vendor(const struct invocation *invocation, const char *name)
+{
+    return command_keyword(invocation, "vendor", registry_names, name) < 0 ? NULL
+                                                                           : vendor_find(name);
 }
 
 int command_seconds(const struct invocation *invocation, int flag, int *milliseconds)

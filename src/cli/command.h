@@ -2,7 +2,7 @@
 #pragma once
 
 #include "registry/registry.h"
-#include "util/text.h"
+#include "util/keywords.h"
 
 enum {
     STATUS_FINDINGS = 1,
@@ -79,6 +79,11 @@ void *must_alloc(struct arena *arena, size_t count, size_t size);
 /** A copy of the @p size bytes at @p item, in the same way. */
 void *must_copy(struct arena *arena, const void *item, size_t size);
 
+/** The position of @p typed in @p keywords; or -1, once it has said that this @p kind is unknown.
+ */
+int command_keyword(const struct invocation *invocation, const char *kind, const char *keywords,
+                    const char *typed);
+
 /** The vendor called @p name. If there is none, says so, with the nearest name, and gives NULL. */
 const struct vendor *command_vendor(const struct invocation *invocation, const char *name);
 
@@ -88,12 +93,3 @@ int command_seconds(const struct invocation *invocation, int flag, int *millisec
 /** The same for @p typed, which was given in @p source: a flag or a variable. */
 int command_read_seconds(const struct invocation *invocation, const char *source, const char *typed,
                          int *milliseconds);
-
-/** Finds the name that a mistyped word was meant to be. Start from `{.typed = word}`. */
-struct guess {
-    const char *typed;
-    const char *nearest; /**< NULL while no name is close. */
-    int distance;
-};
-
-void guess_consider(struct guess *guess, const char *name);

@@ -95,7 +95,7 @@ static bool try_path(const struct library_search *search, struct elf_file *libra
     if (!path || elf_file_read(search->arena, path, BINARY_CONSTANTS, &binary, &problem) < 0 ||
         binary.architecture != search->file->binary.architecture)
         return false;
-    library->path = text_join(search->arena, path, "", "");
+    library->path = text_duplicate(search->arena, path);
     library->binary = binary;
     return true;
 }

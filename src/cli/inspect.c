@@ -8,7 +8,6 @@
 #include "cli/elf_file.h"
 #include "cli/json.h"
 #include "cli/output.h"
-#include "cli/shellword.h"
 #include "core/plan/plan.h"
 #include "registry/signature.h"
 
@@ -164,7 +163,7 @@ static void check_callback(struct arena *arena, struct inspection *inspection)
                     "the shim can miss it when a program loads it with dlopen",
                     text_escape(arena, runtime->path)),
                 text_format(arena, "export LD_PRELOAD=\"$LD_PRELOAD\":%s",
-                            shell_word_quote(arena, runtime->path, true)));
+                            text_shell_word(arena, runtime->path)));
     }
 }
 

@@ -68,21 +68,31 @@ static int print_help(const struct invocation *invocation)
     return 0;
 }
 
+/* The names of the command's flags, or those of all commands, for util/keywords.h. */
+static const char *names_in(struct arena *arena, const struct command *command)
+{
+    const char *names = "";
+
+    if (command) {
+        FOR_EACH_FLAG (flag, command)
+            names = text_join(arena, names, flag->name, "|");
+    } else {
+        FOR_EACH (each, commands)
+            names = text_join(arena, names, (*each)->name, "|");
+    }
+    return text_join(arena, names, "help|version", "");
+}
+
 static int fail_unknown_flag(const struct invocation *invocation, const char *typed)
 {
-    const struct command *command = invocation->command;
-    struct guess guess = {.typed = typed + strspn(typed, "-")};
-    const char *shown = text_escape(invocation->arena, typed);
+    struct arena *arena = invocation->arena;
+    const char *nearest =
+        keywords_nearest(arena, names_in(arena, invocation->command), typed + strspn(typed, "-"));
 
-    FOR_EACH_FLAG (flag, command)
-        guess_consider(&guess, flag->name);
-    guess_consider(&guess, "help");
-    guess_consider(&guess, "version");
-    if (guess.nearest)
-        return command_fail(invocation, "unknown option %s; did you mean --%s?", shown,
-                            guess.nearest);
-    return command_fail(invocation, "unknown option %s; see visshim %s --help", shown,
-                        command->name);
+    return command_fail(
+        invocation, "unknown option %s; %s", text_escape(arena, typed),
+        nearest ? text_join(arena, "did you mean --", nearest, "?")
+                : text_join(arena, "see visshim ", invocation->command->name, " --help"));
 }
 
 static const struct flag *find_flag(const struct command *command, const char *name)
@@ -185,21 +195,17 @@ static int run(struct arena *arena, const struct command *command, char **argume
 /* @p kind is what the help calls a value, such as FILE or auto|rank|INDEX. */
 static void offer_values(const char *kind)
 {
-    if (text_equal(kind, "FILE")) {
-        puts(":files");
-    } else if (text_equal(kind, "PID")) {
-        puts(":pids");
-    } else if (text_equal(kind, "CODE")) {
-        for (enum finding_code code = 0; code < FINDING_CODE_COUNT; code++)
-            puts(finding_name(code));
-    } else if (text_after(kind, "VENDOR")) {
-        FOR_EACH_VENDOR (vendor)
-            printf("%s%s\n", vendor->name, strchr(kind, ':') ? ":" : "");
-    } else {
-        for (size_t length; (length = strcspn(kind, "|")); kind += length + (kind[length] == '|'))
-            if (*kind >= 'a' && *kind <= 'z')
-                printf("%.*s\n", (int)length, kind);
-    }
+    const char *ending = strchr(kind, ':') ? ":" : "";
+
+    if (text_equal(kind, "FILE") || text_equal(kind, "PID"))
+        puts(*kind == 'F' ? ":files" : ":pids");
+    else if (text_equal(kind, "CODE"))
+        kind = FINDING_NAMES;
+    else if (text_after(kind, "VENDOR"))
+        kind = registry_names;
+    for (size_t length; (length = strcspn(kind, "|")); kind += length + (kind[length] == '|'))
+        if (*kind >= 'a' && *kind <= 'z')
+            printf("%.*s%s\n", (int)length, kind, ending);
 }
 
 /* Bash passes --mode=warn as three words. */
@@ -282,18 +288,13 @@ static const struct command *find_command(const char *name)
 
 static int fail_unknown(struct arena *arena, const char *typed)
 {
-    struct guess guess = {.typed = typed + strspn(typed, "-")};
-
-    FOR_EACH (command, commands)
-        guess_consider(&guess, (*command)->name);
-    guess_consider(&guess, "help");
-    guess_consider(&guess, "version");
+    const char *nearest =
+        keywords_nearest(arena, names_in(arena, NULL), typed + strspn(typed, "-"));
 
     fprintf(stderr, "visshim: unknown %s \"%s\"; ", *typed == '-' ? "option" : "command",
             text_escape(arena, typed));
-    if (guess.nearest)
-        fprintf(stderr, "did you mean %s%s?\n", find_command(guess.nearest) ? "" : "--",
-                guess.nearest);
+    if (nearest)
+        fprintf(stderr, "did you mean %s%s?\n", find_command(nearest) ? "" : "--", nearest);
     else
         fprintf(stderr, "see visshim --help\n");
     return STATUS_TROUBLE;

@@ -36,7 +36,6 @@ envfile_sources = files(
   'envfile/word.c',
   'envfile/wrappers.c',
   'envfile/yaml.c',
-  'shellword.c',
 )
 binary_sources = files('binary.c')
 
@@ -46,7 +45,6 @@ cli_sources = files(
   'doctor/device_order.c',
   'doctor/devices.c',
   'doctor/doctor.c',
-  'doctor/explain.c',
   'doctor/file_case.c',
   'doctor/file_report.c',
   'doctor/history.c',

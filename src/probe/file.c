@@ -107,7 +107,7 @@ const char **files_matching(struct arena *arena, const char *format, ...)
 
     const char **paths = arena_alloc(arena, (found.gl_pathc + 1) * sizeof *paths);
     for (size_t i = 0; paths && i < found.gl_pathc; i++)
-        paths[i] = text_join(arena, found.gl_pathv[i], "", "");
+        paths[i] = text_duplicate(arena, found.gl_pathv[i]);
     globfree(&found);
     return paths ? paths : none;
 }

@@ -109,7 +109,7 @@ static void copy_printable(char *to, size_t size, const char *from)
     size_t length = strnlen(from, size - 1);
 
     for (size_t i = 0; i < length; i++)
-        to[i] = (char)(from[i] >= ' ' && from[i] <= '~' ? from[i] : '?');
+        to[i] = (char)(is_printable(from[i]) ? from[i] : '?');
     to[length] = '\0';
 }
 

@@ -34,4 +34,7 @@ foreach vendor : vendors
   registry_sources += files('vendors' / vendor + '.c')
   entries += 'VENDOR(@0@)'.format(vendor)
 endforeach
-configure_file(output: 'vendor_list.h', configuration: {'VENDORS': ' '.join(entries)})
+configure_file(
+  output: 'vendor_list.h',
+  configuration: {'VENDORS': ' '.join(entries), 'VENDOR_NAMES': '"@0@"'.format('|'.join(vendors))},
+)

@@ -9,6 +9,8 @@ VENDORS
 #define VENDOR(name) &name##_vendor,
 const struct vendor *const registry_vendors[] = {VENDORS NULL};
 
+const char registry_names[] = VENDOR_NAMES;
+
 _Static_assert(LENGTH(registry_vendors) <= VENDOR_LIMIT, "a set of vendors is one 32-bit word");
 
 const struct vendor unknown_vendor = {

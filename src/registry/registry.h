@@ -174,6 +174,9 @@ struct vendor {
 /** Every vendor, then NULL. */
 extern const struct vendor *const registry_vendors[];
 
+/** Their names, for the functions of util/keywords.h. */
+extern const char registry_names[];
+
 /** Stands for any name that is not in the registry: it reads CUDA_VISIBLE_DEVICES. */
 extern const struct vendor unknown_vendor;
 

@@ -14,22 +14,6 @@ const struct vendor *vendor_find(const char *name)
     return NULL;
 }
 
-const struct vendor *vendor_nearest(const char *name)
-{
-    const struct vendor *nearest = NULL;
-    int limit = strlen(name) > 4 ? 2 : 1;
-
-    FOR_EACH_VENDOR (vendor) {
-        int distance = text_distance(name, vendor->name);
-
-        if (distance <= limit) {
-            nearest = vendor;
-            limit = distance - 1;
-        }
-    }
-    return nearest;
-}
-
 size_t vendor_index(const struct vendor *vendor)
 {
     size_t index = 0;
@@ -201,7 +185,7 @@ char **environment_masks(struct arena *arena, char *const *environment)
             masks = arena_alloc(arena, (environment_length(environment) + 1) * sizeof *masks);
         if (!masks)
             return NULL;
-        masks[count++] = (char *)text_join(arena, *environment, "", "");
+        masks[count++] = (char *)text_duplicate(arena, *environment);
     }
     return masks;
 }

@@ -10,9 +10,6 @@
 /** The vendor of that name, in any letter case; NULL if there is none. */
 const struct vendor *vendor_find(const char *name);
 
-/** The vendor whose name is a likely correction of @p name, or NULL. */
-const struct vendor *vendor_nearest(const char *name);
-
 /** The vendor's place in the registry; for any other, the place after the last. */
 size_t vendor_index(const struct vendor *vendor);
 

@@ -16,11 +16,22 @@ enum {
     BUFFER_SIZE = 2 * PATH_MAX,
 };
 
+long kernel_open(long folder, const char *path, int flags, int mode)
+{
+    return kernel_call(SYS_openat, folder, path, flags | O_CLOEXEC, mode);
+}
+
+void kernel_close(long descriptor)
+{
+    if (descriptor >= 0)
+        kernel_call(SYS_close, descriptor, 0, 0, 0);
+}
+
 char *line_search(struct arena *arena, const char *path,
                   bool (*matches)(const char *line, const void *wanted), const void *wanted)
 {
     char *buffer = arena_alloc(arena, BUFFER_SIZE);
-    long file = buffer ? kernel_call(SYS_openat, AT_FDCWD, path, O_RDONLY | O_CLOEXEC, 0) : -1;
+    long file = buffer ? kernel_open(AT_FDCWD, path, O_RDONLY, 0) : -1;
     char *found = NULL;
     size_t held = 0;
     long length;
@@ -43,7 +54,7 @@ char *line_search(struct arena *arena, const char *path,
         if (!found)
             memmove(buffer, line, held);
     }
-    kernel_call(SYS_close, file, 0, 0, 0);
+    kernel_close(file);
     return found;
 }
 
@@ -107,7 +118,7 @@ static const char *host_name(struct arena *arena)
     if (name)
         return name;
     kernel_call(SYS_uname, &system, 0, 0, 0);
-    return text_join(arena, system.nodename, "", "");
+    return text_duplicate(arena, system.nodename);
 }
 
 bool kernel_has_stderr(void)

@@ -29,6 +29,21 @@ unsigned kernel_user_id(void);
 /** Whether descriptor 2 is open, and would stay open in a child. */
 bool kernel_has_stderr(void);
 
+/* The packages are built against glibc 2.17, whose headers know neither of these calls. */
+#ifdef __x86_64__
+#define CALL_MEMFD_CREATE 319
+#define CALL_STATX 332
+#else
+#define CALL_MEMFD_CREATE 279
+#define CALL_STATX 291
+#endif
+
+/** As openat() with O_CLOEXEC. Returns the descriptor, or a negative errno. */
+long kernel_open(long folder, const char *path, int flags, int mode);
+
+/** Does nothing for a negative @p descriptor. */
+void kernel_close(long descriptor);
+
 /** Returns the result, or a negative errno. */
 #define kernel_call(number, a, b, c, d) \
     kernel_enter(number, (long)(a), (long)(b), (long)(c), (long)(d))

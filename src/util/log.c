@@ -18,7 +18,7 @@
 enum {
     LINK_LIMIT = 40,
     PROC_MAGIC = 0x9fa0,
-    APPENDING = O_WRONLY | O_APPEND | O_CLOEXEC | O_NOCTTY | O_NONBLOCK,
+    APPENDING = O_WRONLY | O_APPEND | O_NOCTTY | O_NONBLOCK,
 };
 
 struct walk {
@@ -31,13 +31,7 @@ struct walk {
 
 static long open_place(long folder, const char *name, int flags)
 {
-    return kernel_call(SYS_openat, folder, name, O_PATH | O_CLOEXEC | flags, 0);
-}
-
-static void close_place(long place)
-{
-    if (place >= 0)
-        kernel_call(SYS_close, place, 0, 0, 0);
+    return kernel_open(folder, name, O_PATH | flags, 0);
 }
 
 static struct stat status_of(long place)
@@ -52,7 +46,7 @@ static struct stat status_of(long place)
 /* A negative errno in place of @p folder ends the walk. */
 static void enter(struct walk *walk, long folder)
 {
-    close_place(walk->folder);
+    kernel_close(walk->folder);
     walk->folder = folder;
     if (status_of(folder).st_mode & (S_IWGRP | S_IWOTH))
         walk->is_shared = true;
@@ -91,7 +85,7 @@ static int link_flag(long folder, const char *name)
     long place = open_place(folder, name, O_NOFOLLOW);
     bool is_link = S_ISLNK(status_of(place).st_mode);
 
-    close_place(place);
+    kernel_close(place);
     if (is_link)
         kernel_call(SYS_fstatfs, folder, &system, 0, 0);
     return system.f_type == PROC_MAGIC ? 0 : O_NOFOLLOW;
@@ -100,14 +94,14 @@ static int link_flag(long folder, const char *name)
 static long open_last(const struct walk *walk, const char *name, int flags)
 {
     /* fs.protected_regular refuses O_CREAT on another user's file, though it may be written. */
-    long file = kernel_call(SYS_openat, walk->folder, name, APPENDING | flags, 0);
+    long file = kernel_open(walk->folder, name, APPENDING | flags, 0);
 
     if (file == -ENOENT)
-        file = kernel_call(SYS_openat, walk->folder, name, APPENDING | flags | O_CREAT, 0666);
+        file = kernel_open(walk->folder, name, APPENDING | flags | O_CREAT, 0666);
     /* Another user could have made a hard link to one of our files, and it would not show who. */
     if (file < 0 || !walk->is_shared || status_of(file).st_nlink <= 1)
         return file;
-    close_place(file);
+    kernel_close(file);
     return -EACCES;
 }
 
@@ -132,7 +126,7 @@ static long open_log(struct arena *arena, const char *path)
         long file = slash ? -ELOOP : open_last(&walk, name, flags);
 
         if (file != -ELOOP || arena->failed) {
-            close_place(walk.folder);
+            kernel_close(walk.folder);
             return file;
         }
         walk.rest = slash ? slash : "";
@@ -148,7 +142,7 @@ static long open_log(struct arena *arena, const char *path)
             follow(&walk, next);
         else
             enter(&walk, next < 0 ? next : -ENOTDIR);
-        close_place(next);
+        kernel_close(next);
     }
     return walk.folder;
 }
@@ -162,10 +156,10 @@ static bool lacks_newline(struct arena *arena, long file)
         return false;
 
     const char *path = text_format(arena, "/proc/self/fd/%ld", file);
-    long reader = kernel_call(SYS_openat, AT_FDCWD, path, O_RDONLY | O_CLOEXEC, 0);
+    long reader = kernel_open(AT_FDCWD, path, O_RDONLY, 0);
     if (reader >= 0)
         kernel_call(SYS_pread64, reader, &last, 1, status.st_size - 1);
-    close_place(reader);
+    kernel_close(reader);
     return last != '\n';
 }
 
@@ -216,7 +210,7 @@ static const char *user_name(struct arena *arena, const struct logger *logger)
 /* A value must not lead into another folder. */
 static const char *as_file_name(struct arena *arena, const char *value)
 {
-    char *name = (char *)text_join(arena, value, "", "");
+    char *name = (char *)text_duplicate(arena, value);
 
     for (char *c = name; *c; c++)
         if (*c == '/' || (unsigned char)*c < ' ' || (c == name && *c == '.'))
@@ -285,7 +279,7 @@ static const char *json_value(struct arena *arena, const char *text)
     if (!text)
         return "null";
     for (const char *c = text; *c; c++) {
-        if (*c < ' ' || *c > '~') {
+        if (!is_printable(*c)) {
             text = text_escape(arena, text);
             break;
         }
@@ -350,7 +344,7 @@ bool log_to_file(struct arena *arena, const struct logger *logger, const struct 
         line = text_join(arena, "\n", line, "");
 
     bool written = write_quietly(descriptor, line);
-    close_place(descriptor);
+    kernel_close(descriptor);
     return written;
 }
 

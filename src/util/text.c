@@ -88,7 +88,7 @@ static char *put_escaped(char *out, unsigned char byte)
 
     if (special)
         return stpcpy(out, ((char[]){'\\', letters[special - specials], '\0'}));
-    if (byte < ' ' || byte > '~')
+    if (!is_printable((char)byte))
         return text_put_hex(stpcpy(out, "\\x"), byte, 2);
     *out = (char)byte;
     return out + 1;
@@ -104,6 +104,28 @@ const char *text_escape(struct arena *arena, const char *text)
     if (*text)
         out = stpcpy(out, "...");
     return text_copy(arena, shown, (size_t)(out - shown));
+}
+
+const char *text_shell_word(struct arena *arena, const char *text)
+{
+    char *word = arena_alloc(arena, strlen(text) * strlen("'$'\\xff''") + sizeof "''");
+    bool is_plain = *text;
+
+    if (!word)
+        return "";
+
+    char *out = stpcpy(word, "'");
+    for (const char *at = text; *at; at++) {
+        is_plain &= is_letter(*at) || is_digit(*at) || strchr("_.,:%+@/-", *at);
+        if (*at == '\'')
+            out = stpcpy(out, "'\\''");
+        else if (is_printable(*at))
+            *out++ = *at;
+        else
+            out = stpcpy(text_put_hex(stpcpy(out, "'$'\\x"), (unsigned char)*at, 2), "''");
+    }
+    *out = '\'';
+    return is_plain ? text : word;
 }
 
 const char *text_assignment(struct arena *arena, const char *name, const char *value)

@@ -22,9 +22,34 @@ static inline bool is_blank(char c)
     return c == ' ' || (c >= '\t' && c <= '\r');
 }
 
+/** Printable ASCII, which is all that a message or a table may hold. */
+static inline bool is_printable(char c)
+{
+    return c >= ' ' && c <= '~';
+}
+
+/** The ending of a noun that follows the number @p count. */
+static inline const char *plural(int count)
+{
+    return count == 1 ? "" : "s";
+}
+
 /** The three texts in a row. */
 const char *text_join(struct arena *arena, const char *first, const char *second,
                       const char *third);
+
+/** @p list and then @p item, with @p separator between them unless the list is still "". */
+static inline const char *text_append(struct arena *arena, const char *list, const char *separator,
+                                      const char *item)
+{
+    return text_join(arena, list, *list ? separator : "", item);
+}
+
+/** As strdup(), but NULL gives NULL. */
+static inline const char *text_duplicate(struct arena *arena, const char *text)
+{
+    return text ? text_join(arena, text, "", "") : NULL;
+}
 
 const char *text_copy(struct arena *arena, const char *text, size_t length);
 const char *text_format(struct arena *arena, const char *format, ...) PRINTF_LIKE(2);
@@ -39,6 +64,9 @@ int text_hex_value(char c);
 
 /** @p text as printable ASCII, with other bytes escaped. A long one is cut. */
 const char *text_escape(struct arena *arena, const char *text);
+
+/** @p text as one word for a shell, in printable ASCII. It gets quotes only if it needs them. */
+const char *text_shell_word(struct arena *arena, const char *text);
 
 /** `NAME="value"` for a message, escaped; `no NAME` for a NULL value. */
 const char *text_assignment(struct arena *arena, const char *name, const char *value);

@@ -4,7 +4,6 @@
 #include <errno.h>
 #include <string.h>
 
-#include "cli/shellword.h"
 #include "fuzz.h"
 #include "util/text.h"
 
@@ -100,7 +99,7 @@ static void check_saved_again(char *const *environment)
         const char *name = entry_name(arena, *entry);
 
         script = text_format(arena, "%sexport %s=%s\n", script, name,
-                             shell_word_quote(arena, entry_value(*entry, name), true));
+                             text_shell_word(arena, entry_value(*entry, name)));
         end = stpcpy(end, *entry) + 1;
     }
     check_gives(kept, script, strlen(script));

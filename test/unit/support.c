@@ -109,7 +109,7 @@ char *const *with(char *const *environment, const char *name, const char *value)
     return environment_edit(arena, environment, &(struct edit){.name = name, .value = value});
 }
 
-bool is_printable(const char *text)
+bool is_one_line(const char *text)
 {
     while (*text >= ' ' && *text <= '~')
         text++;

@@ -56,4 +56,4 @@ const char *entries_of(char *const *environment);
 /** @p environment with one variable set, or removed if @p value is NULL. */
 char *const *with(char *const *environment, const char *name, const char *value);
 
-bool is_printable(const char *text);
+bool is_one_line(const char *text);

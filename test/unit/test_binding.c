@@ -53,7 +53,7 @@ struct world {
 
 struct outcome {
     int landing;
-    enum bind_finding finding;
+    enum finding_code finding;
 };
 
 static struct bind_decision send(struct world *world, int thread, enum bind_event_kind kind)
@@ -81,7 +81,7 @@ static struct outcome make(struct world *world, const struct call *call)
         send(world, call->thread, BIND_SET);
         if (call->verb == SELECT)
             send(world, call->thread, BIND_SELECTED);
-        return (struct outcome){call->logical, BIND_QUIET};
+        return (struct outcome){call->logical, FINDING_NONE};
     }
 
     struct bind_decision decision =
@@ -142,16 +142,16 @@ static struct outcome expected_under_auto(struct past past, const struct call *c
     int other = is_worker ? past.set : past.by_main;
 
     if (past.own != NONE)
-        return (struct outcome){past.own, BIND_QUIET};
+        return (struct outcome){past.own, FINDING_NONE};
     if (is_worker && past.by_main >= 0)
-        return (struct outcome){past.by_main, BIND_QUIET};
+        return (struct outcome){past.by_main, FINDING_NONE};
     if (now->verb == GET || now->thread == MAIN)
-        return (struct outcome){by_default, BIND_QUIET};
+        return (struct outcome){by_default, FINDING_NONE};
     if (is_worker && past.by_main == NONE && past.by_workers >= 0)
-        return (struct outcome){past.by_workers,
-                                past.by_workers == by_default ? BIND_QUIET : BIND_THREAD_MOVED};
-    return (struct outcome){by_default, other == NONE || other == by_default ? BIND_QUIET
-                                                                             : BIND_UNBOUND_THREAD};
+        return (struct outcome){
+            past.by_workers, past.by_workers == by_default ? FINDING_NONE : FINDING_THREAD_MOVED};
+    return (struct outcome){
+        by_default, other == NONE || other == by_default ? FINDING_NONE : FINDING_UNBOUND_THREAD};
 }
 
 static struct outcome expected(const struct world *world, const struct call *now)
@@ -162,7 +162,7 @@ static struct outcome expected(const struct world *world, const struct call *now
     int landing = by_default;
 
     if (now->verb >= SET)
-        return (struct outcome){now->logical, BIND_QUIET};
+        return (struct outcome){now->logical, FINDING_NONE};
     if (chooser->policy == DEVICE_AUTO)
         return expected_under_auto(past, world->calls, now, by_default);
     if (past.has_set)
@@ -171,7 +171,7 @@ static struct outcome expected(const struct world *world, const struct call *now
         landing = chooser->preset;
     else if (chooser->policy == DEVICE_FOLLOW && past.latest_by_main != NONE)
         landing = past.latest_by_main;
-    return (struct outcome){landing, BIND_QUIET};
+    return (struct outcome){landing, FINDING_NONE};
 }
 
 static const char *describe(const struct world *world)
@@ -277,7 +277,7 @@ Test(binding, a_stray_context_needs_a_named_device_or_a_rank_that_has_selected_i
                                                        : BIND_ASKS_DEVICE;
 
             world.devices[MAIN] = call[1] - '0';
-            is_stray |= send(&world, MAIN, kind).finding == BIND_STRAY_CONTEXT;
+            is_stray |= send(&world, MAIN, kind).finding == FINDING_STRAY_CONTEXT;
         }
         cr_expect_eq(is_stray, row->is_stray, "%s", row->calls);
     }

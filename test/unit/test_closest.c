@@ -25,7 +25,7 @@ enum {
 
 static int read_words(const char *text, const char *words[MOST])
 {
-    char *rest = (char *)text_copy(arena, text, strlen(text));
+    char *rest = (char *)text_duplicate(arena, text);
     int count = 0;
 
     for (const char *word; (word = strtok_r(rest, " ", &rest));)

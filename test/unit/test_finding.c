@@ -16,7 +16,7 @@ Test(finding, no_published_code_disappears)
     FOR_EACH_ROW (name, published) {
         int matches = 0;
 
-        for (enum finding_code code = 0; code < FINDING_CODE_COUNT; code++)
+        for (enum finding_code code = FINDING_NONE + 1; code < FINDING_CODE_COUNT; code++)
             matches += strcmp(finding_name(code), *name) == 0;
         cr_expect_eq(matches, 1, "%s", *name);
     }
@@ -50,5 +50,6 @@ Test(finding, a_fix_is_a_line_that_a_shell_reads_as_its_edits)
     edits_set(arena, &fix.edits, "B", NULL);
     edits_set(arena, &fix.edits, "C", "it's $(x)\n");
     fix.caveat = "why";
-    cr_expect_str_eq(fix_text(arena, &fix), "unset B; export A=0,1 C='it'\\''s $(x)?'  # why");
+    cr_expect_str_eq(fix_text(arena, &fix),
+                     "unset B; export A=0,1 C='it'\\''s $(x)'$'\\x0a'''  # why");
 }

@@ -33,7 +33,7 @@ static struct mask from_digits(const char *digits)
         typed[2 * i] = digits[i];
         typed[2 * i + 1] = digits[i + 1] ? ',' : '\0';
     }
-    return parse(text_copy(arena, typed, strlen(typed)));
+    return parse(text_duplicate(arena, typed));
 }
 
 Test(algebra, logical_and_physical_map_back_to_each_other)

@@ -205,9 +205,9 @@ static void run_in_any_mode(void)
     const char *subject = entries_of(process->environment);
 
     for (struct finding *finding = process->numbering.findings; finding; finding = finding->next)
-        cr_assert(*finding->message && is_printable(finding->message) &&
+        cr_assert(*finding->message && is_one_line(finding->message) &&
                       *fix_text(arena, &finding->remedy) &&
-                      is_printable(fix_text(arena, &finding->remedy)),
+                      is_one_line(fix_text(arena, &finding->remedy)),
                   "%s", subject);
     if (text_equal(mode, "warn") || text_equal(mode, "off"))
         cr_assert(text_equal(entries_of(process->view), subject) &&

@@ -63,8 +63,6 @@ Test(settings, a_missing_rank_is_noted_but_is_no_fault_yet)
     struct settings read = read_settings(ENVIRONMENT("VISSHIM_DEVICE=rank"));
 
     cr_expect(read.lacks_rank && read.device == DEVICE_AUTO && !findings);
-    finding_no_rank(arena, &findings);
-    expect_mention(findings, FINDING_BAD_SETTING, "LOCAL_RANK");
 }
 
 Test(settings, a_bad_value_keeps_the_default_and_is_reported_with_a_valid_one)

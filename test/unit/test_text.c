@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "support.h"
+#include "util/keywords.h"
 
 static const char *repeated(char letter, size_t count)
 {
@@ -30,7 +31,7 @@ Test(text, every_byte_is_escaped_to_printable_text_of_its_own)
 
     for (int byte = 1; byte <= UCHAR_MAX; byte++) {
         escaped[byte] = text_escape(arena, repeated((char)byte, 1));
-        cr_expect(*escaped[byte] && is_printable(escaped[byte]), "byte %d", byte);
+        cr_expect(*escaped[byte] && is_one_line(escaped[byte]), "byte %d", byte);
         for (int other = 1; other < byte; other++)
             cr_expect_str_neq(escaped[byte], escaped[other], "bytes %d and %d", byte, other);
     }
@@ -119,4 +120,34 @@ Test(text, distance_counts_typing_mistakes)
     }
     cr_expect_eq(text_distance(repeated('a', 63), repeated('a', 62)), 1);
     cr_expect_gt(text_distance(repeated('a', 64), repeated('a', 63)), 10);
+}
+
+Test(keywords, a_typed_word_is_found_or_its_nearest_is_named)
+{
+    static const struct {
+        const char *typed;
+        int position;
+        const char *nearest;
+    } rows[] = {
+        {"nvidia", 0, "nvidia"},
+        {" \"AMD\"", 1, NULL},
+        {"cambricon", 2, "cambricon"},
+        {"nvida", -1, "nvidia"},
+        {"Cambrican", -1, "cambricon"},
+        {"camb", -1, "cambricon"},
+        {"graphcore", -1, NULL},
+        {"ca", -1, NULL},
+        {"", -1, NULL},
+        {"nvidia|amd", -1, NULL},
+    };
+
+    FOR_EACH_ROW (row, rows) {
+        cr_expect_eq(keywords_find("nvidia|amd|cambricon", row->typed), row->position, "%s",
+                     row->typed);
+        EXPECT_TEXT(keywords_nearest(arena, "nvidia|amd|cambricon", row->typed), row->nearest,
+                    row->typed);
+    }
+    cr_expect_str_eq(keywords_describe(arena, "a|b|c|"), "a, b or c");
+    cr_expect_str_eq(keywords_at(arena, "a|b|c", 2), "c");
+    cr_expect_null(keywords_at(arena, "a|b|c", 3));
 }

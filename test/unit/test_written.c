@@ -26,7 +26,7 @@ static const char *masks_of(char *const *environment)
     FOR_EACH_MASK_NAME (name, vendor_find("amd")) {
         const char *value = environment_get(environment, name);
 
-        text = text_join(arena, text, *text ? " " : "", value ? value : "-");
+        text = text_append(arena, text, " ", value ? value : "-");
     }
     return text;
 }

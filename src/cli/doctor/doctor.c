@@ -212,6 +212,24 @@ static int examine_process(const struct invocation *invocation, struct report *r
     return report->result.findings ? STATUS_FINDINGS : 0;
 }
 
+/* Prints a finding's section of docs/findings.md, which the build turns into these rows. */
+static int explain(const struct invocation *invocation, const char *code)
+{
+    static const char *const sections[][2] = {
+#include "explanations.inc"
+    };
+
+    if (command_keyword(invocation, "finding", FINDING_NAMES, code) < 0)
+        return STATUS_TROUBLE;
+    for (size_t i = 0; i < LENGTH(sections); i++) {
+        if (text_means(code, sections[i][0])) {
+            output_heading(sections[i][0]);
+            output_item("", 2, sections[i][1]);
+        }
+    }
+    return 0;
+}
+
 static int doctor_main(const struct invocation *typed)
 {
     struct invocation invocation = *typed;

@@ -136,7 +136,7 @@ static void note_request(struct report *report)
     else if (scope->is_container && request->count)
         json_add_text(report->notes,
                       "Line %d gives the container %d device%s. It numbers them from 0.",
-                      request->line, request->count, request->count > 1 ? "s" : "");
+                      request->line, request->count, plural(request->count));
     else if (scope->is_container && !request->line)
         json_add_text(report->notes, "The file gives this container no device. The devices shown "
                                      "are those that it has if something else passes them in.");

@@ -31,7 +31,7 @@ static void add_allocation(struct report *report)
     const char *text =
         status == -ESTALE
             ? "ignored, because it was made on another host, or in another job or step"
-            : layers_describe(arena, inputs->vendor, &layers);
+            : layers_describe(arena, &layers);
 
     if (text)
         layers_add(report->layers, "allocation", text);

@@ -8,7 +8,6 @@
 #include <unistd.h>
 
 #include "cli/doctor/result.h"
-#include "cli/shellword.h"
 #include "probe/gpus.h"
 #include "util/text.h"
 
@@ -50,13 +49,13 @@ static const char *permission_fix(struct arena *arena, const char *path)
                            text_escape(arena, path));
     if (stat(path, &status) < 0 || status.st_gid == 0 || !(status.st_mode & S_IWGRP))
         return text_format(arena, "ls -l %s  # shows who may open it",
-                           shell_word_quote(arena, path, true));
+                           text_shell_word(arena, path));
 
     const struct group *group = getgrgid(status.st_gid);
     if (!group)
         return text_format(arena, "docker run --group-add %u ...", (unsigned)status.st_gid);
     return text_format(arena, "sudo usermod -aG %s \"$USER\"  # then log in again",
-                       shell_word_quote(arena, group->gr_name, true));
+                       text_shell_word(arena, group->gr_name));
 }
 
 static void deny(struct arena *arena, struct finding **findings, const char *path, int error,
@@ -70,7 +69,7 @@ static void deny(struct arena *arena, struct finding **findings, const char *pat
                              effect),
                  error == EPERM
                      ? text_format(arena, "docker run --device %s ...  # or ask for it in the job",
-                                   shell_word_quote(arena, path, true))
+                                   text_shell_word(arena, path))
                      : permission_fix(arena, path));
 }
 

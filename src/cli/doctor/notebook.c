@@ -62,8 +62,7 @@ static const char *what_it_keeps(struct arena *arena, const struct client *clien
         struct layers then = layers_read(arena, inputs->vendor, runtime->variables);
 
         if (text_equal(runtime->vendor, client->vendor) && !mask_equal(&then.devices, &now.devices))
-            return then.devices.limits ? layers_describe(arena, inputs->vendor, &then)
-                                       : "every device";
+            return then.devices.limits ? layers_describe(arena, &then) : "every device";
     }
     for (int i = 0; !client->record && i < client->used.count; i++) {
         const char *address = client->used.items[i].pci_address;
@@ -95,7 +94,7 @@ void notebook_check(struct report *report)
     bool was_changed = !vendor_masks_match(vendor, started_with, result->typed);
     const char *kept =
         client && (has_record || was_changed) ? what_it_keeps(arena, client, result) : NULL;
-    const char *masks = layers_describe(arena, vendor, &result->prediction.plan.layers);
+    const char *masks = layers_describe(arena, &result->prediction.plan.layers);
 
     json_add_text(report->notes,
                   "This report is for a new program. For the notebook's kernel, run: "

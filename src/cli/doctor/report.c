@@ -28,18 +28,13 @@ static struct runtime_state runtime_state(struct arena *arena, const struct doct
         return failures[result->unmasked.outcome];
     if (count == 0)
         return (struct runtime_state){"no-device", "answers that there is no device"};
-    return (struct runtime_state){"ok", text_format(arena, "has %d device%s when no mask is set",
-                                                    count, count > 1 ? "s" : "")};
+    return (struct runtime_state){
+        "ok", text_format(arena, "has %d device%s when no mask is set", count, plural(count))};
 }
 
 static const char *mode_name(const struct doctor_result *result)
 {
-    static const char *const names[] = {[MODE_ENFORCE] = "enforce",
-                                        [MODE_STRICT] = "strict",
-                                        [MODE_WARN] = "warn",
-                                        [MODE_OFF] = "off"};
-
-    return names[settings_mode(result->typed)];
+    return keywords_at(result->arena, MODE_KEYWORDS, (int)settings_mode(result->typed));
 }
 
 bool environment_preloads_shim(char *const *environment)
@@ -108,8 +103,7 @@ const char *report_devices(const struct report *report, const struct device_list
 
     if (visible->count == 0)
         return "no device";
-    return text_format(report->arena, "%d device%s%s", visible->count,
-                       visible->count > 1 ? "s" : "",
+    return text_format(report->arena, "%d device%s%s", visible->count, plural(visible->count),
                        list ? text_join(report->arena, " (physical ", list, ")") : "");
 }
 

@@ -73,9 +73,6 @@ void limits_add(struct report *report);
 /** If a notebook's kernel runs this doctor: a note that names it, and `late-mask` if it is due. */
 void notebook_check(struct report *report);
 
-/** Prints the documentation of the finding @p code. Returns an exit status. */
-int explain(const struct invocation *invocation, const char *code);
-
 /* running.c and history.c: `doctor PID`. */
 
 /** Makes @p report be about the process. Returns 0, or an exit status once it has said why. */

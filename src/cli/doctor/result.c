@@ -225,7 +225,9 @@ static void choose(struct arena *arena, struct doctor_result *result)
 
     result->chooser = chooser_make(arena, plan, numbering->count, &result->findings);
     if (result->chooser.preset >= numbering->count)
-        finding_bad_preset(arena, &result->findings, plan, numbering, &result->chooser);
+        finding_for_call(arena, &result->findings,
+                         &(struct faulty_call){FINDING_BAD_ORDINAL, plan, numbering,
+                                               &result->chooser, .number = result->chooser.preset});
 }
 
 static void check_mask_order(struct arena *arena, struct doctor_result *result)
@@ -253,7 +255,7 @@ static void check_mask_order(struct arena *arena, struct doctor_result *result)
         .code = is_inside ? FINDING_ORDER_IGNORED : FINDING_MASK_IGNORED,
         .variable = layers_variable(&plan->layers),
         .message = text_format(arena, "the runtime does not obey %s. It shows physical %s",
-                               layers_describe(arena, plan->inputs.vendor, &plan->layers),
+                               layers_describe(arena, &plan->layers),
                                devices_physical_list(arena, visible)),
         .remedy = fix_set(arena, "VISSHIM_RENUMBER", "always"),
     };

@@ -1,6 +1,5 @@
 /* Findings with their lines, and fixes in the syntax of the file. */
 #include "cli/envfile/reader.h"
-#include "cli/shellword.h"
 
 /* What goes before the name, between it and the value, and after the value. */
 static const char *const forms[][3] = {
@@ -26,7 +25,7 @@ static const char *escaped(struct arena *arena, const char *text, const char *sp
     for (char *end = result; result && *text; text++) {
         if (strchr(special, *text))
             *end++ = '\\';
-        *end++ = (char)(*text >= ' ' && *text <= '~' ? *text : '?');
+        *end++ = (char)(is_printable(*text) ? *text : '?');
     }
     return result ? result : "";
 }
@@ -39,7 +38,7 @@ const char *fix_setting(struct arena *arena, const char *name, const char *value
     if (!value)
         value = "VALUE";
     else if (syntax <= SYNTAX_WORD)
-        value = shell_word_quote(arena, value, true);
+        value = text_shell_word(arena, value);
     else
         value = escaped(arena, value, syntax == SYNTAX_DOTENV ? "" : "\"\\");
     return text_format(arena, "%s%s%s%s%s", form[0], text_escape(arena, name), form[1], value,

@@ -126,13 +126,12 @@ const char *describe_holders(struct arena *arena, const struct inventory *invent
     for (const struct job *job = jobs; job; job = job->next) {
         if (!job->is_holding || !job->taken[physical])
             continue;
-        text = text_join(arena, text, *text ? "; " : "", describe_job(arena, job, array));
+        text = text_append(arena, text, "; ", describe_job(arena, job, array));
         for (int i = 0; i < use->process_count; i++)
             is_in_job[i] |= may_belong_to(arena, job, use->pids[i]);
     }
     for (int i = 0; i < use->process_count; i++)
         if (!is_in_job[i])
-            text = text_join(arena, text, *text ? "; " : "",
-                             describe_process(arena, use->pids[i], array));
+            text = text_append(arena, text, "; ", describe_process(arena, use->pids[i], array));
     return text;
 }

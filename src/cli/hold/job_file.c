@@ -213,7 +213,7 @@ bool job_is_before(const struct job *one, const struct job *other)
 int job_read(struct arena *arena, const struct inventory *inventory, const char *path,
              struct job **jobs)
 {
-    struct job job = {.path = text_join(arena, path, "", "")};
+    struct job job = {.path = text_copy(arena, path, strlen(path))};
     int file = open(path, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
 
     /* With these errors the file may be a job's, and its devices must not pass for free. */

@@ -96,7 +96,7 @@ static struct obstacle check_count(struct arena *arena, const struct inventory *
         .status = STATUS_WRONG_COUNT,
         .reason = text_format(arena, "--gpus %d is too many: this machine shows %d %s device%s%s",
                               job->count, inventory->count, inventory->vendor->name,
-                              inventory->count == 1 ? "" : "s", advice),
+                              plural(inventory->count), advice),
         /* After a boot, the driver may be late. */
         .may_pass = inventory->count == 0,
     };
@@ -133,7 +133,7 @@ static const char *join_command(struct arena *arena, char *const *words)
     const char *line = "";
 
     for (; *words && strlen(line) <= COMMAND_LIMIT; words++)
-        line = text_join(arena, line, *line ? " " : "", *words);
+        line = text_append(arena, line, " ", *words);
     return command_line(arena, line, strlen(line));
 }
 

@@ -44,7 +44,7 @@ int descriptors_read(struct arena *arena, int thread, struct descriptor **descri
         if (text_after(path, "/dev/shm/#"))
             strcpy(path, RECORD_PATH);
         if (is_record_or_node(path)) {
-            found.path = text_join(arena, path, "", "");
+            found.path = text_duplicate(arena, path);
             *descriptors = must_copy(arena, &found, sizeof found);
         }
     }
@@ -59,15 +59,8 @@ const struct descriptor *descriptors_find(const struct descriptor *descriptors, 
     return descriptors;
 }
 
-/* The packages are built against glibc 2.17, whose headers know neither of these calls. */
+/* The headers of glibc 2.17 lack these. */
 enum {
-#ifdef __x86_64__
-    CALL_MEMFD_CREATE = 319,
-    CALL_STATX = 332,
-#else
-    CALL_MEMFD_CREATE = 279,
-    CALL_STATX = 291,
-#endif
     MEMFD_CLOSES_ON_EXEC = 1,
     STATX_ASKS_MODE_AND_SIZE = 0x203,
     STATX_FROM_CACHE = 0x4000,

@@ -125,7 +125,7 @@ static const char *gather_codes(struct arena *arena, const struct record *record
             continue;
         json_object_set_new(seen, each->code, json_true());
         json_array_append_new(codes, json_text(each->code));
-        text = text_join(arena, text, *text ? "," : "", each->code);
+        text = text_append(arena, text, ",", each->code);
     }
     return *text ? text : "-";
 }

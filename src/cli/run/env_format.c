@@ -4,7 +4,6 @@
 
 #include "cli/json.h"
 #include "cli/run/run.h"
-#include "cli/shellword.h"
 
 enum {
     /* Slurm reads a prolog's lines in pieces of 4 KiB, and obeys each piece as a line. */
@@ -13,46 +12,33 @@ enum {
     ENV_FILE_LINE_LIMIT = 64 * 1024 - 2,
 };
 
-struct env_format {
-    const char *name;
-    const char *before_value; /* What stands before NAME=value. NULL for JSON. */
-    bool can_unset;
-    /* For a format that cannot quote: the longest NAME=value that it can hold. */
-    size_t line_limit;
-};
-
-static const struct env_format formats[] = {
-    {"sh", "export ", .can_unset = true},
-    /* The file starts a fresh environment, so there is nothing to unset. */
-    {"env-file", "", .line_limit = ENV_FILE_LINE_LIMIT},
-    {"json", NULL, .can_unset = true},
-    {"slurm", "export ", .can_unset = true, .line_limit = SLURM_LINE_LIMIT},
-};
-
-const struct env_format *env_format_find(const struct invocation *invocation, const char *typed)
+/* A value that is not printable must stay as it is, so text_shell_word() would not do. */
+static const char *in_quotes(struct arena *arena, const char *value)
 {
-    struct guess guess = {.typed = typed};
+    const char *word = "'";
 
-    for (const struct env_format *format = formats; format < formats + LENGTH(formats); format++) {
-        if (text_means(typed, format->name))
-            return format;
-        guess_consider(&guess, format->name);
-    }
-    typed = text_escape(invocation->arena, typed);
-    if (guess.nearest)
-        command_fail(invocation, "unknown format \"%s\"; did you mean %s?", typed, guess.nearest);
-    else
-        command_fail(invocation, "unknown format \"%s\"; use sh, env-file, json or slurm", typed);
-    return NULL;
+    for (const char *quote; (quote = strchr(value, '\'')); value = quote + 1)
+        word = text_join(arena, word, text_copy(arena, value, (size_t)(quote - value)), "'\\''");
+    return text_join(arena, word, value, "'");
 }
 
-int env_format_print(const struct invocation *invocation, const struct env_format *format,
+/* An env file starts a fresh environment, so it has nothing to unset. */
+static const char *line_for(struct arena *arena, enum env_format format, const struct edit *edit)
+{
+    /* With the semicolons, an `eval` that lacks its quotes still works. */
+    const char *end = format == FORMAT_SH ? ";\n" : "\n";
+
+    if (!edit->value)
+        return format == FORMAT_ENV_FILE ? "" : text_join(arena, "unset ", edit->name, end);
+    return text_format(arena, "%s%s=%s%s", format == FORMAT_ENV_FILE ? "" : "export ", edit->name,
+                       format == FORMAT_SH ? in_quotes(arena, edit->value) : edit->value, end);
+}
+
+int env_format_print(const struct invocation *invocation, enum env_format format,
                      const struct edit *variables)
 {
     struct arena *arena = invocation->arena;
-    bool is_shell = !format->line_limit;
-    /* With the semicolons, an `eval` that lacks its quotes still works. */
-    const char *end = is_shell ? ";\n" : "\n";
+    size_t limit = format == FORMAT_SLURM ? SLURM_LINE_LIMIT : ENV_FILE_LINE_LIMIT;
     const char *lines = "";
     json_t *object = json_object();
 
@@ -60,25 +46,21 @@ int env_format_print(const struct invocation *invocation, const struct env_forma
         const char *value = edit->value ? edit->value : "";
         bool breaks = strpbrk(value, "\r\n");
 
-        /* Unquoted, the rest of a long or multi-line value would be read as another variable. */
-        if (format->line_limit &&
-            (breaks || strlen(edit->name) + 1 + strlen(value) > format->line_limit))
+        /* These have no quotes, so the rest of such a value would be read as another variable. */
+        if ((format == FORMAT_SLURM || format == FORMAT_ENV_FILE) &&
+            (breaks || strlen(edit->name) + 1 + strlen(value) > limit))
             return command_fail(invocation,
                                 "%s %s, which --format %s cannot express; mend it, or use sh or "
                                 "json",
                                 text_assignment(arena, edit->name, value),
-                                breaks ? "holds a line break" : "is too long a line", format->name);
-        if (!format->before_value)
-            json_object_set_new(object, edit->name, json_text(edit->value));
-        else if (edit->value)
-            lines = text_format(arena, "%s%s%s=%s%s", lines, format->before_value, edit->name,
-                                is_shell ? shell_word_quote(arena, value, false) : value, end);
-        else if (format->can_unset)
-            lines = text_format(arena, "%sunset %s%s", lines, edit->name, end);
+                                breaks ? "holds a line break" : "is too long a line",
+                                keywords_at(arena, ENV_FORMATS, (int)format));
+        json_object_set_new(object, edit->name, json_text(edit->value));
+        lines = text_join(arena, lines, line_for(arena, format, edit), "");
     }
-    if (format->before_value)
-        fputs(lines, stdout);
-    else
+    if (format == FORMAT_JSON)
         json_print(object);
+    else
+        fputs(lines, stdout);
     return 0;
 }

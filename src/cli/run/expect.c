@@ -70,7 +70,7 @@ static struct obstacle compare(struct arena *arena, const struct expectation *ex
     return (struct obstacle){
         .status = STATUS_WRONG_COUNT,
         .reason = text_format(arena, "expected %s device%s, but %s", number,
-                              wanted == ANY_COUNT || wanted == 1 ? "" : "s", cause),
+                              wanted == ANY_COUNT ? "" : plural(wanted), cause),
         .may_pass = wanted == ANY_COUNT || count < wanted,
     };
 }
@@ -81,7 +81,7 @@ static struct obstacle compare_prediction(struct arena *arena,
 {
     const struct vendor *vendor = prediction->plan.inputs.vendor;
     const struct layers *layers = &prediction->plan.layers;
-    const char *masks = layers_describe(arena, vendor, layers);
+    const char *masks = layers_describe(arena, layers);
     int count = prediction->numbering.count;
     struct obstacle obstacle =
         compare(arena, expectation, count,

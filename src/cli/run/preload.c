@@ -16,7 +16,7 @@ static const char *real_path(struct arena *arena, const char *path)
 {
     char resolved[PATH_MAX];
 
-    return path && realpath(path, resolved) ? text_copy(arena, resolved, strlen(resolved)) : NULL;
+    return path && realpath(path, resolved) ? text_duplicate(arena, resolved) : NULL;
 }
 
 static const char *own_directory(struct arena *arena)

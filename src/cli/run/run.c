@@ -27,15 +27,15 @@ enum {
 
 /* clang-format off */
 #define SHARED_FLAGS                                                                               \
-    [FLAG_VISIBLE] = {"visible", "LIST|rank|closest",                                              \
+    [FLAG_VISIBLE] = {"visible", "LIST|" BY_RANK_KEYWORDS,                                         \
                       "Show only these devices, such as 4,6 or 0-3. With rank, each rank of a "    \
                       "parallel job sees one device. With closest, one that is near its CPUs."},   \
-    [FLAG_DEVICE] = {"device", "auto|rank|follow|off|INDEX",                                       \
+    [FLAG_DEVICE] = {"device", DEVICE_KEYWORDS "|INDEX",                                           \
                      "The device for threads that do not select one. With rank, each rank gets "   \
                      "its own device and still sees the others."},                                 \
     [FLAG_RANKS_PER_GPU] = {"ranks-per-gpu", "K", "Let K neighbouring ranks share each device."},  \
     [FLAG_VENDOR] = {"vendor", "VENDOR", "Use this vendor, such as amd, and do not detect it."},   \
-    [FLAG_MODE] = {"mode", "enforce|strict|warn|off",                                              \
+    [FLAG_MODE] = {"mode", MODE_KEYWORDS,                                                          \
                    "What to do about a mistake in the mask: correct it (the default), refuse it, " \
                    "only report it, or nothing."},                                                 \
     [FLAG_EXPECT] = {"expect", "N", "Fail unless exactly N devices are visible."},                 \
@@ -81,15 +81,12 @@ static bool assigns_by_rank(const struct invocation *invocation)
 /* Without this, `--visible closets` would be refused as a bad list of devices. */
 static const char *misspelt_word(struct arena *arena, const char *list)
 {
-    struct guess guess = {.typed = list};
+    const char *nearest =
+        list && !list_is_by_rank(list) ? keywords_nearest(arena, BY_RANK_KEYWORDS, list) : NULL;
 
-    if (!list || list_is_by_rank(list))
-        return NULL;
-    guess_consider(&guess, "rank");
-    guess_consider(&guess, "closest");
-    return guess.nearest ? text_format(arena, "--visible \"%s\" is unknown; did you mean %s?",
-                                       text_escape(arena, list), guess.nearest)
-                         : NULL;
+    return nearest ? text_format(arena, "--visible \"%s\" is unknown; did you mean %s?",
+                                 text_escape(arena, list), nearest)
+                   : NULL;
 }
 
 /* Returns what is wrong with the flags, or NULL. */
@@ -198,10 +195,10 @@ static int run_main(const struct invocation *invocation)
 static int env_main(const struct invocation *invocation)
 {
     const char *typed = invocation->values[FLAG_FORMAT];
-    const struct env_format *format = env_format_find(invocation, typed ? typed : "sh");
+    int format = typed ? command_keyword(invocation, "format", ENV_FORMATS, typed) : FORMAT_SH;
     struct launch_request request;
     struct launch launch;
-    int status = format ? prepare(invocation, &request, &launch) : STATUS_LAUNCH_TROUBLE;
+    int status = format >= 0 ? prepare(invocation, &request, &launch) : STATUS_LAUNCH_TROUBLE;
 
     return status != 0 ? status : env_format_print(invocation, format, launch.variables);
 }
@@ -251,7 +248,7 @@ const struct command env_command = {
     .flags =
         {
             SHARED_FLAGS,
-            [FLAG_FORMAT] = {"format", "sh|env-file|json|slurm",
+            [FLAG_FORMAT] = {"format", ENV_FORMATS,
                              "The default is sh. slurm is for a task prolog."},
         },
     .trouble_status = STATUS_LAUNCH_TROUBLE,

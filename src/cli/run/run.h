@@ -76,10 +76,12 @@ void launch_report(struct arena *arena, const struct launch *launch,
 
 /* ranks.c */
 
+#define BY_RANK_KEYWORDS "rank|closest"
+
 /** Whether @p list, the value of --visible or NULL, is `rank` or `closest`. */
 static inline bool list_is_by_rank(const char *list)
 {
-    return list && (text_means(list, "rank") || text_means(list, "closest"));
+    return list && keywords_find(BY_RANK_KEYWORDS, list) >= 0;
 }
 
 /** The one device for this rank, among those that @p inherited leaves. */
@@ -110,9 +112,14 @@ const char *namespace_hide(struct arena *arena, const struct node_map *map,
 
 /* env_format.c */
 
-/** The format called @p typed. If there is none, says so and gives NULL. */
-const struct env_format *env_format_find(const struct invocation *invocation, const char *typed);
+#define ENV_FORMATS "sh|env-file|json|slurm"
+enum env_format {
+    FORMAT_SH,
+    FORMAT_ENV_FILE,
+    FORMAT_JSON,
+    FORMAT_SLURM,
+};
 
 /** Prints all of @p variables or none. Returns 0, or an exit status once it has said why. */
-int env_format_print(const struct invocation *invocation, const struct env_format *format,
+int env_format_print(const struct invocation *invocation, enum env_format format,
                      const struct edit *variables);

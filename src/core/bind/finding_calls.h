@@ -3,36 +3,32 @@
 
 #include "core/bind/choice.h"
 
-/** @p function was given @p logical, which is out of range, and failed. */
-void finding_bad_ordinal(struct arena *arena, struct finding **findings,
-                         const struct mask_plan *plan, const struct numbering *numbering,
-                         const char *function, int logical);
+/** One call of the runtime that has gone wrong. A finding reads only the fields that it needs. */
+struct faulty_call {
+    enum finding_code code;
+    const struct mask_plan *plan;
+    const struct numbering *numbering;
+    const struct chooser *chooser;
+    const struct interface *api;
+    const char *function; /**< NULL for a `bad-ordinal` that comes from VISSHIM_DEVICE. */
+    const char *library;  /**< The file that made the call, or NULL. */
+    int thread_id;
+    /**
+     * FINDING_BAD_ORDINAL      the index that is out of range
+     * FINDING_UNBOUND_THREAD   the device that `warn` has not bound the thread to, or CHOICE_NONE
+     * FINDING_THREAD_MOVED     the thread's device
+     * FINDING_STRAY_CONTEXT    the device that the call has opened
+     * FINDING_RUNTIME_ERROR    the vendor's error, with which binding the thread has failed
+     *
+     * FINDING_FORKED and FINDING_BAD_SETTING (VISSHIM_DEVICE=rank has no rank) need none.
+     */
+    int number;
+};
 
-/** The chooser's preset is out of range. */
-void finding_bad_preset(struct arena *arena, struct finding **findings,
-                        const struct mask_plan *plan, const struct numbering *numbering,
-                        const struct chooser *chooser);
+void finding_for_call(struct arena *arena, struct finding **findings,
+                      const struct faulty_call *call);
 
 /** @p name is now @p value. @p initialiser, a file, made the first call, to @p function. */
 void finding_late_mask(struct arena *arena, struct finding **findings, const struct mask_plan *plan,
                        const char *name, const char *value, const char *initialiser,
                        const char *function);
-
-/** A thread is left on the default. @p logical is CHOICE_NONE unless only `warn` kept it there. */
-void finding_unbound_thread(struct arena *arena, struct finding **findings,
-                            const struct interface *api, const char *function, int logical);
-
-/** The thread @p thread_id uses @p logical only because another worker has selected it. */
-void finding_thread_moved(struct arena *arena, struct finding **findings, const char *function,
-                          int logical, int thread_id);
-
-/** Code in @p library, which may be NULL, has opened @p logical, which is not meant for it. */
-void finding_stray_context(struct arena *arena, struct finding **findings,
-                           const struct mask_plan *plan, const struct numbering *numbering,
-                           const struct chooser *chooser, int logical, const char *function,
-                           const char *library);
-
-void finding_forked(struct arena *arena, struct finding **findings, const char *function);
-
-void finding_not_hooked(struct arena *arena, struct finding **findings, const char *library,
-                        const char *cause);

@@ -55,9 +55,9 @@ static void infer(const struct bind_facts *facts, struct bind_event event, struc
     } else if (is_worker && !by_main.size && by_workers.size == 1 && !is_question(event)) {
         d->thread.logical = by_workers.logical;
         if (differs_from_default(facts, event, by_workers))
-            d->thread.pending = BIND_THREAD_MOVED;
+            d->thread.pending = FINDING_THREAD_MOVED;
     } else if (differs_from_default(facts, event, is_worker ? d->process.set_by_any : by_main)) {
-        d->thread.pending = BIND_UNBOUND_THREAD;
+        d->thread.pending = FINDING_UNBOUND_THREAD;
     }
 }
 
@@ -68,7 +68,7 @@ static void choose(const struct bind_facts *facts, struct bind_event event, stru
     struct bind_thread *thread = &d->thread;
 
     thread->logical = CHOICE_NONE;
-    thread->pending = BIND_QUIET;
+    thread->pending = FINDING_NONE;
     if (facts->kind == THREAD_INTERNAL)
         return;
     if (facts->kind != THREAD_MAIN && chooser->policy == DEVICE_AUTO)
@@ -82,7 +82,7 @@ static void choose(const struct bind_facts *facts, struct bind_event event, stru
         chooser_is_named(chooser) || (event.kind == BIND_USES && has_no_device(facts, event));
     if (thread->logical == CHOICE_NONE && chooser->preset != CHOICE_NONE && takes_preset) {
         thread->logical = chooser->preset;
-        thread->pending = BIND_QUIET;
+        thread->pending = FINDING_NONE;
     }
 }
 
@@ -121,7 +121,7 @@ static int target_of(const struct bind_facts *facts, struct bind_event event,
 
     if (is_barred && thread->state != BIND_PLACED) {
         thread->logical = CHOICE_NONE;
-        thread->pending = BIND_QUIET;
+        thread->pending = FINDING_NONE;
     }
     if (thread->logical >= 0 && !is_barred)
         return thread->logical;
@@ -138,7 +138,7 @@ static void place(const struct bind_facts *facts, struct bind_event event, struc
     if (thread->state == BIND_FRESH || (facts->chooser->policy == DEVICE_FOLLOW && !is_own))
         choose(facts, event, d);
     if (thread->logical >= facts->numbering->count) {
-        d->finding = BIND_BAD_PRESET;
+        d->finding = FINDING_BAD_ORDINAL;
         thread->logical = CHOICE_NONE;
         if (facts->chooser->acts) {
             d->action = BIND_FAIL;
@@ -154,7 +154,7 @@ static void place(const struct bind_facts *facts, struct bind_event event, struc
     if (d->target == CHOICE_NONE || d->target == event.logical)
         return;
     if (!facts->chooser->acts) {
-        thread->pending = BIND_UNBOUND_THREAD;
+        thread->pending = FINDING_UNBOUND_THREAD;
     } else if (event.kind == BIND_ASKS_DEVICE && !facts->api->selection_is_free && !is_own) {
         thread->state = BIND_PROMISED;
         d->action = BIND_ANSWER;
@@ -165,11 +165,11 @@ static void place(const struct bind_facts *facts, struct bind_event event, struc
 
 static void report_pending(struct bind_decision *d)
 {
-    if (d->thread.pending == BIND_QUIET)
+    if (d->thread.pending == FINDING_NONE)
         return;
     d->finding = d->thread.pending;
-    d->thread.is_unbound = d->finding == BIND_UNBOUND_THREAD;
-    d->thread.pending = BIND_QUIET;
+    d->thread.is_unbound = d->finding == FINDING_UNBOUND_THREAD;
+    d->thread.pending = FINDING_NONE;
 }
 
 static void before_call(const struct bind_facts *facts, struct bind_event event,
@@ -195,9 +195,9 @@ static void before_call(const struct bind_facts *facts, struct bind_event event,
         event.kind == BIND_CHECKS_CONTEXT && is_left && event.logical == CHOICE_NONE;
     /* A thread that is told that it is on the default knows where it is. */
     if (is_told && thread->logical == CHOICE_NONE)
-        thread->pending = BIND_QUIET;
+        thread->pending = FINDING_NONE;
     if (!thread->pushes &&
-        (event.kind == BIND_USES || (is_told && thread->pending == BIND_THREAD_MOVED)))
+        (event.kind == BIND_USES || (is_told && thread->pending == FINDING_THREAD_MOVED)))
         report_pending(d);
 
     bool awaits_device = is_left && event.logical == CHOICE_NONE &&
@@ -209,7 +209,7 @@ static void before_call(const struct bind_facts *facts, struct bind_event event,
 static void note_stray_rank(struct bind_decision *d)
 {
     if (d->process.has_selected_rank && d->process.has_opened_0)
-        d->finding = BIND_STRAY_CONTEXT;
+        d->finding = FINDING_STRAY_CONTEXT;
 }
 
 /* The thread has come to be on @p logical, by a selection or as a guard does. */
@@ -262,7 +262,7 @@ static void after_opening(const struct bind_facts *facts, int logical, struct bi
         return;
     if (chooser_is_named(chooser) && chooser->preset < facts->numbering->count &&
         logical != chooser->preset)
-        d->finding = BIND_STRAY_CONTEXT;
+        d->finding = FINDING_STRAY_CONTEXT;
     if (logical == 0) {
         d->process.has_opened_0 = true;
         note_stray_rank(d);

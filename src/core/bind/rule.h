@@ -47,20 +47,12 @@ enum bind_state {
     BIND_OWN,      /**< It has set a device itself. */
 };
 
-enum bind_finding {
-    BIND_QUIET,
-    BIND_THREAD_MOVED,
-    BIND_UNBOUND_THREAD,
-    BIND_STRAY_CONTEXT,
-    BIND_BAD_PRESET,
-};
-
 /** One thread on one runtime. It starts as zero. */
 struct bind_thread {
     int logical;     /**< Its device, or CHOICE_NONE for the default. Not valid while fresh. */
     uint16_t pushes; /**< Contexts that it has pushed and not yet popped. */
     uint8_t state;   /**< An enum bind_state. */
-    uint8_t pending; /**< The enum bind_finding that its next use of the device is to get. */
+    uint8_t pending; /**< The enum finding_code that its next use of the device is to get. */
     bool knows_device;
     bool lacks_context; /**< cudart has found that it has none, and will now take device 0's. */
     bool is_unbound;    /**< It has drawn `unbound-thread`. */
@@ -108,8 +100,8 @@ enum bind_action {
 
 struct bind_decision {
     enum bind_action action;
-    int target; /**< For BIND_MOVE and BIND_ANSWER. */
-    enum bind_finding finding;
+    int target;                /**< For BIND_MOVE and BIND_ANSWER. */
+    enum finding_code finding; /**< FINDING_BAD_ORDINAL is about the chooser's preset. */
     /** More calls of this kind would change nothing, until the thread or the runtime has moved. */
     bool is_settled;
     struct bind_process process; /**< Both as they are after the event. */

@@ -51,7 +51,7 @@ void check_refuse(const struct check *check, struct finding *finding)
 const char *check_describe_masks(const struct check *check)
 {
     const struct mask_plan *plan = check->plan;
-    const char *masks = layers_describe(check->arena, check->vendor, &plan->layers);
+    const char *masks = layers_describe(check->arena, &plan->layers);
 
     if (!plan->is_narrowed)
         return masks;

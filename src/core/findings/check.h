@@ -5,7 +5,7 @@
 #pragma once
 
 #include "core/plan/plan.h"
-#include "util/text.h"
+#include "util/keywords.h"
 
 /** What a check looks at, and where it puts its findings. */
 struct check {

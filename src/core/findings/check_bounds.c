@@ -5,7 +5,7 @@ struct mask_request check_request_of(struct arena *arena, const struct layers *l
 {
     return (struct mask_request){
         .devices = layers->devices,
-        .subject = layers_describe(arena, layers->vendor, layers),
+        .subject = layers_describe(arena, layers),
         .variable = layers_variable(layers),
         .may_show_none = layers->empty_alias != NULL,
     };
@@ -233,6 +233,6 @@ void check_grant(const struct check *check, int count)
     check_report(check, FINDING_GRANT_EXCEEDED, layers_variable(check->layers), fix_advice(advice),
                  "%s granted %d GPU%s (%s), but the program sees %d under %s. The others may "
                  "belong to another job",
-                 grant.scheduler, grant.count, grant.count == 1 ? "" : "s",
+                 grant.scheduler, grant.count, plural(grant.count),
                  text_assignment(arena, grant.variable, typed), count, masks ? masks : "no mask");
 }

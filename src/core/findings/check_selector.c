@@ -10,11 +10,9 @@ enum {
     SELECTOR_TEXT_LIMIT = 1024,
 };
 
-static const char backends[][16] = {
-    "*", "level_zero", "opencl", "cuda", "hip", "native_cpu", "offload", "host", "esimd_emulator",
-};
-static const char gpu_types[][16] = {"*", "gpu"};
-static const char other_types[][16] = {"cpu", "fpga", "acc", "host"};
+#define BACKENDS "*|level_zero|opencl|cuda|hip|native_cpu|offload|host|esimd_emulator"
+#define GPU_TYPES "*|gpu"
+#define OTHER_TYPES "cpu|fpga|acc|host"
 
 struct selector {
     const char *error;      /* Why SYCL would reject it, or NULL. */
@@ -24,14 +22,10 @@ struct selector {
     const char *renumbered; /* The text, with each of them replaced by its place in the mask. */
 };
 
-#define IS_AMONG(word, list) is_among(word, list, LENGTH(list))
-
-static bool is_among(const char *word, const char (*list)[16], size_t count)
+/* SYCL ignores the letter case, but not blanks or quotes. */
+static bool is_among(const char *word, const char *keywords)
 {
-    for (size_t i = 0; i < count; i++)
-        if (text_equal(text_after_any_case(word, list[i]), ""))
-            return true;
-    return false;
+    return keywords_find(keywords, word) >= 0 && !strpbrk(word, " \t\r\n\"'");
 }
 
 /* Reads one of the devices after the colon, and returns it renumbered. */
@@ -42,11 +36,11 @@ static const char *read_device(const struct check *check, struct selector *selec
     int index = text_read_number(&rest);
     int logical = mask_to_logical(&check->layers->devices, index);
 
-    if (index < 0 && is_letter(*word) && !IS_AMONG(word, gpu_types) && !IS_AMONG(word, other_types))
+    if (index < 0 && is_letter(*word) && !is_among(word, GPU_TYPES "|" OTHER_TYPES))
         selector->error = text_format(check->arena, "\"%s\" is not a number or a device type",
                                       text_escape(check->arena, word));
     if (!is_vendors || index < 0) {
-        selector->has_more |= *word && !(is_vendors && IS_AMONG(word, other_types));
+        selector->has_more |= *word && !(is_vendors && is_among(word, OTHER_TYPES));
         return word;
     }
     if (selector->lowest < 0 || index < selector->lowest)
@@ -61,7 +55,7 @@ static struct selector read_selector(const struct check *check, const char *text
 {
     struct arena *arena = check->arena;
     struct selector selector = {.lowest = -1, .highest = -1, .is_physical = true, .renumbered = ""};
-    char *terms = (char *)text_copy(arena, text, strlen(text));
+    char *terms = (char *)text_duplicate(arena, text);
     bool has_discarded = false;
 
     if (!*terms)
@@ -78,14 +72,13 @@ static struct selector read_selector(const struct check *check, const char *text
 
         if (!term || !*term || strchr(term, ':'))
             selector.error = "each part must be BACKEND:DEVICES, with one colon";
-        else if (!IS_AMONG(backend + discards, backends))
+        else if (!is_among(backend + discards, BACKENDS))
             selector.error = text_format(arena, "\"%s\" is not the name of a backend",
                                          text_escape(arena, backend));
         else if (has_discarded && !discards)
             selector.error = "the parts that begin with ! must come last";
         has_discarded |= discards;
-        selector.renumbered =
-            text_join(arena, selector.renumbered, *selector.renumbered ? ";" : "", backend);
+        selector.renumbered = text_append(arena, selector.renumbered, ";", backend);
         for (const char *word; !selector.error && (word = strsep(&term, ",")); separator = ",")
             selector.renumbered = text_join(arena, selector.renumbered, separator,
                                             read_device(check, &selector, word, is_vendors));

@@ -218,8 +218,8 @@ static void report_unknown_vendor(const struct check *check)
 {
     const struct settings *settings = &check->plan->settings;
     const char *name = settings->vendor == &unknown_vendor ? settings->vendor_name : NULL;
-    const struct vendor *nearest = name ? vendor_nearest(name) : NULL;
     struct arena *arena = check->arena;
+    const char *nearest = name ? keywords_nearest(arena, registry_names, name) : NULL;
     const char *effect =
         check->vendor == &unknown_vendor
             ? text_join(arena, "it puts the mask in ", vendor_variable(check->vendor),
@@ -228,7 +228,7 @@ static void report_unknown_vendor(const struct check *check)
                         ", whose functions the runtime has");
 
     check_report(check, FINDING_UNKNOWN_VENDOR, name ? "VISSHIM_VENDOR" : NULL,
-                 nearest ? fix_set(arena, "VISSHIM_VENDOR", nearest->name)
+                 nearest ? fix_set(arena, "VISSHIM_VENDOR", nearest)
                          : fix_advice("visshim platform --all  # lists the known vendors"),
                  "%s is not a vendor that visshim knows, so %s",
                  name ? text_assignment(arena, "VISSHIM_VENDOR", name) : "this", effect);

@@ -12,7 +12,8 @@ static const struct {
     } strict;
     enum finding_code explains;
 } rows[] = {
-#define X(symbol, name, strict, explains) {name, STRICT_##strict, FINDING_##explains},
+#define X(symbol, name, strict, explains) \
+    [FINDING_##symbol] = {name, STRICT_##strict, FINDING_##explains},
     FINDING_CODES(X)
 #undef X
 };
@@ -35,27 +36,6 @@ struct fix fix_set(struct arena *arena, const char *name, const char *value)
     return fix;
 }
 
-/* @p text as one word for a shell. A byte that is not printable becomes a question mark. */
-static const char *shell_word(struct arena *arena, const char *text)
-{
-    char *word = arena_alloc(arena, strlen(text) * strlen("'\\''") + sizeof "''");
-    char *out = word;
-    bool is_plain = true;
-
-    if (!word)
-        return "";
-    *out++ = '\'';
-    for (const char *at = text; *at; at++) {
-        is_plain &= is_letter(*at) || is_digit(*at) || strchr("_.,:%+@/-", *at);
-        if (*at == '\'')
-            out = stpcpy(out, "'\\''");
-        else
-            *out++ = (char)(*at >= ' ' && *at <= '~' ? *at : '?');
-    }
-    *out = '\'';
-    return is_plain ? text : word;
-}
-
 const char *fix_text(struct arena *arena, const struct fix *fix)
 {
     const char *unsets = "";
@@ -66,7 +46,7 @@ const char *fix_text(struct arena *arena, const struct fix *fix)
     for (const struct edit *edit = fix->edits; edit; edit = edit->next) {
         if (edit->value)
             exports = text_format(arena, "%s %s=%s", *exports ? exports : "export", edit->name,
-                                  shell_word(arena, edit->value));
+                                  text_shell_word(arena, edit->value));
         else
             unsets = text_join(arena, *unsets ? unsets : "unset", " ", edit->name);
     }

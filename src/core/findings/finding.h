@@ -56,12 +56,16 @@
     X(FILE_SYNTAX, "file-syntax", REPORTS, NONE)
 
 enum finding_code {
+    FINDING_NONE,
 #define X(symbol, ...) FINDING_##symbol,
     FINDING_CODES(X)
 #undef X
     FINDING_CODE_COUNT,
-    FINDING_NONE = FINDING_CODE_COUNT,
 };
+
+/** All the codes, for the functions of util/keywords.h. */
+#define FINDING_NAMES FINDING_CODES(FINDING_KEYWORD)
+#define FINDING_KEYWORD(symbol, name, ...) name "|"
 
 /** What the user should do: either edits to the environment, or advice in words. */
 struct fix {

@@ -103,7 +103,7 @@ struct mask typo_correct(struct arena *arena, const struct mask *mask, const str
 
         word = after_labels(arena, text_copy(arena, typed, length));
         if (*word)
-            list = text_join(arena, list, *list ? "," : "", correct_word(arena, word, vendor));
+            list = text_append(arena, list, ",", correct_word(arena, word, vendor));
         typed += length;
     }
 

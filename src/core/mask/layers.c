@@ -102,8 +102,7 @@ const char *layers_describe_alias(struct arena *arena, const struct layers *laye
     return text_assignment(arena, alias->name, layers_alias(layers, alias)->typed);
 }
 
-const char *layers_describe(struct arena *arena, const struct vendor *vendor,
-                            const struct layers *layers)
+const char *layers_describe(struct arena *arena, const struct layers *layers)
 {
     const char *upper =
         layers->winner ? layers_describe_alias(arena, layers, layers->winner) : NULL;
@@ -111,7 +110,7 @@ const char *layers_describe(struct arena *arena, const struct vendor *vendor,
     if (!layers->lower.limits)
         return upper;
 
-    const char *lower = text_assignment(arena, vendor->lower_variable, layers->lower.typed);
+    const char *lower = text_assignment(arena, layers->vendor->lower_variable, layers->lower.typed);
     return upper ? text_join(arena, upper, " with ", lower) : lower;
 }
 

@@ -171,8 +171,7 @@ const char *layers_describe_alias(struct arena *arena, const struct layers *laye
                                   const struct variable *alias);
 
 /** The variables in force, for a message: `HIP_VISIBLE_DEVICES="4,6"`. NULL if there are none. */
-const char *layers_describe(struct arena *arena, const struct vendor *vendor,
-                            const struct layers *layers);
+const char *layers_describe(struct arena *arena, const struct layers *layers);
 
 /** Which aliases to write, to give a list of devices to a child or in a fix. */
 enum aliases {

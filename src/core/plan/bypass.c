@@ -53,7 +53,7 @@ void bypass_check_count(struct arena *arena, struct finding **findings,
         vendor_has_rival_for(layers->vendor, layers->winner->name, plan->inputs.machine))
         return;
     add_bypassed(arena, findings, layers, text_escape(arena, file),
-                 text_format(arena, ", and it sees %d device%s", count, count == 1 ? "" : "s"));
+                 text_format(arena, ", and it sees %d device%s", count, plural(count)));
 }
 
 void bypass_check_file(struct arena *arena, struct finding **findings, const struct layers *layers)

@@ -238,7 +238,7 @@ static void prepare_ray(const struct draft *draft)
 /* Last, since a sanitizer's runtime must come first. It replaces any other copy of the shim. */
 static const char *preload_with(struct arena *arena, const char *preload, const char *shim_path)
 {
-    char *rest = preload && *preload ? (char *)text_join(arena, preload, "", "") : NULL;
+    char *rest = preload && *preload ? (char *)text_duplicate(arena, preload) : NULL;
     const char *list = "";
     bool is_listed = false;
 
@@ -248,9 +248,9 @@ static const char *preload_with(struct arena *arena, const char *preload, const 
 
         is_listed |= is_ours;
         if (*entry && (is_ours || !text_equal(slash ? slash + 1 : entry, SHIM_FILE_NAME)))
-            list = text_join(arena, list, *list ? ":" : "", entry);
+            list = text_append(arena, list, ":", entry);
     }
-    return is_listed ? list : text_join(arena, list, *list ? ":" : "", shim_path);
+    return is_listed ? list : text_append(arena, list, ":", shim_path);
 }
 
 /* What is printed may be used where nothing is inherited, as an env file is. */

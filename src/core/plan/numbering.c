@@ -63,7 +63,7 @@ static void report_ignored(const struct check *check, const struct answer *answe
         check_report(check, FINDING_MASK_IGNORED, NULL,
                      fix_advice("visshim doctor  # checks the vendor and its variable"),
                      "the runtime ignored %s and shows %d device%s", check_describe_masks(check),
-                     answer->count, answer->count == 1 ? "" : "s");
+                     answer->count, plural(answer->count));
     check_add_action(check, finding, action);
 }
 

@@ -88,7 +88,7 @@ static void report_counted(const struct check *check, const struct mask_request 
 
     check_add_action(check, finding,
                      text_format(arena, "visshim counts from 0 within it, and gives device%s %s",
-                                 asked->devices.count == 1 ? "" : "s",
+                                 plural(asked->devices.count),
                                  mask_describe(arena, &asked->devices)));
 }
 
@@ -103,7 +103,7 @@ static void report_too_high(const struct check *check, const struct mask_request
     struct finding *finding = check_report(
         check, FINDING_OUTSIDE_ALLOCATION, asked->variable, check_add_caveat(arena, fix, caveat),
         "%s counts within the allocation %s (VISSHIM_MASKS=relative), which has only %d device%s",
-        asked->subject, mask_describe(arena, base), base->count, base->count == 1 ? "" : "s");
+        asked->subject, mask_describe(arena, base), base->count, plural(base->count));
 
     check_refuse(check, finding);
 }

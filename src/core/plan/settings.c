@@ -3,28 +3,7 @@
 #include <string.h>
 
 #include "core/plan/rank.h"
-#include "util/text.h"
-
-/* A setting whose values are words, in the order of its enum. */
-struct choices {
-    char variable[20];
-    char words[4][12];
-    char expected[48];
-};
-
-static const struct choices modes = {
-    "VISSHIM_MODE", {"enforce", "strict", "warn", "off"}, "enforce, strict, warn or off"};
-static const struct choices devices = {
-    "VISSHIM_DEVICE", {"auto", "rank", "follow", "off"}, "auto, an index, rank, follow or off"};
-static const struct choices renumberings = {
-    "VISSHIM_RENUMBER", {"auto", "always"}, "auto or always"};
-static const struct choices countings = {
-    "VISSHIM_MASKS", {"auto", "physical", "relative"}, "auto, physical or relative"};
-static const struct choices refusals = {"VISSHIM_REFUSAL", {"exit", "fail"}, "exit or fail"};
-static const struct choices logs = {
-    "VISSHIM_LOG", {"warn", "quiet", "info", "debug"}, "warn, quiet, info or debug"};
-static const struct choices log_formats = {"VISSHIM_LOG_FORMAT", {"text", "json"}, "text or json"};
-static const struct choices records = {"VISSHIM_RECORD", {"on", "off"}, "on or off"};
+#include "util/keywords.h"
 
 static const char setting_names[][24] = {
     "VISSHIM_MODE",          "VISSHIM_DEVICE",     "VISSHIM_RENUMBER", "VISSHIM_LOG",
@@ -47,15 +26,6 @@ static const char *get_setting(char *const *environment, const char *name)
     return typed && !text_means(typed, "") ? typed : NULL;
 }
 
-/* The position of @p typed among the words; 0 for NULL, -1 if it is none of them. */
-static int find_word(const struct choices *choices, const char *typed)
-{
-    for (size_t i = 0; i < LENGTH(choices->words) && choices->words[i][0]; i++)
-        if (!typed || text_means(typed, choices->words[i]))
-            return (int)i;
-    return -1;
-}
-
 /* Adds `bad-setting`. The setting is not @p expected, so @p fallback applies. */
 static void report_value(const struct source *source, const char *name, const char *expected,
                          const char *fallback, const char *suggestion)
@@ -70,22 +40,23 @@ static void report_value(const struct source *source, const char *name, const ch
                                       .remedy = fix_set(arena, name, suggestion)});
 }
 
-static int read_word(const struct source *source, const struct choices *choices)
+/* The position of the setting's value among its @p keywords. @p other is what else it may be. */
+static int read_keyword(const struct source *source, const char *name, const char *keywords,
+                        const char *other)
 {
-    const char *typed = get_setting(source->environment, choices->variable);
-    const char *suggestion = choices->words[0];
-    int position = find_word(choices, typed);
+    struct arena *arena = source->arena;
+    const char *typed = get_setting(source->environment, name);
+    int position = typed ? keywords_find(keywords, typed) : 0;
 
     if (position >= 0)
         return position;
-    for (size_t i = 0; i < LENGTH(choices->words) && choices->words[i][0]; i++)
-        if (text_distance(typed, choices->words[i]) <= 2)
-            suggestion = choices->words[i];
-    report_value(source, choices->variable, choices->expected, choices->words[0], suggestion);
+
+    const char *fallback = keywords_at(arena, keywords, 0);
+    const char *nearest = keywords_nearest(arena, keywords, typed);
+    report_value(source, name, text_append(arena, other, ", ", keywords_describe(arena, keywords)),
+                 fallback, nearest ? nearest : fallback);
     return 0;
 }
-
-#define NO_RANK "VISSHIM_DEVICE=\"rank\" needs a local rank, but "
 
 static void read_rank(const struct source *source, struct settings *settings)
 {
@@ -102,7 +73,8 @@ static void read_rank(const struct source *source, struct settings *settings)
 
     if (text_to_index(typed) < 0) {
         findings_add(arena, source->findings, FINDING_BAD_SETTING,
-                     text_join(arena, NO_RANK, text_assignment(arena, name, typed),
+                     text_join(arena, "VISSHIM_DEVICE=\"rank\" needs a local rank, but ",
+                               text_assignment(arena, name, typed),
                                " is not a number, so the setting has no effect"),
                      text_format(arena, "set %s to the number of each process on its node", name));
         return;
@@ -124,17 +96,9 @@ static int read_ranks_per_device(const struct source *source)
     return 1;
 }
 
-void finding_no_rank(struct arena *arena, struct finding **findings)
-{
-    findings_add(arena, findings, FINDING_BAD_SETTING,
-                 NO_RANK "no launcher has set one (such as LOCAL_RANK or SLURM_LOCALID), so the "
-                         "setting has no effect",
-                 "set LOCAL_RANK to the number of each process on its node");
-}
-
 static void read_device(const struct source *source, struct settings *settings)
 {
-    const char *typed = get_setting(source->environment, devices.variable);
+    const char *typed = get_setting(source->environment, "VISSHIM_DEVICE");
     int logical = typed ? text_to_index(typed) : -1;
 
     if (logical >= 0) {
@@ -142,7 +106,7 @@ static void read_device(const struct source *source, struct settings *settings)
         settings->device_number = logical;
         return;
     }
-    settings->device = read_word(source, &devices);
+    settings->device = read_keyword(source, "VISSHIM_DEVICE", DEVICE_KEYWORDS, "an index");
     if (settings->device == DEVICE_RANK)
         read_rank(source, settings);
 }
@@ -188,18 +152,18 @@ struct settings settings_read(struct arena *arena, char *const *environment,
     const struct source source = {arena, environment, findings};
     struct settings settings = {0};
 
-    settings.mode = read_word(&source, &modes);
+    settings.mode = read_keyword(&source, "VISSHIM_MODE", MODE_KEYWORDS, "");
     read_device(&source, &settings);
     settings.ranks_per_device = read_ranks_per_device(&source);
-    settings.always_renumber = read_word(&source, &renumberings);
-    settings.masks = read_word(&source, &countings);
-    settings.exits_on_refusal = !read_word(&source, &refusals);
-    settings.log = read_word(&source, &logs);
+    settings.always_renumber = read_keyword(&source, "VISSHIM_RENUMBER", "auto|always", "");
+    settings.masks = read_keyword(&source, "VISSHIM_MASKS", MASKS_KEYWORDS, "");
+    settings.exits_on_refusal = !read_keyword(&source, "VISSHIM_REFUSAL", "exit|fail", "");
+    settings.log = read_keyword(&source, "VISSHIM_LOG", LOG_KEYWORDS, "");
     settings.logger.file = read_path(&source, "VISSHIM_LOG_FILE");
-    settings.logger.is_json = read_word(&source, &log_formats);
+    settings.logger.is_json = read_keyword(&source, "VISSHIM_LOG_FORMAT", "text|json", "");
     settings.logger.job = allocation_job(environment);
     settings.logger.login = get_setting(environment, "USER");
-    settings.is_recorded = !read_word(&source, &records);
+    settings.is_recorded = !read_keyword(&source, "VISSHIM_RECORD", "on|off", "");
     settings.vendor = settings_vendor(environment);
     settings.vendor_name = get_setting(environment, "VISSHIM_VENDOR");
 
@@ -211,7 +175,8 @@ struct settings settings_read(struct arena *arena, char *const *environment,
 
 enum mode settings_mode(char *const *environment)
 {
-    int position = find_word(&modes, get_setting(environment, modes.variable));
+    const char *typed = get_setting(environment, "VISSHIM_MODE");
+    int position = typed ? keywords_find(MODE_KEYWORDS, typed) : -1;
 
     return position < 0 ? MODE_ENFORCE : (enum mode)position;
 }

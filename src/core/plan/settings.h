@@ -1,4 +1,4 @@
-/* The VISSHIM_* variables. In each enum the default comes first. */
+/* The VISSHIM_* variables. Each enum is in the order of its keywords, with the default first. */
 #pragma once
 
 #include "core/findings/finding.h"
@@ -10,6 +10,7 @@ enum {
     STATUS_REFUSED = 123
 };
 
+#define MODE_KEYWORDS "enforce|strict|warn|off"
 enum mode {
     MODE_ENFORCE,
     MODE_STRICT,
@@ -17,6 +18,7 @@ enum mode {
     MODE_OFF,
 };
 
+#define DEVICE_KEYWORDS "auto|rank|follow|off"
 enum device_policy {
     DEVICE_AUTO,
     DEVICE_RANK,
@@ -26,12 +28,14 @@ enum device_policy {
 };
 
 /** What the numbers in a mask mean inside an allocation (relative.c). */
+#define MASKS_KEYWORDS "auto|physical|relative"
 enum masks_policy {
     MASKS_AUTO,
     MASKS_PHYSICAL,
     MASKS_RELATIVE,
 };
 
+#define LOG_KEYWORDS "warn|quiet|info|debug"
 enum log_level {
     LOG_WARN,
     LOG_QUIET,
@@ -45,7 +49,7 @@ struct settings {
     int device_number;         /**< The logical index, or the local rank. */
     const char *rank_variable; /**< Where the rank came from. */
     int ranks_per_device;      /**< At least 1. */
-    /** `rank` has none, so auto applies. That is no fault in a launcher, which only counts. */
+    /** VISSHIM_DEVICE=rank is set, but no rank is, so `auto` applies. That is normal in mpirun. */
     bool lacks_rank;
     bool always_renumber;
     enum masks_policy masks;
@@ -61,9 +65,6 @@ struct settings {
 /** Reads every setting. A bad value keeps the default and adds to @p findings, if not NULL. */
 struct settings settings_read(struct arena *arena, char *const *environment,
                               struct finding **findings);
-
-/** For a process with `lacks_rank`, once it uses a device that it did not select. */
-void finding_no_rank(struct arena *arena, struct finding **findings);
 
 /** VISSHIM_MODE alone, for start-up. */
 enum mode settings_mode(char *const *environment);

@@ -33,7 +33,7 @@ static bool put_line(struct writer *writer, const char *const *fields, size_t co
 
     for (size_t i = 0; i < count && out < limit; i++) {
         for (const char *c = fields[i]; c && *c && out < limit; c++) {
-            if (*c >= ' ' && *c <= '~' && *c != '%')
+            if (is_printable(*c) && *c != '%')
                 *out++ = *c;
             else
                 out = text_put_hex(stpcpy(out, "%"), (unsigned char)*c, 2);

@@ -30,7 +30,7 @@ static const char *text_at(const struct parser *parser, int index)
     char *text = parser->fields[index];
 
     for (char *c = text; c && *c; c++)
-        if (*c < ' ' || *c > '~')
+        if (!is_printable(*c))
             *c = '?';
     return text && *text ? text : NULL;
 }

@@ -10,11 +10,6 @@
 
 /* The headers of glibc 2.17 are older than memfd_create() and O_TMPFILE. */
 enum {
-#ifdef __x86_64__
-    CALL_MEMFD_CREATE = 319,
-#else
-    CALL_MEMFD_CREATE = 279,
-#endif
     MEMFD_CLOEXEC_SEALABLE = 0x1 | 0x2,
     MEMFD_NOT_EXECUTABLE = 0x8,
     ADD_SEALS = 1033,
@@ -34,12 +29,6 @@ static struct {
     char *latest; /* The slot that was written last, and its header. */
     struct record_header header;
 } file;
-
-static void close_descriptor(long descriptor)
-{
-    if (descriptor >= 0)
-        kernel_call(SYS_close, descriptor, 0, 0, 0);
-}
 
 static bool descriptor_is_ours(void)
 {
@@ -74,7 +63,7 @@ static long create_memfd(void)
                     kernel_call(SYS_fcntl, first, ADD_SEALS, SEALS_OF_SIZE, 0) == 0;
     long moved =
         is_ready ? kernel_call(SYS_fcntl, first, F_DUPFD_CLOEXEC, RECORD_DESCRIPTOR, 0) : -1;
-    close_descriptor(first);
+    kernel_close(first);
     return moved;
 }
 
@@ -89,20 +78,19 @@ static long create_unnamed_file(void)
     int count = 0;
     long descriptor;
 
-    while ((descriptor = kernel_call(SYS_openat, AT_FDCWD, "/", O_PATH | O_CLOEXEC, 0)) >= 0 &&
+    while ((descriptor = kernel_open(AT_FDCWD, "/", O_PATH, 0)) >= 0 &&
            descriptor < RECORD_DESCRIPTOR && count < RECORD_DESCRIPTOR)
         lower[count++] = (int)descriptor;
-    close_descriptor(descriptor);
-    descriptor =
-        kernel_call(SYS_openat, AT_FDCWD, "/dev/shm", OPEN_UNNAMED | O_RDWR | O_CLOEXEC, S_IRUSR);
+    kernel_close(descriptor);
+    descriptor = kernel_open(AT_FDCWD, "/dev/shm", OPEN_UNNAMED | O_RDWR, S_IRUSR);
     while (count)
-        close_descriptor(lower[--count]);
+        kernel_close(lower[--count]);
 
     SCRATCH_ARENA(arena);
     const char *zeros = arena_alloc(&arena, RECORD_SIZE);
     if (zeros && kernel_call(SYS_write, descriptor, zeros, RECORD_SIZE, 0) == RECORD_SIZE)
         return descriptor;
-    close_descriptor(descriptor);
+    kernel_close(descriptor);
     return -1;
 }
 
@@ -118,7 +106,7 @@ static void create(int pid)
     if (descriptor >= 0 && fstat(descriptor, &status) == 0)
         slots = mmap(NULL, RECORD_SIZE, PROT_READ | PROT_WRITE, MAP_SHARED, descriptor, 0);
     if (slots == MAP_FAILED) {
-        close_descriptor(descriptor);
+        kernel_close(descriptor);
         return;
     }
     file.descriptor = descriptor;
@@ -169,6 +157,6 @@ bool record_file_append_thread(struct record_thread thread)
 void record_file_note_fork(void)
 {
     if (descriptor_is_ours())
-        close_descriptor(file.descriptor);
+        kernel_close(file.descriptor);
     unmap();
 }

@@ -5,7 +5,6 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "core/bind/finding_calls.h"
 #include "util/kernel.h"
 #include "util/log.h"
 
@@ -72,8 +71,8 @@ static const struct record_finding *remember(const struct finding *finding)
     if (!*link && (fresh = arena_alloc(&lasting, sizeof *fresh))) {
         *fresh = (struct record_finding){
             .code = code,
-            .message = text_join(&lasting, finding->message, "", ""),
-            .fix = text_join(&lasting, fix_text(&lasting, &finding->remedy), "", ""),
+            .message = text_duplicate(&lasting, finding->message),
+            .fix = text_duplicate(&lasting, fix_text(&lasting, &finding->remedy)),
             .refuses = finding->refuses,
         };
         *link = fresh;
@@ -97,7 +96,12 @@ void report_not_hooked(const char *path, const char *cause)
     SCRATCH_ARENA(arena);
     struct finding *findings = NULL;
 
-    finding_not_hooked(&arena, &findings, path, cause);
+    findings_add(&arena, &findings, FINDING_NOT_HOOKED,
+                 text_format(&arena,
+                             "visshim cannot watch the calls to %s (%s). So it cannot check the "
+                             "mask, keep the job on its devices, or keep a thread on its device",
+                             text_escape(&arena, path), cause),
+                 "run `visshim inspect` on it and on the program");
 
     HOLD_LOCK;
     struct settings settings = settings_read(&arena, environ, NULL);

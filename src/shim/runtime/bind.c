@@ -33,28 +33,21 @@ static void explain_finding(const struct call *call, const struct bind_decision 
                             struct bind_event event)
 {
     const struct runtime *runtime = call->state->runtime;
-    struct call opening = {
-        .hook = runtime->opening_hook, .state = call->state, .caller = runtime->opening_caller};
+    struct call blamed = *call;
+    int logical = decision->thread.logical;
 
-    switch (decision->finding) {
-    case BIND_QUIET:
-        break;
-    case BIND_THREAD_MOVED:
-        explain(call, FINDING_THREAD_MOVED, decision->thread.logical);
-        break;
-    case BIND_UNBOUND_THREAD:
-        explain(call, FINDING_UNBOUND_THREAD, decision->thread.logical);
-        break;
-    case BIND_BAD_PRESET:
-        explain_bad_preset(call);
-        break;
-    case BIND_STRAY_CONTEXT:
-        if (event.kind == BIND_OPENED)
-            explain(call, FINDING_STRAY_CONTEXT, event.logical);
-        else
-            explain(&opening, FINDING_STRAY_CONTEXT, 0);
-        break;
+    if (decision->finding == FINDING_BAD_ORDINAL) {
+        blamed.hook = NULL;
+        logical = call->state->chooser.preset;
+    } else if (decision->finding == FINDING_STRAY_CONTEXT && event.kind == BIND_OPENED) {
+        logical = event.logical;
+    } else if (decision->finding == FINDING_STRAY_CONTEXT) {
+        /* Device 0 was opened earlier, and only this selection shows that to be a mistake. */
+        blamed.hook = runtime->opening_hook;
+        blamed.caller = runtime->opening_caller;
+        logical = 0;
     }
+    explain(&blamed, decision->finding, logical);
 }
 
 static bool is_followed(const struct call *call)
@@ -81,7 +74,8 @@ static void note(const struct call *call, enum bind_event_kind kind, int logical
     own->binding = decision.thread;
     if (has_changed && is_followed(call))
         hook_epoch_advance();
-    explain_finding(call, &decision, event);
+    if (decision.finding != FINDING_NONE)
+        explain_finding(call, &decision, event);
 }
 
 void bind_note_opening(const struct call *call, int logical)
@@ -148,7 +142,7 @@ static struct readiness carry_out(const struct call *call, struct thread_library
         return (struct readiness){.error = error};
     own->binding = decision.thread;
     library->has_called = true;
-    if (decision.finding != BIND_QUIET)
+    if (decision.finding != FINDING_NONE)
         explain_finding(call, &decision, event);
     if (decision.action == BIND_FAIL)
         return (struct readiness){.error = call->api->invalid_device};

@@ -13,7 +13,7 @@ char **environ_copy(struct arena *arena)
     char **copy = arena_alloc(arena, (length + 1) * sizeof *copy);
 
     for (size_t i = 0; copy && i < length; i++)
-        copy[i] = (char *)text_copy(arena, environ[i], strlen(environ[i]));
+        copy[i] = (char *)text_duplicate(arena, environ[i]);
     return arena->failed ? NULL : copy;
 }
 

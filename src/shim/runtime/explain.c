@@ -26,7 +26,7 @@ static void log_table(const struct call *call, const char *reason)
     const struct mask_plan *plan = state->plan;
     const struct settings *settings = &plan->settings;
     const struct vendor *vendor = plan->inputs.vendor;
-    const char *mask = layers_describe(&arena, vendor, &plan->layers);
+    const char *mask = layers_describe(&arena, &plan->layers);
     const char *table = state->numbering.count ? "" : " no device";
 
     report_log(settings, LOG_INFO, "hooked %s (%s): vendor %s, going by %s",
@@ -100,36 +100,20 @@ void explain(const struct call *call, enum finding_code code, int number)
         return;
 
     SCRATCH_ARENA(arena);
-    const char *function = call->hook->name;
     struct finding *found = NULL;
+    const struct faulty_call faulty = {
+        code,
+        state->plan,
+        &state->numbering,
+        &state->chooser,
+        call->api,
+        .function = call->hook ? text_escape(&arena, call->hook->name) : NULL,
+        .library = mapping_file_at(&arena, call->caller),
+        .thread_id = thread_id(),
+        .number = number,
+    };
 
-    if (code == FINDING_BAD_ORDINAL)
-        finding_bad_ordinal(&arena, &found, state->plan, &state->numbering, function, number);
-    else if (code == FINDING_UNBOUND_THREAD)
-        finding_unbound_thread(&arena, &found, call->api, function, number);
-    else if (code == FINDING_THREAD_MOVED)
-        finding_thread_moved(&arena, &found, function, number, thread_id());
-    else if (code == FINDING_STRAY_CONTEXT)
-        finding_stray_context(&arena, &found, state->plan, &state->numbering, &state->chooser,
-                              number, function, mapping_file_at(&arena, call->caller));
-    else if (code == FINDING_RUNTIME_ERROR)
-        finding_runtime_error(&arena, &found, state->plan, "binding a thread to its device",
-                              number);
-    else if (code == FINDING_BAD_SETTING)
-        finding_no_rank(&arena, &found);
-    else if (code == FINDING_FORKED)
-        finding_forked(&arena, &found, function);
-    report_findings(&state->plan->settings, found);
-}
-
-void explain_bad_preset(const struct call *call)
-{
-    const struct library_state *state = call->state;
-    SCRATCH_ARENA(arena);
-    struct finding *found = NULL;
-
-    if (is_first(state->runtime, FINDING_BAD_ORDINAL))
-        finding_bad_preset(&arena, &found, state->plan, &state->numbering, &state->chooser);
+    finding_for_call(&arena, &found, &faulty);
     report_findings(&state->plan->settings, found);
 }
 

@@ -34,18 +34,13 @@ static void drop(struct published *published)
     arena_free(published->arena);
 }
 
-static const char *copy(struct arena *arena, const char *text)
-{
-    return text ? text_join(arena, text, "", "") : NULL;
-}
-
 static struct record_call describe_call(struct arena *arena, const char *function,
                                         const void *caller)
 {
     SCRATCH_ARENA(scratch);
     const char *file = caller ? mapping_file_at(&scratch, caller) : NULL;
 
-    return (struct record_call){copy(arena, function), copy(arena, file)};
+    return (struct record_call){text_duplicate(arena, function), text_duplicate(arena, file)};
 }
 
 /* Only where the signature was checked against the vendor's header: a guess could crash. */
@@ -58,7 +53,7 @@ static const char *ask_pci_address(struct arena *arena, const struct call *call,
     if (!ask || !call->api->ordinals_complete || call->api->describe.ordinal_first)
         return NULL;
     if (ask(address, PCI_ADDRESS_SIZE, numbering_to_ordinal(&state->numbering, logical)) == 0)
-        return *address ? copy(arena, address) : NULL;
+        return *address ? text_duplicate(arena, address) : NULL;
     if (state->calls.take_error)
         ((int (*)(void))state->calls.take_error)();
     return NULL;
@@ -83,7 +78,8 @@ static const char *ask_slice(struct arena *arena, const struct library_state *st
             library_function(library, library->api->describe.slice_uuid) &&
             query_uuid(library_queried(library), ordinal, uuid) == 0 && *uuid)
             name = uuid;
-    return name && text_after(name, vendor->grammar.slice_prefix) ? copy(arena, name) : NULL;
+    return name && text_after(name, vendor->grammar.slice_prefix) ? text_duplicate(arena, name)
+                                                                  : NULL;
 }
 
 /* Under warn, or a mask of names, the runtime may have made something else of the mask. */
@@ -142,7 +138,7 @@ static struct published *describe_runtime(const struct call *call,
         .vendor = plan->inputs.vendor->name,
         .state = state->numbering.state,
         .sees_uses = call->api->set_function || call->api->contexts,
-        .mask = copy(&arena, mask_text(&arena, &plan->layers.devices)),
+        .mask = text_duplicate(&arena, mask_text(&arena, &plan->layers.devices)),
         .initialiser = initialiser
                            ? describe_call(&arena, runtime->initialising_function, initialiser)
                            : describe_call(&arena, call->hook->name, call->caller),
@@ -192,7 +188,7 @@ void publish_start(const struct call *call, const struct library_state *state)
     if (earlier)
         drop(lost_race ? fresh : earlier);
     if (!process_record.job)
-        process_record.job = copy(&lasting, settings->logger.job);
+        process_record.job = text_duplicate(&lasting, settings->logger.job);
     record_file_is_wanted = settings->is_recorded;
     record_file_write();
 }

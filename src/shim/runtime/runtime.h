@@ -282,21 +282,8 @@ void explain_start(const struct call *call, const char *reason);
  */
 void explain_late_mask(const struct call *call, bool looks_closely);
 
-/**
- * Reports what has gone wrong in a call. The meaning of @p number depends on @p code:
- *
- *     FINDING_BAD_ORDINAL      the index that the program gave
- *     FINDING_UNBOUND_THREAD   the device that `warn` has not bound the thread to, or CHOICE_NONE
- *     FINDING_THREAD_MOVED     the thread's device
- *     FINDING_STRAY_CONTEXT    the device that the call has opened
- *     FINDING_RUNTIME_ERROR    the vendor's error, with which binding the thread has failed
- *
- * FINDING_FORKED and FINDING_BAD_SETTING (there is no rank for VISSHIM_DEVICE=rank) take none.
- */
+/** Reports what has gone wrong in a call. See struct faulty_call for @p number. */
 void explain(const struct call *call, enum finding_code code, int number);
-
-/** The device that the user named, as with VISSHIM_DEVICE=7, does not exist. */
-void explain_bad_preset(const struct call *call);
 
 /** Reports `devices-hidden` if the call needs a device and the mask of @p planned names none. */
 void explain_no_device(const struct call *call, const struct runtime_plan *planned);
