@@ -7,7 +7,6 @@
 
 #include "probe/handle.h"
 #include "util/scope.h"
-#include "util/text.h"
 #include "visshim.h"
 
 /**

@@ -2,7 +2,6 @@
 #include <string.h>
 
 #include "api/api.h"
-#include "core/mask/mask.h"
 
 /* It lets vLLM unpickle whatever reaches its sockets, so it is passed on but never switched on. */
 #define INSECURE_SERIALIZATION "VLLM_ALLOW_INSECURE_SERIALIZATION"
@@ -17,8 +16,13 @@ struct visshim_variables {
     struct edit *edits;
 };
 
+/* Gives the caller what was @p made, or NULL if @p status is an error. */
 static int hand_over(visshim_variables **handle, visshim_variables *made, int status)
 {
+    if (!handle)
+        status = -EINVAL;
+    else
+        *handle = NULL;
     if (status == 0)
         status = arena_status(&made->arena);
     if (status == 0 && !(*handle = malloc(sizeof(*made))))
@@ -35,12 +39,8 @@ int visshim_variables_for_mask(visshim_variables **variables, const char *vendor
     const struct vendor *entry = NULL;
     visshim_variables list = {0};
     struct mask typed = {0};
-
-    if (!variables)
-        return -EINVAL;
-    *variables = NULL;
-
     int status = vendors_look_up(vendor, &entry);
+
     if (status == 0)
         status = mask_accept(&list.arena, entry, mask, &typed);
     if (status == 0 && entry->grammar.mask_must_ascend && !mask_ascends(&typed))
@@ -86,14 +86,12 @@ int visshim_variables_for_devices(visshim_variables **variables, visshim_platfor
                                   const int *logical, int count)
 {
     visshim_variables list = {0};
+    int status = count > MASK_ENTRY_LIMIT ? -E2BIG : 0;
 
-    if (!variables)
-        return -EINVAL;
-    *variables = NULL;
-    if (!logical || count < 0)
-        return -EINVAL;
-
-    int status = count > MASK_ENTRY_LIMIT ? -E2BIG : visshim_device_count(platform);
+    if (!variables || !logical || count < 0)
+        status = -EINVAL;
+    if (status == 0)
+        status = visshim_device_count(platform);
     if (status >= 0)
         status = set_devices(&list, session_of(platform), logical, count);
     return hand_over(variables, &list, status);
@@ -131,14 +129,10 @@ int visshim_variables_for_purpose(visshim_variables **variables, const char *ven
 {
     const struct vendor *entry = NULL;
     visshim_variables list = {0};
-
-    if (!variables)
-        return -EINVAL;
-    *variables = NULL;
-
     int status = vendors_look_up(vendor, &entry);
+
     if (status < 0)
-        return status;
+        return hand_over(variables, &list, status);
 
     const char *own = entry->framework.custom_variables;
     if (purpose == VISSHIM_PURPOSE_CUSTOM)

@@ -1,6 +1,5 @@
 /* Masks as text. */
 #include "api/api.h"
-#include "core/plan/plan.h"
 
 struct visshim_mask {
     struct arena arena;

@@ -2,7 +2,6 @@
 #include <dlfcn.h>
 
 #include "api/api.h"
-#include "core/findings/finding.h"
 #include "elf/object.h"
 
 /* NULL without the shim. A lookup by name would leave an error for the program's dlerror(). */

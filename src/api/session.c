@@ -1,10 +1,8 @@
 #include <stdatomic.h>
-#include <string.h>
 
 #include "api/api.h"
 #include "core/bind/finding_calls.h"
 #include "probe/prediction.h"
-#include "util/machine.h"
 
 /* In the registry's order, and then the unknown vendor's. */
 static struct session *_Atomic sessions[VENDOR_LIMIT + 1];
@@ -54,11 +52,10 @@ static int make_plan(struct arena *arena, struct session *session, const char *n
         .machine = &this_machine,
         .neighbours = neighbours,
     };
-    const struct probe_request request = {session->vendor, environ,
-                                          .timeout_ms = PROBE_DEFAULT_TIMEOUT_MS};
+    const struct probe_request request = {.vendor = session->vendor, .environment = environ};
 
     session->typed_masks = environment_masks(arena, environ);
-    return is_untouched ? prediction_plan(arena, inputs, &request, probe_runtime, &session->plan)
+    return is_untouched ? prediction_plan(arena, inputs, &request, &session->plan)
                         : mask_plan_predict(arena, &inputs, &session->plan);
 }
 
@@ -148,7 +145,7 @@ static int start(struct arena *arena, struct session *session, const char *name)
     session->hooked = preload_has_hooked(runtime_function(runtime, runtime->api->count_function));
     /* The shim can find out which device a UUID names, so that is for the shim to judge. */
     if (session->hooked && session->plan.needs_uuids)
-        session->plan.deferred[DEFERRED_BOUNDS].findings = NULL;
+        session->plan.deferred = NULL;
     if (session->hooked)
         answer = runtime_count(runtime);
     else if (!findings_refuse(session->plan.findings))

@@ -55,16 +55,6 @@ int visshim_state_bind(visshim_state *state)
     return error ? fail(state, error) : 0;
 }
 
-static void *release_function(const struct runtime_handle *runtime)
-{
-    void *function = NULL;
-
-    for (const struct function *row = runtime->api->functions; !function && row->name[0]; row++)
-        if (row->role == ROLE_RELEASE)
-            function = runtime_function(runtime, row->name);
-    return function;
-}
-
 static int take_device(visshim_state *state, const struct runtime_handle *runtime)
 {
     state->select_name = runtime->api->set_function;
@@ -72,7 +62,7 @@ static int take_device(visshim_state *state, const struct runtime_handle *runtim
     state->target = (uintptr_t)state->ordinal;
     if (runtime->api->selection_is_counted) {
         state->get_device = runtime_function(runtime, runtime->api->get_function);
-        state->release = release_function(runtime);
+        state->release = query_function_with(runtime->queried, ROLE_RELEASE);
     }
     /* A reference of its own keeps the device alive when another state is freed. */
     return state->get_device ? select_counted(state, true) : visshim_state_bind(state);

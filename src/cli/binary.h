@@ -1,8 +1,6 @@
 /* What visshim needs to know about an ELF program or library. It reads bytes, and runs nothing. */
 #pragma once
 
-#include <stdint.h>
-
 #include "registry/registry.h"
 #include "util/arena.h"
 

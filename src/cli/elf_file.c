@@ -15,7 +15,6 @@
 #include "cli/command.h"
 #include "core/plan/plan.h"
 #include "probe/locate.h"
-#include "util/machine.h"
 
 static int fail_with_errno(const char **problem)
 {

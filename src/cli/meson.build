@@ -18,7 +18,6 @@ envfile_sources = files(
   'envfile/compose.c',
   'envfile/dockerfile.c',
   'envfile/envfile.c',
-  'envfile/expand.c',
   'envfile/fix.c',
   'envfile/kubernetes.c',
   'envfile/list.c',
@@ -41,7 +40,6 @@ binary_sources = files('binary.c')
 
 cli_sources = files(
   'command.c',
-  'doctor/assumed.c',
   'doctor/device_order.c',
   'doctor/devices.c',
   'doctor/doctor.c',

@@ -2,7 +2,6 @@
 
 #include "core/plan/settings.h"
 #include "probe/locate.h"
-#include "util/machine.h"
 
 static const char *first_node(const struct vendor *vendor)
 {

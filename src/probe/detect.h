@@ -2,7 +2,6 @@
 #pragma once
 
 #include "registry/vendor.h"
-#include "util/arena.h"
 
 /** The evidence for a vendor, weakest first. */
 enum detection_basis {

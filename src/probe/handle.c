@@ -3,9 +3,6 @@
 #include <dlfcn.h>
 #include <errno.h>
 #include <stdio.h>
-#include <string.h>
-
-#include "util/text.h"
 
 enum {
     /* No vendor's structure is known to pass 2 KiB, but they grow with every release. */
@@ -38,6 +35,20 @@ static int report_absence(struct arena *arena, const struct vendor *vendor,
     return -ENOENT;
 }
 
+static void *find_function(const void *library, const char *name)
+{
+    void *function = name ? dlsym((void *)library, name) : NULL;
+
+    if (name && !function)
+        dlerror();
+    return function;
+}
+
+void *runtime_function(const struct runtime_handle *runtime, const char *name)
+{
+    return find_function(runtime->library, name);
+}
+
 int runtime_open(struct arena *arena, const struct vendor *vendor, struct site location,
                  struct runtime_handle *runtime, struct finding **findings)
 {
@@ -47,6 +58,8 @@ int runtime_open(struct arena *arena, const struct vendor *vendor, struct site l
 
     /* Lazy binding would turn a missing symbol into an exit from the middle of a call. */
     runtime->library = dlopen(location.path, RTLD_NOW | RTLD_LOCAL);
+    runtime->queried = (struct queried){location.api, runtime->library, find_function};
+
     const char *cause = runtime->library ? NULL : dlerror();
 
     if (runtime->library && runtime_function(runtime, runtime->api->count_function) &&
@@ -61,56 +74,13 @@ int runtime_open(struct arena *arena, const struct vendor *vendor, struct site l
     return -ELIBBAD;
 }
 
-void *runtime_function(const struct runtime_handle *runtime, const char *name)
-{
-    void *function = name ? dlsym(runtime->library, name) : NULL;
-
-    if (name && !function)
-        dlerror();
-    return function;
-}
-
-static void *find_function(const void *runtime, const char *name)
-{
-    return runtime_function(runtime, name);
-}
-
-static struct queried queried(const struct runtime_handle *runtime)
-{
-    return (struct queried){runtime->api, runtime, find_function};
-}
-
 struct answer runtime_count(const struct runtime_handle *runtime)
 {
-    const struct interface *api = runtime->api;
-    int (*initialise)(uintptr_t) = runtime_function(runtime, api->init_function);
-    struct answer answer = {.api = api, .function = api->count_function};
+    struct answer answer = {.api = runtime->api};
 
-    /*
-     * Initialise only if the count asks for it: a second aclInit(), the program's, would fail.
-     * Level Zero must always be initialised first.
-     */
-    answer.error =
-        api->handles ? api->not_initialised : query_count(queried(runtime), &answer.count);
-    if (answer.error && answer.error == api->not_initialised && initialise) {
-        answer.error = initialise(0);
-        if (answer.error == 0 || answer.error == api->already_initialised)
-            answer.error = query_count(queried(runtime), &answer.count);
-        else
-            answer.function = api->init_function;
-    }
-    if (answer.error)
+    if ((answer.error = query_start(runtime->queried, &answer.count, &answer.function)))
         answer.count = 0;
     return answer;
-}
-
-static void copy_printable(char *to, size_t size, const char *from)
-{
-    size_t length = strnlen(from, size - 1);
-
-    for (size_t i = 0; i < length; i++)
-        to[i] = (char)(is_printable(from[i]) ? from[i] : '?');
-    to[length] = '\0';
 }
 
 /* Headers rename this function with each new layout, and a library may drop the old names. */
@@ -154,7 +124,7 @@ static struct fault read_name(const struct runtime_handle *runtime, int ordinal,
                                calls->properties};
     else if (model)
         result = model();
-    copy_printable(device->name, sizeof(device->name), result ? result : "");
+    text_put_printable(device->name, sizeof(device->name), result ? result : "");
     return fault;
 }
 
@@ -170,7 +140,7 @@ static struct fault read_pci_address(const struct runtime_handle *runtime, int o
         error = ((int (*)(int, char *, int))function)(ordinal, text, sizeof(text));
     else if (function)
         error = ((int (*)(char *, int, int))function)(text, sizeof(text), ordinal);
-    copy_printable(device->pci_address, sizeof(device->pci_address), text);
+    text_put_printable(device->pci_address, sizeof(device->pci_address), text);
     return (struct fault){error, calls->pci_address};
 }
 
@@ -183,11 +153,11 @@ static struct fault describe_handle(const struct runtime_handle *runtime, int or
     struct handle_pci_properties pci = {.structure_type = STRUCTURE_PCI_PROPERTIES};
     void *handle = NULL;
     int count;
-    int error = query_handles(queried(runtime), &count, ordinal, &handle, &properties);
+    int error = query_handles(runtime->queried, &count, ordinal, &handle, &properties);
 
     if (error || !handle)
         return (struct fault){error ? error : runtime->api->no_device, calls->devices};
-    copy_printable(device->name, sizeof(device->name), properties.name);
+    text_put_printable(device->name, sizeof(device->name), properties.name);
     uuid_write(device->uuid, "GPU-", properties.uuid);
     /* It is an extension, which a driver may lack. */
     if (read_pci && read_pci(handle, &pci) == 0)
@@ -207,7 +177,7 @@ struct fault runtime_describe(const struct runtime_handle *runtime, int ordinal,
     if (!fault.error)
         fault = read_pci_address(runtime, ordinal, device);
     if (!fault.error)
-        fault = (struct fault){query_uuid(queried(runtime), ordinal, device->uuid),
+        fault = (struct fault){query_uuid(runtime->queried, ordinal, device->uuid),
                                runtime->api->describe.uuid};
     return fault;
 }

@@ -27,6 +27,7 @@ struct runtime_handle {
     const struct interface *api;
     const char *path;
     void *library;
+    struct queried queried; /**< The same, for the functions of registry/query.h. */
 };
 
 /**

@@ -7,8 +7,6 @@
 #include <unistd.h>
 
 #include "core/plan/plan.h"
-#include "util/environment.h"
-#include "util/machine.h"
 
 #define SYSTEM_DIRECTORIES "/usr/local/lib:/usr/lib64:/lib64:/usr/lib:/lib"
 
@@ -44,8 +42,7 @@ struct locator locator_make(struct arena *arena)
             note_library(&locator, mapped_code(line));
     if (file_read(arena, "/etc/ld.so.cache", FILE_LIMIT, &locator.cache) < 0)
         locator.cache = (struct contents){0};
-    locator.environment =
-        environment_edit(arena, environ, &(struct edit){.name = "VISSHIM_VENDOR"});
+    locator.environment = environment_with(arena, environ, "VISSHIM_VENDOR", NULL);
     return locator;
 }
 

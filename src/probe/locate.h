@@ -3,7 +3,6 @@
 
 #include "probe/file.h"
 #include "registry/vendor.h"
-#include "util/arena.h"
 
 /** Where a library was found, least preferred first. */
 enum place {

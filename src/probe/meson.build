@@ -3,6 +3,7 @@ loader_dependency = cc.find_library('dl', required: false)
 
 probe_library = static_library(
   'visshim-probe',
+  'assumed.c',
   'detect.c',
   'file.c',
   'gpus.c',

@@ -13,18 +13,14 @@ static int conclude(struct arena *arena, struct prediction *prediction)
     return arena_status(arena);
 }
 
-void prediction_list_devices(struct arena *arena, const struct probe_request *request,
-                             probe_function *ask, struct machine *machine)
+void prediction_list_devices(struct arena *arena, struct probe_request request,
+                             struct machine *machine)
 {
-    struct probe_request unmasked = *request;
-    struct edit *edits = NULL;
     struct probe probe;
 
-    FOR_EACH_MASK_NAME (name, request->vendor)
-        edits_set(arena, &edits, name, NULL);
-    unmasked.describe = true;
-    unmasked.environment = environment_edit(arena, request->environment, edits);
-    if (ask(arena, &unmasked, &probe) < 0 || probe.outcome != PROBE_ANSWERED)
+    request.describe = true;
+    request.environment = environment_without_masks(arena, request.environment, request.vendor);
+    if (probe_runtime(arena, &request, &probe) < 0 || probe.outcome != PROBE_ANSWERED)
         return;
 
     const char **uuids =
@@ -36,8 +32,7 @@ void prediction_list_devices(struct arena *arena, const struct probe_request *re
 }
 
 int prediction_plan(struct arena *arena, struct plan_inputs inputs,
-                    const struct probe_request *request, probe_function *ask,
-                    struct mask_plan *plan)
+                    const struct probe_request *request, struct mask_plan *plan)
 {
     int status = mask_plan_predict(arena, &inputs, plan);
     struct machine *listed = plan->needs_uuids ? arena_alloc(arena, sizeof *listed) : NULL;
@@ -45,14 +40,13 @@ int prediction_plan(struct arena *arena, struct plan_inputs inputs,
     if (!listed)
         return status;
     *listed = *inputs.machine;
-    prediction_list_devices(arena, request, ask, listed);
+    prediction_list_devices(arena, *request, listed);
     inputs.machine = listed;
     return mask_plan_predict(arena, &inputs, plan);
 }
 
 int prediction_make(struct arena *arena, const struct probe_request *request,
-                    const struct machine *machine, probe_function *ask,
-                    struct prediction *prediction)
+                    const struct machine *machine, struct prediction *prediction)
 {
     const struct plan_inputs inputs = {
         .vendor = request->vendor, .environment = request->environment, .machine = machine};
@@ -60,14 +54,14 @@ int prediction_make(struct arena *arena, const struct probe_request *request,
     struct probe *probe = &prediction->probe;
 
     *prediction = (struct prediction){0};
-    int status = prediction_plan(arena, inputs, request, ask, plan);
+    int status = prediction_plan(arena, inputs, request, plan);
 
     if (status == 0 && !findings_refuse(plan->findings)) {
         struct probe_request planned = *request;
 
         planned.environment = prediction->view =
             environment_edit(arena, plan->inputs.environment, plan->view);
-        status = ask(arena, &planned, probe);
+        status = probe_runtime(arena, &planned, probe);
     }
     if (status < 0)
         return status;

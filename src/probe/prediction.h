@@ -15,23 +15,17 @@ struct prediction {
     struct numbering numbering;
 };
 
-/** probe_runtime(), or what stands for it on a machine that is not there. */
-typedef int probe_function(struct arena *arena, const struct probe_request *request,
-                           struct probe *probe);
-
 /** Fills in the `device_count` and `device_uuids` of @p machine, as far as the runtime tells. */
-void prediction_list_devices(struct arena *arena, const struct probe_request *request,
-                             probe_function *ask, struct machine *machine);
+void prediction_list_devices(struct arena *arena, struct probe_request request,
+                             struct machine *machine);
 
 /** mask_plan_predict(), which first lists the devices if it has to compare a UUID with a number. */
 int prediction_plan(struct arena *arena, struct plan_inputs inputs,
-                    const struct probe_request *request, probe_function *ask,
-                    struct mask_plan *plan);
+                    const struct probe_request *request, struct mask_plan *plan);
 
 /** `request->environment` is as the program would start with it. Errors as probe_runtime(). */
 int prediction_make(struct arena *arena, const struct probe_request *request,
-                    const struct machine *machine, probe_function *ask,
-                    struct prediction *prediction);
+                    const struct machine *machine, struct prediction *prediction);
 
 /** Makes the findings anew, once the count under no mask is known. That must outlive them. */
 int prediction_revise(struct arena *arena, const struct probe_request *request,

@@ -146,8 +146,8 @@ static void take_reply(struct arena *arena, const struct reply *reply, bool desc
     probe->outcome = reply->outcome;
     probe->answer = reply->answer;
     if (probe->outcome != PROBE_ANSWERED) {
-        findings_add(arena, &probe->failure, reply->code, text_format(arena, "%s", reply->message),
-                     text_format(arena, "%s", reply->fix));
+        findings_add(arena, &probe->failure, reply->code, text_duplicate(arena, reply->message),
+                     text_duplicate(arena, reply->fix));
     } else if (described && probe->answer.count > 0) {
         size_t size = (size_t)probe->answer.count * sizeof(struct device);
         struct device *devices = arena_alloc(arena, size);
@@ -160,7 +160,8 @@ static void await_reply(struct arena *arena, const struct probe_request *request
                         const struct reply *reply, struct probe *probe)
 {
     int status = 0;
-    bool ended = await_end(child, request->timeout_ms, &status);
+    int timeout_ms = request->timeout_ms ? request->timeout_ms : PROBE_DEFAULT_TIMEOUT_MS;
+    bool ended = await_end(child, timeout_ms, &status);
 
     if (!ended) {
         kill(child, SIGKILL);
@@ -173,7 +174,7 @@ static void await_reply(struct arena *arena, const struct probe_request *request
 
     const char *fate = "ended the process";
     if (!ended)
-        fate = text_format(arena, "gave no answer in %g s", request->timeout_ms / 1000.0);
+        fate = text_format(arena, "gave no answer in %g s", timeout_ms / 1000.0);
     else if (WIFSIGNALED(status))
         fate = text_format(arena, "crashed with signal %d (%s)", WTERMSIG(status),
                            strsignal(WTERMSIG(status)));
@@ -186,6 +187,11 @@ static void await_reply(struct arena *arena, const struct probe_request *request
 
 int probe_runtime(struct arena *arena, const struct probe_request *request, struct probe *probe)
 {
+    if (request->is_assumed) {
+        *probe = probe_assumed(arena, request);
+        return 0;
+    }
+
     struct locator locator = locator_make(arena);
     struct site location = locate_named(&locator, request->vendor);
     char **environment = child_environment(arena, request->environment);
@@ -211,4 +217,19 @@ int probe_runtime(struct arena *arena, const struct probe_request *request, stru
         await_reply(arena, request, child, reply, probe);
     munmap(reply, sizeof(*reply));
     return status < 0 ? status : arena_status(arena);
+}
+
+int probe_find_device(const struct probe *all, const char *pci_address, const char *uuid)
+{
+    int found = -1;
+
+    for (int i = 0; all->devices && i < all->answer.count; i++) {
+        if (strcasecmp(all->devices[i].pci_address, pci_address) != 0 ||
+            (uuid && !text_equal(all->devices[i].uuid, uuid)))
+            continue;
+        if (found >= 0)
+            return -1;
+        found = i;
+    }
+    return found;
 }

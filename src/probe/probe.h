@@ -24,9 +24,11 @@ struct probe_request {
      * stays out of it. All other variables, the loader's among them, are those of this process.
      */
     char *const *environment;
-    bool describe; /**< Read each device too. */
-    int timeout_ms;
-    int assumed_count; /**< The devices of a machine that is only assumed. */
+    bool describe;  /**< Read each device too. */
+    int timeout_ms; /**< 0 for the default. */
+    /** For `doctor --assume`: no runtime is asked, and the machine has this many devices. */
+    bool is_assumed;
+    int assumed_count;
 };
 
 struct probe {
@@ -45,6 +47,12 @@ struct probe {
  * stdout and stderr. Returns 0 whatever the outcome, or a negative errno if no child could run.
  */
 int probe_runtime(struct arena *arena, const struct probe_request *request, struct probe *probe);
+
+/** The answer for an assumed machine, whose devices have no description. */
+struct probe probe_assumed(struct arena *arena, const struct probe_request *request);
+
+/** The one device of @p all that has this address, and this @p uuid unless it is NULL; else -1. */
+int probe_find_device(const struct probe *all, const char *pci_address, const char *uuid);
 
 /** The time for deadlines, on the monotonic clock. */
 int64_t now_ms(void);

@@ -1,9 +1,6 @@
 /* What the shim must know about one function of a vendor's C interface. */
 #pragma once
 
-#include <stdbool.h>
-#include <stdint.h>
-
 #include "registry/layout.h"
 
 /**

@@ -1,8 +1,6 @@
 /* What is true of one C interface. Every list ends at its first NULL, or when it is full. */
 #pragma once
 
-#include <stdbool.h>
-
 #include "registry/function.h"
 
 /** The calls of an interface that binds threads to contexts and has no set-device. */

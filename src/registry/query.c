@@ -1,7 +1,8 @@
 #include "registry/query.h"
 
-#include <stddef.h>
 #include <string.h>
+
+#include "util/text.h"
 
 enum {
     UUID_BYTES = 16,
@@ -71,16 +72,42 @@ int query_count(struct queried runtime, int *count)
     return ((int (*)(int *))runtime.find(runtime.library, runtime.api->count_function))(count);
 }
 
+/* A second aclInit(), the program's, would fail, so we initialise only if the count asks for it. */
+int query_start(struct queried runtime, int *count, const char **function)
+{
+    const struct interface *api = runtime.api;
+    int (*initialise)(uintptr_t) = runtime.find(runtime.library, api->init_function);
+    /* Level Zero must always be initialised first. */
+    int error = api->handles ? api->not_initialised : query_count(runtime, count);
+
+    *function = api->count_function;
+    if (!error || error != api->not_initialised || !initialise)
+        return error;
+    error = initialise(0);
+    if (error == 0 || error == api->already_initialised)
+        return query_count(runtime, count);
+    *function = api->init_function;
+    return error;
+}
+
+void *query_function_with(struct queried runtime, enum role role)
+{
+    void *function = NULL;
+
+    for (const struct function *row = runtime.api->functions; !function && row->name[0]; row++)
+        if (row->role == role)
+            function = runtime.find(runtime.library, row->name);
+    return function;
+}
+
 void uuid_write(char text[DEVICE_UUID_SIZE], const char *prefix, const uint8_t *bytes)
 {
-    static const char digits[] = "0123456789abcdef";
     char *end = stpcpy(text, prefix);
 
     for (int i = 0; i < UUID_BYTES; i++) {
         if (i == 4 || i == 6 || i == 8 || i == 10)
             *end++ = '-';
-        *end++ = digits[bytes[i] >> 4];
-        *end++ = digits[bytes[i] & 0xf];
+        end = text_put_hex(end, bytes[i], 2);
     }
     *end = '\0';
 }
@@ -107,11 +134,7 @@ int query_uuid(struct queried runtime, int ordinal, char text[DEVICE_UUID_SIZE])
                memcmp(slice, card, UUID_BYTES) != 0) {
         uuid_write(text, "MIG-", slice);
     } else if (calls->uuid_is_text) {
-        char *end = stpcpy(text, "GPU-");
-
-        for (const uint8_t *byte = card; *byte; byte++)
-            *end++ = (char)(*byte >= ' ' && *byte <= '~' ? *byte : '?');
-        *end = '\0';
+        text_put_printable(stpcpy(text, "GPU-"), sizeof card, (const char *)card);
     } else {
         uuid_write(text, "GPU-", card);
     }

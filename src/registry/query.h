@@ -17,6 +17,12 @@ enum {
 /** Counts the devices. The runtime must be initialised, if it needs that. */
 int query_count(struct queried runtime, int *count);
 
+/** The same, but initialises the runtime if need be. @p function gets the last call's name. */
+int query_start(struct queried runtime, int *count, const char **function);
+
+/** The first of the library's functions that has @p role, or NULL. */
+void *query_function_with(struct queried runtime, enum role role);
+
 /** Writes the name that a mask would use, such as "GPU-0123..."; or "" if there is no function. */
 int query_uuid(struct queried runtime, int ordinal, char text[DEVICE_UUID_SIZE]);
 

@@ -1,7 +1,6 @@
 /* What is true of each vendor. Every list here ends at its first NULL, or when it is full. */
 #pragma once
 
-#include <stdbool.h>
 #include <stddef.h>
 
 #include "registry/interface.h"

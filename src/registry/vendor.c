@@ -159,6 +159,16 @@ uint32_t vendors_offering(const struct interface *api)
     return vendors;
 }
 
+char **environment_without_masks(struct arena *arena, char *const *environment,
+                                 const struct vendor *vendor)
+{
+    struct edit *edits = NULL;
+
+    FOR_EACH_MASK_NAME (name, vendor)
+        edits_set(arena, &edits, name, NULL);
+    return environment_edit(arena, environment, edits);
+}
+
 char **environment_masks(struct arena *arena, char *const *environment)
 {
     const char *names[VENDOR_LIMIT * (VENDOR_VARIABLE_LIMIT + 1)];

@@ -1,10 +1,7 @@
 /* Questions about the registry. */
 #pragma once
 
-#include <stdint.h>
-
 #include "registry/registry.h"
-#include "util/arena.h"
 #include "util/machine.h"
 
 /** The vendor of that name, in any letter case; NULL if there is none. */
@@ -66,6 +63,10 @@ uint32_t vendors_offering(const struct interface *api);
 /** Those of the set @p vendors whose markers occur in @p path, which may also be a soname. */
 uint32_t vendors_marked_among(uint32_t vendors, const char *path);
 #define vendors_marked_in(path) vendors_marked_among(UINT32_MAX, path)
+
+/** @p environment without any of the vendor's masks. NULL without memory. */
+char **environment_without_masks(struct arena *arena, char *const *environment,
+                                 const struct vendor *vendor);
 
 /** A deep copy of the entries that are some vendor's mask or visshim's own. NULL if none is. */
 char **environment_masks(struct arena *arena, char *const *environment);

@@ -42,3 +42,10 @@ static inline const struct edit *edits_find_entry(const struct edit *edits, cons
 
 /** A new array with @p edits made, which shares unchanged entries. NULL without memory. */
 char **environment_edit(struct arena *arena, char *const *environment, const struct edit *edits);
+
+/** The same for one edit. */
+static inline char **environment_with(struct arena *arena, char *const *environment,
+                                      const char *name, const char *value)
+{
+    return environment_edit(arena, environment, &(struct edit){.name = name, .value = value});
+}

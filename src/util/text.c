@@ -73,6 +73,13 @@ char *text_put_hex(char *out, unsigned number, int digits)
     return out;
 }
 
+void text_put_printable(char *out, size_t size, const char *text)
+{
+    for (; size > 1 && *text; size--, text++)
+        *out++ = (char)(is_printable(*text) ? *text : '?');
+    *out = '\0';
+}
+
 int text_hex_value(char c)
 {
     if (is_digit(c))

@@ -59,6 +59,9 @@ const char *text_vformat(struct arena *arena, const char *format, va_list argume
 char *text_put_number(char *out, int number);
 char *text_put_hex(char *out, unsigned number, int digits);
 
+/** Copies as much of @p text as fits in @p size, with `?` for each byte that is not printable. */
+void text_put_printable(char *out, size_t size, const char *text);
+
 /** The value of a hexadecimal digit in either case, or -1. */
 int text_hex_value(char c);
 

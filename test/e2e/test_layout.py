@@ -39,9 +39,6 @@ BELOW = {
     "util": [],
 }
 
-#: Not the command, where the files of a parser may call each other as its grammar does.
-WITHOUT_CIRCLES = ("shim/", "core/", "registry/", "elf/", "util/", "probe/", "api/")
-
 
 def strays(paths):
     """The top-level names among `paths` that do not belong there."""
@@ -101,7 +98,7 @@ def circles(uses):
     graph = {}
     for user, definer in sorted(uses):
         is_callback = user.endswith(".S") and folder_of(user) == folder_of(definer)
-        if user.startswith(WITHOUT_CIRCLES) and not is_callback:
+        if not is_callback:
             graph.setdefault(user, {})[definer] = describe(uses, user, definer)
     found = []
     while True:

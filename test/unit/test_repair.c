@@ -12,12 +12,10 @@ Test(repair, a_certain_meaning_is_written_cleanly_in_any_vendors_variable)
 
         FOR_EACH_ROW (row, rows) {
             char *const *after = repaired(with(NULL, name, (*row)[0]), &bare_machine);
-            const char *typed = NULL;
             bool is_sorted = vendor->grammar.ignores_order && text_equal((*row)[1], "6,4");
 
             EXPECT_TEXT(environment_get(after, name), is_sorted ? "4,6" : (*row)[1], name);
-            cr_expect(written_typed(arena, after, name, &typed), "%s=%s", name, (*row)[0]);
-            EXPECT_TEXT(typed, (*row)[0], name);
+            EXPECT_TEXT(written_typed(arena, after, name), (*row)[0], name);
         }
     }
 }
@@ -55,11 +53,11 @@ Test(repair, everything_else_is_left_as_typed)
 Test(repair, a_note_is_void_once_the_variable_has_changed)
 {
     char *const *after = repaired(ENVIRONMENT(HIP "=0-3"), &bare_machine);
-    const char *typed;
 
-    cr_expect_not(written_typed(arena, with(after, HIP, "2"), HIP, &typed));
-    cr_expect_not(written_typed(arena, with(after, HIP, NULL), HIP, &typed));
-    cr_expect_not(written_typed(arena, after, CUDA, &typed));
+    EXPECT_TEXT(written_typed(arena, after, HIP), "0-3", "as it was left");
+    EXPECT_TEXT(written_typed(arena, with(after, HIP, "2"), HIP), "2", "changed");
+    cr_expect_null(written_typed(arena, with(after, HIP, NULL), HIP));
+    cr_expect_null(written_typed(arena, after, CUDA));
 }
 
 Test(repair, a_child_names_its_parents_repair)

@@ -128,8 +128,7 @@ void device_order_check_launch(struct arena *arena, const struct vendor *vendor,
                 addresses.of[addresses.count++] = gpu->address;
     } else if (order && !text_equal(environment_get(environment, order), "PCI_BUS_ID") &&
                has_unlike_cards(arena, gpus_list(arena, vendor))) {
-        const struct probe_request request = {
-            .vendor = vendor, .describe = true, .timeout_ms = PROBE_DEFAULT_TIMEOUT_MS};
+        const struct probe_request request = {.vendor = vendor, .describe = true};
         struct probe probe;
 
         if (probe_runtime(arena, &request, &probe) == 0)

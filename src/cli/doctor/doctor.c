@@ -6,7 +6,6 @@
 #include "cli/doctor/report.h"
 #include "cli/output.h"
 #include "probe/detect.h"
-#include "probe/file.h"
 
 enum {
     FLAG_VENDOR,
@@ -113,6 +112,7 @@ static int answer(const struct invocation *invocation, struct report *report)
     struct arena *arena = report->arena;
     struct doctor_result *result = &report->result;
 
+    report->request.is_assumed = report->machine.assumed;
     target_host = environment_get(report->request.environment, "HOSTNAME");
     if (target_host && report->origin)
         report->machine.host_name = target_host_name;
@@ -235,7 +235,7 @@ static int doctor_main(const struct invocation *typed)
     struct invocation invocation = *typed;
     struct report report = {
         .arena = typed->arena,
-        .request = {NULL, environ, .describe = true, .timeout_ms = PROBE_DEFAULT_TIMEOUT_MS},
+        .request = {NULL, environ, .describe = true},
         .machine = this_machine,
         .notes = json_array(),
     };

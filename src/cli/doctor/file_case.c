@@ -4,8 +4,6 @@
 #include <unistd.h>
 
 #include "cli/doctor/report.h"
-#include "core/record/allocation.h"
-#include "probe/file.h"
 
 static void print_remarks(const struct invocation *invocation, const struct env_file *file,
                           const struct remarks *remarks, const char *verb)

@@ -2,7 +2,6 @@
 #include <errno.h>
 
 #include "cli/doctor/report.h"
-#include "core/record/allocation.h"
 
 static const char *const scheduler_variables[] = {
     "SLURM_JOB_GPUS",

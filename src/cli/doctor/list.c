@@ -9,7 +9,6 @@
 #include "core/plan/rank.h"
 #include "probe/detect.h"
 #include "probe/gpus.h"
-#include "util/machine.h"
 
 enum {
     FLAG_VENDOR,
@@ -71,8 +70,7 @@ static int list_main(const struct invocation *invocation)
     const char *name = invocation->values[FLAG_VENDOR];
     const struct vendor *vendor =
         name ? command_vendor(invocation, name) : detect_vendor(arena, environ).vendor;
-    struct probe_request request = {vendor, environ, .describe = true,
-                                    .timeout_ms = PROBE_DEFAULT_TIMEOUT_MS};
+    struct probe_request request = {vendor, environ, .describe = true};
     struct doctor_result result;
 
     if (invocation->values[FLAG_BRIEF] && invocation->values[FLAG_JSON])

@@ -9,7 +9,6 @@
 
 #include "cli/doctor/result.h"
 #include "probe/gpus.h"
-#include "util/text.h"
 
 struct tally {
     struct arena *arena;

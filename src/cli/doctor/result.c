@@ -4,7 +4,6 @@
 #include "cli/doctor/device_order.h"
 #include "core/bind/finding_calls.h"
 #include "core/findings/check.h"
-#include "core/plan/plan.h"
 
 static const struct device undescribed;
 
@@ -21,14 +20,11 @@ static char *const *undo_repairs(struct arena *arena, char *const *environment)
 static char *const *remove_masks(struct arena *arena, const struct mask_plan *plan)
 {
     const struct vendor *vendor = plan->inputs.vendor;
-    char *const *environment = environment_edit(arena, plan->inputs.environment, plan->view);
-    struct edit *edits = NULL;
+    char *const *view = environment_edit(arena, plan->inputs.environment, plan->view);
 
-    FOR_EACH_MASK_NAME (name, vendor)
-        edits_set(arena, &edits, name, NULL);
     if (plan->stops_runtime)
-        edits_set(arena, &edits, vendor->order_variable, NULL);
-    return environment_edit(arena, environment, edits);
+        view = environment_with(arena, view, vendor->order_variable, NULL);
+    return environment_without_masks(arena, view, vendor);
 }
 
 /* A real driver takes seconds to start, so the prediction's answer is used again where it holds. */
@@ -39,7 +35,7 @@ static int ask(const struct doctor_result *result, char *const *environment, str
 
     request.environment = environment;
     if (!prediction->view || !vendor_views_match(request.vendor, environment, prediction->view))
-        return result->ask(result->arena, &request, probe);
+        return probe_runtime(result->arena, &request, probe);
     *probe = prediction->probe;
     return 0;
 }
@@ -138,19 +134,9 @@ static void check_unmasked(struct arena *arena, struct doctor_result *result)
 /* The index that @p device has under no mask, if exactly one device there answers to it. */
 static int identify(const struct probe *unmasked, const struct device *device)
 {
-    int physical = PHYSICAL_UNKNOWN;
-
-    if (!unmasked->devices || (!*device->uuid && !*device->pci_address))
-        return PHYSICAL_UNKNOWN;
-    for (int i = 0; i < unmasked->answer.count; i++) {
-        if (!text_equal(device->uuid, unmasked->devices[i].uuid) ||
-            !text_equal(device->pci_address, unmasked->devices[i].pci_address))
-            continue;
-        if (physical != PHYSICAL_UNKNOWN)
-            return PHYSICAL_UNKNOWN;
-        physical = i;
-    }
-    return physical;
+    return *device->uuid || *device->pci_address
+               ? probe_find_device(unmasked, device->pci_address, device->uuid)
+               : PHYSICAL_UNKNOWN;
 }
 
 static struct device_list devices_with_shim(struct arena *arena, const struct doctor_result *result)
@@ -176,7 +162,7 @@ int doctor_result_add_without_shim(struct doctor_result *result)
     const struct device_list *with_shim = &result->with_shim;
     struct probe probe;
 
-    if (result->ask == assumed_probe || !is_worth_asking_again(&result->unmasked))
+    if (result->request->is_assumed || !is_worth_asking_again(&result->unmasked))
         return 0;
 
     int status = ask(result, result->typed, &probe);
@@ -281,15 +267,15 @@ int doctor_result_make(struct arena *arena, const struct probe_request *request,
 {
     struct prediction *prediction = &result->prediction;
 
-    *result = (struct doctor_result){
-        arena, request, machine->assumed ? assumed_probe : probe_runtime,
-        .typed = undo_repairs(arena, request->environment), .chooser.preset = CHOICE_NONE};
+    *result =
+        (struct doctor_result){arena, request, .typed = undo_repairs(arena, request->environment),
+                               .chooser.preset = CHOICE_NONE};
     if (!request->vendor) {
         report_no_vendor(arena, result);
         return arena_status(arena);
     }
 
-    int status = prediction_make(arena, request, machine, result->ask, prediction);
+    int status = prediction_make(arena, request, machine, prediction);
     if (status < 0 || (status = ask_unmasked(arena, result)) < 0)
         return status;
     take_findings(arena, result);

@@ -26,7 +26,6 @@ struct device_list {
 struct doctor_result {
     struct arena *arena;
     const struct probe_request *request;
-    probe_function *ask;
 
     struct prediction prediction;
     /** The runtime under no mask; the prediction's failure if that left nothing to ask. */
@@ -49,8 +48,8 @@ struct doctor_result {
 };
 
 /**
- * @p request must have `describe`; with no vendor, the answer is `no-runtime`. On a @p machine that
- * is `assumed`, no runtime is asked. Returns 0, or a negative errno if no child could run.
+ * @p request must have `describe`; with no vendor, the answer is `no-runtime`. Returns 0, or a
+ * negative errno if no child could run.
  */
 int doctor_result_make(struct arena *arena, const struct probe_request *request,
                        const struct machine *machine, struct doctor_result *result);
@@ -67,9 +66,6 @@ const char *devices_physical_list(struct arena *arena, const struct device_list 
 void devices_print(struct arena *arena, const struct device_list *visible, int indent, int width);
 
 json_t *devices_json(const struct device_list *visible);
-
-/** As probe_runtime(), for `--assume`. Its devices have no description. */
-int assumed_probe(struct arena *arena, const struct probe_request *request, struct probe *probe);
 
 /**
  * A phrase such as `6 of 8 can be opened`, which names the nodes that are denied, replaced or

@@ -8,7 +8,6 @@
 
 #include "cli/doctor/report.h"
 #include "cli/ps/processes.h"
-#include "registry/vendor.h"
 
 static char *const *put_in_force(struct arena *arena, char *const *started_with,
                                  const struct record_runtime *runtime)
@@ -163,16 +162,9 @@ static struct visible_device describe(struct arena *arena, const struct probe *u
 {
     const char *address = device->pci_address;
     struct device *bare = must_alloc(arena, 1, sizeof *bare);
-    int found = 0;
-    int matches = 0;
+    int found = address ? probe_find_device(unmasked, address, NULL) : -1;
 
-    for (int i = 0; address && unmasked->devices && i < unmasked->answer.count; i++) {
-        if (strcasecmp(unmasked->devices[i].pci_address, address) == 0) {
-            found = i;
-            matches++;
-        }
-    }
-    if (matches == 1 && !device->partition)
+    if (found >= 0 && !device->partition)
         return (struct visible_device){device->physical < 0 ? found : device->physical,
                                        &unmasked->devices[found]};
     snprintf(bare->pci_address, sizeof bare->pci_address, "%s", address ? address : "");

@@ -66,8 +66,7 @@ static void check_program(struct reader *reader, const struct command_line *line
     }
 }
 
-/* The program that needs a verdict, or NULL. It may put a script into @p line instead. */
-static const struct word *find_program(struct reader *reader, struct command_line *line)
+const struct word *command_find_program(struct reader *reader, struct command_line *line)
 {
     while (line->rest && !line->script && wrapper_follow(reader, line))
         continue;
@@ -96,29 +95,4 @@ static const struct word *find_program(struct reader *reader, struct command_lin
     }
     check_program(reader, line);
     return program;
-}
-
-void command_run(struct reader *reader, const struct word *words, const struct word *input)
-{
-    struct context outer = reader->now;
-    struct command_line line = {words, input, .start = words,
-                                .takes_assignments = !outer.scope.name};
-    const struct word *program = find_program(reader, &line);
-
-    if (line.script)
-        shell_run_script(reader, line.script->text, line.script->line);
-    else if (program)
-        verdict_add(reader, word_program(reader, program), words->line);
-    reader->now = outer;
-}
-
-void command_run_service(struct reader *reader, const struct word *words)
-{
-    int count = reader->file->environment_count;
-
-    /* Whatever the command does with them, `docker exec` gets these variables. */
-    reader_use_masks(reader);
-    command_run(reader, words, NULL);
-    if (count == reader->file->environment_count)
-        verdict_add(reader, NULL, reader->now.scope.line);
 }

@@ -252,11 +252,6 @@ const char *words_join(struct reader *reader, const struct word *word, const str
 struct word **words_end(struct word **words);
 /** The printable name of the program that @p word starts. */
 const char *word_program(struct reader *reader, const struct word *word);
-
-/* expand.c */
-
-/** The value of the `$`, or of a shell's backquotes, at `source->at`. It moves past them. */
-const char *source_expand(struct source *source);
 /** @p text with its variables filled in. Quotes stay, as they do in a here-document. */
 const char *text_expand(struct reader *reader, const char *text, int line, enum dialect dialect);
 
@@ -279,6 +274,8 @@ struct command_line {
     bool takes_assignments;      /**< `NAME=1` may go in front of `start` without `env`. */
 };
 
+/** The program that needs a verdict, or NULL. It may put a script into @p line instead. */
+const struct word *command_find_program(struct reader *reader, struct command_line *line);
 /** Gives a verdict to the program that @p words start. The context stays as it is. */
 void command_run(struct reader *reader, const struct word *words, const struct word *input);
 /** The same for a container or a service, which gets a verdict whatever @p words start. */

@@ -1,7 +1,6 @@
 /* The devices that a container or a job asks for, and the masks that do not fit them. */
 #include "cli/envfile/reader.h"
 #include "core/mask/mask.h"
-#include "registry/vendor.h"
 
 enum {
     LARGEST_NODE = 64, /* Devices. */

@@ -431,6 +431,31 @@ void shell_run_script(struct reader *reader, const char *text, int line)
     reader->now = outer;
 }
 
+void command_run(struct reader *reader, const struct word *words, const struct word *input)
+{
+    struct context outer = reader->now;
+    struct command_line line = {words, input, .start = words,
+                                .takes_assignments = !outer.scope.name};
+    const struct word *program = command_find_program(reader, &line);
+
+    if (line.script)
+        shell_run_script(reader, line.script->text, line.script->line);
+    else if (program)
+        verdict_add(reader, word_program(reader, program), words->line);
+    reader->now = outer;
+}
+
+void command_run_service(struct reader *reader, const struct word *words)
+{
+    int count = reader->file->environment_count;
+
+    /* Whatever the command does with them, `docker exec` gets these variables. */
+    reader_use_masks(reader);
+    command_run(reader, words, NULL);
+    if (count == reader->file->environment_count)
+        verdict_add(reader, NULL, reader->now.scope.line);
+}
+
 void shell_read(struct reader *reader, const char *text)
 {
     /* The output of `export -p`. */

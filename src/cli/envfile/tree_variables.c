@@ -3,7 +3,6 @@
 
 #include "cli/envfile/tree.h"
 #include "core/mask/mask.h"
-#include "registry/vendor.h"
 
 const char *tree_expand(const struct tree *tree, const struct node *node)
 {

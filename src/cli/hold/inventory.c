@@ -176,12 +176,10 @@ static void list_by_nodes(struct arena *arena, struct inventory *inventory)
 static void list_by_runtime(struct arena *arena, struct inventory *inventory)
 {
     const char *order = inventory->vendor->order_variable;
-    const struct edit pci_order = {.name = order, .value = "PCI_BUS_ID"};
     const struct probe_request request = {
         .vendor = inventory->vendor,
-        .environment = environment_edit(arena, NULL, order ? &pci_order : NULL),
+        .environment = order ? environment_with(arena, NULL, order, "PCI_BUS_ID") : NULL,
         .describe = true,
-        .timeout_ms = PROBE_DEFAULT_TIMEOUT_MS,
     };
     struct probe probe;
 

@@ -4,7 +4,6 @@
 #include <unistd.h>
 
 #include "cli/hold/hold.h"
-#include "core/plan/plan.h"
 #include "probe/detect.h"
 
 /*
@@ -34,7 +33,9 @@ static struct obstacle want_by_address(struct arena *arena, const struct invento
                                        char *const *environment, struct job *job)
 {
     struct prediction prediction;
-    struct obstacle obstacle = launch_predict(arena, inventory->vendor, environment, &prediction);
+    struct obstacle obstacle = launch_predict(
+        arena, (struct probe_request){inventory->vendor, environment, .describe = true},
+        &prediction);
 
     for (int logical = 0; !obstacle.status && logical < prediction.numbering.count; logical++) {
         const struct device *device = prediction_device(&prediction, logical);

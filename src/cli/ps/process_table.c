@@ -8,7 +8,6 @@
 #include <unistd.h>
 
 #include "cli/ps/processes.h"
-#include "core/record/allocation.h"
 
 enum {
     ANCESTOR_LIMIT = 8,

@@ -96,11 +96,30 @@ static struct obstacle compare_prediction(struct arena *arena,
 
 static int probe_time_ms(const struct expectation *expectation)
 {
-    int64_t left = expectation->deadline_ms - now_ms();
+    int64_t left = expectation->wait_ms ? expectation->deadline_ms - now_ms() : INT64_MAX;
 
-    if (expectation->wait_ms == 0 || left > PROBE_DEFAULT_TIMEOUT_MS)
-        return PROBE_DEFAULT_TIMEOUT_MS;
-    return left > LEAST_PROBE_MS ? (int)left : LEAST_PROBE_MS;
+    return (int)MIN(MAX(left, LEAST_PROBE_MS), PROBE_DEFAULT_TIMEOUT_MS);
+}
+
+struct obstacle launch_predict(struct arena *arena, struct probe_request request,
+                               struct prediction *prediction)
+{
+    const struct probe *probe = &prediction->probe;
+    int error = prediction_make(arena, &request, &this_machine, prediction);
+
+    if (error < 0)
+        return obstacle_trouble(text_format(arena, "cannot ask the runtime: %s", strerror(-error)));
+    if (prediction->numbering.state == NUMBERING_REFUSED)
+        return obstacle_refusal(prediction->numbering.findings);
+    if (probe->outcome == PROBE_ANSWERED)
+        return (struct obstacle){0};
+    return (struct obstacle){
+        .status =
+            probe->outcome == PROBE_NO_RUNTIME ? STATUS_LAUNCH_TROUBLE : STATUS_BROKEN_RUNTIME,
+        .reason = text_format(arena, "the %s runtime does not work", request.vendor->name),
+        .findings = probe->failure,
+        .may_pass = true,
+    };
 }
 
 struct obstacle expectation_check(struct arena *arena, const struct expectation *expectation,
@@ -109,29 +128,14 @@ struct obstacle expectation_check(struct arena *arena, const struct expectation 
     if (!vendor)
         return compare(arena, expectation, 0, "this machine shows no accelerator");
 
-    struct probe_request request = {
-        .vendor = vendor,
-        .environment = environment,
-        .timeout_ms = probe_time_ms(expectation),
-    };
+    struct probe_request request = {vendor, environment, .timeout_ms = probe_time_ms(expectation)};
     struct prediction prediction;
-    struct obstacle obstacle;
-    int error = prediction_make(arena, &request, &this_machine, probe_runtime, &prediction);
+    struct obstacle obstacle = launch_predict(arena, request, &prediction);
 
-    if (error < 0)
-        return obstacle_trouble(text_format(arena, "cannot ask the runtime: %s", strerror(-error)));
-    if (prediction.numbering.state == NUMBERING_REFUSED)
-        obstacle = (struct obstacle){.status = STATUS_REFUSED, .reason = "the mask is refused"};
-    else if (prediction.probe.outcome == PROBE_NO_RUNTIME)
+    if (prediction.probe.outcome == PROBE_NO_RUNTIME)
         obstacle = compare(arena, expectation, 0,
                            text_format(arena, "no %s runtime is installed", vendor->name));
-    else if (prediction.numbering.state == NUMBERING_BROKEN)
-        obstacle = (struct obstacle){
-            .status = STATUS_BROKEN_RUNTIME,
-            .reason = text_format(arena, "the %s runtime does not work", vendor->name),
-            .may_pass = true,
-        };
-    else
+    else if (!obstacle.status)
         obstacle = compare_prediction(arena, expectation, &prediction);
     obstacle.findings = prediction.numbering.findings;
     return obstacle;

@@ -89,15 +89,12 @@ static const char *find_node(const struct gpu *gpus, const struct device *device
 static struct obstacle list_all(const struct isolation *isolation, struct all_devices *listing)
 {
     struct arena *arena = isolation->arena;
-    struct edit *unmask = NULL;
+    char **unmasked = environment_without_masks(arena, isolation->job.view, isolation->vendor);
+    struct probe_request request = {isolation->vendor,
+                                    environment_with(arena, unmasked, "VISSHIM_MODE", "off"),
+                                    .describe = true};
     struct prediction all;
-
-    FOR_EACH_MASK_NAME (name, isolation->vendor)
-        edits_set(arena, &unmask, name, NULL);
-    edits_set(arena, &unmask, "VISSHIM_MODE", "off");
-
-    struct obstacle obstacle = launch_predict(
-        arena, isolation->vendor, environment_edit(arena, isolation->job.view, unmask), &all);
+    struct obstacle obstacle = launch_predict(arena, request, &all);
 
     if (obstacle.status)
         return obstacle;
@@ -242,8 +239,10 @@ static struct obstacle verify(const struct isolation *isolation)
 {
     const struct prediction *before = &isolation->job;
     struct prediction after;
-    struct obstacle obstacle =
-        launch_predict(isolation->arena, isolation->vendor, isolation->launch->environment, &after);
+    struct obstacle obstacle = launch_predict(
+        isolation->arena,
+        (struct probe_request){isolation->vendor, isolation->launch->environment, .describe = true},
+        &after);
     bool same = after.numbering.count == before->numbering.count;
 
     if (obstacle.status)
@@ -280,7 +279,9 @@ int isolate_launch(const struct invocation *invocation, const struct launch_requ
 
     /* Ask first: NVIDIA's setuid helper creates device nodes, and cannot in a user namespace. */
     if (!obstacle.status)
-        obstacle = launch_predict(arena, isolation.vendor, launch->environment, &isolation.job);
+        obstacle = launch_predict(
+            arena, (struct probe_request){isolation.vendor, launch->environment, .describe = true},
+            &isolation.job);
     if (!obstacle.status)
         obstacle = list_all(&isolation, &isolation.outside);
     if (!obstacle.status)

@@ -1,11 +1,9 @@
 /* Turns the options of run and env into an environment. It asks the runtime only if it must. */
-#include <string.h>
 #include <unistd.h>
 
 #include "cli/doctor/device_order.h"
 #include "cli/run/run.h"
 #include "probe/detect.h"
-#include "util/log.h"
 
 void launch_print_findings(struct arena *arena, const struct finding *findings)
 {
@@ -26,11 +24,6 @@ void launch_report(struct arena *arena, const struct launch *launch, const struc
 
     if (settings.log != LOG_QUIET && settings.mode != MODE_OFF)
         launch_print_findings(arena, findings);
-}
-
-static struct obstacle refusal(const struct finding *findings)
-{
-    return (struct obstacle){STATUS_REFUSED, "the mask is refused", findings, .may_pass = false};
 }
 
 static struct obstacle vendor_missing(struct arena *arena, const struct detection *detection)
@@ -82,45 +75,11 @@ static bool vendor_matters(struct arena *arena, char *const *environment)
         inputs.vendor = vendor;
         if (mask_plan_predict(arena, &inputs, &plan) < 0 || plan.settings.vendor ||
             findings_refuse(plan.findings) || plan.counted.count || plan.needs_uuids ||
-            launch_narrows(&plan) || findings_refuse(plan.deferred[DEFERRED_CONFLICT].findings) ||
-            findings_refuse(plan.deferred[DEFERRED_BOUNDS].findings) ||
+            launch_narrows(&plan) || findings_refuse(plan.deferred) ||
             (plan.is_narrowed && vendor_has_devices(vendor, &this_machine)))
             return true;
     }
     return false;
-}
-
-struct obstacle launch_predict(struct arena *arena, const struct vendor *vendor,
-                               char *const *environment, struct prediction *prediction)
-{
-    const struct probe_request request = {vendor, environment, .describe = true,
-                                          .timeout_ms = PROBE_DEFAULT_TIMEOUT_MS};
-    const struct probe *probe = &prediction->probe;
-    int error = prediction_make(arena, &request, &this_machine, probe_runtime, prediction);
-
-    if (error < 0)
-        return obstacle_trouble(text_format(arena, "cannot ask the runtime: %s", strerror(-error)));
-    if (prediction->numbering.state == NUMBERING_REFUSED)
-        return refusal(prediction->numbering.findings);
-    if (probe->outcome == PROBE_ANSWERED)
-        return (struct obstacle){0};
-    return (struct obstacle){
-        .status =
-            probe->outcome == PROBE_NO_RUNTIME ? STATUS_LAUNCH_TROUBLE : STATUS_BROKEN_RUNTIME,
-        .reason = text_format(arena, "the %s runtime does not list its devices", vendor->name),
-        .findings = probe->failure,
-        .may_pass = true,
-    };
-}
-
-/* Asks the runtime, under no mask, for the count and the UUIDs of the machine's devices. */
-static void list_machine(struct arena *arena, const struct vendor *vendor, char *const *environment,
-                         struct machine *machine)
-{
-    const struct probe_request request = {vendor, environment,
-                                          .timeout_ms = PROBE_DEFAULT_TIMEOUT_MS};
-
-    prediction_list_devices(arena, &request, probe_runtime, machine);
 }
 
 static struct obstacle make(struct arena *arena, const struct launch_request *request,
@@ -129,12 +88,16 @@ static struct obstacle make(struct arena *arena, const struct launch_request *re
     int status = launch_make(arena, request, launch);
 
     if (status == 0 && launch->needs_device_list) {
-        list_machine(arena, request->vendor, launch->environment, machine);
+        prediction_list_devices(
+            arena,
+            (struct probe_request){.vendor = request->vendor, .environment = launch->environment},
+            machine);
         status = launch_make(arena, request, launch);
     }
     if (status < 0)
         return obstacle_trouble("out of memory");
-    return findings_refuse(launch->findings) ? refusal(launch->findings) : (struct obstacle){0};
+    return findings_refuse(launch->findings) ? obstacle_refusal(launch->findings)
+                                             : (struct obstacle){0};
 }
 
 /* The inherited mask must pass as it is, before a device is chosen from it. */
@@ -180,7 +143,9 @@ struct obstacle launch_try(struct arena *arena, struct launch_request request,
         return vendor_missing(arena, &detection);
 
     if (request.vendor && !request.list && rank_lacks_list(arena, request.vendor, environment)) {
-        list_machine(arena, request.vendor, environment, &machine);
+        prediction_list_devices(
+            arena, (struct probe_request){.vendor = request.vendor, .environment = environment},
+            &machine);
         if (machine.device_count > 0)
             request.list = text_format(arena, "0-%d", machine.device_count - 1);
     }

@@ -1,5 +1,4 @@
 /* `--visible rank` and `--visible closest`: one of the inherited devices for each rank. */
-#include <string.h>
 #include <sys/param.h>
 #include <unistd.h>
 
@@ -123,16 +122,16 @@ static struct obstacle list_devices(struct rank *rank, struct plan_inputs inputs
     const struct mask *mask = &inherited->plan.layers.devices;
 
     /* VISSHIM_DEVICE=rank would narrow Intel's mask before we have chosen. */
-    inputs.environment =
-        environment_edit(arena, inputs.environment, &(struct edit){.name = "VISSHIM_DEVICE"});
+    inputs.environment = environment_with(arena, inputs.environment, "VISSHIM_DEVICE", NULL);
     if (mask_plan_predict(arena, &inputs, &inherited->plan) < 0)
         return obstacle_trouble("out of memory");
 
     const struct finding *findings = inherited->plan.findings;
     rank->devices = mask_split_tiles(arena, mask);
     if (closest || !mask->limits) {
-        struct obstacle obstacle =
-            launch_predict(arena, inputs.vendor, inputs.environment, inherited);
+        struct obstacle obstacle = launch_predict(
+            arena, (struct probe_request){inputs.vendor, inputs.environment, .describe = true},
+            inherited);
 
         if (obstacle.status)
             return obstacle;

@@ -6,8 +6,6 @@
 #include <unistd.h>
 
 #include "cli/hold/hold.h"
-#include "core/plan/settings.h"
-#include "registry/vendor.h"
 
 enum {
     FLAG_VISIBLE,

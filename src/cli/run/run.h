@@ -1,8 +1,6 @@
 /* The steps of `visshim run` and `visshim env`. run.c has the options, and calls these. */
 #pragma once
 
-#include <stdint.h>
-
 #include "cli/command.h"
 #include "core/plan/launch.h"
 #include "probe/prediction.h"
@@ -21,7 +19,16 @@ static inline struct obstacle obstacle_trouble(const char *reason)
     return (struct obstacle){.status = reason ? STATUS_LAUNCH_TROUBLE : 0, .reason = reason};
 }
 
-/* expect.c: --expect and --wait */
+static inline struct obstacle obstacle_refusal(const struct finding *findings)
+{
+    return (struct obstacle){STATUS_REFUSED, "the mask is refused", findings, .may_pass = false};
+}
+
+/* expect.c: asking the runtime, --expect and --wait */
+
+/** Asks the runtime what a program would see. A runtime that does not answer is an obstacle. */
+struct obstacle launch_predict(struct arena *arena, struct probe_request request,
+                               struct prediction *prediction);
 
 struct expectation {
     bool asked; /**< One of the two flags was given. */
@@ -62,10 +69,6 @@ void launch_check_command(struct arena *arena, const char *name, struct finding 
 /** Finds the vendor, makes the launch and checks @p expectation, once. */
 struct obstacle launch_try(struct arena *arena, struct launch_request request,
                            const struct expectation *expectation, struct launch *launch);
-
-/** Asks the runtime what a program in @p environment would see, and describes each device. */
-struct obstacle launch_predict(struct arena *arena, const struct vendor *vendor,
-                               char *const *environment, struct prediction *prediction);
 
 /** Prints findings where the shim would print them. */
 void launch_print_findings(struct arena *arena, const struct finding *findings);

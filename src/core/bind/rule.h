@@ -9,8 +9,6 @@
  */
 #pragma once
 
-#include <stdint.h>
-
 #include "core/bind/choice.h"
 
 /** In place of a logical index: the runtime has the thread on a device that the mask hides. */

@@ -12,6 +12,7 @@ struct check {
     struct arena *arena;
     const struct mask_plan *plan;
     struct finding **findings;
+    struct finding **deferred; /**< Only while a plan is being made. */
     /* The parts of the plan that most checks need. */
     const struct vendor *vendor;
     const struct layers *layers;
@@ -28,6 +29,12 @@ struct check check_of(struct arena *arena, const struct mask_plan *plan, struct 
 struct finding *check_report(const struct check *check, enum finding_code code,
                              const char *variable, struct fix fix, const char *format, ...)
     PRINTF_LIKE(5);
+
+/** The same check, but it adds its findings to the deferred ones. */
+static inline struct check check_later(const struct check *check)
+{
+    return check_of(check->arena, check->plan, check->deferred);
+}
 
 /** Ends the message with what the shim does under `enforce`, or with what this mode does. */
 void check_add_action(const struct check *check, struct finding *finding, const char *action);
@@ -66,12 +73,10 @@ struct mask_request {
 struct mask_request check_request_of(struct arena *arena, const struct layers *layers);
 
 /** The request against the plan's bounds. Returns the devices that it is to get if not refused. */
-struct mask check_request(const struct check *check, const struct mask_request *asked,
-                          struct deferred_findings *deferred);
+struct mask check_request(const struct check *check, const struct mask_request *asked);
 
 /** The same for @p layers, which it changes to those devices. Also reports a broken record. */
-void check_bounds(const struct check *check, struct layers *layers,
-                  struct deferred_findings *deferred);
+void check_bounds(const struct check *check, struct layers *layers);
 
 /** The runtime shows @p count devices, which may be more than a scheduler granted. */
 void check_grant(const struct check *check, int count);

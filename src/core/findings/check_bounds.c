@@ -116,14 +116,13 @@ static int count_inside(const struct mask *wanted, const struct mask *given)
     return given->count;
 }
 
-struct mask check_request(const struct check *check, const struct mask_request *asked,
-                          struct deferred_findings *deferred)
+struct mask check_request(const struct check *check, const struct mask_request *asked)
 {
     const struct bounds *bounds = &check->plan->bounds;
     const struct mask *given = &bounds->given.devices;
     const struct mask *wanted = &asked->devices;
     struct arena *arena = check->arena;
-    const struct check later = check_of(arena, check->plan, &deferred->findings);
+    const struct check later = check_later(check);
     bool is_limit = bounds->kind != BOUNDS_INHERITED;
     bool acts = is_limit && settings_act(&check->plan->settings);
     enum mask_relation relation = bounds_compare(arena, bounds, wanted, check->machine);
@@ -144,12 +143,11 @@ struct mask check_request(const struct check *check, const struct mask_request *
 
     /* With two devices, `0,1,2,3` does not leave `0,1`: a list ends at a missing device. */
     bool waits_for_count = !is_limit && (given->has_names || (wanted->limits && !asked->option));
-    int inside =
-        waits_for_count ? count_inside(wanted, given) : mask_count_before_doubt(wanted, given);
     struct mask numbers = bounds_as_numbers(arena, given, check->machine);
-    int leaves_at = waits_for_count ? inside : mask_count_before_doubt(wanted, &numbers);
+    int inside =
+        waits_for_count ? count_inside(wanted, given) : mask_count_before_doubt(wanted, &numbers);
     int device_count = check->machine->device_count;
-    if (leaves_at >= 0 && device_count && mask_to_physical(wanted, leaves_at) >= device_count)
+    if (inside >= 0 && device_count && mask_to_physical(wanted, inside) >= device_count)
         return *wanted;
     /* Intel's OpenCL and SYCL are never counted, so the answer cannot wait for a count. */
     if (vendor_has_handles(check->vendor) && inside > 0 && acts && !asked->option) {
@@ -157,12 +155,13 @@ struct mask check_request(const struct check *check, const struct mask_request *
                          "visshim leaves out the devices that are not in it");
         return mask_intersect(arena, wanted, given);
     }
-    if (vendor_has_handles(check->vendor) && !inside)
+    if ((vendor_has_handles(check->vendor) && !inside) || (is_limit && device_count))
         inside = -1;
 
     struct finding *finding =
         report_outside(inside >= 0 || asked->may_show_none ? &later : check, asked);
-    deferred->count = inside < 0 ? 0 : inside;
+    if (finding && inside > 0)
+        finding->above_count = inside;
     if (is_limit)
         check_refuse(check, finding);
     return *wanted;
@@ -178,8 +177,7 @@ static void report_bad_record(const struct check *check)
                  text_assignment(check->arena, ALLOCATION_VARIABLE, record));
 }
 
-void check_bounds(const struct check *check, struct layers *layers,
-                  struct deferred_findings *deferred)
+void check_bounds(const struct check *check, struct layers *layers)
 {
     const struct bounds *bounds = &check->plan->bounds;
     struct arena *arena = check->arena;
@@ -196,7 +194,7 @@ void check_bounds(const struct check *check, struct layers *layers,
     if (is_as_given)
         asked.devices = (struct mask){0};
 
-    struct mask shown = check_request(check, &asked, deferred);
+    struct mask shown = check_request(check, &asked);
     struct mask base = layers->base;
 
     if (mask_equal(&shown, &asked.devices))

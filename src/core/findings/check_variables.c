@@ -79,9 +79,9 @@ static void report_invalid(const struct check *check, const char *name, const st
 /* Returns the mask in @p name as it was typed. @p mask is what the variable holds now. */
 static struct mask check_text(const struct check *check, const char *name, const struct mask *mask)
 {
-    const char *text;
+    const char *text = written_typed(check->arena, check->environment, name);
     bool was_repaired =
-        !mask->flaws && written_typed(check->arena, check->environment, name, &text);
+        !mask->flaws && !text_equal(text, environment_get(check->environment, name));
     struct mask typed = was_repaired ? mask_parse(check->arena, text, check->vendor) : *mask;
 
     /* If the allocation has taken the place of `all`, check_bounds() says so. */
@@ -133,8 +133,7 @@ static void check_launchers_alias(const struct check *check, const struct mask *
     check_add_action(check, finding, "visshim gives those devices to the runtime");
 }
 
-static void check_conflict(const struct check *check, const struct variable *loser,
-                           struct deferred_findings *deferred)
+static void check_conflict(const struct check *check, const struct variable *loser)
 {
     const struct layers *layers = check->layers;
     struct arena *arena = check->arena;
@@ -146,15 +145,18 @@ static void check_conflict(const struct check *check, const struct variable *los
     struct mask shown = layers_shown(layers);
     int inside = mask_count_before_doubt(&shown, layers_alias(layers, loser));
     int device_count = check->machine->device_count;
-    const struct check later = check_of(arena, check->plan, &deferred->findings);
+    const struct check later = check_later(check);
 
     if (inside > 0 && device_count && mask_to_physical(&shown, inside) >= device_count)
         return;
-    deferred->count = inside;
-    check_report(inside > 0 ? &later : check, FINDING_ALIAS_CONFLICT, loser->name, meant_fix(check),
-                 "%s has no effect, because the runtime reads %s first",
-                 layers_describe_alias(arena, layers, loser),
-                 layers_describe_alias(arena, layers, layers->winner));
+
+    struct finding *finding =
+        check_report(inside > 0 ? &later : check, FINDING_ALIAS_CONFLICT, loser->name,
+                     meant_fix(check), "%s has no effect, because the runtime reads %s first",
+                     layers_describe_alias(arena, layers, loser),
+                     layers_describe_alias(arena, layers, layers->winner));
+    if (finding)
+        finding->above_count = inside;
 }
 
 void finding_order_ignored(const struct check *check, const char *subject, const struct mask *mask,
@@ -252,7 +254,7 @@ void check_variables(const struct check *check, struct mask_plan *plan)
             check_double(check, &typed);
             check_launchers_alias(check, &typed);
         } else if (layers->winner) {
-            check_conflict(check, alias, &plan->deferred[DEFERRED_CONFLICT]);
+            check_conflict(check, alias);
         }
     }
     if (vendor->grammar.mask_must_ascend && !plan->hides_mask && !mask_ascends(&layers->upper))

@@ -92,7 +92,8 @@ struct finding {
     const char *message;  /**< The fact and its effect. */
     const char *action;   /**< The message's last sentence, if it says what visshim does. */
     struct fix remedy;
-    bool refuses; /**< It is a reason why no device may be used. */
+    bool refuses;    /**< It is a reason why no device may be used. */
+    int above_count; /**< For the `deferred` list of a plan: see plan/plan.h. */
     struct finding *next;
 };
 

@@ -54,8 +54,7 @@ bool meant_alias_conflicts(const struct check *check, const struct layers *layer
 static void assign(struct meant *meant, const char *name, const char *value)
 {
     struct arena *arena = meant->check->arena;
-    char *const *edited =
-        environment_edit(arena, meant->environment, &(struct edit){.name = name, .value = value});
+    char *const *edited = environment_with(arena, meant->environment, name, value);
 
     meant->environment = environment_edit(arena, edited, written_update(arena, edited));
     meant->layers = layers_read(arena, meant->check->vendor, meant->environment);
@@ -288,11 +287,7 @@ static struct fix as_fix(struct meant meant)
         environment = environment_edit(arena, environment, written_update(arena, environment));
     assign_masks(&meant);
     FOR_EACH_MASK_NAME (name, vendor) {
-        const char *text = environment_get(environment, name);
-
-        (void)written_typed(arena, environment, name, &text);
-
-        struct mask typed = mask_parse(arena, text, vendor);
+        struct mask typed = mask_parse(arena, written_typed(arena, environment, name), vendor);
         struct mask right = mask_parse(arena, environment_get(meant.environment, name), vendor);
 
         if (mask_is_readable(&right) &&
@@ -326,8 +321,8 @@ struct fix meant_fix_for_counts(const struct check *check, int least, int most)
 
 struct fix meant_fix_for_list(const struct check *check, const char *typed, int count)
 {
-    const struct edit move = {.name = vendor_variable(check->vendor), .value = typed};
+    const char *name = vendor_variable(check->vendor);
 
     return as_fix(
-        work_out(check, environment_edit(check->arena, check->environment, &move), count));
+        work_out(check, environment_with(check->arena, check->environment, name, typed), count));
 }

@@ -49,10 +49,10 @@ static void set_masks(const struct draft *draft, const struct edit *edits)
 }
 
 /* No runtime has been asked yet, so a device that may not exist is taken to. */
-static void add_deferred(const struct draft *draft, const struct deferred_findings *deferred)
+static void add_finding(const struct draft *draft, const struct finding *finding)
 {
-    findings_copy(draft->arena, &draft->launch->findings, deferred->findings);
-    draft->launch->needs_device_list |= deferred->count > 0 && findings_refuse(deferred->findings);
+    findings_append(draft->arena, &draft->launch->findings, finding);
+    draft->launch->needs_device_list |= finding->above_count > 0 && finding->refuses;
 }
 
 /* A variable is cut short at a bad entry, but this list is refused: nothing has started yet. */
@@ -117,22 +117,23 @@ static void write_list(const struct draft *draft)
         .layers = layers_read(arena, request->vendor, environment),
         .bounds = bounds_read_for_list(arena, request->vendor, environment, request->machine),
     };
-    const struct check check = check_of(arena, &inherited, &draft->launch->findings);
+    struct check check = check_of(arena, &inherited, &draft->launch->findings);
     struct mask_request asked = {
         .devices = mask_parse_list(arena, request->list, request->vendor),
         .subject = text_format(arena, "%s \"%s\"", request->list_source,
                                text_escape(arena, request->list)),
         .option = request->list_source,
     };
-    struct deferred_findings deferred = {0};
 
+    check.deferred = &inherited.deferred;
     check_list(&check, &asked);
     draft->launch->needs_device_list = bounds_need_uuids(&inherited.bounds, &asked.devices);
     if (!findings_refuse(*check.findings))
         relative_resolve_list(&check, &inherited.layers, &asked);
     if (!findings_refuse(*check.findings))
-        asked.devices = check_request(&check, &asked, &deferred);
-    add_deferred(draft, &deferred);
+        asked.devices = check_request(&check, &asked);
+    for (const struct finding *at = inherited.deferred; at; at = at->next)
+        add_finding(draft, at);
     write_devices(draft, &inherited.layers, &asked.devices, ALIASES_FEWEST);
 }
 
@@ -171,10 +172,10 @@ static void check_masks(const struct draft *draft)
     draft->launch->needs_device_list |= plan.needs_uuids;
     for (const struct finding *at = plan.findings; at; at = at->next)
         if (at->refuses || at->code == FINDING_UNKNOWN_VENDOR || at->code == FINDING_MASK_RELATIVE)
-            findings_append(draft->arena, &draft->launch->findings, at);
-    for (int i = 0; i < DEFERRED_COUNT; i++)
-        if (findings_refuse(plan.deferred[i].findings))
-            add_deferred(draft, &plan.deferred[i]);
+            add_finding(draft, at);
+    for (const struct finding *at = plan.deferred; at; at = at->next)
+        if (at->refuses)
+            add_finding(draft, at);
 
     /* From here on masks count within these devices, so their own numbers must be physical. */
     if (plan.counted.count) {

@@ -1,4 +1,4 @@
-
+/* Step 2 of plan.h: from the variables of a process to the mask that its runtime is to read. */
 #include "core/findings/check.h"
 #include "core/plan/rank.h"
 
@@ -66,7 +66,9 @@ int mask_plan_make(struct arena *arena, const struct plan_inputs *inputs, struct
     plan->bounds = bounds_read(arena, environment, &inherited, inputs->machine);
 
     /* The variables are checked as they were typed, and the bounds against the physical devices. */
-    const struct check check = check_of(arena, plan, &plan->findings);
+    struct check check = check_of(arena, plan, &plan->findings);
+    check.deferred = &plan->deferred;
+
     struct layers physical = relative_resolve(&check, plan, environment);
     plan->needs_uuids = bounds_need_uuids(&plan->bounds, &physical.devices) ||
                         (plan->settings.masks == MASKS_AUTO &&
@@ -74,7 +76,7 @@ int mask_plan_make(struct arena *arena, const struct plan_inputs *inputs, struct
     plan->hides_mask = hides_mask(plan);
     check_variables(&check, plan);
     plan->layers = physical;
-    check_bounds(&check, &plan->layers, &plan->deferred[DEFERRED_BOUNDS]);
+    check_bounds(&check, &plan->layers);
     narrow_to_rank(arena, plan);
     check_selector(&check);
     /* The allocation may have taken the place of the mask. */

@@ -1,3 +1,4 @@
+/* Step 3 of plan.h: whether the runtime has obeyed, going by the number of its devices. */
 #include <errno.h>
 
 #include "core/findings/check.h"
@@ -178,10 +179,9 @@ static void check_answer(const struct check *check, const struct answer *answer,
         check_obedience(check, answer, numbering);
     if (answer->is_hooked && answer->missed_view && numbering->state != NUMBERING_TRANSLATED)
         check_real_mask(check, numbering->count);
-    for (const struct deferred_findings *deferred = plan->deferred;
-         deferred < plan->deferred + DEFERRED_COUNT; deferred++)
-        if (numbering->count > deferred->count)
-            findings_copy(check->arena, check->findings, deferred->findings);
+    for (const struct finding *deferred = plan->deferred; deferred; deferred = deferred->next)
+        if (numbering->count > deferred->above_count)
+            findings_append(check->arena, check->findings, deferred);
     if (!checks_count || findings_refuse(*check->findings))
         return;
 

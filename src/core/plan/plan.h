@@ -62,21 +62,6 @@ struct plan_inputs {
     const int *unmasked_count;
 };
 
-/**
- * Findings that are reported only if the runtime shows more than `count` devices. On a machine with
- * two devices, the mask 0,1,2,3 does not leave the allocation 0,1.
- */
-struct deferred_findings {
-    int count;
-    struct finding *findings;
-};
-
-enum {
-    DEFERRED_CONFLICT,
-    DEFERRED_BOUNDS,
-    DEFERRED_COUNT,
-};
-
 struct mask_plan {
     struct plan_inputs inputs;
     struct settings settings;
@@ -96,7 +81,11 @@ struct mask_plan {
     bool stops_runtime;
     /** If findings_refuse(), the view shows no device and the runtime need not be asked. */
     struct finding *findings;
-    struct deferred_findings deferred[DEFERRED_COUNT];
+    /**
+     * Each of these is reported only if the runtime shows more than its `above_count` devices. On a
+     * machine with two devices, the mask 0,1,2,3 does not leave the allocation 0,1.
+     */
+    struct finding *deferred;
 };
 
 /** Returns 0 or -ENOMEM. */

@@ -4,8 +4,6 @@
  */
 #pragma once
 
-#include <stdint.h>
-
 #include "core/plan/plan.h"
 
 #define RECORD_NAME "visshim-record"

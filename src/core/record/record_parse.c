@@ -29,10 +29,10 @@ static const char *text_at(const struct parser *parser, int index)
 {
     char *text = parser->fields[index];
 
-    for (char *c = text; c && *c; c++)
-        if (!is_printable(*c))
-            *c = '?';
-    return text && *text ? text : NULL;
+    if (!text || !*text)
+        return NULL;
+    text_put_printable(text, SIZE_MAX, text);
+    return text;
 }
 
 static const char *name_at(const struct parser *parser, int index)

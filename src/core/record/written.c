@@ -129,15 +129,12 @@ bool written_holds(struct arena *arena, char *const *environment, const char *na
     return note && note->reason != WRITTEN_REPAIRED;
 }
 
-bool written_typed(struct arena *arena, char *const *environment, const char *name,
-                   const char **typed)
+const char *written_typed(struct arena *arena, char *const *environment, const char *name)
 {
     const struct written_note *note = find(arena, environment, name);
 
-    if (!note || note->reason != WRITTEN_REPAIRED)
-        return false;
-    *typed = note->typed;
-    return true;
+    return note && note->reason == WRITTEN_REPAIRED ? note->typed
+                                                    : environment_get(environment, name);
 }
 
 /* The mask that somebody else has put in an alias which the runtime reads. */

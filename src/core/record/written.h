@@ -46,9 +46,8 @@ void written_forget(struct arena *arena, struct edit **edits, char *const *envir
 /** Whether @p name holds a mask that visshim chose, and not one that somebody else typed. */
 bool written_holds(struct arena *arena, char *const *environment, const char *name);
 
-/** Whether @p name holds a corrected spelling. If so, gives what was typed. */
-bool written_typed(struct arena *arena, char *const *environment, const char *name,
-                   const char **typed);
+/** What @p name held before its spelling was corrected; or, if it was not, what it holds now. */
+const char *written_typed(struct arena *arena, char *const *environment, const char *name);
 
 /** Whether the allocation stands in for a mask that someone removed, and nobody has set since. */
 bool written_is_restored(struct arena *arena, const struct vendor *vendor,

@@ -1,10 +1,7 @@
 /* Rewriting the ordinals in a call, as its registry row describes them. */
 #pragma once
 
-#include <stdint.h>
-
 #include "core/plan/plan.h"
-#include "util/arena.h"
 
 typedef int (*query_function)(uintptr_t, uintptr_t, uintptr_t, uintptr_t, uintptr_t, uintptr_t);
 

@@ -6,7 +6,6 @@
 #include <unistd.h>
 
 #include "util/kernel.h"
-#include "util/log.h"
 
 struct arena lasting;
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;

@@ -1,8 +1,6 @@
 /* What leaves the shim: findings, log lines, and the process's record. */
 #pragma once
 
-#include "core/findings/finding.h"
-#include "core/plan/settings.h"
 #include "core/record/record.h"
 #include "util/scope.h"
 #include "util/text.h"

@@ -5,7 +5,6 @@
  */
 #include <sys/auxv.h>
 
-#include "core/plan/plan.h"
 #include "shim/runtime/runtime.h"
 #include "util/kernel.h"
 

@@ -11,16 +11,6 @@ static uintptr_t ordinal_of(const struct call *call, int logical)
     return (uintptr_t)numbering_to_ordinal(&call->state->numbering, logical);
 }
 
-static uintptr_t find_by_role(const struct library *library, enum role role)
-{
-    uintptr_t function = 0;
-
-    for (const struct function *row = library->api->functions; !function && row->name[0]; row++)
-        if (row->role == role)
-            function = library_function(library, row->name);
-    return function;
-}
-
 struct own_calls device_find_calls(const struct library *library)
 {
     const struct interface *api = library->api;
@@ -29,8 +19,8 @@ struct own_calls device_find_calls(const struct library *library)
         .set_device = library_function(library, api->set_function),
         .get_device =
             library_function(library, contexts ? contexts->get_device : api->get_function),
-        .take_error = find_by_role(library, ROLE_TAKE_ERROR),
-        .peek_error = find_by_role(library, ROLE_PEEK_ERROR),
+        .take_error = (uintptr_t)query_function_with(library_queried(library), ROLE_TAKE_ERROR),
+        .peek_error = (uintptr_t)query_function_with(library_queried(library), ROLE_PEEK_ERROR),
         .pci_address = library_function(library, api->describe.pci_address),
         .set_device_opens =
             api->selection_is_counted || library_function(library, api->selection_opens_since),

@@ -1,7 +1,5 @@
 #include "shim/runtime/hook.h"
 
-#include <stddef.h>
-
 #include "util/text.h"
 
 _Static_assert(sizeof(struct hook) == HOOK_SIZE && offsetof(struct hook, cell) == HOOK_CELL &&

@@ -1,5 +1,4 @@
 #include "elf/loaded.h"
-#include "registry/vendor.h"
 #include "shim/runtime/thread.h"
 #include "util/scope.h"
 

@@ -1,6 +1,5 @@
 #include <string.h>
 
-#include "core/plan/plan.h"
 #include "shim/runtime/runtime.h"
 
 struct runtime runtimes[VENDOR_LIMIT + 1];

@@ -1,4 +1,3 @@
-#include <string.h>
 
 #include "shim/runtime/runtime.h"
 

@@ -2,7 +2,6 @@
 #pragma once
 
 #include "elf/loaded.h"
-#include "registry/vendor.h"
 #include "shim/report/report.h"
 #include "shim/runtime/thread.h"
 

@@ -2,8 +2,6 @@
 
 #include <pthread.h>
 
-#include "util/arena.h"
-
 _Thread_local struct thread thread;
 _Atomic uint32_t hook_epoch = 1;
 _Atomic uintptr_t thread_clock_function;

@@ -32,13 +32,11 @@ struct listing {
 
 static int count_devices(const struct library *library)
 {
-    int (*initialise)(int) = (int (*)(int))library_function(library, library->api->init_function);
-    int found = 0;
+    const char *function;
+    int count = 0;
+    int error = query_start(library_queried(library), &count, &function);
 
-    if (initialise)
-        initialise(0);
-    return query_count(library_queried(library), &found) == 0 && found <= MASK_ENTRY_LIMIT ? found
-                                                                                           : 0;
+    return error || count > MASK_ENTRY_LIMIT ? 0 : count;
 }
 
 static void read_uuids(struct listing *listing, const struct library *library)
@@ -60,7 +58,6 @@ static int run_child(void *context)
 {
     struct listing *listing = context;
     struct arena arena = {0};
-    struct edit *edits = NULL;
     sigset_t all_but_alarm;
 
     /* None of the program's signal handlers may run here, and the runtime may hang. */
@@ -70,10 +67,8 @@ static int run_child(void *context)
     sigprocmask(SIG_SETMASK, &all_but_alarm, NULL);
     alarm(CHILD_SECONDS);
 
-    FOR_EACH_MASK_NAME (name, listing->vendor)
-        edits_set(&arena, &edits, name, NULL);
-    edits_set(&arena, &edits, "VISSHIM_MODE", "off");
-    environ = environment_edit(&arena, environ, edits);
+    environ = environment_without_masks(&arena, environ, listing->vendor);
+    environ = environment_with(&arena, environ, "VISSHIM_MODE", "off");
     environ_unlock();
     plan_release(plan_prepare(listing->library, LOOK_CLOSELY));
 

@@ -3,7 +3,6 @@
  * callback no object comes or goes. dl_iterate_phdr() takes the other, which any thread may hold
  * for good, and which a fork leaves locked. So the shim holds that one only for a moment.
  */
-
 #include "shim/startup/startup.h"
 
 /* The loader's list grows only at the end. */

@@ -3,12 +3,10 @@
  * above them. The shim never writes to those strings: /proc/PID/environ shows them, and scripts
  * restart jobs from it.
  */
-#include <stdint.h>
 #include <string.h>
 #include <sys/auxv.h>
 #include <unistd.h>
 
-#include "core/plan/plan.h"
 #include "shim/startup/startup.h"
 
 /* The neighbours of `environ`, in words. Both are 0 if the program has replaced that array. */

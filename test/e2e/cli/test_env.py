@@ -153,7 +153,7 @@ def test_an_unknown_vendor_gets_the_cuda_variable_and_a_finding(name, hint):
         ("--visible 4,two", 123, '"two"'),
         ("--expect 3", 122, "expected 3 devices"),
         ("--format jsno", 125, "did you mean json?"),
-        ("--format yaml", 125, "use sh, env-file, json or slurm"),
+        ("--format yaml", 125, "use one of sh, env-file, json or slurm"),
         ("true", 125, "unexpected argument"),
     ],
 )

@@ -1,6 +1,5 @@
 /* A runtime that is not there: it has a given number of devices, and obeys its variables. */
-#include "cli/doctor/result.h"
-#include "util/text.h"
+#include "probe/probe.h"
 
 static struct mask read_mask(struct arena *arena, const struct probe_request *request,
                              const char *name)
@@ -44,17 +43,15 @@ static int count_left(const struct vendor *vendor, const struct mask *mask, int 
     return left;
 }
 
-int assumed_probe(struct arena *arena, const struct probe_request *request, struct probe *probe)
+struct probe probe_assumed(struct arena *arena, const struct probe_request *request)
 {
     const struct vendor *vendor = request->vendor;
     const struct interface *api = vendor->apis[0];
     struct mask lower = read_mask(arena, request, vendor->lower_variable);
     struct mask upper = read_mask(arena, request, deciding_variable(request));
+    int count = count_left(vendor, &upper, count_left(vendor, &lower, request->assumed_count));
 
-    *probe = (struct probe){.answer = {.api = api, .function = api->count_function}};
-    if (!vendor->grammar.mask_must_ascend || mask_ascends(&upper))
-        probe->answer.count =
-            count_left(vendor, &upper, count_left(vendor, &lower, request->assumed_count));
-    probe->answer.error = probe->answer.count > 0 ? 0 : api->no_device;
-    return 0;
+    if (vendor->grammar.mask_must_ascend && !mask_ascends(&upper))
+        count = 0;
+    return (struct probe){.answer = {api, api->count_function, count ? 0 : api->no_device, count}};
 }
