@@ -1,5 +1,6 @@
 /* Compose files: an environment for each service. */
 #include "cli/envfile/tree.h"
+#include "core/mask/mask.h"
 
 /* An entry of `gpus`, or of the devices that `deploy` reserves. */
 static void read_reservation(const struct tree *tree, struct node *entry)
@@ -7,10 +8,14 @@ static void read_reservation(const struct tree *tree, struct node *entry)
     struct reader *reader = tree->reader;
     struct node *identifiers = tree_get(entry, "device_ids");
     struct node *count = tree_get(entry, "count");
+    const char *amount = count ? tree_expand(tree, count) : "all";
 
     reader->now.scope.request.vendor = vendor_named_in(tree_text(entry, "driver"));
+    /* A count of 2 is the host's first two devices, also if a base service has asked for them. */
+    if (text_to_index(amount) > 0 && text_to_index(amount) <= MASK_ENTRY_LIMIT)
+        amount = text_format(reader->arena, "device=0-%d", text_to_index(amount) - 1);
     if (!identifiers)
-        request_add_gpus(reader, count ? tree_expand(tree, count) : "all", entry->line);
+        request_add_gpus(reader, amount, entry->line);
     FOR_EACH_ITEM (item, identifiers) {
         const char *text = tree_expand(tree, item->value);
 

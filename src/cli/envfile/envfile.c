@@ -180,10 +180,9 @@ static void report_returns(struct reader *reader, int line)
                    "convert the file with dos2unix");
 
     reader_doubt(reader, line, "a shell misreads lines that end in CR LF");
-    for (struct file_environment *one = reader->file->environments; one; one = one->next) {
+    reader_doubt_all(reader);
+    for (struct file_environment *one = reader->file->environments; one; one = one->next)
         fault_add(reader->arena, one, fault);
-        one->doubt = reader->now.state->assignment;
-    }
 }
 
 static void read_file(struct reader *reader, const char *name, const char *option,
@@ -220,11 +219,7 @@ static void read_file(struct reader *reader, const char *name, const char *optio
 int envfile_parse(struct arena *arena, const char *path, const char *format, const char *bytes,
                   size_t size, struct envfile *file)
 {
-    struct reader reader = {.arena = arena,
-                            .file = file,
-
-                            .statement_line = 1,
-                            .now.scope.line = 1};
+    struct reader reader = {arena, file, .statement_line = 1, .now.scope.line = 1};
 
     *file = (struct envfile){.format = format_called("env")->name};
     if (setjmp(reader.refused) == 0)

@@ -68,7 +68,6 @@ static const char *read_value(struct reader *reader, const char *name, const cha
 
 static void skip_line(struct reader *reader, const char *text, int line)
 {
-
     if (!reader->is_format_certain && !reader->file->is_snapshot && !text_after(text, "srun: "))
         reader_unread(reader, line,
                       "it is not NAME=value. If the file is a script, add --format sh");

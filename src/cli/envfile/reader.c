@@ -218,6 +218,13 @@ void reader_doubt(struct reader *reader, int line, const char *reason)
     reader_assign(reader, NAME_DOUBT, NULL, line, SYNTAX_SHELL, EXPORT_YES)->unknown = reason;
 }
 
+void reader_doubt_all(struct reader *reader)
+{
+    reader_spend(reader, (size_t)reader->file->environment_count);
+    for (struct file_environment *one = reader->file->environments; one; one = one->next)
+        one->doubt = reader->now.state->assignment;
+}
+
 void remarks_add(struct remarks *remarks, struct remark remark)
 {
     if (remarks->count < ENVFILE_REMARK_LIMIT)

@@ -130,6 +130,8 @@ void reader_pass_on(struct reader *reader, const char *name, const struct bindin
 void reader_use_masks(struct reader *reader);
 /** From here on, no earlier value is certain. */
 void reader_doubt(struct reader *reader, int line, const char *reason);
+/** Gives the latest doubt to the environments that have their verdict already. */
+void reader_doubt_all(struct reader *reader);
 void remarks_add(struct remarks *remarks, struct remark remark);
 /** For a line that may set a mask and is not understood. It is a doubt too. */
 void reader_unread(struct reader *reader, int line, const char *reason);

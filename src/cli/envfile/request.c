@@ -6,16 +6,22 @@ enum {
     LARGEST_NODE = 64, /* Devices. */
 };
 
+/* @p list, unless it is NULL, names the @p count devices. One that is named twice is given once. */
 static void add_devices(struct reader *reader, const char *list, int count, int line)
 {
     struct device_request *request = &reader->now.scope.request;
+    const char *earlier = request->devices ? request->devices : "";
 
     request->line = request->line ? request->line : line;
     request->is_all |= count <= 0 || request->count + (long)count > MASK_ENTRY_LIMIT;
+    if (list && !request->is_all) {
+        struct mask all =
+            mask_parse(reader->arena, text_append(reader->arena, earlier, ",", list), NULL);
+
+        request->devices = mask_text(reader->arena, &all);
+        count = all.count - mask_parse(reader->arena, earlier, NULL).count;
+    }
     request->count = request->is_all ? 0 : request->count + count;
-    if (list && !request->is_all)
-        request->devices =
-            request->devices ? text_join(reader->arena, request->devices, ",", list) : list;
 }
 
 void request_add_gpus(struct reader *reader, const char *text, int line)

@@ -118,11 +118,17 @@ static void run_simple_command(struct shell *shell)
     struct word *input = NULL;
     struct buffer rest = {.reader = reader}; /* The `1 2` of `NAME=0 1 2`. */
     bool has_command = false;
+    bool writes_file = false;
     bool has_substitution = false;
 
     while (!source->error) {
-        if (scan_redirection(shell, &input))
+        const char *at = source->at;
+
+        if (scan_redirection(shell, &input)) {
+            at += strspn(at, " \t0123456789&");
+            writes_file |= *at != '<' && !text_after(at, ">&2");
             continue;
+        }
         if (strchr("\n#;&|()", *source->at))
             break;
 
@@ -156,6 +162,10 @@ static void run_simple_command(struct shell *shell)
         split->syntax = words ? SYNTAX_WORD : SYNTAX_SHELL;
         fault_split(reader, split, "blank", rest.text);
     }
+    /* A text that is only shown, such as a script's usage, sets nothing. */
+    if (words && text_equal(words->text, "cat") && !writes_file && *source->at != '|' &&
+        !reader->now.is_captured)
+        input = NULL;
     if (words && !source->error)
         run_prefixed(reader, words, input, start, prefix);
     else if (prefix != start)

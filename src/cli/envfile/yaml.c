@@ -86,6 +86,7 @@ static void read_leftovers(const struct tree *tree, struct node *node, const cha
         shell_run_script(reader, node->text, node->line);
     } else if (find_mask_name(node->text) == node->text || find_mask_setting(node->text)) {
         reader_unread(reader, node->line, "doctor cannot tell which program gets it");
+        reader_doubt_all(reader);
     }
     reader->now = outer;
     FOR_EACH_ITEM (item, node) {

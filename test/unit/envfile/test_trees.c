@@ -31,7 +31,12 @@ Test(compose, each_service_is_an_environment)
          "[2] 3:2"},
         {SERVICE " [@=2]\n  gpus: [{count: 1}]", "[1] 3:2"},
         {SERVICE " [@=2]\n  gpus: all", "3:2"},
-        {"services:\n a:\n  enviroment: [@=1]", "none unread:3"},
+        {SERVICE " [@=0]\n  gpus: [{count: 1}]\n b: {extends: a, gpus: [{count: 1}]}",
+         "[1] 3:0 | [1] 3:0"},
+        {SERVICE " [@=0]\n  gpus: [{device_ids: ['2']}]\n b: {extends: a, gpus: [{device_ids: "
+                 "['2', '3']}]}",
+         "[1] 3:0 | [2] 3:0"},
+        {"services:\n a:\n  enviroment: [@=1]", "~3 unread:3"},
     };
     expect_rows("Compose file", rows, LENGTH(rows));
 }
@@ -67,7 +72,7 @@ Test(kubernetes, each_container_is_an_environment)
         {POD PAIR("value: {{ .Values.gpus | quote }}"), "7:?"},
         {POD PAIR(""), "6:"},
         {POD "   env: [@=1]", "5:1 !file-syntax:5"},
-        {POD "   env: {@: '1'}", "none unread:5"},
+        {POD "   env: {@: '1'}", "~5 unread:5"},
         {POD "   resources: {limits: {nvidia.com/hostdev: 1, nvidia.com/gpu: 4}}", "[4]"},
         {POD "   command: [sh, -c]\n   args:\n   - |\n     cd x\n     @=2 a", "9:2"},
         {POD "   envFrom: [{configMapRef: {name: m}}]\n---\nkind: ConfigMap\nmetadata: {name: m}\n"
@@ -99,7 +104,7 @@ Test(launch, each_configuration_is_an_environment)
         {LAUNCH "{\"env\": {\"@\": null}}]}", "3:-"},
         {LAUNCH "{\"request\": \"attach\", \"env\": {\"@\": \"1\"}}]}", "3:1 ~3"},
         {LAUNCH "{\"env\": {\"@\": 1}}]}", "3:1 !file-syntax:3"},
-        {LAUNCH "{\"args\": [\"@=1\"]}]}", "none unread:3"},
+        {LAUNCH "{\"args\": [\"@=1\"]}]}", "~3 unread:3"},
     };
     expect_rows("launch.json", rows, LENGTH(rows));
 }
