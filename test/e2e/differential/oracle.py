@@ -17,6 +17,7 @@ _FINDING = re.compile(r"visshim(?:\[.*?:(\d+)\]|:)? ([a-z-]+): .*")
 _FAREWELL = re.compile(r"visshim(\S* info| run): .*")
 _ERROR = "error"
 _NO_DEVICE_FINDINGS = {"bad-ordinal", "devices-hidden"}
+_MASK_GIVES_NO_DEVICE = {"mask-invalid", "mask-order", "mask-out-of-range", "no-device"}
 
 
 @dataclass
@@ -156,6 +157,9 @@ class _Walker:
 
     def call_with_no_device(self, process, step, key):
         is_explained = process.reading.is_refused or process.reported & _NO_DEVICE_FINDINGS
+        # One cause has one finding, and here the cause is the mask.
+        if not process.reading.hides_all:
+            is_explained = is_explained or process.reported & _MASK_GIVES_NO_DEVICE
         if step.verb == "alloc" and self.case.runtime == "hip-5.2":
             self.prediction.would_crash.add(key)
         elif not (is_explained or self.case.runtime == "cuda-static"):
