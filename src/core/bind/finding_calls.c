@@ -31,7 +31,8 @@ static void describe_bad_ordinal(struct arena *arena, const struct faulty_call *
         *fix = "the program selects the device of its rank, so it needs to see them all: start it "
                "with `visshim run --device rank`, and with no mask for each rank";
     else if (count)
-        *fix = text_format(arena, "use an index from 0 to %d", count - 1);
+        *fix = count == 1 ? "use device 0"
+                          : text_format(arena, "use an index from 0 to %d", count - 1);
     else
         *fix = "visshim doctor  # shows where the devices went";
 }

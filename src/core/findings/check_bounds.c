@@ -155,7 +155,9 @@ struct mask check_request(const struct check *check, const struct mask_request *
                          "visshim leaves out the devices that are not in it");
         return mask_intersect(arena, wanted, given);
     }
-    if ((vendor_has_handles(check->vendor) && !inside) || (is_limit && device_count))
+    /* Once the machine has listed its devices, the one that is outside is known to exist. */
+    if ((vendor_has_handles(check->vendor) && !inside) ||
+        (is_limit && check->machine->device_uuids))
         inside = -1;
 
     struct finding *finding =

@@ -216,7 +216,7 @@ void check_shortfall(const struct check *check, int count, int known)
     if (is_another_vendors_mask(check, count))
         return;
     /* `mask-invalid` is the cause, and has been reported. */
-    if (is_short && !(mask_is_readable(&layers->upper) && mask_is_readable(&layers->lower)))
+    if (is_short && !layers_are_readable(layers))
         return;
     if (is_short && mask_has_tiles(devices))
         report_missing_tile(check, count);

@@ -230,7 +230,7 @@ static struct meant work_out(const struct check *check, char *const *environment
             settle_conflict(&meant, alias);
     meant.lower = layers->lower;
     meant.upper = layers->upper;
-    if (!mask_is_readable(&layers->lower) || !mask_is_readable(&layers->upper))
+    if (!layers_are_readable(layers))
         meant.advice = text_format(
             check->arena, "put only device numbers in %s, with commas between them",
             mask_is_readable(&layers->lower) ? layers_variable(layers) : vendor->lower_variable);

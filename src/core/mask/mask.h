@@ -153,6 +153,11 @@ struct layers layers_read(struct arena *arena, const struct vendor *vendor,
 /** The mask in @p alias, which is one of the vendor's variables. No mask if that is NULL. */
 const struct mask *layers_alias(const struct layers *layers, const struct variable *alias);
 
+static inline bool layers_are_readable(const struct layers *layers)
+{
+    return mask_is_readable(&layers->lower) && mask_is_readable(&layers->upper);
+}
+
 /** The variable that is applied last: the winner, or else the lower one. NULL if neither is set. */
 const char *layers_variable(const struct layers *layers);
 

@@ -215,6 +215,13 @@ int numbering_make(struct arena *arena, const struct mask_plan *plan, const stru
     return arena_status(arena);
 }
 
+bool numbering_explains_no_device(const struct mask_plan *plan, const struct numbering *numbering)
+{
+    return !numbering->count && (findings_find(numbering->findings, FINDING_NO_DEVICE) ||
+                                 findings_explain(numbering->findings, FINDING_NO_DEVICE) ||
+                                 !layers_are_readable(&plan->layers));
+}
+
 int numbering_to_physical(const struct mask_plan *plan, const struct numbering *numbering,
                           int logical)
 {

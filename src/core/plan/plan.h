@@ -140,6 +140,9 @@ struct numbering {
 int numbering_make(struct arena *arena, const struct mask_plan *plan, const struct answer *answer,
                    struct numbering *numbering);
 
+/** Whether there is no device, and a finding has said why. Calls that then fail need no other. */
+bool numbering_explains_no_device(const struct mask_plan *plan, const struct numbering *numbering);
+
 /** The runtime's ordinal for @p logical. One past the end stays so, and a negative one as it is. */
 static inline int numbering_to_ordinal(const struct numbering *numbering, int logical)
 {

@@ -54,6 +54,8 @@ static void explain_failure(const struct call *call, const struct frame *frame, 
     int count = call->state->numbering.count;
     int logical = (int)frame->registers[0];
 
+    if (numbering_explains_no_device(call->state->plan, &call->state->numbering))
+        return;
     gather(frame, call->function->argument_count, arguments);
     if (translate_find_stray(arguments, call->function, count, &logical) ||
         (call->function->role == ROLE_SET_DEVICE && logical < 0 &&

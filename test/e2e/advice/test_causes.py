@@ -33,6 +33,21 @@ def test_the_shim_names_devices_only_if_every_possible_count_agrees(count, mask,
 
 
 @pytest.mark.parametrize(
+    ("mask", "codes"),
+    [
+        ("9", ["mask-out-of-range"]),
+        ("first", ["mask-invalid"]),
+        ("-1", ["bad-ordinal"]),
+        ("4", []),
+    ],
+)
+def test_a_call_that_fails_for_a_wrong_mask_gets_no_second_finding(mask, codes):
+    without, shimmed = (TOPS.job("set:0", {TOPS.variable: mask}, shim=on) for on in (False, True))
+    assert shimmed.findings == codes
+    assert shimmed.values == without.values
+
+
+@pytest.mark.parametrize(
     ("text", "words"),
     [
         (f"CUDA={cuda.uuid(3)[:6]},1", "cannot be mixed"),
