@@ -75,6 +75,8 @@ struct node_map {
     bool is_drm;
     /** One node that is denied or replaced leaves the runtime no device. Others skip that one. */
     bool bad_node_hides_all;
+    /** /proc/PID/fdinfo shows which devices a process uses, and nothing else does. */
+    bool use_is_in_fdinfo;
 };
 
 /** How the runtime reads its mask. All zero is a plain list such as "4,6", cut at a bad entry. */
@@ -162,7 +164,8 @@ struct vendor {
     /** Its runtime checks what its driver answers, and fails if ordinals were translated there. */
     bool driver_is_verified;
 
-    const char *management_tool;     /**< Such as nvidia-smi. */
+    const char *management_tool; /**< Such as nvidia-smi. */
+    const char *nvml_library;    /**< The library behind that tool, if it has NVML's functions. */
     const struct node_map *node_map; /**< NULL if its devices cannot be isolated. */
 
     struct grammar grammar;

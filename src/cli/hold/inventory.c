@@ -201,7 +201,7 @@ struct inventory inventory_open(struct arena *arena, const struct vendor *vendor
 {
     struct inventory inventory = {
         vendor, .devices = must_alloc(arena, INVENTORY_LIMIT, sizeof *inventory.devices)};
-    void *nvml = vendor == vendor_find("nvidia") ? dlopen("libnvidia-ml.so.1", RTLD_LAZY) : NULL;
+    void *nvml = vendor->nvml_library ? dlopen(vendor->nvml_library, RTLD_LAZY) : NULL;
 
     /* NVML comes first, since it has the nodes made if nobody has used the GPUs since the boot. */
     if (nvml && NVML_CALL(nvml, "nvmlInit_v2", (void), ) == 0)
@@ -281,9 +281,9 @@ static bool is_on_device(const struct client *client, const struct inventory *in
  */
 static void ask_processes(struct arena *arena, const struct inventory *inventory)
 {
+    const struct node_map *map = inventory->vendor->node_map;
     struct process_table processes;
-    bool is_complete = process_table_read(arena, &processes) == 0 &&
-                       inventory->vendor == vendor_find("intel") &&
+    bool is_complete = process_table_read(arena, &processes) == 0 && map && map->use_is_in_fdinfo &&
                        !process_table_gap(arena, &processes);
 
     for (int physical = 0; physical < inventory->count; physical++) {
