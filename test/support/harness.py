@@ -10,10 +10,13 @@ import shlex
 import shutil
 import signal
 import subprocess
+import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
 import pytest
+
+from support.masks import HIP
 
 ROOT = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ.get("VISSHIM_BUILD") or ROOT / "build").resolve()
@@ -122,6 +125,21 @@ def run(argv, env=None, shim=False, preload=(), timeout=60, stdin="", cwd=None):
     return result
 
 
+def assert_stopped(result, status, *causes):
+    """The command failed with `status`, printed no result, and named each of `causes`."""
+    assert (result.status, result.stdout) == (status, ""), result
+    for cause in causes:
+        assert cause in result.stderr, result
+
+
+@contextlib.contextmanager
+def open_folder():
+    """A temporary folder that other users can enter, unlike pytest's own."""
+    with tempfile.TemporaryDirectory() as name:
+        os.chmod(name, 0o755)
+        yield Path(name)
+
+
 @contextlib.contextmanager
 def cache_lock(name):
     CACHE.mkdir(parents=True, exist_ok=True)
@@ -161,6 +179,7 @@ class Hip:
     version: str
     library: str
     search_path: Path | None = None
+    variable = HIP
 
     @classmethod
     def from_debian(cls):

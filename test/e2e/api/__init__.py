@@ -8,12 +8,16 @@ import sys
 import textwrap
 from pathlib import Path
 
+import pytest
+
 from support.harness import BUILD, run
 
 HERE = Path(__file__).parent
 PROGRAMS = BUILD / "test/e2e/api"
 LIBRARY = BUILD / "src/api/libvisshim-api.so.0"
 PACKAGE_PATH = BUILD / "src/python"
+
+either_way = pytest.mark.parametrize("shim", [False, True], ids=["alone", "preloaded"])
 
 
 def machine(env=None, nodes=""):

@@ -4,14 +4,13 @@ import json
 
 import pytest
 
-from e2e.api import PROGRAMS, evaluate, machine, on_hip, on_standin
+from e2e.api import PROGRAMS, either_way, evaluate, machine, on_hip, on_standin
 from fakes import cuda as cuda_standin
 from fakes.standins import STANDINS
 from support.harness import VISSHIM, run
 
 TOPS = STANDINS["enflame"]
 OVERVIEW = "overview(platform())"
-either_way = pytest.mark.parametrize("shim", [False, True], ids=["alone", "preloaded"])
 
 
 @either_way

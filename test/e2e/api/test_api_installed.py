@@ -10,7 +10,7 @@ import sys
 
 import pytest
 
-from e2e.api import HERE, LIBRARY, PACKAGE_PATH, machine
+from e2e.api import HERE, LIBRARY, PACKAGE_PATH, either_way, machine
 from e2e.launchers.recipes import recipe
 from support.harness import BUILD, ROOT, SANITIZED, environment, run
 
@@ -43,7 +43,7 @@ def frames(root, flags):
     return program
 
 
-@pytest.mark.parametrize("shim", [False, True], ids=["alone", "preloaded"])
+@either_way
 def test_the_example_keeps_each_stream_on_its_own_gpu(hip, frames, shim):
     # HIP gives a worker a signal stack from malloc, which ASan would try to unmap as its own.
     asan = environment().get("ASAN_OPTIONS", "") + ":use_sigaltstack=0"

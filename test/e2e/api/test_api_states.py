@@ -2,12 +2,11 @@
 
 import pytest
 
-from e2e.api import evaluate, on_hip, on_standin
+from e2e.api import either_way, evaluate, on_hip, on_standin
 from fakes import cuda as cuda_standin
 from fakes.standins import STANDINS
 
 TOPS, ASCEND = STANDINS["enflame"], STANDINS["ascend"]
-either_way = pytest.mark.parametrize("shim", [False, True], ids=["alone", "preloaded"])
 
 
 def test_a_worker_lands_on_the_wrong_gpu_until_it_binds(hip):

@@ -1,15 +1,12 @@
 """The Python package with real PyTorch, on the CUDA stand-ins, and real Ray, on real HIP."""
 
 import json
-import shutil
 
 import pytest
 
 from e2e.api import HERE, PACKAGE_PATH, evaluate
-from e2e.launchers.private import private_machine, ray_environment
-from e2e.launchers.test_ray import AMD_DRIVER
+from e2e.launchers.ray_machine import ray_machine, ray_python
 from support import cuda_clients
-from support.harness import BUILD, Hip, conda_env
 
 
 def with_torch(code, mask, shim=False):
@@ -58,15 +55,9 @@ def test_a_pools_tensors_land_on_the_selected_gpu(shim, mask, unbound):
 
 @pytest.mark.slow
 def test_rays_workers_keep_the_devices_that_the_platform_gives_them(tmp_path):
-    python = conda_env("ray", "ray-core=2.54", "python=3.12") / "bin/python"
-    hip = Hip.from_debian()
-    env = hip.environment() | ray_environment(tmp_path)
-    env |= {"PYTHONPATH": PACKAGE_PATH, "ROCM_PATH": tmp_path}
-    (tmp_path / "lib").mkdir()
-    shutil.copy(BUILD / "test/e2e/launchers/librocm_smi64.so", tmp_path / "lib")
-    with private_machine(tmp_path) as machine:
-        machine.shell(AMD_DRIVER)
-        result = machine.run([python, "-B", HERE / "ray_workers.py"], env, timeout=300)
+    with ray_machine(tmp_path) as (machine, env):
+        env["PYTHONPATH"] = PACKAGE_PATH
+        result = machine.run([ray_python(), HERE / "ray_workers.py"], env, timeout=300)
     assert result.status == 0, result.stderr
     assert json.loads(result.values["workers"]) == {
         "mask alone": [["5"], 1],

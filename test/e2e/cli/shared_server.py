@@ -10,12 +10,10 @@ import select
 import shutil
 import signal
 import subprocess
-import tempfile
 import time
-from pathlib import Path
 
 from e2e.launchers.recipes import install
-from support.harness import HIP_JOB, SIMULATOR, Hip, environment, run
+from support.harness import HIP_JOB, SIMULATOR, Hip, environment, open_folder, run
 
 IS_ROOT = os.geteuid() == 0
 # Numbers with no account. They differ between test runs, which then cannot read each other's jobs.
@@ -119,10 +117,8 @@ class Server:
 
 @contextlib.contextmanager
 def shared_server():
-    """Other users cannot enter pytest's own folders."""
-    with tempfile.TemporaryDirectory() as name:
-        os.chmod(name, 0o755)
-        server = Server(Path(name))
+    with open_folder() as folder:
+        server = Server(folder)
         try:
             yield server
         finally:

@@ -9,17 +9,18 @@ import pytest
 from e2e.launchers.jobs import (
     ALIASES,
     PRINT_ENVIRONMENT,
-    HipJob,
     job_for,
+    job_on_hip,
     masks_of,
+    seen,
     variables_of,
     visshim_run,
 )
 from fakes import cuda as cuda_standin
 from support.cuda_job import SHARED
 from support.harness import HIP_JOB, run
+from support.masks import CUDA, HIP, ROCR
 
-HIP, CUDA, ROCR = "HIP_VISIBLE_DEVICES", "CUDA_VISIBLE_DEVICES", "ROCR_VISIBLE_DEVICES"
 SLURM_STEP = {"SLURM_JOB_ID": "41", "SLURM_STEP_ID": "0", "SLURM_GPUS_ON_NODE": "2"}
 
 every_vendor = pytest.mark.parametrize("job", ALIASES, indirect=True)
@@ -47,11 +48,6 @@ def allocated(job, command, *options):
     return job.run([*visshim_run("--visible", "4,5,6,7", *options), *command])
 
 
-def seen(job, result):
-    assert result.status == 0, result
-    return int(result.values["count"]), job.first_device(result)
-
-
 def assert_refused(result):
     assert (result.status, result.stdout) == (123, "")
     assert "outside-allocation" in result.findings
@@ -63,7 +59,7 @@ def test_a_mask_inside_the_allocation_holds_in_silence(job, place):
     pair, first = ("4,7", 4) if job.vendor == "ascend" else ("7,4", 7)
     for mask, expected in [("5", (1, 5)), (pair, (2, first))]:
         result = allocated(job, sets_mask(job, place, mask))
-        assert (seen(job, result), result.stderr) == (expected, "")
+        assert (seen(result), result.stderr) == (expected, "")
 
 
 @every_vendor
@@ -82,7 +78,7 @@ def test_a_launcher_may_widen_again_after_narrowing(job, place):
     if place == "nested run":
         narrow = visshim_run("--visible", "5")
     result = allocated(job, [*narrow, *sets_mask(job, place, "4,5,6,7")])
-    assert (seen(job, result), result.stderr) == ((4, 4), "")
+    assert (seen(result), result.stderr) == ((4, 4), "")
 
 
 @every_vendor
@@ -90,7 +86,7 @@ def test_a_launcher_may_widen_again_after_narrowing(job, place):
 @pytest.mark.parametrize("mask", [None, "all"])
 def test_a_removed_mask_gives_the_allocation(job, place, mask):
     result = allocated(job, sets_mask(job, place, mask))
-    assert seen(job, result) == (4, 4)
+    assert seen(result) == (4, 4)
     # Where one alias becomes `all`, another still holds the allocation, and nothing is amiss.
     if mask is None or len(ALIASES[job.vendor]) == 1 or place == "nested run":
         assert result.findings.count("outside-allocation") == 1
@@ -100,7 +96,7 @@ def test_a_removed_mask_gives_the_allocation(job, place, mask):
 @every_place
 def test_a_mask_of_small_numbers_is_counted_within_the_allocation(job, place):
     result = allocated(job, sets_mask(job, place, "1,2"))
-    assert seen(job, result) == (2, 5)
+    assert seen(result) == (2, 5)
     assert result.findings == ["mask-relative"]
     assert re.search("[= ]5,6  # ", result.finding("mask-relative"))
 
@@ -117,7 +113,7 @@ def test_any_other_mask_outside_the_allocation_is_refused_with_the_likely_list(j
 @every_vendor
 def test_without_visshim_an_overwritten_mask_lands_on_another_job_s_device(job):
     variable = ALIASES[job.vendor][0]
-    assert seen(job, job.run(job.command({variable: "0,1"}), {variable: "4,5,6,7"})) == (2, 0)
+    assert seen(job.run(job.command({variable: "0,1"}), {variable: "4,5,6,7"})) == (2, 0)
 
 
 @every_vendor
@@ -129,10 +125,10 @@ def test_the_inherited_mask_is_the_allocation(job):
 
 @every_place
 def test_each_release_of_hip_keeps_to_the_allocation(hip, place):
-    job = HipJob(hip)
-    assert seen(job, allocated(job, sets_mask(job, place, "7,4"))) == (2, 7)
-    assert seen(job, allocated(job, sets_mask(job, place, None))) == (4, 4)
-    assert seen(job, allocated(job, sets_mask(job, place, "1,0"))) == (2, 5)
+    job = job_on_hip(hip)
+    assert seen(allocated(job, sets_mask(job, place, "7,4"))) == (2, 7)
+    assert seen(allocated(job, sets_mask(job, place, None))) == (4, 4)
+    assert seen(allocated(job, sets_mask(job, place, "1,0"))) == (2, 5)
     assert_refused(allocated(job, sets_mask(job, place, "3,4")))
 
 
@@ -154,7 +150,7 @@ def test_each_release_of_hip_keeps_to_the_allocation(hip, place):
 )
 def test_on_amd_devices_are_compared_after_both_layers(hip, changes, devices):
     command = [*visshim_run(), HIP_JOB, *changes.split(), "devices", "set:0"]
-    result = HipJob(hip).run(command, {ROCR: "2,3", CUDA: "2,3"})
+    result = job_on_hip(hip).run(command, {ROCR: "2,3", CUDA: "2,3"})
     if devices:
         assert result.values == {"devices": devices, "set": "ok"}
     else:
@@ -166,14 +162,14 @@ def test_on_amd_devices_are_compared_after_both_layers(hip, changes, devices):
 def test_a_uuid_is_compared_with_numbers_as_the_device_that_it_names(place, mode):
     job = job_for("nvidia")
     inside = allocated(job, sets_mask(job, place, cuda_standin.uuid(5)[:14]), "--mode", mode)
-    assert (seen(job, inside), inside.stderr) == ((1, 5), "")
+    assert (seen(inside), inside.stderr) == ((1, 5), "")
     assert_refused(allocated(job, sets_mask(job, place, cuda_standin.uuid(0)), "--mode", mode))
 
 
 def test_so_is_one_that_hsa_reads(hip):
-    job = HipJob(hip)
+    job = job_on_hip(hip)
     inside = allocated(job, job.command({ROCR: "GPU-" + "15" * 8}))
-    assert (seen(job, inside), inside.stderr) == ((1, 5), "")
+    assert (seen(inside), inside.stderr) == ((1, 5), "")
     assert_refused(allocated(job, job.command({ROCR: "GPU-" + "10" * 8})))
 
 
@@ -187,7 +183,7 @@ def test_a_number_is_compared_with_an_allocation_of_uuids(place, mask, physical,
     granted = {CUDA: f"{cuda_standin.uuid(4)},{cuda_standin.uuid(6)}"}
     result = job.run([*visshim_run(), *sets_mask(job, place, mask)], granted)
     assert result.findings == findings
-    assert seen(job, result) == (1, physical) if physical else result.status == 123
+    assert seen(result) == (1, physical) if physical else result.status == 123
 
 
 @pytest.mark.parametrize(
@@ -242,7 +238,7 @@ def test_finding_out_a_uuid_leaves_the_start_of_the_driver_to_the_program():
 def test_a_mask_counts_within_the_devices_of_the_innermost_run(between, mask, physical):
     job = job_for("nvidia")
     result = allocated(job, [*between, *job.command({CUDA: mask})])
-    assert seen(job, result) == (1, physical) if physical else result.status == 123
+    assert seen(result) == (1, physical) if physical else result.status == 123
     assert "allocation-unchecked" not in result.findings
 
 
@@ -250,7 +246,7 @@ def test_children_keep_the_text_and_so_never_count_it_twice():
     job = job_for("nvidia")
     script = f'echo text=${CUDA}; exec sh -c \'exec "$@"\' - "$@"'
     result = allocated(job, ["env", f"{CUDA}=1", "sh", "-c", script, "-", *job.command()])
-    assert (seen(job, result), result.values["text"]) == ((1, 5), "1")
+    assert (seen(result), result.values["text"]) == ((1, 5), "1")
 
 
 def test_where_a_number_could_mean_two_devices_the_fix_is_relative_masks():
@@ -261,27 +257,27 @@ def test_where_a_number_could_mean_two_devices_the_fix_is_relative_masks():
     fix = refused.finding("outside-allocation").split("; ", 1)[1]
     assert "--relative" in fix
     fixed = job.run([*launch, "sh", "-c", f'{fix}\n"$@"', "-", *job.command({CUDA: "0"})])
-    assert (seen(job, fixed), fixed.stderr) == ((1, 1), "")
+    assert (seen(fixed), fixed.stderr) == ((1, 1), "")
 
 
 def test_a_job_without_a_stated_grant_is_not_held_to_the_first_mask_that_it_had():
     job = job_for("nvidia")
     command = ["sh", "-c", f'{CUDA}=1 "$@"', "-", *job.command()]
     result = job.run(command, {"SLURM_JOB_ID": "7", CUDA: "0"}, shim=True)
-    assert (seen(job, result), result.stderr) == ((1, 1), "")
+    assert (seen(result), result.stderr) == ((1, 1), "")
 
 
 @pytest.mark.parametrize("launch", [[], visshim_run()], ids=["preloaded", "run"])
 def test_a_job_that_has_lost_its_mask_is_told(launch):
     job = job_for("nvidia")
     result = job.run([*launch, *job.command()], SLURM_STEP, shim=True)
-    assert (seen(job, result), result.findings) == ((8, 0), ["grant-exceeded"])
+    assert (seen(result), result.findings) == ((8, 0), ["grant-exceeded"])
 
 
 @pytest.mark.parametrize("granted", ["0,1", "2,3", "5"])
 def test_an_amd_job_that_was_submitted_under_run_gets_what_its_scheduler_gives(hip, granted):
     submitted = ["env", "SLURM_JOB_ID=7", f"{ROCR}={granted}", "sh", "-c", '"$@"', "-"]
-    result = allocated(HipJob(hip), [*submitted, HIP_JOB, "devices"])
+    result = allocated(job_on_hip(hip), [*submitted, HIP_JOB, "devices"])
     assert (result.values, result.stderr) == ({"devices": granted}, "")
 
 
@@ -291,8 +287,7 @@ def test_a_program_that_hides_every_device_is_told_only_if_it_needs_one(vendor, 
     def findings(steps):
         job = job_for(vendor)
         steps = f"setenv:{ALIASES[vendor][0]}={mask} {steps}"
-        command = {"amd": [HIP_JOB, *steps.split()], "nvidia": [SHARED, *steps.split()]}.get(vendor)
-        result = allocated(job, command or job.standin.command(steps))
+        result = allocated(job, job.with_steps(steps.split()))
         assert result.status == 0
         return result.findings
 
@@ -305,7 +300,7 @@ def test_uuids_are_checked_against_uuids(place):
     job = job_for("nvidia")
     outer = visshim_run("--visible", f"{cuda_standin.uuid(4)},{cuda_standin.uuid(5)}")
     inside = job.run([*outer, *sets_mask(job, place, cuda_standin.uuid(5))])
-    assert (seen(job, inside), inside.stderr) == ((1, 5), "")
+    assert (seen(inside), inside.stderr) == ((1, 5), "")
     assert_refused(job.run([*outer, *sets_mask(job, place, cuda_standin.uuid(1))]))
 
 
@@ -314,7 +309,7 @@ def test_uuids_are_checked_against_uuids(place):
 def test_warn_and_off_refuse_nothing(place, mode, findings):
     job = job_for("enflame")
     result = allocated(job, sets_mask(job, place, "0,1"), "--mode", mode)
-    assert (seen(job, result), set(result.findings)) == ((2, 0), findings)
+    assert (seen(result), set(result.findings)) == ((2, 0), findings)
 
 
 @every_place
@@ -328,7 +323,7 @@ def test_a_refusal_is_printed_even_under_quiet(place):
 def test_unsetting_the_record_lifts_the_limit(place):
     job = job_for("enflame")
     result = allocated(job, ["env", "--unset=VISSHIM_ALLOCATION", *sets_mask(job, place, "0,1")])
-    assert seen(job, result) == (2, 0)
+    assert seen(result) == (2, 0)
 
 
 def test_a_nested_run_refuses_an_inherited_mask_outside_the_allocation():
@@ -370,7 +365,7 @@ def test_the_record_is_void_elsewhere_and_a_run_there_replaces_it(move):
     assert_refused(job.run(job.command(), here))
 
     result = job.run(job.command(), move(here))
-    assert (seen(job, result), result.stderr) == ((2, 2), "")
+    assert (seen(result), result.stderr) == ((2, 2), "")
     command = [*visshim_run(), *job.command({"TOPS_VISIBLE_DEVICES": "4,5"})]
     assert_refused(job.run(command, move(here)))
 
@@ -383,7 +378,9 @@ def test_a_void_record_is_dropped_where_there_is_no_mask(record):
 @pytest.mark.parametrize("inherited", [{ROCR: "2,3", CUDA: "2,3"}, {CUDA: "2,3"}])
 def test_in_a_job_the_scheduler_s_mask_limits_the_first_run_too(hip, inherited):
     def launch(*options):
-        return HipJob(hip).run([*visshim_run(*options), HIP_JOB, "devices"], SLURM_STEP | inherited)
+        return job_on_hip(hip).run(
+            [*visshim_run(*options), HIP_JOB, "devices"], SLURM_STEP | inherited
+        )
 
     refused = launch("--visible", "0,1")
     assert (refused.status, refused.findings) == (123, ["outside-allocation"])

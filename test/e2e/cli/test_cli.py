@@ -5,7 +5,7 @@ import shutil
 
 import pytest
 
-from support.harness import BUILD, ROOT, VISSHIM, run
+from support.harness import BUILD, ROOT, VISSHIM, assert_stopped, run
 
 COMMANDS = ["run", "env", "doctor", "list", "ps", "inspect", "platform"]
 CODES = re.findall(r'X\(\w+, "([a-z-]+)"', (ROOT / "src/core/findings/finding.h").read_text())
@@ -153,8 +153,7 @@ def test_version_is_that_of_the_build(arguments):
 )
 def test_bad_usage_gets_one_line_of_advice(line, status, advice):
     result = visshim(*line.split())
-    assert (result.status, result.stdout) == (status, "")
-    assert advice in result.stderr
+    assert_stopped(result, status, advice)
     assert result.stderr.count("\n") == 1
 
 

@@ -2,11 +2,11 @@
 
 import os
 import re
-import subprocess
 
 import pytest
 
 from e2e.cli.doctoring import DOCTOR, Report, doctor, machine, physical, variables
+from e2e.launchers.private import after_mounting
 from fakes import cuda as cuda_standin
 from fakes.standins import STANDINS
 from support.harness import ROOT, VISSHIM, run
@@ -166,19 +166,15 @@ def test_any_bytes_give_valid_json_and_printable_text(value):
 
 def in_private_dev(script, argv=DOCTOR):
     """Runs `argv` without privileges, where /dev holds only what `script` makes."""
-    private = ["unshare", "--map-root-user", "--mount"]
-    if subprocess.run([*private, "true"], capture_output=True).returncode:
-        pytest.skip("user namespaces are not allowed")
-    drop = "exec setpriv --bounding-set=-all --inh-caps=-all"
-    script = f'mount -t tmpfs none /dev && cd /dev && {script} && {drop} "$@"'
-    return run([*private, "sh", "-c", script, "sh", *argv])
+    mounts = after_mounting(f"mount -t tmpfs none /dev; cd /dev; {script}")
+    return run([*mounts, "setpriv", "--bounding-set=-all", "--inh-caps=-all", *argv])
 
 
 @pytest.mark.parametrize(
     ("closed", "effect"), [("davinci1", "its device is missing"), ("davinci_manager", "no device")]
 )
 def test_a_node_that_the_user_may_not_open_is_a_finding(closed, effect):
-    report = Report(in_private_dev(f"touch davinci_manager davinci0 davinci1 && chmod 0 {closed}"))
+    report = Report(in_private_dev(f"touch davinci_manager davinci0 davinci1; chmod 0 {closed}"))
     message = report.finding("node-denied")["message"]
     assert report["vendor"] == "ascend"
     assert message.startswith(f"/dev/{closed} cannot be opened (Permission denied)")
@@ -187,8 +183,8 @@ def test_a_node_that_the_user_may_not_open_is_a_finding(closed, effect):
 
 def test_a_machine_with_no_accelerator_is_a_finding_and_an_empty_list():
     roots = [root for root in ("/usr/local/cuda", "/opt/rocm") if os.path.isdir(root)]
-    hide = "touch empty && mount --bind empty /etc/ld.so.cache" + "".join(
-        f" && mount -t tmpfs none {root}" for root in roots
+    hide = "touch empty; mount --bind empty /etc/ld.so.cache" + "".join(
+        f"; mount -t tmpfs none {root}" for root in roots
     )
     report = Report(in_private_dev(hide))
     assert (report["vendor"], report.devices, report.codes) == (None, [], ["no-runtime"])

@@ -1,15 +1,14 @@
 """doctor --env-file and --pid."""
 
-import contextlib
 import os
 import subprocess
-import sys
 
 import pytest
 
 from e2e.cli.doctoring import DOCTOR, Report, doctor, physical, variables
+from e2e.cli.watching import hip_job, waiting
 from fakes.standins import STANDINS
-from support.harness import HIP_JOB, VISSHIM, environment, run
+from support.harness import VISSHIM, assert_stopped, run
 
 CLEAN = "# job\nPATH=/bin\n\nHIP_VISIBLE_DEVICES=4,6\nCITY=Zürich 😀\n"
 FUNCTION = "BASH_FUNC_pin%%=() {  local n;\n export HIP_VISIBLE_DEVICES=0\n}\n"
@@ -148,8 +147,7 @@ def test_a_file_that_cannot_be_read_is_an_error(tmp_path, name, words):
     with open(tmp_path / "huge", "wb") as huge:
         huge.truncate(2**24 + 1)
     result = run([*DOCTOR, "--env-file", name], cwd=tmp_path)
-    assert (result.status, result.stdout) == (2, "")
-    assert words in result.stderr
+    assert_stopped(result, 2, words)
 
 
 def test_the_runtime_gets_the_files_masks_and_nothing_else_of_it(hip):
@@ -164,24 +162,15 @@ def test_an_allocation_saved_in_a_container_holds_for_that_containers_host(read)
     assert "another host" in Report(read(saved))["layers"][0]["text"]
 
 
-@contextlib.contextmanager
-def running(argv, env, shim=False):
-    """The pid of a program that prints a line and then waits for its input to end."""
-    streams = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
-    with subprocess.Popen(argv, env=environment(env, shim), **streams) as child:
-        assert child.stdout.readline()
-        yield str(child.pid)
-
-
 @pytest.mark.parametrize("shim", [False, True])
 def test_a_process_shows_its_starting_mask_its_runtime_and_its_shim(hip, shim):
-    argv = [HIP_JOB, "count", "wait"]
-    with running(argv, hip.environment() | variables("HIP=4, 6"), shim) as pid:
+    with hip_job(hip, "count", variables("HIP=4, 6"), shim) as job:
+        pid = job.pid
         report = Report(hip.run([*DOCTOR, "--pid", pid]))
         text = hip.run([VISSHIM, "doctor", pid]).stdout
 
     runtime = {"api": "HIP", "vendor": "amd", "path": os.path.realpath(hip.library)}
-    assert report["process"] == {"pid": int(pid), "runtimes": [runtime]}
+    assert report["process"] == {"pid": pid, "runtimes": [runtime]}
     assert (report.devices, report.codes) == ([4, 6], ["mask-spelling"])
     assert physical(report["without_shim"]["devices"]) == [4]
     assert report["shim"]["preloaded"] == shim
@@ -191,18 +180,18 @@ def test_a_process_shows_its_starting_mask_its_runtime_and_its_shim(hip, shim):
 
 def test_a_runtime_that_only_the_process_names_is_reported_but_never_loaded():
     tops = STANDINS["enflame"]
-    argv = [sys.executable, "-uc", f"import ctypes; print(ctypes.CDLL('{tops.library}')); input()"]
-    with running(argv, tops.environment()) as pid:
-        unaided = doctor("--pid", pid)
-        aided = doctor("--pid", pid, env=tops.environment())
+    with waiting(tops.command("pid wait"), tops.environment(), shim=False) as job:
+        unaided = doctor("--pid", job.pid)
+        aided = doctor("--pid", job.pid, env=tops.environment())
     assert (unaided["vendor"], unaided.codes) == ("enflame", ["no-runtime"])
     assert "LD_LIBRARY_PATH" in unaided["notes"][-1]
     assert (len(aided.devices), aided["notes"]) == (8, unaided["notes"][:-1])
 
 
 def test_a_preload_that_did_not_load_is_a_finding():
-    with running(["sh", "-c", "echo; read _"], {"LD_PRELOAD": "/no/libvisshim.so"}) as pid:
-        report = doctor("--assume", "amd:1", "--pid", pid)
+    env = {"LD_PRELOAD": "/no/libvisshim.so"}
+    with waiting(["sh", "-c", "echo pid= $$; read _"], env, shim=False) as job:
+        report = doctor("--assume", "amd:1", "--pid", job.pid)
     assert (report.codes, report["process"]["runtimes"]) == (["not-hooked"], [])
 
 
@@ -211,5 +200,4 @@ def test_a_process_that_has_ended_is_an_error():
         os.waitid(os.P_PID, child.pid, os.WEXITED | os.WNOWAIT)
         zombie = run([*DOCTOR, "--pid", child.pid])
     for result in (zombie, run([*DOCTOR, "--pid", 2**31 - 1])):
-        assert (result.status, result.stdout) == (2, "")
-        assert "no program is running as process" in result.stderr
+        assert_stopped(result, 2, "no program is running as process")

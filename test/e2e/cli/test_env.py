@@ -4,15 +4,9 @@ import json
 
 import pytest
 
-from e2e.launchers.jobs import (
-    PRINT_ENVIRONMENT,
-    masks_of,
-    on_enflame,
-    variables_of,
-    visshim_run,
-)
+from e2e.launchers.jobs import PRINT_ENVIRONMENT, masks_of, on_enflame, variables_of, visshim_run
 from fakes.standins import STANDINS
-from support.harness import SHIM, VISSHIM, run
+from support.harness import SHIM, VISSHIM, assert_stopped, run
 
 FORMATS = ["sh", "env-file", "json", "slurm"]
 ENFLAME = ["--vendor", "enflame"]
@@ -109,8 +103,7 @@ def test_a_value_that_a_format_cannot_hold_is_an_error_and_never_a_second_line(f
     if form in ("sh", "json"):
         assert READERS[form](result.stdout, {})["VISSHIM_LOG_FILE"] == value
     else:
-        assert (result.status, result.stdout) == (125, "")
-        assert "VISSHIM_LOG_FILE=" in result.stderr
+        assert_stopped(result, 125, "VISSHIM_LOG_FILE=")
         assert result.stderr.count("\n") == 1
 
 
@@ -159,8 +152,7 @@ def test_an_unknown_vendor_gets_the_cuda_variable_and_a_finding(name, hint):
 )
 def test_a_failure_prints_no_variable(options, status, text):
     result = visshim_env(*options.split(), env=on_enflame())
-    assert (result.status, result.stdout) == (status, "")
-    assert text in result.stderr
+    assert_stopped(result, status, text)
 
 
 def test_a_failed_write_is_a_failure():

@@ -9,7 +9,7 @@ import pytest
 from e2e.cli.doctoring import Report
 from fakes.standins import INTERFACES
 from support import cuda_clients
-from support.harness import HIP_JOB, VISSHIM, run
+from support.harness import HIP_JOB, VISSHIM, assert_stopped, run
 
 MAIN = "int main(void) { return 0; }"
 RUNTIME = "int topsGetDeviceCount(void) { return 0; } int topsSetDevice(void) { return 0; }"
@@ -158,8 +158,7 @@ def test_a_truncated_or_foreign_file_is_an_error(tmp_path, content, words):
     path = tmp_path / "file"
     path.write_bytes(content if isinstance(content, bytes) else HIP_JOB.read_bytes()[:content])
     result = run([VISSHIM, "inspect", path])
-    assert (result.status, result.stdout) == (2, "")
-    assert words in result.stderr
+    assert_stopped(result, 2, words)
 
 
 @pytest.mark.parametrize(
@@ -170,8 +169,7 @@ def test_what_is_no_program_or_library_is_an_error(build, tmp_path, name, words)
     os.mkfifo(tmp_path / "fifo")
     build("a.o", MAIN, "-c")
     result = run([VISSHIM, "inspect", name], cwd=tmp_path)
-    assert (result.status, result.stdout) == (2, "")
-    assert words in result.stderr
+    assert_stopped(result, 2, words)
 
 
 def test_a_damaged_file_never_crashes_it(build):

@@ -9,7 +9,7 @@ import pytest
 from e2e.cli.doctoring import Report, machine, variables
 from e2e.cli.private_dev import USER, amd, intel, nvidia
 from fakes import cuda
-from support.harness import BUILD, VISSHIM, run
+from support.harness import BUILD, VISSHIM, assert_stopped, run
 
 ISOLATE = f"{VISSHIM} run --isolate"
 DOCTOR = f"{VISSHIM} doctor --json"
@@ -32,11 +32,6 @@ def masks(result):
         for name, value in result.values.items()
         if re.fullmatch(r"[A-Z]+_VISIBLE_DEVICES|ZE_AFFINITY_MASK|GPU_DEVICE_ORDINAL", name)
     }
-
-
-def assert_refused(result, words, status=125):
-    assert (result.status, result.stdout) == (status, "")
-    assert words in result.stderr
 
 
 def test_hip_and_hsa_see_only_the_jobs_devices_with_no_environment(hip):
@@ -217,7 +212,7 @@ def test_a_job_that_has_every_device_needs_no_namespace():
 )
 def test_nothing_runs_unless_exactly_the_jobs_devices_remain(flags, text, before, words):
     result = nvidia().run(inside(f"--visible 1 {flags}", "echo ran"), variables(text), before)
-    assert_refused(result, words)
+    assert_stopped(result, 125, words)
 
 
 def test_after_the_launcher_each_rank_is_isolated_on_its_own_device():
@@ -229,12 +224,12 @@ def test_after_the_launcher_each_rank_is_isolated_on_its_own_device():
 
 def test_a_broken_runtime_has_its_own_status():
     result = nvidia().run(inside("--visible 1", "echo ran"), {"FAKE_FAULT": "crash"})
-    assert_refused(result, "runtime-crashed", status=121)
+    assert_stopped(result, 121, "runtime-crashed")
 
 
 def test_a_vendor_whose_nodes_are_not_known_is_refused():
     result = run([*ISOLATE.split(), "--visible", "1", "echo", "ran"], machine("ascend"))
-    assert_refused(result, "it works for nvidia, amd, intel")
+    assert_stopped(result, 125, "it works for nvidia, amd, intel")
 
 
 def nodes_line(report):

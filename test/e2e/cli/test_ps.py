@@ -4,7 +4,6 @@ import contextlib
 import os
 import shutil
 import sys
-import tempfile
 from pathlib import Path
 
 import pytest
@@ -14,7 +13,7 @@ from e2e.cli.watching import AS_NOBODY, Listing, go_on, hip_job, ps, slot, waiti
 from e2e.launchers.private import only_child, require, unshare_command
 from fakes import cuda
 from support.cuda_job import SHARED, STATIC
-from support.harness import HIP_JOB, SHIM, SIMULATOR, VISSHIM, run
+from support.harness import HIP_JOB, SHIM, SIMULATOR, VISSHIM, assert_stopped, open_folder, run
 
 MASK = {"HIP_VISIBLE_DEVICES": "4,6"}
 as_root = pytest.mark.skipif(os.geteuid() != 0, reason="only root can be two users")
@@ -165,34 +164,28 @@ def test_only_a_device_that_two_jobs_use_is_an_overlap(hip):
     assert "0000:13:00.0" in result.stdout and "job 2" in result.stdout
 
 
-@pytest.fixture
-def open_folder():
-    with tempfile.TemporaryDirectory() as name:
-        os.chmod(name, 0o755)
-        yield Path(name)
-
-
 @as_root
-def test_a_user_sees_their_own_processes_and_root_sees_all(hip, open_folder):
+def test_a_user_sees_their_own_processes_and_root_sees_all(hip):
     require("setpriv")
     if hip.search_path:
         pytest.skip("another user cannot read this runtime")
-    job, visshim, *preloads = (
-        shutil.copy(path, open_folder) for path in (HIP_JOB, VISSHIM, SHIM, SIMULATOR)
-    )
-    env = hip.environment() | {"HIP_VISIBLE_DEVICES": "7", "LD_PRELOAD": ":".join(preloads)}
-    with (
-        waiting([*AS_NOBODY, job, "alloc", "pid", "wait"], env, shim=False) as theirs,
-        hip_job(hip, "alloc", {"HIP_VISIBLE_DEVICES": "7"}) as ours,
-    ):
-        seen = Listing(run([*AS_NOBODY, visshim, "ps", "--json"]))
-        assert seen.devices(theirs.pid) == ("shim", [7], [7])
-        assert ours.pid not in [row["pid"] for row in seen["processes"]]
-        assert "root" in seen["notes"][-1]
-        assert run([*AS_NOBODY, visshim, "ps", ours.pid]).status == 2
-        doctor = run([*AS_NOBODY, visshim, "doctor", "--json", "--pid", theirs.pid])
-        assert "could not be read" in doctor.stdout
-        assert ps().overlaps(theirs.pid, ours.pid) == [(7, {theirs.pid, ours.pid})]
+    with open_folder() as folder:
+        job, visshim, *preloads = (
+            shutil.copy(path, folder) for path in (HIP_JOB, VISSHIM, SHIM, SIMULATOR)
+        )
+        env = hip.environment() | {"HIP_VISIBLE_DEVICES": "7", "LD_PRELOAD": ":".join(preloads)}
+        with (
+            waiting([*AS_NOBODY, job, "alloc", "pid", "wait"], env, shim=False) as theirs,
+            hip_job(hip, "alloc", {"HIP_VISIBLE_DEVICES": "7"}) as ours,
+        ):
+            seen = Listing(run([*AS_NOBODY, visshim, "ps", "--json"]))
+            assert seen.devices(theirs.pid) == ("shim", [7], [7])
+            assert ours.pid not in [row["pid"] for row in seen["processes"]]
+            assert "root" in seen["notes"][-1]
+            assert run([*AS_NOBODY, visshim, "ps", ours.pid]).status == 2
+            doctor = run([*AS_NOBODY, visshim, "doctor", "--json", "--pid", theirs.pid])
+            assert "could not be read" in doctor.stdout
+            assert ps().overlaps(theirs.pid, ours.pid) == [(7, {theirs.pid, ours.pid})]
 
 
 def test_a_container_s_device_0_is_matched_by_its_pci_address(hip):
@@ -345,5 +338,4 @@ def test_no_control_byte_of_a_record_reaches_the_terminal():
 @pytest.mark.parametrize("word", ["two", "0", "", str(2**31 - 1)])
 def test_a_pid_that_is_none_is_an_error(word):
     result = run([VISSHIM, "ps", word])
-    assert (result.status, result.stdout) == (2, "")
-    assert word in result.stderr
+    assert_stopped(result, 2, word)

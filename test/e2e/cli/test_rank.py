@@ -2,7 +2,7 @@
 
 import pytest
 
-from e2e.launchers.jobs import HipJob, visshim_run
+from e2e.launchers.jobs import job_on_hip, visshim_run
 from fakes.standins import STANDINS
 from support.harness import HIP_JOB
 
@@ -36,7 +36,7 @@ def test_without_the_shim_every_rank_lands_on_the_first_device(hip):
 def test_a_rank_s_threads_land_on_its_device_and_its_peers_stay_visible(hip, renumber):
     launch = visshim_run("--visible", "4-7", "--device", "rank")
     command = [*launch, HIP_JOB, "worker", "get", "main=alloc", "devices"]
-    result = HipJob(hip).run(command, {"LOCAL_RANK": "2", "VISSHIM_RENUMBER": renumber})
+    result = job_on_hip(hip).run(command, {"LOCAL_RANK": "2", "VISSHIM_RENUMBER": renumber})
     assert result.values == {"worker": "6", "get": "2", "main": "6", "devices": "4,5,6,7"}
     assert result.stderr == ""
 
@@ -92,5 +92,5 @@ def test_a_thread_s_own_selection_wins_over_the_rank():
 
 def test_the_launcher_that_sets_the_rank_may_come_after_run(hip):
     command = [*visshim_run("--device", "rank"), "env", "LOCAL_RANK=3", HIP_JOB, "worker"]
-    result = HipJob(hip).run(command)
+    result = job_on_hip(hip).run(command)
     assert (result.values, result.stderr) == ({"worker": "3"}, "")

@@ -4,7 +4,7 @@ import pytest
 
 from e2e.api import evaluate
 from e2e.cli.doctoring import DOCTOR, Report
-from e2e.launchers.jobs import ALIASES, job_for, on_enflame, visshim_run
+from e2e.launchers.jobs import ALIASES, job_for, on_enflame, seen, visshim_run
 from fakes.standins import STANDINS
 from support.harness import VISSHIM, run
 from support.level_zero import ZE_JOB, LevelZero
@@ -25,7 +25,7 @@ def test_a_refused_process_ends_unless_it_asked_for_failing_calls(vendor):
     assert (failing.status, failing.values["count"]) == (0, job.refusal)
 
     healthy = job.run([*EXITS, *job.command({ALIASES[vendor][0]: "5"})])
-    assert (healthy.status, job.first_device(healthy), healthy.stderr) == (0, 5, "")
+    assert (seen(healthy), healthy.stderr) == ((1, 5), "")
 
 
 def test_level_zero_is_ended_too():

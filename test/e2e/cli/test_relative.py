@@ -12,6 +12,7 @@ from e2e.launchers.jobs import (
     job_for,
     masks_of,
     on_enflame,
+    seen,
     variables_of,
     visshim_run,
 )
@@ -33,7 +34,7 @@ def assignments(text):
 def test_a_program_that_writes_small_numbers_gets_those_of_its_allocation(vendor, name):
     job = job_for(vendor)
     result = job.run([*RELATIVE, *job.command({name: "1,2"})])
-    assert (result.values["count"], job.first_device(result)) == ("2", 5)
+    assert seen(result) == (2, 5)
     assert set(result.findings) <= {"alias-obeyed"}
 
 

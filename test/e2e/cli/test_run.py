@@ -11,8 +11,8 @@ import pytest
 from e2e.launchers.jobs import (
     ALIASES,
     PRINT_ENVIRONMENT,
-    HipJob,
     job_for,
+    job_on_hip,
     masks_of,
     needs_bare_machine,
     on_enflame,
@@ -21,9 +21,9 @@ from e2e.launchers.jobs import (
 )
 from e2e.launchers.recipes import install
 from fakes.standins import STANDINS
-from support.harness import HIP_JOB, SHIM, VISSHIM, environment, run
+from support.harness import HIP_JOB, SHIM, VISSHIM, assert_stopped, environment, run
+from support.masks import CUDA, HIP, ROCR
 
-HIP, CUDA, ROCR = "HIP_VISIBLE_DEVICES", "CUDA_VISIBLE_DEVICES", "ROCR_VISIBLE_DEVICES"
 TOPS = STANDINS["enflame"]
 STARTED = ["echo", "started"]
 
@@ -33,12 +33,6 @@ def launched(*options, env=None, program=VISSHIM):
     result = run([program, "run", *options, "--", *PRINT_ENVIRONMENT], env)
     assert result.stderr == ""
     return variables_of(result)
-
-
-def assert_stopped(result, status, *texts):
-    assert (result.status, result.stdout) == (status, "")
-    for text in texts:
-        assert text in result.stderr
 
 
 def test_the_command_has_the_pid_streams_arguments_and_status():
@@ -186,7 +180,7 @@ def test_an_invalid_list_stops_the_launch_in_every_mode(mode, typed, code, text)
 def test_amd_is_never_masked_twice_even_for_a_program_without_the_shim(
     hip, inherited, options, masks, devices
 ):
-    result = HipJob(hip).run([*visshim_run(*options.split()), *PRINT_ENVIRONMENT], inherited)
+    result = job_on_hip(hip).run([*visshim_run(*options.split()), *PRINT_ENVIRONMENT], inherited)
     assert masks_of(variables_of(result)) == masks
     assert hip.job("devices", masks).values == {"devices": devices}
 
@@ -231,7 +225,7 @@ def test_the_flags_become_settings():
 )
 def test_a_nested_run_changes_nothing_more(hip, options, env):
     def inside(*launches):
-        result = HipJob(hip).run(
+        result = job_on_hip(hip).run(
             [*(word for words in launches for word in words), *PRINT_ENVIRONMENT], env
         )
         return variables_of(result), result.stderr
@@ -361,7 +355,7 @@ def test_expect_and_wait_tell_a_wrong_count_from_a_broken_runtime(options, switc
 )
 def test_expect_asks_real_hip(hip, env, status):
     launch = visshim_run("--vendor", "amd", "--visible", "4,6", "--expect", "2")
-    result = HipJob(hip).run([*launch, HIP_JOB, "devices"], env)
+    result = job_on_hip(hip).run([*launch, HIP_JOB, "devices"], env)
     assert (result.status, result.values) == (status, {} if status else {"devices": "4,6"})
 
 

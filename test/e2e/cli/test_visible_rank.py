@@ -1,44 +1,34 @@
 """--visible rank, --visible closest, --ranks-per-gpu and list --brief."""
 
-import functools
 import json
 import socket
 import subprocess
 
 import pytest
 
-from e2e.launchers.jobs import ALIASES, job_for, on_enflame, visshim_run
+from e2e.launchers.jobs import ALIASES, job_for, on_enflame, seen, visshim_run
+from e2e.launchers.private import after_mounting
 from e2e.launchers.topology import LUMI, mount_script, two_cpus
 from fakes import cuda
 from fakes.standins import STANDINS
-from support.harness import VISSHIM, environment, run
+from support.harness import VISSHIM, assert_stopped, environment, run
 from support.level_zero import ZE_JOB, LevelZero
+from support.masks import pairs
 
 TOPS = "TOPS_VISIBLE_DEVICES"
 BRIEF = [VISSHIM, "list", "--brief"]
 
 
-def words(text):
-    return dict(word.split("=", 1) for word in text.split())
-
-
 def on_tops(options, variables, steps="count set:0 first=alloc"):
     command = [*visshim_run(*options.split()), *STANDINS["enflame"].command(steps)]
-    return run(command, on_enflame() | words(variables))
-
-
-@functools.cache
-def may_mount():
-    return run(["unshare", "-rm", "mount", "-t", "tmpfs", "none", "/sys/bus"]).status == 0
+    return run(command, on_enflame() | pairs(variables))
 
 
 def on_node(near, script, variables=""):
     """Runs `script` with NVIDIA's stand-ins, where GPU n is near the CPUs `near[n]`."""
-    if not may_mount():
-        pytest.skip("user namespaces are not allowed")
-    script = f"{mount_script(near)}\nPATH={VISSHIM.parent}:$PATH\n{script}"
-    env = cuda.environment(devices=len(near)) | {"VISSHIM_VENDOR": "nvidia"} | words(variables)
-    return run(["unshare", "-rm", "sh", "-ec", script], env)
+    script = f"PATH={VISSHIM.parent}:$PATH\n{script}"
+    env = cuda.environment(devices=len(near)) | {"VISSHIM_VENDOR": "nvidia"} | pairs(variables)
+    return run([*after_mounting(mount_script(near)), "sh", "-ec", script], env)
 
 
 @pytest.mark.parametrize("vendor", ALIASES)
@@ -47,9 +37,9 @@ def test_a_program_that_selects_0_gets_its_rank_s_device(vendor, how):
     job = job_for(vendor)
     variables = {ALIASES[vendor][0]: "4,5,6,7", "LOCAL_RANK": "2"}
     if how == "rank":
-        assert job.first_device(job.run(job.command(), variables)) == 4
+        assert seen(job.run(job.command(), variables)) == (4, 4)
     result = job.run([*visshim_run("--visible", how), *job.command()], variables)
-    assert (result.values["count"], job.first_device(result), result.stderr) == ("1", 6, "")
+    assert (seen(result), result.stderr) == ((1, 6), "")
 
 
 @pytest.mark.parametrize("how", ["rank", "closest"])
@@ -143,8 +133,7 @@ def test_env_prints_the_rank_s_device_with_no_runtime():
 )
 def test_what_stops_a_rank(options, variables, status, advice):
     result = on_tops(options, variables)
-    assert (result.status, result.stdout) == (status, "")
-    assert advice in result.stderr
+    assert_stopped(result, status, advice)
 
 
 def slurm_binds(*cpus):

@@ -5,14 +5,15 @@ import json
 
 import pytest
 
-from e2e.clients import SCRIPTS, ray_python
+from e2e.clients import SCRIPTS
+from e2e.launchers.ray_machine import ray_python
 from support import cuda_clients
 from support.harness import HIP_JOB, VISSHIM, Hip, run
+from support.masks import CUDA, HIP, ROCR
 
 pytestmark = pytest.mark.slow
 
 RUN = f"{VISSHIM} run --vendor amd"
-HIP, CUDA, ROCR = (f"{prefix}_VISIBLE_DEVICES" for prefix in ("HIP", "CUDA", "ROCR"))
 
 BOTH = ["pytorch", "ray"]
 # Ray refuses ROCR_VISIBLE_DEVICES without HIP_VISIBLE_DEVICES, whoever set it.

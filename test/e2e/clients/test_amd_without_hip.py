@@ -1,17 +1,17 @@
 """Programs that reach AMD's GPUs through HSA alone: OpenMP offload, rocminfo and OpenCL."""
 
 import json
-import shlex
 import shutil
 
 import pytest
 
 from e2e.api import machine
+from e2e.launchers.recipes import write_program
 from support.harness import BUILD, HIP_JOB, SANITIZED, VISSHIM, Hip, run
 from support.hip7 import Hip7
+from support.masks import CUDA, HIP, ROCR, pairs
 
 CLIENT = BUILD / "test/e2e/clients/hsa-client"
-HIP, CUDA, ROCR = (f"{name}_VISIBLE_DEVICES" for name in ("HIP", "CUDA", "ROCR"))
 ORDINAL = "GPU_DEVICE_ORDINAL"
 
 
@@ -28,7 +28,7 @@ def client(rocm, steps, env, shim=True, **options):
 
 
 def fix_of(line):
-    return dict(word.split("=") for word in shlex.split(line.rpartition("; export ")[2]))
+    return pairs(line.rpartition("; export ")[2])
 
 
 @pytest.mark.parametrize("step", ["hsa", pytest.param("openmp", marks=pytest.mark.slow)])
@@ -81,8 +81,7 @@ def test_a_mask_for_an_nvidia_card_is_not_meant_for_hsa(rocm):
 
 @pytest.mark.slow
 def test_rocminfo_is_told_of_the_mask_that_it_ignores(rocm, tmp_path):
-    (tmp_path / "lsmod").write_text("#!/bin/sh\necho amdgpu\n")
-    (tmp_path / "lsmod").chmod(0o755)
+    write_program(tmp_path / "lsmod", "#!/bin/sh\necho amdgpu\n")
     for mask, findings in ((HIP, ["mask-bypassed"]), (ROCR, [])):
         result = rocm.run(["rocminfo"], {mask: "4,6", "PATH": f"{tmp_path}:/usr/bin"}, shim=True)
         assert (result.status, result.findings) == (0, findings)

@@ -4,8 +4,9 @@ import re
 
 import pytest
 
-from e2e.clients import SCRIPTS, answers
+from e2e.clients import SCRIPTS
 from support import cuda_clients
+from support.masks import pairs
 
 pytestmark = pytest.mark.slow
 
@@ -79,5 +80,5 @@ def test_a_listing_shows_what_was_meant(client, arguments, mask, fault, without,
 def test_a_driver_client_keeps_its_mask_and_its_device(script, policy, fault, without, within):
     python = cuda_clients.cuda_python()
     plain, shimmed = both(python, [SCRIPTS / script], "4,6", fault, policy)
-    assert (plain.values, shimmed.values) == (answers(without), answers(within))
+    assert (plain.values, shimmed.values) == (pairs(without), pairs(within))
     assert shimmed.findings == ["mask-ignored"] * bool(fault)

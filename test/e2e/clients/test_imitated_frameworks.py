@@ -4,9 +4,11 @@ import sys
 
 import pytest
 
-from e2e.clients import SCRIPTS, masks
+from e2e.cli.doctoring import variables
+from e2e.clients import SCRIPTS
 from fakes.cuda import LIBCUDART, run_on_cuda
 from support.harness import VISSHIM, Hip
+from support.masks import CUDA
 
 SHARED = "4/4,6 6/4,6"
 ONE_EACH = "4/4 6/6"
@@ -41,7 +43,7 @@ def on_amd(hip):
 @pytest.mark.parametrize("roles, ranks", ON_EVERY_VENDOR)
 def test_ranks_keep_their_devices_on_nvidia(roles, ranks):
     env = {"RUNTIME": LIBCUDART[13], "VISSHIM_VENDOR": "nvidia"}
-    check_under_a_mask(run_on_cuda, roles, ranks, env | masks("CUDA=4,6"))
+    check_under_a_mask(run_on_cuda, roles, ranks, env | {CUDA: "4,6"})
 
 
 @pytest.mark.slow
@@ -57,12 +59,12 @@ def test_ranks_keep_their_devices_on_nvidia(roles, ranks):
         ("ROCR=4,6", "deepspeed 1", "6/6"),
         ("ROCR=4,6", "vllm", SHARED),
         ("ROCR=4,6", "verl 1", "6/4,6"),
-        ("ROCR=4,6 HIP=0,1", "ray vllm_actor", SHARED),
+        ("ROCR=4,6 & HIP=0,1", "ray vllm_actor", SHARED),
     ],
 )
 def test_ranks_keep_their_devices_on_amd(mask, roles, ranks):
     hip = Hip.from_conda()
-    check_under_a_mask(hip.run, roles, ranks, on_amd(hip) | masks(mask))
+    check_under_a_mask(hip.run, roles, ranks, on_amd(hip) | variables(mask))
 
 
 @pytest.mark.parametrize("roles, ranks", ON_EVERY_VENDOR)

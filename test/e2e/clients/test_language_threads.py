@@ -5,9 +5,9 @@ from pathlib import Path
 
 import pytest
 
-from e2e.clients import masks
 from e2e.launchers.private import require
 from support.harness import BUILD, environment
+from support.masks import HIP
 
 SOURCES = Path(__file__).parent / "programs"
 BUILT = BUILD / "test/e2e/clients"
@@ -44,7 +44,7 @@ def both(request, hip):
 
     def run(language, case):
         argv = [*request.getfixturevalue(language), case]
-        results = [hip.run(argv, masks("HIP=4,6"), shim) for shim in (False, True)]
+        results = [hip.run(argv, {HIP: "4,6"}, shim) for shim in (False, True)]
         assert [result.status for result in results] == [0, 0]
         return results
 

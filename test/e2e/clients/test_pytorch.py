@@ -6,9 +6,10 @@ import re
 
 import pytest
 
-from e2e.clients import SCRIPTS, masks
+from e2e.clients import SCRIPTS
 from support import cuda_clients
 from support.harness import Result
+from support.masks import CUDA
 
 pytestmark = pytest.mark.slow
 
@@ -73,7 +74,7 @@ def in_each_version(cases):
 @functools.cache
 def by_default(version, shim):
     wanted = [case for each, case in in_each_version(HEALTHY | AFTER_SET_DEVICE) if each == version]
-    cases, importer = run_cases(wanted, masks("CUDA=4,6"), shim, version)
+    cases, importer = run_cases(wanted, {CUDA: "4,6"}, shim, version)
     assert importer.stderr == ""
     return cases
 
@@ -102,7 +103,7 @@ def test_a_worker_lands_on_the_device_of_set_device(version, case):
 )
 def test_guards_and_own_choices_work_under_every_setting(setting):
     names = ["set_device", "set_device_then_guards", "set_device_then_own_choices"]
-    cases, _ = run_cases(names, masks("CUDA=4,6") | setting, shim=True)
+    cases, _ = run_cases(names, {CUDA: "4,6"} | setting, shim=True)
     for case in names:
         within = AFTER_SET_DEVICE[case][1]
         strays = setting["VISSHIM_DEVICE"] == "1" and "4" in within.split()
@@ -113,7 +114,7 @@ def test_guards_and_own_choices_work_under_every_setting(setting):
 @pytest.mark.parametrize("mask, without, within", [("0-3", 1, 4), ("4,4,6", 0, 2)])
 def test_pytorch_counts_as_the_runtime_does_under_a_repaired_mask(mask, without, within):
     plain, shimmed = (
-        run_cases(["count"], masks(f"CUDA={mask}"), shim)[0]["count"] for shim in (False, True)
+        run_cases(["count"], {CUDA: mask}, shim)[0]["count"] for shim in (False, True)
     )
     assert plain.stdout.split()[0] == str(without)
     assert shimmed.stdout == f"{within} False {within}"

@@ -4,12 +4,13 @@ import shutil
 
 import pytest
 
-from e2e.clients import SCRIPTS, answers, masks
+from e2e.clients import SCRIPTS
 from e2e.launchers.private import private_machine
 from e2e.launchers.recipes import furnish, recipe, without_visshim, write_program
 from fakes.cuda import LIBCUDART
 from support import cuda_clients
 from support.harness import Hip
+from support.masks import CUDA, pairs
 
 pytestmark = pytest.mark.slow
 
@@ -47,8 +48,8 @@ def launch(request, tmp_path):
 
     with private_machine(tmp_path) as machine:
 
-        def ranks(script, mask="", findings=()):
-            result = machine.shell(script, variables | masks(mask), timeout=300)
+        def ranks(script, mask=None, findings=()):
+            result = machine.shell(script, variables | {CUDA: mask}, timeout=300)
             assert (result.findings, result.stderr.count("\n")) == ([*findings], len(findings))
             return result.values
 
@@ -57,9 +58,9 @@ def launch(request, tmp_path):
 
 def test_the_torchrun_recipe_starts_each_rank_on_its_own_gpu(launch, tmp_path):
     script = recipe("torchrun", tmp_path)
-    plain = launch(without_visshim(script), "CUDA=4,5,6,7")
-    assert plain == answers("0=4>4/4,5,6,7 1=4>5/4,5,6,7 2=4>6/4,5,6,7 3=4>7/4,5,6,7")
-    assert launch(script) == answers("0=4>4/4,5,6,7 1=5>5/4,5,6,7 2=6>6/4,5,6,7 3=7>7/4,5,6,7")
+    plain = launch(without_visshim(script), "4,5,6,7")
+    assert plain == pairs("0=4>4/4,5,6,7 1=4>5/4,5,6,7 2=4>6/4,5,6,7 3=4>7/4,5,6,7")
+    assert launch(script) == pairs("0=4>4/4,5,6,7 1=5>5/4,5,6,7 2=6>6/4,5,6,7 3=7>7/4,5,6,7")
 
 
 # accelerate warns about each of these that it is not told.
@@ -76,8 +77,8 @@ ACCELERATE = "accelerate launch --num_machines 1 --mixed_precision no --dynamo_b
 )
 def test_accelerate_gets_the_gpus_that_it_names(launch, options, ranks):
     script = f"{ACCELERATE} {options} train.py"
-    assert launch(script, "CUDA=4,5,6,7") == answers(ranks)
-    assert launch(f"visshim run --visible 4-7 -- {script}") == answers(ranks)
+    assert launch(script, "4,5,6,7") == pairs(ranks)
+    assert launch(f"visshim run --visible 4-7 -- {script}") == pairs(ranks)
 
 
 @pytest.mark.parametrize(
@@ -90,5 +91,7 @@ def test_accelerate_gets_the_gpus_that_it_names(launch, options, ranks):
     indirect=["launch"],
 )
 def test_the_defaults_end_no_helper_and_give_a_rank_that_counts_from_0_its_gpu(launch, launcher):
-    ranks = launch(f"visshim run --visible 4,6 -- {launcher} helped.py", "", ["mask-relative"] * 2)
-    assert ranks == answers("0=0,0,2>4/4 1=0,0,2>6/6")
+    ranks = launch(
+        f"visshim run --visible 4,6 -- {launcher} helped.py", None, ["mask-relative"] * 2
+    )
+    assert ranks == pairs("0=0,0,2>4/4 1=0,0,2>6/6")

@@ -12,6 +12,7 @@ import sys
 import tempfile
 from pathlib import Path
 
+from e2e.launchers.recipes import write_program
 from support.harness import VISSHIM, environment
 
 MASK = "CUDA_VISIBLE_DEVICES"
@@ -104,8 +105,7 @@ class Generator:
 
 def prepare(folder):
     for name, text in STAND_INS.items():
-        (folder / name).write_text(f"#!/bin/sh\n{text}\n")
-        (folder / name).chmod(0o755)
+        write_program(folder / name, f"#!/bin/sh\n{text}\n")
     for number in range(1, 200):
         (folder / f"p{number}").symlink_to("record")
     (folder / "other").write_text(f"export {MASK}=197\n")

@@ -10,7 +10,7 @@ from e2e.guest import catalogue
 from e2e.guest.catalogue import Command
 from e2e.guest.comparison import compare
 from e2e.guest.sandbox import EMPTY, IN_NEED_OF_REPAIR, run_sandboxed
-from e2e.loader.loader_platform import require
+from e2e.launchers.private import require
 from support.harness import SHIM
 
 pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("sandbox")]

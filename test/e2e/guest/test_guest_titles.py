@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from e2e.guest.sandbox import EMPTY, IN_NEED_OF_REPAIR, run_sandboxed
-from e2e.loader.loader_platform import require
+from e2e.launchers.private import require
 from support.harness import CACHE, SHIM
 
 pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("sandbox")]

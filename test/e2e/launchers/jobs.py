@@ -1,7 +1,7 @@
 """One small job for every vendor's runtime, and a view of what `visshim run` hands a command."""
 
 import functools
-import shlex
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -9,6 +9,7 @@ import pytest
 
 from fakes import cuda as cuda_standin
 from fakes.standins import STANDINS
+from support.cuda_job import SHARED
 from support.harness import HIP_JOB, VISSHIM, Hip, run
 
 #: What --visible writes, the usual variable first.
@@ -62,78 +63,46 @@ def masks_of(variables):
 
 
 @dataclass(frozen=True)
-class HipJob:
-    """Real HIP on simulated GPUs."""
-
-    hip: Hip
-    vendor = "amd"
-    refusal = "error 101"
+class Job:
+    vendor: str
+    start: Callable
+    """Runs a command on this vendor's runtime, as `harness.run` does."""
+    with_steps: Callable
+    """Gives the command for a list of steps."""
+    refusal: str = "error 101"
 
     def run(self, argv, env=None, shim=False):
-        return self.hip.run(argv, _named(self, env), shim)
+        return self.start(argv, {"VISSHIM_VENDOR": self.vendor} | (env or {}), shim)
 
     def command(self, changes=None):
         """Makes `changes` to its environment (None removes), and then looks at its devices."""
-        return [HIP_JOB, *_as_steps(changes), "count", "select=set:0", "first=alloc"]
-
-    def first_device(self, result):
-        return int(result.values["first"])
-
-
-@dataclass(frozen=True)
-class StandinJob:
-    vendor: str
-
-    @property
-    def standin(self):
-        return STANDINS[self.vendor]
-
-    @property
-    def refusal(self):
-        return f"error {self.standin.invalid_device}"
-
-    def run(self, argv, env=None, shim=False):
-        return run(argv, self.standin.environment() | _named(self, env), shim)
-
-    def command(self, changes=None):
-        return self.standin.command(
-            f"{shlex.join(_as_steps(changes))} count select=set:0 first=alloc"
-        )
-
-    def first_device(self, result):
-        return int(result.values["first"])
+        steps = [
+            f"unsetenv:{name}" if value is None else f"setenv:{name}={value}"
+            for name, value in (changes or {}).items()
+        ]
+        return self.with_steps([*steps, "count", "select=set:0", "first=alloc"])
 
 
-class CudaJob:
-    """NVIDIA's stand-ins, whose interface is that of Iluvatar's."""
-
-    vendor = "nvidia"
-    refusal = "error 101"
-
-    def run(self, argv, env=None, shim=False):
-        return cuda_standin.run_on_cuda(argv, _named(self, env), shim)
-
-    def command(self, changes=None):
-        steps = f"{shlex.join(_as_steps(changes))} count select=set:0 first=address:0"
-        return STANDINS["iluvatar"].command(steps, cuda_standin.LIBCUDART[13])
-
-    def first_device(self, result):
-        return [cuda_standin.pci_address(index) for index in range(8)].index(result.values["first"])
+def seen(result):
+    """How many devices a Job had, and the physical index of the first."""
+    assert result.status == 0, result
+    return int(result.values["count"]), int(result.values["first"])
 
 
-def _named(job, env):
-    return {"VISSHIM_VENDOR": job.vendor} | (env or {})
-
-
-def _as_steps(changes):
-    return [
-        f"unsetenv:{name}" if value is None else f"setenv:{name}={value}"
-        for name, value in (changes or {}).items()
-    ]
+def job_on_hip(hip):
+    return Job("amd", hip.run, lambda steps: [HIP_JOB, *steps])
 
 
 @functools.cache
 def job_for(vendor):
+    """AMD's runtime is real HIP on simulated GPUs. Every other is a stand-in."""
     if vendor == "amd":
-        return HipJob(Hip.from_debian())
-    return CudaJob() if vendor == "nvidia" else StandinJob(vendor)
+        return job_on_hip(Hip.from_debian())
+    if vendor == "nvidia":
+        return Job(vendor, cuda_standin.run_on_cuda, lambda steps: [SHARED, *steps])
+    standin = STANDINS[vendor]
+
+    def start(argv, env, shim):
+        return run(argv, standin.environment() | env, shim)
+
+    return Job(vendor, start, standin.command, f"error {standin.invalid_device}")

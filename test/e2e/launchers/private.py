@@ -61,6 +61,14 @@ def unshare_command():
     return [*_UNSHARE, "--kill-child"]
 
 
+def after_mounting(script):
+    """The words that run `script` and then a command, in a mount namespace of their own."""
+    private = ["unshare", "--map-root-user", "--mount"]
+    if run([*private, "mount", "-t", "tmpfs", "none", "/sys/bus"]).status != 0:
+        pytest.skip("user namespaces are not allowed")
+    return [*private, "sh", "-ec", f'{script}\nexec "$@"', "sh"]
+
+
 def only_child(pid):
     return int(subprocess.check_output(["pgrep", "--parent", str(pid)]))
 

@@ -1,17 +1,15 @@
-"""actors.py [MASK...]: starts Ray with an actor for each GPU, which calls $HIP_LIBRARY itself.
+"""actors.py [MASK...]: starts Ray with an actor for each GPU, which calls HIP itself.
 
 Each actor selects its last device, and reports its devices and where its threads' memory lands.
 Then new actors do the same for each MASK, which they first write, as Ray Train's workers do.
 """
 
-import ctypes
 import os
 import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import ray
-
-FIRST_BUS = 0x10
+import runtime
 
 
 @ray.remote(num_cpus=0, num_gpus=1)
@@ -21,27 +19,13 @@ class Actor:
         if mask:
             for name in {"HIP_VISIBLE_DEVICES", "CUDA_VISIBLE_DEVICES"} & os.environ.keys():
                 os.environ[name] = mask
-        self.hip = ctypes.CDLL(os.environ["HIP_LIBRARY"])
-        count = ctypes.c_int()
-        self.hip.hipGetDeviceCount(ctypes.byref(count))
-        if not count.value:
+        count = runtime.count()
+        if not count:
             return "devices=none"
-        if error := self.hip.hipSetDevice(count.value - 1):
-            return f"devices=error {error}"
-        devices = ",".join(str(self.physical(logical)) for logical in range(count.value))
+        main, devices = runtime.work_on(count - 1).split("/")
         with ThreadPoolExecutor() as pool:
-            worker = pool.submit(self.allocate).result()
-        return f"devices={devices} main={self.allocate()} worker={worker}"
-
-    def physical(self, logical):
-        address = ctypes.create_string_buffer(32)
-        assert self.hip.hipDeviceGetPCIBusId(address, len(address), logical) == 0
-        return int(address.value.split(b":")[1], 16) - FIRST_BUS
-
-    def allocate(self):
-        memory = ctypes.c_void_p()
-        assert self.hip.hipMalloc(ctypes.byref(memory), ctypes.c_size_t(4096)) == 0
-        return ctypes.CDLL(None).sim_gpu_holding(memory)
+            worker = pool.submit(runtime.allocate).result()
+        return f"devices={devices} main={main} worker={worker}"
 
 
 ray.init(address="local", num_cpus=0, include_dashboard=False, object_store_memory=80 << 20)

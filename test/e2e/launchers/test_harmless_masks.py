@@ -10,10 +10,9 @@ from e2e.launchers.jobs import PRINT_ENVIRONMENT, masks_of, variables_of, visshi
 from fakes import cuda
 from fakes.standins import STANDINS
 from support.harness import HIP_JOB, SIMULATOR, VISSHIM, run
+from support.masks import EVERY, NONE
 
 NAMES = {name: f"{name}_VISIBLE_DEVICES" for name in ("HIP", "CUDA", "ROCR")}
-EVERY = "0,1,2,3,4,5,6,7"
-NONE = "error 100"
 SLURM = "ROCR=2,3 & CUDA=2,3"
 
 

@@ -5,32 +5,20 @@ from pathlib import Path
 
 import pytest
 
-from e2e.launchers.private import private_machine, ray_environment
+from e2e.clients import SCRIPTS
+from e2e.launchers.ray_machine import ray_machine, ray_python
 from e2e.launchers.recipes import furnish, recipe, reports, without_visshim, write_program
-from support.harness import BUILD, Hip, conda_env
 
 pytestmark = pytest.mark.slow
-
-# Ray counts AMD's GPUs only if the kernel has their driver.
-AMD_DRIVER = """
-mount -t tmpfs none /sys/module
-mkdir /sys/module/amdgpu
-echo live >/sys/module/amdgpu/initstate
-"""
 
 
 @pytest.fixture
 def ray(tmp_path):
     """Runs a script in which actors.py is ray_actors.py. One release of HIP will do."""
-    hip = Hip.from_debian()
-    with private_machine(tmp_path) as machine:
-        python = conda_env("ray", "ray-core=2.54", "python=3.12") / "bin/python"
-        variables = furnish(tmp_path) | hip.environment() | ray_environment(tmp_path)
-        variables |= {"ROCM_PATH": tmp_path, "HIP_LIBRARY": hip.library}
-        write_program(tmp_path / "bin/python", f'#!/bin/sh\nexec {python} "$@"\n')
+    with ray_machine(tmp_path) as (machine, variables):
+        variables |= furnish(tmp_path) | {"PYTHONPATH": SCRIPTS}
+        write_program(tmp_path / "bin/python", f'#!/bin/sh\nexec {ray_python()} "$@"\n')
         shutil.copy(Path(__file__).with_name("ray_actors.py"), tmp_path / "actors.py")
-        shutil.copy(BUILD / "test/e2e/launchers/librocm_smi64.so", tmp_path / "lib")
-        machine.shell(AMD_DRIVER)
 
         def start(script, *masks):
             """What the actors report, and the findings of all of Ray's processes."""

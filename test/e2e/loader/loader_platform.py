@@ -3,7 +3,6 @@
 import itertools
 import os
 import re
-import shlex
 import shutil
 import subprocess
 from dataclasses import dataclass, field
@@ -13,6 +12,7 @@ import pytest
 
 from e2e.loader.loader_scenarios import MASK
 from support.harness import BUILD, ROOT, SANITIZED, SHIM, run
+from support.masks import pairs
 
 HERE = Path(__file__).resolve().parent
 PROGRAMS = BUILD / "test/e2e/loader"
@@ -21,11 +21,6 @@ PROCESSOR = frozenset([os.uname().machine, *Path("/proc/cpuinfo").read_text().sp
 
 def rows(table):
     return [pytest.param(row, id=row.name) for row in table]
-
-
-def parse(text):
-    """The dictionary of `key=value 'key=two words'`."""
-    return dict(word.split("=", 1) for word in shlex.split(text))
 
 
 @dataclass(frozen=True)
@@ -77,7 +72,7 @@ class Platform:
         ):
             env = {**MASK, **scenario.env}
             result = self.run(scenario.command, env, preloads, folder, hip, cwd=folder)
-            expected = parse(f"{output} {scenario.both}")
+            expected = pairs(f"{output} {scenario.both}")
             assert result.status == 0
             assert result.values == expected
             assert tuple(result.findings) == findings
@@ -110,9 +105,3 @@ def needed_libraries(path):
 def exported_symbols(path):
     listing = subprocess.check_output(["readelf", "--wide", "--dyn-syms", path], text=True)
     return set(re.findall(r"(?:GLOBAL|WEAK) +\w+ +(?:\d+|ABS) +(\S+)", listing))
-
-
-def require(*programs):
-    for program in programs:
-        if not shutil.which(program):
-            pytest.skip(f"{program} is not installed")

@@ -5,7 +5,8 @@ import shutil
 
 import pytest
 
-from e2e.loader.loader_platform import PROGRAMS, Platform, require
+from e2e.launchers.private import after_mounting
+from e2e.loader.loader_platform import PROGRAMS, Platform
 from e2e.loader.loader_scenarios import DEVICE_1, MASK, MISSPELLED
 from support.harness import SANITIZED, run
 
@@ -79,11 +80,7 @@ def test_past_the_limit_on_runtimes_each_one_left_out_is_named(tmp_path):
 @pytest.mark.skipif(SANITIZED, reason="the sanitizer needs /proc")
 @pytest.mark.parametrize("command", ["host dlsym", "linked-lazy calls"])
 def test_the_shim_needs_no_proc(command):
-    require("unshare", "mount")
-    hidden = ["unshare", "--map-root-user", "--mount", "sh", "-ec"]
-    hidden += ['mount -t tmpfs none /proc; test ! -e /proc/self; exec "$@"', "sh"]
-    if run([*hidden, "true"]).status != 0:
-        pytest.skip("needs a private mount namespace")
+    hidden = after_mounting("mount -t tmpfs none /proc; test ! -e /proc/self")
     program, scenario = command.split()
     env = {**MISSPELLED, "LD_LIBRARY_PATH": PROGRAMS}
     assert run([*hidden, PROGRAMS / program, scenario], env).values == {"worker": "-100"}

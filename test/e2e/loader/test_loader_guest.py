@@ -5,19 +5,18 @@ import os
 import re
 import shutil
 import subprocess
-import tempfile
-from pathlib import Path
 
 import pytest
 
-from e2e.loader.loader_platform import HERE, PROGRAMS, exported_symbols, needed_libraries, require
+from e2e.cli.watching import NOBODY
+from e2e.launchers.private import require
+from e2e.loader.loader_platform import HERE, PROGRAMS, exported_symbols, needed_libraries
 from e2e.loader.loader_scenarios import MASK, MISSPELLED
-from support.harness import ROOT, SANITIZED, SHIM, run
+from support.harness import ROOT, SANITIZED, SHIM, open_folder, run
 
 pytestmark = pytest.mark.skipif(SANITIZED, reason="a sanitizer is no such guest")
 
 OBSERVER = PROGRAMS / "observer"
-NOBODY = 65534
 
 
 def differences(argv, env):
@@ -156,15 +155,14 @@ def test_a_musl_program_notices_nothing(tmp_path):
 
 
 @pytest.fixture
-def open_folder():
+def folder():
     """A folder that another user can read, on a file system that honours setuid."""
     if os.geteuid() != 0:
         pytest.skip("only root can make a program setuid to another user")
-    with tempfile.TemporaryDirectory() as name:
-        if os.statvfs(name).f_flag & os.ST_NOSUID:
-            pytest.skip(f"{name} is mounted nosuid")
-        os.chmod(name, 0o755)
-        yield Path(name)
+    with open_folder() as path:
+        if os.statvfs(path).f_flag & os.ST_NOSUID:
+            pytest.skip(f"{path} is mounted nosuid")
+        yield path
 
 
 @pytest.mark.parametrize(
@@ -172,18 +170,18 @@ def open_folder():
     [(0o755, "0", "4,6", "6"), (0o4755, "1", "4,6,", "4"), (0o2755, "1", "4,6,", "4")],
     ids=["plain", "setuid", "setgid"],
 )
-def test_the_shim_does_nothing_in_a_setuid_process(open_folder, mode, secure, mask, worker):
-    shim = shutil.copy(SHIM, open_folder)
-    toy = shutil.copy(PROGRAMS / "libamdhip64.so", open_folder)
-    log = open_folder / "logs"
+def test_the_shim_does_nothing_in_a_setuid_process(folder, mode, secure, mask, worker):
+    shim = shutil.copy(SHIM, folder)
+    toy = shutil.copy(PROGRAMS / "libamdhip64.so", folder)
+    log = folder / "logs"
     log.mkdir()
     log.chmod(0o777)
     env = {"HIP_VISIBLE_DEVICES": "4,6,", "VISSHIM_LOG_FILE": log / "log"}
 
     # Such a process ignores LD_PRELOAD. Linking the shim loads it as /etc/ld.so.preload would.
     def run_linked(name, sources, *arguments):
-        program = open_folder / name
-        link = ["-Wl,--no-as-needed", shim, toy, f"-Wl,-rpath,{open_folder}", "-pthread", "-ldl"]
+        program = folder / name
+        link = ["-Wl,--no-as-needed", shim, toy, f"-Wl,-rpath,{folder}", "-pthread", "-ldl"]
         paths = [HERE / "programs" / source for source in sources]
         subprocess.run(
             ["cc", "-D_GNU_SOURCE", "-I", HERE, *paths, *link, "-o", program], check=True

@@ -9,7 +9,8 @@ from xml.etree import ElementTree
 import pytest
 
 from e2e.guest.sandbox import IN_NEED_OF_REPAIR
-from e2e.loader.loader_platform import HERE, PROGRAMS, require
+from e2e.launchers.private import require
+from e2e.loader.loader_platform import HERE, PROGRAMS
 from e2e.loader.loader_scenarios import MASK
 from support.harness import SANITIZED, SHIM, run
 

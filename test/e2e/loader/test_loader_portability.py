@@ -2,19 +2,20 @@
 
 import configparser
 import re
+import shutil
 import subprocess
 from dataclasses import replace
 from pathlib import Path
 
 import pytest
 
+from e2e.launchers.private import require
 from e2e.loader.loader_platform import (
     PROCESSOR,
     Platform,
     build_programs,
     exported_symbols,
     needed_libraries,
-    require,
     rows,
 )
 from e2e.loader.loader_scenarios import ARGUMENTS, SCENARIOS
@@ -29,7 +30,9 @@ RELOADS = [stress for stress in STRESSES if "reload" in stress.name]
 
 def release(arch, factory):
     """The release shim and the programs on glibc 2.17, without an emulator."""
-    require("micromamba", f"{arch}-linux-gnu-gcc")
+    if not shutil.which("micromamba"):
+        pytest.skip("micromamba is not installed")
+    require(f"{arch}-linux-gnu-gcc")
     folder = factory.mktemp(f"release-{arch}")
     subprocess.run([ROOT / "tools/build-release-shim", arch, folder], check=True)
     toolchain = configparser.ConfigParser()

@@ -7,7 +7,8 @@ import socket
 import pytest
 
 from e2e.cli.watching import hip_job, ps
-from e2e.loader.loader_platform import PROGRAMS, require
+from e2e.launchers.private import require
+from e2e.loader.loader_platform import PROGRAMS
 from fakes.standins import STANDINS
 from support.harness import SANITIZED, Hip, run
 

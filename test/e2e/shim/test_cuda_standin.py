@@ -4,8 +4,8 @@ import pytest
 
 from fakes.cuda import run_on_cuda, uuid
 from support.cuda_job import SHARED, STATIC
+from support.masks import NONE
 
-NONE = "error 100"
 GRAMMAR = {
     NONE: ["", "-1", "4", ",0", "all", "NoDevFiles", '"0,1"', "[0,1]", "GPU-1"],
     "error 101": ["0,0", "0,1,2,1"],

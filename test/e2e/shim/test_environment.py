@@ -8,12 +8,11 @@ import pytest
 
 from e2e.launchers.jobs import PRINT_ENVIRONMENT, variables_of, visshim_run
 from support.harness import HIP_JOB, Hip, run
+from support.masks import CUDA, EVERY, HIP, ROCR
 
-HIP, CUDA, ROCR = (f"{prefix}_VISIBLE_DEVICES" for prefix in ("HIP", "CUDA", "ROCR"))
 RUN = visshim_run("--vendor", "amd")[:-1]
 #: A program that is no shell, so that the shim repairs its environment.
 PROGRAM = ["timeout", "60"]
-EVERY = "0,1,2,3,4,5,6,7"
 
 # "$@" is the job. It runs as it is, and then from each kind of copy. The last lines list what the
 # sourced copy did to the shell, and visshim's own variables.

@@ -3,13 +3,7 @@
 import pytest
 
 from support.harness import BUILD, HIP_JOB
-
-HIP = "HIP_VISIBLE_DEVICES"
-CUDA = "CUDA_VISIBLE_DEVICES"
-ROCR = "ROCR_VISIBLE_DEVICES"
-EVERY = "0,1,2,3,4,5,6,7"
-NONE = "error 100"
-INVALID = "error 101"
+from support.masks import CUDA, EVERY, HIP, INVALID, NONE, ROCR
 
 
 def compare(hip, env, without, devices, findings, steps="devices"):

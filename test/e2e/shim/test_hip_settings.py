@@ -6,9 +6,8 @@ import re
 import pytest
 
 from support.harness import run
+from support.masks import HIP, INVALID
 
-HIP = "HIP_VISIBLE_DEVICES"
-INVALID = "error 101"
 STRICT = {"VISSHIM_MODE": "strict", "VISSHIM_REFUSAL": "fail"}
 
 FAULTS = pytest.mark.parametrize(

@@ -6,10 +6,10 @@ import sys
 import pytest
 
 from support.harness import ROOT
+from support.masks import INVALID
 
 # Logical 0, 1 and 2. No logical index is also a visible physical one.
 MASK = {"HIP_VISIBLE_DEVICES": "4,6,7"}
-INVALID = "error 101"
 
 
 def answers(result):
