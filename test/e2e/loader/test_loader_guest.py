@@ -74,6 +74,7 @@ def test_the_shim_asks_for_no_executable_stack_and_no_writable_code():
         {**MASK, "VISSHIM_MODE": "nonsense", "VISSHIM_DEVICE": "-3"},
         {"HIP_VISIBLE_DEVICES": "4,two,6", "VISSHIM_MODE": "strict"},
         {"HIP_VISIBLE_DEVICES": "1," * 50_000},
+        {**MISSPELLED, "VISSHIM_MODE": "strict"},
         {**MISSPELLED, "VISSHIM_MODE": "warn"},
         {**MISSPELLED, "VISSHIM_MODE": "off"},
     ],

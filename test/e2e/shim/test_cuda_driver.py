@@ -2,10 +2,10 @@
 
 import pytest
 
+from e2e.shim.scenario import ON_DEVICE_1, STRICT, Scenario, compare, scenarios
 from fakes.cuda import pci_address
-from support.cuda_job import DEAF_COPY, LINKED, SHARED, Scenario, scenarios
+from support.cuda_job import DEAF_COPY, LINKED, SHARED, Cuda
 
-ON_DEVICE_1 = {"VISSHIM_DEVICE": "1"}
 LOOKUPS = ["lookup", "lookup-v2", "looked-up-lookup", "looked-up-lookup-v2"]
 
 
@@ -26,15 +26,15 @@ LOOKUPS = ["lookup", "lookup-v2", "looked-up-lookup", "looked-up-lookup-v2"]
              mask="1,2,3", **DEAF_COPY),
 )
 def test_every_route_to_a_driver_function_is_hooked(route, scenario):
-    scenario.check(LINKED if route == "link" else SHARED, f"via:{route}")
+    scenario.check(Cuda(LINKED if route == "link" else SHARED, f"via:{route}"))
 
 
 @pytest.mark.parametrize("route", LOOKUPS)
 def test_a_lookup_keeps_its_answer_and_initialises_nothing(route):
     absent = "absent 1" if route.endswith("v2") else "error 500"
     steps = "?=cu-lookup:cuMemAlloc ?=cu-lookup:cuNothing ?=cu-lookup: ?=cu-version ?=initialised"
-    scenario = Scenario("", steps, f"found 0 | {absent} | {absent} | 13020 | no", env=ON_DEVICE_1)
-    scenario.check(SHARED, f"via:{route}")
+    expected = f"found 0 | {absent} | {absent} | 13020 | no"
+    compare(Cuda(SHARED, f"via:{route}"), steps, ON_DEVICE_1, expected)
 
 
 @scenarios(
@@ -48,7 +48,7 @@ def test_a_lookup_keeps_its_answer_and_initialises_nothing(route):
              env=ON_DEVICE_1),
     Scenario("refusal", "?=cu-init ?=cu-init ?=initialised", "ok | ok | yes",
              "error 101 | error 101 | no", "mask-spelling", mask="0-3",
-             env={"VISSHIM_MODE": "strict", "VISSHIM_REFUSAL": "fail"}),
+             env=STRICT),
     Scenario("no device", "?=cu-init ?=cu-count", "error 100 | error 3", mask=""),
     Scenario("another mask after no device",
              "?=cu-init setenv:CUDA_VISIBLE_DEVICES=6,4 ?=cu-init ?=cu-devices",
@@ -57,7 +57,7 @@ def test_a_lookup_keeps_its_answer_and_initialises_nothing(route):
              "error 3 | error 3", "error 3 | error 3", "forked"),
 )
 def test_only_the_program_initialises_the_driver(scenario):
-    scenario.check(SHARED)
+    scenario.check(Cuda(SHARED))
 
 
 @scenarios(
@@ -95,5 +95,5 @@ def test_only_the_program_initialises_the_driver(scenario):
     Scenario("bad ordinal", "?=cu-retain:4", "error 101", "error 101", "bad-ordinal"),
 )
 def test_a_thread_gets_the_chosen_context_and_no_context_outlives_its_owner(scenario):
-    scenario.check(SHARED, "cu-init")
+    scenario.check(Cuda(SHARED, "cu-init"))
 # fmt: on

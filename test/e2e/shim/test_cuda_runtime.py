@@ -4,21 +4,24 @@ import re
 
 import pytest
 
+from e2e.shim.scenario import ALWAYS, ON_DEVICE_1, STRICT, Scenario, compare, scenarios
 from fakes import cuda
-from fakes.cuda import run_on_cuda, uuid
-from support.cuda_job import DEAF_COPY, SHARED, STATIC, Scenario, scenarios
+from fakes.cuda import uuid
+from support.cuda_job import DEAF_COPY, SHARED, STATIC, Cuda
 from support.harness import SANITIZED, environment, run
+from support.masks import CUDA
 
-ON_DEVICE_1 = {"VISSHIM_DEVICE": "1"}
-STRICT = {"VISSHIM_MODE": "strict", "VISSHIM_REFUSAL": "fail"}
-ALWAYS = {"VISSHIM_RENUMBER": "always"}
+CUDARTS = {
+    "linked 13": Cuda(SHARED),
+    "opened 12": Cuda(SHARED, "cudart:libcudart.so.12"),
+    "static": Cuda(STATIC),
+}
+either_linkage = pytest.mark.parametrize("job", [SHARED, STATIC], ids=["shared", "static"])
 
 
-@pytest.fixture(params=["linked 13", "opened 12", "static"])
+@pytest.fixture(params=CUDARTS)
 def cudart(request):
-    """The job, and the steps that choose its cudart."""
-    job = STATIC if request.param == "static" else SHARED
-    return job, "cudart:libcudart.so.12" if request.param == "opened 12" else ""
+    return CUDARTS[request.param]
 
 
 # fmt: off
@@ -42,10 +45,11 @@ def cudart(request):
              "8", "8", "late-mask", mask=None),
     Scenario("set too late", "count setenv:CUDA_VISIBLE_DEVICES=1 set:0 ?=count", "8", "8",
              "late-mask", mask=None),
-    Scenario("broken driver", "?=count", "error 803", "error 803", "runtime-error", error=803),
+    Scenario("broken driver", "?=count", "error 803", "error 803", "runtime-error",
+             env={"FAKE_ERROR": 803}),
 )
 def test_the_driver_gets_the_mask_that_was_meant(cudart, scenario):
-    scenario.check(*cudart)
+    scenario.check(cudart)
 
 
 @scenarios(
@@ -94,7 +98,7 @@ def test_the_driver_gets_the_mask_that_was_meant(cudart, scenario):
     Scenario("no error invented", "set:1 pthread [ alloc ?=peek-error ]", "0"),
 )
 def test_a_thread_lands_on_the_chosen_device(cudart, scenario):
-    scenario.check(*cudart)
+    scenario.check(cudart)
 
 
 @scenarios(
@@ -113,7 +117,7 @@ def test_a_thread_lands_on_the_chosen_device(cudart, scenario):
              "forked"),
 )
 def test_nothing_is_initialised_or_kept_that_the_program_did_not_ask_for(cudart, scenario):
-    scenario.check(*cudart)
+    scenario.check(cudart)
 
 
 @scenarios(
@@ -135,7 +139,7 @@ def test_nothing_is_initialised_or_kept_that_the_program_did_not_ask_for(cudart,
              findings=None, **DEAF_COPY),
 )
 def test_cudart_over_the_driver_is_renumbered_once(cudart, scenario):
-    scenario.check(*cudart)
+    scenario.check(cudart)
 
 
 # Real cudart fails with error 103 if its driver's answers have been translated.
@@ -147,7 +151,7 @@ def test_cudart_over_the_driver_is_renumbered_once(cudart, scenario):
     Scenario("always keeps order", "?=devices ?=cu-devices", "6,4 | 6,4", mask="6,4", env=ALWAYS),
 )
 def test_nothing_is_translated_on_nvidias_driver(cudart, scenario):
-    scenario.check(*cudart)
+    scenario.check(cudart)
 
 
 @scenarios(
@@ -160,10 +164,10 @@ def test_nothing_is_translated_on_nvidias_driver(cudart, scenario):
     Scenario("strict, clean mask", "?=devices", "4,6", env=STRICT),
 )
 def test_a_refusal_fails_closed(cudart, scenario):
-    scenario.check(*cudart)
+    scenario.check(cudart)
 
 
-@pytest.mark.parametrize("job", [SHARED, STATIC], ids=["shared", "static"])
+@either_linkage
 @scenarios(
     Scenario("worker", "set:1 cudart:libcudart.so.12 ?=version pthread [ ?=alloc ]", "12000 | 4",
              "12000 | 6"),
@@ -176,27 +180,27 @@ def test_a_refusal_fails_closed(cudart, scenario):
              mask="1,2", env=ALWAYS),
 )
 def test_two_versions_of_cudart_share_one_mask_and_device(job, scenario):
-    scenario.check(job)
+    scenario.check(Cuda(job))
 # fmt: on
 
 
-@pytest.mark.parametrize("job", [SHARED, STATIC], ids=["shared", "static"])
+@either_linkage
 def test_get_device_under_an_index_creates_no_context(job):
-    Scenario("", "?=get ?=created ?=alloc", "0 | - | 4", "1 | - | 6", env=ON_DEVICE_1).check(job)
+    compare(
+        Cuda(job), "?=get ?=created ?=alloc", {CUDA: "4,6"} | ON_DEVICE_1, "0 | - | 4", "1 | - | 6"
+    )
 
 
-def test_a_physical_index_given_to_set_device_is_explained():
-    result = run_on_cuda([SHARED, "set:4", "last-error"], {"CUDA_VISIBLE_DEVICES": "4,6"}, True)
-    assert result.values == {"set": "error 101", "last-error": "101"}
-    assert "cudaSetDevice(4)" in result.finding("bad-ordinal")
-    assert "physical 4 is device 0" in result.finding("bad-ordinal")
+def test_a_physical_index_given_to_set_device_is_reported():
+    steps = "?=set:4 ?=last-error"
+    compare(Cuda(SHARED), steps, {CUDA: "4,6"}, "error 101 | 101", findings="bad-ordinal")
 
 
 @pytest.mark.skipif(SANITIZED, reason="the sanitizer needs a larger stack")
-@pytest.mark.parametrize("job", [SHARED, STATIC], ids=["shared", "static"])
+@either_linkage
 def test_the_first_call_fits_on_the_smallest_stack_even_with_a_finding(job):
     steps = "setenv:CUDA_VISIBLE_DEVICES=4-5 pthread:16 [ ?=alloc ]"
-    Scenario("", steps, "4", findings="mask-spelling", mask=None).check(job)
+    compare(Cuda(job), steps, {}, "4", findings="mask-spelling")
 
 
 @pytest.mark.slow

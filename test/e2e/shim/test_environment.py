@@ -7,6 +7,7 @@ import socket
 import pytest
 
 from e2e.launchers.jobs import PRINT_ENVIRONMENT, variables_of, visshim_run
+from e2e.launchers.recipes import write_program
 from support.harness import HIP_JOB, Hip, run
 from support.masks import CUDA, EVERY, HIP, ROCR
 
@@ -109,9 +110,7 @@ def test_nested_repairs_leave_one_note_for_each_variable():
 def test_a_shell_is_left_alone_and_so_a_pasted_fix_works(
     shell, typed, text, output, findings, tmp_path
 ):
-    script = tmp_path / "script"
-    script.write_text(f"#!/bin/sh\n{text}\n")
-    script.chmod(0o755)
+    script = write_program(tmp_path / "script", f"#!/bin/sh\n{text}\n")
     command = [script] if shell == "script" else [shell, "-c", text]
     result = Hip.from_debian().run(command, {CUDA: typed, "JOB": f"{HIP_JOB} devices"}, shim=True)
     assert (result.status, result.values, result.findings) == (0, output, findings)

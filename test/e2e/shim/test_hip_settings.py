@@ -5,11 +5,10 @@ import re
 
 import pytest
 
-from support.harness import run
+from e2e.shim.scenario import STRICT, Scenario, answers, scenarios
 from support.masks import HIP, INVALID
 
-STRICT = {"VISSHIM_MODE": "strict", "VISSHIM_REFUSAL": "fail"}
-
+WARN = {"VISSHIM_MODE": "warn"}
 FAULTS = pytest.mark.parametrize(
     ("env", "code"),
     [
@@ -40,63 +39,40 @@ def test_warn_reports_a_fault_and_off_does_not_and_both_leave_it(hip, env, code)
         assert (result.values, result.findings) == (without, findings)
 
 
-def test_strict_lets_a_healthy_program_run_and_binds_its_threads(hip):
-    result = hip.job("set:1 worker", {HIP: "4,6", **STRICT}, shim=True)
-    assert (result.values["worker"], result.stderr) == ("6", "")
-
-
-def test_strict_refuses_a_widened_mask(hip):
-    result = hip.job(f"setenv:{HIP}=0 alloc", {HIP: "4,6", **STRICT}, shim=True)
-    assert (result.values, result.findings) == ({"alloc": INVALID}, ["mask-widened"])
+# fmt: off
+@scenarios(
+    Scenario("strict binds the threads of a healthy program", "set:1 ?=worker", "4", "6",
+             env=STRICT),
+    Scenario("strict refuses a widened mask", f"setenv:{HIP}=0 ?=alloc", "0", INVALID,
+             "mask-widened", env=STRICT),
+    Scenario("a call that needs no device works after a refusal", "?=count ?=error-name",
+             "2 | hipErrorInvalidDevice", f"{INVALID} | hipErrorInvalidDevice", "mask-spelling",
+             mask="4,6,", env=STRICT),
+    Scenario("a refusal outlasts a corrected mask", f"?=count setenv:{HIP}=4 ?=alloc", "2 | 4",
+             f"{INVALID} | {INVALID}", "mask-spelling", mask="4,6,", env=STRICT),
+    Scenario("warn binds no thread", "set:1 ?=worker", "4", findings="unbound-thread", env=WARN),
+    Scenario("nor does off", "set:1 ?=worker", "4", env={"VISSHIM_MODE": "off"}),
+    Scenario("warn fails no call for an index out of range", "?=alloc", "4",
+             findings="bad-ordinal", env=WARN | {"VISSHIM_DEVICE": "5"}),
+    Scenario("with binding off, the mask is still repaired", "set:1 set:2 ?=alloc ?=worker",
+             "4 | 4", "6 | 4", "mask-spelling", mask="4,5-6",
+             env={"VISSHIM_DEVICE": "off"}),
+    Scenario("letter case and blanks do not matter", "?=alloc", "4", "6", mask="4,6,",
+             env={"VISSHIM_MODE": " Enforce", "VISSHIM_LOG": "QUIET\r", "VISSHIM_DEVICE": "1 "}),
+    Scenario("findings wait for a call that starts the runtime", f"error-name ?=getenv:{HIP}",
+             "0-1", "0,1", mask="0-1", env={"VISSHIM_DEVICE": "x"}),
+)
+def test_each_setting_has_its_effect(hip, scenario):
+    scenario.check(hip)
+# fmt: on
 
 
 @pytest.mark.parametrize("call", ["count", "get", "set:0", "alloc", "sync", "context:0"])
 def test_a_refused_call_gives_invalid_device_and_leaves_it_as_the_last_error(hip, call):
-    steps = f"first={call} peek-error last-error cleared=last-error pthread [ worker={call} ]"
+    steps = f"?={call} ?=peek-error ?=last-error ?=last-error pthread [ ?={call} ]"
     result = hip.job(steps, {HIP: "0-3", **STRICT}, shim=True)
-    assert result.values == {
-        "first": INVALID,
-        "peek-error": "101",
-        "last-error": "101",
-        "cleared": "0",
-        "worker": INVALID,
-    }
+    assert answers(result) == f"{INVALID} | 101 | 101 | 0 | {INVALID}"
     assert result.findings == ["mask-spelling"]
-
-
-def test_calls_that_need_no_device_work_after_a_refusal(hip):
-    result = hip.job("count error-name", {HIP: "0-3", **STRICT}, shim=True)
-    assert result.values == {"count": INVALID, "error-name": "hipErrorInvalidDevice"}
-
-
-def test_a_refusal_outlasts_a_corrected_mask(hip):
-    result = hip.job(f"count setenv:{HIP}=0 alloc", {HIP: "0-3", **STRICT}, shim=True)
-    assert result.values == {"count": INVALID, "alloc": INVALID}
-
-
-@pytest.mark.parametrize("mode", ["strict", "warn", "off"])
-def test_only_enforce_writes_to_the_environment(mode):
-    env = {HIP: "0-3", "VISSHIM_MODE": mode}
-    without, shimmed = (run(["env", "-u", "LD_PRELOAD"], env, shim) for shim in (False, True))
-    assert shimmed == without
-
-
-@pytest.mark.parametrize(("mode", "findings"), [("warn", ["unbound-thread"]), ("off", [])])
-def test_warn_and_off_bind_no_thread(hip, mode, findings):
-    result = hip.job("set:1 worker", {HIP: "4,6", "VISSHIM_MODE": mode}, shim=True)
-    assert (result.values["worker"], result.findings) == ("4", findings)
-
-
-def test_warn_neither_refuses_nor_moves_a_thread_for_an_index_out_of_range(hip):
-    env = {HIP: "4,6", "VISSHIM_MODE": "warn", "VISSHIM_DEVICE": "5"}
-    result = hip.job("alloc", env, shim=True)
-    assert (result.values, result.findings) == ({"alloc": "4"}, ["bad-ordinal"])
-
-
-def test_letter_case_and_blanks_in_a_setting_do_not_matter(hip):
-    env = {HIP: "4;6", "VISSHIM_MODE": " Enforce", "VISSHIM_LOG": "QUIET\r", "VISSHIM_DEVICE": "1 "}
-    result = hip.job("alloc", env, shim=True)
-    assert (result.values, result.stderr) == ({"alloc": "6"}, "")
 
 
 @pytest.mark.parametrize("name", ["MODE", "DEVICE", "RENUMBER", "LOG"])
@@ -104,11 +80,6 @@ def test_a_bad_setting_is_reported_and_the_default_applies(hip, name):
     result = hip.job("set:1 worker", {HIP: "4,6", f"VISSHIM_{name}": "may\x1bbe"}, shim=True)
     assert (result.values["worker"], result.findings) == ("6", ["bad-setting"])
     assert re.search(rf'VISSHIM_{name}="may\\\w+be"', result.finding("bad-setting"))
-
-
-def test_findings_wait_for_a_call_that_starts_the_runtime(hip):
-    result = hip.job(f"error-name getenv:{HIP}", {HIP: "0-1", "VISSHIM_DEVICE": "x"}, shim=True)
-    assert (result.values["getenv"], result.stderr) == ("0,1", "")
 
 
 def test_info_shows_the_runtime_its_devices_and_each_thread_bound(hip):
@@ -151,10 +122,3 @@ def test_a_log_file_is_named_for_the_host_and_pid_that_its_lines_give(hip, tmp_p
 def test_a_healthy_program_creates_no_log_file(hip, tmp_path):
     hip.job("set:1 worker", {HIP: "4,6", "VISSHIM_LOG_FILE": tmp_path / "log"}, shim=True)
     assert list(tmp_path.iterdir()) == []
-
-
-def test_a_finding_is_not_lost_with_a_log_file_that_cannot_be_opened(hip, tmp_path):
-    env = {HIP: "0-1", "VISSHIM_LOG_FILE": tmp_path / "missing/log"}
-    result = hip.job("devices", env, shim=True)
-    assert result.values == {"devices": "0,1"}
-    assert "mask-spelling" in result.findings

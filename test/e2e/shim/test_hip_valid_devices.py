@@ -2,6 +2,7 @@
 
 import pytest
 
+from e2e.shim.scenario import compare
 from support.hip7 import Hip7
 
 pytestmark = pytest.mark.slow
@@ -20,8 +21,5 @@ pytestmark = pytest.mark.slow
     ],
 )
 def test_a_preference_holds_after_the_shim_has_bound_the_thread(worker, landing, renumber):
-    hip = Hip7.from_experimental()
     env = {"HIP_VISIBLE_DEVICES": "4,6,7", "VISSHIM_RENUMBER": renumber}
-    for shim in (False, True):
-        result = hip.job(f"set:1 pthread [ {worker} last=alloc ]", env, shim)
-        assert (result.values["last"], result.stderr) == (landing, "")
+    compare(Hip7.from_experimental(), f"set:1 pthread [ {worker} ?=alloc ]", env, landing)

@@ -127,20 +127,12 @@ def test_an_allocation_of_tiles_holds(visible, change, devices, codes):
     assert outcome(result) == (devices, codes)
 
 
+SLOW_DRIVERS = ["level_zero-22.43", "opencl-newest", "level_zero-newest", "level_zero-26.31"]
+
+
 @pytest.fixture(
     scope="module",
-    params=[
-        "opencl-22.43",
-        *(
-            pytest.param(name, marks=pytest.mark.slow)
-            for name in (
-                "level_zero-22.43",
-                "opencl-newest",
-                "level_zero-newest",
-                "level_zero-26.31",
-            )
-        ),
-    ],
+    params=["opencl-22.43", *(pytest.param(name, marks=pytest.mark.slow) for name in SLOW_DRIVERS)],
 )
 def driver(request):
     """A release of one of Intel's drivers, and the program that lists its devices."""
@@ -233,7 +225,5 @@ def test_a_driver_that_is_not_recognised_cannot_leave_the_allocation(tmp_path, c
     copy = tmp_path / "libze_other.so"
     copy.write_bytes(driver.read_bytes().replace(DRIVER.encode(), DRIVER.upper().encode()))
     job = ["env", f"ZE_ENABLE_ALT_DRIVERS={copy}", ZE_JOB, change]
-    assert outcome(CARDS.run([*visshim_run("--visible", "2,3"), *job])) == (
-        REFUSED,
-        "outside-allocation",
-    )
+    result = CARDS.run([*visshim_run("--visible", "2,3"), *job])
+    assert outcome(result) == (REFUSED, "outside-allocation")

@@ -1,220 +1,135 @@
 """Ascend's own rules: no default device, counted references, and masks that ascend."""
 
+from dataclasses import replace
+
 import pytest
 
+from e2e.shim.scenario import ALWAYS, ON_DEVICE_1, Scenario, compare, scenarios
 from fakes.standins import INTERFACES
 
-NAMES = ["ascend", "ascend-old", "ascend-rt"]
-MASK = {"ASCEND_RT_VISIBLE_DEVICES": "4,6"}
+ACL = INTERFACES["ascend"]
+MASK = {ACL.variable: "4,6"}
+ID_1 = {"ASCEND_DEVICE_ID": "1"}
 NO_CONTEXT = "error 107002"
-WORKERS = "pthread [ worker=alloc ] " * 3
+NOT_SELECTED = "error 507033"
+WORKERS = "worker worker worker"
 
 
-@pytest.fixture(params=NAMES)
+@pytest.fixture(params=["ascend", "ascend-old", "ascend-rt"])
 def ascend(request):
     return INTERFACES[request.param]
 
 
 @pytest.fixture(params=["auto", "always"])
-def env(request):
-    return MASK | {"VISSHIM_RENUMBER": request.param}
+def renumber(request):
+    return {"VISSHIM_RENUMBER": request.param}
 
 
-def test_with_no_device_selected_a_thread_still_has_none(ascend, env):
-    steps = "count get alloc pthread [ worker=alloc ] references:4"
-    result = ascend.job(steps, env, shim=True)
-    assert result.values == ascend.job(steps, env).values
-    assert (result.values["worker"], result.values["references"]) == (NO_CONTEXT, "0")
-
-
-def test_ascend_device_id_is_the_logical_device_of_a_thread_that_selects_none(ascend, env):
-    steps, env = "main=alloc pthread [ worker=alloc ]", env | {"ASCEND_DEVICE_ID": "1"}
-    for shim, landing in ((False, NO_CONTEXT), (True, "6")):
-        result = ascend.job(steps, env, shim)
-        assert (result.values, result.stderr) == ({"main": landing, "worker": landing}, "")
-
-
-def test_a_selection_outranks_ascend_device_id(ascend):
-    result = ascend.job(
-        "set:0 pthread [ worker=alloc ]", MASK | {"ASCEND_DEVICE_ID": "1"}, shim=True
-    )
-    assert result.values["worker"] == "4"
-
-
-@pytest.mark.parametrize("reset", ["reset", "force-reset"])
-def test_no_hidden_reference_outlives_the_programs_reset(ascend, env, reset):
-    result = ascend.job(f"set:1 {WORKERS} done={reset}:1 references:6", env, shim=True)
-    assert result.values == {"set": "ok", "worker": "6", "done": "ok", "references": "0"}
-
-
-def test_the_device_lives_until_the_last_of_the_programs_own_references_is_dropped(ascend, env):
-    steps = f"set:1 set:1 {WORKERS} reset:1 between=alloc reset:1 references:6"
-    values = ascend.job(steps, env, shim=True).values
-    assert (values["between"], values["reset"], values["references"]) == ("6", "ok", "0")
-
-
-def test_a_reset_on_another_thread_counts_too(ascend, env):
-    values = ascend.job("set:1 pthread [ alloc reset:1 ] references:6", env, shim=True).values
-    assert values == {"set": "ok", "alloc": "6", "reset": "ok", "references": "0"}
-
-
-def test_a_reset_through_the_other_layer_counts_too(env):
-    steps = f"set:1 {WORKERS} reset=call:rtDeviceReset(1) references:6"
-    values = INTERFACES["ascend"].job(steps, env, shim=True).values
-    assert (values["reset"], values["references"]) == ("ok", "0")
-
-
-def test_a_reset_drops_only_that_devices_references(ascend, env):
-    steps = "set:1 pthread [ alloc set:0 reset:0 ] other=references:4 main=alloc"
-    values = ascend.job(steps, env, shim=True).values
-    assert (values["other"], values["main"]) == ("0", "6")
-
-
-def test_a_call_after_the_reset_does_not_bring_the_device_back(ascend, env):
-    steps = f"set:1 {WORKERS} reset:1 main=alloc pthread [ late=alloc ] references:6"
-    for shim in (False, True):
-        values = ascend.job(steps, env, shim).values
-        assert (values["main"], values["late"]) == (NO_CONTEXT, NO_CONTEXT)
-        assert values["references"] == "0"
-
-
-@pytest.mark.parametrize("preset", ["ASCEND_DEVICE_ID", "VISSHIM_DEVICE"])
-def test_a_variable_does_not_bind_the_thread_that_selected_and_reset_again(ascend, preset):
-    steps = f"set:1 {WORKERS} reset:1 main=alloc references:6"
-    for shim in (False, True):
-        values = ascend.job(steps, MASK | {preset: "1"}, shim).values
-        assert (values["main"], values["references"]) == (NO_CONTEXT, "0")
-
-
-def test_a_device_that_was_reset_is_no_longer_selected(ascend, env):
-    result = ascend.job("set:1 reset:1 set:0 pthread [ worker=alloc ]", env, shim=True)
-    assert (result.values["worker"], result.stderr) == ("4", "")
-
-
-def test_a_device_that_is_selected_again_binds_workers_again(ascend, env):
-    steps = f"set:1 {WORKERS} reset:1 set:1 pthread [ again=alloc ] reset:1 references:6"
-    values = ascend.job(steps, env, shim=True).values
-    assert (values["again"], values["references"]) == ("6", "0")
-
-
-def test_a_worker_that_outlives_a_reset_is_bound_to_the_device_that_is_selected_again(ascend, env):
-    steps = "set:1 pthread [ alloc pthread [ reset:1 set:1 ] again=alloc ] reset:1 references:6"
-    values = ascend.job(steps, env, shim=True).values
-    assert (values["again"], values["references"]) == ("6", "0")
-
-
-def test_a_device_that_only_visshim_selected_is_freed_by_one_reset(ascend, env):
-    steps = f"alloc {WORKERS} reset:1 references:6"
-    values = ascend.job(steps, env | {"ASCEND_DEVICE_ID": "1"}, shim=True).values
-    assert values == {"alloc": "6", "worker": "6", "reset": "ok", "references": "0"}
-
-
-def test_one_reset_too_many_fails_as_it_would_without_the_shim(ascend, env):
-    steps = f"set:1 {WORKERS} reset:1 extra=reset:1"
-    extra = ascend.job(steps, env).values["extra"]
-    assert extra.startswith("error")
-    assert ascend.job(steps, env, shim=True).values["extra"] == extra
-
-
-@pytest.mark.parametrize(
-    "steps",
-    [
-        "set:1 pthread [ context:0 worker=alloc ]",
-        "context:0 set:1 pthread [ set-context worker=alloc ]",
-    ],
-    ids=["created", "handed over"],
+# fmt: off
+@scenarios(
+    Scenario("with none selected it has none", "count ?=get ?=alloc ?=worker ?=references:4",
+             f"{NO_CONTEXT} | {NO_CONTEXT} | {NO_CONTEXT} | 0"),
+    Scenario("ASCEND_DEVICE_ID is its logical device", "?=alloc ?=worker",
+             f"{NO_CONTEXT} | {NO_CONTEXT}", "6 | 6", env=ID_1),
+    Scenario("a selection outranks that", "set:0 ?=worker", NO_CONTEXT, "4", env=ID_1),
+    # Before CANN 8.3, torch_npu selects its own device only if get-device fails.
+    Scenario("that does not answer get-device", "?=get set:1 ?=alloc", f"{NO_CONTEXT} | 6",
+             env={"ASCEND_DEVICE_ID": "0"}),
+    Scenario("a context that main created selects", "context:1 ?=worker", NO_CONTEXT, "6"),
+    Scenario("a context that it created stays", "set:1 pthread [ context:0 ?=alloc ]", "4"),
+    Scenario("one that it was handed stays", "context:0 set:1 pthread [ set-context ?=alloc ]",
+             "4"),
+    Scenario("a device that was reset is not selected", "set:1 reset:1 set:0 ?=worker",
+             NO_CONTEXT, "4"),
 )
-def test_a_threads_own_context_is_not_displaced(ascend, env, steps):
-    result = ascend.job(steps, env, shim=True)
-    assert (result.values["worker"], result.stderr) == ("4", "")
+def test_a_thread_gets_a_device_only_if_one_was_chosen(ascend, renumber, scenario):
+    scenario.check(ascend, renumber)
 
 
-def test_a_context_that_main_created_selects_its_device(ascend, env):
-    steps = "context:1 pthread [ worker=alloc ]"
-    for shim, landing in ((False, NO_CONTEXT), (True, "6")):
-        assert ascend.job(steps, env, shim).values["worker"] == landing
+@scenarios(
+    Scenario("a reset", f"set:1 {WORKERS} ?=worker ?=reset:1 ?=references:6",
+             f"{NO_CONTEXT} | ok | 0", "6 | ok | 0"),
+    Scenario("a forced reset", f"set:1 {WORKERS} ?=worker ?=force-reset:1 ?=references:6",
+             f"{NO_CONTEXT} | ok | 0", "6 | ok | 0"),
+    Scenario("two selections need two resets",
+             f"set:1 set:1 {WORKERS} reset:1 ?=alloc ?=reset:1 ?=references:6", "6 | ok | 0"),
+    Scenario("a reset on another thread", "set:1 pthread [ ?=alloc ?=reset:1 ] ?=references:6",
+             f"{NO_CONTEXT} | ok | 0", "6 | ok | 0"),
+    Scenario("a reset of another device",
+             "set:1 pthread [ alloc set:0 reset:0 ] ?=references:4 ?=alloc", "0 | 6"),
+    Scenario("a call after the reset", f"set:1 {WORKERS} reset:1 ?=alloc ?=worker ?=references:6",
+             f"{NO_CONTEXT} | {NO_CONTEXT} | 0"),
+    Scenario("the same under ASCEND_DEVICE_ID", f"set:1 {WORKERS} reset:1 ?=alloc ?=references:6",
+             f"{NO_CONTEXT} | 0", env=ID_1),
+    Scenario("the same under VISSHIM_DEVICE", f"set:1 {WORKERS} reset:1 ?=alloc ?=references:6",
+             f"{NO_CONTEXT} | 0", env=ON_DEVICE_1),
+    Scenario("selected again", f"set:1 {WORKERS} reset:1 set:1 ?=worker reset:1 ?=references:6",
+             f"{NO_CONTEXT} | 0", "6 | 0"),
+    Scenario("selected again while a worker lives",
+             "set:1 pthread [ alloc pthread [ reset:1 set:1 ] ?=alloc ] reset:1 ?=references:6",
+             f"{NO_CONTEXT} | 0", "6 | 0"),
+    Scenario("selected by visshim alone", f"?=alloc {WORKERS} ?=worker ?=reset:1 ?=references:6",
+             f"{NO_CONTEXT} | {NO_CONTEXT} | {NOT_SELECTED} | 0", "6 | 6 | ok | 0", env=ID_1),
+    Scenario("one reset too many", f"set:1 {WORKERS} reset:1 ?=reset:1", NOT_SELECTED),
+)
+def test_no_reference_of_the_shim_outlives_the_programs_own(ascend, renumber, scenario):
+    scenario.check(ascend, renumber)
+
+
+@scenarios(
+    Scenario("a reset in the lower layer",
+             f"set:1 {WORKERS} ?=call:rtDeviceReset(1) ?=references:6", "ok | 0"),
+    Scenario("get-device takes no reference, and the lower layer is still bound",
+             "set:1 pthread [ ?=get ?=references:6 ?=call:rtMalloc(@,16) ]",
+             f"{NO_CONTEXT} | 1 | {NO_CONTEXT}", "1 | 1 | 6"),
+    Scenario("a device that is opened without its daemon",
+             f"call:aclrtSetDeviceWithoutTsdVXX(1) {WORKERS} ?=worker "
+             "call:aclrtResetDeviceWithoutTsdVXX(1) ?=references:6", f"{NO_CONTEXT} | 0", "6 | 0"),
+)
+def test_every_function_of_both_layers_shares_one_count_of_references(renumber, scenario):
+    scenario.check(ACL, renumber)
+
+
+@scenarios(
+    Scenario("a worker", "set:1 pthread [ ?=alloc ]", "4", "6"),
+    Scenario("a worker that asks", "set:1 pthread [ ?=get ?=alloc ] ?=references:4", "0 | 4 | 1",
+             "1 | 6 | 0"),
+    Scenario("a rank", "?=get ?=alloc", "0 | 4", "1 | 6",
+             env={"VISSHIM_DEVICE": "rank", "LOCAL_RANK": "1"}),
+    Scenario("an index", "get pthread [ ?=get ?=alloc ]", "0 | 4", "1 | 6", env=ON_DEVICE_1),
+    Scenario("nothing selected", "pthread [ ?=get ?=alloc ]", "0 | 4"),
+    Scenario("a worker's own selection", "set:1 pthread [ set:0 ?=alloc ]", "4"),
+    Scenario("ASCEND_DEVICE_ID", "?=get ?=alloc", "0 | 4", env=ID_1),
+)
+def test_a_default_device_is_no_selection(renumber, scenario, tmp_path):
+    """torch_npu names one in the file that it gives to aclInit, from CANN 8.3 on."""
+    (tmp_path / "acl.json").write_text('{"defaultDevice":{"default_device":"0"}}')
+    steps = f"call:aclInit({tmp_path}/acl.json) {scenario.steps}"
+    replace(scenario, steps=steps).check(ACL, renumber)
+# fmt: on
 
 
 def test_a_worker_that_only_runs_a_model_is_bound():
-    steps = "set:1 pthread [ worker=call:aclmdlExecute(1,0,@) ]"
-    for shim, landing in ((False, NO_CONTEXT), (True, "6")):
-        assert INTERFACES["ascend-old"].job(steps, MASK, shim).values["worker"] == landing
-
-
-def test_asking_for_its_device_takes_no_reference_and_still_binds_the_lower_layer(env):
-    steps = "set:1 pthread [ get references:6 worker=call:rtMalloc(@,16) ]"
-    values = INTERFACES["ascend"].job(steps, env, shim=True).values
-    assert values == {"set": "ok", "get": "1", "references": "1", "worker": "6"}
+    steps = "set:1 pthread [ ?=call:aclmdlExecute(1,0,@) ]"
+    compare(INTERFACES["ascend-old"], steps, MASK, NO_CONTEXT, "6")
 
 
 @pytest.mark.parametrize("name", ["ascend", "ascend-old"])
 def test_the_programs_initialisation_is_the_first(name):
-    result = INTERFACES[name].job("count init second=init set:1 pthread [ alloc ]", MASK, shim=True)
-    assert (result.values["init"], result.values["second"]) == ("ok", "error 100002")
-    assert (result.values["alloc"], result.stderr) == ("6", "")
+    steps, inits = "count ?=init ?=init set:1 ?=worker", "ok | error 100002"
+    compare(INTERFACES[name], steps, MASK, f"{inits} | {NO_CONTEXT}", f"{inits} | 6")
 
 
-def test_a_descending_mask_keeps_the_runtimes_error_and_gets_the_sorted_list(ascend):
-    for shim, findings in ((False, []), (True, ["mask-order"])):
-        result = ascend.job("count", {ascend.variable: "6,4"}, shim)
-        assert (result.values, result.findings) == ({"count": "error 207004"}, findings)
-    assert f"export {ascend.variable}=4,6" in result.finding("mask-order")
+def test_a_descending_mask_keeps_the_runtimes_error(ascend):
+    compare(ascend, "?=count", {ascend.variable: "6,4"}, "error 207004", findings="mask-order")
 
 
 @pytest.mark.parametrize(("typed", "count"), [("0-3", "4"), ("1, 2", "2")])
 def test_a_mask_that_the_runtime_would_silently_cut_to_one_device_is_read_whole(typed, count):
-    acl = INTERFACES["ascend"]
-    for shim, expected in ((False, "1"), (True, count)):
-        assert acl.job("count", {acl.variable: typed}, shim).values == {"count": expected}
-
-
-@pytest.fixture
-def default_device(tmp_path):
-    """The step with which torch_npu starts from CANN 8.3 on."""
-    (tmp_path / "acl.json").write_text('{"defaultDevice":{"default_device":"0"}}')
-    return f"init=call:aclInit({tmp_path}/acl.json)"
-
-
-@pytest.mark.parametrize(
-    ("steps", "setting", "without", "landing"),
-    [
-        ("set:1 pthread [ alloc ]", {}, "4", "6"),
-        ("set:1 pthread [ get alloc ]", {}, "4", "6"),
-        ("get alloc", {"VISSHIM_DEVICE": "rank", "LOCAL_RANK": "1"}, "4", "6"),
-        ("get pthread [ get alloc ]", {"VISSHIM_DEVICE": "1"}, "4", "6"),
-        ("pthread [ get alloc ]", {}, "4", "4"),
-        ("set:1 pthread [ set:0 alloc ]", {}, "4", "4"),
-        ("get alloc", {"ASCEND_DEVICE_ID": "1"}, "4", "4"),
-    ],
-)
-def test_a_default_device_is_no_selection(env, default_device, steps, setting, without, landing):
-    for shim, physical in ((False, without), (True, landing)):
-        result = INTERFACES["ascend"].job(f"{default_device} {steps}", env | setting, shim)
-        assert (result.values["alloc"], result.stderr) == (physical, "")
-        assert "get" not in steps or result.values["get"] == {"4": "0", "6": "1"}[physical]
-
-
-def test_a_bound_worker_does_not_open_the_default_device(env, default_device):
-    steps = f"{default_device} set:1 pthread [ get alloc ] references:4"
-    for shim, references in ((False, "1"), (True, "0")):
-        assert INTERFACES["ascend"].job(steps, env, shim).values["references"] == references
-
-
-def test_ascend_device_id_does_not_answer_get_device(ascend, env):
-    """Before CANN 8.3, torch_npu selects its own device only if that call fails."""
-    result = ascend.job("get set:1 alloc", env | {"ASCEND_DEVICE_ID": "0"}, shim=True)
-    assert result.values == {"get": NO_CONTEXT, "set": "ok", "alloc": "6"}
+    compare(ACL, "?=count", {ACL.variable: typed}, "1", count, "mask-spelling")
 
 
 @pytest.mark.parametrize(("mask", "devices"), [("4,6", "4,6"), ("1,2", "1,2"), ("1-3", "1,2,3")])
 def test_the_chips_library_does_not_apply_a_hidden_mask_again(mask, devices):
-    env = {"VISSHIM_RENUMBER": "always"}
-    steps = f"setenv:ASCEND_RT_VISIBLE_DEVICES={mask} devices"
-    assert INTERFACES["ascend"].job(steps, env, shim=True).values["devices"] == devices
-
-
-def test_opening_a_device_without_its_daemon_selects_it(env):
-    steps = f"""call:aclrtSetDeviceWithoutTsdVXX(1) {WORKERS}
-        call:aclrtResetDeviceWithoutTsdVXX(1) references:6"""
-    values = INTERFACES["ascend"].job(steps, env, shim=True).values
-    assert (values["worker"], values["references"]) == ("6", "0")
+    steps = f"setenv:{ACL.variable}={mask} devices"
+    assert ACL.job(steps, ALWAYS, shim=True).values["devices"] == devices

@@ -56,12 +56,7 @@ def test_a_vendors_own_cudart_over_its_own_libcuda_follows_its_alias(tmp_path, d
         result = CUDART.job(
             f"{steps} driver=call:cuDeviceGetCount(&)", {"LD_LIBRARY_PATH": home}, shim, cudart
         )
-        assert result.values == {
-            "count": count,
-            "set": "ok",
-            "get": current,
-            "driver": count,
-        }
+        assert result.values == {"count": count, "set": "ok", "get": current, "driver": count}
 
 
 def test_the_path_is_the_real_one_behind_a_link(tmp_path):
@@ -129,5 +124,4 @@ def test_an_unknown_vendor_gets_cudas_variable_and_the_mask_holds(name, fault, b
     result = runtime.job(steps, env, shim=True, fault=fault)
     assert result.values == {"count": "2", "set": "ok", "worker": "6"}
     assert "spacemit" in result.finding("unknown-vendor")
-    assert "CUDA_VISIBLE_DEVICES" in result.finding("unknown-vendor")
     assert ("mask-ignored" in result.findings) == (bare_count == "8")

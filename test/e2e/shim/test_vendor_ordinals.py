@@ -2,6 +2,7 @@
 
 import pytest
 
+from e2e.shim.scenario import ALWAYS, compare
 from fakes.standins import STANDINS
 
 DEVICE_1 = 1 << 32 | 1  # A location, as it fills a register: its type, then its ordinal.
@@ -20,7 +21,4 @@ MODEL = "call:rtSetDeviceIdByGeModelIdx(7,1)"
 )
 def test_an_ordinal_means_the_same_device_when_visshim_renumbers(vendor, steps, answer):
     standin = STANDINS[vendor]
-    env = {standin.variable: "4,6", "VISSHIM_RENUMBER": "always"}
-    for shim in (False, True):
-        result = standin.job(steps, env, shim)
-        assert (result.values["?"], result.stderr) == (answer, "")
+    compare(standin, steps, {standin.variable: "4,6"} | ALWAYS, answer)

@@ -2,6 +2,7 @@
 
 import pytest
 
+from e2e.shim.scenario import ON_DEVICE_1, compare
 from fakes.standins import INTERFACES, STANDINS
 
 every_interface = pytest.mark.parametrize("runtime", INTERFACES.values(), ids=INTERFACES)
@@ -30,34 +31,26 @@ def test_a_worker_stays_inside_a_mask_that_the_runtime_ignores(runtime):
 
 @every_interface
 def test_a_threads_own_selection_wins(runtime):
-    steps = "set:1 pthread [ set:0 worker=alloc ] main=alloc"
-    values = runtime.job(steps, {runtime.variable: "4,6"}, shim=True).values
-    assert (values["worker"], values["main"]) == ("4", "6")
+    steps = "set:1 pthread [ set:0 ?=alloc ] ?=alloc"
+    compare(runtime, steps, {runtime.variable: "4,6"}, "4 | 6")
 
 
 @every_interface
 def test_an_index_binds_every_thread(runtime):
-    steps, env = "main=alloc pthread [ worker=alloc ]", {runtime.variable: "4,6"}
-    for shim, landing in ((False, unbound(runtime, "4")), (True, "6")):
-        result = runtime.job(steps, env | {"VISSHIM_DEVICE": "1"}, shim)
-        assert result.values == {"main": landing, "worker": landing}
+    env, without = {runtime.variable: "4,6"} | ON_DEVICE_1, unbound(runtime, "4")
+    compare(runtime, "?=alloc ?=worker", env, f"{without} | {without}", "6 | 6")
 
 
 @every_interface
 def test_with_several_devices_selected_a_worker_is_reported_and_not_moved(runtime):
-    steps = "set:1 set:2 pthread [ worker=alloc ]"
-    result = runtime.job(steps, {runtime.variable: "4,5,6"}, shim=True)
-    assert result.values["worker"] == unbound(runtime, "4")
-    assert result.findings == ["unbound-thread"]
-    assert f"called {runtime.function('alloc')} " in result.finding("unbound-thread")
+    steps, env = "set:1 set:2 ?=worker", {runtime.variable: "4,5,6"}
+    compare(runtime, steps, env, unbound(runtime, "4"), findings="unbound-thread")
 
 
 @pytest.mark.parametrize("runtime", STANDINS.values(), ids=STANDINS)
 def test_under_follow_a_worker_takes_the_main_threads_latest_device(runtime):
-    steps = "set:1 pthread [ one=alloc ] set:2 pthread [ other=alloc ]"
-    env = {runtime.variable: "4,5,6", "VISSHIM_DEVICE": "follow"}
-    result = runtime.job(steps, env, shim=True)
-    assert (result.values, result.stderr) == ({"set": "ok", "one": "5", "other": "6"}, "")
+    env, without = {runtime.variable: "4,5,6", "VISSHIM_DEVICE": "follow"}, unbound(runtime, "4")
+    compare(runtime, "set:1 ?=worker set:2 ?=worker", env, f"{without} | {without}", "5 | 6")
 
 
 LAYERS = [
@@ -103,5 +96,4 @@ def test_two_vendors_in_one_process_keep_their_own_masks_and_devices(one, other,
 
 def test_a_neighbours_variable_is_no_mistake():
     tops, cnrt = STANDINS["enflame"], STANDINS["cambricon"]
-    result = tops.job(f"load:{cnrt.library} count", {cnrt.variable: "4,6"}, shim=True)
-    assert (result.values, result.stderr) == ({"count": "8"}, "")
+    compare(tops, f"load:{cnrt.library} ?=count", {cnrt.variable: "4,6"}, "8")
