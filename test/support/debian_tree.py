@@ -14,7 +14,7 @@ from support.harness import CACHE, VISSHIM, cache_lock
 
 
 def _debian_mirror():
-    """The one that this machine's apt uses."""
+    """The Debian mirror that this machine's apt uses."""
     listing = ["apt-get", "indextargets", "--format", "$(REPO_URI)", "Label: Debian"]
     mirrors = subprocess.check_output(listing, text=True).split()
     if not mirrors:

@@ -26,8 +26,8 @@ VISSHIM = BUILD / "src/cli/visshim"
 SIMULATOR = BUILD / "test/fakes/sim/libsimgpu.so"
 HIP_JOB = BUILD / "test/job/hip-job"
 
-_CODES = re.findall(r'X\(\w+, "([^"]+)"', (ROOT / "src/core/findings/finding.h").read_text())
-_FINDING = re.compile(rf"^visshim(?:\[.*?\]|:)? ({'|'.join(_CODES)}): .*$", re.MULTILINE)
+CODES = re.findall(r'X\(\w+, "([^"]+)"', (ROOT / "src/core/findings/finding.h").read_text())
+_FINDING = re.compile(rf"^visshim(?:\[.*?\]|:)? ({'|'.join(CODES)}): .*$", re.MULTILINE)
 _VALUE_LINE = re.compile(r"^([^\s=]+)=(.*)$", re.MULTILINE)
 _SANITIZER_REPORT = re.compile(r"ERROR: \w+Sanitizer|:\d+:\d+: runtime error: ")
 _ASAN_OPTIONS = [

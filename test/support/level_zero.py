@@ -11,7 +11,7 @@ from support.harness import BUILD, SANITIZED, cache_lock, run
 SIMULATOR = BUILD / "test/fakes/i915/libsimi915.so"
 ZE_JOB = BUILD / "test/job/ze-job"
 CL_JOB = BUILD / "test/job/cl-job"
-# What detection looks for.
+# The files by which visshim detects an Intel GPU.
 INTEL_NODES = "/dev/dri /sys/bus/pci/drivers/i915"
 
 # A Data Center GPU Max. The simulator tells of no tiles, so the runtime's debug keys make them.
@@ -56,7 +56,7 @@ class LevelZero:
 
     @classmethod
     def newest(cls, tables_only=False, **settings):
-        """Debian unstable's drivers. `tables_only` leaves Level Zero's the exports of 26.31."""
+        """Debian unstable's drivers. With `tables_only`, Level Zero's exports as 26.31 does."""
         packages = ("intel-opencl-icd", "libze-intel-gpu1", "libze1")
         tree = DebianTree.install("intel-newest", "unstable", *packages)
         folder = _hide_all_but_tables(tree) if tables_only else None

@@ -5,18 +5,13 @@ import json
 import pytest
 
 from e2e.api import PROGRAMS, either_way, evaluate, machine, on_hip, on_standin
+from e2e.cli.doctoring import variables
 from fakes import cuda as cuda_standin
 from fakes.standins import STANDINS
 from support.harness import VISSHIM, run
 
 TOPS = STANDINS["enflame"]
 OVERVIEW = "overview(platform())"
-
-
-@either_way
-def test_a_refused_mask_is_an_error_and_not_a_machine_without_devices(hip, shim):
-    env = {"HIP_VISIBLE_DEVICES": "4, 6", "VISSHIM_MODE": "strict"}
-    assert on_hip(hip, OVERVIEW, env, shim) == ["EPERM", 101, ["mask-spelling"]]
 
 
 def test_real_hip_describes_a_device_by_a_uuid_that_a_mask_can_name(hip):
@@ -42,19 +37,6 @@ def test_the_cuda_driver_describes_its_devices(shim):
     env = cuda_standin.environment() | {"CUDA_VISIBLE_DEVICES": "[4, 6]"}
     described = [cuda_standin.name(6), cuda_standin.pci_address(6), cuda_standin.uuid(6)]
     assert evaluate(code, env, shim) == [*described, 1, "ENOENT"]
-
-
-@either_way
-@pytest.mark.parametrize(
-    ("switches", "mask", "expected"),
-    [
-        ({"fault": "ignore-mask"}, "6,4", [[6, 4], [6, 4], ["mask-ignored"]]),
-        ({"fault": "broken"}, "4,6", ["EIO", TOPS.broken, ["runtime-error"]]),
-        ({"devices": 0}, None, [[], [], []]),
-    ],
-)
-def test_a_faulty_runtime_is_told_from_one_without_devices(shim, switches, mask, expected):
-    assert on_standin(TOPS, OVERVIEW, {TOPS.variable: mask}, shim, **switches) == expected
 
 
 @either_way
@@ -86,29 +68,29 @@ def test_an_unknown_vendor_is_masked_by_cudas_variable(shim):
     assert evaluate('overview(platform("acme"))', env, shim) == expected
 
 
-def after_the_program_counted(then):
-    return f"""
-        CDLL(RUNTIME).topsGetDeviceCount(byref(c_int()))
-        {then}
-        overview(platform())
-    """
+COUNTS = "CDLL(RUNTIME).topsGetDeviceCount(byref(c_int()))"
 
 
-@either_way
-def test_a_runtime_that_the_program_started_is_not_renumbered_again(shim):
-    env = {TOPS.variable: "1,0", "VISSHIM_RENUMBER": "always"}
-    assert on_standin(TOPS, after_the_program_counted("pass"), env, shim) == [[1, 0], [1, 0], []]
+def sets(mask):
+    return f"os.environ[{TOPS.variable!r}] = {mask!r}"
 
 
 @either_way
 @pytest.mark.parametrize(
-    ("first", "later", "kept"),
-    [("4,5,6,7", "0,1", [4, 5, 6, 7]), ("4", "4,6", [4]), (None, "3", list(range(8)))],
+    ("text", "before", "expected"),
+    [
+        ("TOPS=4,6 & FAKE_FAULT=broken", [], ["EIO", TOPS.broken, ["runtime-error"]]),
+        ("FAKE_DEVICES=0", [], [[], [], []]),
+        ("TOPS=4,6", [sets("0,1")], [[0, 1], [0, 1], ["mask-widened"]]),
+        # The program has started the runtime, which must not be renumbered again.
+        ("TOPS=1,0 & VISSHIM_RENUMBER=always", [COUNTS], [[1, 0], [1, 0], []]),
+        ("TOPS=4,5,6,7", [COUNTS, sets("0,1")], [["ENODATA"] * 4, [4, 5, 6, 7], ["late-mask"]]),
+        ("TOPS=4", [COUNTS, sets("4,6")], [["ENODATA"], [4], ["late-mask"]]),
+        ("", [COUNTS, sets("3")], [["ENODATA"] * 8, list(range(8)), ["late-mask"]]),
+    ],
 )
-def test_a_mask_set_after_the_program_started_the_runtime_is_late(shim, first, later, kept):
-    code = after_the_program_counted(f"os.environ[{TOPS.variable!r}] = {later!r}")
-    expected = [["ENODATA"] * len(kept), kept, ["late-mask"]]
-    assert on_standin(TOPS, code, {TOPS.variable: first}, shim) == expected
+def test_the_devices_are_those_of_the_runtime_whatever_came_before(shim, text, before, expected):
+    assert on_standin(TOPS, "; ".join([*before, OVERVIEW]), variables(text), shim) == expected
 
 
 @either_way
@@ -126,17 +108,7 @@ def test_the_mask_may_change_until_the_first_count_and_no_longer(shim):
 
 
 @either_way
-def test_a_mask_wider_than_the_first_is_obeyed_and_reported(shim):
-    code = f'os.environ["TOPS_VISIBLE_DEVICES"] = "0,1"; {OVERVIEW}'
-    assert on_standin(TOPS, code, {TOPS.variable: "4,6"}, shim) == [
-        [0, 1],
-        [0, 1],
-        ["mask-widened"],
-    ]
-
-
-@either_way
-def test_a_child_forked_after_the_start_is_told_so(shim):
+def test_a_child_forked_after_the_start_gets_a_finding(shim):
     code = """
         opened = platform()
         before = codes(opened)
@@ -160,8 +132,7 @@ def test_a_child_forked_after_the_start_is_told_so(shim):
 def test_the_allocation_holds(shim, mask, expected):
     printed = run([VISSHIM, "env", "--vendor=enflame", "--visible=4,5", "--format=json"]).stdout
     env = json.loads(printed) | {"LD_PRELOAD": None}
-    code = f"os.environ[{TOPS.variable!r}] = {mask!r}; {OVERVIEW}"
-    assert on_standin(TOPS, code, env, shim) == expected
+    assert on_standin(TOPS, f"{sets(mask)}; {OVERVIEW}", env, shim) == expected
 
 
 @either_way
@@ -189,11 +160,8 @@ def in_company(*arguments, **env):
 
 
 def test_a_thread_counts_while_a_plugins_constructor_uses_the_api():
-    assert in_company("load", PROGRAMS / "libplugin.so") == {
-        "mask": "0",
-        "inner": "2",
-        "count": "2",
-    }
+    values = in_company("load", PROGRAMS / "libplugin.so")
+    assert values == {"mask": "0", "inner": "2", "count": "2"}
 
 
 @pytest.mark.slow

@@ -4,6 +4,8 @@ import pytest
 
 from e2e.api import evaluate, on_hip, on_standin
 from fakes.standins import STANDINS
+from support.level_zero import INTEL_NODES
+from support.masks import CUDA, HIP, ROCR
 
 TOPS = STANDINS["enflame"]
 
@@ -12,15 +14,22 @@ TOPS = STANDINS["enflame"]
     ("nodes", "env", "vendor"),
     [
         ("", {}, "cpu"),
-        ("", {"CUDA_VISIBLE_DEVICES": "0"}, "cpu"),
+        ("", {CUDA: "0"}, "cpu"),
         ("/dev/nvidiactl", {}, "nvidia"),
-        ("/dev/kfd", {"CUDA_VISIBLE_DEVICES": "0"}, "amd"),
+        ("/dev/kfd", {CUDA: "0"}, "amd"),
         ("/dev/kfd /dev/mkfd", {}, "hygon"),
-        ("/dev/kfd /dev/nvidiactl", {"HIP_VISIBLE_DEVICES": "0"}, "amd"),
+        ("/dev/kfd /dev/nvidiactl", {HIP: "0"}, "amd"),
         ("/dev/kfd /dev/nvidiactl", {}, "nvidia"),
         ("/dev/kfd /dev/davinci_manager", {"ASCEND_RT_VISIBLE_DEVICES": "0"}, "ascend"),
         ("/dev/kfd", {"VISSHIM_VENDOR": " Sunrise "}, "sunrise"),
         ("", {"VISSHIM_VENDOR": "acme"}, "unknown"),
+        (INTEL_NODES, {}, "intel"),
+        ("/sys/bus/pci/drivers/i915", {}, "cpu"),
+        # Intel's built-in graphics give way to another vendor's card, unless only they have a mask.
+        (f"{INTEL_NODES} /dev/nvidiactl", {}, "nvidia"),
+        (f"{INTEL_NODES} /dev/kfd", {}, "amd"),
+        (f"{INTEL_NODES} /dev/nvidiactl", {CUDA: "0", "ZE_AFFINITY_MASK": "0"}, "nvidia"),
+        (f"{INTEL_NODES} /dev/nvidiactl", {"ZE_AFFINITY_MASK": "0"}, "intel"),
     ],
 )
 def test_an_accelerator_is_known_by_its_nodes_or_the_setting(nodes, env, vendor):
@@ -51,7 +60,7 @@ def test_each_vendors_variables_are_listed():
     code = '{name: sum(rows(1, "vendor_variable", name), []) for name, in rows(1, "vendor_name")}'
     listed = evaluate(code)
     assert listed.keys() == STANDINS.keys() | {"amd", "intel", "nvidia"}
-    assert listed["amd"] == ["HIP_VISIBLE_DEVICES", "CUDA_VISIBLE_DEVICES"]
+    assert listed["amd"] == [HIP, CUDA]
     assert all(standin.variable in listed[vendor] for vendor, standin in STANDINS.items())
 
 
@@ -87,7 +96,7 @@ def test_a_mask_for_a_child_goes_to_every_alias():
         [variables("mask", *case) for case in cases]
     """
     assert evaluate(code) == [
-        {"HIP_VISIBLE_DEVICES": "2,3", "CUDA_VISIBLE_DEVICES": "2,3"},
+        {HIP: "2,3", CUDA: "2,3"},
         {"TOPS_VISIBLE_DEVICES": None},
         "EINVAL",
         "EINVAL",
@@ -97,9 +106,9 @@ def test_a_mask_for_a_child_goes_to_every_alias():
 @pytest.mark.parametrize(
     "env",
     [
-        {"HIP_VISIBLE_DEVICES": "4, 5, 6"},
-        {"ROCR_VISIBLE_DEVICES": "4,5,6", "CUDA_VISIBLE_DEVICES": "4,5,6"},
-        {"ROCR_VISIBLE_DEVICES": "6,5,4", "HIP_VISIBLE_DEVICES": "2,1,0"},
+        {HIP: "4, 5, 6"},
+        {ROCR: "4,5,6", CUDA: "4,5,6"},
+        {ROCR: "6,5,4", HIP: "2,1,0"},
     ],
 )
 def test_a_child_without_visshim_sees_the_devices_that_it_was_given(hip, env):

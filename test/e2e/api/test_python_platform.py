@@ -6,13 +6,15 @@ import textwrap
 import pytest
 
 from e2e.api import PACKAGE_PATH, evaluate, machine, on_hip, on_standin
+from e2e.cli.doctoring import variables
 from e2e.launchers.recipes import recipe
 from fakes.standins import STANDINS
 from support.harness import VISSHIM, run
+from support.masks import CUDA, HIP
 
 TOPS = STANDINS["enflame"]
 NOSET = "RAY_EXPERIMENTAL_NOSET_"
-CUDA, HIP, ASCEND = (f"{name}_VISIBLE_DEVICES" for name in ("CUDA", "HIP", "ASCEND_RT"))
+ASCEND = "ASCEND_RT_VISIBLE_DEVICES"
 INSECURE = "VLLM_ALLOW_INSECURE_SERIALIZATION"
 ATTRIBUTES = [
     "device_name",
@@ -91,15 +93,6 @@ def test_the_command_prints_a_table_for_people():
     assert "  RAY_CGRAPH_get_timeout=600" in lines
 
 
-@pytest.mark.parametrize(
-    ("flags", "words"), [(["--vendor", "nvidai"], "nvidia"), (["--all", "--vendor=amd"], "exclude")]
-)
-def test_the_command_refuses_bad_usage(flags, words):
-    result = run([VISSHIM, "platform", *flags])
-    assert (result.status, result.stdout) == (2, "")
-    assert words in result.stderr
-
-
 def test_importing_touches_neither_torch_nor_a_runtime(hip, tmp_path):
     code = """
         current_platform.get_custom_env_vars()
@@ -146,20 +139,14 @@ def test_only_some_custom_variables_yield_to_the_environment():
     assert custom["TORCH_EXTENSIONS_DIR"] == ""
 
 
-@pytest.mark.parametrize(
-    ("vendor", "ranks", "expected"),
-    [
-        ("nvidia", [2, "3"], {CUDA: "2,3", NOSET + CUDA: "1"}),
-        ("nvidia", [], {CUDA: "NoDevFiles", NOSET + CUDA: "1"}),
-    ],
-)
-def test_a_workers_variables_get_the_mask_and_rays_flags(vendor, ranks, expected):
+@pytest.mark.parametrize(("ranks", "mask"), [([2, "3"], "2,3"), ([], "NoDevFiles")])
+def test_a_workers_variables_get_the_mask_and_rays_flags(ranks, mask):
     code = f"""
         env = {{"KEPT": "1"}}
         type(current_platform).update_env_vars_for_visible_devices(env, {ranks!r})
         env
     """
-    assert on(vendor, code) == {"KEPT": "1"} | expected
+    assert on("nvidia", code) == {"KEPT": "1", CUDA: mask, NOSET + CUDA: "1"}
 
 
 def test_a_vllm_worker_gets_its_settings_and_its_mask():
@@ -172,18 +159,22 @@ def test_a_vllm_worker_gets_its_settings_and_its_mask():
 
 
 @pytest.mark.parametrize(
-    ("call", "kind", "words"),
+    ("text", "call", "kind", "words"),
     [
-        ("update, {}, [1, 0]", "ValueError", "'1,0'"),
-        ("update, {}, ['0', 'two']", "ValueError", "'0,two'"),
-        ("update, {}, [chr(0)]", "ValueError", "NUL"),
-        ("update, {}, [None]", "TypeError", "NoneType"),
-        ("platform_class, 'acme'", "ValueError", "acme"),
+        ("VISSHIM_VENDOR=ascend", "update, {}, [1, 0]", "ValueError", "'1,0'"),
+        ("VISSHIM_VENDOR=ascend", "update, {}, ['0', 'two']", "ValueError", "'0,two'"),
+        ("", "update, {}, [chr(0)]", "ValueError", "NUL"),
+        ("", "update, {}, [None]", "TypeError", "NoneType"),
+        ("", "platform_class, 'acme'", "ValueError", "acme"),
+        ("FAKE_FAULT=broken", "p.device_count", "VisshimError", "runtime-error: tops"),
+        ("TOPS=4,6", "p.set_device, 4", "VisshimError", "physical 4 is device 0 here"),
+        ("TOPS=4,6", "p.set_device, 2**32", "VisshimError", "no such index"),
+        ("VISSHIM_VENDOR=nvidia", "p.get_vllm_worker_class", "RuntimeError", "vLLM"),
     ],
 )
-def test_bad_input_raises_an_error_that_names_it(call, kind, words):
-    code = f"update = current_platform.update_env_vars_for_visible_devices; raised({call})"
-    raised, message = on("ascend", code)
+def test_a_failure_raises_an_error_that_names_its_cause(text, call, kind, words):
+    code = f"p = current_platform; update = p.update_env_vars_for_visible_devices; raised({call})"
+    raised, message = on("enflame", code, TOPS.environment() | variables(text))
     assert (raised, words in message) == (kind, True)
 
 
@@ -229,20 +220,6 @@ def test_the_manual_s_pool_is_on_the_second_gpu(hip, tmp_path):
 def test_bind_leaves_the_choice_to_a_preloaded_shim(hip):
     code = package(POOL + "    CDLL(HIP).hipSetDevice(1)\n    worker(initializer=bind)")
     assert on_hip(hip, code, {HIP: "4,6"}, shim=True) == 6
-
-
-@pytest.mark.parametrize(
-    ("call", "switches", "words"),
-    [
-        ("device_count", {"fault": "broken"}, "runtime-error: topsGetDeviceCount"),
-        ("set_device, 4", {}, "physical 4 is device 0 here"),
-        ("set_device, 2**32", {}, "no such index"),
-    ],
-)
-def test_a_failure_raises_with_its_findings(call, switches, words):
-    env = {"VISSHIM_VENDOR": "enflame", TOPS.variable: "4,6"}
-    kind, message = on_standin(TOPS, package(f"raised(current_platform.{call})"), env, **switches)
-    assert (kind, words in message) == ("VisshimError", True)
 
 
 def test_a_missing_runtime_is_a_finding_and_an_error():
@@ -313,8 +290,3 @@ def test_the_worker_class_is_that_of_the_vendors_backend(tmp_path, vendor, modul
     env = with_modules(tmp_path, WORKERS)
     code = 'getattr(current_platform.get_vllm_worker_class(), "__module__", None)'
     assert on(vendor, code, env) == module
-
-
-def test_a_missing_vllm_is_named():
-    kind, message = on("nvidia", "raised(current_platform.get_vllm_worker_class)")
-    assert (kind, "vLLM" in message) == ("RuntimeError", True)

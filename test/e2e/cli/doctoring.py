@@ -1,4 +1,4 @@
-"""Reads what `visshim doctor --json` and its kin print."""
+"""Reads what `visshim doctor --json` and `visshim inspect --json` print."""
 
 import json
 import os
@@ -39,7 +39,7 @@ def doctor(*arguments, env=None, **options):
 
 
 def machine(vendor, text="", **switches):
-    """The variables of `text`, and a stand-in that wins over any real device of the host."""
+    """The variables of `text`, and those that make visshim use the vendor's stand-in runtime."""
     return STANDINS[vendor].environment(**switches) | {"VISSHIM_VENDOR": vendor} | variables(text)
 
 

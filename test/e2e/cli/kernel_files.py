@@ -56,7 +56,7 @@ def kfd_process(pid, vram, queues=()):
 
 
 def nvidia(models=("NVIDIA L4",) * 3, sliced=None):
-    """The minors run against the PCI order."""
+    """The first GPU by PCI address has the last device node, so the two cannot be mixed up."""
     files = {"dev/nvidiactl": ""}
     for gpu, model in enumerate(models):
         address, minor = f"0000:{0x10 + gpu:02x}:00.0", len(models) - 1 - gpu
@@ -72,7 +72,7 @@ def nvidia(models=("NVIDIA L4",) * 3, sliced=None):
 
 
 def fdinfo(kernel, bus, work):
-    """Of a DRM client that has memory, and whose engines have run for `work` units."""
+    """The fdinfo file of a DRM client that has memory, and whose engines ran for `work` units."""
     memory = "drm-total-{0}:\t23992 KiB\ndrm-shared-{0}:\t0\ndrm-resident-{0}:\t23992 KiB\n"
     engines = (
         "drm-engine-render:\t0 ns\ndrm-engine-copy:\t0 ns\ndrm-engine-video:\t0 ns\n"

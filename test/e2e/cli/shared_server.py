@@ -16,7 +16,7 @@ from e2e.launchers.recipes import install
 from support.harness import HIP_JOB, SIMULATOR, Hip, environment, open_folder, run
 
 IS_ROOT = os.geteuid() == 0
-# Numbers with no account. They differ between test runs, which then cannot read each other's jobs.
+# User ids with no account. Each test run has its own, so it cannot read another run's jobs.
 USERS = [100_000 + os.getpid() * 4 + n for n in range(4)]
 PATIENCE = 60
 

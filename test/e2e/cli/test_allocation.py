@@ -11,17 +11,19 @@ from e2e.launchers.jobs import (
     PRINT_ENVIRONMENT,
     job_for,
     job_on_hip,
-    masks_of,
     seen,
     variables_of,
     visshim_run,
 )
-from fakes import cuda as cuda_standin
+from fakes.cuda import uuid
 from support.cuda_job import SHARED
-from support.harness import HIP_JOB, run
+from support.harness import HIP_JOB, assert_stopped, run
 from support.masks import CUDA, HIP, ROCR
 
 SLURM_STEP = {"SLURM_JOB_ID": "41", "SLURM_STEP_ID": "0", "SLURM_GPUS_ON_NODE": "2"}
+
+UUIDS = f"{uuid(4)},{uuid(6)}"
+REFUSED = (None, ["outside-allocation"])
 
 every_vendor = pytest.mark.parametrize("job", ALIASES, indirect=True)
 every_place = pytest.mark.parametrize("place", ["process", "child", "nested run"])
@@ -48,18 +50,37 @@ def allocated(job, command, *options):
     return job.run([*visshim_run("--visible", "4,5,6,7", *options), *command])
 
 
-def assert_refused(result):
-    assert (result.status, result.stdout) == (123, "")
-    assert "outside-allocation" in result.findings
+def outcome(result):
+    """The job's count and first device, or None if it was ended. Then its findings."""
+    if (result.status, result.stdout) == (123, ""):
+        return None, result.findings
+    assert len(result.stderr.splitlines()) == len(result.findings)
+    return seen(result), result.findings
 
 
 @every_vendor
 @every_place
-def test_a_mask_inside_the_allocation_holds_in_silence(job, place):
+def test_a_later_mask_is_kept_counted_within_the_allocation_or_refused(job, place):
     pair, first = ("4,7", 4) if job.vendor == "ascend" else ("7,4", 7)
-    for mask, expected in [("5", (1, 5)), (pair, (2, first))]:
+    # The mask, the outcome, and the list that the fix offers.
+    for mask, expected, offered in [
+        ("5", ((1, 5), []), None),
+        (pair, ((2, first), []), None),
+        ("1,2", ((2, 5), ["mask-relative"]), "5,6"),
+        ("3,4", REFUSED, "4,5,6,7"),
+    ]:
         result = allocated(job, sets_mask(job, place, mask))
-        assert (seen(result), result.stderr) == (expected, "")
+        assert outcome(result) == expected, mask
+        assert not offered or re.search(f"[= ]{offered}  # ", result.stderr)
+
+
+@every_vendor
+@every_place
+def test_a_launcher_may_widen_again_after_narrowing(job, place):
+    narrow = ["env", f"{ALIASES[job.vendor][0]}=5"]
+    if place == "nested run":
+        narrow = visshim_run("--visible", "5")
+    assert outcome(allocated(job, [*narrow, *sets_mask(job, place, "4,5,6,7")])) == ((4, 4), [])
 
 
 @every_vendor
@@ -69,16 +90,6 @@ def test_no_device_is_inside_every_allocation(job, place):
     assert result.values["count"].split()[0] in ("0", "error")
     # The job selects device 0 whatever the count.
     assert result.findings == ["bad-ordinal"]
-
-
-@every_vendor
-@every_place
-def test_a_launcher_may_widen_again_after_narrowing(job, place):
-    narrow = ["env", f"{ALIASES[job.vendor][0]}=5"]
-    if place == "nested run":
-        narrow = visshim_run("--visible", "5")
-    result = allocated(job, [*narrow, *sets_mask(job, place, "4,5,6,7")])
-    assert (seen(result), result.stderr) == ((4, 4), "")
 
 
 @every_vendor
@@ -93,24 +104,6 @@ def test_a_removed_mask_gives_the_allocation(job, place, mask):
 
 
 @every_vendor
-@every_place
-def test_a_mask_of_small_numbers_is_counted_within_the_allocation(job, place):
-    result = allocated(job, sets_mask(job, place, "1,2"))
-    assert seen(result) == (2, 5)
-    assert result.findings == ["mask-relative"]
-    assert re.search("[= ]5,6  # ", result.finding("mask-relative"))
-
-
-@every_vendor
-@every_place
-def test_any_other_mask_outside_the_allocation_is_refused_with_the_likely_list(job, place):
-    result = allocated(job, sets_mask(job, place, "3,4"))
-    assert_refused(result)
-    fix = "[= ]4,5,6,7  # or .*lift the limit: unset VISSHIM_ALLOCATION$"
-    assert re.search(fix, result.finding("outside-allocation"))
-
-
-@every_vendor
 def test_without_visshim_an_overwritten_mask_lands_on_another_job_s_device(job):
     variable = ALIASES[job.vendor][0]
     assert seen(job.run(job.command({variable: "0,1"}), {variable: "4,5,6,7"})) == (2, 0)
@@ -120,7 +113,7 @@ def test_without_visshim_an_overwritten_mask_lands_on_another_job_s_device(job):
 def test_the_inherited_mask_is_the_allocation(job):
     variable = ALIASES[job.vendor][0]
     command = [*visshim_run(), *job.command({variable: "3,4"})]
-    assert_refused(job.run(command, {variable: "4-7"}))
+    assert_stopped(job.run(command, {variable: "4-7"}), 123, "outside-allocation")
 
 
 @every_place
@@ -129,7 +122,7 @@ def test_each_release_of_hip_keeps_to_the_allocation(hip, place):
     assert seen(allocated(job, sets_mask(job, place, "7,4"))) == (2, 7)
     assert seen(allocated(job, sets_mask(job, place, None))) == (4, 4)
     assert seen(allocated(job, sets_mask(job, place, "1,0"))) == (2, 5)
-    assert_refused(allocated(job, sets_mask(job, place, "3,4")))
+    assert outcome(allocated(job, sets_mask(job, place, "3,4"))) == REFUSED
 
 
 @pytest.mark.parametrize(
@@ -154,43 +147,41 @@ def test_on_amd_devices_are_compared_after_both_layers(hip, changes, devices):
     if devices:
         assert result.values == {"devices": devices, "set": "ok"}
     else:
-        assert_refused(result)
-
-
-@every_place
-@pytest.mark.parametrize("mode", ["enforce", "strict"])
-def test_a_uuid_is_compared_with_numbers_as_the_device_that_it_names(place, mode):
-    job = job_for("nvidia")
-    inside = allocated(job, sets_mask(job, place, cuda_standin.uuid(5)[:14]), "--mode", mode)
-    assert (seen(inside), inside.stderr) == ((1, 5), "")
-    assert_refused(allocated(job, sets_mask(job, place, cuda_standin.uuid(0)), "--mode", mode))
-
-
-def test_so_is_one_that_hsa_reads(hip):
-    job = job_on_hip(hip)
-    inside = allocated(job, job.command({ROCR: "GPU-" + "15" * 8}))
-    assert (seen(inside), inside.stderr) == ((1, 5), "")
-    assert_refused(allocated(job, job.command({ROCR: "GPU-" + "10" * 8})))
+        assert_stopped(result, 123, "outside-allocation")
 
 
 @every_place
 @pytest.mark.parametrize(
-    ("mask", "physical", "findings"),
-    [("6", 6, []), ("1", 6, ["mask-relative"]), ("5", None, ["outside-allocation"])],
+    ("granted", "mode", "mask", "expected"),
+    [
+        ("4,5,6,7", "enforce", uuid(5)[:14], ((1, 5), [])),
+        ("4,5,6,7", "strict", uuid(5)[:14], ((1, 5), [])),
+        ("4,5,6,7", "enforce", uuid(0), REFUSED),
+        ("4,5,6,7", "strict", uuid(0), REFUSED),
+        (UUIDS, "enforce", "6", ((1, 6), [])),
+        (UUIDS, "enforce", "1", ((1, 6), ["mask-relative"])),
+        (UUIDS, "enforce", "5", REFUSED),
+        (UUIDS, "enforce", uuid(6), ((1, 6), [])),
+        (UUIDS, "enforce", uuid(1), REFUSED),
+    ],
 )
-def test_a_number_is_compared_with_an_allocation_of_uuids(place, mask, physical, findings):
+def test_a_uuid_is_compared_as_the_device_that_it_names(place, granted, mode, mask, expected):
     job = job_for("nvidia")
-    granted = {CUDA: f"{cuda_standin.uuid(4)},{cuda_standin.uuid(6)}"}
-    result = job.run([*visshim_run(), *sets_mask(job, place, mask)], granted)
-    assert result.findings == findings
-    assert seen(result) == (1, physical) if physical else result.status == 123
+    command = [*visshim_run("--mode", mode), *sets_mask(job, place, mask)]
+    assert outcome(job.run(command, {CUDA: granted})) == expected
+
+
+def test_a_uuid_that_hsa_reads_is_compared_too(hip):
+    job = job_on_hip(hip)
+    assert outcome(allocated(job, job.command({ROCR: "GPU-" + "15" * 8}))) == ((1, 5), [])
+    assert outcome(allocated(job, job.command({ROCR: "GPU-" + "10" * 8}))) == REFUSED
 
 
 @pytest.mark.parametrize(
     ("steps", "findings"),
     [
         (f"setenv:{CUDA}=GPU-1", ["mask-out-of-range"]),
-        (f"setenv:{CUDA}= cu-init setenv:{CUDA}={cuda_standin.uuid(0)}", ["allocation-unchecked"]),
+        (f"setenv:{CUDA}= cu-init setenv:{CUDA}={uuid(0)}", ["allocation-unchecked"]),
     ],
     ids=["the beginning of several UUIDs", "after the driver has read a mask"],
 )
@@ -205,7 +196,7 @@ def test_the_child_that_lists_the_uuids_sends_no_signal_and_leaves_no_zombie():
     script = f"""if True:
         import ctypes, os, signal
         signal.signal(signal.SIGCHLD, lambda *_: print("signalled=yes"))
-        os.environ[{CUDA!r}] = {cuda_standin.uuid(5)!r}
+        os.environ[{CUDA!r}] = {uuid(5)!r}
         print(f"init={{ctypes.CDLL('libcuda.so.1').cuInit(0)}}")
         try:
             os.waitpid(-1, os.WNOHANG | 0x40000000)  # __WALL
@@ -217,7 +208,7 @@ def test_the_child_that_lists_the_uuids_sends_no_signal_and_leaves_no_zombie():
 
 
 def test_finding_out_a_uuid_leaves_the_start_of_the_driver_to_the_program():
-    steps = f"setenv:{CUDA}={cuda_standin.uuid(5)} cu-version before=initialised cu-init cu-devices"
+    steps = f"setenv:{CUDA}={uuid(5)} cu-version before=initialised cu-init cu-devices"
     result = allocated(job_for("nvidia"), [SHARED, *steps.split()])
     assert (result.values["before"], result.values["cu-devices"], result.stderr) == ("no", "5", "")
 
@@ -228,7 +219,7 @@ def test_finding_out_a_uuid_leaves_the_start_of_the_driver_to_the_program():
         ([*visshim_run("--visible", "6")], "0", 6),
         ([*visshim_run("--visible", "6")], "4", 4),
         ([*visshim_run("--visible", "6")], "1", None),
-        ([*visshim_run("--visible", cuda_standin.uuid(6))], "0", 6),
+        ([*visshim_run("--visible", uuid(6))], "0", 6),
         (["env", f"{CUDA}=7,6", *visshim_run()], "1", 6),
         (["env", f"{CUDA}=3", *visshim_run(), *visshim_run()], "0", 7),
         ([*visshim_run("--visible", "3,2"), *visshim_run("--visible", "1")], "0", 6),
@@ -253,25 +244,24 @@ def test_where_a_number_could_mean_two_devices_the_fix_is_relative_masks():
     job = job_for("nvidia")
     launch = visshim_run("--visible", "1,2")
     refused = job.run([*launch, *job.command({CUDA: "0"})])
-    assert_refused(refused)
+    assert outcome(refused) == REFUSED
     fix = refused.finding("outside-allocation").split("; ", 1)[1]
     assert "--relative" in fix
     fixed = job.run([*launch, "sh", "-c", f'{fix}\n"$@"', "-", *job.command({CUDA: "0"})])
     assert (seen(fixed), fixed.stderr) == ((1, 1), "")
 
 
+@pytest.mark.parametrize("launch", [[], visshim_run()], ids=["preloaded", "run"])
+def test_a_job_that_has_lost_its_mask_gets_a_finding(launch):
+    job = job_for("nvidia")
+    result = job.run([*launch, *job.command()], SLURM_STEP, shim=True)
+    assert outcome(result) == ((8, 0), ["grant-exceeded"])
+
+
 def test_a_job_without_a_stated_grant_is_not_held_to_the_first_mask_that_it_had():
     job = job_for("nvidia")
     command = ["sh", "-c", f'{CUDA}=1 "$@"', "-", *job.command()]
-    result = job.run(command, {"SLURM_JOB_ID": "7", CUDA: "0"}, shim=True)
-    assert (seen(result), result.stderr) == ((1, 1), "")
-
-
-@pytest.mark.parametrize("launch", [[], visshim_run()], ids=["preloaded", "run"])
-def test_a_job_that_has_lost_its_mask_is_told(launch):
-    job = job_for("nvidia")
-    result = job.run([*launch, *job.command()], SLURM_STEP, shim=True)
-    assert (seen(result), result.findings) == ((8, 0), ["grant-exceeded"])
+    assert outcome(job.run(command, {"SLURM_JOB_ID": "7", CUDA: "0"}, shim=True)) == ((1, 1), [])
 
 
 @pytest.mark.parametrize("granted", ["0,1", "2,3", "5"])
@@ -283,7 +273,7 @@ def test_an_amd_job_that_was_submitted_under_run_gets_what_its_scheduler_gives(h
 
 @pytest.mark.parametrize("vendor", ["amd", "ascend", "nvidia"])
 @pytest.mark.parametrize("mask", ["-1", ""])
-def test_a_program_that_hides_every_device_is_told_only_if_it_needs_one(vendor, mask):
+def test_a_program_that_hides_every_device_gets_a_finding_only_if_it_needs_one(vendor, mask):
     def findings(steps):
         job = job_for(vendor)
         steps = f"setenv:{ALIASES[vendor][0]}={mask} {steps}"
@@ -296,27 +286,18 @@ def test_a_program_that_hides_every_device_is_told_only_if_it_needs_one(vendor, 
 
 
 @every_place
-def test_uuids_are_checked_against_uuids(place):
-    job = job_for("nvidia")
-    outer = visshim_run("--visible", f"{cuda_standin.uuid(4)},{cuda_standin.uuid(5)}")
-    inside = job.run([*outer, *sets_mask(job, place, cuda_standin.uuid(5))])
-    assert (seen(inside), inside.stderr) == ((1, 5), "")
-    assert_refused(job.run([*outer, *sets_mask(job, place, cuda_standin.uuid(1))]))
-
-
-@every_place
-@pytest.mark.parametrize(("mode", "findings"), [("warn", {"outside-allocation"}), ("off", set())])
-def test_warn_and_off_refuse_nothing(place, mode, findings):
+@pytest.mark.parametrize(
+    ("change", "devices", "findings"),
+    [
+        ("VISSHIM_MODE=warn", (2, 3), {"outside-allocation"}),
+        ("VISSHIM_MODE=off", (2, 3), set()),
+        ("VISSHIM_LOG=quiet", None, {"outside-allocation"}),
+    ],
+)
+def test_a_mode_lifts_the_limit_and_quiet_hides_no_refusal(place, change, devices, findings):
     job = job_for("enflame")
-    result = allocated(job, sets_mask(job, place, "0,1"), "--mode", mode)
-    assert (seen(result), set(result.findings)) == ((2, 0), findings)
-
-
-@every_place
-def test_a_refusal_is_printed_even_under_quiet(place):
-    job = job_for("enflame")
-    result = allocated(job, ["env", "VISSHIM_LOG=quiet", *sets_mask(job, place, "3,4")])
-    assert_refused(result)
+    got, codes = outcome(allocated(job, ["env", change, *sets_mask(job, place, "3,4")]))
+    assert (got, set(codes)) == (devices, findings)
 
 
 @every_place
@@ -324,12 +305,6 @@ def test_unsetting_the_record_lifts_the_limit(place):
     job = job_for("enflame")
     result = allocated(job, ["env", "--unset=VISSHIM_ALLOCATION", *sets_mask(job, place, "0,1")])
     assert seen(result) == (2, 0)
-
-
-def test_a_nested_run_refuses_an_inherited_mask_outside_the_allocation():
-    job = job_for("enflame")
-    command = ["env", "TOPS_VISIBLE_DEVICES=3,4", *visshim_run(), *job.command()]
-    assert_refused(allocated(job, command))
 
 
 def test_a_record_for_another_vendor_is_extended_and_not_lost():
@@ -362,12 +337,11 @@ def test_the_record_is_void_elsewhere_and_a_run_there_replaces_it(move):
     job = job_for("enflame")
     here = launched(SLURM_STEP | {"TOPS_VISIBLE_DEVICES": "4,5"})
     here["TOPS_VISIBLE_DEVICES"] = "2,3"
-    assert_refused(job.run(job.command(), here))
+    assert outcome(job.run(job.command(), here)) == REFUSED
 
-    result = job.run(job.command(), move(here))
-    assert (seen(result), result.stderr) == ((2, 2), "")
+    assert outcome(job.run(job.command(), move(here))) == ((2, 2), [])
     command = [*visshim_run(), *job.command({"TOPS_VISIBLE_DEVICES": "4,5"})]
-    assert_refused(job.run(command, move(here)))
+    assert outcome(job.run(command, move(here))) == REFUSED
 
 
 @pytest.mark.parametrize("record", ["rubbish", "1;host=elsewhere;job=;TOPS_VISIBLE_DEVICES=4"])
@@ -389,13 +363,6 @@ def test_in_a_job_the_scheduler_s_mask_limits_the_first_run_too(hip, inherited):
     assert (narrowed.values, narrowed.stderr) == ({"devices": "3"}, "")
     assert launch("--visible", "all").values == {"devices": "2,3"}
     assert launch("--visible", "0,1", "--mode", "warn").values == {"devices": "0,1"}
-
-
-def test_outside_a_job_the_first_run_may_leave_an_inherited_mask_and_says_so():
-    command = [*visshim_run("--vendor", "enflame", "--visible", "0,1"), *PRINT_ENVIRONMENT]
-    result = run(command, {"TOPS_VISIBLE_DEVICES": "2,3"})
-    assert masks_of(variables_of(result)) == {"TOPS_VISIBLE_DEVICES": "0,1"}
-    assert result.findings == ["mask-widened"]
 
 
 def test_a_fix_does_not_unset_the_mask_that_run_wrote():

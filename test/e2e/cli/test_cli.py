@@ -1,14 +1,14 @@
 """What all commands share: help, suggestions, usage errors, man pages and completion."""
 
 import re
+import shlex
 import shutil
 
 import pytest
 
-from support.harness import BUILD, ROOT, VISSHIM, assert_stopped, run
+from support.harness import BUILD, CODES, ROOT, VISSHIM, assert_stopped, run
 
 COMMANDS = ["run", "env", "doctor", "list", "ps", "inspect", "platform"]
-CODES = re.findall(r'X\(\w+, "([a-z-]+)"', (ROOT / "src/core/findings/finding.h").read_text())
 PAGES = [source.stem for source in (ROOT / "docs/man").glob("*.scd")] + ["visshim-findings.7"]
 
 
@@ -143,16 +143,38 @@ def test_version_is_that_of_the_build(arguments):
         ("doctor --timeout nan", 2, "takes seconds"),
         ("list --timeout 0", 2, "takes seconds"),
         ("doctor job.sh now", 2, 'unexpected argument "now"'),
+        ("platform --vendor nvidai", 2, "nvidia"),
+        ("platform --all --vendor=amd", 2, "exclude"),
+        ("ps two", 2, "two"),
+        ("ps 0", 2, "0"),
+        ("ps ''", 2, '""'),
+        (f"ps {2**31 - 1}", 2, str(2**31 - 1)),
+        ("ps --devices 1", 2, "--devices"),
+        ("ps --vendor=amd", 2, "--devices"),
+        ("ps --devices --vendor=x", 2, '"x"'),
         ("inspect", 2, "FILE is missing"),
         ("inspect one two", 2, 'unexpected argument "two"'),
         ("doctor --\x1b[2J", 2, "--\\x1b[2J"),
         ("run --visibel 0 true", 125, "did you mean --visible?"),
         ("run", 125, "COMMAND is missing"),
+        ("run --", 125, "COMMAND is missing"),
+        ("run --visible -- true", 125, "--visible needs a value"),
+        ("run --mode lax true", 125, '--mode "lax"'),
+        ("run --mode '' true", 125, '--mode ""'),
+        ("run --device -1 true", 125, '--device "-1"'),
+        ("run --vendor '' true", 125, "--vendor needs a name"),
+        ("run --refusal abort true", 125, "fail or exit"),
+        ("run --expect -1 true", 125, "--expect takes a number"),
+        ("run --wait soon true", 125, "--wait takes seconds"),
+        (f"run --wait {'9' * 30} true", 125, "--wait takes seconds"),
         ("env --fromat sh", 125, "did you mean --format?"),
+        ("env --format jsno", 125, "did you mean json?"),
+        ("env --format yaml", 125, "use sh, env-file, json or slurm"),
+        ("env true", 125, "unexpected argument"),
     ],
 )
 def test_bad_usage_gets_one_line_of_advice(line, status, advice):
-    result = visshim(*line.split())
+    result = visshim(*shlex.split(line))
     assert_stopped(result, status, advice)
     assert result.stderr.count("\n") == 1
 

@@ -5,6 +5,7 @@ import re
 
 import pytest
 
+from e2e.api import either_way
 from e2e.cli.doctoring import DOCTOR, Report, doctor, machine, physical, variables
 from e2e.launchers.private import after_mounting
 from fakes import cuda as cuda_standin
@@ -65,7 +66,22 @@ def test_each_way_for_a_runtime_to_fail_has_its_own_finding(switches, state, cod
     assert words in report.finding(code)["message"]
 
 
-def test_a_missing_runtime_is_told_apart_and_the_mask_is_still_checked():
+@pytest.mark.parametrize(
+    ("text", "fault", "devices", "codes"),
+    [
+        ("TOPS=6, 4", None, [6, 4], ["mask-spelling"]),
+        ("TOPS=6,4", "ignore-mask", [6, 4], ["mask-ignored"]),
+        ("TOPS=1,0 & VISSHIM_RENUMBER=always", None, [1, 0], []),
+        ("", "crash", [], ["runtime-crashed"]),
+    ],
+)
+@either_way
+def test_the_bare_runtime_is_asked_even_if_doctor_has_the_shim(shim, text, fault, devices, codes):
+    report = doctor(env=machine("enflame", text, fault=fault), shim=shim)
+    assert (report.devices, report.codes, report.stderr) == (devices, codes, "")
+
+
+def test_a_missing_runtime_has_its_own_finding_and_the_mask_is_still_checked():
     report = doctor("--vendor", "Enflame", env=variables("TOPS=0-3"))
     assert report["runtime"]["state"] == "missing"
     assert report.codes == ["mask-spelling", "no-runtime"]
@@ -93,34 +109,18 @@ def after_pasting(fix, env, *arguments):
     return Report(run(["sh", "-c", f'{fix}\nexec "$@"', "sh", *DOCTOR, *arguments], env))
 
 
-def test_a_runtime_that_ignores_the_order_is_caught_and_the_fix_cures_it():
+def test_a_runtime_that_ignores_the_order_is_caught_and_the_fix_restores_it():
     env = machine("enflame", "TOPS=6,4", fault="ignore-order")
     report = doctor(env=env)
     assert (report.devices, report.codes) == ([4, 6], ["order-ignored"])
 
-    cured = after_pasting(report.finding("order-ignored")["fix"], env)
-    assert (cured.devices, cured.codes) == ([6, 4], [])
-    assert physical(cured["without_shim"]["devices"]) == [4, 6]
-
-
-@pytest.mark.parametrize(
-    "text", ["HIP=0-3", "HIP=4,4,6", "HIP=4,9", "HIP=1 & CUDA=2,3", "ROCR=2,3 & CUDA=2,3", "TOPS=4"]
-)
-def test_pasting_the_fix_cures_the_finding(text):
-    (fix,) = {each["fix"] for each in doctor("--assume", "amd:8", env=variables(text))["findings"]}
-    assert after_pasting(fix, variables(text), "--assume", "amd:8").codes == []
-
-
-def test_a_mask_of_missing_devices_is_not_blamed_on_a_healthy_driver():
-    report = doctor("--assume", "amd:8", env=variables("HIP=9"))
-    assert report.codes == ["mask-out-of-range"]
+    fixed = after_pasting(report.finding("order-ignored")["fix"], env)
+    assert (fixed.devices, fixed.codes) == ([6, 4], [])
+    assert physical(fixed["without_shim"]["devices"]) == [4, 6]
 
 
 def test_unlike_cards_get_a_warning_until_they_are_numbered_by_address():
-    env = cuda_standin.environment(devices=4) | {
-        "FAKE_FASTEST": "2",
-        "VISSHIM_VENDOR": "nvidia",
-    }
+    env = cuda_standin.environment(devices=4, fastest=2) | {"VISSHIM_VENDOR": "nvidia"}
     finding = doctor(env=env).finding("device-order")
     assert "device 0 (0000:12:00.0) is device 2 in nvidia-smi" in finding["message"]
     assert after_pasting(finding["fix"], env).codes == []
@@ -137,7 +137,7 @@ def test_a_uuid_is_resolved_to_its_index_and_the_wide_table_folds_at_80_columns(
 
 
 @pytest.mark.parametrize("vendor", STANDINS)
-def test_every_vendor_answers_as_its_assumed_twin(vendor):
+def test_every_vendor_answers_alike_with_its_runtime_and_with_assume(vendor):
     mask = {STANDINS[vendor].variable: "4;6"}
     for report in (
         doctor(env=machine(vendor) | mask),

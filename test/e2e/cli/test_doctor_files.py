@@ -5,7 +5,7 @@ import re
 import pytest
 
 from e2e.cli.doctoring import DOCTOR, Report, doctor, physical
-from support.harness import VISSHIM, run
+from support.harness import VISSHIM, assert_stopped, run
 
 POD = """\
 apiVersion: batch/v1
@@ -46,7 +46,7 @@ def check(text, *options):
 
 
 @pytest.mark.parametrize("name", SAMPLES)
-def test_a_finding_gives_its_line_and_a_fix_that_cures_the_file(tmp_path, name):
+def test_a_finding_gives_its_line_and_a_fix_that_corrects_the_file(tmp_path, name):
     before, faulty, after = re.split("[«»]", spelt_out(SAMPLES[name]))
     (tmp_path / name).write_text(before + faulty + after)
     report = doctor("--assume", "amd:8", name, cwd=tmp_path)
@@ -55,11 +55,11 @@ def test_a_finding_gives_its_line_and_a_fix_that_cures_the_file(tmp_path, name):
     assert (finding["file"], finding["line"]) == (name, before.count("\n") + 1)
     assert report.keys() - {"commands"} == doctor("--assume", "amd:8").keys()
 
-    cured = Report(check(before + finding["fix"] + after, "--json"))
-    assert (cured.devices, cured.codes, cured.stderr) == ([4, 5, 6], [], "")
+    fixed = Report(check(before + finding["fix"] + after, "--json"))
+    assert (fixed.devices, fixed.codes, fixed.stderr) == ([4, 5, 6], [], "")
 
 
-def test_each_service_gets_a_verdict_and_a_shared_fault_is_told_once():
+def test_each_service_gets_a_verdict_and_a_shared_fault_is_reported_once():
     text = """\
 x-wide: &wide {@: "0,9"}
 services:
@@ -100,15 +100,6 @@ def test_a_container_runtime_s_variable_is_right_in_a_service_and_narrows_it():
 
 
 @pytest.mark.parametrize(
-    ("text", "code"),
-    [("#!/bin/sh\n@=1\n./app\n", "not-exported"), ("#!/bin/sh\nexport @=0, 1\n", "file-syntax")],
-)
-def test_a_line_that_misses_its_aim_is_the_only_finding(text, code):
-    (finding,) = Report(check(text, "--json"))["findings"]
-    assert (finding["code"], finding["line"]) == (code, 2)
-
-
-@pytest.mark.parametrize(
     ("line", "status"),
     [("@=$1 ./app", 0), ("python -c \"import os; os.environ['@'] = '9'\"", 2)],
 )
@@ -117,12 +108,6 @@ def test_no_findings_is_never_said_of_a_mask_that_was_not_checked(line, status):
     result = check(f"@=0 ./app\n{line}\n")
     assert (result.status, "no findings" in result.stdout.lower()) == (status, False)
     assert "line 2" in (result.stdout + result.stderr).lower()
-
-
-def test_a_file_past_a_limit_is_refused_with_the_limit():
-    result = check("a: " + "[" * 100)
-    assert (result.status, result.stdout) == (2, "")
-    assert "line 1" in result.stderr and "64 levels" in result.stderr
 
 
 @pytest.mark.parametrize("form", ["sh", "env-file", "json", "slurm"])
@@ -141,18 +126,19 @@ def test_the_real_runtime_is_asked_for_each_command(hip):
 
 
 @pytest.mark.parametrize(
-    ("name", "text", "words"),
+    ("name", "text", "causes"),
     [
-        ("t.py", 'os.environ["@"] = "0"', "Python"),
-        ("train", "#!/usr/bin/env python3", "Python"),
-        ("Makefile", "export @ = 1", "Makefile"),
+        ("t.py", 'os.environ["@"] = "0"', ["Python", "visshim doctor PID"]),
+        ("train", "#!/usr/bin/env python3", ["Python", "visshim doctor PID"]),
+        ("Makefile", "export @ = 1", ["Makefile,", "`visshim doctor`"]),
+        ("deep.yaml", "a: " + "[" * 100, ["line 1", "64 levels"]),
+        ("words.env", "just some words\n", []),
+        ("elf.env", "\x7fELF\2\1\1\0\0\0junk", []),
     ],
 )
-def test_a_format_that_is_not_read_is_refused_by_name(tmp_path, name, text, words):
+def test_a_file_that_doctor_cannot_follow_is_an_error_with_its_cause(tmp_path, name, text, causes):
     (tmp_path / name).write_text(spelt_out(text))
-    result = run([VISSHIM, "doctor", name], cwd=tmp_path)
-    assert (result.status, result.stdout) == (2, "")
-    assert words in result.stderr and "visshim doctor" in result.stderr.partition(words)[2]
+    assert_stopped(run([*DOCTOR, "--assume", "amd:8", name], cwd=tmp_path), 2, *causes)
 
 
 def test_a_script_that_begins_like_a_list_needs_its_format():

@@ -1,4 +1,4 @@
-"""`doctor --pid` on processes that are not what their environment says."""
+"""`doctor --pid` on processes whose environment in /proc no longer tells their devices."""
 
 import os
 import sys

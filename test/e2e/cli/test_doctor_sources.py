@@ -125,11 +125,6 @@ def test_a_value_that_the_file_does_not_tell_is_unknown_and_the_rest_is_checked(
     assert not (tmp_path / "ran").exists()
 
 
-@pytest.mark.parametrize("content", ["just some words\n", b"\x7fELF\2\1\1\0\0\0junk"])
-def test_a_file_of_another_kind_is_an_error(read, content):
-    assert read(content).status == 2
-
-
 def test_an_empty_file_is_said_to_be_so(read):
     assert Report(read(""))["notes"] == ["The file sets no variable."]
 

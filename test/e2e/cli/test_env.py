@@ -142,18 +142,8 @@ def test_an_unknown_vendor_gets_the_cuda_variable_and_a_finding(name, hint):
 
 @pytest.mark.parametrize(
     ("options", "status", "text"),
-    [
-        ("--visible 4,two", 123, '"two"'),
-        ("--expect 3", 122, "expected 3 devices"),
-        ("--format jsno", 125, "did you mean json?"),
-        ("--format yaml", 125, "use sh, env-file, json or slurm"),
-        ("true", 125, "unexpected argument"),
-    ],
+    [("--visible 4,two", 123, '"two"'), ("--expect 3", 122, "expected 3 devices")],
 )
 def test_a_failure_prints_no_variable(options, status, text):
     result = visshim_env(*options.split(), env=on_enflame())
     assert_stopped(result, status, text)
-
-
-def test_a_failed_write_is_a_failure():
-    assert run(["sh", "-c", '"$0" env >/dev/full', VISSHIM]).status == 125

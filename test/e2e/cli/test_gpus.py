@@ -209,7 +209,7 @@ def test_a_stopped_waiter_is_passed_over_and_goes_on_later(server):
 @pytest.mark.slow
 @pytest.mark.parametrize("kill_chance", [0, 0.3])
 def test_50_jobs_of_mixed_sizes_never_share_a_device_and_all_end(server, kill_chance):
-    """A job counts as running from its first line until the test ends it, so within its hold."""
+    """A job surely holds its devices from its first line of output until the test ends it."""
     chance = random.Random(24)
     sizes = [chance.choice([1, 1, 1, 2, 2, 4]) for _ in range(50)]
     waiting = {

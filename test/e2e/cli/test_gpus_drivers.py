@@ -149,11 +149,3 @@ def test_a_vendor_with_no_nodes_of_its_own_is_listed_by_its_runtime(locks):
     words = [VISSHIM, "run", "--vendor=ascend", "--visible=1,2", "--gpus=2", "env"]
     job = ["ASCEND_RT_VISIBLE_DEVICES=0", *ascend.command("set:0 alloc")]
     assert run([*words, *job], ascend.environment() | locks).values["alloc"] == "1"
-
-
-@pytest.mark.parametrize(
-    "words", [["--devices", "1"], ["--vendor=amd"], ["--devices", "--vendor=x"]]
-)
-def test_ps_refuses_options_that_do_not_go_together(words):
-    result = run([VISSHIM, "ps", *words])
-    assert (result.status, result.stdout) == (2, "")

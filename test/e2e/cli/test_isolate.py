@@ -184,6 +184,10 @@ def test_a_job_that_has_every_device_needs_no_namespace():
     assert (result.status, devices(result)) == (0, ["3,2,1,0"])
 
 
+OTHER_NODES = "for n in 0 1 2 3; do node /sys/bus/n$n; done"
+SWAPPED_CARDS = "cd /proc/driver/nvidia/gpus; mv *11* x; mv *12* 0000:11:00.0; mv x 0000:12:00.0"
+
+
 @pytest.mark.parametrize(
     ("flags", "text", "before", "words"),
     [
@@ -191,18 +195,8 @@ def test_a_job_that_has_every_device_needs_no_namespace():
         ("", "", sysctl("user/max_user_namespaces", 0), "user.max_user_namespaces is 0"),
         ("", "", sysctl("kernel/unprivileged_userns_clone", 0), "unprivileged_userns_clone is 0"),
         ("", "", sysctl("kernel/apparmor_restrict_unprivileged_userns", 1), "AppArmor"),
-        (
-            "",
-            "FAKE_NODES=/sys/bus/n",
-            "for n in 0 1 2 3; do node /sys/bus/n$n; done",
-            "still shows",
-        ),
-        (
-            "",
-            "",
-            "cd /proc/driver/nvidia/gpus; mv *11* x; mv *12* 0000:11:00.0; mv x 0000:12:00.0",
-            "still shows 0000:12:00.0",
-        ),
+        ("", "FAKE_NODES=/sys/bus/n", OTHER_NODES, "still shows"),
+        ("", "", SWAPPED_CARDS, "still shows 0000:12:00.0"),
         ("", "", "rm -r /proc/driver/nvidia", "names no node for device 0"),
         ("", "FAKE_SLICED=1", "", "MIG"),
         ("", "CUDA_MPS_PIPE_DIRECTORY=/tmp", "", "MPS"),
@@ -260,13 +254,8 @@ def deny(node):
 @pytest.mark.parametrize(
     ("make", "before", "count", "words"),
     [
-        (
-            amd,
-            deny("dri/renderD129"),
-            0,
-            "(Permission denied), so the runtime shows no device at all",
-        ),
-        (amd, "mount --bind null dri/renderD129", 0, "/dev/null, so the runtime shows no device"),
+        (amd, deny("dri/renderD129"), 0, "no device at all"),
+        (amd, "mount --bind null dri/renderD129", 0, "/dev/null"),
         pytest.param(intel, deny("dri/renderD129"), 3, "its device is missing", marks=slow),
         (nvidia, deny("nvidia1"), 3, "its device is missing"),
     ],

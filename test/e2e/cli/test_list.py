@@ -1,3 +1,5 @@
+"""`visshim list`: the devices that a program would see, as a table and as JSON."""
+
 import json
 
 import pytest

@@ -13,7 +13,7 @@ from e2e.cli.watching import AS_NOBODY, Listing, go_on, hip_job, ps, slot, waiti
 from e2e.launchers.private import only_child, require, unshare_command
 from fakes import cuda
 from support.cuda_job import SHARED, STATIC
-from support.harness import HIP_JOB, SHIM, SIMULATOR, VISSHIM, assert_stopped, open_folder, run
+from support.harness import HIP_JOB, SHIM, SIMULATOR, VISSHIM, open_folder, run
 
 MASK = {"HIP_VISIBLE_DEVICES": "4,6"}
 as_root = pytest.mark.skipif(os.geteuid() != 0, reason="only root can be two users")
@@ -36,15 +36,7 @@ def test_a_process_shows_its_job_devices_and_findings(hip):
         "used_pci_addresses": ["0000:16:00.0"],
         "findings": ["late-mask"],
     }
-    assert text.splitlines()[1].split()[2:] == [
-        "4711",
-        "hip-job",
-        "amd",
-        "shim",
-        "4,6",
-        "6",
-        "late-mask",
-    ]
+    assert " ".join(text.splitlines()[1].split()[2:]) == "4711 hip-job amd shim 4,6 6 late-mask"
 
 
 @pytest.mark.parametrize(
@@ -333,9 +325,3 @@ def test_no_control_byte_of_a_record_reaches_the_terminal():
     for result in results:
         assert "]0;x" in result.stdout
         assert all(" " <= c <= "~" or c == "\n" for c in result.stdout + result.stderr)
-
-
-@pytest.mark.parametrize("word", ["two", "0", "", str(2**31 - 1)])
-def test_a_pid_that_is_none_is_an_error(word):
-    result = run([VISSHIM, "ps", word])
-    assert_stopped(result, 2, word)

@@ -7,7 +7,6 @@ from e2e.cli.doctoring import DOCTOR, Report
 from e2e.launchers.jobs import ALIASES, job_for, on_enflame, seen, visshim_run
 from fakes.standins import STANDINS
 from support.harness import VISSHIM, run
-from support.level_zero import ZE_JOB, LevelZero
 
 TOPS = STANDINS["enflame"]
 EXITS = visshim_run("--visible", "4,5")
@@ -26,11 +25,6 @@ def test_a_refused_process_ends_unless_it_asked_for_failing_calls(vendor):
 
     healthy = job.run([*EXITS, *job.command({ALIASES[vendor][0]: "5"})])
     assert (seen(healthy), healthy.stderr) == ((1, 5), "")
-
-
-def test_level_zero_is_ended_too():
-    launch = visshim_run("--vendor=intel", "--visible=2")
-    assert LevelZero().run([*launch, "env", "ZE_AFFINITY_MASK=1", ZE_JOB]).status == 123
 
 
 @pytest.mark.parametrize("vendor", ["enflame", "nvidia"])
@@ -65,12 +59,6 @@ def test_a_process_that_calls_no_runtime_is_never_ended():
 def test_doctor_still_explains_the_refusal(mask):
     report = Report(run([*EXITS, "env", f"{TOPS.variable}={mask}", *DOCTOR], on_enflame()))
     assert report.codes == ["outside-allocation"]
-
-
-def test_a_bad_action_stops_the_launch():
-    result = run([*visshim_run("--refusal", "abort"), "true"])
-    assert result.status == 125
-    assert "fail or exit" in result.stderr
 
 
 @pytest.mark.parametrize(

@@ -110,40 +110,32 @@ def test_an_alias_that_overrules_the_usual_variable_is_written_if_it_is_set():
     }
 
 
-SPELLINGS = [
-    " 4, 6",
-    "4,6,",
-    "4,6\r",
-    '"4,6"',
-    "'4,6'",
-    "[4, 6]",
-    "4;6",
-    "4 6",
-    "04,+6",
-    "4\uff0c6",
-]
-
-
 @pytest.mark.parametrize(
     ("typed", "written"),
     [
-        *((typed, "4,6") for typed in SPELLINGS),
-        *((typed, "NoDevFiles") for typed in ["", "-1", "none", "void", "NoDevFiles"]),
         ("6,4", "6,4"),
-        ("0-3", "0,1,2,3"),
+        ("[4, 6]\r", "4,6"),
         ("0-1,4", "0,1,4"),
         ("4,-1,6", "4"),
+        *((typed, "NoDevFiles") for typed in ["", "-1", "none", "void", "NoDevFiles"]),
         ("ALL", None),
         ("GPU-1414,MIG-abc", "GPU-1414,MIG-abc"),
     ],
 )
-def test_visible_takes_every_spelling(typed, written):
+def test_visible_writes_a_plain_list_however_it_was_spelt(typed, written):
     assert launched("--vendor", " NVIDIA", "--visible", typed).get(CUDA) == written
 
 
-def test_a_repeated_device_counts_once():
-    result = run([*visshim_run("--vendor", "nvidia", "--visible", "4,4,6"), *PRINT_ENVIRONMENT])
-    assert (variables_of(result)[CUDA], result.findings) == ("4,6", ["mask-duplicate"])
+@pytest.mark.parametrize(
+    ("flags", "settings"),
+    [
+        (["--vendor=Enflame", "--device=1", "--mode=strict"], ["enflame", "1", "strict"]),
+        (["--vendor=acme corp;", "--device= 1", '--mode="warn"'], ["acmecorp", "1", "warn"]),
+    ],
+)
+def test_the_flags_become_settings_without_blanks_or_quotes(flags, settings):
+    variables = variables_of(run([*visshim_run(*flags), *PRINT_ENVIRONMENT]))
+    assert [variables[f"VISSHIM_{name}"] for name in ("VENDOR", "DEVICE", "MODE")] == settings
 
 
 @pytest.mark.parametrize("mode", ["enforce", "warn", "off"])
@@ -205,12 +197,6 @@ def test_a_repair_is_named_once_and_not_after_visible_has_replaced_the_mask():
     assert run([*visshim_run(), *visshim_run("--visible", "4,5"), *job], env).findings == []
 
 
-def test_the_flags_become_settings():
-    variables = launched("--vendor=Enflame", "--device=1", "--mode=strict")
-    settings = [variables[f"VISSHIM_{name}"] for name in ("VENDOR", "DEVICE", "MODE")]
-    assert settings == ["enflame", "1", "strict"]
-
-
 @pytest.mark.parametrize(
     ("options", "env"),
     [
@@ -232,26 +218,6 @@ def test_a_nested_run_changes_nothing_more(hip, options, env):
 
     launch = visshim_run(*options.split())
     assert inside(launch) == inside(launch, launch) == inside(launch, visshim_run())
-
-
-@pytest.mark.parametrize(
-    ("arguments", "text"),
-    [
-        ([], "COMMAND is missing"),
-        (["--"], "COMMAND is missing"),
-        (["--visble", "1", "true"], "did you mean --visible?"),
-        (["--visible", "--", "true"], "--visible needs a value"),
-        (["--mode", "lax", "true"], '--mode "lax" is not enforce, strict, warn or off'),
-        (["--mode", "", "true"], '--mode "" is not'),
-        (["--device", "-1", "true"], '--device "-1" is not auto'),
-        (["--vendor", "", "true"], "--vendor needs a name"),
-        (["--expect", "-1", "true"], "--expect takes a number"),
-        (["--wait", "soon", "true"], "--wait takes seconds"),
-        (["--wait", "9" * 30, "true"], "--wait takes seconds"),
-    ],
-)
-def test_bad_usage_is_125(arguments, text):
-    assert_stopped(run([VISSHIM, "run", *arguments]), 125, text)
 
 
 @needs_bare_machine

@@ -163,7 +163,7 @@ def test_on_a_lumi_node(rank, options, variables, expected):
     assert on_node(LUMI, script, variables).stdout.split() == expected.split()
 
 
-def test_a_rank_that_is_bound_far_from_its_device_is_told_its_launcher_s_option():
+def test_a_rank_that_is_bound_far_from_its_device_is_offered_its_launcher_s_option():
     first, second = two_cpus()
 
     def rank_0(cpus, near):

@@ -13,7 +13,7 @@ AS_NOBODY = ["setpriv", f"--reuid={NOBODY}", f"--regid={NOBODY}", "--clear-group
 
 @contextlib.contextmanager
 def waiting(argv, env=None, shim=True):
-    """A program that prints `pid=pid N` and then waits for its input. Gives its Popen."""
+    """Starts a program that prints `pid=... N` and waits for input. `said` of its Popen is N."""
     streams = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
     with subprocess.Popen(argv, env=environment(env, shim), text=True, **streams) as child:
         child.said = next_pid(child)

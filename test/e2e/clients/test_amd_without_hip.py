@@ -80,7 +80,7 @@ def test_a_mask_for_an_nvidia_card_is_not_meant_for_hsa(rocm):
 
 
 @pytest.mark.slow
-def test_rocminfo_is_told_of_the_mask_that_it_ignores(rocm, tmp_path):
+def test_rocminfo_gets_a_finding_for_the_mask_that_it_ignores(rocm, tmp_path):
     write_program(tmp_path / "lsmod", "#!/bin/sh\necho amdgpu\n")
     for mask, findings in ((HIP, ["mask-bypassed"]), (ROCR, [])):
         result = rocm.run(["rocminfo"], {mask: "4,6", "PATH": f"{tmp_path}:/usr/bin"}, shim=True)

@@ -137,11 +137,11 @@ def examine(folder, name, text, vendor):
     return doctor("--assume", f"{vendor}:8", name, cwd=folder)
 
 
-def check_cured(folder, name, text, vendor, finding, meant, between="\n"):
+def check_fixed(folder, name, text, vendor, finding, meant, between="\n"):
     text = apply(text, finding, between)
-    cured = examine(folder, name, text, vendor)
-    assert cured.codes == [], text
-    assert (cured["devices"] and physical(cured["devices"])) == meant, text
+    fixed = examine(folder, name, text, vendor)
+    assert fixed.codes == [], text
+    assert (fixed["devices"] and physical(fixed["devices"])) == meant, text
 
 
 @pytest.mark.parametrize(("name", "text", "code", "meant"), FAULTS)
@@ -151,7 +151,7 @@ def test_a_mistake_in_a_file_has_one_finding_and_a_fix_that_works(
     text = text.replace("@", "CUDA_VISIBLE_DEVICES") + "\n"
     (finding,) = examine(tmp_path, name, text, "nvidia")["findings"]
     assert (finding["code"], finding["line"]) == (code, text.partition("«")[0].count("\n") + 1)
-    check_cured(tmp_path, name, text, "nvidia", finding, meant)
+    check_fixed(tmp_path, name, text, "nvidia", finding, meant)
 
 
 @pytest.mark.parametrize(("vendor", "variables", "meant"), VALUES)
@@ -159,7 +159,7 @@ def test_a_fix_of_the_core_works_in_each_format(tmp_path, vendor, variables, mea
     for name, frame, form, between in FORMATS:
         text = frame % between.join(form % tuple(each.split("=")) for each in variables.split())
         findings = examine(tmp_path, name, text, vendor)["findings"]
-        check_cured(tmp_path, name, text, vendor, findings[0], meant, between)
+        check_fixed(tmp_path, name, text, vendor, findings[0], meant, between)
 
 
 @pytest.mark.parametrize(

@@ -23,7 +23,7 @@ RETRIES = 6
 @dataclass(frozen=True)
 class Comparison:
     status: int | None
-    """Under the empty preload."""
+    """The exit status under the empty preload."""
     differences: list[str]
     varying: list[str]
     """What is not the same from run to run anyway. Varying calls are compared by name alone."""

@@ -49,7 +49,7 @@ def recipe(name, directory):
 
 
 def without_visshim(script):
-    """The same launch, less `visshim run ... --`."""
+    """The same launch without `visshim run ... --`."""
     plain, count = re.subn(r"visshim run (--\S+ (\S+ )?)*?-- ", "", script)
     assert count > 0, script
     return plain

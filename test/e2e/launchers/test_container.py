@@ -19,7 +19,7 @@ OVERWRITES = [HIP_JOB, "setenv:HIP_VISIBLE_DEVICES=0,2", "alloc"]
 
 
 def entrypoint(directory):
-    """The Dockerfile's, less that of its base image."""
+    """The ENTRYPOINT of the manual's Dockerfile, without the base image's own at its end."""
     words = json.loads(re.search(r"^ENTRYPOINT (.*)", recipe("dockerfile", directory), re.M)[1])
     return words[:-1]
 

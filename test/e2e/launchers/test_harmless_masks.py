@@ -1,4 +1,4 @@
-"""Correct scripts and launchers keep their devices, and healthy ones are told nothing."""
+"""Correct scripts and launchers keep their devices, and healthy ones get no finding."""
 
 import shlex
 
@@ -22,8 +22,8 @@ def script(text, job):
     return ["sh", "-c", text.format(**NAMES, **words, bare=f"LD_PRELOAD={SIMULATOR}")]
 
 
-def on_hip(hip, env, text, shim=True, **options):
-    result = hip.run(script(text, [HIP_JOB]), variables(env), shim, **options)
+def on_hip(hip, env, text, shim=True):
+    result = hip.run(script(text, [HIP_JOB]), variables(env), shim)
     return result.values.get("devices"), result.findings
 
 
@@ -46,15 +46,9 @@ def on_cuda(env, text, steps="", shim=True, nodes="/dev/nvidiactl", devices=8):
         ("{HIP}=1 {job} devices", "3"),
     ],
 )
-def test_a_scripts_own_cure_for_slurms_double_mask_still_works(hip, launch, text, devices):
+def test_a_scripts_own_workaround_for_slurms_double_mask_still_works(hip, launch, text, devices):
     assert on_hip(hip, SLURM, text, shim=False) == (devices, [])
     assert on_hip(hip, SLURM, f"{launch}sh -c '{text}'") == (devices, [])
-
-
-def test_a_launcher_may_hand_out_the_entries_of_a_double_mask(hip):
-    text = "{CUDA}=${{{CUDA}#*,}} {job} devices"
-    assert on_hip(hip, SLURM, text, shim=False) == (NONE, [])
-    assert on_hip(hip, SLURM, text) == ("3", ["double-mask"])
 
 
 @pytest.mark.parametrize(("vendor", "alias"), [("ascend", "NPU"), ("iluvatar", "ILUVATAR")])
@@ -100,21 +94,26 @@ def test_an_empty_alias_above_another_is_left_to_the_runtime(hip, launch):
 
 
 @pytest.mark.parametrize(
-    ("env", "devices"),
+    ("env", "text", "without", "devices", "findings"),
     [
-        ("ROCR=GPU-1515151515151515 & CUDA=GPU-1515151515151515", "5"),
-        ("CUDA=-1 & HIP=0", "0"),
-        ("HIP=4,6 & CUDA=0,1", "4,6"),
-        ("CUDA=0,1,2,3,4,5,6,7,8,9 & VISSHIM_MODE=strict", EVERY),
-        ("VISSHIM_DEVICE=rank", EVERY),
+        ("CUDA=-1 & HIP=0", "{job}", "0", "0", []),
+        ("HIP=4,6 & CUDA=0,1", "{job}", "4,6", "4,6", []),
+        ("CUDA=0,1,2,3,4,5,6,7,8,9 & VISSHIM_MODE=strict", "{job}", EVERY, EVERY, []),
+        ("VISSHIM_DEVICE=rank", "{job}", EVERY, EVERY, []),
+        # A launcher hands out the second entry of a double mask.
+        (SLURM, "{CUDA}=${{{CUDA}#*,}} {job}", NONE, "3", ["double-mask"]),
+        # A program tries to hide the devices in the alias that HIP reads last.
+        ("HIP=0", "{job} setenv:{CUDA}=", "0", "0", ["alias-conflict"]),
     ],
 )
-def test_a_healthy_environment_on_amd_draws_no_finding(hip, env, devices):
-    assert on_hip(hip, env, "{job} devices") == (devices, [])
+def test_on_amd_only_a_real_fault_draws_a_finding(hip, env, text, without, devices, findings):
+    assert on_hip(hip, env, f"{text} devices", shim=False) == (without, [])
+    assert on_hip(hip, env, f"{text} devices") == (devices, findings)
 
 
-def test_a_program_that_hides_the_devices_in_the_weaker_alias_is_told(hip):
-    assert on_hip(hip, "HIP=0", "{job} setenv:{CUDA}= devices") == ("0", ["alias-conflict"])
+def test_one_uuid_in_both_layers_is_one_device(hip):
+    uuid = "GPU-" + "15" * 8
+    assert on_hip(hip, f"ROCR={uuid} & CUDA={uuid}", "{job} devices") == ("5", [])
 
 
 REFUSED = (123, ["outside-allocation"])

@@ -52,22 +52,17 @@ def alone_on(*physicals):
 
 
 @pytest.mark.parametrize(
-    ("options", "physicals", "findings"),
+    ("launch", "physicals", "findings"),
     [
-        ("-n 4 visshim run --visible rank", [4, 5, 6, 7], []),
-        ("-n 5 visshim run --visible rank", [4, 4, 5, 6, 7], ["shared-device"]),
-        ("-n 4 visshim run --visible rank --ranks-per-gpu 2", [4, 4, 5, 5], []),
+        ("mpirun -n 4 visshim run --visible rank", [4, 5, 6, 7], []),
+        ("mpirun -n 5 visshim run --visible rank", [4, 4, 5, 6, 7], ["shared-device"]),
+        ("HIP_VISIBLE_DEVICES=6 mpirun -n 2 visshim run --visible rank", [6, 6], ["shared-device"]),
+        ("mpirun -n 4 visshim run --visible rank --ranks-per-gpu 2", [4, 4, 5, 5], []),
     ],
 )
-def test_ranks_that_select_0_each_get_their_own_gpu(mpi, options, physicals, findings):
-    result = mpi(f"mpirun {options} -- ./app devices set:0 main=alloc")
+def test_ranks_that_select_0_each_get_their_own_gpu(mpi, launch, physicals, findings):
+    result = mpi(f"{launch} -- ./app devices set:0 main=alloc")
     assert (reports(result.stdout), result.findings) == (alone_on(*physicals), findings)
-
-
-def test_ranks_that_all_inherit_one_gpu_are_reported(mpi):
-    script = "HIP_VISIBLE_DEVICES=6 mpirun -n 2 visshim run --visible rank -- ./app"
-    result = mpi(f"{script} devices set:0 main=alloc")
-    assert (reports(result.stdout), result.findings) == (alone_on(6, 6), ["shared-device"])
 
 
 def test_ranks_that_are_bound_in_cpu_order_get_near_gpus(mpi):

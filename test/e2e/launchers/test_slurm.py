@@ -11,6 +11,7 @@ from e2e.launchers.private import HOST, private_machine, require
 from e2e.launchers.recipes import HELPERS, furnish, recipe, reports, without_visshim, write_program
 from e2e.launchers.topology import mount_script, two_cpus
 from support.harness import HIP_JOB, environment
+from support.masks import CUDA, ROCR
 
 pytestmark = pytest.mark.slow
 
@@ -166,7 +167,7 @@ def test_a_job_that_writes_0_1_while_holding_2_3_gets_its_own(slurm):
     assert_stays_on_its_own(overwriting_job(slurm, ["ROCR", "CUDA"], "visshim run --"))
 
 
-def test_so_it_does_where_slurm_writes_one_variable(hip, tmp_path):
+def test_such_a_job_also_gets_its_own_where_slurm_writes_one_variable(hip, tmp_path):
     with started(tmp_path, hip, gres_flags="Flags=nvidia_gpu_env") as slurm:
         assert overwriting_job(slurm, ["CUDA"], "").stdout == "devices=0,1 main=0\n"
         assert_stays_on_its_own(overwriting_job(slurm, ["CUDA"], "visshim run --"))
@@ -182,14 +183,8 @@ def test_the_defaults_end_no_helper_of_a_healthy_job(slurm, options, count):
     assert set(result.findings) <= {"double-mask"}
 
 
-def test_a_job_that_has_lost_its_mask_is_told_what_it_was_granted(slurm):
-    names = [
-        "ROCR_VISIBLE_DEVICES",
-        "CUDA_VISIBLE_DEVICES",
-        "GPU_DEVICE_ORDINAL",
-        "ZE_AFFINITY_MASK",
-    ]
-    lose = "env -u " + " -u ".join(names)
+def test_a_job_that_has_lost_its_mask_gets_a_finding(slurm):
+    lose = f"env -u {ROCR} -u {CUDA} -u GPU_DEVICE_ORDINAL -u ZE_AFFINITY_MASK"
     result = slurm.shell(f"srun --gres=gpu:1 {lose} visshim run -- ./app count")
     assert (result.stdout, result.findings) == ("count=4\n", ["grant-exceeded"])
 

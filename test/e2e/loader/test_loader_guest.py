@@ -14,7 +14,7 @@ from e2e.loader.loader_platform import HERE, PROGRAMS, exported_symbols, needed_
 from e2e.loader.loader_scenarios import MASK, MISSPELLED
 from support.harness import ROOT, SANITIZED, SHIM, open_folder, run
 
-pytestmark = pytest.mark.skipif(SANITIZED, reason="a sanitizer is no such guest")
+pytestmark = pytest.mark.skipif(SANITIZED, reason="a sanitizer changes the process by itself")
 
 OBSERVER = PROGRAMS / "observer"
 
@@ -118,7 +118,7 @@ def test_no_log_file_appears(tmp_path):
 )
 @pytest.mark.parametrize("layout", ["-z,now", "-z,rodynamic", "--hash-style=sysv,-z,rodynamic"])
 def test_a_library_may_be_linked_at_any_address(address, layout, tmp_path):
-    """High, with a dynamic section that the loader cannot relocate, it is like gVisor's vDSO."""
+    """gVisor's vDSO has a high address, and a dynamic section that cannot be relocated."""
     require("ld.lld")
     library = tmp_path / "library.so"
     link = ["-shared", "-fuse-ld=lld", f"-Wl,--image-base={address},{layout}"]

@@ -68,7 +68,7 @@ def test_a_profile_is_still_written(tmp_path):
 
 
 def test_a_gcc_asan_program_with_default_options_of_its_own_needs_one_more(tmp_path):
-    """A limit: such a program hides the shim's answer, and then refuses any preload."""
+    """Its __asan_default_options replaces the shim's, so ASan insists on being loaded first."""
     source = 'const char *__asan_default_options(void) { return ""; } int main(void) { return 0; }'
     program = tmp_path / "program"
     command = ["gcc", "-fsanitize=address", "-x", "c", "-", "-o", program]
@@ -131,15 +131,8 @@ def test_the_shim_and_another_preload_both_work(neighbour, start, proof, effect,
 
 def cpython_cases(module, folder, shim):
     """Whether each case of one of CPython's test modules passed, in a network of its own."""
-    isolated = [
-        "unshare",
-        "--map-root-user",
-        "--net",
-        "sh",
-        "-ec",
-        'ip link set lo up; exec "$@"',
-        "sh",
-    ]
+    isolated = ["unshare", "--map-root-user", "--net"]
+    isolated += ["sh", "-ec", 'ip link set lo up; exec "$@"', "sh"]
     if run([*isolated, "/usr/bin/python3", "-Ic", f"import test.{module}"]).status != 0:
         pytest.skip("needs CPython's test suite, ip and a private network namespace")
     report = folder / f"shim-{shim}.xml"

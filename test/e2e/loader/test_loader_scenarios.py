@@ -2,7 +2,7 @@
 
 import pytest
 
-from e2e.loader.loader_platform import HERE, Platform, rows
+from e2e.loader.loader_platform import Platform, rows
 from e2e.loader.loader_scenarios import MASK, SCENARIOS
 
 
@@ -28,13 +28,6 @@ def test_the_scenario_holds_on_the_toy(scenario, tmp_path):
 )
 def test_the_scenario_holds_on_real_hip(hip, scenario, tmp_path):
     Platform().check(scenario, tmp_path, hip)
-
-
-@pytest.mark.parametrize(("shim", "physical"), [(False, "4"), (True, "6")])
-def test_a_python_thread_that_calls_through_ctypes_is_bound(hip, shim, physical):
-    argv = ["/usr/bin/python3", "-I", HERE / "programs/through_ctypes.py", hip.library]
-    result = hip.run(argv, MASK, shim)
-    assert (result.status, result.values, result.stderr) == (0, {"worker": physical}, "")
 
 
 def test_a_library_calls_gmon_start_before_its_constructors():

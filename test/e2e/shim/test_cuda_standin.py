@@ -28,7 +28,7 @@ def test_the_stand_in_reads_a_mask_as_documented(devices):
 @pytest.mark.parametrize(
     "order, mask, devices",
     [(None, None, "2,0,1,3"), (None, "1,0", "0,2"), ("PCI_BUS_ID", "1,0", "1,0")]
-    + [(slip, None, "error 101") for slip in ("", "pci_bus_id", "PCI_BUS_ID ")],
+    + [(typed, None, "error 101") for typed in ("", "pci_bus_id", "PCI_BUS_ID ")],
 )
 def test_the_fastest_gpu_comes_first_unless_the_order_is_by_bus(order, mask, devices):
     env = {"FAKE_FASTEST": 2, "CUDA_DEVICE_ORDER": order, "CUDA_VISIBLE_DEVICES": mask}

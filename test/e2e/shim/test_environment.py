@@ -164,10 +164,3 @@ def test_the_record_has_the_documented_form():
     given = variables_of(run([*RUN, "--visible", "4,6", "--", *PRINT_ENVIRONMENT], ARRAY))
     host = socket.gethostname()
     assert given["VISSHIM_ALLOCATION"] == f"2/host:{host}/job:7%5b2%5d.head_1/{HIP}:4,6"
-
-
-def test_a_setting_is_written_without_the_blanks_and_quotes_that_it_was_typed_with():
-    launch = visshim_run("--vendor", "acme corp;", "--mode", '"warn"', "--device", " 1")
-    given = variables_of(run([*launch, *PRINT_ENVIRONMENT]))
-    settings = [given[f"VISSHIM_{name}"] for name in ("VENDOR", "MODE", "DEVICE")]
-    assert settings == ["acmecorp", "warn", "1"]

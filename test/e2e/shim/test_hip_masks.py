@@ -142,7 +142,7 @@ def test_a_mask_that_the_program_sets_holds_only_if_the_runtime_has_not_started(
     Scenario("the same with no call", "count fork [ getenv:PATH ] ?=count", "2"),
     Scenario("a mask of its own", f"setenv:{HIP}=5 spawn [ ?=devices ]", "5", mask="4-5"),
 )
-def test_a_child_is_told_only_of_its_own_faults(hip, scenario):
+def test_a_child_reports_only_its_own_faults(hip, scenario):
     scenario.check(hip)
 # fmt: on
 

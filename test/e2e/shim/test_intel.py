@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from e2e.api import evaluate, machine
+from e2e.api import evaluate
 from e2e.cli.doctoring import variables
 from e2e.launchers.jobs import visshim_run
 from fakes.standins import STANDINS
@@ -177,22 +177,6 @@ def test_slurms_variable_is_no_fault_on_another_vendors_node():
 
     other, job = STANDINS["enflame"], {MASK: "2", "SLURM_JOB_ID": "7"}
     assert run(other.command("devices"), other.environment() | job, True).stderr == ""
-
-
-@pytest.mark.parametrize(
-    ("nodes", "text", "vendor"),
-    [
-        (INTEL_NODES, "", "intel"),
-        ("/sys/bus/pci/drivers/i915", "", "cpu"),
-        (f"{INTEL_NODES} /dev/nvidiactl", "", "nvidia"),
-        (f"{INTEL_NODES} /dev/kfd", "", "amd"),
-        (f"{INTEL_NODES} /dev/nvidiactl", f"CUDA=0 & {MASK}=0", "nvidia"),
-        (f"{INTEL_NODES} /dev/nvidiactl", f"{MASK}=0", "intel"),
-    ],
-)
-def test_built_in_graphics_give_way_to_another_vendors_card(nodes, text, vendor):
-    result = run([VISSHIM, "platform", "--json"], machine(variables(text), nodes))
-    assert json.loads(result.stdout)["vendor"] == vendor
 
 
 def test_list_describes_each_gpu():

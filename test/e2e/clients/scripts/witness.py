@@ -1,4 +1,4 @@
-"""For the client scripts: what the stand-in driver really did (standin/witness.h)."""
+"""For the client scripts: what the stand-in driver really did (fakes/cuda/witness.h)."""
 
 import ctypes
 import functools
