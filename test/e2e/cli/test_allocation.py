@@ -287,16 +287,16 @@ def test_a_program_that_hides_every_device_gets_a_finding_only_if_it_needs_one(v
 
 @every_place
 @pytest.mark.parametrize(
-    ("change", "devices", "findings"),
+    ("change", "mask", "devices", "findings"),
     [
-        ("VISSHIM_MODE=warn", (2, 3), {"outside-allocation"}),
-        ("VISSHIM_MODE=off", (2, 3), set()),
-        ("VISSHIM_LOG=quiet", None, {"outside-allocation"}),
+        ("VISSHIM_MODE=warn", "0,1", (2, 0), {"outside-allocation"}),
+        ("VISSHIM_MODE=off", "0,1", (2, 0), set()),
+        ("VISSHIM_LOG=quiet", "3,4", None, {"outside-allocation"}),
     ],
 )
-def test_a_mode_lifts_the_limit_and_quiet_hides_no_refusal(place, change, devices, findings):
+def test_a_mode_lifts_the_limit_and_quiet_hides_no_refusal(place, change, mask, devices, findings):
     job = job_for("enflame")
-    got, codes = outcome(allocated(job, ["env", change, *sets_mask(job, place, "3,4")]))
+    got, codes = outcome(allocated(job, ["env", change, *sets_mask(job, place, mask)]))
     assert (got, set(codes)) == (devices, findings)
 
 

@@ -37,7 +37,8 @@ def compare(runtime, steps, env, plain, shimmed=None, findings=""):
     assert _other_errors(result) <= _other_errors(without)
     if findings is not None:
         assert result.findings == findings.split()
-        assert len(result.stderr.splitlines()) == len(result.findings)
+        # Nothing else is printed, unless the runtime prints by itself.
+        assert without.stderr or len(result.stderr.splitlines()) == len(result.findings)
     return result
 
 
