@@ -10,15 +10,13 @@ import select
 import shutil
 import signal
 import subprocess
-import tempfile
 import time
-from pathlib import Path
 
 from e2e.launchers.recipes import install
-from support.harness import HIP_JOB, SIMULATOR, Hip, environment, run
+from support.harness import HIP_JOB, SIMULATOR, Hip, environment, open_folder, run
 
 IS_ROOT = os.geteuid() == 0
-# Numbers with no account. They differ between test runs, which then cannot read each other's jobs.
+# User ids with no account. Each test run has its own, so it cannot read another run's jobs.
 USERS = [100_000 + os.getpid() * 4 + n for n in range(4)]
 PATIENCE = 60
 
@@ -119,10 +117,8 @@ class Server:
 
 @contextlib.contextmanager
 def shared_server():
-    """Other users cannot enter pytest's own folders."""
-    with tempfile.TemporaryDirectory() as name:
-        os.chmod(name, 0o755)
-        server = Server(Path(name))
+    with open_folder() as folder:
+        server = Server(folder)
         try:
             yield server
         finally:

@@ -9,7 +9,7 @@ import pytest
 from e2e.cli.doctoring import Report, machine, variables
 from e2e.cli.private_dev import USER, amd, intel, nvidia
 from fakes import cuda
-from support.harness import BUILD, VISSHIM, run
+from support.harness import BUILD, VISSHIM, assert_stopped, run
 
 ISOLATE = f"{VISSHIM} run --isolate"
 DOCTOR = f"{VISSHIM} doctor --json"
@@ -32,11 +32,6 @@ def masks(result):
         for name, value in result.values.items()
         if re.fullmatch(r"[A-Z]+_VISIBLE_DEVICES|ZE_AFFINITY_MASK|GPU_DEVICE_ORDINAL", name)
     }
-
-
-def assert_refused(result, words, status=125):
-    assert (result.status, result.stdout) == (status, "")
-    assert words in result.stderr
 
 
 def test_hip_and_hsa_see_only_the_jobs_devices_with_no_environment(hip):
@@ -189,6 +184,10 @@ def test_a_job_that_has_every_device_needs_no_namespace():
     assert (result.status, devices(result)) == (0, ["3,2,1,0"])
 
 
+OTHER_NODES = "for n in 0 1 2 3; do node /sys/bus/n$n; done"
+SWAPPED_CARDS = "cd /proc/driver/nvidia/gpus; mv *11* x; mv *12* 0000:11:00.0; mv x 0000:12:00.0"
+
+
 @pytest.mark.parametrize(
     ("flags", "text", "before", "words"),
     [
@@ -196,18 +195,8 @@ def test_a_job_that_has_every_device_needs_no_namespace():
         ("", "", sysctl("user/max_user_namespaces", 0), "user.max_user_namespaces is 0"),
         ("", "", sysctl("kernel/unprivileged_userns_clone", 0), "unprivileged_userns_clone is 0"),
         ("", "", sysctl("kernel/apparmor_restrict_unprivileged_userns", 1), "AppArmor"),
-        (
-            "",
-            "FAKE_NODES=/sys/bus/n",
-            "for n in 0 1 2 3; do node /sys/bus/n$n; done",
-            "still shows",
-        ),
-        (
-            "",
-            "",
-            "cd /proc/driver/nvidia/gpus; mv *11* x; mv *12* 0000:11:00.0; mv x 0000:12:00.0",
-            "still shows 0000:12:00.0",
-        ),
+        ("", "FAKE_NODES=/sys/bus/n", OTHER_NODES, "still shows"),
+        ("", "", SWAPPED_CARDS, "still shows 0000:12:00.0"),
         ("", "", "rm -r /proc/driver/nvidia", "names no node for device 0"),
         ("", "FAKE_SLICED=1", "", "MIG"),
         ("", "CUDA_MPS_PIPE_DIRECTORY=/tmp", "", "MPS"),
@@ -217,7 +206,7 @@ def test_a_job_that_has_every_device_needs_no_namespace():
 )
 def test_nothing_runs_unless_exactly_the_jobs_devices_remain(flags, text, before, words):
     result = nvidia().run(inside(f"--visible 1 {flags}", "echo ran"), variables(text), before)
-    assert_refused(result, words)
+    assert_stopped(result, 125, words)
 
 
 def test_after_the_launcher_each_rank_is_isolated_on_its_own_device():
@@ -229,12 +218,12 @@ def test_after_the_launcher_each_rank_is_isolated_on_its_own_device():
 
 def test_a_broken_runtime_has_its_own_status():
     result = nvidia().run(inside("--visible 1", "echo ran"), {"FAKE_FAULT": "crash"})
-    assert_refused(result, "runtime-crashed", status=121)
+    assert_stopped(result, 121, "runtime-crashed")
 
 
 def test_a_vendor_whose_nodes_are_not_known_is_refused():
     result = run([*ISOLATE.split(), "--visible", "1", "echo", "ran"], machine("ascend"))
-    assert_refused(result, "it works for nvidia, amd, intel")
+    assert_stopped(result, 125, "it works for nvidia, amd, intel")
 
 
 def nodes_line(report):
@@ -265,13 +254,8 @@ def deny(node):
 @pytest.mark.parametrize(
     ("make", "before", "count", "words"),
     [
-        (
-            amd,
-            deny("dri/renderD129"),
-            0,
-            "(Permission denied), so the runtime shows no device at all",
-        ),
-        (amd, "mount --bind null dri/renderD129", 0, "/dev/null, so the runtime shows no device"),
+        (amd, deny("dri/renderD129"), 0, "no device at all"),
+        (amd, "mount --bind null dri/renderD129", 0, "/dev/null"),
         pytest.param(intel, deny("dri/renderD129"), 3, "its device is missing", marks=slow),
         (nvidia, deny("nvidia1"), 3, "its device is missing"),
     ],

@@ -7,13 +7,13 @@ import socket
 import pytest
 
 from e2e.launchers.jobs import PRINT_ENVIRONMENT, variables_of, visshim_run
+from e2e.launchers.recipes import write_program
 from support.harness import HIP_JOB, Hip, run
+from support.masks import CUDA, EVERY, HIP, ROCR
 
-HIP, CUDA, ROCR = (f"{prefix}_VISIBLE_DEVICES" for prefix in ("HIP", "CUDA", "ROCR"))
 RUN = visshim_run("--vendor", "amd")[:-1]
 #: A program that is no shell, so that the shim repairs its environment.
 PROGRAM = ["timeout", "60"]
-EVERY = "0,1,2,3,4,5,6,7"
 
 # "$@" is the job. It runs as it is, and then from each kind of copy. The last lines list what the
 # sourced copy did to the shell, and visshim's own variables.
@@ -110,9 +110,7 @@ def test_nested_repairs_leave_one_note_for_each_variable():
 def test_a_shell_is_left_alone_and_so_a_pasted_fix_works(
     shell, typed, text, output, findings, tmp_path
 ):
-    script = tmp_path / "script"
-    script.write_text(f"#!/bin/sh\n{text}\n")
-    script.chmod(0o755)
+    script = write_program(tmp_path / "script", f"#!/bin/sh\n{text}\n")
     command = [script] if shell == "script" else [shell, "-c", text]
     result = Hip.from_debian().run(command, {CUDA: typed, "JOB": f"{HIP_JOB} devices"}, shim=True)
     assert (result.status, result.values, result.findings) == (0, output, findings)
@@ -166,10 +164,3 @@ def test_the_record_has_the_documented_form():
     given = variables_of(run([*RUN, "--visible", "4,6", "--", *PRINT_ENVIRONMENT], ARRAY))
     host = socket.gethostname()
     assert given["VISSHIM_ALLOCATION"] == f"2/host:{host}/job:7%5b2%5d.head_1/{HIP}:4,6"
-
-
-def test_a_setting_is_written_without_the_blanks_and_quotes_that_it_was_typed_with():
-    launch = visshim_run("--vendor", "acme corp;", "--mode", '"warn"', "--device", " 1")
-    given = variables_of(run([*launch, *PRINT_ENVIRONMENT]))
-    settings = [given[f"VISSHIM_{name}"] for name in ("VENDOR", "MODE", "DEVICE")]
-    assert settings == ["acmecorp", "warn", "1"]

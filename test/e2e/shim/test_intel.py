@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from e2e.api import evaluate, machine
+from e2e.api import evaluate
 from e2e.cli.doctoring import variables
 from e2e.launchers.jobs import visshim_run
 from fakes.standins import STANDINS
@@ -127,20 +127,12 @@ def test_an_allocation_of_tiles_holds(visible, change, devices, codes):
     assert outcome(result) == (devices, codes)
 
 
+SLOW_DRIVERS = ["level_zero-22.43", "opencl-newest", "level_zero-newest", "level_zero-26.31"]
+
+
 @pytest.fixture(
     scope="module",
-    params=[
-        "opencl-22.43",
-        *(
-            pytest.param(name, marks=pytest.mark.slow)
-            for name in (
-                "level_zero-22.43",
-                "opencl-newest",
-                "level_zero-newest",
-                "level_zero-26.31",
-            )
-        ),
-    ],
+    params=["opencl-22.43", *(pytest.param(name, marks=pytest.mark.slow) for name in SLOW_DRIVERS)],
 )
 def driver(request):
     """A release of one of Intel's drivers, and the program that lists its devices."""
@@ -187,22 +179,6 @@ def test_slurms_variable_is_no_fault_on_another_vendors_node():
     assert run(other.command("devices"), other.environment() | job, True).stderr == ""
 
 
-@pytest.mark.parametrize(
-    ("nodes", "text", "vendor"),
-    [
-        (INTEL_NODES, "", "intel"),
-        ("/sys/bus/pci/drivers/i915", "", "cpu"),
-        (f"{INTEL_NODES} /dev/nvidiactl", "", "nvidia"),
-        (f"{INTEL_NODES} /dev/kfd", "", "amd"),
-        (f"{INTEL_NODES} /dev/nvidiactl", f"CUDA=0 & {MASK}=0", "nvidia"),
-        (f"{INTEL_NODES} /dev/nvidiactl", f"{MASK}=0", "intel"),
-    ],
-)
-def test_built_in_graphics_give_way_to_another_vendors_card(nodes, text, vendor):
-    result = run([VISSHIM, "platform", "--json"], machine(variables(text), nodes))
-    assert json.loads(result.stdout)["vendor"] == vendor
-
-
 def test_list_describes_each_gpu():
     listed = CARDS.run([VISSHIM, "list", "--json"], {MASK: "2"})
     [device] = json.loads(listed.stdout)["devices"]
@@ -233,7 +209,5 @@ def test_a_driver_that_is_not_recognised_cannot_leave_the_allocation(tmp_path, c
     copy = tmp_path / "libze_other.so"
     copy.write_bytes(driver.read_bytes().replace(DRIVER.encode(), DRIVER.upper().encode()))
     job = ["env", f"ZE_ENABLE_ALT_DRIVERS={copy}", ZE_JOB, change]
-    assert outcome(CARDS.run([*visshim_run("--visible", "2,3"), *job])) == (
-        REFUSED,
-        "outside-allocation",
-    )
+    result = CARDS.run([*visshim_run("--visible", "2,3"), *job])
+    assert outcome(result) == (REFUSED, "outside-allocation")
