@@ -109,7 +109,7 @@ job of *run --gpus*. Their contents are private.
 
 Each value is one word of letters, digits and the signs \_.,:%+@/-, so a script may source the output
 of *printenv*, or pass it through *xargs*. /proc/PID/environ is never changed. Nor is the environment
-of a shell or of *env*: each program that they start makes its own repairs.
+of a shell, or of *env* with arguments: each program that they start makes its own repairs.
 
 # THREADS
 

@@ -9,6 +9,9 @@
 
 #include "shim/startup/startup.h"
 
+static const char shells[][5] = {"sh",  "ash",  "bash", "dash", "zsh",
+                                 "ksh", "mksh", "csh",  "tcsh", "fish"};
+
 /* The neighbours of `environ`, in words. Both are 0 if the program has replaced that array. */
 struct stack_layout {
     size_t before; /* argc, argv and its NULL. */
@@ -31,16 +34,17 @@ static struct stack_layout find_layout(size_t length)
     return (struct stack_layout){count + 2, (end - last) / sizeof *environ};
 }
 
-/* @p program is argv[0], which for a script names its interpreter, and for a login begins "-". */
-static bool is_shell(const char *program)
+/* For a script, argv[0] names its interpreter. For a login shell it begins with "-". */
+static bool is_shell(char *const *argv)
 {
-    static const char shells[][5] = {"sh",   "ash", "bash", "dash", "zsh", "ksh",
-                                     "mksh", "csh", "tcsh", "fish", "env"};
-    const char *name = program;
+    const char *name = argv[0];
 
-    for (const char *c = program; *c; c++)
+    for (const char *c = name; *c; c++)
         if (*c == '/' || (c == name && *c == '-'))
             name = c + 1;
+    /* `env` may start a shell, as in `#!/usr/bin/env bash`. Alone it prints, as printenv does. */
+    if (text_equal(name, "env"))
+        return argv[1] != NULL;
     for (size_t i = 0; i < LENGTH(shells); i++)
         if (text_equal(name, shells[i]))
             return true;
@@ -110,7 +114,7 @@ void startup_repair(struct arena *arena, char *const *masks)
         return;
 
     struct stack_layout layout = find_layout(environment_length(environ));
-    const struct edit *edits = layout.before > 2 && is_shell(environ[1 - (long)layout.before])
+    const struct edit *edits = layout.before > 2 && is_shell(environ + 1 - layout.before)
                                    ? repair_shell(arena, masks)
                                    : repair_masks(arena, environ, masks, &this_machine);
     if (!edits)

@@ -87,6 +87,14 @@ def test_proc_shows_the_environment_as_it_was_given(typed):
     assert not [name for name in given if name.startswith("VISSHIM_")]
 
 
+@pytest.mark.parametrize(
+    ("command", "shown"),
+    [("printenv", "4,5"), ("env", "4,5"), ("env bash -c export", '"4-5"')],
+)
+def test_env_alone_prints_the_repair_but_passes_none_to_a_shell(command, shown):
+    assert f"{CUDA}={shown}\n" in run(command.split(), {CUDA: "4-5"}, shim=True).stdout
+
+
 def test_nested_repairs_leave_one_note_for_each_variable():
     command = []
     for typed in ("0-3", "1-3", "2-3"):
