@@ -169,7 +169,7 @@ def test_version_is_that_of_the_build(arguments):
         (f"run --wait {'9' * 30} true", 125, "--wait takes seconds"),
         ("env --fromat sh", 125, "did you mean --format?"),
         ("env --format jsno", 125, "did you mean json?"),
-        ("env --format yaml", 125, "use sh, env-file, json or slurm"),
+        ("env --format yaml", 125, "sh, env-file, json or slurm"),
         ("env true", 125, "unexpected argument"),
     ],
 )
