@@ -21,7 +21,7 @@ struct arena_block {
 
 #if defined(ONE_BLOCK_EACH) || defined(__SANITIZE_ADDRESS__)
 
-/* AddressSanitizer sees an overrun only where each allocation is one of its own. */
+/* AddressSanitizer sees an overrun only if each allocation has its own calloc() block. */
 enum {
     BLOCK_SIZE = 0,
     ALIGNMENT = 1

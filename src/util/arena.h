@@ -1,17 +1,17 @@
-/* Memory for the core's results. It avoids malloc, since a program's own may not be ready. */
+/* An arena allocator. It avoids malloc(), because a program's own malloc() may not be ready. */
 #pragma once
 
 #include <stdbool.h>
 #include <stddef.h>
 
-/** Start from `{0}`. One thread uses an arena at a time. */
+/** Initialise it as `{0}`. Only one thread may use an arena at a time. */
 struct arena {
     struct arena_block *blocks;
     /** An allocation failed. Results since then are safe to read, but incomplete. */
     bool failed;
 };
 
-/** Zeroed memory that lasts until arena_release(), or NULL. */
+/** Returns zeroed memory that lasts until arena_release(), or NULL if there is no memory. */
 void *arena_alloc(struct arena *arena, size_t size);
 
 /** Frees everything, and leaves the arena ready for use. */

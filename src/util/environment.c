@@ -4,7 +4,7 @@
 
 #include "util/text.h"
 
-/* Not strcspn(), whose code and table in libc cost every process two page faults. */
+/* This avoids strcspn(), whose code and table in libc would cost every process two page faults. */
 const char *entry_name(struct arena *arena, const char *entry)
 {
     size_t length = 0;
@@ -12,7 +12,7 @@ const char *entry_name(struct arena *arena, const char *entry)
     while (entry[length] && entry[length] != '=')
         length++;
 
-    /* Not text_copy(), whose strncpy() a repair at start-up would have to bind for this alone. */
+    /* This avoids text_copy(): at start-up, the loader would bind strncpy() for this call alone. */
     char *name = arena_alloc(arena, length + 1);
     return name ? memcpy(name, entry, length) : "";
 }

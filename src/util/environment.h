@@ -22,17 +22,17 @@ static inline const char *entry_value(const char *entry, const char *name)
     return *entry == '=' ? entry + 1 : NULL;
 }
 
-/** The name in @p entry. */
+/** The `NAME` of an @p entry of the form `NAME=value`. */
 const char *entry_name(struct arena *arena, const char *entry);
 
 size_t environment_length(char *const *environment);
 
-/** Appends an edit, or replaces the one of that name. The strings are not copied. */
+/** Appends an edit, or replaces the earlier edit of @p name. The strings are not copied. */
 void edits_set(struct arena *arena, struct edit **edits, const char *name, const char *value);
 
 const struct edit *edits_find(const struct edit *edits, const char *name);
 
-/** The same for a whole `NAME=value`. */
+/** The edit of the variable that @p entry, a whole `NAME=value`, sets; or NULL. */
 static inline const struct edit *edits_find_entry(const struct edit *edits, const char *entry)
 {
     while (edits && !entry_value(entry, edits->name))
@@ -40,10 +40,10 @@ static inline const struct edit *edits_find_entry(const struct edit *edits, cons
     return edits;
 }
 
-/** A new array with @p edits made, which shares unchanged entries. NULL without memory. */
+/** A copy of the array with @p edits applied. It shares unchanged entries. NULL without memory. */
 char **environment_edit(struct arena *arena, char *const *environment, const struct edit *edits);
 
-/** The same for one edit. */
+/** As environment_edit(), with one edit. A NULL @p value removes the variable. */
 static inline char **environment_with(struct arena *arena, char *const *environment,
                                       const char *name, const char *value)
 {

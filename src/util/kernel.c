@@ -92,7 +92,7 @@ bool kernel_has_filter(void)
     return mode != 0;
 }
 
-static long ask_id(const char *key, long call)
+static long read_id(const char *key, long call)
 {
     long id = kernel_has_filter() ? last_number("/proc/self/status", key, 10) : -1;
 
@@ -101,12 +101,12 @@ static long ask_id(const char *key, long call)
 
 int kernel_process_id(void)
 {
-    return (int)ask_id("NStgid:", SYS_getpid);
+    return (int)read_id("NStgid:", SYS_getpid);
 }
 
 unsigned kernel_user_id(void)
 {
-    return (unsigned)ask_id("Uid:", SYS_geteuid);
+    return (unsigned)read_id("Uid:", SYS_geteuid);
 }
 
 static const char *host_name(struct arena *arena)

@@ -12,21 +12,21 @@
 
 #include "util/arena.h"
 
-/** The first line of @p path that @p matches, without its newline; or NULL. */
+/** The first line of the file @p path that @p matches accepts, without its newline; or NULL. */
 char *line_search(struct arena *arena, const char *path,
                   bool (*matches)(const char *line, const void *wanted), const void *wanted);
 
 /** The first line of @p path that begins with @p prefix, or NULL. */
 char *line_starting(struct arena *arena, const char *path, const char *prefix);
 
-/** Whether a seccomp filter is installed, or /proc does not say. */
+/** Whether a seccomp filter is installed. Also true if /proc does not say. */
 bool kernel_has_filter(void);
 
 /* As getpid() and geteuid(). */
 int kernel_process_id(void);
 unsigned kernel_user_id(void);
 
-/** Whether descriptor 2 is open, and would stay open in a child. */
+/** Whether descriptor 2 is open and not close-on-exec, as a real stderr is. */
 bool kernel_has_stderr(void);
 
 /* The packages are built against glibc 2.17, whose headers know neither of these calls. */
@@ -44,7 +44,7 @@ long kernel_open(long folder, const char *path, int flags, int mode);
 /** Does nothing for a negative @p descriptor. */
 void kernel_close(long descriptor);
 
-/** Returns the result, or a negative errno. */
+/** Makes the system call @p number. Returns its result, or a negative errno. */
 #define kernel_call(number, a, b, c, d) \
     kernel_enter(number, (long)(a), (long)(b), (long)(c), (long)(d))
 

@@ -6,8 +6,8 @@ enum {
     KEYWORD_SIZE = 32,
 };
 
-/* Copies the word at *rest, and moves past it. Returns false after the last one. */
-static bool next(const char **rest, char word[KEYWORD_SIZE])
+/* Copies the keyword at *rest to @p word, and advances *rest. Returns false if none is left. */
+static bool next_keyword(const char **rest, char word[KEYWORD_SIZE])
 {
     size_t length = 0;
 
@@ -22,7 +22,7 @@ int keywords_find(const char *keywords, const char *typed)
 {
     char word[KEYWORD_SIZE];
 
-    for (int position = 0; next(&keywords, word); position++)
+    for (int position = 0; next_keyword(&keywords, word); position++)
         if (text_means(typed, word))
             return position;
     return -1;
@@ -30,7 +30,7 @@ int keywords_find(const char *keywords, const char *typed)
 
 const char *keywords_at(struct arena *arena, const char *keywords, int position)
 {
-    for (char word[KEYWORD_SIZE]; next(&keywords, word);)
+    for (char word[KEYWORD_SIZE]; next_keyword(&keywords, word);)
         if (position-- == 0)
             return text_duplicate(arena, word);
     return NULL;
@@ -41,7 +41,7 @@ const char *keywords_nearest(struct arena *arena, const char *keywords, const ch
     const char *nearest = NULL;
     int limit = strlen(typed) > 4 ? 2 : 1;
 
-    for (char word[KEYWORD_SIZE]; next(&keywords, word);) {
+    for (char word[KEYWORD_SIZE]; next_keyword(&keywords, word);) {
         bool is_beginning = strlen(typed) >= 3 && text_after_any_case(word, typed);
         int distance = is_beginning ? 1 : text_distance(typed, word);
 
@@ -57,7 +57,7 @@ const char *keywords_describe(struct arena *arena, const char *keywords)
 {
     const char *text = "";
 
-    for (char word[KEYWORD_SIZE]; next(&keywords, word);)
+    for (char word[KEYWORD_SIZE]; next_keyword(&keywords, word);)
         text = text_append(arena, text, *keywords ? ", " : " or ", word);
     return text;
 }

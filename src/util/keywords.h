@@ -6,13 +6,13 @@
 
 #include "util/text.h"
 
-/** The position of the word that @p typed means (see text_means()), or -1. */
+/** The position of @p typed in @p keywords, from 0, or -1. It compares with text_means(). */
 int keywords_find(const char *keywords, const char *typed);
 
 /** The word at @p position, or NULL past the last. */
 const char *keywords_at(struct arena *arena, const char *keywords, int position);
 
-/** The word that @p typed is a misspelling or the beginning of, or NULL. */
+/** The keyword that @p typed misspells or abbreviates, such as "strict" for "str"; or NULL. */
 const char *keywords_nearest(struct arena *arena, const char *keywords, const char *typed);
 
 /** For a message: "enforce, strict, warn or off". */

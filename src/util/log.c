@@ -21,15 +21,15 @@ enum {
     APPENDING = O_WRONLY | O_APPEND | O_NOCTTY | O_NONBLOCK,
 };
 
-struct walk {
+struct path_walk {
     struct arena *arena;
     long folder;
     const char *rest;
     int links;
-    bool is_shared; /* It has passed a folder that others can write to. */
+    bool is_shared; /* The path so far has a folder that other users can write to. */
 };
 
-static long open_place(long folder, const char *name, int flags)
+static long open_path(long folder, const char *name, int flags)
 {
     return kernel_open(folder, name, O_PATH | flags, 0);
 }
@@ -43,8 +43,8 @@ static struct stat status_of(long place)
     return status;
 }
 
-/* A negative errno in place of @p folder ends the walk. */
-static void enter(struct walk *walk, long folder)
+/* Makes @p folder, a descriptor, the walk's current folder. A negative errno ends the walk. */
+static void enter_folder(struct path_walk *walk, long folder)
 {
     kernel_close(walk->folder);
     walk->folder = folder;
@@ -53,36 +53,36 @@ static void enter(struct walk *walk, long folder)
 }
 
 /*
- * Our own links and root's are safe. In a user namespace, root's appear to belong to nobody, so an
- * ordinary user also follows any link that is not below a shared folder.
+ * A symbolic link is safe if this user or root owns it. In a user namespace, root's links appear to
+ * belong to `nobody`, so a user other than root also follows any link outside shared folders.
  */
-static bool may_follow(const struct walk *walk, uid_t owner)
+static bool may_follow(const struct path_walk *walk, uid_t owner)
 {
     uid_t user = kernel_user_id();
 
     return owner == user || owner == 0 || (!walk->is_shared && user != 0);
 }
 
-static void follow(struct walk *walk, long link)
+static void follow_link(struct path_walk *walk, long link)
 {
     char *target = arena_alloc(walk->arena, PATH_MAX + 1);
 
     if (!may_follow(walk, status_of(link).st_uid))
-        enter(walk, -EACCES);
+        enter_folder(walk, -EACCES);
     else if (!target || ++walk->links > LINK_LIMIT ||
              kernel_call(SYS_readlinkat, link, "", target, PATH_MAX) <= 0)
-        enter(walk, -ELOOP);
+        enter_folder(walk, -ELOOP);
     else
         walk->rest = text_join(walk->arena, target, walk->rest, "");
     if (walk->folder >= 0 && *walk->rest == '/')
-        enter(walk, open_place(AT_FDCWD, "/", 0));
+        enter_folder(walk, open_path(AT_FDCWD, "/", 0));
 }
 
-/* The links in /proc are the kernel's, and their text need not be a path. */
-static int link_flag(long folder, const char *name)
+/* O_NOFOLLOW, or 0 for a link in /proc: the kernel makes those, and they need not hold a path. */
+static int nofollow_flag(long folder, const char *name)
 {
     struct statfs system = {0};
-    long place = open_place(folder, name, O_NOFOLLOW);
+    long place = open_path(folder, name, O_NOFOLLOW);
     bool is_link = S_ISLNK(status_of(place).st_mode);
 
     kernel_close(place);
@@ -91,14 +91,17 @@ static int link_flag(long folder, const char *name)
     return system.f_type == PROC_MAGIC ? 0 : O_NOFOLLOW;
 }
 
-static long open_last(const struct walk *walk, const char *name, int flags)
+static long open_last(const struct path_walk *walk, const char *name, int flags)
 {
-    /* fs.protected_regular refuses O_CREAT on another user's file, though it may be written. */
+    /* Try without O_CREAT first: fs.protected_regular refuses it on another user's file. */
     long file = kernel_open(walk->folder, name, APPENDING | flags, 0);
 
     if (file == -ENOENT)
         file = kernel_open(walk->folder, name, APPENDING | flags | O_CREAT, 0666);
-    /* Another user could have made a hard link to one of our files, and it would not show who. */
+    /*
+     * In a shared folder, refuse a file with several hard links. Another user may have linked one
+     * of our files there, and a hard link does not show who made it.
+     */
     if (file < 0 || !walk->is_shared || status_of(file).st_nlink <= 1)
         return file;
     kernel_close(file);
@@ -112,9 +115,9 @@ static long open_last(const struct walk *walk, const char *name, int flags)
  */
 static long open_log(struct arena *arena, const char *path)
 {
-    struct walk walk = {.arena = arena, .folder = -1, .rest = path};
+    struct path_walk walk = {.arena = arena, .folder = -1, .rest = path};
 
-    enter(&walk, open_place(AT_FDCWD, *path == '/' ? "/" : ".", 0));
+    enter_folder(&walk, open_path(AT_FDCWD, *path == '/' ? "/" : ".", 0));
     while (walk.folder >= 0) {
         while (*walk.rest == '/')
             walk.rest++;
@@ -122,7 +125,7 @@ static long open_log(struct arena *arena, const char *path)
         const char *slash = strchr(walk.rest, '/');
         const char *name =
             slash ? text_copy(arena, walk.rest, (size_t)(slash - walk.rest)) : walk.rest;
-        int flags = link_flag(walk.folder, name);
+        int flags = nofollow_flag(walk.folder, name);
         long file = slash ? -ELOOP : open_last(&walk, name, flags);
 
         if (file != -ELOOP || arena->failed) {
@@ -131,17 +134,17 @@ static long open_log(struct arena *arena, const char *path)
         }
         walk.rest = slash ? slash : "";
 
-        /* Only O_DIRECTORY sets off an automount. */
-        long next = open_place(walk.folder, name, flags | O_DIRECTORY);
+        /* Try O_DIRECTORY first: an O_PATH open triggers an automount only with that flag. */
+        long next = open_path(walk.folder, name, flags | O_DIRECTORY);
         if (next >= 0) {
-            enter(&walk, next);
+            enter_folder(&walk, next);
             continue;
         }
-        next = open_place(walk.folder, name, flags);
+        next = open_path(walk.folder, name, flags);
         if (next >= 0 && S_ISLNK(status_of(next).st_mode))
-            follow(&walk, next);
+            follow_link(&walk, next);
         else
-            enter(&walk, next < 0 ? next : -ENOTDIR);
+            enter_folder(&walk, next < 0 ? next : -ENOTDIR);
         kernel_close(next);
     }
     return walk.folder;
@@ -163,8 +166,8 @@ static bool lacks_newline(struct arena *arena, long file)
     return last != '\n';
 }
 
-/* Writes all of @p line, or returns false. */
-static bool write_quietly(long descriptor, const char *line)
+/* Writes all of @p line, or returns false. The program gets no SIGPIPE or SIGXFSZ from it. */
+static bool write_without_signal(long descriptor, const char *line)
 {
     const uint64_t raised_by_write = 1ULL << (SIGPIPE - 1) | 1ULL << (SIGXFSZ - 1);
     uint64_t blocked = 0;
@@ -180,7 +183,7 @@ static bool write_quietly(long descriptor, const char *line)
             line += written;
     }
 
-    /* Discard the signal that the write raised, but not one that was the program's. */
+    /* Discard the signal that the write raised, but not one that was pending before. */
     uint64_t ours = raised_by_write & ~pending;
     if (written == -EPIPE || written == -EFBIG)
         kernel_call(SYS_rt_sigtimedwait, &ours, NULL, &(struct timespec){0}, sizeof ours);
@@ -196,7 +199,7 @@ static bool has_uid(const char *line, const void *uid)
     return rest && text_after(rest, uid);
 }
 
-/* getpwuid() would call malloc, and load libraries. */
+/* This reads /etc/passwd itself, because getpwuid() would call malloc() and load libraries. */
 static const char *user_name(struct arena *arena, const struct logger *logger)
 {
     const char *uid = text_format(arena, "%u", kernel_user_id());
@@ -207,7 +210,7 @@ static const char *user_name(struct arena *arena, const struct logger *logger)
     return logger->login ? logger->login : uid;
 }
 
-/* A value must not lead into another folder. */
+/* Replaces "/", control characters and a leading "." by "_", so that %j cannot leave the folder. */
 static const char *as_file_name(struct arena *arena, const char *value)
 {
     char *name = (char *)text_duplicate(arena, value);
@@ -218,9 +221,10 @@ static const char *as_file_name(struct arena *arena, const char *value)
     return name;
 }
 
-static const char *expand_mark(struct arena *arena, const struct logger *logger, const char *mark)
+static const char *expand_specifier(struct arena *arena, const struct logger *logger,
+                                    const char *specifier)
 {
-    switch (mark[1]) {
+    switch (specifier[1]) {
     case 'p':
         return text_format(arena, "%d", kernel_process_id());
     case 'h':
@@ -238,14 +242,16 @@ static const char *expand_path(struct arena *arena, const struct logger *logger)
 {
     const char *pattern = logger->file;
     const char *path = "";
-    const char *mark;
+    const char *specifier;
 
-    while ((mark = strchr(pattern, '%')) && mark[1]) {
-        const char *value = expand_mark(arena, logger, mark);
+    while ((specifier = strchr(pattern, '%')) && specifier[1]) {
+        const char *value = expand_specifier(arena, logger, specifier);
 
-        value = value ? as_file_name(arena, value) : text_copy(arena, mark, mark[1] == '%' ? 1 : 2);
-        path = text_join(arena, path, text_copy(arena, pattern, (size_t)(mark - pattern)), value);
-        pattern = mark + 2;
+        value = value ? as_file_name(arena, value)
+                      : text_copy(arena, specifier, specifier[1] == '%' ? 1 : 2);
+        path =
+            text_join(arena, path, text_copy(arena, pattern, (size_t)(specifier - pattern)), value);
+        pattern = specifier + 2;
     }
     return text_join(arena, path, pattern, "");
 }
@@ -257,7 +263,7 @@ static int days_in(int year, int month)
     return month == 2 ? 28 + is_leap : 30 + (month + month / 8) % 2;
 }
 
-/* gmtime_r() takes a lock, and may load the time zone. */
+/* This avoids gmtime_r(), which takes a lock and may load the time zone. */
 const char *log_time(struct arena *arena, long seconds, long nanoseconds)
 {
     long day = seconds / 86400;
@@ -273,7 +279,7 @@ const char *log_time(struct arena *arena, long seconds, long nanoseconds)
                        seconds / 3600 % 24, seconds / 60 % 60, seconds % 60, nanoseconds / 1000000);
 }
 
-/* A finding's text is printable already. Other text may hold any byte, and is escaped like it. */
+/* @p text as a JSON string. Text that is not printable ASCII goes through text_escape() first. */
 static const char *json_value(struct arena *arena, const char *text)
 {
     if (!text)
@@ -328,7 +334,7 @@ static const char *make_line(struct arena *arena, const struct logger *logger,
                        entry->fix ? entry->fix : "");
 }
 
-/* The file is not kept open: a program may close, count or reuse every descriptor. */
+/* The file is opened for each line, because a program may close, count or reuse any descriptor. */
 bool log_to_file(struct arena *arena, const struct logger *logger, const struct log_entry *entry)
 {
     if (!logger->file)
@@ -343,12 +349,12 @@ bool log_to_file(struct arena *arena, const struct logger *logger, const struct 
     if (lacks_newline(arena, descriptor))
         line = text_join(arena, "\n", line, "");
 
-    bool written = write_quietly(descriptor, line);
+    bool written = write_without_signal(descriptor, line);
     kernel_close(descriptor);
     return written;
 }
 
 void log_to_stderr(struct arena *arena, const struct logger *logger, const struct log_entry *entry)
 {
-    write_quietly(STDERR_FILENO, make_line(arena, logger, entry));
+    write_without_signal(STDERR_FILENO, make_line(arena, logger, entry));
 }

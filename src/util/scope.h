@@ -8,7 +8,7 @@
 /** Declares an empty arena, which is released at the end of the block. */
 #define SCRATCH_ARENA(name) __attribute__((cleanup(arena_release))) struct arena name = {0}
 
-/** As arena_release(), for an arena that is stored in its own memory. */
+/** As arena_release(), for a `struct arena` that lies in the memory that it frees. */
 static inline void arena_free(struct arena arena)
 {
     arena_release(&arena);

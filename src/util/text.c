@@ -167,7 +167,7 @@ const char *text_after_any_case(const char *text, const char *prefix)
     return text;
 }
 
-/* Env files keep the quotes that a shell would have removed. */
+/* Skips quotes as well as blanks, because env files keep the quotes that a shell would remove. */
 static const char *skip_padding(const char *text)
 {
     while (is_blank(*text) || *text == '"' || *text == '\'')

@@ -1,4 +1,4 @@
-/* Reading and writing text, without regard to the locale. Without memory, results are "". */
+/* String functions that ignore the locale. Those that allocate return "" if there is no memory. */
 #pragma once
 
 #include <stdarg.h>
@@ -28,13 +28,13 @@ static inline bool is_printable(char c)
     return c >= ' ' && c <= '~';
 }
 
-/** The ending of a noun that follows the number @p count. */
+/** The "s" of "2 devices", or "" if @p count is 1. */
 static inline const char *plural(int count)
 {
     return count == 1 ? "" : "s";
 }
 
-/** The three texts in a row. */
+/** The concatenation of the three strings. */
 const char *text_join(struct arena *arena, const char *first, const char *second,
                       const char *third);
 
@@ -65,7 +65,7 @@ void text_put_printable(char *out, size_t size, const char *text);
 /** The value of a hexadecimal digit in either case, or -1. */
 int text_hex_value(char c);
 
-/** @p text as printable ASCII, with other bytes escaped. A long one is cut. */
+/** @p text as printable ASCII, with escapes such as `\n`. After 200 bytes it ends with "...". */
 const char *text_escape(struct arena *arena, const char *text);
 
 /** @p text as one word for a shell, in printable ASCII. It gets quotes only if it needs them. */
@@ -74,23 +74,23 @@ const char *text_shell_word(struct arena *arena, const char *text);
 /** `NAME="value"` for a message, escaped; `no NAME` for a NULL value. */
 const char *text_assignment(struct arena *arena, const char *name, const char *value);
 
-/** Whether the two are the same text, or both NULL. */
+/** Whether the two strings are equal, or both NULL. */
 bool text_equal(const char *one, const char *other);
 
-/** What follows @p prefix in @p text, or NULL if it does not begin so. */
+/** What follows @p prefix in @p text, or NULL if @p text does not begin with @p prefix. */
 const char *text_after(const char *text, const char *prefix);
 
-/** The same, letter case aside. */
+/** As text_after(), but it ignores letter case. */
 const char *text_after_any_case(const char *text, const char *prefix);
 
-/** Whether @p typed is @p word, letter case and surrounding blanks and quotes aside. */
+/** Whether @p typed is @p word, ignoring letter case and any blanks and quotes around it. */
 bool text_means(const char *typed, const char *word);
 
-/** Reads the digits at @p text and moves past them. -EINVAL if there are none, or too many. */
+/** Reads the number at *text, and advances *text. -EINVAL if there is none, or it is too large. */
 int text_read_number(const char **text);
 
-/** The number that @p typed holds, with the same tolerance, or -EINVAL. */
+/** The number in @p typed, which may have a "+" and blanks and quotes around it; or -EINVAL. */
 int text_to_index(const char *typed);
 
-/** Typing mistakes between two names, letter case aside; large if either is over 63 bytes. */
+/** The edit distance of two names, ignoring letter case. It is 126 if either is over 63 bytes. */
 int text_distance(const char *one, const char *other);
