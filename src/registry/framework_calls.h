@@ -22,7 +22,7 @@ static const struct framework_call framework_calls[] = {
     {"_ZN3c104cuda10set_deviceEa", true},
     {"_ZN3c104cuda10set_deviceEab", true},
     {"_ZN3c104cuda14current_deviceEv", false},
-    /* The same in the ROCm build. */
+    /* The same three functions in PyTorch's ROCm build. */
     {"_ZN3c103hip10set_deviceEa", true},
     {"_ZN3c103hip10set_deviceEab", true},
     {"_ZN3c103hip14current_deviceEv", false},

@@ -6,16 +6,17 @@
 /**
  * What a call means for the choice of device.
  *
- * The shim jumps to a ROLE_USES, ROLE_QUERY or ROLE_INERT function without ordinals, whatever its
- * signature. It calls any other, so those take integers and pointers alone. A function that does
- * not return an error code must be ROLE_INERT or ROLE_PASSIVE, which are never failed.
+ * A ROLE_USES, ROLE_QUERY or ROLE_INERT function without ordinals may have any signature, because
+ * the shim only jumps to it. The shim calls all others, so they must take only integers and
+ * pointers. The shim never makes a ROLE_INERT or ROLE_PASSIVE call fail, so a function that does
+ * not return an error code needs one of those two roles.
  */
 enum role {
     ROLE_USES,        /**< Needs the thread's device. A function without a row has this role. */
     ROLE_QUERY,       /**< Initialises the runtime, but needs no current device. */
     ROLE_INERT,       /**< Never reads the mask: error strings, descriptors. */
     ROLE_PASSIVE,     /**< Needs no device, but some versions initialise the runtime in it. */
-    ROLE_LOOKUP,      /**< Passive, and `(const char *name, void **function, ...)`. */
+    ROLE_LOOKUP,      /**< Passive, and finds functions: `(const char *name, void **out, ...)`. */
     ROLE_INIT,        /**< The explicit initialisation. */
     ROLE_COUNT,       /**< `(int *count)`. */
     ROLE_SET_DEVICE,  /**< Selects the ordinal in its first argument. */
@@ -25,7 +26,7 @@ enum role {
     ROLE_PUSH,        /**< As ROLE_SET_CONTEXT, until ROLE_POP. */
     ROLE_POP,
     ROLE_GET_CONTEXT,   /**< Reads the thread's context, or that context's device. */
-    ROLE_CHECK_CONTEXT, /**< cudart's own call of that. No row has it: see dispatch/lookup.c. */
+    ROLE_CHECK_CONTEXT, /**< cudart's ROLE_GET_CONTEXT. Only shim/dispatch/lookup.c gives it. */
     ROLE_RELEASE,       /**< Drops one reference to the device in its first argument. */
     ROLE_RESET,         /**< Tears down the device in its first argument, whoever holds it. */
     ROLE_TAKE_ERROR,    /**< Returns the thread's last error and clears it. */
@@ -37,7 +38,7 @@ enum carrier {
     CARRIES_NOTHING,
     CARRIES_VALUE,      /**< An `int`. A negative one stands for the host or for no device. */
     CARRIES_RESULT,     /**< An `int *` that receives an ordinal; a hidden device reads as 0. */
-    CARRIES_FOUND,      /**< The same, but a hidden device fails the call. */
+    CARRIES_FOUND,      /**< As CARRIES_RESULT, but a hidden device makes the call fail. */
     CARRIES_FOUND_LIST, /**< An `int *` that receives a list; hidden devices are left out. */
     CARRIES_ALL,        /**< An `int *` that receives the ordinal of every device. */
     CARRIES_RETURN,     /**< No argument: the function returns an ordinal, and no error code. */
@@ -55,7 +56,7 @@ struct ordinal {
     uint8_t carrier;  /**< An enum carrier. */
     uint8_t argument; /**< Counted from 0. */
     uint8_t shape;    /**< An enum layout_name; for CARRIES_ATTRIBUTE, an enum attribute_family. */
-    /* Other arguments that the carrier needs, or NO_ARGUMENT. */
+    /* The numbers of other arguments that the carrier needs, or NO_ARGUMENT. */
     uint8_t count;    /**< The number of structures or attributes, or a pointer that receives it. */
     uint8_t size;     /**< The room in the buffer: bytes for an attribute, entries for a list. */
     uint8_t selector; /**< Which attribute is asked for. */
@@ -68,12 +69,12 @@ enum {
     FUNCTION_ARGUMENT_LIMIT = 12,
 };
 
-/** Rows hold no pointer, so that a process which loads no runtime never touches their pages. */
+/** One row. It has no pointer to relocate, so a process with no runtime never touches its page. */
 struct function {
     char name[FUNCTION_NAME_SIZE];
     uint8_t role;           /**< An enum role. */
     uint8_t argument_count; /**< Needed only above six, where arguments reach the stack. */
-    /** It takes memory on a device: with ROLE_USES the thread's, else that in its first ordinal. */
+    /** The call takes memory on a device: the thread's for ROLE_USES, else its first ordinal. */
     bool opens_device;
     struct ordinal ordinals[FUNCTION_ORDINAL_LIMIT];
     /**

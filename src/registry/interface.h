@@ -1,4 +1,4 @@
-/* What is true of one C interface. Every list ends at its first NULL, or when it is full. */
+/* The facts about one C interface. Every array ends at its first NULL, or when it is full. */
 #pragma once
 
 #include "registry/function.h"
@@ -6,7 +6,7 @@
 /** The calls of an interface that binds threads to contexts and has no set-device. */
 struct context_calls {
     const char *set_current;     /**< `(void *context)` */
-    const char *push_current;    /**< The same; used where set_current is absent. */
+    const char *push_current;    /**< `(void *context)`; used if set_current is absent. */
     const char *get_device;      /**< `(int *ordinal)`, of the current context. */
     const char *primary_retain;  /**< `(void **context, int ordinal)` */
     const char *primary_release; /**< `(int ordinal)` */
@@ -15,7 +15,7 @@ struct context_calls {
 
 /** The calls of an interface with neither ordinals nor a current device. See query.h. */
 struct handle_calls {
-    const char *devices; /**< Those of one driver. The count_function lists the drivers. */
+    const char *devices; /**< Lists the devices of one driver. `count_function` lists drivers. */
     const char *properties;
     const char *pci_properties;
 };
@@ -24,12 +24,12 @@ struct handle_calls {
 struct describing_calls {
     const char *name;        /**< `(char *name, int size, int ordinal)` */
     const char *uuid;        /**< `(char uuid[16], int ordinal)` */
-    const char *slice_uuid;  /**< The same, but for a MIG slice it gives that, not the card's. */
+    const char *slice_uuid;  /**< As `uuid`, but a MIG slice gets its own UUID, not its card's. */
     const char *pci_address; /**< `(char *address, int size, int ordinal)` */
     const char *properties;  /**< `(void *properties, int ordinal)`; they begin with the name. */
     const char *model;       /**< `const char *(void)`: one name for all devices. */
     const char *error_text;  /**< `const char *(int error)` */
-    bool ordinal_first;      /**< The ordinal leads in uuid, pci_address and properties. */
+    bool ordinal_first;      /**< uuid, pci_address and properties take the ordinal first. */
     bool uuid_is_text;       /**< The 16 bytes are hexadecimal digits already. */
 };
 
@@ -40,8 +40,8 @@ struct describing_calls {
  */
 struct companion {
     const char *entry_point;
-    const char *file; /**< How its name begins: libigdrcl covers libigdrcl_legacy1.so too. */
-    /** The runtime opens it only as it starts. The companion before it has its whole name. */
+    const char *file; /**< A file name prefix: "libigdrcl" matches libigdrcl_legacy1.so too. */
+    /** The runtime loads it only as it starts. The companion before it has a complete `file`. */
     bool is_plugin;
 };
 
@@ -51,19 +51,19 @@ struct companion {
 /** One C interface. Several vendors may offer the same one, and one vendor several. */
 struct interface {
     const char *name;
-    /** A function belongs to it if its name begins with one of these, as a whole word. */
+    /** A function belongs to the interface if the first word of its name is one of these. */
     const char *prefixes[8];
     /** File names to try, in order, when visshim itself opens the runtime. */
     const char *libraries[8];
 
-    /** A library that defines count_function and set_function (else init_function) offers it. */
+    /** A library offers the interface if it defines this and interface_second_symbol(). */
     const char *count_function;
     const char *set_function;
     const char *get_function;
     const char *init_function;
-    /** The one that the runtime is linked to, if any, comes first. */
+    /** If the runtime is linked to a companion, that one comes first. */
     struct companion companions[2];
-    /** How the sonames begin of libraries above it whose licence forbids any change to them. */
+    /** Soname prefixes of libraries that use it, and whose licence forbids any change to them. */
     const char *unmodifiable[2];
     const struct context_calls *contexts;
     const struct handle_calls *handles;
@@ -76,8 +76,8 @@ struct interface {
 
     int invalid_device;
     int no_device;
-    int not_initialised;     /**< What the count gives before init_function; 0 if it works. */
-    int already_initialised; /**< What a harmless second init_function gives, if not 0. */
+    int not_initialised;     /**< The error of count_function before init_function, or 0. */
+    int already_initialised; /**< The error of a harmless second init_function, or 0. */
 
     bool threads_start_unbound; /**< A new thread has no device, rather than device 0. */
     bool selection_is_counted;  /**< Each set-device takes a reference, until ROLE_RELEASE. */
@@ -87,6 +87,6 @@ struct interface {
     /** Of the ROLE_USES functions, only those with `opens_device` take anything on a device. */
     bool only_marked_calls_open;
     bool crashes_without_device;
-    bool reads_mask_at_load; /**< In a constructor, so that no call need follow. */
+    bool reads_mask_at_load; /**< A constructor reads the mask, even if no call ever follows. */
     bool init_is_retried;    /**< After it found no device, init_function reads the mask again. */
 };

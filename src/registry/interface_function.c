@@ -34,8 +34,8 @@ static const struct function *find_row(const struct interface *api, const char *
     return is_named(api->init_function, symbol, length) ? &initialises : NULL;
 }
 
-/* The length of the name without @p suffix, in which # stands for a digit; unchanged if absent. */
-static size_t without(const char *symbol, size_t length, const char *suffix)
+/* @p length without a final @p suffix, if @p symbol has it. In the suffix, # is any digit. */
+static size_t length_without(const char *symbol, size_t length, const char *suffix)
 {
     size_t size = strlen(suffix);
 
@@ -57,7 +57,7 @@ const struct function *interface_function(const struct interface *api, const cha
     const struct function *row = find_row(api, symbol, length);
 
     for (size_t i = 0; !row && i < LENGTH(suffixes); i++) {
-        size_t shorter = without(symbol, length, suffixes[i]);
+        size_t shorter = length_without(symbol, length, suffixes[i]);
 
         if (shorter < length)
             row = find_row(api, symbol, shorter);
@@ -71,7 +71,7 @@ bool interface_claims(const struct interface *api, const char *symbol)
     FOR_EACH (prefix, api->prefixes) {
         const char *rest = text_after(symbol, *prefix);
 
-        /* hipMalloc is HIP's, and hip_helper is not; xpu_malloc is in its interface's style. */
+        /* hipMalloc is HIP's, and hip_helper is not. "_" may follow only in xpu_malloc's style. */
         if (rest && (*rest < 'a' || *rest > 'z') &&
             (*rest != '_' || strchr(api->count_function, '_')))
             return true;

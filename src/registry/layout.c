@@ -1,6 +1,6 @@
 #include "registry/layout.h"
 
-/* The tags of unions. */
+/* The values of the vendors' enums that select a member of a union. */
 enum {
     OPERAND_IS_POINTER = 1,
     NODE_ALLOCATES = 10,

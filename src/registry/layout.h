@@ -5,7 +5,7 @@
 #include <stdint.h>
 
 enum {
-    /** The type of a location whose id is an ordinal. Under other types it is a NUMA node. */
+    /** The location type whose id is an ordinal. For other types, the id is a NUMA node. */
     LOCATION_IS_DEVICE = 1,
     /** What the runtimes answer for "no device". */
     NO_DEVICE_ORDINAL = -2,
@@ -17,7 +17,7 @@ struct location {
     int ordinal;
 };
 
-/** The names in the comments are the CUDA runtime's. The driver and HIP have their like. */
+/** The comments give the CUDA runtime's names. The driver and HIP have equivalent structures. */
 enum layout_name {
     LAYOUT_ORDINAL,             /**< An `int`. */
     LAYOUT_LOCATION,            /**< cudaMemLocation */
@@ -50,13 +50,13 @@ enum field_kind {
     FIELD_LOCATION,
     FIELD_DEVICE_BITS, /**< 32 bits, one for each ordinal. */
     FIELD_ACCESS_LIST, /**< A pointer to LAYOUT_ACCESS structures, then their `size_t` count. */
-    FIELD_NEW_ADDRESS, /**< No ordinal, but a pointer that the runtime writes into its input. */
+    FIELD_NEW_ADDRESS, /**< Not an ordinal: an address that the runtime writes into its input. */
 };
 
 struct field {
     uint8_t kind; /**< An enum field_kind. */
     uint16_t offset;
-    /** For a member of a union: it exists while the `int` at tag_offset is this. 0 is always. */
+    /** For a union member: it is valid if the `int` at tag_offset equals this. 0 means always. */
     uint16_t tag;
     uint16_t tag_offset;
 };
@@ -72,7 +72,7 @@ struct layout {
 
 extern const struct layout registry_layouts[LAYOUT_COUNT];
 
-/** Each family is one enumeration of the vendor's. */
+/** Each family is one of the vendor's enums, such as CUpointer_attribute. */
 enum attribute_family {
     ATTRIBUTES_OF_POINTER = 1,
     ATTRIBUTES_OF_RANGE,
@@ -88,5 +88,5 @@ struct attribute {
     bool is_list; /**< Ordinals fill the buffer, with NO_DEVICE_ORDINAL after the last. */
 };
 
-/** A family of 0 ends them. */
+/** An entry whose family is 0 ends the array. */
 extern const struct attribute registry_attributes[];

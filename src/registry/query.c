@@ -16,7 +16,7 @@ _Static_assert(offsetof(struct handle_properties, uuid) == 96 &&
                    sizeof(struct handle_properties) == 368,
                "ze_device_properties_t");
 
-/* Some versions do not lower a count that is too large, so each list is first asked its length. */
+/* Ask for the length first: some versions leave the count as it is if it is too large. */
 static int list_devices(struct queried runtime, void *driver, uint32_t *count, void **devices)
 {
     int (*list)(void *, uint32_t *, void **) =
@@ -54,7 +54,7 @@ int query_handles(struct queried runtime, int *count, int ordinal, void **handle
         for (uint32_t i = 0; describe && !error && i < device_count; i++) {
             struct handle_properties found = {.structure_type = STRUCTURE_PROPERTIES};
 
-            /* The driver of an NPU is listed too, and the mask is not for that. */
+            /* The loader also lists the driver of an NPU, to which the mask does not apply. */
             error = describe(devices[i], &found);
             if (found.device_type == TYPE_GPU && (*count)++ == ordinal) {
                 *handle = devices[i];
@@ -72,7 +72,7 @@ int query_count(struct queried runtime, int *count)
     return ((int (*)(int *))runtime.find(runtime.library, runtime.api->count_function))(count);
 }
 
-/* A second aclInit(), the program's, would fail, so we initialise only if the count asks for it. */
+/* Initialise only if the count needs it: after ours, the program's own aclInit() would fail. */
 int query_start(struct queried runtime, int *count, const char **function)
 {
     const struct interface *api = runtime.api;
@@ -112,7 +112,8 @@ void uuid_write(char text[DEVICE_UUID_SIZE], const char *prefix, const uint8_t *
     *end = '\0';
 }
 
-static int ask(const struct describing_calls *calls, void *function, uint8_t *bytes, int ordinal)
+static int call_uuid_function(const struct describing_calls *calls, void *function, uint8_t *bytes,
+                              int ordinal)
 {
     if (calls->ordinal_first)
         return ((int (*)(int, void *))function)(ordinal, bytes);
@@ -126,11 +127,11 @@ int query_uuid(struct queried runtime, int ordinal, char text[DEVICE_UUID_SIZE])
     void *of_slice = runtime.find(runtime.library, calls->slice_uuid);
     uint8_t card[UUID_BYTES + 1] = {0};
     uint8_t slice[UUID_BYTES];
-    int error = of_card ? ask(calls, of_card, card, ordinal) : 0;
+    int error = of_card ? call_uuid_function(calls, of_card, card, ordinal) : 0;
 
     if (!of_card) {
         *text = '\0';
-    } else if (!error && of_slice && ask(calls, of_slice, slice, ordinal) == 0 &&
+    } else if (!error && of_slice && call_uuid_function(calls, of_slice, slice, ordinal) == 0 &&
                memcmp(slice, card, UUID_BYTES) != 0) {
         uuid_write(text, "MIG-", slice);
     } else if (calls->uuid_is_text) {

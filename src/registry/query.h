@@ -1,13 +1,13 @@
-/* What both the shim and the probe ask a loaded runtime. Each function returns 0 or its error. */
+/* Questions that the shim and the probe ask a runtime. Each returns 0 or the vendor's error. */
 #pragma once
 
 #include "registry/interface.h"
 
-/** A library of @p api. The shim reads its symbol table, and the probe calls dlsym(). */
+/** A loaded library of @p api. In the shim, `find` reads its symbols; the probe uses dlsym(). */
 struct queried {
     const struct interface *api;
     const void *library;
-    void *(*find)(const void *library, const char *name); /**< NULL if absent, or for no name. */
+    void *(*find)(const void *library, const char *name); /**< NULL if @p name is absent or NULL. */
 };
 
 enum {
@@ -17,13 +17,13 @@ enum {
 /** Counts the devices. The runtime must be initialised, if it needs that. */
 int query_count(struct queried runtime, int *count);
 
-/** The same, but initialises the runtime if need be. @p function gets the last call's name. */
+/** As query_count(), but initialises the runtime if needed. @p function names the last call. */
 int query_start(struct queried runtime, int *count, const char **function);
 
 /** The first of the library's functions that has @p role, or NULL. */
 void *query_function_with(struct queried runtime, enum role role);
 
-/** Writes the name that a mask would use, such as "GPU-0123..."; or "" if there is no function. */
+/** Writes the UUID as a mask has it, "GPU-0123..."; or "" if the library cannot give UUIDs. */
 int query_uuid(struct queried runtime, int ordinal, char text[DEVICE_UUID_SIZE]);
 
 /** Writes @p prefix, and then the 16 @p bytes as `01234567-89ab-cdef-0123-456789abcdef`. */

@@ -1,4 +1,4 @@
-/* What is true of each vendor. Every list here ends at its first NULL, or when it is full. */
+/* The facts about each vendor. Every array here ends at its first NULL, or when it is full. */
 #pragma once
 
 #include <stddef.h>
@@ -13,21 +13,21 @@
 
 enum variable_kind {
     VARIABLE_READ,      /**< The runtime reads it. */
-    VARIABLE_LAUNCHERS, /**< Launchers set it; visshim gives it to the runtime. */
-    VARIABLE_UNPROVEN,  /**< In use, with unknown precedence; it counts if no other is set. */
+    VARIABLE_LAUNCHERS, /**< Only launchers use it. visshim passes its value on to the runtime. */
+    VARIABLE_UNPROVEN,  /**< Its precedence is not known, so it applies only if no other is set. */
 };
 
 struct variable {
     const char *name;
     enum variable_kind kind;
-    bool primary; /**< The one to recommend, where that is not the first that the runtime reads. */
+    bool primary; /**< Recommend this one, and not the first VARIABLE_READ of the vendor. */
     /** Some versions take an empty value for no device, and others go on to the next alias. */
     bool empty_may_be_unset;
-    /** Slurm writes its list here on every vendor's nodes, so its presence proves nothing. */
+    /** Slurm sets it on every vendor's nodes, so it is no sign that this vendor is in use. */
     bool is_set_on_any_machine;
 };
 
-/** A variable that decides whether `CARD.TILE` is an entry of the mask. */
+/** A variable that decides whether the runtime accepts `CARD.TILE` entries, and its values. */
 struct tile_modes {
     const char *variable;
     const char *keeping;
@@ -44,10 +44,10 @@ struct lower_layer {
     const char *agent_info; /**< `(uint64_t agent, int attribute, int *value)` */
     int kind_attribute;
     int kind_of_device;
-    /** Parts of the names of libraries that compute through it. Others may only list peers. */
+    /** How the names of libraries that compute through it begin. Others may only list devices. */
     const char *offloaders[2];
 
-    /* A second runtime over it, with a mask of its own. It is the second companion. */
+    /* A second runtime on this layer, and its own mask: OpenCL. It is the second companion. */
     const char *sibling_name;
     const char *sibling_variable;
 };
@@ -55,9 +55,9 @@ struct lower_layer {
 enum node_source {
     /** `place/N/properties` in amdkfd's format. The partitions of a card share its address. */
     NODES_IN_TOPOLOGY,
-    /** `place` is a glob of files, each with a PCI address in its path and the minor in a line. */
+    /** `place` is a glob of files. Each path has a PCI address, and a line has the minor number. */
     NODES_IN_FILES,
-    /** `place` is a glob of entries, each with a PCI address in its path and the node's name. */
+    /** `place` is a glob. Each path has a PCI address, and ends with the device node's name. */
     NODES_IN_NAMES,
 };
 
@@ -65,21 +65,21 @@ enum node_source {
 struct node_map {
     enum node_source source;
     const char *place;
-    const char *minor_key; /**< What begins the line with the minor. */
-    const char *stem;      /**< A node's name before its minor. */
+    const char *minor_key; /**< How the line with the minor number begins: "Device Minor:". */
+    const char *stem;      /**< A node's name without its minor number: "renderD". */
     const char *directory;
     /**
      * Nodes are hidden by rebuilding `directory`, which other vendors share and which has a second
      * node for each card. Otherwise /dev/null is bound over them.
      */
     bool is_drm;
-    /** One node that is denied or replaced leaves the runtime no device. Others skip that one. */
+    /** If one node is denied or replaced, the runtime shows no device. Others skip that node. */
     bool bad_node_hides_all;
     /** /proc/PID/fdinfo shows which devices a process uses, and nothing else does. */
     bool use_is_in_fdinfo;
 };
 
-/** How the runtime reads its mask. All zero is a plain list such as "4,6", cut at a bad entry. */
+/** How the runtime reads its mask. All zero means a list such as "4,6" that ends at a bad entry. */
 struct grammar {
     const char *uuid_prefix;  /**< A UUID in the mask must begin with this. */
     const char *slice_prefix; /**< "MIG-": begins the name of a part of a card. */
@@ -93,22 +93,22 @@ struct grammar {
     bool ignores_entry_suffix;      /**< "1gpu" is 1, as for strtoul(). */
     bool reads_hexadecimal;         /**< "0x2" is 2. */
     bool skips_bad_entries;         /**< "1,-1,2" gives 1 and 2. */
-    bool rejects_words;             /**< It aborts on "none" or a UUID. No device is spelt "-1". */
+    bool rejects_words;             /**< It aborts on "none" or a UUID. Use "-1" for no device. */
 };
 
 /** What shows that a machine, or a library with CUDA's or HIP's functions, is this vendor's. */
 struct detection_clues {
-    bool owns_shared_apis;        /**< Such a library is its own unless something says otherwise. */
+    bool owns_shared_apis;        /**< Such a library is its own if no clue names another vendor. */
     const char *path_markers[4];  /**< Parts of the path or soname of its libraries. */
     const char *root_variable;    /**< Its toolkit sets this to its install root. */
-    const char *install_roots[2]; /**< Its libraries are in lib or lib64 below these. */
+    const char *install_roots[2]; /**< Its libraries are in lib or lib64 of these folders. */
     const char *control_nodes[3]; /**< A machine that has one of these has its devices. */
     const char *device_nodes;     /**< A glob with one match for each device. */
-    /** WSL's node, which all vendors share. It counts where the first interface is installed. */
+    /** WSL's /dev/dxg, which all vendors share. It counts only if `apis[0]` is installed. */
     const char *shared_node;
-    /** Built-in graphics have the same nodes, so those count only where this is installed. */
+    /** Built-in graphics have the same nodes, so nodes count only if this library is installed. */
     const char *compute_library;
-    /** If processors have its graphics built in: a glob with one match for each of its GPUs. */
+    /** For a vendor that also makes built-in graphics: a glob with one match for each GPU. */
     const char *graphics_devices;
 };
 
@@ -120,11 +120,11 @@ struct framework {
     const char *communication_backend;
     const char *ray_device_key;
     const char *ray_variable; /**< The mask that Ray rewrites for each worker. */
-    const char *ray_noset;    /**< The flag that stops it. */
-    const char *vllm_worker;  /**< The class, with its module. */
+    const char *ray_noset;    /**< The variable that stops Ray from rewriting that mask. */
+    const char *vllm_worker;  /**< vLLM's worker class, with its module. */
     /** For a training worker: blank-separated `NAME=value`, or `NAME?=value` for a default. */
     const char *custom_variables;
-    const char *vllm_variables; /**< The same, less the mask and Ray's flag. */
+    const char *vllm_variables; /**< Likewise for a vLLM worker, without its mask and Ray's flag. */
 };
 
 enum {
@@ -136,32 +136,32 @@ struct vendor {
     const char *name;
     /** The aliases of the mask, in the runtime's order of precedence. */
     struct variable variables[VENDOR_VARIABLE_LIMIT];
-    /** A mask applied first; the aliases index what it leaves. */
+    /** The lower mask: ROCR_VISIBLE_DEVICES. The aliases index the devices that it leaves. */
     const char *lower_variable;
-    const struct lower_layer *lower_layer; /**< What reads it. */
-    /** Frameworks raise if the aliases differ, so a launch writes only this one. */
+    const struct lower_layer *lower_layer; /**< The library that reads the lower mask. */
+    /** Frameworks raise an error if the aliases differ, so `visshim run` writes only this one. */
     const char *sole_alias;
-    /** Names that container runtimes read, with host numbers. They are look-alikes too. */
+    /** Variables that container runtimes read, with the host's numbers. They are no masks. */
     const char *container_variables[3];
-    /** What gives `docker run` the devices, where that is not one `--device` for each node. */
+    /** The option that gives `docker run` the devices; NULL for one `--device` for each node. */
     const char *container_option;
-    /** Other names that people take for the mask. */
+    /** Other variables that people mistake for the mask. */
     const char *look_alikes[3];
-    /** Names the logical device of a thread when nothing else does. */
+    /** A variable such as ASCEND_DEVICE_ID: the logical device of a thread that has no other. */
     const char *default_device_variable;
-    /** Sorts devices by speed unless it is PCI_BUS_ID, so indices may differ from the tool's. */
+    /** Unless this is PCI_BUS_ID, devices are sorted by speed, not as nvidia-smi lists them. */
     const char *order_variable;
-    bool rejects_bad_order; /**< It does not start if that variable has any other value. */
-    /** A layer above the runtime picks from what the mask leaves, by `backend:0,1` in this. */
+    bool rejects_bad_order; /**< The runtime fails to start if `order_variable` is invalid. */
+    /** SYCL's variable, which picks from what the mask leaves, as in `level_zero:0,1`. */
     const char *selector_variable;
     const char *selector_backend;
-    /** Either shows a daemon that renumbers the devices for its clients. */
+    /** If this variable is set or this pipe exists, a daemon (MPS) renumbers the devices. */
     const char *multiplexer_variable;
     const char *multiplexer_pipe;
 
-    /** The interface to ask about devices comes first. */
+    /** The first is the one that visshim asks about devices. */
     const struct interface *apis[4];
-    /** Its runtime checks what its driver answers, and fails if ordinals were translated there. */
+    /** Its runtime checks the driver's answers, and fails if the shim translates ordinals there. */
     bool driver_is_verified;
 
     const char *management_tool; /**< Such as nvidia-smi. */
@@ -176,7 +176,7 @@ struct vendor {
 /** Every vendor, then NULL. */
 extern const struct vendor *const registry_vendors[];
 
-/** Their names, for the functions of util/keywords.h. */
+/** The vendors' names as "nvidia|amd|...", for the functions of util/keywords.h. */
 extern const char registry_names[];
 
 /** Stands for any name that is not in the registry: it reads CUDA_VISIBLE_DEVICES. */

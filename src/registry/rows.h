@@ -21,15 +21,15 @@
 /** A function, its role, and the arguments that carry ordinals. */
 #define CALL(symbol, kind, ...) {.name = {symbol}, .role = ROLE_##kind, .ordinals = {__VA_ARGS__}}
 
-/** The same for a function that opens a device. */
+/** As CALL(), for a function that takes memory on a device: see `opens_device`. */
 #define OPENS(symbol, kind, ...) \
     {.name = {symbol}, .role = ROLE_##kind, .opens_device = true, .ordinals = {__VA_ARGS__}}
 
-/** The same for a function with @p count arguments, where that is more than six. */
+/** As CALL(), for a function with more than six arguments. @p count is their number. */
 #define LONG_CALL(symbol, count, kind, ...) \
     {.name = {symbol}, .role = ROLE_##kind, .argument_count = (count), .ordinals = {__VA_ARGS__}}
 
-/** The same for a function that changed. If the library defines @p marker, the next row holds. */
+/** As CALL(), for a function's old signature. The next row applies if @p marker is defined. */
 #define OLD_CALL(symbol, marker, kind, ...) \
     {.name = {symbol}, .role = ROLE_##kind, .ordinals = {__VA_ARGS__}, .revised_by = {marker}}
 
@@ -42,7 +42,7 @@
 #define FINDS(index) {.carrier = CARRIES_FOUND, .argument = (index)}
 #define FINDS_LIST(index, found, room) \
     {.carrier = CARRIES_FOUND_LIST, .argument = (index), .count = (found), .size = (room)}
-/** Where @p room is NO_ARGUMENT, the program has sized the list by the count of devices. */
+/** If @p room is NO_ARGUMENT, the program's list has room for as many devices as it counted. */
 #define LISTS_ALL(index, room) {.carrier = CARRIES_ALL, .argument = (index), .size = (room)}
 #define RETURNS_ORDINAL {.carrier = CARRIES_RETURN}
 #define TAKES_LOCATION(index) {.carrier = CARRIES_LOCATION, .argument = (index)}
@@ -75,7 +75,7 @@
     CALL(p "MemPrefetchAsync_v2", USES, TAKES_LOCATION(2)),     \
     CALL(p "MemAdvise_v2", USES, TAKES_LOCATION(3))
 
-/** Those of the CUDA driver that HIP and the other copies have too. */
+/** The CUDA driver's rows that HIP and the other copies of CUDA have too. */
 #define CUDA_DRIVER_CALLS(p)                             \
     CALL(p "GetErrorName", INERT),                       \
     CALL(p "GetErrorString", INERT),                     \
@@ -93,7 +93,7 @@
     CALL(p "CtxGetCurrent", GET_CONTEXT),                \
     CALL(p "CtxGetDevice", GET_CONTEXT, GIVES(0))
 
-/** Those of the CUDA runtime that they have too. */
+/** The CUDA runtime's rows that HIP and the other copies of CUDA have too. */
 #define CUDA_RUNTIME_CALLS(p)                            \
     CALL(p "CreateChannelDesc", INERT),                  \
     CALL(p "RuntimeGetVersion", PASSIVE),                \
@@ -107,7 +107,7 @@
     CALL(p "MemcpyPeerAsync", USES, TAKES(1), TAKES(3)), \
     CALL(p "PointerGetAttributes", QUERY, FILLS(0, POINTER_ATTRIBUTES))
 
-/** All that HIP shares with the other copies. */
+/** All the rows that HIP shares with the other copies of CUDA. */
 #define HIP_CALLS(p)                                    \
     CUDA_COMMON_CALLS(p),                               \
     CUDA_DRIVER_CALLS(p),                               \
@@ -129,7 +129,7 @@
     CALL(p "MemPrefetchAsync", USES, TAKES(2)), \
     CALL(p "MemAdvise", USES, TAKES(3))
 
-/** The same, less the two whose arguments changed with CUDA 13. */
+/** CUDA_LIKE_CALLS() without the two functions whose arguments changed in CUDA 13. */
 #define CUDA_LIKE_STABLE_CALLS(p)                                      \
     HIP_CALLS(p),                                                      \
     CALL(p "GetExportTable", PASSIVE),                                 \
@@ -139,7 +139,7 @@
     CALL(p "CtxCreate", SET_CONTEXT, TAKES(2))
 // clang-format on
 
-/** The fields that the same interfaces have in common. */
+/** The fields of a `struct interface` that copies the CUDA runtime under the prefix @p p. */
 #define CUDA_LIKE_API(p)                                                                       \
     .prefixes[0] = p, .count_function = p "GetDeviceCount", .set_function = p "SetDevice",     \
     .get_function = p "GetDevice", .describe.pci_address = p "DeviceGetPCIBusId",              \

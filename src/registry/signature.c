@@ -19,7 +19,7 @@ bool library_is_named(const char *path, const char *file)
     return *name == '.';
 }
 
-/* Such as hip_4.2. */
+/* Whether @p name is a symbol version such as "hip_4.2", for the @p prefix "hip". */
 static bool is_version(const char *name, const char *prefix)
 {
     const char *rest = text_after(name, prefix);
@@ -70,7 +70,7 @@ void signature_add_entry(struct signature_evidence *evidence, const char *name, 
 
 bool signature_is_runtime(const struct signature_evidence *evidence)
 {
-    /* A wrapper finds the next definition, and has no mask to read. */
+    /* A stub library finds the real function with dlopen() or dlsym(), and reads no mask. */
     bool forwards =
         evidence->opens_libraries || (evidence->looks_up_symbols && !evidence->reads_environment);
 

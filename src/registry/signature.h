@@ -17,7 +17,7 @@ bool companion_is_named(const struct companion *companion, const char *path);
 /** Whether the library's licence forbids writing to it, even in memory. */
 bool library_is_unmodifiable(const char *soname);
 
-/** Start from the interface, and pass it the library's names and symbols. */
+/** Start from `{.api = ...}`, and add the library's names and symbols with the functions below. */
 struct signature_evidence {
     const struct interface *api;
     bool has_runtime_name;
@@ -25,15 +25,18 @@ struct signature_evidence {
     bool looks_up_symbols;
     bool reads_environment;
     size_t functions;
-    size_t claimed; /**< Of those, the interface's. */
+    size_t claimed; /**< How many of those functions have a prefix of the interface. */
 };
 
 /** @p name is the library's path, its soname, or a symbol version that it defines. */
 void signature_add_name(struct signature_evidence *evidence, const char *name);
 
-/** One dynamic symbol, by its `st_info` and `st_shndx`. A version is an absolute symbol. */
+/** Adds one dynamic symbol, given its `st_info` and `st_shndx`. A version is an SHN_ABS symbol. */
 void signature_add_entry(struct signature_evidence *evidence, const char *name, int info,
                          int section);
 
-/** A runtime has its vendor's name; or else it is little but the interface, and is no forwarder. */
+/**
+ * Whether the library is a runtime: it has a runtime's name, or else at least half of its functions
+ * are the interface's and it does not look like a library of stubs.
+ */
 bool signature_is_runtime(const struct signature_evidence *evidence);

@@ -175,7 +175,7 @@ char **environment_masks(struct arena *arena, char *const *environment)
     const char **end = names;
     char **masks = NULL;
     size_t count = 0;
-    /* Every process runs this, and the first letter rules out most of its variables. */
+    /* Every process runs this function. The first letter rules out most variables quickly. */
     bool is_initial[UCHAR_MAX + 1] = {0};
 
     FOR_EACH_VENDOR (vendor) {

@@ -1,4 +1,4 @@
-/* Questions about the registry. */
+/* Looking up vendors, their variables and their functions in the registry. */
 #pragma once
 
 #include "registry/registry.h"
@@ -7,13 +7,13 @@
 /** The vendor of that name, in any letter case; NULL if there is none. */
 const struct vendor *vendor_find(const char *name);
 
-/** The vendor's place in the registry; for any other, the place after the last. */
+/** The vendor's index in registry_vendors. For unknown_vendor, it is the number of vendors. */
 size_t vendor_index(const struct vendor *vendor);
 
 /** The vendor's bit in a set of vendors; 0 for unknown_vendor. */
 uint32_t vendor_bit(const struct vendor *vendor);
 
-/** The variable to recommend. */
+/** The mask variable to recommend to users, such as HIP_VISIBLE_DEVICES. */
 const char *vendor_variable(const struct vendor *vendor);
 
 /** Walks the names of the vendor's aliases, and then that of its lower variable. */
@@ -30,12 +30,12 @@ bool vendor_is_launchers_alias(const struct vendor *vendor, const char *name);
 /** Whether the vendor's variables have the same text in both environments. */
 bool vendor_masks_match(const struct vendor *vendor, char *const *one, char *const *other);
 
-/** The same for all that decides the runtime's devices, which is the device order too. */
+/** As vendor_masks_match(), but it also compares the vendor's `order_variable`. */
 bool vendor_views_match(const struct vendor *vendor, char *const *one, char *const *other);
 
 bool vendor_offers(const struct vendor *vendor, const struct interface *api);
 
-/** The first vendor that reads @p name, whose grammar the variable is taken to have; or NULL. */
+/** The first vendor that reads the variable @p name, or NULL. Its grammar is used for @p name. */
 const struct vendor *vendor_reading(const char *name);
 
 /** Whether programs name its devices by handle, so that none can be selected or renumbered. */
@@ -54,13 +54,13 @@ bool vendor_has_rival_for(const struct vendor *vendor, const char *name,
 bool vendor_is_multiplexed(const struct vendor *vendor, char *const *environment,
                            const struct machine *machine);
 
-/** The fix for a runtime that fails, or has no device. */
+/** The fix for a runtime that fails or has no device: `nvidia-smi  # check the driver`. */
 const char *vendor_driver_fix(struct arena *arena, const struct vendor *vendor);
 
 /** The set of vendors that offer @p api. */
 uint32_t vendors_offering(const struct interface *api);
 
-/** Those of the set @p vendors whose markers occur in @p path, which may also be a soname. */
+/** The subset of @p vendors that have one of their `path_markers` in @p path, or in a soname. */
 uint32_t vendors_marked_among(uint32_t vendors, const char *path);
 #define vendors_marked_in(path) vendors_marked_among(UINT32_MAX, path)
 
@@ -68,19 +68,20 @@ uint32_t vendors_marked_among(uint32_t vendors, const char *path);
 char **environment_without_masks(struct arena *arena, char *const *environment,
                                  const struct vendor *vendor);
 
-/** A deep copy of the entries that are some vendor's mask or visshim's own. NULL if none is. */
+/** A deep copy of every vendor's masks and the VISSHIM_* variables. NULL if none is set. */
 char **environment_masks(struct arena *arena, char *const *environment);
 
 /**
- * The row of @p symbol: the one of that name, else of the name less its stream suffix (`_ptsz`,
- * `_ptds`, `_spt`), else less its version (`_v2`, `_V3`, `R0600`) too. Never NULL.
+ * The row for the function @p symbol; never NULL. If no row has that name, it tries again without
+ * the stream suffix (`_ptsz`, `_ptds`, `_spt`), and then without the version (`_v2`, `_V3`,
+ * `R0600`).
  */
 const struct function *interface_function(const struct interface *api, const char *symbol);
 
 /** Whether @p symbol has one of the interface's prefixes. */
 bool interface_claims(const struct interface *api, const char *symbol);
 
-/** A library offers @p api if it defines this function as well as the count. */
+/** The function that a library must define, besides `count_function`, to offer @p api. */
 static inline const char *interface_second_symbol(const struct interface *api)
 {
     return api->set_function ? api->set_function : api->init_function;

@@ -80,7 +80,7 @@ static const struct function functions[] = {
     CALL("aclrtGetPhyDevIdByUserDevId", QUERY, TAKES(0)),
     CALL("aclrtGetUserDevIdByLogicDevId", QUERY, FINDS(1)),
     CALL("aclrtGetUserDevIdByPhyDevId", QUERY, FINDS(1)),
-    /* These two say logic id, and mean the user id. */
+    /* Despite "LogicDevId" in their names, these two take or give the user id. */
     CALL("aclrtGetPhyDevIdByLogicDevId", QUERY, TAKES(0)),
     CALL("aclrtGetLogicDevIdByPhyDevId", QUERY, FINDS(1)),
 
@@ -113,7 +113,7 @@ static const struct function functions[] = {
 
 const struct interface ascend_acl_api = {
     .name = "AscendCL",
-    /* Many other aclmdl and aclop functions only build descriptors, and return pointers. */
+    /* Not all of aclmdl and aclop: many of those only build descriptors, and return pointers. */
     .prefixes = {"aclrt", "aclInit", "aclGetDeviceCapability", "aclmdlRI", "aclmdlLoad",
                  "aclmdlExecute", "aclopExecute"},
     .libraries = {"libacl_rt.so", "libascendcl.so"},

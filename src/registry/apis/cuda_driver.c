@@ -7,7 +7,7 @@ static const struct function functions[] = {
     CUDA_FAMILY_CALLS("cu"),
     NVIDIA_CALLS("cu"),
 
-    /* What works before cuInit or on another process. */
+    /* Functions that work before cuInit, or that act on another process. */
     CALL("cuCoredumpGetAttributeGlobal", PASSIVE),
     CALL("cuCoredumpSetAttributeGlobal", PASSIVE),
     CALL("cuCoredumpRegisterStartCallback", PASSIVE),

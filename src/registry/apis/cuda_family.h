@@ -30,7 +30,7 @@
     CALL(p "GraphNodeSetParams", USES, READS(1, GRAPH_NODE)),                            \
     CALL(p "GraphExecNodeSetParams", USES, READS(2, GRAPH_NODE))
 
-/** What the CUDA driver and the CUDA runtime share, besides both of those. */
+/** What the CUDA driver and the CUDA runtime share, besides the COMMON and FAMILY rows. */
 #define NVIDIA_CALLS(p)                                                   \
     CALL(p "LogsRegisterCallback", PASSIVE),                              \
     CALL(p "LogsUnregisterCallback", PASSIVE),                            \

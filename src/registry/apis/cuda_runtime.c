@@ -1,7 +1,7 @@
 /* The CUDA runtime, libcudart, and the runtimes that imitate it. */
 #include "registry/apis/cuda_family.h"
 
-/* New in CUDA 13, which gave the plain names of some functions to their second versions. */
+/* A function that is new in CUDA 13, where cudaMemAdvise and others took their _v2 signatures. */
 #define SINCE_13 "cudaMemGetDefaultMemPool"
 
 static const struct function functions[] = {
@@ -10,7 +10,7 @@ static const struct function functions[] = {
     CUDA_FAMILY_CALLS("cuda"),
     NVIDIA_CALLS("cuda"),
 
-    /* Texts and lookups. Even an error string makes cudart call cuInit. */
+    /* Error strings and lookups. Even an error string makes cudart call cuInit. */
     CALL("cudaGetErrorName", PASSIVE),
     CALL("cudaGetErrorString", PASSIVE),
     CALL("cudaGetDriverEntryPoint", LOOKUP),

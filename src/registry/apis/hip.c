@@ -4,14 +4,14 @@
  */
 #include "registry/apis/cuda_family.h"
 
-/* New in HIP 5.3, which also reordered hipMemAllocationProp. */
+/* A function that is new in HIP 5.3, the release that reordered hipMemAllocationProp. */
 #define SINCE_5_3 "hipDeviceSetLimit"
 
 static const struct function functions[] = {
     HIP_CALLS("hip"),
     CUDA_FAMILY_CALLS("hip"),
 
-    /* Texts, descriptors, and what profilers call as they load. */
+    /* Error strings, names, and what profilers call as they load. */
     CALL("hipDrvGetErrorName", INERT),
     CALL("hipDrvGetErrorString", INERT),
     CALL("hipGetCmdName", INERT),
@@ -23,7 +23,10 @@ static const struct function functions[] = {
     CALL("hipRemoveApiCallback", INERT),
     CALL("hipRegisterTracerCallback", INERT),
 
-    /* What the compiler emits. Managed variables, or HIP_ENABLE_DEFERRED_LOADING=0, initialise. */
+    /*
+     * The calls that the compiler emits. The PASSIVE ones initialise HIP if the program has managed
+     * variables, or if HIP_ENABLE_DEFERRED_LOADING=0 is set.
+     */
     CALL("__hipRegisterFatBinary", PASSIVE),
     CALL("__hipRegisterManagedVar", PASSIVE),
     LONG_CALL("__hipRegisterFunction", 10, PASSIVE),
