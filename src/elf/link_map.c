@@ -1,3 +1,4 @@
+/* Reading the loader's list of objects through DT_DEBUG, as a debugger does. See loaded.h. */
 #include "elf/loaded.h"
 
 /* glibc's struct r_debug_extended and struct dl_find_object, which older headers lack. */
@@ -32,8 +33,9 @@ const struct link_map *link_map_head(size_t namespace_index)
 }
 
 /*
- * Finds a symbol that only a newer glibc has. An import would cost every process a lookup. The
- * search ends at the object that defines @p last, libc or the loader: up to there none is unloaded.
+ * Finds a symbol that only a newer glibc has. Importing it would cost every process a lookup. The
+ * search ends at the object that defines @p last, which is libc or the loader. The objects up to
+ * that one are never unloaded, so they are safe to read without a lock.
  */
 static uintptr_t find_in_libc(const char *name, const char *last)
 {
@@ -81,7 +83,7 @@ bool link_map_initialises_at(const struct link_map *map, const void *address)
     return init && (uintptr_t)address - map->l_addr - init < longest_init;
 }
 
-/* libc publishes its count of threads for debuggers. */
+/* glibc exports its count of threads, __nptl_nthreads, for debuggers. */
 bool link_map_is_stable(void)
 {
     const unsigned *threads = (const void *)find_in_libc("__nptl_nthreads", "__libc_start_main");

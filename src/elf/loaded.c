@@ -4,7 +4,7 @@
 
 #include "util/kernel.h"
 
-static int add_one(struct dl_phdr_info *info, size_t size, void *context)
+static int add_object(struct dl_phdr_info *info, size_t size, void *context)
 {
     struct objects *objects = context;
 
@@ -19,11 +19,11 @@ struct objects objects_list(struct arena *arena)
 {
     struct objects counted = {0};
 
-    dl_iterate_phdr(add_one, &counted);
+    dl_iterate_phdr(add_object, &counted);
 
     struct objects objects = {.all = arena_alloc(arena, counted.count * sizeof *objects.all)};
     if (objects.all)
-        dl_iterate_phdr(add_one, &objects);
+        dl_iterate_phdr(add_object, &objects);
     return objects;
 }
 
@@ -44,7 +44,7 @@ uintptr_t objects_address(const struct objects *objects, const char *name)
     return owner ? symbol_address(owner, object_find_function(owner, symbol_key(name), NULL)) : 0;
 }
 
-/* strtoul() would take 15,000 of the 120,000 instructions in which a runtime is hooked. */
+/* This avoids strtoul(), which would take 15,000 of the 120,000 instructions to hook a runtime. */
 static uintptr_t read_hexadecimal(const char **text)
 {
     uintptr_t number = 0;

@@ -15,13 +15,13 @@ struct objects {
          (item)++)                                                                            \
         if ((item)->symbols)
 
-/** The caller holds the list still, as dlopen() does for a constructor. Empty without memory. */
+/** The list must not change meanwhile, as in a constructor under dlopen(). Empty without memory. */
 struct objects objects_list(struct arena *arena);
 
 /** The first object that defines the function @p name, or NULL. */
 const struct object *objects_find(const struct objects *objects, const char *name);
 
-/** The address of that definition, or 0. */
+/** The address of the first definition of the function @p name, or 0. */
 uintptr_t objects_address(const struct objects *objects, const char *name);
 
 /** The path of the file that is mapped at @p address, or NULL. dladdr() would take a lock. */
@@ -29,35 +29,35 @@ const char *mapping_file_at(struct arena *arena, const void *address);
 
 /* link_map.c: the loader's list as a debugger sees it, which can be read without its lock. */
 
-/** @p program is the first object. Without its DT_DEBUG, the functions below give NULL or false. */
+/** Call this first, with the main program. If it has no DT_DEBUG, the list appears empty. */
 void link_map_start(const struct object *program);
 
-/** The head of each namespace's list, from 0; NULL past the last. */
+/** The first object of the link-map namespace with this index, from 0; NULL past the last. */
 const struct link_map *link_map_head(size_t namespace_index);
 
-/** The last object of the first namespace. The search is quick if @p near is in one of the last. */
+/** The last object of namespace 0. @p near, an address in a recent object or NULL, is a hint. */
 const struct link_map *link_map_tail(const void *near);
 
 /** Whether @p address is in the object's `_init`, from which it calls __gmon_start__(). */
 bool link_map_initialises_at(const struct link_map *map, const void *address);
 
-/** Whether no other thread exists, to change the list. Only glibc 2.34 and later can tell. */
+/** Whether this is the only thread, so that the list cannot change. False before glibc 2.34. */
 bool link_map_is_stable(void);
 
 /* patch.c: writing to an object's symbol table and GOT, which are in read-only pages. */
 
-/** Start from `{.object = ...}`, and end with patch_finish(). */
+/** A series of writes to one object. Start from `{.object = ...}`, and end with patch_finish(). */
 struct patch {
     const struct object *object;
-    /** For threads that may race: one that sealed a page again could crash another that writes. */
+    /** Leave the pages writable. If threads race, protecting a page again could crash a writer. */
     bool stays_writable;
-    uintptr_t start; /**< The run of pages that is writable now. */
+    uintptr_t start; /**< The range of pages that is writable now. */
     uintptr_t end;
-    int protection; /**< What they had before. */
+    int protection; /**< The PROT_ flags that those pages had before. */
     int error;
 };
 
-/** Writes one word. After a failure it does nothing more. */
+/** Writes @p value at @p place, even in a read-only page. Does nothing after an earlier failure. */
 void patch_word(struct patch *patch, void *place, uintptr_t value);
 
 /** Restores the protection. Returns 0, or the negative errno with which mprotect() refused. */
@@ -67,7 +67,7 @@ int patch_finish(struct patch *patch);
 struct redirect {
     const char *name;
     uintptr_t target;
-    _Atomic uintptr_t *real; /**< Gets the function's own address before any call is redirected. */
+    _Atomic uintptr_t *real; /**< Receives the original address before any call is redirected. */
 };
 
 /**

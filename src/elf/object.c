@@ -16,16 +16,16 @@ static uintptr_t distance(uintptr_t one, uintptr_t other)
 }
 
 /*
- * glibc relocates the dynamic section in place, but not the vDSO's, and musl never does. An object
- * may be linked above or below where it is loaded, so take the reading that is nearer to the
- * section.
+ * The table that an @p address in the dynamic section points to. glibc adds the load base to these
+ * addresses in place, except in the vDSO, and musl never does. An object may be linked above or
+ * below where it is loaded, so of the two possible addresses, take the one nearer to the section.
  */
 static void *table_at(const struct object *object, uintptr_t address)
 {
     uintptr_t dynamic = (uintptr_t)object->dynamic;
     uintptr_t moved = object->base + address;
 
-    /* A library larger than its own load address, as under valgrind, would fail that test. */
+    /* The distances would mislead for a library larger than its load address, as under valgrind. */
     if (object->base <= address && address <= dynamic)
         return (void *)address;
     return (void *)(distance(moved, dynamic) < distance(address, dynamic) ? moved : address);
@@ -124,24 +124,24 @@ static const uint32_t *gnu_buckets(const struct gnu_hash *table)
     return (const uint32_t *)(table->bloom + table->bloom_count);
 }
 
-/* The hash of a symbol, whose lowest bit marks the end of a chain. */
-static uint32_t gnu_link(const struct gnu_hash *table, uint32_t index)
+/* A symbol's word in the hash chain: its hash, with the lowest bit set at the end of the chain. */
+static uint32_t gnu_chain_word(const struct gnu_hash *table, uint32_t index)
 {
     return gnu_buckets(table)[table->bucket_count + index - table->first_symbol];
 }
 
-static bool passes_filter(const struct gnu_hash *table, uint32_t hash)
+static bool passes_bloom_filter(const struct gnu_hash *table, uint32_t hash)
 {
     uint64_t word = table->bloom[hash / 64 & (table->bloom_count - 1)];
 
     return (word >> hash % 64 & 1) && (word >> (hash >> table->bloom_shift) % 64 & 1);
 }
 
-/* The next symbol after @p after with this hash, or 0. */
+/* The index of the next symbol after index @p after that has this hash, or 0. */
 static uint32_t gnu_next(const struct gnu_hash *table, uint32_t hash, uint32_t after)
 {
     for (uint32_t index = gnu_buckets(table)[hash % table->bucket_count]; index; index++) {
-        uint32_t link = gnu_link(table, index);
+        uint32_t link = gnu_chain_word(table, index);
 
         if (index > after && (link | 1) == (hash | 1))
             return index;
@@ -158,7 +158,7 @@ bool object_may_define(const struct object *object, const uint32_t *hashes, size
     if (!table || !table->bucket_count)
         return !table;
     for (size_t i = 0; i < count; i++)
-        if (passes_filter(table, hashes[i]) && gnu_next(table, hashes[i], 0))
+        if (passes_bloom_filter(table, hashes[i]) && gnu_next(table, hashes[i], 0))
             return true;
     return false;
 }
@@ -167,7 +167,7 @@ static uint32_t gnu_find(const struct object *object, struct symbol_key key, uin
 {
     const struct gnu_hash *table = (const void *)object->gnu_hash;
 
-    if (!table->bucket_count || !passes_filter(table, key.hash))
+    if (!table->bucket_count || !passes_bloom_filter(table, key.hash))
         return 0;
     do
         after = gnu_next(table, key.hash, after);
@@ -242,7 +242,7 @@ size_t object_symbol_count(const struct object *object)
             last = gnu_buckets(table)[i];
     if (!last)
         return table->first_symbol;
-    while (!(gnu_link(table, last) & 1))
+    while (!(gnu_chain_word(table, last) & 1))
         last++;
     return (size_t)last + 1;
 }
@@ -256,7 +256,7 @@ struct relocations object_relocations(const struct object *object, bool of_plt)
         return (struct relocations){0};
 
     const ElfW(Rela) *all = table_at(object, table);
-    /* The relative relocations come first, are most of them, and name no symbol. */
+    /* Skip the relative relocations. They come first, are the majority, and name no symbol. */
     return (struct relocations){all + (of_plt ? 0 : object_tag(object, DT_RELACOUNT)),
                                 all + size / sizeof *all};
 }

@@ -34,11 +34,11 @@ struct object {
     const uint32_t *sysv_hash;
 };
 
-/** Returns false if the object has no symbols. */
+/** Each of these fills in @p object, and returns false if it has no dynamic symbol table. */
 bool object_from_info(struct object *object, const struct dl_phdr_info *info);
 bool object_from_link_map(struct object *object, const struct link_map *map);
 
-/** The same from the ELF header, where dladdr()'s `dli_fbase` points. It has no path. */
+/** @p header is where dladdr()'s `dli_fbase` points. The object's path is then "". */
 bool object_from_header(struct object *object, const ElfW(Ehdr) * header);
 
 /** The lowest address of the object's segments, and the size up to their end. */
@@ -53,18 +53,18 @@ static inline const char *object_soname(const struct object *object)
     return object->strings + object_tag(object, DT_SONAME);
 }
 
-/** The definitions of one name, one for each version: pass NULL as @p previous for the first. */
+/** The next definition of a name, or NULL. Each symbol version has one. @p previous starts NULL. */
 ElfW(Sym) * object_find_symbol(const struct object *object, struct symbol_key key,
                                const ElfW(Sym) * previous);
 
-/** The same, for functions alone. */
+/** As object_find_symbol(), but it skips symbols that are not functions. */
 ElfW(Sym) * object_find_function(const struct object *object, struct symbol_key key,
                                  const ElfW(Sym) * previous);
 
-/** A quick test: false if the object surely defines none of the @p count names of these hashes. */
+/** A quick test: false if the object defines no name with one of these DT_GNU_HASH @p hashes. */
 bool object_may_define(const struct object *object, const uint32_t *hashes, size_t count);
 
-/** The name of each symbol version that the object defines, from 0; NULL past the last. */
+/** The name of the object's symbol version number @p index, from 0; NULL past the last. */
 const char *object_version_name(const struct object *object, size_t index);
 
 size_t object_symbol_count(const struct object *object);
@@ -114,7 +114,7 @@ struct relocations {
 /** The relocations that may name a symbol: those of the PLT, or all the others. */
 struct relocations object_relocations(const struct object *object, bool of_plt);
 
-/** Inline, so that @p visit is too: PyTorch has hundreds of thousands of slots. */
+/** Calls @p visit for each slot. Both are inlined: PyTorch has hundreds of thousands of slots. */
 __attribute__((always_inline)) static inline void
 object_each_slot(const struct object *object, void (*visit)(const struct slot *, void *),
                  void *context)

@@ -1,3 +1,4 @@
+/* Writing to the read-only symbol table and GOT of a loaded object. See loaded.h. */
 #include <errno.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -5,7 +6,10 @@
 
 #include "elf/loaded.h"
 
-/* Writable pages count against a machine's commit limit, and a driver's code can be 100 MB. */
+/*
+ * How much is made writable at a time. Writable pages count against a machine's commit limit, and a
+ * driver's code can be 100 MB.
+ */
 enum {
     WINDOW_SIZE = 256 * 1024,
 };
@@ -16,13 +20,13 @@ static int protection_of(const ElfW(Phdr) * segment)
            (segment->p_flags & PF_X ? PROT_EXEC : 0);
 }
 
-/* Finds the pages around @p address that the loader left with one protection. */
-static void find_run(struct patch *patch, uintptr_t address)
+/* Sets the patch's range to pages around @p address that all have the same protection. */
+static void find_page_range(struct patch *patch, uintptr_t address)
 {
     const struct object *object = patch->object;
     uintptr_t page = (uintptr_t)getpagesize();
-    uintptr_t sealed_start = 0;
-    uintptr_t sealed_end = 0;
+    uintptr_t relro_start = 0;
+    uintptr_t relro_end = 0;
 
     for (size_t i = 0; i < object->segment_count; i++) {
         const ElfW(Phdr) *segment = &object->segments[i];
@@ -30,22 +34,22 @@ static void find_run(struct patch *patch, uintptr_t address)
         uintptr_t end = start + segment->p_memsz;
 
         if (segment->p_type == PT_GNU_RELRO) {
-            sealed_start = start & -page;
-            sealed_end = end & -page;
+            relro_start = start & -page;
+            relro_end = end & -page;
         } else if (segment->p_type == PT_LOAD && address >= start && address < end) {
             patch->start = start & -page;
             patch->end = (end + page - 1) & -page;
             patch->protection = protection_of(segment);
         }
     }
-    if (address >= sealed_start && address < sealed_end) {
-        patch->start = sealed_start;
-        patch->end = sealed_end;
+    if (address >= relro_start && address < relro_end) {
+        patch->start = relro_start;
+        patch->end = relro_end;
         patch->protection = PROT_READ;
-    } else if (address < sealed_start && patch->end > sealed_start) {
-        patch->end = sealed_start;
-    } else if (address >= sealed_end && patch->start < sealed_end) {
-        patch->start = sealed_end;
+    } else if (address < relro_start && patch->end > relro_start) {
+        patch->end = relro_start;
+    } else if (address >= relro_end && patch->start < relro_end) {
+        patch->start = relro_end;
     }
 
     uintptr_t window_size = patch->stays_writable ? page : WINDOW_SIZE;
@@ -80,7 +84,7 @@ void patch_word(struct patch *patch, void *place, uintptr_t value)
     if (address < patch->start || address + sizeof value > patch->end) {
         if (patch_finish(patch))
             return;
-        find_run(patch, address);
+        find_page_range(patch, address);
         /* Code pages keep PROT_EXEC: a hardened process could never be given it back. */
         patch->error = patch->end ? protect(patch, patch->protection | PROT_WRITE) : -EFAULT;
         if (patch->error) {
@@ -95,7 +99,7 @@ struct rebinding {
     struct patch patch;
     const struct redirect *redirects;
     size_t count;
-    uint64_t filter; /* The filter_bit() of each function, which rules out most slots at once. */
+    uint64_t filter; /* A Bloom filter of the real addresses, which rules out most slots at once. */
 };
 
 static uint64_t filter_bit(uintptr_t address)
@@ -141,8 +145,8 @@ int patch_redirect(const struct object *owner, const struct redirect *redirects,
         rebinding.patch = (struct patch){.object = caller};
         object_each_slot(caller, rebind_slot, &rebinding);
 
-        int refusal = patch_finish(&rebinding.patch);
-        error = error ? error : refusal;
+        int caller_error = patch_finish(&rebinding.patch);
+        error = error ? error : caller_error;
     }
     return error;
 }
