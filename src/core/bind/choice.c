@@ -3,7 +3,7 @@
 #include "core/findings/check.h"
 #include "core/plan/rank.h"
 
-/* Reads a variable like ASCEND_DEVICE_ID. */
+/* Takes the preset from the vendor's `default_device_variable`, such as ASCEND_DEVICE_ID. */
 static void preset_by_vendor(const struct check *check, struct chooser *chooser)
 {
     const char *name = check->vendor->default_device_variable;

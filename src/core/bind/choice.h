@@ -3,7 +3,7 @@
 
 #include "core/plan/plan.h"
 
-/** Stands where a logical index could. */
+/** In place of a logical index: no device. */
 enum {
     CHOICE_NONE = -1,
 };

@@ -40,7 +40,7 @@ static void describe_bad_ordinal(struct arena *arena, const struct faulty_call *
 static void describe_unbound_thread(struct arena *arena, const struct faulty_call *call,
                                     struct finding *finding)
 {
-    /* A static cudart, which the shim sees only at the driver, goes on to take device 0. */
+    /* The shim sees only a static cudart's calls to the driver. That cudart then takes device 0. */
     const char *effect = call->api->threads_start_unbound ? "has no device"
                          : call->api->contexts            ? "has no context, or works on device 0"
                                                           : "works on device 0";
@@ -152,7 +152,7 @@ void finding_late_mask(struct arena *arena, struct finding **findings, const str
 
     const char *advice = text_join(arena, "set it before the program starts, or before ",
                                    initialiser, " first calls the runtime");
-    /* Jupyter sets this in each kernel. Running the cell again would change nothing there. */
+    /* Jupyter sets this variable in each kernel. Running the cell again would change nothing. */
     if (environment_get(plan->inputs.environment, "JPY_PARENT_PID"))
         advice = text_join(arena, advice, ". In a notebook, restart the kernel first", "");
     findings_add(

@@ -28,7 +28,7 @@ struct faulty_call {
 void finding_for_call(struct arena *arena, struct finding **findings,
                       const struct faulty_call *call);
 
-/** @p name is now @p value. @p initialiser, a file, made the first call, to @p function. */
+/** `late-mask`: @p name became @p value after the file @p initialiser had called @p function. */
 void finding_late_mask(struct arena *arena, struct finding **findings, const struct mask_plan *plan,
                        const char *name, const char *value, const char *initialiser,
                        const char *function);

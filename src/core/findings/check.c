@@ -1,3 +1,4 @@
+/* Adding a check's findings, with the wording and the refusal that VISSHIM_MODE asks for. */
 #include "core/findings/check.h"
 
 struct check check_of(struct arena *arena, const struct mask_plan *plan, struct finding **findings)

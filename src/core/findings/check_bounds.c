@@ -1,4 +1,4 @@
-/* Whether a mask stays inside what the process was given. */
+/* Checks that a mask stays inside the allocation, a scheduler's grant or the inherited mask. */
 #include "core/findings/check.h"
 
 struct mask_request check_request_of(struct arena *arena, const struct layers *layers)
@@ -38,7 +38,7 @@ struct fix check_add_caveat(struct arena *arena, struct fix fix, const char *cav
     return fix;
 }
 
-/* Whether VISSHIM_MASKS=relative would give the request devices of its own `visshim run`. */
+/* Whether VISSHIM_MASKS=relative would map @p devices into the allocation. Not for a nested run. */
 static bool relative_would_help(const struct mask_plan *plan, const struct mask *devices)
 {
     const struct bounds *bounds = &plan->bounds;
@@ -78,16 +78,16 @@ static struct finding *report_outside(const struct check *check, const struct ma
     bool is_inherited = plan->bounds.kind == BOUNDS_INHERITED;
     struct fix fix = fix_outside(check, asked);
     const char *remark = "";
-    const char *lift = plan->bounds.kind == BOUNDS_GRANTED
-                           ? "or lift the limit: export VISSHIM_MODE=warn"
-                           : "or lift the limit: unset " ALLOCATION_VARIABLE;
+    const char *how_to_lift = plan->bounds.kind == BOUNDS_GRANTED
+                                  ? "or lift the limit: export VISSHIM_MODE=warn"
+                                  : "or lift the limit: unset " ALLOCATION_VARIABLE;
 
     if (is_inherited) {
         remark = ". Those devices may belong to another job";
         if (fix.edits)
             fix.caveat = "where the mask is set";
     } else if (asked->option || !relative_would_help(plan, &asked->devices)) {
-        fix = check_add_caveat(arena, fix, lift);
+        fix = check_add_caveat(arena, fix, how_to_lift);
     } else if (plan->settings.masks == MASKS_AUTO && settings_act(&plan->settings)) {
         remark = ". It cannot be counted within that, because a small number could then mean two "
                  "different devices";
@@ -96,7 +96,7 @@ static struct finding *report_outside(const struct check *check, const struct ma
     } else {
         fix = check_add_caveat(
             arena, fix,
-            text_join(arena, "or start the job with visshim run --relative; ", lift, ""));
+            text_join(arena, "or start the job with visshim run --relative; ", how_to_lift, ""));
     }
     return check_report(check, is_inherited ? FINDING_MASK_WIDENED : FINDING_OUTSIDE_ALLOCATION,
                         asked->variable, fix, "%s %s%s",
@@ -104,7 +104,7 @@ static struct finding *report_outside(const struct check *check, const struct ma
                         mask_describe(arena, &plan->bounds.given.devices), remark);
 }
 
-/* How many devices @p wanted shows before it leaves @p given. */
+/* How many entries of @p wanted come before the first that is outside @p given. */
 static int count_inside(const struct mask *wanted, const struct mask *given)
 {
     for (int count = 0; count < wanted->count; count++) {
@@ -127,7 +127,10 @@ struct mask check_request(const struct check *check, const struct mask_request *
     bool acts = is_limit && settings_act(&check->plan->settings);
     enum mask_relation relation = bounds_compare(arena, bounds, wanted, check->machine);
 
-    /* A UUID that no device has gives nothing, and gets `mask-out-of-range` alone. */
+    /*
+     * This finding waits for the runtime's count. If no device has the UUID, the count is 0, and
+     * `mask-out-of-range` is the only finding.
+     */
     if (relation == MASK_INCOMPARABLE && is_limit)
         check_report(&later, FINDING_ALLOCATION_UNCHECKED, asked->variable,
                      fix_outside(check, asked),
@@ -141,7 +144,7 @@ struct mask check_request(const struct check *check, const struct mask_request *
         return acts ? *given : *wanted;
     }
 
-    /* With two devices, `0,1,2,3` does not leave `0,1`: a list ends at a missing device. */
+    /* With only two devices, `0,1,2,3` stays inside `0,1`: a list ends at a missing device. */
     bool waits_for_count = !is_limit && (given->has_names || (wanted->limits && !asked->option));
     struct mask numbers = bounds_as_numbers(arena, given, check->machine);
     int inside =
@@ -149,13 +152,13 @@ struct mask check_request(const struct check *check, const struct mask_request *
     int device_count = check->machine->device_count;
     if (inside >= 0 && device_count && mask_to_physical(wanted, inside) >= device_count)
         return *wanted;
-    /* Intel's OpenCL and SYCL are never counted, so the answer cannot wait for a count. */
+    /* Intel's OpenCL and SYCL never give the shim a count, so it must decide now. */
     if (vendor_has_handles(check->vendor) && inside > 0 && acts && !asked->option) {
         check_add_action(check, report_outside(check, asked),
                          "visshim leaves out the devices that are not in it");
         return mask_intersect(arena, wanted, given);
     }
-    /* Once the machine has listed its devices, the one that is outside is known to exist. */
+    /* Do not defer the finding if the machine's list shows that the outside device exists. */
     if ((vendor_has_handles(check->vendor) && !inside) ||
         (is_limit && check->machine->device_uuids))
         inside = -1;
@@ -191,7 +194,7 @@ void check_bounds(const struct check *check, struct layers *layers)
                         !written_is_restored(arena, check->vendor, check->environment)))
         return;
 
-    /* A mask that start-up has put back is reported as the removed one that it stands for. */
+    /* If the repair at start-up put the allocation back, report that the mask was removed. */
     struct mask_request asked = check_request_of(arena, layers);
     if (is_as_given)
         asked.devices = (struct mask){0};

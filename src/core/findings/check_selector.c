@@ -17,9 +17,9 @@ enum {
 struct selector {
     const char *error;      /* Why SYCL would reject it, or NULL. */
     bool has_more;          /* It selects by type, or from another backend. */
-    int lowest, highest;    /* Of the indices for the vendor's backend; -1 if it has none. */
+    int lowest, highest;    /* The range of its indices for the vendor's backend, or -1. */
     bool is_physical;       /* Each of those indices is in the mask. */
-    const char *renumbered; /* The text, with each of them replaced by its place in the mask. */
+    const char *renumbered; /* The text, with those indices turned into positions in the mask. */
 };
 
 /* SYCL ignores the letter case, but not blanks or quotes. */
@@ -94,7 +94,7 @@ static const char *selector_text(const struct check *check)
     return text && strlen(text) <= SELECTOR_TEXT_LIMIT ? text : NULL;
 }
 
-/* `0,1,2,3` under a mask of two devices only asks for all that there are. */
+/* Whether it uses physical numbers. `0,1,2,3` under a mask of two devices only means "all". */
 static bool repeats_mask(const struct check *check, const struct selector *selector)
 {
     int count = check->layers->devices.count;
@@ -128,8 +128,8 @@ static struct fix fix_invalid(const struct check *check, const char *text)
     return fix_set(arena, vendor->selector_variable, is_doubled ? selector.renumbered : meant);
 }
 
-static void report(const struct check *check, enum finding_code code, const char *effect,
-                   struct fix fix)
+static void report_selector(const struct check *check, enum finding_code code, const char *effect,
+                            struct fix fix)
 {
     const char *name = check->vendor->selector_variable;
 
@@ -145,18 +145,19 @@ void check_selector(const struct check *check)
     struct selector selector = text ? read_selector(check, text) : (struct selector){0};
 
     if (selector.error)
-        report(check, FINDING_SELECTOR_INVALID,
-               text_join(arena, "stops a SYCL program with an error: ", selector.error, ""),
-               fix_invalid(check, text));
+        report_selector(
+            check, FINDING_SELECTOR_INVALID,
+            text_join(arena, "stops a SYCL program with an error: ", selector.error, ""),
+            fix_invalid(check, text));
     else if (repeats_mask(check, &selector))
-        report(check, FINDING_DOUBLE_MASK,
-               text_format(arena,
-                           "selects too few devices. %s leaves %d, and SYCL numbers them from 0",
-                           check_describe_masks(check), check->layers->devices.count),
-               fix_set(arena, vendor->selector_variable,
-                       selector.is_physical
-                           ? selector.renumbered
-                           : text_join(arena, vendor->selector_backend, ":gpu", "")));
+        report_selector(
+            check, FINDING_DOUBLE_MASK,
+            text_format(arena,
+                        "selects too few devices. %s leaves %d, and SYCL numbers them from 0",
+                        check_describe_masks(check), check->layers->devices.count),
+            fix_set(arena, vendor->selector_variable,
+                    selector.is_physical ? selector.renumbered
+                                         : text_join(arena, vendor->selector_backend, ":gpu", "")));
 }
 
 void check_selector_count(const struct check *check, int count)
@@ -177,7 +178,7 @@ void check_selector_count(const struct check *check, int count)
             (selector.lowest < 0 ||
              (other != check->vendor && vendor_has_devices(other, check->machine))))
             return;
-    report(
+    report_selector(
         check, FINDING_SELECTOR_EMPTY, "selects no device, so a SYCL program finds no GPU",
         fix_advice(text_format(check->arena, "use a number below %d, as in %s:0", count, backend)));
 }

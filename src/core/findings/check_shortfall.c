@@ -60,7 +60,7 @@ static void report_missing_name(const struct check *check, int count)
     report_missing(check, count, cause, fix);
 }
 
-/* The count that a container was given, if the mask repeats the host's numbers; else 0. */
+/* The count of a container's devices, if @p list repeats their numbers on the host; else 0. */
 static int count_in_container(const struct check *check, const struct mask *list)
 {
     FOR_EACH (name, check->vendor->container_variables) {
@@ -73,7 +73,7 @@ static int count_in_container(const struct check *check, const struct mask *list
     return 0;
 }
 
-/* The runtime stopped at an entry, which tells how many devices it has at least and at most. */
+/* The runtime stopped at a missing index. That gives a least and a greatest count of devices. */
 static void report_missing_index(const struct check *check, int count, int known)
 {
     const struct layers *layers = check->layers;
@@ -178,7 +178,7 @@ static void report_no_device(const struct check *check)
                  check_describe_masks(check));
 }
 
-/* Whether the list shows every device before it runs out, as `0,1,...,7` does on 4. */
+/* Whether the list names every device before its first missing one, as `0,...,7` does with 4. */
 static bool loses_no_device(const struct mask *devices, int count)
 {
     for (int logical = 0; logical < count; logical++)
@@ -187,7 +187,7 @@ static bool loses_no_device(const struct mask *devices, int count)
     return devices->entries[count].index == count;
 }
 
-/* Whether a scheduler wrote this vendor's variable beside the one that the job is meant to use. */
+/* Whether the job uses another vendor, and Slurm has only set this vendor's variable as well. */
 static bool is_another_vendors_mask(const struct check *check, int count)
 {
     const struct variable *own = check->layers->winner;
@@ -215,7 +215,7 @@ void check_shortfall(const struct check *check, int count, int known)
         return;
     if (is_another_vendors_mask(check, count))
         return;
-    /* `mask-invalid` is the cause, and has been reported. */
+    /* The cause is a bad entry, which `mask-invalid` has reported already. */
     if (is_short && !layers_are_readable(layers))
         return;
     if (is_short && mask_has_tiles(devices))

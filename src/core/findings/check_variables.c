@@ -3,8 +3,8 @@
 
 #include "core/findings/check.h"
 
-/* `"4,6"`, to follow "reads it as". */
-static const char *meaning(struct arena *arena, const struct mask *mask)
+/* The words that follow "reads it as" in a message: `"4,6"`, `no device` or `every device`. */
+static const char *describe_meaning(struct arena *arena, const struct mask *mask)
 {
     if (!mask->count)
         return mask->limits ? "no device" : "every device";
@@ -21,15 +21,16 @@ static void report_repairable(const struct check *check, const char *name, const
                                      : "is not a plain list, so the runtime may misread it");
     struct finding finding = {code, name, fact, .remedy = meant_fix(check)};
 
-    /* The repair may be a parent's, so it holds whatever the mode of this process. */
+    /* A parent may have made the repair, so report it as done in every VISSHIM_MODE. */
     if (was_repaired) {
-        finding_set_action(arena, &finding,
-                           text_join(arena, "visshim reads it as ", meaning(arena, mask), ""));
+        finding_set_action(
+            arena, &finding,
+            text_join(arena, "visshim reads it as ", describe_meaning(arena, mask), ""));
         findings_append(arena, check->findings, &finding);
         return;
     }
     check_add_action(check, check_report(check, code, name, finding.remedy, "%s", fact),
-                     text_join(arena, "visshim gives the runtime ", meaning(arena, mask),
+                     text_join(arena, "visshim gives the runtime ", describe_meaning(arena, mask),
                                ". The program still sees the text as typed, and PyTorch may "
                                "count its devices from that"));
 }
@@ -73,10 +74,10 @@ static void report_invalid(const struct check *check, const char *name, const st
              text_equal(name, check->vendor->lower_variable))
         check_add_action(check, finding,
                          text_join(arena, "visshim does not guess, so the runtime gets ",
-                                   meaning(arena, mask), ""));
+                                   describe_meaning(arena, mask), ""));
 }
 
-/* Returns the mask in @p name as it was typed. @p mask is what the variable holds now. */
+/* Reports flaws in the text of @p name, which now holds @p mask. Returns the mask as typed. */
 static struct mask check_text(const struct check *check, const char *name, const struct mask *mask)
 {
     const char *text = written_typed(check->arena, check->environment, name);
@@ -84,7 +85,7 @@ static struct mask check_text(const struct check *check, const char *name, const
         !mask->flaws && !text_equal(text, environment_get(check->environment, name));
     struct mask typed = was_repaired ? mask_parse(check->arena, text, check->vendor) : *mask;
 
-    /* If the allocation has taken the place of `all`, check_bounds() says so. */
+    /* If the allocation has replaced a typed `all`, check_bounds() reports that. */
     if (!typed.limits && mask->limits)
         return typed;
     if (!mask_is_readable(&typed))
@@ -113,9 +114,9 @@ static void check_double(const struct check *check, const struct mask *typed)
                      "devices from 0, so some are lost or moved",
                      text_assignment(arena, name, typed->typed),
                      text_assignment(arena, lower, layers->lower.typed), lower);
-    check_add_action(
-        check, finding,
-        text_format(arena, "visshim reads %s as %s", name, meaning(arena, &layers->upper)));
+    check_add_action(check, finding,
+                     text_format(arena, "visshim reads %s as %s", name,
+                                 describe_meaning(arena, &layers->upper)));
 }
 
 static void check_launchers_alias(const struct check *check, const struct mask *typed)
@@ -203,7 +204,7 @@ static void check_device_order(const struct check *check, struct mask_plan *plan
         check_report(check, FINDING_ORDER_INVALID, name, fix_set(arena, name, meant),
                      "%s is not PCI_BUS_ID or FASTEST_FIRST, so the %s runtime fails to start",
                      text_assignment(arena, name, typed), check->vendor->name);
-    /* Only the letter case, blanks or quotes are wrong. */
+    /* The meaning is certain if only the letter case, blanks or quotes are wrong. */
     bool is_certain = text_means(typed, meant ? meant : "");
 
     if (is_certain)

@@ -3,7 +3,7 @@
 
 #include "core/findings/check.h"
 
-/* A typo, or the right first word in a name such as CUDA_VISIBLE_GPUS. */
+/* Whether @p name is a typo of @p right, or begins like it and has "VISIBLE": CUDA_VISIBLE_GPUS. */
 static bool is_near(const char *name, const char *right)
 {
     size_t first_word = strcspn(right, "_") + 1;
@@ -24,7 +24,7 @@ static bool is_mistaken_for_mask(const struct check *check, const char *name)
     FOR_EACH_VENDOR (other) {
         if (!vendor_reads(other, name))
             continue;
-        /* Launchers set their aliases on any machine, and so does Slurm in a job. */
+        /* No mistake if its vendor is here too, or if a launcher or Slurm sets it everywhere. */
         if (other == vendor || check->plan->inputs.neighbours & vendor_bit(other) ||
             vendor_has_devices(other, check->machine) || vendor_is_launchers_alias(other, name) ||
             (other->variables[0].is_set_on_any_machine && allocation_in_job(check->environment)))

@@ -1,9 +1,9 @@
-/* Diagnoses. A code never changes its meaning; docs/findings.md explains each. */
+/* Findings: what is wrong, and its fix. A code never changes its meaning. See docs/findings.md. */
 #pragma once
 
 #include "util/environment.h"
 
-/* The columns: symbol, code, what VISSHIM_MODE=strict does, and the finding that it explains. */
+/* Columns: enum name, code, what VISSHIM_MODE=strict does, and a finding that this one causes. */
 #define FINDING_CODES(X)                                                 \
     X(MASK_SPELLING, "mask-spelling", REFUSES, NONE)                     \
     X(MASK_DUPLICATE, "mask-duplicate", REFUSES, NONE)                   \
@@ -71,7 +71,7 @@ enum finding_code {
 struct fix {
     struct edit *edits;
     const char *caveat; /**< What to know before making the edits; may be NULL. */
-    const char *advice; /**< Only where there are no edits. */
+    const char *advice; /**< Used only if there are no edits. */
 };
 
 /** The fix that sets @p name to @p value, or unsets it if that is NULL. */
@@ -105,11 +105,11 @@ bool finding_is_strict(enum finding_code code);
 struct finding *findings_append(struct arena *arena, struct finding **findings,
                                 const struct finding *finding);
 
-/** The same for a finding whose fix is advice in words. */
+/** As findings_append(), for a new finding whose fix is @p advice in words. */
 struct finding *findings_add(struct arena *arena, struct finding **findings, enum finding_code code,
                              const char *message, const char *advice);
 
-/** Ends the message with @p action, in the place of the one that it has. */
+/** Ends the message with the sentence @p action, which replaces any earlier action. */
 void finding_set_action(struct arena *arena, struct finding *finding, const char *action);
 
 /** Appends a copy of each finding of @p from. The copies share its text. */
@@ -118,10 +118,10 @@ void findings_copy(struct arena *arena, struct finding **findings, const struct 
 /** The first finding with @p code, or NULL. */
 const struct finding *findings_find(const struct finding *findings, enum finding_code code);
 
-/** The first finding that is the cause of one with @p code, or NULL. */
+/** The first of @p findings whose code is a cause of @p code (see FINDING_CODES), or NULL. */
 const struct finding *findings_explain(const struct finding *findings, enum finding_code code);
 
-/** Removes each finding that another explains, unless it alone refuses the devices. */
+/** Removes each finding whose cause is listed too, unless it refuses and the cause does not. */
 void findings_drop_effects(struct finding **findings);
 
 bool findings_refuse(const struct finding *findings);

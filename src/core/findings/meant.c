@@ -7,7 +7,7 @@
 #define ASK_DOCTOR "visshim doctor  # shows which devices exist"
 
 enum {
-    /* On a machine with more devices than this, the fix is taken to stay the same. */
+    /* meant_fix_for_counts() tries this many counts, and assumes the same fix for higher ones. */
     COUNTS_TRIED = 64,
 };
 
@@ -38,12 +38,15 @@ bool meant_alias_conflicts(const struct check *check, const struct layers *layer
     if (alias == layers->winner || alias == layers->empty_alias ||
         mask_compare(&shown, mask) != MASK_OUTSIDE)
         return false;
-    /* `-1` from the start hides another vendor's card. Set by the program, it asks for the CPU. */
+    /*
+     * A `-1` that the process started with only hides another vendor's card, and is no conflict. A
+     * `-1` that the program has set asks for the CPU.
+     */
     if (!mask->count &&
         text_equal(mask->typed, environment_get(check->plan->inputs.started_with, alias->name)))
         return false;
 
-    /* DeepSpeed counts the winner's devices, and numbers them from 0 in the other alias. */
+    /* DeepSpeed's CUDA="0,1" beside HIP="4,6" is no conflict: it numbers those devices from 0. */
     struct mask counted = mask_first(check->arena, layers->upper.count);
     return !mask_equal(mask, &counted) && !layers_doubled(&layers->lower, mask) &&
            !written_holds(check->arena, check->environment, alias->name) &&
@@ -79,7 +82,7 @@ static bool was_set_by_program(const struct plan_inputs *inputs, const char *nam
                                                environment_get(inputs->environment, name));
 }
 
-/* Of two aliases, the one that was set last was meant, or else the narrower one. */
+/* Of two conflicting aliases, keep the one that the program set, or else the narrower one. */
 static void settle_conflict(struct meant *meant, const struct variable *loser)
 {
     const struct plan_inputs *inputs = &meant->check->plan->inputs;
@@ -216,12 +219,12 @@ static void fit_runtime(struct meant *meant)
     }
 }
 
-static struct meant work_out(const struct check *check, char *const *environment, int count)
+static struct meant find_meant(const struct check *check, char *const *environment, int count)
 {
     const struct vendor *vendor = check->vendor;
     struct meant meant = {.check = check, .environment = environment};
     const struct layers *layers = &meant.layers;
-    /* A relative mask holds no physical numbers, and has its own finding if it is too long. */
+    /* A relative mask has no physical numbers. relative.c reports a position that is too high. */
     bool is_physical = !check->layers->base.limits;
 
     correct_typos(&meant);
@@ -246,7 +249,7 @@ static struct meant work_out(const struct check *check, char *const *environment
     return meant;
 }
 
-/* Writes the two masks to the variables. An alias that would undo them gets the upper one too. */
+/* Writes the two masks to the variables. An alias that would conflict gets the upper mask too. */
 static void assign_masks(struct meant *meant)
 {
     const struct vendor *vendor = meant->check->vendor;
@@ -282,7 +285,7 @@ static struct fix as_fix(struct meant meant)
 
     if (meant.advice)
         return fix_advice(meant.advice);
-    /* A mask that visshim wrote gives way by itself, so the user need not unset it. */
+    /* written_update() removes a mask that visshim wrote, so the user need not unset it. */
     if (settings_act(&meant.check->plan->settings))
         environment = environment_edit(arena, environment, written_update(arena, environment));
     assign_masks(&meant);
@@ -301,16 +304,16 @@ struct fix meant_fix(const struct check *check)
 {
     const struct plan_inputs *inputs = &check->plan->inputs;
 
-    return as_fix(work_out(check, check->environment, advice_device_count(inputs)));
+    return as_fix(find_meant(check, check->environment, advice_device_count(inputs)));
 }
 
 struct fix meant_fix_for_counts(const struct check *check, int least, int most)
 {
     char *const *environment = check->environment;
-    struct meant meant = work_out(check, environment, least);
+    struct meant meant = find_meant(check, environment, least);
 
     for (int count = least + 1; count <= most && count < least + COUNTS_TRIED; count++) {
-        struct meant other = work_out(check, environment, count);
+        struct meant other = find_meant(check, environment, count);
 
         if (meant.advice || other.advice || !mask_equal(&meant.lower, &other.lower) ||
             !mask_equal(&meant.upper, &other.upper))
@@ -324,5 +327,5 @@ struct fix meant_fix_for_list(const struct check *check, const char *typed, int 
     const char *name = vendor_variable(check->vendor);
 
     return as_fix(
-        work_out(check, environment_with(check->arena, check->environment, name, typed), count));
+        find_meant(check, environment_with(check->arena, check->environment, name, typed), count));
 }

@@ -28,7 +28,7 @@ bool typo_is_unexpanded(const char *typed)
     return false;
 }
 
-/* Passes over `device=` and `cuda:`, and over `CUDA_VISIBLE_DEVICES=` that was typed twice. */
+/* Skips labels such as `device=` and `cuda:`, and a `CUDA_VISIBLE_DEVICES=` typed in the value. */
 static const char *after_labels(struct arena *arena, const char *word)
 {
     const char *name = entry_name(arena, word);

@@ -6,16 +6,16 @@
 
 bool layers_doubled(const struct mask *lower, const struct mask *upper)
 {
-    bool counts_alike = true;    /* It is 0,1,2..., so that places and numbers are the same. */
-    bool may_be_indices = false; /* It has a number that is also a place in it, as 1,5 has. */
+    bool is_identity = true;     /* lower is 0,1,2..., so positions and numbers are equal. */
+    bool may_be_indices = false; /* A number in lower is also a position, as the 1 in 1,5 is. */
 
     for (int logical = 0; logical < lower->count; logical++) {
-        counts_alike &= lower->entries[logical].index == logical;
+        is_identity &= lower->entries[logical].index == logical;
         may_be_indices |= lower->entries[logical].index < lower->count;
     }
     if (mask_equal(lower, upper))
-        return !counts_alike;
-    /* A launcher has narrowed one of the two. Read as indices, the rest would select no device. */
+        return !is_identity;
+    /* A launcher may have narrowed one: HIP="6" on ROCR="4,6". As an index, 6 selects nothing. */
     if (!lower->count || !upper->count || upper->entries[0].index < lower->count)
         return false;
     return mask_compare(lower, upper) == MASK_INSIDE ||
@@ -58,7 +58,7 @@ static const struct variable *first_set(const struct layers *layers, enum variab
     return NULL;
 }
 
-/* A launcher's alias wins where it narrows the runtime's own. */
+/* An alias that only launchers use wins if it is a proper subset of the runtime's own alias. */
 static const struct variable *find_winner(const struct layers *layers)
 {
     const struct variable *own = first_set(layers, VARIABLE_READ);

@@ -83,7 +83,7 @@ int mask_highest(const struct mask *mask)
     return highest;
 }
 
-/* Runtimes accept any unique beginning of a UUID. */
+/* One may be a prefix of the other, because runtimes accept any unique prefix of a UUID. */
 static bool same_name(const char *one, const char *other)
 {
     return text_after_any_case(one, other) || text_after_any_case(other, one);
@@ -283,7 +283,10 @@ int mask_count_before_doubt(const struct mask *inner, const struct mask *outer)
     while (mask_to_logical(outer, mask_to_physical(inner, count)) >= 0)
         count++;
 
-    /* The outer list may run past the last device too, so the entries in use are better proof. */
+    /*
+     * The device surely exists if a higher index does. Look for one among the earlier entries of
+     * inner. Use outer only if there are none, since it may run past the last device too.
+     */
     for (int i = 0; i < (count ? count : outer->count); i++)
         if (mask_to_physical(count ? inner : outer, i) > mask_to_physical(inner, count))
             return -1;

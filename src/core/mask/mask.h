@@ -14,7 +14,7 @@ enum {
 };
 
 enum mask_flaw {
-    MASK_MISSPELT = 1 << 0,  /**< Its meaning is certain, but runtimes would misread it. */
+    MASK_MISSPELT = 1 << 0,  /**< Its meaning is certain, but runtimes would misread it: "0-3". */
     MASK_REPEATS = 1 << 1,   /**< It names a device twice. */
     MASK_CUT_SHORT = 1 << 2, /**< It has a bad entry, where most runtimes end the list. */
     MASK_TOO_LONG = 1 << 3,  /**< It is over a limit, and has no entries. */
@@ -22,38 +22,38 @@ enum mask_flaw {
 
 struct mask_entry {
     int index;        /**< -1 for a name. */
-    uint32_t tiles;   /**< The parts of that card, as bits; 0 for all of it. */
+    uint32_t tiles;   /**< For Intel's `1.0`: one bit for each slice; 0 for the whole card. */
     const char *name; /**< A UUID or a group, which only the runtime can resolve; else NULL. */
 };
 
-/** `{0}` is no mask. */
+/** A parsed mask. `{0}` means that no mask is set. */
 struct mask {
-    bool limits; /**< False for an unset variable and for `all`: every device is visible. */
+    bool limits; /**< False if the variable is unset or `all`, so that every device is visible. */
     bool has_names;
-    bool was_sorted; /**< It was typed in another order, which its runtime ignores. */
+    bool was_sorted; /**< The parser sorted the entries, as its runtime does: "6,4" became 4,6. */
     int count;
     const struct mask_entry *entries; /**< In logical order. */
     unsigned flaws;                   /**< A set of enum mask_flaw. */
-    const char *typed;                /**< NULL if the variable is unset. */
-    const char *bad_entry;            /**< With MASK_CUT_SHORT. */
+    const char *typed;                /**< The text as typed; NULL if the variable is unset. */
+    const char *bad_entry;            /**< With MASK_CUT_SHORT: "two" in "4,two,6". */
 };
 
 /** Reads @p typed, which may be NULL. @p vendor adds its own grammar, and may be NULL. */
 struct mask mask_parse(struct arena *arena, const char *typed, const struct vendor *vendor);
 
-/** The same for a list in an argument, where an empty one is no device for every vendor. */
+/** As mask_parse(), for a list in an argument. An empty list means no device for every vendor. */
 struct mask mask_parse_list(struct arena *arena, const char *typed, const struct vendor *vendor);
 
 /** The spelling that every runtime reads alike: `4,6`, `-1` for no device, NULL for no mask. */
 const char *mask_text(struct arena *arena, const struct mask *mask);
 
 /**
- * The same for the real environment. Ray counts `-1` as a device, so none is `NoDevFiles` wherever
- * the runtime takes that.
+ * As mask_text(), for the real environment. Ray counts `-1` as a device, so an empty mask is
+ * written as `NoDevFiles`, unless the vendor's runtime rejects words.
  */
 const char *mask_value(struct arena *arena, const struct mask *mask, const struct vendor *vendor);
 
-/** mask_text(), escaped for a message. @p mask is not `all`. */
+/** mask_text(), escaped for a message. `mask->limits` must be true. */
 const char *mask_describe(struct arena *arena, const struct mask *mask);
 
 /** The mask `0,1,...,count-1`. */
@@ -68,7 +68,7 @@ static inline bool mask_is_readable(const struct mask *mask)
     return !(mask->flaws & (MASK_CUT_SHORT | MASK_TOO_LONG));
 }
 
-/** Whether the typed text is to be replaced by mask_text(). A bad one is left for its owner. */
+/** Whether to replace the typed text by mask_text(). Only the user can correct a bad entry. */
 static inline bool mask_is_repairable(const struct mask *mask)
 {
     return mask->flaws && mask_is_readable(mask);
@@ -88,20 +88,20 @@ bool mask_has_tiles(const struct mask *mask);
 /** One entry for each card, tile or slice that @p mask lists. */
 struct mask mask_split_tiles(struct arena *arena, const struct mask *mask);
 
-/** Whether its indices ascend. Names have no order. */
+/** Whether the indices never decrease. Always true for a mask that has names. */
 bool mask_ascends(const struct mask *mask);
 
-/** What @p upper picks from the devices that @p lower leaves, up to its first entry past them. */
+/** Applies @p upper to @p lower: `1` on `4,6` gives `6`. It stops at an entry out of range. */
 struct mask mask_compose(struct arena *arena, const struct mask *lower, const struct mask *upper);
 
 /**
- * The devices at the @p places of @p base, up to the first place that it does not have. A name
- * means the same everywhere, and tiles keep the numbers that they have on their card.
+ * Reads @p places as positions in @p base: `1` within `4,6` is `6`. It stops at a position that is
+ * out of range. A UUID stays as it is, and a tile keeps the number that it has on its card.
  */
 struct mask mask_from_relative(struct arena *arena, const struct mask *base,
                                const struct mask *places);
 
-/** The reverse: 6 within 4,6 is 1. Returns @p devices as they are if one is not in @p base. */
+/** The reverse: `6` within `4,6` is `1`. Returns @p devices unchanged if one is not in @p base. */
 struct mask mask_to_relative(struct arena *arena, const struct mask *base,
                              const struct mask *devices);
 
@@ -118,7 +118,7 @@ enum mask_relation {
 enum mask_relation mask_compare(const struct mask *inner, const struct mask *outer);
 
 /**
- * How many devices @p inner shows before it leaves @p outer, if it leaves it for an index so high
+ * How many entries of @p inner come before its first one outside @p outer, if that index is so high
  * that the machine may not have it: 2 for `0,1,9` and `0,1`. Otherwise -1.
  */
 int mask_count_before_doubt(const struct mask *inner, const struct mask *outer);
@@ -129,28 +129,28 @@ int mask_to_logical(const struct mask *mask, int physical);
 /** The physical index of @p logical; -EINVAL outside the mask, -ENODATA if the entry is a name. */
 int mask_to_physical(const struct mask *mask, int logical);
 
-/** Which of a vendor's variables decide, and the devices that they leave together. */
+/** All of one vendor's masks, which alias wins, and the devices that they leave together. */
 struct layers {
     const struct vendor *vendor;
     /** Each alias as it is typed, in the registry's order. */
     struct mask aliases[VENDOR_VARIABLE_LIMIT];
-    /** The alias that decides, or NULL if none is a mask. */
+    /** The alias that takes effect, or NULL if no alias holds a mask. */
     const struct variable *winner;
     /** With HIP="" and CUDA="2" this is HIP. Some releases then show no device, others device 2. */
     const struct variable *empty_alias;
-    /** The winner's mask, once a doubled list is undone. It indexes what `lower` leaves. */
+    /** The winner's mask, which indexes what `lower` leaves. A double mask is corrected here. */
     struct mask upper;
     struct mask lower;
     /** The physical devices, in logical order. */
     struct mask devices;
-    /** The allocation, where masks that are set count within it (plan/relative.c). */
+    /** Under VISSHIM_MASKS=relative, the allocation in which masks are positions; else no mask. */
     struct mask base;
 };
 
 struct layers layers_read(struct arena *arena, const struct vendor *vendor,
                           char *const *environment);
 
-/** The mask in @p alias, which is one of the vendor's variables. No mask if that is NULL. */
+/** The mask in @p alias, which is one of the vendor's variables. No mask if @p alias is NULL. */
 const struct mask *layers_alias(const struct layers *layers, const struct variable *alias);
 
 static inline bool layers_are_readable(const struct layers *layers)
@@ -164,10 +164,10 @@ const char *layers_variable(const struct layers *layers);
 /** The upper mask, up to its first entry past what the lower one leaves. */
 struct mask layers_shown(const struct layers *layers);
 
-/** Whether @p upper holds physical numbers from @p lower, and so would pick others or none. */
+/** Whether @p upper repeats physical numbers of @p lower, as HIP="4,6" does with ROCR="4,6". */
 bool layers_doubled(const struct mask *lower, const struct mask *upper);
 
-/** What such an @p upper means, as indices into @p lower. */
+/** The indices into @p lower that such a doubled @p upper means: `0,1` in that example. */
 struct mask layers_undouble(struct arena *arena, const struct mask *lower,
                             const struct mask *upper);
 
@@ -180,18 +180,19 @@ const char *layers_describe(struct arena *arena, const struct layers *layers);
 
 /** Which aliases to write, to give a list of devices to a child or in a fix. */
 enum aliases {
-    ALIASES_IN_USE, /**< Those that hold a mask; the usual one if none does. */
-    ALIASES_ALL,    /**< Also each that cannot overrule a launcher which narrows the usual one. */
-    ALIASES_FEWEST, /**< The same, or just one where frameworks raise if two differ. */
+    ALIASES_IN_USE, /**< Those that hold a mask now, or vendor_variable() if none does. */
+    /** All but an unset one that precedes vendor_variable(): it would overrule a launcher. */
+    ALIASES_ALL,
+    ALIASES_FEWEST, /**< As ALIASES_ALL, but only the vendor's `sole_alias` if it has one. */
 };
 
-/** Sets the aliases to @p upper, which counts what the lower mask of @p now leaves. */
+/** Adds edits that set the aliases to @p upper, which indexes the lower mask of @p now. */
 void variables_set_upper(struct arena *arena, struct edit **edits, const struct layers *now,
                          const struct mask *upper, enum aliases aliases);
 
-/** Makes the physical @p devices visible, through the layers that are in use @p now. */
+/** Adds edits that show the physical @p devices. They use the lower mask if @p now has one. */
 void variables_set_devices(struct arena *arena, struct edit **edits, const struct layers *now,
                            const struct mask *devices, enum aliases aliases);
 
-/** Sets the flags that stop Ray from rewriting the vendor's mask. */
+/** Adds edits that set RAY_EXPERIMENTAL_NOSET_*, so that Ray leaves the vendor's masks alone. */
 void variables_set_ray_flags(struct arena *arena, struct edit **edits, const struct vendor *vendor);

@@ -26,7 +26,7 @@ static const struct {
     {"\xe2\x80\x93", '-'}, /* en dash */
 };
 
-struct parser {
+struct mask_parser {
     struct mask mask;
     struct mask_entry *entries;
     const struct vendor *vendor;
@@ -45,7 +45,7 @@ static inline bool is_padding(char c)
     return is_blank(c) || c == '"' || c == '\'' || c == '[' || c == ']' || c == '(' || c == ')';
 }
 
-/* The ASCII that the character at *text stands for; moves past it. */
+/* Reads one character and advances *text. A character in look_alikes comes back as ASCII. */
 static char read_character(const char **text)
 {
     if ((unsigned char)**text < 0x80)
@@ -68,15 +68,15 @@ static char read_character(const char **text)
     return *(*text)++;
 }
 
-/* Whether @p text holds nothing but what may follow the last entry. */
-static bool is_tail(const char *text)
+/* Whether @p text has only padding and separators, as may follow the last entry. */
+static bool is_only_padding(const char *text)
 {
     while (is_padding(*text) || is_separator(*text))
         text++;
     return !*text;
 }
 
-/* Cuts the next entry out of *text, without its padding, and moves past its separator. */
+/* Returns the next entry of *text without its padding, and advances *text past its separator. */
 static const char *cut_entry(char **text)
 {
     char *start = *text;
@@ -99,7 +99,7 @@ static const char *cut_entry(char **text)
     return start;
 }
 
-static void add_entry(struct parser *parser, struct mask_entry entry)
+static void add_entry(struct mask_parser *parser, struct mask_entry entry)
 {
     struct mask *mask = &parser->mask;
     uint64_t bit = UINT64_C(1) << (unsigned)entry.index % 64;
@@ -123,7 +123,7 @@ static void add_entry(struct parser *parser, struct mask_entry entry)
 }
 
 /* Adds an index or a range. Returns false if @p entry is neither. */
-static bool add_indices(struct parser *parser, const char *entry)
+static bool add_indices(struct mask_parser *parser, const char *entry)
 {
     const char *rest = *entry == '+' ? entry + 1 : entry;
     bool plain = rest == entry && (entry[0] != '0' || !entry[1]);
@@ -144,7 +144,7 @@ static bool add_indices(struct parser *parser, const char *entry)
     return true;
 }
 
-/* Reads what follows `1.`, and moves past it. 0 if no card has such a part. */
+/* Reads the `0` or `0.2` after `1.` as bits, and advances *text. 0 if no card has such a part. */
 static uint32_t read_tiles(const char **text)
 {
     int tile = text_read_number(text);
@@ -159,8 +159,8 @@ static uint32_t read_tiles(const char **text)
     return slice < 0 || slice >= SLICE_LIMIT ? 0 : 1U << (tile * SLICE_LIMIT + slice);
 }
 
-/* Adds `1.0`. Returns false if @p entry is no tile that a card could have. */
-static bool add_tile(struct parser *parser, const char *entry)
+/* Adds a tile such as `1.0`. Returns false if @p entry is not a possible tile. */
+static bool add_tile(struct mask_parser *parser, const char *entry)
 {
     int index = text_read_number(&entry);
 
@@ -210,8 +210,8 @@ static int read_hexadecimal(const char **text)
     return number < 1 << 24 ? number : -1;
 }
 
-/* What a lenient runtime makes of a bad entry. The index is negative if it makes nothing of it. */
-static struct mask_entry read_beginning(const struct vendor *vendor, const char *text)
+/* How a lenient runtime reads a bad entry: "1gpu" is 1. The index is negative if it cannot. */
+static struct mask_entry read_leniently(const struct vendor *vendor, const char *text)
 {
     struct mask_entry entry = {.index = -1};
 
@@ -230,16 +230,16 @@ static struct mask_entry read_beginning(const struct vendor *vendor, const char 
 }
 
 /* Returns false if the list ends at @p entry. */
-static bool add_bad_entry(struct parser *parser, const char *entry)
+static bool add_bad_entry(struct mask_parser *parser, const char *entry)
 {
-    struct mask_entry beginning = read_beginning(parser->vendor, entry);
+    struct mask_entry lenient = read_leniently(parser->vendor, entry);
 
     parser->mask.flaws |= MASK_CUT_SHORT;
     if (!parser->mask.bad_entry)
         parser->mask.bad_entry = entry;
-    if (beginning.index >= 0)
-        add_entry(parser, beginning);
-    return beginning.index >= 0 || parser->vendor->grammar.skips_bad_entries;
+    if (lenient.index >= 0)
+        add_entry(parser, lenient);
+    return lenient.index >= 0 || parser->vendor->grammar.skips_bad_entries;
 }
 
 static bool is_word(const char *entry, const char *word)
@@ -247,7 +247,7 @@ static bool is_word(const char *entry, const char *word)
     return text_equal(text_after_any_case(entry, word), "");
 }
 
-/* Reads the words that stand for a whole mask. Returns false if @p entry is none of them. */
+/* Reads a word such as `all` or `none`, which is a whole mask. Returns false for other entries. */
 static bool read_word(struct mask *mask, const char *entry, const struct vendor *vendor)
 {
     bool means_all = is_word(entry, "all");
@@ -266,11 +266,11 @@ static bool read_word(struct mask *mask, const char *entry, const struct vendor 
     return true;
 }
 
-static void read_entries(struct parser *parser, char *text)
+static void read_entries(struct mask_parser *parser, char *text)
 {
     struct mask *mask = &parser->mask;
     const struct vendor *vendor = parser->vendor;
-    /* How far the typed text has been the entries and single commas; NULL once it is not. */
+    /* The rest of the typed text, while it has only entries and single commas; otherwise NULL. */
     const char *plain = mask->typed;
 
     do {
@@ -283,25 +283,27 @@ static void read_entries(struct parser *parser, char *text)
 
         if (add_indices(parser, entry) || (vendor->grammar.tiles && add_tile(parser, entry)))
             continue;
-        if (text_equal(entry, "-1") && (!vendor->grammar.skips_bad_entries || is_tail(text))) {
+        if (text_equal(entry, "-1") &&
+            (!vendor->grammar.skips_bad_entries || is_only_padding(text))) {
             if (vendor->grammar.rejects_words ? !plain || *plain : !plain && parser->listed)
                 mask->flaws |= MASK_MISSPELT;
             return;
         }
-        if (!parser->listed && !mask->flaws && is_tail(text) && read_word(mask, entry, vendor))
+        if (!parser->listed && !mask->flaws && is_only_padding(text) &&
+            read_word(mask, entry, vendor))
             return;
         if (!vendor->grammar.rejects_words && is_name(entry, vendor->grammar.group_prefix))
             add_entry(parser, (struct mask_entry){.index = -1, .name = entry});
         else if (!add_bad_entry(parser, entry))
             return;
-    } while (!(mask->flaws & MASK_TOO_LONG) && !is_tail(text));
+    } while (!(mask->flaws & MASK_TOO_LONG) && !is_only_padding(text));
 
     if (!plain || *plain)
         mask->flaws |= MASK_MISSPELT;
 }
 
 /* Reads a list such as "4,6", which nearly every mask is, at a third of the cost of read_text(). */
-static bool read_plain_list(struct parser *parser)
+static bool read_plain_list(struct mask_parser *parser)
 {
     const char *text = parser->mask.typed;
 
@@ -315,7 +317,7 @@ static bool read_plain_list(struct parser *parser)
     return !text[-1];
 }
 
-static void read_text(struct arena *arena, struct parser *parser)
+static void read_text(struct arena *arena, struct mask_parser *parser)
 {
     const char *typed = parser->mask.typed;
     char *text = arena_alloc(arena, strlen(typed) + 1);
@@ -324,7 +326,7 @@ static void read_text(struct arena *arena, struct parser *parser)
         return;
     for (char *out = text; *typed; out++)
         *out = read_character(&typed);
-    if (is_tail(text))
+    if (is_only_padding(text))
         parser->mask.flaws = MASK_MISSPELT; /* HIP takes an empty pair of quotes for no mask. */
     else
         read_entries(parser, text);
@@ -333,7 +335,7 @@ static void read_text(struct arena *arena, struct parser *parser)
 struct mask mask_parse_list(struct arena *arena, const char *typed, const struct vendor *vendor)
 {
     const struct mask too_long = {.limits = true, .flaws = MASK_TOO_LONG, .typed = typed};
-    struct parser parser = {
+    struct mask_parser parser = {
         .mask = {.limits = typed != NULL, .typed = typed},
         .vendor = vendor ? vendor : &unknown_vendor,
     };
@@ -347,7 +349,7 @@ struct mask mask_parse_list(struct arena *arena, const char *typed, const struct
     if (length > MASK_TEXT_LIMIT)
         return too_long;
 
-    /* Only a range can hold more entries than it has characters. Its dash may not be ASCII. */
+    /* Only a range has more entries than characters. Its dash may be an en dash, not ASCII. */
     size_t capacity = length < MASK_ENTRY_LIMIT ? length : MASK_ENTRY_LIMIT;
     for (; *typed; typed++)
         if (*typed == '-' || (unsigned char)*typed >= 0x80)
@@ -356,7 +358,7 @@ struct mask mask_parse_list(struct arena *arena, const char *typed, const struct
     if (!parser.entries)
         return parser.mask;
 
-    const struct parser fresh = parser;
+    const struct mask_parser fresh = parser;
     if (!read_plain_list(&parser)) {
         parser = fresh;
         read_text(arena, &parser);

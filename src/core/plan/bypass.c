@@ -1,4 +1,4 @@
-/* Programs that reach a vendor's devices through its lower layer, and not through its runtime. */
+/* Programs that use a vendor's lower layer (HSA) or its sibling (OpenCL), and not its runtime. */
 #include <string.h>
 
 #include "core/findings/check.h"
@@ -13,7 +13,7 @@ bool bypass_is_offloader(const struct lower_layer *layer, const char *path)
     return false;
 }
 
-/* The lower mask gets the devices and the aliases count them, so both kinds of program agree. */
+/* The fix: ROCR="4,6" with HIP="0,1" gives the same devices to HSA programs and HIP programs. */
 static struct fix fix_for(struct arena *arena, const struct layers *layers)
 {
     const char *lower = layers->vendor->lower_variable;
@@ -62,7 +62,7 @@ void bypass_check_file(struct arena *arena, struct finding **findings, const str
         add_bypassed(arena, findings, layers, "the file", "");
 }
 
-/* What GPU_DEVICE_ORDINAL, which OpenCL reads, means if it repeats the lower mask; else NULL. */
+/* If OpenCL's GPU_DEVICE_ORDINAL repeats the lower mask's numbers, its right value; else NULL. */
 static const char *undouble_sibling(struct arena *arena, const struct mask_plan *plan)
 {
     const struct vendor *vendor = plan->inputs.vendor;

@@ -12,13 +12,13 @@ enum {
     UNASSIGNED = -1,
 };
 
-static void add(struct cpus *cpus, long cpu)
+static void add_cpu(struct cpus *cpus, long cpu)
 {
     if (cpu >= 0 && cpu < CPU_LIMIT)
         cpus->words[cpu / WORD_BITS] |= 1UL << (cpu % WORD_BITS);
 }
 
-static bool has(const struct cpus *cpus, int cpu)
+static bool has_cpu(const struct cpus *cpus, int cpu)
 {
     return cpu < CPU_LIMIT && (cpus->words[cpu / WORD_BITS] >> (cpu % WORD_BITS) & 1);
 }
@@ -35,7 +35,7 @@ struct cpus cpus_from_list(const char *list)
             last = text_read_number(&list);
         }
         for (int cpu = first; cpu <= last && cpu < CPU_LIMIT; cpu++)
-            add(&cpus, cpu);
+            add_cpu(&cpus, cpu);
     }
     return cpus;
 }
@@ -47,9 +47,9 @@ const char *cpus_to_list(struct arena *arena, const struct cpus *cpus)
     for (int cpu = 0; cpu < CPU_LIMIT; cpu++) {
         int first = cpu;
 
-        if (!has(cpus, cpu))
+        if (!has_cpu(cpus, cpu))
             continue;
-        while (has(cpus, cpu + 1))
+        while (has_cpu(cpus, cpu + 1))
             cpu++;
         list = text_format(arena, "%s%s%d", list, *list ? "," : "", first);
         if (cpu > first)
@@ -86,7 +86,7 @@ static void add_hexadecimal(struct cpus *cpus, const char *mask)
 
         for (int bit = 0; bit < 4; bit++)
             if (value >> bit & 1)
-                add(cpus, 4 * place + bit);
+                add_cpu(cpus, 4 * place + bit);
     }
 }
 
@@ -99,7 +99,7 @@ bool cpus_add_slurm_task(struct cpus *cpus, char *const *environment, int rank)
     if (!list || !*list)
         return false;
 
-    /* A list that is shorter than the tasks is used again from its start. */
+    /* If the list has fewer entries than there are tasks, Slurm starts again from its beginning. */
     int length = 1;
     for (const char *comma = list; (comma = strchr(comma, ',')); comma++)
         length++;
@@ -109,19 +109,19 @@ bool cpus_add_slurm_task(struct cpus *cpus, char *const *environment, int rank)
     if (!type || strstr(type, "mask_cpu"))
         add_hexadecimal(cpus, entry);
     else if (strstr(type, "map_cpu"))
-        add(cpus, strtol(entry, NULL, text_after(entry, "0x") ? 16 : 10));
+        add_cpu(cpus, strtol(entry, NULL, text_after(entry, "0x") ? 16 : 10));
     else
         return false;
     return true;
 }
 
-struct assignment {
+struct rank_assignment {
     const struct node_layout *node;
-    int *left; /* The devices in the order of their CPUs; UNASSIGNED where one has been taken. */
+    int *left; /* The devices, sorted by their first CPU; UNASSIGNED once a rank has taken one. */
     int *table;
 };
 
-/* Devices on the same CPUs keep their order, and those of unknown place come last. */
+/* A stable sort by each device's first CPU. Devices with no known CPUs come last. */
 static void sort_by_cpus(const struct node_layout *node, int *order)
 {
     for (int device = 0; device < node->device_count; device++) {
@@ -134,14 +134,14 @@ static void sort_by_cpus(const struct node_layout *node, int *order)
     }
 }
 
-static void take(const struct assignment *assignment, int rank, int position)
+static void take(const struct rank_assignment *assignment, int rank, int position)
 {
     assignment->table[rank] = assignment->left[position];
     assignment->left[position] = UNASSIGNED;
 }
 
-/* Gives @p rank the device that has most of its CPUs on the same NUMA node, or socket, if any. */
-static void take_nearest(const struct assignment *assignment, int rank, bool by_socket)
+/* Gives @p rank the free device whose NUMA node, or socket, has most of the rank's CPUs, if any. */
+static void take_nearest(const struct rank_assignment *assignment, int rank, bool by_socket)
 {
     const struct node_layout *node = assignment->node;
     int best = 0;
@@ -169,7 +169,7 @@ const int *closest_table(struct arena *arena, const struct node_layout *node)
     int count = node->device_count;
     int *left = arena_alloc(arena, (size_t)count * sizeof *left);
     int *table = arena_alloc(arena, (size_t)count * sizeof *table);
-    const struct assignment assignment = {node, left, table};
+    const struct rank_assignment assignment = {node, left, table};
 
     if (!left || !table)
         return NULL;

@@ -9,7 +9,7 @@
 #include "util/arena.h"
 
 enum {
-    CPU_LIMIT = 8192, /**< The most that Linux can be built for. */
+    CPU_LIMIT = 8192, /**< The most CPUs that Linux can be built for. */
 };
 
 /** A set of CPUs. `{0}` is empty. sched_getaffinity() can fill it. */
@@ -17,7 +17,7 @@ struct cpus {
     unsigned long words[CPU_LIMIT / (8 * sizeof(unsigned long))];
 };
 
-/** Reads a list such as `0-15,64-79`, as far as it is one. */
+/** Reads a list such as `0-15,64-79`. It stops at the first text that does not fit. */
 struct cpus cpus_from_list(const char *list);
 
 const char *cpus_to_list(struct arena *arena, const struct cpus *cpus);
@@ -28,10 +28,10 @@ int cpus_first(const struct cpus *cpus);
 /** How many CPUs are in both. */
 int cpus_in_common(const struct cpus *one, const struct cpus *other);
 
-/** Adds the CPUs to which srun binds local task @p rank. Returns false if it does not say. */
+/** Adds the CPUs to which srun binds local task @p rank. Returns false if srun does not say. */
 bool cpus_add_slurm_task(struct cpus *cpus, char *const *environment, int rank);
 
-/** Where a device is. Both sets are empty if the kernel does not know. */
+/** The CPUs that are near a device. Both sets are empty if the kernel does not know. */
 struct device_place {
     struct cpus numa_node;
     struct cpus socket;
@@ -46,5 +46,5 @@ struct node_layout {
     const struct cpus *rank_cpus;
 };
 
-/** An index into `devices` for each rank, and then those left over. NULL without memory. */
+/** Each rank's index into `devices`, followed by the unused indices. NULL without memory. */
 const int *closest_table(struct arena *arena, const struct node_layout *node);

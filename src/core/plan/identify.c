@@ -1,3 +1,4 @@
+/* Which vendor a library belongs to, where several vendors offer its interface. */
 #include "core/plan/plan.h"
 
 enum strength {
@@ -17,7 +18,7 @@ static const char reasons[][32] = {
 };
 
 /* Vendors that imitate CUDA copy NVIDIA's file names, so a path is no evidence for NVIDIA. */
-static int weigh(const struct vendor *vendor, const struct evidence *evidence)
+static int evidence_strength(const struct vendor *vendor, const struct evidence *evidence)
 {
     uint32_t bit = vendor_bit(vendor);
 
@@ -47,7 +48,7 @@ const struct vendor *vendor_identify(const struct interface *api, const struct e
         if (!vendor_offers(vendor, api))
             continue;
 
-        int strength = weigh(vendor, evidence);
+        int strength = evidence_strength(vendor, evidence);
         if (strength > best_strength ||
             (strength == best_strength && best->detection.owns_shared_apis)) {
             best = vendor;

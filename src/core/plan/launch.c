@@ -8,14 +8,14 @@
 #define PRELOAD_VARIABLE "LD_PRELOAD"
 #define NAME_LETTERS "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_"
 
-/* A launch in the making. Its environment follows each edit. */
+/* A launch that is being built. Each edit is applied to its environment at once. */
 struct draft {
     struct arena *arena;
     const struct launch_request *request;
     struct launch *launch;
 };
 
-static void set_all(const struct draft *draft, const struct edit *edits)
+static void apply_edits(const struct draft *draft, const struct edit *edits)
 {
     struct launch *launch = draft->launch;
 
@@ -24,38 +24,38 @@ static void set_all(const struct draft *draft, const struct edit *edits)
         edits_set(draft->arena, &launch->variables, edits->name, edits->value);
 }
 
-static void set(const struct draft *draft, const char *name, const char *value)
+static void set_variable(const struct draft *draft, const char *name, const char *value)
 {
-    set_all(draft, &(struct edit){.name = name, .value = value});
+    apply_edits(draft, &(struct edit){.name = name, .value = value});
 }
 
-/* Makes the edits, and notes which masks are ours and so give way to a launcher's (written.h). */
+/* Applies the edits, and notes that visshim wrote these masks, so a launcher may overrule them. */
 static void set_masks(const struct draft *draft, const struct edit *edits)
 {
     const struct vendor *vendor = draft->request->vendor;
     bool has_several = vendor->lower_variable || vendor->variables[1].name;
     struct edit *notes = NULL;
 
-    set_all(draft, edits);
+    apply_edits(draft, edits);
     for (const struct edit *edit = edits; edit; edit = edit->next) {
-        /* A launcher's alias counts within the lower mask, which therefore never gives way. */
+        /* The lower mask gets no note and so is never removed: a launcher's alias indexes it. */
         if (has_several && edit->value && !text_equal(edit->name, vendor->lower_variable))
             written_add(draft->arena, &notes, draft->launch->environment,
                         (struct written_note){edit->name, WRITTEN_LAUNCHED, .vendor = vendor});
         else
             written_forget(draft->arena, &notes, draft->launch->environment, edit->name);
     }
-    set_all(draft, notes);
+    apply_edits(draft, notes);
 }
 
-/* No runtime has been asked yet, so a device that may not exist is taken to. */
+/* No runtime has given a count yet, so a deferred finding is added as if its device exists. */
 static void add_finding(const struct draft *draft, const struct finding *finding)
 {
     findings_append(draft->arena, &draft->launch->findings, finding);
     draft->launch->needs_device_list |= finding->above_count > 0 && finding->refuses;
 }
 
-/* A variable is cut short at a bad entry, but this list is refused: nothing has started yet. */
+/* A bad entry only ends a variable's list, but it makes `visshim run` refuse its own list. */
 static void check_list(const struct check *check, const struct mask_request *asked)
 {
     struct arena *arena = check->arena;
@@ -98,7 +98,7 @@ static void write_devices(const struct draft *draft, const struct layers *inheri
 {
     struct edit *edits = NULL;
 
-    /* A Ray that leaves the mask alone cannot make two aliases differ. */
+    /* With --ray, Ray rewrites no alias, so they cannot come to differ and all may be set. */
     variables_set_devices(draft->arena, &edits, inherited, devices,
                           draft->request->ray ? ALIASES_ALL : aliases);
     set_masks(draft, edits);
@@ -148,7 +148,7 @@ static void write_chosen(const struct draft *draft)
     write_devices(draft, &layers, chosen, layers.devices.limits ? ALIASES_IN_USE : ALIASES_FEWEST);
     /* Slurm also sets GPU_DEVICE_ORDINAL, whose old numbers would now mean other devices. */
     if (sibling && environment_get(draft->launch->environment, sibling))
-        set(draft, sibling, mask_text(draft->arena, &upper));
+        set_variable(draft, sibling, mask_text(draft->arena, &upper));
 }
 
 bool launch_narrows(const struct mask_plan *plan)
@@ -177,7 +177,7 @@ static void check_masks(const struct draft *draft)
         if (at->refuses)
             add_finding(draft, at);
 
-    /* From here on masks count within these devices, so their own numbers must be physical. */
+    /* Later masks are positions in these devices, so write the devices as physical numbers. */
     if (plan.counted.count) {
         struct layers typed = layers_read(draft->arena, inputs.vendor, inputs.environment);
 
@@ -185,11 +185,12 @@ static void check_masks(const struct draft *draft)
     }
     if (launch_narrows(&plan) && bounds_compare(draft->arena, &plan.bounds, &plan.layers.devices,
                                                 inputs.machine) == MASK_INSIDE)
-        set(draft, ALLOCATION_VARIABLE,
+        set_variable(
+            draft, ALLOCATION_VARIABLE,
             allocation_record_inner(draft->arena, draft->launch->environment, inputs.machine));
 }
 
-/* The outer record's masks stay, so that a launcher inside may widen its mask again. */
+/* An outer allocation stays as it is, so that a launcher inside may widen its mask again. */
 static void record_allocation(const struct draft *draft)
 {
     const struct launch_request *request = draft->request;
@@ -202,7 +203,7 @@ static void record_allocation(const struct draft *draft)
         (!request->vendor || layers_read(arena, request->vendor, recorded).devices.limits))
         return;
 
-    /* The outer limits on other vendors stay. */
+    /* Keep the outer allocation's masks, except those that the chosen devices replace. */
     for (; recorded && *recorded; recorded++) {
         const char *name = entry_name(arena, *recorded);
 
@@ -213,10 +214,10 @@ static void record_allocation(const struct draft *draft)
     const char *record =
         allocation_record(arena, environment_edit(arena, environment, outer), request->machine);
     if (record || environment_get(environment, ALLOCATION_VARIABLE))
-        set(draft, ALLOCATION_VARIABLE, record);
+        set_variable(draft, ALLOCATION_VARIABLE, record);
 }
 
-/* On AMD, Ray sees a mask only in the usual variable, and does not start under the lower alone. */
+/* On AMD, Ray reads only HIP_VISIBLE_DEVICES, and fails to start if only ROCR's mask is set. */
 static void prepare_ray(const struct draft *draft)
 {
     struct arena *arena = draft->arena;
@@ -233,10 +234,10 @@ static void prepare_ray(const struct draft *draft)
     set_masks(draft, edits);
     edits = NULL;
     variables_set_ray_flags(arena, &edits, vendor);
-    set_all(draft, edits);
+    apply_edits(draft, edits);
 }
 
-/* Last, since a sanitizer's runtime must come first. It replaces any other copy of the shim. */
+/* Adds the shim to LD_PRELOAD, and drops other copies. It goes last: a sanitizer must be first. */
 static const char *preload_with(struct arena *arena, const char *preload, const char *shim_path)
 {
     char *rest = preload && *preload ? (char *)text_duplicate(arena, preload) : NULL;
@@ -254,7 +255,7 @@ static const char *preload_with(struct arena *arena, const char *preload, const 
     return is_listed ? list : text_append(arena, list, ":", shim_path);
 }
 
-/* What is printed may be used where nothing is inherited, as an env file is. */
+/* Lists unchanged masks and settings too: `visshim env` may write a file that inherits nothing. */
 static void list_inherited(const struct draft *draft)
 {
     struct launch *launch = draft->launch;
@@ -276,23 +277,24 @@ int launch_make(struct arena *arena, const struct launch_request *request, struc
 
     *launch = (struct launch){.environment = environment_edit(arena, request->environment, NULL)};
     for (const struct edit *edit = request->settings; edit; edit = edit->next)
-        set(&draft, edit->name, edit->value ? word_strip(arena, edit->value) : NULL);
+        set_variable(&draft, edit->name, edit->value ? word_strip(arena, edit->value) : NULL);
     if (request->chosen)
         write_chosen(&draft);
     else if (request->list)
         write_list(&draft);
     if (findings_refuse(launch->findings))
         return arena_status(arena);
-    set_all(&draft, repair_masks(arena, launch->environment,
-                                 environment_masks(arena, launch->environment), request->machine));
+    apply_edits(&draft,
+                repair_masks(arena, launch->environment,
+                             environment_masks(arena, launch->environment), request->machine));
     if (request->ray)
         prepare_ray(&draft);
     record_allocation(&draft);
     if (request->vendor)
         check_masks(&draft);
     list_inherited(&draft);
-    set(&draft, PRELOAD_VARIABLE,
-        preload_with(arena, environment_get(launch->environment, PRELOAD_VARIABLE),
-                     request->shim_path));
+    set_variable(&draft, PRELOAD_VARIABLE,
+                 preload_with(arena, environment_get(launch->environment, PRELOAD_VARIABLE),
+                              request->shim_path));
     return arena_status(arena);
 }

@@ -2,7 +2,7 @@
 #include "core/findings/check.h"
 #include "core/plan/rank.h"
 
-/* One alias carries the mask and the others go, so that no version's precedence can matter. */
+/* The view has the mask in one alias and removes the others, so that precedence cannot matter. */
 static void make_view(struct arena *arena, struct mask_plan *plan)
 {
     const struct vendor *vendor = plan->inputs.vendor;
@@ -14,7 +14,7 @@ static void make_view(struct arena *arena, struct mask_plan *plan)
 
     FOR_EACH_VARIABLE (variable, vendor) {
         const struct mask *typed = &layers->aliases[variable - vendor->variables];
-        /* Nobody knows whether the runtime needs this one beside its own, so it stays. */
+        /* The runtime may need a VARIABLE_UNPROVEN alias beside its own, so that one stays. */
         bool stays =
             variable->kind == VARIABLE_UNPROVEN && winner_is_read && !refused && !plan->hides_mask;
 
@@ -24,7 +24,7 @@ static void make_view(struct arena *arena, struct mask_plan *plan)
         edits_set(arena, &plan->view, carrier, "-1");
     else if (!plan->hides_mask)
         edits_set(arena, &plan->view, carrier, mask_text(arena, &layers->upper));
-    /* Only the runtime knows what its version makes of this. */
+    /* Keep an empty alias: releases differ on its meaning, and only the runtime knows its own. */
     if (layers->empty_alias && !refused)
         edits_set(arena, &plan->view, layers->empty_alias->name, "");
     if (vendor->lower_variable)
@@ -49,7 +49,7 @@ int mask_plan_make(struct arena *arena, const struct plan_inputs *inputs, struct
     *plan = (struct mask_plan){.inputs = *inputs};
     plan->settings = settings_read(arena, inputs->environment, &plan->findings);
 
-    /* The program may have narrowed the mask since the repair at load. */
+    /* The program may have set a mask since start-up, which overrules one that visshim wrote. */
     struct edit *updates =
         settings_act(&plan->settings) ? written_update(arena, inputs->environment) : NULL;
     char *const *environment =
@@ -79,7 +79,7 @@ int mask_plan_make(struct arena *arena, const struct plan_inputs *inputs, struct
     check_bounds(&check, &plan->layers);
     narrow_to_rank(arena, plan);
     check_selector(&check);
-    /* The allocation may have taken the place of the mask. */
+    /* Decide again, because check_bounds() may have replaced the mask with the allocation. */
     plan->hides_mask = hides_mask(plan);
     if (settings_act(&plan->settings))
         make_view(arena, plan);
@@ -92,7 +92,7 @@ int mask_plan_predict(struct arena *arena, const struct plan_inputs *typed, stru
     char *const *first = typed->started_with ? typed->started_with : typed->environment;
 
     inputs.started_with = repair_environment(arena, first, typed->machine);
-    /* The shim repairs only what a process starts with, and words its findings accordingly. */
+    /* The shim repairs only the masks that a process starts with, not those that it sets later. */
     if (vendor_masks_match(typed->vendor, first, typed->environment))
         inputs.environment = repair_environment(arena, typed->environment, typed->machine);
     return mask_plan_make(arena, &inputs, plan);

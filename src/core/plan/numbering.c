@@ -3,12 +3,12 @@
 
 #include "core/findings/check.h"
 
-/* No machine comes near it; a larger count is a runtime's garbage. */
+/* No machine has this many devices, so a larger count is garbage from the runtime. */
 enum {
     COUNT_LIMIT = 1 << 16
 };
 
-/* Makes the devices of @p list, up to the first that does not exist, the logical ones. */
+/* Numbers the devices of @p list from 0, up to the first that the runtime does not have. */
 static void translate(struct arena *arena, const struct mask *list, struct numbering *numbering)
 {
     int *ordinals = arena_alloc(arena, (size_t)list->count * sizeof *ordinals);
@@ -29,7 +29,7 @@ static void translate(struct arena *arena, const struct mask *list, struct numbe
     numbering->logicals = logicals;
 }
 
-/* Asks about all of the vendor's interfaces, so that each of them gives the same message. */
+/* Checks all of the vendor's interfaces, so that the message is the same for each of them. */
 static bool knows_every_ordinal(const struct vendor *vendor, const struct interface *api)
 {
     FOR_EACH (layer, vendor->apis)
@@ -139,7 +139,7 @@ static void check_real_mask(const struct check *check, int count)
                                      name));
 }
 
-/* Under warn the runtime reads "0-3" as typed and shows one device. That is no second fault. */
+/* Under `warn`, the runtime reads "0-3" as typed and shows one device. One finding is enough. */
 static bool was_misread(const struct mask_plan *plan)
 {
     const struct layers *layers = &plan->layers;
@@ -163,7 +163,7 @@ static void check_answer(const struct check *check, const struct answer *answer,
 
     if (!answer_is_sound(answer)) {
         numbering->state = NUMBERING_BROKEN;
-        /* NVIDIA's driver gives this error for a repeated device, and for a bad order. */
+        /* NVIDIA's driver gives this error for a repeated device, or a bad CUDA_DEVICE_ORDER. */
         bool is_explained = answer->error == answer->api->invalid_device &&
                             (plan->stops_runtime || was_misread(plan));
 
@@ -193,7 +193,7 @@ static void check_answer(const struct check *check, const struct answer *answer,
         check_wrong_variable(check, numbering->count);
     check_selector_count(check, numbering->count);
     check_grant(check, numbering->count);
-    /* The fix for a missing device sorts the list too. */
+    /* The fix for `mask-out-of-range` also sorts the list, so it needs no second finding. */
     if (plan->layers.upper.was_sorted && numbering->count > 1 &&
         !findings_find(*check->findings, FINDING_MASK_OUT_OF_RANGE))
         finding_order_ignored(check, check_describe_masks(check), &plan->layers.upper, NULL);
@@ -228,11 +228,11 @@ int numbering_to_physical(const struct mask_plan *plan, const struct numbering *
     if (logical < 0 || logical >= numbering->count)
         return -EINVAL;
 
-    /* Nothing tells which entry was dropped. */
+    /* The runtime dropped a card or a tile, and nothing tells which one. */
     if (numbering->count < plan->layers.devices.count && mask_has_tiles(&plan->layers.devices))
         return -ENODATA;
 
-    /* Past the end of the mask only under warn, or where a group stands for several devices. */
+    /* logical is past the mask's end only under `warn`, or if a group names several devices. */
     int physical = mask_to_physical(&plan->layers.devices, logical);
     return physical < 0 ? -ENODATA : physical;
 }

@@ -13,10 +13,10 @@
 
 /**
  * The edits that VISSHIM_MODE=enforce makes to @p environment. `strict` makes only those of
- * written_update(), and other modes none. Repairing the result again gives none.
+ * written_update(), and other modes make none. A repaired environment needs no more edits.
  *
- * Children inherit these, and a script may change any variable next. So a correction that is right
- * only beside another variable, such as that of a double mask, belongs in the plan and never here.
+ * Children inherit the edits, and a script may change any variable next. So a correction that
+ * depends on two variables, as that of a double mask does, belongs in the plan and never here.
  *
  * @p masks is the environment_masks() of @p environment. Returns NULL without memory.
  */
@@ -24,8 +24,8 @@ struct edit *repair_masks(struct arena *arena, char *const *environment, char *c
                           const struct machine *machine);
 
 /**
- * The edits for a shell, in place of those. A script must find its variables as the user gave them,
- * or `set -u` may end it. So nothing is repaired, and an `all` that a parent removed is put back.
+ * Replaces repair_masks() in a shell. A script must find its variables as the user gave them, or
+ * `set -u` may end it. So this repairs nothing, and puts back an `all` that a parent removed.
  */
 struct edit *repair_shell(struct arena *arena, char *const *masks);
 
@@ -35,14 +35,14 @@ char **repair_environment(struct arena *arena, char *const *environment,
 
 /** What tells which vendor a library belongs to. */
 struct evidence {
-    uint32_t own;    /**< Vendors marked in the library's own real path, soname or needs. */
-    uint32_t nearby; /**< Vendors marked in the other libraries of the process. */
+    uint32_t own;    /**< Vendors with a marker in the library's real path, soname or DT_NEEDED. */
+    uint32_t nearby; /**< Vendors with a marker in the paths of the process's other libraries. */
     char *const *environment;
     const struct machine *machine;
 };
 
 /**
- * Whose library of @p api this is. VISSHIM_VENDOR overrules the evidence where several vendors
+ * The vendor of a library of @p api. VISSHIM_VENDOR overrules the evidence where several vendors
  * offer the interface, so the result may be &unknown_vendor. If @p reason is not NULL, it receives
  * a phrase such as "its path".
  */
@@ -56,7 +56,7 @@ struct plan_inputs {
     /** The masks that the process started with, once repaired; NULL if none or not known. */
     char *const *started_with;
     const struct machine *machine;
-    /** Other vendors in the process, whose variables are therefore no mistake. */
+    /** The set of other vendors in the process. Their variables get no `wrong-variable`. */
     uint32_t neighbours;
     /** The number of devices under no mask, or NULL. Only the fixes depend on it. */
     const int *unmasked_count;
@@ -67,17 +67,17 @@ struct mask_plan {
     struct settings settings;
     struct layers layers;
     struct bounds bounds;
-    /** The devices of a mask that VISSHIM_MASKS=auto has counted within the allocation. */
+    /** If VISSHIM_MASKS=auto read the mask as positions in the allocation: the physical devices. */
     struct mask counted;
-    /** It compares a UUID with a number, and so should be made with the machine's UUIDs. */
+    /** It must compare a UUID with a number. Make it again with the machine's `device_uuids`. */
     bool needs_uuids;
     /** The edits from the real environment to the one that the runtime reads. None under warn. */
     struct edit *view;
-    /** The view has no upper mask, because visshim is to translate every ordinal. */
+    /** VISSHIM_RENUMBER=always: the view has no upper mask, and the shim translates ordinals. */
     bool hides_mask;
-    /** The layers hold only the device of this rank. */
+    /** narrow_to_rank() has reduced the layers to the one device of this rank. */
     bool is_narrowed;
-    /** A finding says why the runtime will not start. */
+    /** The runtime will fail to start, and a finding says why. */
     bool stops_runtime;
     /** If findings_refuse(), the view shows no device and the runtime need not be asked. */
     struct finding *findings;
@@ -92,25 +92,25 @@ struct mask_plan {
 int mask_plan_make(struct arena *arena, const struct plan_inputs *inputs, struct mask_plan *plan);
 
 /**
- * The plan that the shim would make for a process that it has not entered: @p typed holds the
- * environments before any repair. `started_with` is NULL if nothing has changed since the start.
+ * The plan that the shim would make, for `visshim run` and `doctor`. @p typed holds the
+ * environments before any repair. Its `started_with` is NULL if nothing has changed since the
+ * start.
  */
 int mask_plan_predict(struct arena *arena, const struct plan_inputs *typed, struct mask_plan *plan);
 
-/** The variable whose meaning in @p environment is no longer the planned one, or NULL. */
+/** A variable whose mask in @p environment differs from the one in the plan's inputs, or NULL. */
 const char *mask_plan_changed_variable(struct arena *arena, const struct mask_plan *plan,
                                        char *const *environment);
 
-/** What the runtime said under the plan's view. */
+/** The result of asking the runtime for its device count, under the plan's view. */
 struct answer {
     const struct interface *api;
     const char *function; /**< The call that gave the error: the count or the initialisation. */
     int error;            /**< The vendor's code; 0 for success. */
     int count;
-    /** The runtime read the real environment, so a mask could not be hidden from it. */
+    /** The runtime read the real environment, and not the plan's view. */
     bool missed_view;
-    /** The shim counted. It has watched the runtime since it was loaded, so `missed_view` is sure.
-     */
+    /** The shim asked, not the probe. It saw the runtime load, so `missed_view` is reliable. */
     bool is_hooked;
     bool has_driver; /**< The process has a library with the vendor's first interface. */
 };
@@ -120,9 +120,9 @@ bool answer_is_sound(const struct answer *answer);
 
 enum numbering_state {
     NUMBERING_NATIVE,     /**< The runtime's ordinals are the logical ones. */
-    NUMBERING_TRANSLATED, /**< visshim maps them. */
+    NUMBERING_TRANSLATED, /**< The shim translates between the two. */
     NUMBERING_REFUSED,
-    NUMBERING_BROKEN, /**< The runtime failed; its error stands. */
+    NUMBERING_BROKEN, /**< The runtime failed, and the program gets its error. */
 };
 
 struct numbering {
@@ -143,7 +143,7 @@ int numbering_make(struct arena *arena, const struct mask_plan *plan, const stru
 /** Whether there is no device, and a finding has said why. Calls that then fail need no other. */
 bool numbering_explains_no_device(const struct mask_plan *plan, const struct numbering *numbering);
 
-/** The runtime's ordinal for @p logical. One past the end stays so, and a negative one as it is. */
+/** The runtime's ordinal for @p logical. An index that is too high or negative stays so. */
 static inline int numbering_to_ordinal(const struct numbering *numbering, int logical)
 {
     if (numbering->state != NUMBERING_TRANSLATED || logical < 0)
@@ -159,7 +159,7 @@ static inline int numbering_to_logical(const struct numbering *numbering, int or
     return numbering->state == NUMBERING_TRANSLATED ? numbering->logicals[ordinal] : ordinal;
 }
 
-/** The same for an answer: a hidden device is @p if_hidden, and a negative ordinal stays. */
+/** numbering_to_logical() for a result: a hidden device is @p if_hidden; a negative one is kept. */
 static inline int numbering_show(const struct numbering *numbering, int ordinal, int if_hidden)
 {
     if (ordinal < 0)
@@ -189,12 +189,15 @@ bool bypass_is_offloader(const struct lower_layer *layer, const char *path);
 void bypass_check_count(struct arena *arena, struct finding **findings,
                         const struct mask_plan *plan, const char *file, int count);
 
-/** The same for a file that has not run, unless the lower mask says all that the others do. */
+/**
+ * Reports `mask-bypassed` for a file that uses the lower layer, without running it. There is no
+ * finding if the lower mask alone already hides all that the aliases hide.
+ */
 void bypass_check_file(struct arena *arena, struct finding **findings, const struct layers *layers);
 
-/** What the sibling runtime is to read in place of a mask that repeats the lower one; or NULL. */
+/** The right value for GPU_DEVICE_ORDINAL, the sibling's mask, if it is doubled; else NULL. */
 const char *bypass_sibling_mask(struct arena *arena, const struct mask_plan *plan);
 
-/** `double-mask` for that, which concerns only a program that calls the sibling. */
+/** Reports `double-mask` for the sibling's mask. Call it only if the program uses the sibling. */
 void bypass_check_sibling(struct arena *arena, struct finding **findings,
                           const struct mask_plan *plan);

@@ -6,7 +6,7 @@
 
 #define SLURM_RANK "SLURM_LOCALID"
 
-/* Slurm comes last, because the processes of an mpirun inside a job all inherit its 0. */
+/* Slurm comes last: the ranks of an mpirun inside a job all inherit SLURM_LOCALID=0. */
 static const struct launcher launchers[] = {
     {"LOCAL_RANK", "LOCAL_WORLD_SIZE", "taskset or numactl"},
     {"OMPI_COMM_WORLD_LOCAL_RANK", "OMPI_COMM_WORLD_LOCAL_SIZE",
@@ -83,7 +83,7 @@ bool rank_has_own_devices(const struct mask_plan *plan, int count)
     char *const *environment = plan->inputs.environment;
     const char *binding = environment_get(environment, "SLURMD_TRES_BIND");
 
-    /* As after srun --gpus-per-task or --ntasks-per-gpu. */
+    /* Slurm sets these bindings for srun --gpus-per-task and --ntasks-per-gpu. */
     if (launcher_is_slurm(plan->settings.rank_variable) && binding &&
         (strstr(binding, "gpu:per_task") || strstr(binding, "gpu:single")))
         return true;
@@ -126,7 +126,7 @@ int rank_device(struct arena *arena, const struct mask_plan *plan, int count,
     return rank_share(arena, plan, count, rank_has_own_devices(plan, count) ? NULL : findings);
 }
 
-/* Whether this is a processor's built-in graphics, beside the cards that the ranks are to use. */
+/* Whether the plan's vendor is only the built-in graphics, and the ranks use another's cards. */
 static bool is_built_in_graphics(const struct mask_plan *plan)
 {
     const struct plan_inputs *inputs = &plan->inputs;

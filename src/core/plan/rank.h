@@ -3,15 +3,15 @@
 
 #include "core/plan/plan.h"
 
-/* The texts are arrays, so that the shim needs no relocation for them. */
+/* The strings are arrays and not pointers, so that the shim needs no relocations for them. */
 struct launcher {
-    char rank_variable[28]; /**< The number of this rank on its node, from 0. */
-    char size_variable[28]; /**< How many ranks the node has; "" if the launcher does not say. */
-    /** How to bind ranks to the CPUs in rank order, spread over the whole node. */
+    char rank_variable[28]; /**< It holds the number of this rank on its node, from 0. */
+    char size_variable[28]; /**< It holds the number of ranks on the node; "" if there is none. */
+    /** Advice on how to bind ranks to CPUs in rank order, spread over the whole node. */
     char bind_advice[88];
 };
 
-/** The launcher whose rank variable is set, or NULL. The value may not be a number. */
+/** The launcher whose rank variable is set, or NULL. The variable's value is not checked. */
 const struct launcher *launcher_find(char *const *environment);
 
 /** The local rank; negative if no launcher has set one, or it is not a number. */
@@ -33,9 +33,9 @@ bool rank_has_own_devices(const struct mask_plan *plan, int count);
 int rank_share(struct arena *arena, const struct mask_plan *plan, int count,
                struct finding **findings);
 
-/** The same, but with no finding if rank_has_own_devices(). */
+/** As rank_share(), but it adds no finding if rank_has_own_devices(). */
 int rank_device(struct arena *arena, const struct mask_plan *plan, int count,
                 struct finding **findings);
 
-/** VISSHIM_DEVICE=rank: on a runtime with no current device, a rank sees its own device alone. */
+/** For VISSHIM_DEVICE=rank on a runtime with no current device: hides all but the rank's own. */
 void narrow_to_rank(struct arena *arena, struct mask_plan *plan);

@@ -1,12 +1,12 @@
 /*
- * Masks that count within the allocation: inside the allocation 4,6, the mask 1 means device 6.
+ * Masks that are positions in the allocation: inside the allocation 4,6, the mask 1 means device 6.
  *
  * Only the runtime's view gets the physical numbers. The environment keeps the text, so a child
- * works out the same devices, and a mask is never counted twice.
+ * works out the same devices, and a mask is never converted twice.
  */
 #include "core/findings/check.h"
 
-/* The devices that a mask would count, or NULL where masks are always physical. */
+/* The devices in which a mask's numbers would be positions, or NULL if masks are physical. */
 static const struct layers *find_base(const struct mask_plan *plan)
 {
     if (plan->bounds.kind != BOUNDS_ALLOCATED || !settings_act(&plan->settings) ||
@@ -39,8 +39,8 @@ static struct layers read_changed(struct arena *arena, const struct layers *now,
 }
 
 /*
- * In the allocation 1,2, the number 1 could mean device 1 or the second device, which is 2.
- * Read as physical, the numbers would index @p lower, which may be no mask.
+ * Whether a number could mean two devices. In the allocation 1,2, the number 1 could be device 1,
+ * or position 1, which is device 2. As a physical number it indexes @p lower, which may be no mask.
  */
 static bool is_ambiguous(const struct check *check, const struct mask *lower)
 {
@@ -59,9 +59,9 @@ static bool is_ambiguous(const struct check *check, const struct mask *lower)
     return false;
 }
 
-/* VISSHIM_MASKS=auto: whether to count @p numbers, which read as physical give @p devices. */
-static bool auto_counts(const struct check *check, const struct mask *numbers,
-                        const struct mask *lower, const struct mask *devices)
+/* VISSHIM_MASKS=auto: whether @p numbers are positions. Read as physical, they give @p devices. */
+static bool auto_reads_as_positions(const struct check *check, const struct mask *numbers,
+                                    const struct mask *lower, const struct mask *devices)
 {
     const struct mask_plan *plan = check->plan;
     const struct mask *base = &plan->bounds.inner.devices;
@@ -73,12 +73,12 @@ static bool auto_counts(const struct check *check, const struct mask *numbers,
            !is_ambiguous(check, lower);
 }
 
-static void report_counted(const struct check *check, const struct mask_request *asked)
+static void report_relative(const struct check *check, const struct mask_request *asked)
 {
     struct arena *arena = check->arena;
     const struct mask *base = &check->plan->bounds.inner.devices;
     struct fix fix = check_fix_for_request(check, asked, &asked->devices);
-    /* `relative` counts within the outer allocation, and would give other devices than an inner. */
+    /* Suggest --relative only outside a nested run, since it uses the outermost allocation. */
     const char *caveat = mask_equal(base, &check->plan->bounds.given.devices)
                              ? "where the mask is set; or confirm with visshim run --relative"
                              : "where the mask is set";
@@ -108,8 +108,8 @@ static void report_too_high(const struct check *check, const struct mask_request
     check_refuse(check, finding);
 }
 
-/* Messages go on quoting what the user typed. */
-static void replace(struct mask *mask, struct mask meaning)
+/* Gives @p mask the entries of @p meaning, but keeps its typed text for messages to quote. */
+static void replace_entries(struct mask *mask, struct mask meaning)
 {
     meaning.typed = mask->typed;
     *mask = meaning;
@@ -119,14 +119,14 @@ static struct layers make_physical(struct arena *arena, struct layers layers,
                                    const struct layers *base)
 {
     if (layers.lower.limits) {
-        /* An upper mask counts within this one already. */
-        replace(&layers.lower, mask_from_relative(arena, &base->devices, &layers.lower));
+        /* Only the lower mask changes, because an upper mask is already positions in it. */
+        replace_entries(&layers.lower, mask_from_relative(arena, &base->devices, &layers.lower));
     } else {
         layers.lower = base->lower;
-        replace(&layers.upper, mask_from_relative(arena, &base->upper, &layers.upper));
+        replace_entries(&layers.upper, mask_from_relative(arena, &base->upper, &layers.upper));
         for (size_t i = 0; i < LENGTH(layers.aliases); i++)
             if (layers.aliases[i].count)
-                replace(&layers.aliases[i], layers.upper);
+                replace_entries(&layers.aliases[i], layers.upper);
     }
     layers.devices = mask_compose(arena, &layers.lower, &layers.upper);
     return layers;
@@ -145,12 +145,12 @@ struct layers relative_resolve(const struct check *check, struct mask_plan *plan
     struct layers changed = read_changed(arena, &plan->layers, base, environment);
     struct mask numbers = changed.lower.limits ? changed.lower : changed.upper;
     struct mask lower = changed.lower.limits ? (struct mask){0} : plan->layers.lower;
-    /* Under a new ROCR="0", Slurm's CUDA="2,3" leaves no device. Then the new mask alone counts. */
+    /* Under a new ROCR="0", Slurm's CUDA="2,3" leaves no device. Then go by the new mask alone. */
     struct mask devices = plan->layers.devices.count ? plan->layers.devices : changed.devices;
 
     if (!is_auto)
         plan->layers.base = changed.base = base->devices;
-    if (!numbers.count || (is_auto && !auto_counts(check, &numbers, &lower, &devices)))
+    if (!numbers.count || (is_auto && !auto_reads_as_positions(check, &numbers, &lower, &devices)))
         return plan->layers;
     plan->layers = changed;
 
@@ -158,7 +158,7 @@ struct layers relative_resolve(const struct check *check, struct mask_plan *plan
     struct mask_request asked = check_request_of(arena, &changed);
     if (is_auto) {
         asked.devices = plan->counted = physical.devices;
-        report_counted(check, &asked);
+        report_relative(check, &asked);
     } else if (mask_highest(&numbers) >= base->devices.count) {
         asked.devices = numbers;
         report_too_high(check, &asked);
@@ -176,7 +176,7 @@ void relative_resolve_list(const struct check *check, struct layers *layers,
     if (base && !is_auto)
         layers->base = base->devices;
     if (!base || !numbers.count || mask_equal(&numbers, &base->devices) ||
-        (is_auto && !auto_counts(check, &numbers, &(struct mask){0}, &numbers)))
+        (is_auto && !auto_reads_as_positions(check, &numbers, &(struct mask){0}, &numbers)))
         return;
     if (mask_highest(&numbers) >= base->devices.count) {
         report_too_high(check, asked);
@@ -184,5 +184,5 @@ void relative_resolve_list(const struct check *check, struct layers *layers,
     }
     asked->devices = mask_from_relative(check->arena, &base->devices, &numbers);
     if (is_auto)
-        report_counted(check, asked);
+        report_relative(check, asked);
 }

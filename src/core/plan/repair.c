@@ -1,10 +1,11 @@
+/* Step 1 of plan.h: corrects the spelling of masks, and restores a mask that was removed. */
 #include "core/plan/plan.h"
 
 struct repair {
     struct arena *arena;
     const struct machine *machine;
     char *const *environment;
-    char *const *masks; /* Its masks and visshim's variables, which are quicker to search. */
+    char *const *masks; /* The environment_masks() of `environment`: quicker to search. */
     struct edit *edits;
 };
 
@@ -38,7 +39,7 @@ static bool has_mask(const struct repair *repair, const struct vendor *vendor)
     return false;
 }
 
-/* Whether, for all that this machine shows, @p vendor may be the one to read @p name. */
+/* Whether @p vendor may be the one that reads @p name: it has devices here, or no rival does. */
 static bool may_be_reader(const struct repair *repair, const struct vendor *vendor,
                           const char *name)
 {
@@ -89,7 +90,7 @@ static void restore_allocation(struct repair *repair)
         if (!reader || !mask.limits || mask.flaws || !needs_restoring(repair, name))
             continue;
 
-        /* ASCEND_RT="2,3" with NPU="3" comes back as ASCEND_RT="3", since NPU is not put back. */
+        /* ASCEND_RT="2,3" with NPU="3" is restored as ASCEND_RT="3", since NPU is not restored. */
         const struct vendor *present = present_reader(repair, name);
         struct layers given = layers_read(arena, present ? present : reader, recorded);
         if (given.winner && given.winner->kind == VARIABLE_LAUNCHERS)

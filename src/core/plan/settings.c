@@ -12,13 +12,13 @@ static const char setting_names[][24] = {
     "VISSHIM_RANKS_PER_GPU", "VISSHIM_LOCK_DIR",
 };
 
-struct source {
+struct settings_source {
     struct arena *arena;
     char *const *environment;
     struct finding **findings;
 };
 
-/* Templates often leave a setting empty, which means its default. */
+/* NULL if the setting is unset or empty. Job templates often leave a setting empty. */
 static const char *get_setting(char *const *environment, const char *name)
 {
     const char *typed = environment_get(environment, name);
@@ -26,9 +26,9 @@ static const char *get_setting(char *const *environment, const char *name)
     return typed && !text_means(typed, "") ? typed : NULL;
 }
 
-/* Adds `bad-setting`. The setting is not @p expected, so @p fallback applies. */
-static void report_value(const struct source *source, const char *name, const char *expected,
-                         const char *fallback, const char *suggestion)
+/* Adds `bad-setting`: "NAME is not @p expected, so visshim uses @p fallback". */
+static void report_value(const struct settings_source *source, const char *name,
+                         const char *expected, const char *fallback, const char *suggestion)
 {
     struct arena *arena = source->arena;
     const char *typed = text_assignment(arena, name, environment_get(source->environment, name));
@@ -40,9 +40,9 @@ static void report_value(const struct source *source, const char *name, const ch
                                       .remedy = fix_set(arena, name, suggestion)});
 }
 
-/* The position of the setting's value among its @p keywords. @p other is what else it may be. */
-static int read_keyword(const struct source *source, const char *name, const char *keywords,
-                        const char *other)
+/* The index of the setting's value in @p keywords. @p other is what else is valid: "an index". */
+static int read_keyword(const struct settings_source *source, const char *name,
+                        const char *keywords, const char *other)
 {
     struct arena *arena = source->arena;
     const char *typed = get_setting(source->environment, name);
@@ -58,7 +58,7 @@ static int read_keyword(const struct source *source, const char *name, const cha
     return 0;
 }
 
-static void read_rank(const struct source *source, struct settings *settings)
+static void read_rank(const struct settings_source *source, struct settings *settings)
 {
     struct arena *arena = source->arena;
     const struct launcher *launcher = launcher_find(source->environment);
@@ -84,7 +84,7 @@ static void read_rank(const struct source *source, struct settings *settings)
     settings->rank_variable = name;
 }
 
-static int read_ranks_per_device(const struct source *source)
+static int read_ranks_per_device(const struct settings_source *source)
 {
     const char *name = "VISSHIM_RANKS_PER_GPU";
     const char *typed = get_setting(source->environment, name);
@@ -96,7 +96,7 @@ static int read_ranks_per_device(const struct source *source)
     return 1;
 }
 
-static void read_device(const struct source *source, struct settings *settings)
+static void read_device(const struct settings_source *source, struct settings *settings)
 {
     const char *typed = get_setting(source->environment, "VISSHIM_DEVICE");
     int logical = typed ? text_to_index(typed) : -1;
@@ -111,7 +111,7 @@ static void read_device(const struct source *source, struct settings *settings)
         read_rank(source, settings);
 }
 
-static const char *read_path(const struct source *source, const char *name)
+static const char *read_path(const struct settings_source *source, const char *name)
 {
     const char *path = get_setting(source->environment, name);
 
@@ -128,7 +128,7 @@ static const char *read_path(const struct source *source, const char *name)
     return text_copy(source->arena, path, length);
 }
 
-static void check_name(const struct source *source, const char *entry)
+static void check_misspelt_name(const struct settings_source *source, const char *entry)
 {
     struct arena *arena = source->arena;
     const char *name = entry_name(arena, entry);
@@ -149,7 +149,7 @@ static void check_name(const struct source *source, const char *entry)
 struct settings settings_read(struct arena *arena, char *const *environment,
                               struct finding **findings)
 {
-    const struct source source = {arena, environment, findings};
+    const struct settings_source source = {arena, environment, findings};
     struct settings settings = {0};
 
     settings.mode = read_keyword(&source, "VISSHIM_MODE", MODE_KEYWORDS, "");
@@ -169,7 +169,7 @@ struct settings settings_read(struct arena *arena, char *const *environment,
 
     for (; findings && environment && *environment; environment++)
         if (text_after_any_case(*environment, "VIS"))
-            check_name(&source, *environment);
+            check_misspelt_name(&source, *environment);
     return settings;
 }
 

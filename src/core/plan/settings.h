@@ -46,30 +46,30 @@ enum log_level {
 struct settings {
     enum mode mode;
     enum device_policy device;
-    int device_number;         /**< The logical index, or the local rank. */
-    const char *rank_variable; /**< Where the rank came from. */
+    int device_number;         /**< The logical index for DEVICE_INDEX; the rank for DEVICE_RANK. */
+    const char *rank_variable; /**< The variable that gave the rank, such as LOCAL_RANK. */
     int ranks_per_device;      /**< At least 1. */
-    /** VISSHIM_DEVICE=rank is set, but no rank is, so `auto` applies. That is normal in mpirun. */
+    /** VISSHIM_DEVICE=rank found no rank, so `auto` applies. That is normal in mpirun itself. */
     bool lacks_rank;
     bool always_renumber;
     enum masks_policy masks;
-    bool exits_on_refusal; /**< With STATUS_REFUSED. */
+    bool exits_on_refusal; /**< A refused process exits with STATUS_REFUSED. */
     enum log_level log;
-    struct logger logger; /**< Its vendor is for the caller to add. */
+    struct logger logger; /**< The caller must set its `vendor`. */
     bool is_recorded;
     /** From VISSHIM_VENDOR: NULL if unset, &unknown_vendor for a name not in the registry. */
     const struct vendor *vendor;
-    const char *vendor_name; /**< As typed. */
+    const char *vendor_name; /**< VISSHIM_VENDOR as it was typed. */
 };
 
 /** Reads every setting. A bad value keeps the default and adds to @p findings, if not NULL. */
 struct settings settings_read(struct arena *arena, char *const *environment,
                               struct finding **findings);
 
-/** VISSHIM_MODE alone, for start-up. */
+/** Reads only VISSHIM_MODE, which is all that start-up needs. */
 enum mode settings_mode(char *const *environment);
 
-/** VISSHIM_VENDOR alone, as in struct settings. */
+/** Reads only VISSHIM_VENDOR. The result is as for `vendor` in struct settings. */
 const struct vendor *settings_vendor(char *const *environment);
 
 /** Whether the mode lets visshim change what a runtime does. */

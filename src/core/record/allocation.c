@@ -25,7 +25,7 @@ const char *allocation_job(char *const *environment)
     return NULL;
 }
 
-/* A host's name or a job's id as a record of @p version has it. Version 1 had no escapes. */
+/* A host name or job id as a record of @p version has it. Version 1 had "_" in place of escapes. */
 static const char *as_recorded(struct arena *arena, int version, const char *text)
 {
     char *copy =
@@ -65,7 +65,7 @@ static void add_mask(struct arena *arena, struct edit **masks, char *const *envi
     struct mask mask = mask_parse(arena, environment_get(environment, name), vendor);
     const struct edit *earlier = edits_find(*masks, name);
 
-    /* Vendors that share a variable may read it to different lengths. The longest is recorded. */
+    /* Vendors that share a variable may stop at different entries. Record the longest list. */
     if (mask.limits && (!earlier || mask.count > mask_parse(arena, earlier->value, vendor).count))
         edits_set(arena, masks, name, mask_text(arena, &mask));
 }
@@ -79,7 +79,7 @@ static const char *mask_rows(struct arena *arena, char *const *environment)
     FOR_EACH_VENDOR (vendor)
         FOR_EACH_MASK_NAME (name, vendor)
             add_mask(arena, &masks, environment, vendor, name);
-    /* With an empty HIP_VISIBLE_DEVICES above CUDA_VISIBLE_DEVICES=1, HIP 5.2 shows device 1. */
+    /* Omit an empty HIP_VISIBLE_DEVICES: with CUDA_VISIBLE_DEVICES=1, HIP 5.2 shows device 1. */
     FOR_EACH_VENDOR (vendor) {
         const struct variable *empty_alias = layers_read(arena, vendor, environment).empty_alias;
 
@@ -121,7 +121,7 @@ const char *allocation_record_inner(struct arena *arena, char *const *environmen
     return text_join(arena, record, "/" INNER_ROW, mask_rows(arena, environment));
 }
 
-/* The rows of a version 1 record, given what follows its "1", in the syntax of version 2. */
+/* Converts a version 1 record, from after its "1", to the rows of version 2. NULL if malformed. */
 static const char *convert_rows(struct arena *arena, const char *old)
 {
     const char *rows = "";
@@ -261,7 +261,7 @@ struct bounds bounds_read_for_list(struct arena *arena, const struct vendor *ven
 
     if (bounds.kind == BOUNDS_ALLOCATED || !bounds.given.devices.limits)
         return bounds;
-    /* A scheduler writes the lower mask afresh, but may pass on an alias from another step. */
+    /* Trust the lower mask: the scheduler sets it for each step, but an alias may be inherited. */
     if (bounds.given.lower.limits)
         bounds.given.devices = bounds.given.lower;
     if (is_granted(arena, environment, &bounds.given.devices))
@@ -269,7 +269,7 @@ struct bounds bounds_read_for_list(struct arena *arena, const struct vendor *ven
     return bounds;
 }
 
-/* Runtimes accept any beginning of a UUID that only one device has. Returns -1 if none has it. */
+/* The physical index of the one device whose UUID begins with @p name; -1 for none or several. */
 static int find_uuid(const struct machine *machine, const char *name)
 {
     int found = -1;

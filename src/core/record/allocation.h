@@ -22,7 +22,7 @@
 const char *allocation_record(struct arena *arena, char *const *environment,
                               const struct machine *machine);
 
-/** The valid record in @p environment, with the masks that are set there as its inner ones. */
+/** The record in @p environment, which must be valid, with the current masks as its inner masks. */
 const char *allocation_record_inner(struct arena *arena, char *const *environment,
                                     const struct machine *machine);
 
@@ -44,7 +44,7 @@ static inline bool allocation_in_job(char *const *environment)
 }
 
 enum bounds_kind {
-    BOUNDS_INHERITED, /**< The mask that the process started with. It may leave that. */
+    BOUNDS_INHERITED, /**< The mask that the process started with. Leaving it is allowed. */
     BOUNDS_GRANTED,   /**< The scheduler's mask, for the first `visshim run` of a job. */
     BOUNDS_ALLOCATED, /**< The allocation that `visshim run` recorded. */
 };
@@ -52,13 +52,13 @@ enum bounds_kind {
 /** The devices that a process was given: by `visshim run`, by a scheduler, or by its parent. */
 struct bounds {
     enum bounds_kind kind;
-    struct layers given; /**< Its `devices` may be no mask, and then nothing is out of bounds. */
+    struct layers given; /**< If its `devices` are no mask, nothing is out of bounds. */
     /** In an allocation: the part of it that the innermost `visshim run` gave to its command. */
     struct layers inner;
-    bool has_bad_record; /**< The allocation's variable holds something that is no record. */
+    bool has_bad_record; /**< VISSHIM_ALLOCATION is set, but is malformed. */
 };
 
-/** The allocation in @p environment, or else the @p inherited masks. */
+/** The allocation that @p environment records, or else the @p inherited masks. */
 struct bounds bounds_read(struct arena *arena, char *const *environment,
                           const struct layers *inherited, const struct machine *machine);
 
@@ -70,17 +70,17 @@ struct bounds bounds_read_for_list(struct arena *arena, const struct vendor *ven
 struct mask bounds_as_numbers(struct arena *arena, const struct mask *mask,
                               const struct machine *machine);
 
-/** As mask_compare() with the given devices, but a UUID stands for the device that it names. */
+/** mask_compare() of @p devices with the bounds, after turning known UUIDs into numbers. */
 enum mask_relation bounds_compare(struct arena *arena, const struct bounds *bounds,
                                   const struct mask *devices, const struct machine *machine);
 
-/** Whether that comparison needs the machine's `device_uuids`. */
+/** Whether bounds_compare() needs the machine's `device_uuids` to give an answer. */
 bool bounds_need_uuids(const struct bounds *bounds, const struct mask *devices);
 
 /** How many GPUs a scheduler says that it has granted on this node. */
 struct grant {
-    const char *scheduler; /**< NULL if none says. */
-    const char *variable;  /**< Where it says so. */
+    const char *scheduler; /**< "Slurm" or "LSF"; NULL if no scheduler states a count. */
+    const char *variable;  /**< The variable that states it, such as SLURM_GPUS_ON_NODE. */
     int count;
 };
 

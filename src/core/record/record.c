@@ -1,3 +1,4 @@
+/* Writing a process's record. record_parse.c reads it. */
 #include "core/record/record.h"
 
 #include <string.h>
@@ -13,7 +14,7 @@
 
 struct writer {
     char *slot;
-    size_t length; /* Of the lines so far. */
+    size_t length; /* The bytes of the lines written so far. */
     bool is_partial;
 };
 
@@ -24,7 +25,7 @@ static const char *number_field(char *room, int number)
     return room;
 }
 
-/* A line that does not fit is left out whole, and then this returns false. */
+/* Writes the whole line, or, if it does not fit, writes nothing and returns false. */
 static bool put_line(struct writer *writer, const char *const *fields, size_t count)
 {
     const char *limit = writer->slot + RECORD_SLOT_SIZE - sizeof PARTIAL;
@@ -88,7 +89,7 @@ struct record_header record_write(const struct record *record, char *slot)
     return record_seal(slot, (size_t)(end - body));
 }
 
-/* FNV-1a, which can go on from where it has stopped. */
+/* FNV-1a. Passing an earlier checksum as @p sum extends it with more bytes. */
 static uint32_t add_to_checksum(uint32_t sum, const char *bytes, size_t length)
 {
     for (size_t i = 0; i < length; i++)

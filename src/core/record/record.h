@@ -1,6 +1,6 @@
 /*
- * What a running process publishes of itself. It is a format between versions, which
- * visshim-ps(1) describes.
+ * The record that a running process publishes about itself, for `visshim ps`. The writer and the
+ * reader may be of different releases. visshim-ps(1) describes the format.
  */
 #pragma once
 
@@ -10,14 +10,14 @@
 
 enum {
     RECORD_VERSION = 1,
-    /* The writer fills two slots in turn, so that one of them is always whole. */
+    /* The writer fills two slots in turn, so that one of them is always complete. */
     RECORD_SLOT_SIZE = 64 * 1024,
     RECORD_SIZE = 2 * RECORD_SLOT_SIZE,
     /* The name, the version, the length and the checksum. */
     RECORD_HEADER_SIZE = sizeof RECORD_NAME " 1 00000000 00000000\n" - 1,
     /*
-     * It takes this or the next free one: clear of the low numbers that programs count on, yet in
-     * the kernel's first table of 64, which takes milliseconds to enlarge once there are threads.
+     * The record's file gets this descriptor or the next free one. That avoids the low numbers that
+     * programs rely on, yet is below 64: with threads, a larger table takes milliseconds to make.
      */
     RECORD_DESCRIPTOR = 60,
     RECORD_THREAD_LIMIT = 16,
@@ -56,7 +56,7 @@ struct record_runtime {
     struct record_runtime *next;
 };
 
-/** Its code is text, since a later version may know more of them. */
+/** The code is a string and not an enum, because a later release may write new codes. */
 struct record_finding {
     const char *code;
     const char *message;
@@ -80,12 +80,12 @@ struct record_header {
     uint32_t checksum;
 };
 
-/** Fills a slot of RECORD_SLOT_SIZE bytes. */
+/** Writes @p record to @p slot, which has RECORD_SLOT_SIZE bytes. Returns the slot's header. */
 struct record_header record_write(const struct record *record, char *slot);
 
 /**
- * Adds a thread of the last runtime to a slot with this @p header, for a twentieth of the cost of
- * writing all again. A reader that comes in between takes the other slot.
+ * Appends a thread of the last runtime to @p slot, and updates @p header. This costs a twentieth of
+ * record_write(). A reader that sees the slot half written falls back to the other slot.
  */
 void record_append_thread(char *slot, struct record_header *header, struct record_thread thread);
 

@@ -1,4 +1,4 @@
-/* Lines and fields that this version does not know are skipped, as are lines that make no sense. */
+/* Reading a process's record. Unknown lines and fields are skipped, and so are malformed lines. */
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
@@ -13,7 +13,7 @@ enum {
     NAME_LIMIT = 64,
 };
 
-struct parser {
+struct record_parser {
     struct arena *arena;
     struct record *record;
     struct record_runtime **next_runtime;
@@ -25,7 +25,7 @@ struct parser {
 };
 
 /* The field as printable ASCII; NULL if it is empty. */
-static const char *text_at(const struct parser *parser, int index)
+static const char *text_at(const struct record_parser *parser, int index)
 {
     char *text = parser->fields[index];
 
@@ -35,21 +35,21 @@ static const char *text_at(const struct parser *parser, int index)
     return text;
 }
 
-static const char *name_at(const struct parser *parser, int index)
+static const char *name_at(const struct record_parser *parser, int index)
 {
     const char *name = text_at(parser, index);
 
     return name && strlen(name) <= NAME_LIMIT && !strchr(name, ' ') ? name : NULL;
 }
 
-static int number_at(const struct parser *parser, int index)
+static int number_at(const struct record_parser *parser, int index)
 {
     int number = parser->fields[index] ? text_to_index(parser->fields[index]) : -1;
 
     return number < 0 ? -1 : number;
 }
 
-static void read_runtime(struct parser *parser)
+static void read_runtime(struct record_parser *parser)
 {
     struct arena *arena = parser->arena;
 
@@ -75,7 +75,7 @@ static void read_runtime(struct parser *parser)
     parser->next_runtime = &runtime->next;
 }
 
-static void read_variable(struct parser *parser, struct record_runtime *runtime)
+static void read_variable(struct record_parser *parser, struct record_runtime *runtime)
 {
     char *entry = parser->fields[1];
     const char *end = entry;
@@ -92,7 +92,8 @@ static bool is_visible(const struct record_runtime *runtime, int logical)
 }
 
 /* Reads a line that belongs to the latest `runtime` line. */
-static void read_detail(struct parser *parser, const char *key, struct record_runtime *runtime)
+static void read_detail(struct record_parser *parser, const char *key,
+                        struct record_runtime *runtime)
 {
     int first = number_at(parser, 1);
 
@@ -119,7 +120,7 @@ static void read_detail(struct parser *parser, const char *key, struct record_ru
     }
 }
 
-static void read_finding(struct parser *parser)
+static void read_finding(struct record_parser *parser)
 {
     struct record_finding *finding = arena_alloc(parser->arena, sizeof *finding);
 
@@ -133,7 +134,7 @@ static void read_finding(struct parser *parser)
     parser->next_finding = &finding->next;
 }
 
-static void read_line(struct parser *parser, char *line)
+static void read_line(struct record_parser *parser, char *line)
 {
     struct record *record = parser->record;
 
@@ -177,7 +178,8 @@ static int read_slot(struct arena *arena, const char *slot, size_t size, struct 
         strtoul(rest, NULL, 16) != record_checksum(body, length))
         return -EBADMSG;
 
-    struct parser parser = {arena, record, &record->runtimes, .next_finding = &record->findings};
+    struct record_parser parser = {arena, record, &record->runtimes,
+                                   .next_finding = &record->findings};
     char *text = (char *)text_copy(arena, body, length);
     while (text && !arena->failed)
         read_line(&parser, strsep(&text, "\n"));

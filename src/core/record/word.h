@@ -20,7 +20,7 @@ struct word_row {
     const char *fields[WORD_FIELD_LIMIT];
 };
 
-/** @p word, which may be just a version, with @p row added. */
+/** A copy of @p word with @p row appended. For the first row, @p word is only the version: "2". */
 const char *word_append(struct arena *arena, const char *word, struct word_row row);
 
 /**
@@ -29,7 +29,7 @@ const char *word_append(struct arena *arena, const char *word, struct word_row r
  */
 bool word_read_row(struct arena *arena, const char **rest, struct word_row *row);
 
-/** A setting as a plain word, without the blanks and quotes that it may be typed with. */
+/** @p typed without the bytes that a field would escape, such as blanks and quotes. */
 const char *word_strip(struct arena *arena, const char *typed);
 
 /** Replaces each %XX in @p text by its byte, in place. Returns @p text. */

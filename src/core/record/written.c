@@ -64,7 +64,8 @@ struct written_note *written_read(struct arena *arena, char *const *environment)
 }
 
 /* A note that would make the word too long is left out. */
-static const char *append(struct arena *arena, const char *word, const struct written_note *note)
+static const char *append_note(struct arena *arena, const char *word,
+                               const struct written_note *note)
 {
     const char *longer = word_append(arena, word,
                                      (struct word_row){{
@@ -79,14 +80,14 @@ static const char *append(struct arena *arena, const char *word, const struct wr
     return strlen(longer) <= WORD_LIMIT ? longer : word;
 }
 
-/* The word with every note but that on @p name. */
+/* The new value of VISSHIM_WRITTEN: every current note except the note on @p name. */
 static const char *word_without(struct arena *arena, char *const *environment, const char *name)
 {
     const char *word = VERSION;
 
     for (struct written_note *note = written_read(arena, environment); note; note = note->next)
         if (!text_equal(note->name, name))
-            word = append(arena, word, note);
+            word = append_note(arena, word, note);
     return word;
 }
 
@@ -99,7 +100,7 @@ void written_add(struct arena *arena, struct edit **edits, char *const *environm
     if (note.vendor && note.vendor->lower_variable)
         note.lower = environment_get(edited, note.vendor->lower_variable);
     edits_set(arena, edits, WRITTEN_VARIABLE,
-              append(arena, word_without(arena, edited, note.name), &note));
+              append_note(arena, word_without(arena, edited, note.name), &note));
 }
 
 void written_forget(struct arena *arena, struct edit **edits, char *const *environment,
@@ -112,8 +113,8 @@ void written_forget(struct arena *arena, struct edit **edits, char *const *envir
         edits_set(arena, edits, WRITTEN_VARIABLE, text_equal(word, VERSION) ? NULL : word);
 }
 
-static const struct written_note *find(struct arena *arena, char *const *environment,
-                                       const char *name)
+static const struct written_note *find_note(struct arena *arena, char *const *environment,
+                                            const char *name)
 {
     const struct written_note *note = written_read(arena, environment);
 
@@ -124,14 +125,14 @@ static const struct written_note *find(struct arena *arena, char *const *environ
 
 bool written_holds(struct arena *arena, char *const *environment, const char *name)
 {
-    const struct written_note *note = find(arena, environment, name);
+    const struct written_note *note = find_note(arena, environment, name);
 
     return note && note->reason != WRITTEN_REPAIRED;
 }
 
 const char *written_typed(struct arena *arena, char *const *environment, const char *name)
 {
-    const struct written_note *note = find(arena, environment, name);
+    const struct written_note *note = find_note(arena, environment, name);
 
     return note && note->reason == WRITTEN_REPAIRED ? note->typed
                                                     : environment_get(environment, name);
@@ -151,9 +152,9 @@ static struct mask find_others_mask(struct arena *arena, const struct vendor *ve
     return (struct mask){0};
 }
 
-/* Under HIP_VISIBLE_DEVICES=4,6, DeepSpeed gives each rank CUDA_VISIBLE_DEVICES=0,1. */
-static bool only_counts(struct arena *arena, char *const *environment, const struct mask *theirs,
-                        const struct mask *ours)
+/* Whether @p theirs only numbers @p ours from 0. Under HIP="4,6", DeepSpeed sets CUDA="0,1". */
+static bool only_renumbers(struct arena *arena, char *const *environment, const struct mask *theirs,
+                           const struct mask *ours)
 {
     struct mask counted = mask_first(arena, ours->count);
 
@@ -169,7 +170,7 @@ static bool is_another_job(struct arena *arena, char *const *environment)
     return allocation_read(arena, environment, NULL, &masks) == -ESTALE;
 }
 
-/* What the variable of @p note is to hold now; NULL if it is to be removed. */
+/* The value that the variable of @p note should have now; NULL if it should be removed. */
 static const char *value_now(struct arena *arena, char *const *environment,
                              const struct written_note *note)
 {
@@ -190,7 +191,7 @@ static const char *value_now(struct arena *arena, char *const *environment,
         return theirs.limits ? NULL : note->value;
     if (theirs.limits) {
         bool agrees = mask_equal(&theirs, &ours) ||
-                      (has_same_lower && only_counts(arena, environment, &theirs, &ours));
+                      (has_same_lower && only_renumbers(arena, environment, &theirs, &ours));
 
         return agrees ? note->value : NULL;
     }
@@ -201,7 +202,7 @@ static const char *value_now(struct arena *arena, char *const *environment,
     if (!ours.count)
         return note->value;
 
-    /* Scripts unset the lower mask for Ray's sake. "0,1" over "4,6" must then become "4,6". */
+    /* Scripts unset ROCR for Ray. Our HIP="0,1" on ROCR="4,6" must then become HIP="4,6". */
     struct mask devices = mask_compose(arena, &lower_then, &ours);
     if (!lower.limits)
         return note->reason == WRITTEN_LAUNCHED ? mask_value(arena, &devices, vendor) : NULL;
@@ -215,7 +216,10 @@ static const char *value_now(struct arena *arena, char *const *environment,
 
 bool written_is_restored(struct arena *arena, const struct vendor *vendor, char *const *environment)
 {
-    /* DeepSpeed deletes the mask and starts its launcher, which writes the same for each rank. */
+    /*
+     * DeepSpeed removes the mask and starts its launcher, in which visshim restores it. The
+     * launcher then sets the same list for each rank. So a rank ignores a note from outside it.
+     */
     bool is_rank = environment_get(environment, "LOCAL_RANK");
 
     for (struct written_note *note = written_read(arena, environment); note; note = note->next)
@@ -230,7 +234,7 @@ struct edit *written_update(struct arena *arena, char *const *environment)
     const char *word = environment_get(environment, WRITTEN_VARIABLE);
     struct edit *edits = NULL;
 
-    /* An outdated note would hold again if a program set the variable back to the same text. */
+    /* Delete outdated notes: one would apply again if a program set the old text once more. */
     if (word && !text_equal(word, word_without(arena, environment, NULL)))
         written_forget(arena, &edits, environment, NULL);
     for (struct written_note *note = written_read(arena, environment); note; note = note->next) {

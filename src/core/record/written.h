@@ -15,16 +15,16 @@ enum written_reason {
     WRITTEN_REPAIRED,         /**< Its spelling was corrected, as from "0-2" to "0,1,2". */
     WRITTEN_LAUNCHED,         /**< It is the list of `visshim run --visible`. */
     WRITTEN_RESTORED,         /**< It was removed, and was put back from the allocation. */
-    WRITTEN_RESTORED_IN_RANK, /**< The same, in a process that had LOCAL_RANK. */
+    WRITTEN_RESTORED_IN_RANK, /**< As WRITTEN_RESTORED, in a process that had LOCAL_RANK. */
 };
 
 struct written_note {
     const char *name;
     enum written_reason reason;
     const char *typed; /**< What a repair found in the variable, or NULL. */
-    /** If set, the mask gives way to a later one in another of this vendor's variables. */
+    /** If set, a later mask in another of this vendor's variables overrules this mask. */
     const struct vendor *vendor;
-    const char *value; /**< What visshim left in the variable; NULL if it removed that. */
+    const char *value; /**< What visshim left in the variable; NULL if it removed the variable. */
     const char *lower; /**< The vendor's lower mask at that time, or NULL. */
     struct written_note *next;
 };
@@ -49,13 +49,13 @@ bool written_holds(struct arena *arena, char *const *environment, const char *na
 /** What @p name held before its spelling was corrected; or, if it was not, what it holds now. */
 const char *written_typed(struct arena *arena, char *const *environment, const char *name);
 
-/** Whether the allocation stands in for a mask that someone removed, and nobody has set since. */
+/** Whether visshim has restored a removed mask from the allocation, and it still applies. */
 bool written_is_restored(struct arena *arena, const struct vendor *vendor,
                          char *const *environment);
 
 /**
- * The edits that make visshim's masks give way to later ones. After `--visible 4,5` on AMD, a
- * launcher's CUDA_VISIBLE_DEVICES=5 takes effect only once our HIP_VISIBLE_DEVICES is removed.
- * They also delete the notes that are outdated.
+ * The edits that let later masks overrule those that visshim wrote. After `--visible 4,5` on AMD, a
+ * launcher's CUDA_VISIBLE_DEVICES=5 takes effect only once our HIP_VISIBLE_DEVICES is removed. The
+ * edits also delete the notes that are outdated.
  */
 struct edit *written_update(struct arena *arena, char *const *environment);
