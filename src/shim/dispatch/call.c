@@ -1,27 +1,27 @@
-/* Every call that a stub could not simply pass on. */
+/* The slow path: call_enter() handles every call that a stub cannot pass straight on. */
 #include "shim/dispatch/route.h"
 #include "shim/dispatch/translate.h"
 
-/* What call_enter() is to do: jump to the real function, or return the frame's first word. */
+/* What call_enter() does next: jump to the real function, or return `registers[0]`. */
 enum outcome {
     JUMP,
     RETURN,
 };
 
-static enum outcome give(const struct frame *frame, intptr_t result)
+static enum outcome return_value(const struct frame *frame, intptr_t result)
 {
     frame->registers[0] = (uintptr_t)result;
     return RETURN;
 }
 
-static enum outcome fail(const struct call *call, const struct frame *frame, int error)
+static enum outcome fail_call(const struct call *call, const struct frame *frame, int error)
 {
     if (translate_returns_ordinal(call->function))
-        return give(frame, -1);
+        return return_value(frame, -1);
     /* Many programs use the count without looking at the error. */
     if (call->function->role == ROLE_COUNT && frame->registers[0])
         *(int *)frame->registers[0] = 0;
-    return give(frame, thread_fail(call->library, error));
+    return return_value(frame, thread_fail(call->library, error));
 }
 
 /* The error with which the shim fails this call before the runtime sees it, or 0. */
@@ -43,7 +43,7 @@ static int error_for_no_device(const struct call *call)
                : 0;
 }
 
-/* Answers for a thread that is to have device @p logical, but is not bound to it yet. */
+/* Answers a get-device with @p logical, for a thread that is not yet bound to that device. */
 static enum outcome answer_before_binding(const struct call *call, const struct frame *frame,
                                           int logical)
 {
@@ -51,10 +51,10 @@ static enum outcome answer_before_binding(const struct call *call, const struct 
 
     if (!answer)
         return JUMP;
-    /* The question may name a context. Only one about the thread's own has no answer. */
+    /* cuCtxGetDevice_v2() may name a context. Try the real call, and answer only if it fails. */
     if (call->function->role != ROLE_GET_CONTEXT || (int)intercept(call, frame) != 0)
         *answer = logical;
-    return give(frame, 0);
+    return return_value(frame, 0);
 }
 
 static inline struct readiness make_ready(const struct call *call, struct thread_library *own,
@@ -89,7 +89,7 @@ __attribute__((always_inline)) static inline enum outcome enter_started(const st
         struct readiness readiness = make_ready(call, own, need);
 
         if (readiness.error)
-            return fail(call, frame, readiness.error);
+            return fail_call(call, frame, readiness.error);
         if (readiness.answer != CHOICE_NONE)
             return answer_before_binding(call, frame, readiness.answer);
         if (readiness.lasts)
@@ -97,10 +97,10 @@ __attribute__((always_inline)) static inline enum outcome enter_started(const st
     }
     if (!route_is_open(call->hook))
         route_open(call, cell);
-    return route_is_intercepted(call) ? give(frame, intercept(call, frame)) : JUMP;
+    return route_is_intercepted(call) ? return_value(frame, intercept(call, frame)) : JUMP;
 }
 
-/* An explicit initialisation comes before the count. Any other call would initialise anyway. */
+/* An explicit init runs before the shim counts. For other calls, counting starts the runtime. */
 static enum outcome enter_unstarted(struct call *call, const struct frame *frame)
 {
     struct runtime_plan *planned = start_prepare(call->library);
@@ -125,10 +125,10 @@ static enum outcome enter_unstarted(struct call *call, const struct frame *frame
     start_library(call, planned, (int)result);
 
     int error = call->state ? error_for_no_device(call) : 0;
-    return error ? fail(call, frame, error) : give(frame, result);
+    return error ? fail_call(call, frame, error) : return_value(frame, result);
 }
 
-/* These start nothing, but the runtime may read its mask in them. */
+/* A ROLE_PASSIVE call does not make the shim count, but the runtime may read its mask in it. */
 static intptr_t invoke_passive(const struct call *call, const struct frame *frame)
 {
     if (call->state)
@@ -160,23 +160,23 @@ static enum outcome enter_last_error(const struct call *call, const struct frame
         own->cells[NEEDS_LAST_ERROR] = hook_epoch;
         hook_direct(call->hook, &own->cells[NEEDS_LAST_ERROR], call->hook->real);
     }
-    return give(frame, error);
+    return return_value(frame, error);
 }
 
-static enum outcome enter(struct call *call, const struct frame *frame)
+static enum outcome enter_by_role(struct call *call, const struct frame *frame)
 {
     switch (call->function->role) {
     case ROLE_INERT:
         if (call->library->is_companion && companion_is_watched(call->api)) {
             int result = 0;
 
-            return companion_enter(call, &result) ? give(frame, result) : JUMP;
+            return companion_enter(call, &result) ? return_value(frame, result) : JUMP;
         }
         route_past(call->hook);
         return JUMP;
     case ROLE_PASSIVE:
         if (!call->state)
-            return give(frame, invoke_passive(call, frame));
+            return return_value(frame, invoke_passive(call, frame));
         route_past(call->hook);
         return JUMP;
     case ROLE_LOOKUP: {
@@ -184,7 +184,7 @@ static enum outcome enter(struct call *call, const struct frame *frame)
 
         if ((int)result == 0)
             lookup_wrap((const char *)frame->registers[0], (uintptr_t *)frame->registers[1]);
-        return give(frame, result);
+        return return_value(frame, result);
     }
     case ROLE_TAKE_ERROR:
     case ROLE_PEEK_ERROR:
@@ -194,7 +194,7 @@ static enum outcome enter(struct call *call, const struct frame *frame)
     }
 }
 
-static bool defines(const void *library, const char *name)
+static bool library_defines(const void *library, const char *name)
 {
     return library_function(library, name) != 0;
 }
@@ -206,7 +206,7 @@ static const struct function *library_row(const struct library *library, const c
 
     if (library->is_companion)
         return &inert;
-    return translate_revision(interface_function(library->api, name), defines, library);
+    return translate_revision(interface_function(library->api, name), library_defines, library);
 }
 
 uintptr_t call_enter(struct hook *hook, uintptr_t *registers, const uintptr_t *stack,
@@ -224,7 +224,7 @@ uintptr_t call_enter(struct hook *hook, uintptr_t *registers, const uintptr_t *s
     if (!call.function)
         call.function = route_classify(hook, library_row(call.library, hook->name));
 
-    enum outcome outcome = enter(&call, &(struct frame){registers, stack});
+    enum outcome outcome = enter_by_role(&call, &(struct frame){registers, stack});
     thread_leave();
     return outcome == JUMP ? hook->real : 0;
 }

@@ -2,7 +2,7 @@
 #include "shim/dispatch/route.h"
 #include "shim/runtime/assembly.h"
 
-/* x29 and x30, then x0-x8, then q0-q7. */
+/* The frame holds x29 and x30, then x0-x9 at INTEGERS, then q0-q7 at VECTORS. */
 #define INTEGERS 16
 #define VECTORS 96
 #define FRAME 224
@@ -20,7 +20,7 @@ end hook_gates
 
 begin enter_plainly
     LANDING_PAD
-    dmb ishld /* What was written to the hook before its target must be seen too. */
+    dmb ishld /* Having read the hook's target, also see the fields written before it. */
     stp x29, x30, [sp, -16]!
     .cfi_def_cfa_offset 16
     .cfi_offset x29, -16

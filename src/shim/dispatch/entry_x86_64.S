@@ -2,7 +2,7 @@
 #include "shim/dispatch/route.h"
 #include "shim/runtime/assembly.h"
 
-/* SSE, AVX and the upper halves of zmm0-15: all that can hold an argument. */
+/* xsave masks. SSE, AVX and the upper halves of zmm0-15 are all that can hold an argument. */
 #define VECTOR_STATE 0x46
 #define UPPER_HALVES 0x44
 #define VECTOR_AREA 1664
@@ -17,7 +17,7 @@ begin hook_gates
     .endr
 end hook_gates
 
-/* The first push aligns the stack. */
+/* The first push only aligns the stack. The other two are arguments 8 and 7. */
 begin enter_plainly
     mov %rsp, %rax
     push %r11
@@ -61,8 +61,8 @@ end enter_with_hook
     .endr
 .endm
 
-/* Leaves the answer in r11. */
-.macro ask
+/* Calls call_enter(), and leaves its result in r11. */
+.macro run_call_enter
     mov %r11, %rdi
     lea -64(%rbp), %rsi
     lea 16(%rbp), %rdx
@@ -92,7 +92,7 @@ end enter_with_hook
 begin enter_keeping_integers
     open_frame
     and $-16, %rsp
-    ask
+    run_call_enter
     close_frame
 end enter_keeping_integers
 
@@ -109,7 +109,7 @@ begin enter_keeping_all
     cmpl $XSAVE_PRESENT, hook_xsave(%rip)
     je .Lsave_wide
     jb .Lsave_narrow
-    /* Code that passes no wide vector has zeroed the upper halves. This takes 9 ns, xsave 85. */
+    /* If the upper halves are zero, saving xmm0-7 is enough. That takes 9 ns, and xsave 85. */
     test_upper_halves
     jnz .Lsave_wide
 
@@ -117,7 +117,7 @@ begin enter_keeping_all
     .irp n, 0, 1, 2, 3, 4, 5, 6, 7
     movaps %xmm\n, 16 * \n(%rsp)
     .endr
-    ask
+    run_call_enter
     cmpl $XSAVE_TRACKED, hook_xsave(%rip)
     jne .Lrestore_narrow
     test_upper_halves
@@ -137,7 +137,7 @@ begin enter_keeping_all
     .endr
     mov $VECTOR_STATE, %eax
     xsave (%rsp)
-    ask
+    run_call_enter
     mov $VECTOR_STATE, %eax
     xor %edx, %edx
     xrstor (%rsp)

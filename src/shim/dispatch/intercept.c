@@ -1,3 +1,4 @@
+/* Calling the real function for the program, where the shim has work to do before or after it. */
 #include <string.h>
 
 #include "shim/dispatch/route.h"
@@ -8,7 +9,7 @@ typedef intptr_t (*short_function)(uintptr_t, uintptr_t, uintptr_t, uintptr_t, u
 typedef intptr_t (*long_function)(uintptr_t, uintptr_t, uintptr_t, uintptr_t, uintptr_t, uintptr_t,
                                   uintptr_t, uintptr_t, uintptr_t, uintptr_t, uintptr_t, uintptr_t);
 
-static void gather(const struct frame *frame, size_t count, uintptr_t *arguments)
+static void copy_arguments(const struct frame *frame, size_t count, uintptr_t *arguments)
 {
     memcpy(arguments, frame->registers, REGISTER_ARGUMENTS * sizeof *arguments);
     for (size_t i = REGISTER_ARGUMENTS; count > 6 && i < FUNCTION_ARGUMENT_LIMIT; i++)
@@ -27,7 +28,7 @@ intptr_t invoke_as_given(const struct call *call, const struct frame *frame)
 {
     uintptr_t arguments[FUNCTION_ARGUMENT_LIMIT];
 
-    gather(frame, call->function->argument_count, arguments);
+    copy_arguments(frame, call->function->argument_count, arguments);
     return invoke(call, call->function->argument_count, arguments);
 }
 
@@ -38,7 +39,7 @@ static intptr_t invoke_translated(const struct call *call, const struct frame *f
     struct translation translation;
 
     translation.target = (query_function)call->hook->real;
-    gather(frame, function->argument_count, translation.arguments);
+    copy_arguments(frame, function->argument_count, translation.arguments);
     if (translate_in(&translation, function, numbering) != 0)
         return thread_fail(call->library, call->api->invalid_device);
 
@@ -56,7 +57,7 @@ static void explain_failure(const struct call *call, const struct frame *frame, 
 
     if (numbering_explains_no_device(call->state->plan, &call->state->numbering))
         return;
-    gather(frame, call->function->argument_count, arguments);
+    copy_arguments(frame, call->function->argument_count, arguments);
     if (translate_find_stray(arguments, call->function, count, &logical) ||
         (call->function->role == ROLE_SET_DEVICE && logical < 0 &&
          error == call->api->invalid_device))
@@ -96,7 +97,7 @@ static inline void note_success(const struct call *call, const struct frame *fra
     }
 }
 
-static inline void look_back(const struct call *call, const struct frame *frame, int result)
+static inline void note_result(const struct call *call, const struct frame *frame, int result)
 {
     if (result == 0)
         note_success(call, frame);
@@ -109,16 +110,17 @@ intptr_t intercept(const struct call *call, const struct frame *frame)
     intptr_t result = call->state->numbering.state == NUMBERING_TRANSLATED
                           ? invoke_translated(call, frame)
                           : invoke_as_given(call, frame);
-    look_back(call, frame, (int)result);
+    note_result(call, frame, (int)result);
     return result;
 }
 
-/* Out of line, so that the usual call builds no struct call. */
-__attribute__((noinline)) static void look_back_on(struct hook *hook, uintptr_t *given, int result)
+/* It is not inlined, so that intercept_plain() usually need not build a struct call. */
+__attribute__((noinline)) static void note_plain_result(struct hook *hook, uintptr_t *given,
+                                                        int result)
 {
     struct call call = call_of(hook, thread.return_address);
 
-    look_back(&call, &(struct frame){given, given + REGISTER_ARGUMENTS}, result);
+    note_result(&call, &(struct frame){given, given + REGISTER_ARGUMENTS}, result);
 }
 
 intptr_t intercept_plain(uintptr_t a0, uintptr_t a1, uintptr_t a2, uintptr_t a3, uintptr_t a4,
@@ -127,7 +129,7 @@ intptr_t intercept_plain(uintptr_t a0, uintptr_t a1, uintptr_t a2, uintptr_t a3,
     if (call_is_internal(hook, return_slot))
         return ((short_function)hook->real)(a0, a1, a2, a3, a4, a5);
 
-    /* The word before the arguments stands in for the ordinal of a function that takes none. */
+    /* If the function takes no ordinal, ordinal_argument is -1 and selects the dummy words[0]. */
     uintptr_t words[1 + REGISTER_ARGUMENTS] = {UINTPTR_MAX, a0, a1, a2, a3, a4, a5};
     uintptr_t *a = words + 1;
     uintptr_t *ordinal = a + atomic_load(&hook->ordinal_argument);
@@ -143,7 +145,7 @@ intptr_t intercept_plain(uintptr_t a0, uintptr_t a1, uintptr_t a2, uintptr_t a3,
     if (hook->gives_ordinal && (int)result == 0 && a[0])
         *(int *)a[0] = numbering_show(&state->numbering, *(int *)a[0], 0);
     if ((int)result != 0 || hook->is_watched)
-        look_back_on(hook, a, (int)result);
+        note_plain_result(hook, a, (int)result);
     thread_leave();
     return result;
 }

@@ -1,4 +1,4 @@
-/* The functions that a runtime hands out by name, past the loader. */
+/* Hooking the functions that a runtime hands out itself, as cuGetProcAddress() does. */
 #include "shim/dispatch/route.h"
 
 /* A lookup of "cuCtxCreate" may give cuCtxCreate_v3, whose arguments are different. */
@@ -13,7 +13,7 @@ static bool is_ambiguous(const struct interface *api, const char *name)
     return false;
 }
 
-/* The name to keep for a hook, which decides its row. The caller's own string may not last. */
+/* A name for the hook that outlives the caller's string. The name decides the hook's row. */
 static const char *lasting_name(const struct library *library, const char *name)
 {
     const struct object *object = &library->object;
@@ -26,9 +26,9 @@ static const char *lasting_name(const struct library *library, const char *name)
 }
 
 /*
- * cudart checks for a context before each use, by the cuCtxGetCurrent() that it has looked up. That
- * tells the program nothing, unlike the call of a guard, which links the function. So each of the
- * two gets a stub of its own.
+ * cudart checks for a context before each use, with a cuCtxGetCurrent() that it has looked up. That
+ * tells the program nothing. A guard links the same function, and does learn its device from it. So
+ * the looked-up function gets a second stub, with ROLE_CHECK_CONTEXT.
  */
 static const struct hook *own_hook_for_cudart(struct library *library, const struct hook *hook)
 {

@@ -13,7 +13,7 @@ _Static_assert(offsetof(struct thread_library, cells[NEEDS_MASK]) + CELL_TO_QUIC
 /* Read by enter_keeping_all on x86-64. */
 _Atomic int hook_xsave;
 
-static void prepare_processor(void)
+static void detect_xsave(void)
 {
 #ifdef __x86_64__
     const unsigned state_leaf = 0xd;
@@ -34,7 +34,7 @@ static void prepare_processor(void)
 
 struct hook *route_new(struct library *library, uintptr_t real, const char *name)
 {
-    prepare_processor();
+    detect_xsave();
     return hook_new(library, real, name, (uintptr_t)enter_keeping_all);
 }
 
@@ -55,7 +55,7 @@ const struct function *route_classify(struct hook *hook, const struct function *
     return function;
 }
 
-/* Whether the call itself tells the shim something, whatever its ordinals. */
+/* Whether the shim must see the call's result even when it translates no ordinal. */
 static bool is_watched(const struct function *function)
 {
     enum role role = function->role;
@@ -67,8 +67,8 @@ static bool is_watched(const struct function *function)
 }
 
 /*
- * Most functions are plain: they have six arguments at most, take one ordinal at most, by value,
- * and give one only through their first. Notes which in the hook, and returns false for the others.
+ * A function is plain if it has at most six arguments, takes at most one ordinal, by value, and
+ * gives one only through its first argument. Stores which in the hook. Returns false if not plain.
  */
 static bool note_if_plain(struct hook *hook, const struct function *function)
 {
@@ -109,7 +109,7 @@ static uintptr_t shortest_route(const struct call *call)
     if (needs_interception)
         return (uintptr_t)enter_plainly;
 
-    /* All that is left to do is to explain an ordinal that is out of range. */
+    /* The shim only needs to see an ordinal that is out of range, to report `bad-ordinal`. */
     int8_t argument = call->hook->ordinal_argument;
     return (uintptr_t)hook_gates[argument];
 }

@@ -1,10 +1,10 @@
 /* Where a hook's stub sends the calls of a thread that is ready for them. */
 #pragma once
 
-/* From a thread's cell for set-device to its `quick` devices. */
+/* The offset from `cells[NEEDS_MASK]` to `quick`, in struct thread_library. */
 #define CELL_TO_QUICK (-8)
 
-/* What an x86-64 processor offers. With XSAVE_TRACKED, it tells which registers are in use. */
+/* Values of hook_xsave. With XSAVE_TRACKED, xgetbv tells which vector registers are in use. */
 #define XSAVE_ABSENT 1
 #define XSAVE_PRESENT 2
 #define XSAVE_TRACKED 3
@@ -18,22 +18,22 @@
 
 /* Entry points in assembly, which expect the hook in a scratch register. */
 
-/** Calls call_enter(), and keeps every argument register. */
+/** Calls call_enter(), and preserves every argument register, vector registers included. */
 extern const char enter_keeping_all[];
-/** The same, for a function that takes only integers and pointers. */
+/** As enter_keeping_all, for a function that takes only integers and pointers. */
 extern const char enter_keeping_integers[];
-/** Calls intercept_plain(), with the hook and the return address's place as two more arguments. */
+/** Calls intercept_plain(), and adds the hook and the return address's slot as arguments. */
 extern const char enter_plainly[];
 /** For set-device: jumps to the real function for a `quick` device, else to intercept_switch(). */
 extern const char enter_selecting[];
-/** The way back from there to enter_keeping_integers. */
+/** Lets intercept_switch() fall back to enter_keeping_integers, with the hook as an argument. */
 int enter_with_hook(int logical, struct hook *hook);
-/** Gate N jumps to the real function if argument N is below `count`, and enters otherwise. */
+/** Gate N jumps to the real function if argument N is below `hook->count`, else to call_enter(). */
 extern const char hook_gates[GATE_LIMIT][GATE_SIZE];
 
 /**
- * Where a stub leads when it cannot jump on. Returns the address to jump to with the arguments in
- * @p registers; or 0, to return `registers[0]` to the caller.
+ * The slow path of every stub. Returns the address to jump to with the arguments in @p registers;
+ * or 0, to return `registers[0]` to the caller.
  */
 uintptr_t call_enter(struct hook *hook, uintptr_t *registers, const uintptr_t *stack,
                      const void *const *return_slot);
@@ -41,7 +41,7 @@ uintptr_t call_enter(struct hook *hook, uintptr_t *registers, const uintptr_t *s
 /** As hook_new(), for a hook that enters call_enter() on every call. */
 struct hook *route_new(struct library *library, uintptr_t real, const char *name);
 
-/** Gives the hook its row, and returns that. */
+/** Stores the registry's row @p function in the hook, and returns @p function. */
 const struct function *route_classify(struct hook *hook, const struct function *function);
 
 static inline enum need route_need(const struct call *call)
@@ -78,16 +78,16 @@ static inline bool route_is_intercepted(const struct call *call)
     return call->hook->target != call->hook->real;
 }
 
-/** Opens the shortest route that the started library allows, for threads with a current @p cell. */
+/** Gives the hook its fastest correct target, for threads whose @p cell equals the epoch. */
 void route_open(const struct call *call, const uint32_t *cell);
 
-/** Sends this thread's calls, and in time every thread's, straight to the real function. */
+/** Sends calls straight to the real function: this thread's now, others' after their next call. */
 void route_past(struct hook *hook);
 
 /** Replaces the address at @p function, which a lookup of @p name has just given, with a stub. */
 void lookup_wrap(const char *name, uintptr_t *function);
 
-/* intercept.c: makes the program's call on its behalf, where there is work before or after it. */
+/* intercept.c */
 
 /** The program's arguments, where its call left them. */
 struct frame {
@@ -95,7 +95,7 @@ struct frame {
     const uintptr_t *stack;
 };
 
-/** A runtime's calls to itself carry its own ordinals, and its own idea of the device. */
+/** Whether the runtime or the shim made the call. Those use real ordinals, and need no binding. */
 static inline bool call_is_internal(const struct hook *hook, const void *const *return_slot)
 {
     return thread_is_inside(return_slot) || !hook->library || library_at((uintptr_t)*return_slot);
@@ -118,19 +118,19 @@ static inline struct call call_of(struct hook *hook, const void *caller)
 /** Calls the real function with the arguments as they are. */
 intptr_t invoke_as_given(const struct call *call, const struct frame *frame);
 
-/** Calls it in a started library: translates its ordinals, and learns from the outcome. */
+/** Calls the real function of a started library, translates its ordinals, and notes the result. */
 intptr_t intercept(const struct call *call, const struct frame *frame);
 
 /**
- * The same, straight from a ready thread's stub, for a function that route.c finds plain. A
- * translated call takes 27 ns this way and 93 ns the other, on a 2 GHz Xeon.
+ * As intercept(), but called straight from the stub, for a plain function: see note_if_plain() in
+ * route.c. A translated call takes 27 ns this way and 93 ns through call_enter(), on a 2 GHz Xeon.
  */
 intptr_t intercept_plain(uintptr_t a0, uintptr_t a1, uintptr_t a2, uintptr_t a3, uintptr_t a4,
                          uintptr_t a5, struct hook *hook, const void *const *return_slot);
 
 /**
- * For a set-device between a device that the thread has opened and one that it has not, as a guard
- * makes around each operation on `cuda:1`. For any other it goes on to call_enter().
+ * The fast path for a set-device between a device that the thread has opened and one that it has
+ * not, as a guard makes around each operation on `cuda:1`. A new device goes on to call_enter().
  */
 int intercept_switch(int logical, struct hook *hook);
 

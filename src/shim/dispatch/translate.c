@@ -7,7 +7,7 @@
     for (const struct ordinal *(item) = (function)->ordinals; \
          (item) < (function)->ordinals + FUNCTION_ORDINAL_LIMIT && (item)->carrier; (item)++)
 
-/** The upper half of a register that holds an `int` is undefined, and no real count needs it. */
+/** The count in argument @p index, read as an `int`: the register's upper half may be garbage. */
 static size_t count_in(const uintptr_t *arguments, uint8_t index)
 {
     int count = index == NO_ARGUMENT ? 1 : (int)arguments[index];
@@ -52,7 +52,7 @@ static int copy_input(struct translation *call, const struct ordinal *ordinal,
 {
     struct structures input = structures_in(call->arguments, ordinal);
 
-    /* Other members of a union have outputs of their own, which a copy would swallow. */
+    /* Copy only if it names a device. Other union members have outputs, which a copy would lose. */
     if (structures_highest(input) < 0)
         return 0;
 
@@ -66,9 +66,9 @@ static int copy_input(struct translation *call, const struct ordinal *ordinal,
     return structures_rewrite(input, numbering, TO_RUNTIME);
 }
 
-/** The program's list has room for the visible devices only, and the runtime would overrun it. */
-static int lend_list(struct translation *call, const struct ordinal *ordinal,
-                     const struct numbering *numbering)
+/** Gives the runtime a list with room for all its devices. The program's may be too short. */
+static int substitute_list(struct translation *call, const struct ordinal *ordinal,
+                           const struct numbering *numbering)
 {
     bool sized = ordinal->size != NO_ARGUMENT;
 
@@ -103,7 +103,7 @@ int translate_in(struct translation *call, const struct function *function,
         else if (ordinal->carrier == CARRIES_INPUT)
             status = copy_input(call, ordinal, numbering);
         else if (ordinal->carrier == CARRIES_ALL)
-            status = lend_list(call, ordinal, numbering);
+            status = substitute_list(call, ordinal, numbering);
         if (status < 0) {
             arena_release(&call->arena);
             return status;
@@ -152,7 +152,7 @@ static void show_all(const struct translation *call, const struct ordinal *ordin
         list[logical] = logical;
 }
 
-/** Repeats the call, asking for attribute @p number alone. */
+/** Repeats the call for attribute @p number, the location's type: a device or a NUMA node. */
 static bool location_is_device(const struct translation *call, const struct ordinal *ordinal,
                                int number)
 {

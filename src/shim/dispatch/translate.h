@@ -14,11 +14,11 @@ struct translation {
      */
     query_function target;
 
-    uintptr_t originals[FUNCTION_ORDINAL_LIMIT]; /**< The pointers that copies stand in for. */
-    struct arena arena;                          /**< The copies. */
+    uintptr_t originals[FUNCTION_ORDINAL_LIMIT]; /**< The program's own pointer arguments. */
+    struct arena arena;                          /**< The memory of the copies that replace them. */
 };
 
-/** The row for one library, given the first @p function of its name. */
+/** The row for this version of the library. @p function is the first row of its name (OLD_CALL). */
 const struct function *translate_revision(const struct function *function,
                                           bool (*defines)(const void *library, const char *symbol),
                                           const void *library);
@@ -39,7 +39,7 @@ int translate_in(struct translation *call, const struct function *function,
 int translate_out(struct translation *call, const struct function *function,
                   const struct numbering *numbering, intptr_t *result);
 
-/** Whether the untranslated @p arguments hold an index of @p count or more; if so, gives it. */
+/** Whether the untranslated @p arguments hold an index of @p count or more. @p logical gets it. */
 bool translate_find_stray(const uintptr_t *arguments, const struct function *function, int count,
                           int *logical);
 
@@ -51,7 +51,7 @@ bool translate_returns_ordinal(const struct function *function);
 
 /* translate_layout.c: the ordinals inside structures, as their layouts describe them. */
 
-/** Structures of one layout, side by side. */
+/** An array of structures that have one layout. */
 struct structures {
     const struct layout *layout;
     char *first;
@@ -63,15 +63,15 @@ enum direction {
     TO_PROGRAM,
 };
 
-/** The highest index that they hold; negative if they name no device. */
+/** The highest device index in the structures; negative if they name no device. */
 int structures_highest(struct structures structures);
 
 /**
- * Rewrites them in place. A list that they point to is not written, but replaced by a copy that
- * lasts as long as the process. Returns 0 or -ENOMEM.
+ * Renumbers the devices in the structures, in place. A list that they point to is not written, but
+ * replaced by a copy that lasts as long as the process. Returns 0 or -ENOMEM.
  */
 int structures_rewrite(struct structures structures, const struct numbering *numbering,
                        enum direction direction);
 
-/** Gives @p originals what the runtime wrote into @p copies, which stood in for them. */
+/** Copies each FIELD_NEW_ADDRESS that the runtime wrote into @p copies back to @p originals. */
 void structures_write_back(struct structures copies, char *originals);

@@ -1,3 +1,4 @@
+/* Renumbering the devices inside structures, as registry/layout.h describes them. */
 #include <errno.h>
 #include <stdatomic.h>
 #include <string.h>
@@ -28,8 +29,8 @@ static const uint8_t field_sizes[] = {
     [FIELD_NEW_ADDRESS] = sizeof(void *),
 };
 
-/** A walk over the fields that exist in some structures. Start with `structures` alone set. */
-struct walk {
+/** An iterator over the valid fields of some structures. Set only `structures` to start. */
+struct field_walk {
     struct structures structures;
     size_t step;
     enum field_kind kind;
@@ -37,7 +38,7 @@ struct walk {
     union value value;
 };
 
-static bool walk_next(struct walk *walk)
+static bool walk_next(struct field_walk *walk)
 {
     const struct layout *layout = walk->structures.layout;
     const char *first = walk->structures.first;
@@ -60,7 +61,7 @@ static bool walk_next(struct walk *walk)
     return false;
 }
 
-static void walk_store(const struct walk *walk, char *first)
+static void walk_store(const struct field_walk *walk, char *first)
 {
     memcpy(first + walk->offset, &walk->value, field_sizes[walk->kind]);
 }
@@ -90,7 +91,7 @@ int structures_highest(struct structures structures)
 {
     int highest = -1;
 
-    for (struct walk walk = {.structures = structures}; walk_next(&walk);) {
+    for (struct field_walk walk = {.structures = structures}; walk_next(&walk);) {
         int index = highest_in_field(walk.kind, &walk.value);
 
         if (index > highest)
@@ -106,7 +107,7 @@ static int renumber(const struct numbering *numbering, enum direction direction,
                                    : numbering_show(numbering, index, if_hidden);
 }
 
-/** If a device has no bit to go to, the result is empty, which the runtime rejects. */
+/** Returns 0, which the runtime rejects, if a device is hidden or its new number is above 31. */
 static uint32_t renumber_bits(const struct numbering *numbering, enum direction direction,
                               uint32_t bits)
 {
@@ -135,7 +136,7 @@ struct kept_list {
  */
 static struct kept_list *_Atomic kept_lists;
 
-static char *keep(struct kept_list *fresh, struct arena *its_arena)
+static char *intern_list(struct kept_list *fresh, struct arena *its_arena)
 {
     fresh->next = atomic_load(&kept_lists);
     for (struct kept_list *kept = fresh->next; kept; kept = kept->next) {
@@ -165,14 +166,14 @@ static int renumber_list(const struct numbering *numbering, enum direction direc
     memcpy(copy->bytes, list->first, size);
     list->first = copy->bytes;
     structures_rewrite(structures_of(*list), numbering, direction);
-    list->first = keep(copy, &arena);
+    list->first = intern_list(copy, &arena);
     return 0;
 }
 
 int structures_rewrite(struct structures structures, const struct numbering *numbering,
                        enum direction direction)
 {
-    for (struct walk walk = {.structures = structures}; walk_next(&walk);) {
+    for (struct field_walk walk = {.structures = structures}; walk_next(&walk);) {
         union value *value = &walk.value;
 
         switch (walk.kind) {
@@ -200,8 +201,8 @@ int structures_rewrite(struct structures structures, const struct numbering *num
 
 void structures_write_back(struct structures copies, char *originals)
 {
-    /* A call that only sets parameters leaves the address alone, and its input may be read-only. */
-    for (struct walk walk = {.structures = copies}; walk_next(&walk);)
+    /* Write only an address that changed: if the call only sets parameters, it may be read-only. */
+    for (struct field_walk walk = {.structures = copies}; walk_next(&walk);)
         if (walk.kind == FIELD_NEW_ADDRESS &&
             memcmp(originals + walk.offset, &walk.value, field_sizes[walk.kind]) != 0)
             walk_store(&walk, originals);

@@ -1,3 +1,4 @@
+/* The file in memory that holds this process's record, for `visshim ps`. See report.h. */
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
@@ -38,7 +39,7 @@ static bool descriptor_is_ours(void)
            status.st_ino == file.inode;
 }
 
-/* Past the limit, the kernel raises SIGXFSZ. getrlimit() is a call that may be forbidden. */
+/* Past RLIMIT_FSIZE the kernel raises SIGXFSZ. Read /proc, as seccomp may forbid getrlimit(). */
 static bool size_is_allowed(void)
 {
     static const char key[] = "Max file size";
@@ -68,8 +69,8 @@ static long create_memfd(void)
 }
 
 /*
- * The same under a seccomp filter, with no call but open, write and close (see util/kernel.h). The
- * descriptor gets its high number because the lower ones are taken for a moment. Every page is
+ * Replaces create_memfd() under a seccomp filter, with only open, write and close (util/kernel.h).
+ * To get a high descriptor without fcntl(), it occupies the lower ones for a moment. Every page is
  * written now, since touching a new one once /dev/shm is full would raise SIGBUS.
  */
 static long create_unnamed_file(void)
@@ -94,7 +95,7 @@ static long create_unnamed_file(void)
     return -1;
 }
 
-static void create(int pid)
+static void create_file(int pid)
 {
     if (!size_is_allowed())
         return;
@@ -116,7 +117,7 @@ static void create(int pid)
     file.slots = slots;
 }
 
-static void unmap(void)
+static void unmap_file(void)
 {
     char *slots = file.slots;
 
@@ -133,10 +134,10 @@ void record_file_write(void)
     KEEP_ERRNO;
     int pid = kernel_process_id();
 
-    /* A raw clone() runs no fork handler. */
+    /* Compare the pid, because a child of a raw clone() has run no fork handler. */
     if (file.pid != pid || !descriptor_is_ours()) {
-        unmap();
-        create(pid);
+        unmap_file();
+        create_file(pid);
     }
     if (file.slots) {
         process_record.pid = pid;
@@ -158,5 +159,5 @@ void record_file_note_fork(void)
 {
     if (descriptor_is_ours())
         kernel_close(file.descriptor);
-    unmap();
+    unmap_file();
 }

@@ -9,25 +9,25 @@
 
 struct arena lasting;
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
-static _Thread_local unsigned depth;
+static _Thread_local unsigned lock_depth;
 static _Atomic bool lacks_stderr;
 
 void environ_lock(void)
 {
-    if (depth++ == 0)
+    if (lock_depth++ == 0)
         pthread_mutex_lock(&mutex);
 }
 
 void environ_unlock(void)
 {
-    if (depth == 1)
+    if (lock_depth == 1)
         pthread_mutex_unlock(&mutex);
-    depth--;
+    lock_depth--;
 }
 
 void lock_note_fork(void)
 {
-    if (!depth)
+    if (!lock_depth)
         mutex = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
 }
 
@@ -56,8 +56,8 @@ static void write_line(const struct settings *settings, struct log_entry entry)
     }
 }
 
-/* Adds a copy of @p finding to the record, and returns that; or NULL if it is there already. */
-static const struct record_finding *remember(const struct finding *finding)
+/* Adds a copy of @p finding to the record, and returns the copy; NULL if it is there already. */
+static const struct record_finding *record_if_new(const struct finding *finding)
 {
     const char *code = finding_name(finding->code);
     struct record_finding *fresh = NULL;
@@ -83,7 +83,7 @@ static const struct record_finding *remember(const struct finding *finding)
 void report_findings(const struct settings *settings, const struct finding *findings)
 {
     for (const struct finding *finding = findings; finding; finding = finding->next) {
-        const struct record_finding *kept = remember(finding);
+        const struct record_finding *kept = record_if_new(finding);
 
         if (kept && (settings->log != LOG_QUIET || kept->refuses))
             write_line(settings, (struct log_entry){kept->code, kept->message, kept->fix});

@@ -1,4 +1,4 @@
-/* What leaves the shim: findings, log lines, and the process's record. */
+/* The shim's output: findings, log lines and the process's record. Also the shim's lock. */
 #pragma once
 
 #include "core/record/record.h"
@@ -9,8 +9,8 @@
 #define EXPORT __attribute__((visibility("default")))
 
 /*
- * The shim's one lock. It guards `environ`, the runtimes' plans and the process's record. A thread
- * may take it again. Its holder calls neither a runtime nor the loader.
+ * The shim's only lock. It guards `environ`, the runtimes' plans and the process's record. It is
+ * recursive. A thread that holds it must call neither a runtime nor the loader.
  */
 void environ_lock(void);
 void environ_unlock(void);
@@ -23,15 +23,15 @@ static inline void lock_leave(__attribute__((unused)) const int *held)
     environ_unlock();
 }
 
-/** Memory that is never freed, since others keep pointers into it. The lock guards it. */
+/** Memory that is never freed, as other code keeps pointers into it. The shim's lock guards it. */
 extern struct arena lasting;
 
-/** In a forked child, whose parent's other threads may have held the lock. */
+/** Resets the lock in a forked child, since another thread of the parent may have held it. */
 void lock_note_fork(void);
 
 /* report.c: printing. Nothing here changes errno, raises a signal or can be cancelled. */
 
-/** As a runtime is loaded: if there is no stderr now, whatever takes its place is left alone. */
+/** Call it as a runtime loads. If descriptor 2 is closed now, the shim will never write to it. */
 void report_check_stderr(void);
 
 /** Writes each finding, unless this process has written the same one before. */
@@ -39,7 +39,7 @@ void report_findings(const struct settings *settings, const struct finding *find
 
 void report_not_hooked(const char *path, const char *cause);
 
-/** This copy's own visshim_preload_finding(). */
+/** visshim_preload_finding() of this copy of the shim, even if the loader binds another copy's. */
 __typeof__(visshim_preload_finding) report_finding_at;
 
 /** Writes one line if VISSHIM_LOG is at @p level or above. */
@@ -47,23 +47,23 @@ void report_log(const struct settings *settings, enum log_level level, const cha
     PRINTF_LIKE(3);
 
 /*
- * record_file.c: the process's record, and the file in memory that shows it to `visshim ps`. The
+ * record_file.c: the process's record, and the file in memory from which `visshim ps` reads it. The
  * file's descriptor is only there for readers to find. The program may close or replace it at any
  * time, since the shim writes through a mapping.
  *
- * The caller holds the shim's lock. If the file cannot be made, the record is not shown.
+ * The caller holds the shim's lock. If the file cannot be made, the record is not published.
  */
 
 extern struct record process_record;
 
-/** Whether to show the record. It is false until a runtime starts, and under VISSHIM_RECORD=off. */
+/** Whether to write the file. False until a runtime starts, and under VISSHIM_RECORD=off. */
 extern bool record_file_is_wanted;
 
-/** Shows the record as it is now. Does not change errno. */
+/** Writes process_record to the file, which it creates if needed. Does not change errno. */
 void record_file_write(void);
 
 /** As record_append_thread(), with no system call. Returns false if there is no file yet. */
 bool record_file_append_thread(struct record_thread thread);
 
-/** In a forked child, which is not to show its parent's record. */
+/** Closes the file in a forked child, which must not publish its parent's record. */
 void record_file_note_fork(void);

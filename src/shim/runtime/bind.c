@@ -1,3 +1,4 @@
+/* Turns a thread's calls into events for core/bind/rule.h, and acts on its decisions. */
 #include <string.h>
 
 #include "shim/runtime/runtime.h"
@@ -50,13 +51,13 @@ static void explain_finding(const struct call *call, const struct bind_decision 
     explain(&blamed, decision->finding, logical);
 }
 
-static bool is_followed(const struct call *call)
+static bool is_followed_main_thread(const struct call *call)
 {
     return thread.kind == THREAD_MAIN && call->state->chooser.policy == DEVICE_FOLLOW;
 }
 
-/* For an event that comes after a call, which may change what all threads share. */
-static void note(const struct call *call, enum bind_event_kind kind, int logical)
+/* Applies an event that follows a call. It may change the state that all threads share. */
+static void apply_event(const struct call *call, enum bind_event_kind kind, int logical)
 {
     struct runtime *runtime = call->state->runtime;
     struct thread_runtime *own = thread_on(runtime);
@@ -72,7 +73,7 @@ static void note(const struct call *call, enum bind_event_kind kind, int logical
     } while (has_changed &&
              !atomic_compare_exchange_weak(&runtime->threads, &before, decision.process));
     own->binding = decision.thread;
-    if (has_changed && is_followed(call))
+    if (has_changed && is_followed_main_thread(call))
         hook_epoch_advance();
     if (decision.finding != FINDING_NONE)
         explain_finding(call, &decision, event);
@@ -92,7 +93,7 @@ void bind_note_opening(const struct call *call, int logical)
         runtime->opening_hook = call->hook;
     }
     publish_use(call, logical);
-    note(call, BIND_OPENED, logical);
+    apply_event(call, BIND_OPENED, logical);
 }
 
 static enum bind_event_kind kind_of(const struct call *call, enum need need)
@@ -105,12 +106,12 @@ static enum bind_event_kind kind_of(const struct call *call, enum need need)
                                                                  : BIND_ASKS_CONTEXT;
 }
 
-static int move(const struct call *call, struct thread_library *library, int logical)
+static int move_thread(const struct call *call, struct thread_library *library, int logical)
 {
     int error = device_set(call, logical);
 
     if (error) {
-        /* In a forked child, `forked` has given the cause. */
+        /* In a forked child, the finding `forked` has already given the cause. */
         if (!call->state->runtime->is_inherited)
             explain(call, FINDING_RUNTIME_ERROR, error);
         return error;
@@ -123,8 +124,8 @@ static int move(const struct call *call, struct thread_library *library, int log
     return 0;
 }
 
-static struct readiness carry_out(const struct call *call, struct thread_library *library,
-                                  enum need need, struct bind_event event)
+static struct readiness decide_and_act(const struct call *call, struct thread_library *library,
+                                       enum need need, struct bind_event event)
 {
     struct runtime *runtime = call->state->runtime;
     struct thread_runtime *own = thread_on(runtime);
@@ -137,7 +138,7 @@ static struct readiness carry_out(const struct call *call, struct thread_library
         decision = bind_decide(&facts, runtime->threads, &own->binding, event);
     }
 
-    int error = decision.action == BIND_MOVE ? move(call, library, decision.target) : 0;
+    int error = decision.action == BIND_MOVE ? move_thread(call, library, decision.target) : 0;
     if (error)
         return (struct readiness){.error = error};
     own->binding = decision.thread;
@@ -168,11 +169,11 @@ struct readiness bind_thread(const struct call *call, struct thread_library *lib
 
     struct bind_event event = {kind_of(call, need), device_ask(call),
                                .is_first = !library->has_called};
-    return carry_out(call, library, need, event);
+    return decide_and_act(call, library, need, event);
 }
 
-/* The thread has moved, so its next calls must enter the shim again, in every library. */
-static void close_cells(const struct call *call, bool may_have_no_device)
+/* Clears this thread's cells in every library, so that its calls enter the shim after a move. */
+static void clear_cells(const struct call *call, bool may_have_no_device)
 {
     FOR_EACH_LIBRARY (library) {
         struct thread_library *own = thread_in(library);
@@ -181,7 +182,7 @@ static void close_cells(const struct call *call, bool may_have_no_device)
         if (may_have_no_device)
             own->cells[NEEDS_ANSWER] = own->cells[NEEDS_CONTEXT] = own->cells[NEEDS_DEVICE] = 0;
         /* Under `follow`, the shim must see each set-device of the main thread. */
-        if (is_followed(call))
+        if (is_followed_main_thread(call))
             own->quick = own->visited = 0;
     }
 }
@@ -193,11 +194,11 @@ void bind_note_set(const struct call *call, int logical)
 
     if (!own->visited)
         explain_late_mask(call, true);
-    note(call, BIND_SET, logical);
+    apply_event(call, BIND_SET, logical);
     device_note_set(call, logical, true);
     if (call->state->calls.set_device_opens)
         bind_note_opening(call, logical);
-    close_cells(call, false);
+    clear_cells(call, false);
     own->has_called = true;
     own->only_shim_has_set = false;
     if (!thread_on(call->state->runtime)->binding.pushes)
@@ -211,17 +212,17 @@ void bind_note_context(const struct call *call)
     KEEP_ERRNO;
     int logical = device_ask(call);
 
-    note(call,
-         role == ROLE_PUSH  ? BIND_PUSHED
-         : role == ROLE_POP ? BIND_POPPED
-                            : BIND_SET,
-         logical);
+    apply_event(call,
+                role == ROLE_PUSH  ? BIND_PUSHED
+                : role == ROLE_POP ? BIND_POPPED
+                                   : BIND_SET,
+                logical);
     device_note_set(call, logical, false);
-    close_cells(call, role == ROLE_POP || logical < 0);
+    clear_cells(call, role == ROLE_POP || logical < 0);
     thread_in(call->library)->has_called = true;
 }
 
-/* HIP takes the shim's set-device for the thread's own, and then ignores the preference. */
+/* After the shim's own set-device, HIP ignores hipSetValidDevices(). So set that device here. */
 void bind_note_preference(const struct call *call, int logical)
 {
     KEEP_ERRNO;
@@ -236,11 +237,11 @@ void bind_note_release(const struct call *call, int logical)
     if (!device_note_release(call, logical))
         return;
     if (call->api->selection_is_counted)
-        note(call, BIND_RELEASED, logical);
+        apply_event(call, BIND_RELEASED, logical);
     hook_epoch_advance();
 }
 
-/* The function may have made no set-device, if the thread was on that device already. */
+/* Ask for the device: PyTorch makes no set-device call if the thread is on that device already. */
 void bind_note_selection(void)
 {
     KEEP_ERRNO;
@@ -251,6 +252,6 @@ void bind_note_selection(void)
             call.state && thread_in(library)->has_called ? device_ask(&call) : CHOICE_NONE;
 
         if (logical != CHOICE_NONE)
-            note(&call, BIND_SELECTED, logical);
+            apply_event(&call, BIND_SELECTED, logical);
     }
 }

@@ -8,16 +8,16 @@
 #include "shim/runtime/runtime.h"
 #include "util/kernel.h"
 
-/* atexit() needs the C start files, which the shim does without. */
+/* atexit() needs __dso_handle from the C start files, which the shim is linked without. */
 extern int __cxa_atexit(void (*handler)(void *), void *argument, void *owner);
 
-struct pending {
+struct pending_findings {
     const struct runtime_plan *planned;
     struct finding *findings;
     pid_t pid;
 };
 
-struct tally {
+struct agent_tally {
     const struct lower_layer *layer;
     int (*agent_info)(uint64_t, int, int *);
     int devices;
@@ -38,7 +38,7 @@ static bool has_runtime(const struct vendor *vendor)
 
 static int count_agent(uint64_t agent, void *context)
 {
-    struct tally *tally = context;
+    struct agent_tally *tally = context;
     int kind = -1;
 
     tally->agent_info(agent, tally->layer->kind_attribute, &kind);
@@ -50,7 +50,7 @@ static int count_devices(const struct library *library, const struct lower_layer
 {
     typedef int each_agent(int (*)(uint64_t, void *), void *);
     each_agent *each = (each_agent *)library_function(library, layer->each_agent);
-    struct tally tally = {
+    struct agent_tally tally = {
         .layer = layer,
         .agent_info = (int (*)(uint64_t, int, int *))library_function(library, layer->agent_info),
     };
@@ -62,24 +62,24 @@ static int count_devices(const struct library *library, const struct lower_layer
 
 static void report_pending(void *context)
 {
-    const struct pending *pending = context;
+    const struct pending_findings *pending = context;
     const struct mask_plan *plan = &pending->planned->plan;
 
     if (pending->pid == kernel_process_id() && !has_runtime(plan->inputs.vendor))
         report_findings(&plan->settings, pending->findings);
 }
 
-/* Only for the first hsa_init(), since the finding's memory is never freed. */
+/* This acts only on the first hsa_init(), because the finding's memory is never freed. */
 static void report_at_exit(const struct call *call, const char *file, int count)
 {
     static _Atomic bool is_taken;
-    static struct pending pending;
+    static struct pending_findings pending;
     static struct arena arena;
 
     if (atomic_exchange(&is_taken, true))
         return;
-    pending =
-        (struct pending){plan_prepare(call->library, LOOK_CLOSELY), .pid = kernel_process_id()};
+    pending = (struct pending_findings){plan_prepare(call->library, LOOK_CLOSELY),
+                                        .pid = kernel_process_id()};
     if (pending.planned)
         bypass_check_count(&arena, &pending.findings, &pending.planned->plan, file, count);
     if (pending.findings)
@@ -101,7 +101,7 @@ static bool start_lower_layer(struct arena *arena, const struct call *call,
                   !text_equal(file, mapping_file_at(arena, (const void *)getauxval(AT_PHDR)))))
         return false;
 
-    /* Otherwise HSA's getenv() would count as HIP's start, and fix HIP's mask too. */
+    /* Otherwise HSA's getenv() would count as HIP's start, and make HIP's mask final too. */
     thread_leave();
     *result = ((int (*)(void))call->hook->real)();
 

@@ -1,3 +1,4 @@
+/* The shim's own calls to a runtime, which read or set a thread's device. */
 #include "shim/runtime/runtime.h"
 
 /* Integer arguments travel in registers, so a function that takes fewer ignores the rest. */
@@ -38,9 +39,9 @@ struct own_calls device_find_calls(const struct library *library)
 }
 
 /*
- * Where a thread starts with no device, asking for it fails, and that must not show as the last
- * error. A call of ours that succeeds needs no such care. If it erases the last error, as HIP's do,
- * so would the program's call that follows it.
+ * On Ascend, get-device fails in a new thread, and the program must not see that as its last error.
+ * A call of the shim that succeeds needs no such care. If it erases the last error, as HIP's calls
+ * do, then the program's own call, which comes next, would erase it too.
  */
 int device_ask(const struct call *call)
 {
@@ -105,7 +106,7 @@ __attribute__((noinline)) static int set_primary_context(const struct call *call
     if (error)
         return error;
     error = invoke(calls->set_context, context, 0, 0);
-    /* A context that exists for our sake alone keeps its one reference. */
+    /* If our retain created the context, keep that reference, or the context would be destroyed. */
     if ((was_active || error) && calls->primary_release)
         invoke(calls->primary_release, ordinal_of(call, logical), 0, 0);
     return error;
@@ -147,9 +148,9 @@ bool device_note_release(const struct call *call, int logical)
     references->is_released = true;
     references->program_references = 0;
 
-    /* A release that the program had no selection for has dropped one of ours. */
-    int hidden = atomic_exchange(&references->own_references, 0) + held;
-    while (!is_reset && hidden-- > 0)
+    /* If the program released more than it set, `held` is -1: it has dropped one of ours. */
+    int shim_references = atomic_exchange(&references->own_references, 0) + held;
+    while (!is_reset && shim_references-- > 0)
         invoke(call->hook->real, ordinal_of(call, logical), 0, 0);
     return true;
 }

@@ -1,3 +1,4 @@
+/* Reading the real environment under the shim's lock, and telling whether it has changed. */
 #include <string.h>
 #include <unistd.h>
 
@@ -38,8 +39,8 @@ uintptr_t environ_digest(void)
 }
 
 /*
- * A runtime may call getenv() on each launch, and comparing a name with all the masks' takes 1,700
- * instructions. So each mask's name has a bit here, by its length and its first and last letter.
+ * A runtime may call getenv() at each kernel launch, and comparing a name with every mask variable
+ * takes 1,700 instructions. This Bloom filter hashes a name's length and first and last letter.
  */
 static _Atomic uint32_t filter[32];
 static _Atomic bool has_filter;

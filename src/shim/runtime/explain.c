@@ -1,8 +1,9 @@
+/* Reporting findings about a running program, and the lines of VISSHIM_LOG=info. */
 #include "core/bind/finding_calls.h"
 #include "shim/runtime/runtime.h"
 
-/* True only for the first caller with this @p code. */
-static bool is_first(struct runtime *runtime, enum finding_code code)
+/* True only the first time that it is called with this @p runtime and @p code. */
+static bool is_first_report(struct runtime *runtime, enum finding_code code)
 {
     return !runtime->reported[code] && !atomic_exchange(&runtime->reported[code], true);
 }
@@ -64,7 +65,7 @@ static void compare_masks(const struct call *call)
     char **now = environ_equals(plan->inputs.environment) ? NULL : environ_copy(&arena);
     const char *name = now ? mask_plan_changed_variable(&arena, plan, now) : NULL;
 
-    if (name && !arena.failed && is_first(runtime, FINDING_LATE_MASK)) {
+    if (name && !arena.failed && is_first_report(runtime, FINDING_LATE_MASK)) {
         const void *initialiser = runtime->initialiser;
         const char *file = mapping_file_at(&arena, initialiser);
         struct finding *findings = NULL;
@@ -96,7 +97,7 @@ void explain(const struct call *call, enum finding_code code, int number)
 {
     const struct library_state *state = call->state;
 
-    if (!is_first(state->runtime, code))
+    if (!is_first_report(state->runtime, code))
         return;
 
     SCRATCH_ARENA(arena);
@@ -117,7 +118,7 @@ void explain(const struct call *call, enum finding_code code, int number)
     report_findings(&state->plan->settings, found);
 }
 
-/* `bad-ordinal` names the same cause, so only the first of the two is printed. */
+/* `devices-hidden` and `bad-ordinal` have the same cause, so only the first of them is printed. */
 void explain_no_device(const struct call *call, const struct runtime_plan *planned)
 {
     SCRATCH_ARENA(arena);
@@ -126,7 +127,7 @@ void explain_no_device(const struct call *call, const struct runtime_plan *plann
     if (call->function->role == ROLE_USES && !planned->plan.layers.devices.count &&
         !planned->runtime->reported[FINDING_BAD_ORDINAL])
         finding_devices_hidden(&arena, &found, &planned->plan, call->hook->name);
-    if (found && is_first(planned->runtime, FINDING_BAD_ORDINAL))
+    if (found && is_first_report(planned->runtime, FINDING_BAD_ORDINAL))
         report_findings(&planned->plan.settings, found);
 }
 

@@ -16,7 +16,7 @@ struct hook hooks[HOOK_LIMIT];
 static _Atomic size_t first_free; /* A hint: no hook before it is free. */
 static _Atomic size_t high_water;
 
-/* The epoch is never 0, so this cell is never current. */
+/* This cell stays 0 and the epoch is never 0, so a stub that tests it always goes to `miss`. */
 static _Thread_local uint32_t never;
 
 void hook_direct(struct hook *hook, const uint32_t *cell, uintptr_t target)

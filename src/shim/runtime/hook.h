@@ -32,25 +32,25 @@
 #include <stdint.h>
 
 struct hook {
-    _Atomic intptr_t cell; /**< An offset from the thread pointer. */
+    _Atomic intptr_t cell; /**< The offset of the thread's cell from the thread pointer. */
     _Atomic uintptr_t target;
     _Atomic uintptr_t miss;
     uintptr_t real;
     _Atomic uint32_t count; /**< The number of devices, for hook_gates. */
     _Atomic bool taken;
-    /* For intercept_plain(). */
-    _Atomic int8_t ordinal_argument; /**< Or -1. */
-    _Atomic bool gives_ordinal;      /**< Through its first argument. */
+    /* The next three are for intercept_plain(). */
+    _Atomic int8_t ordinal_argument; /**< The argument that is an ordinal, or -1. */
+    _Atomic bool gives_ordinal;      /**< Its first argument receives an ordinal. */
     _Atomic bool is_watched;
     struct library *_Atomic library;         /**< NULL until the hook is filled in. */
-    const struct function *_Atomic function; /**< NULL until the first call. */
+    const struct function *_Atomic function; /**< The registry's row; NULL until the first call. */
     const char *name;
 };
 
-/** A hook that sends every call to @p entry; NULL if none is left. @p name must last as long. */
+/** A hook that sends every call to @p entry; NULL if none is left. @p name must outlive it. */
 struct hook *hook_new(struct library *library, uintptr_t real, const char *name, uintptr_t entry);
 
-/** Frees the hooks of a library that is gone. */
+/** Frees the hooks of a library that was unloaded. */
 void hooks_free(const struct library *library);
 
 uintptr_t hook_stub(const struct hook *hook);
@@ -58,10 +58,10 @@ uintptr_t hook_stub(const struct hook *hook);
 /** The hook whose stub is at @p address, or NULL. */
 struct hook *hook_of_stub(uintptr_t address);
 
-/** A hook of the function at @p real, or NULL. Of several, one whose name begins with @p name. */
+/** A hook of the function at @p real, or NULL. It prefers one whose name begins with @p name. */
 struct hook *hook_of_real(uintptr_t real, const char *name);
 
-/** From now on, threads whose @p cell is current jump to @p target. */
+/** From now on, the stub jumps to @p target in each thread whose own @p cell equals the epoch. */
 void hook_direct(struct hook *hook, const uint32_t *cell, uintptr_t target);
 
 static inline char *thread_pointer(void)

@@ -7,12 +7,12 @@ _Atomic size_t libraries_used;
 _Atomic uint32_t libraries_generation;
 _Atomic uint32_t libraries_nearby;
 
-/* Which of the vendors that offer @p api have left their mark on the object. */
+/* The vendors of @p api that have a path marker in the object's path, soname or DT_NEEDED. */
 static uint32_t marks_of(const struct object *object, const struct interface *api)
 {
     uint32_t vendors = vendors_offering(api);
 
-    if (!(vendors & (vendors - 1))) /* There is only one. */
+    if (!(vendors & (vendors - 1))) /* Only one vendor offers it. */
         return 0;
 
     SCRATCH_ARENA(arena);
@@ -64,7 +64,7 @@ void library_remove(struct library *library)
     library->state = NULL;
     library->failure = 0;
     hooks_free(library);
-    /* The next library in this place uses the same cells. */
+    /* The next library in this entry will use the same cells, so make them all stale. */
     hook_epoch_advance();
 }
 

@@ -1,6 +1,6 @@
 /*
- * The runtime libraries in this process. Only the load callback adds and removes them, under the
- * loader's lock; any thread may read the table.
+ * The runtime libraries in this process. Only the load callback, __gmon_start__(), adds and removes
+ * them, under the loader's lock. Any thread may read the table.
  */
 #pragma once
 
@@ -15,16 +15,16 @@
 
 /** One interface of one loaded object. */
 struct library {
-    /** Set once the rest is filled in. It is never the same for two libraries. */
+    /** 0 for a free entry. It is set last, to a number that no other library has had. */
     _Atomic uint32_t generation;
     _Atomic uintptr_t start;
     _Atomic uintptr_t size;
     const struct interface *_Atomic api;
-    /** The vendors whose markers are in its real path, its soname or its needs. */
+    /** The vendors with a path marker in its real path, its soname or its DT_NEEDED entries. */
     _Atomic uint32_t marks;
     /** dlclose() may unmap it without notice. Read it only at a load, or in a call into it. */
     struct object object;
-    const ElfW(Sym) * key_symbol; /**< A hooked symbol. If it loses its stub, this was reloaded. */
+    const ElfW(Sym) * key_symbol; /**< A hooked symbol. If it has no stub, the file was reloaded. */
     int hook_count;
     /** It only reads the mask for the interface's library, as HSA does for HIP. */
     bool is_companion;
@@ -32,11 +32,11 @@ struct library {
     /** It could be hooked only in part, so all of its calls go through untouched. */
     _Atomic bool abandoned;
 
-    /* Written under the environment's lock. */
+    /* The next five are written under the shim's lock. */
     struct runtime_plan *_Atomic planned;
     struct runtime *_Atomic runtime; /**< `planned->runtime`, for readers without the lock. */
-    const struct edit *edits;        /**< How its environment differs from the real one. */
-    char **_Atomic view;             /**< What its `environ` slot points to. */
+    const struct edit *edits;        /**< The edits from the real environment to its view. */
+    char **_Atomic view;             /**< The array that it reads as `environ`. */
     size_t view_capacity;
 
     const struct library_state *_Atomic state;
@@ -44,10 +44,10 @@ struct library {
 };
 
 extern struct library libraries[LIBRARY_LIMIT];
-extern _Atomic size_t libraries_used;         /**< No entry from here on has ever been in use. */
+extern _Atomic size_t libraries_used;         /**< No entry from this index on was ever used. */
 extern _Atomic uint32_t libraries_generation; /**< The `generation` of the latest library. */
 
-/** The vendors of the loaded interfaces whose markers are in the path of some object. */
+/** The vendors that offer a loaded interface, and have a path marker in some object's path. */
 extern _Atomic uint32_t libraries_nearby;
 
 #define FOR_EACH_LIBRARY(item) \
@@ -90,5 +90,5 @@ void library_remove(struct library *library);
 /** The address of the real function of that name; 0 if there is none, or @p name is NULL. */
 uintptr_t library_function(const struct library *library, const char *name);
 
-/** The library, for the functions of registry/query.h. */
+/** The library in the form that the functions of registry/query.h take. */
 struct queried library_queried(const struct library *library);

@@ -1,10 +1,11 @@
+/* Keeping each library's plan up to date, until its runtime has counted its devices. */
 #include <string.h>
 
 #include "shim/runtime/runtime.h"
 
 struct runtime runtimes[VENDOR_LIMIT + 1];
 
-/* The other vendors whose runtimes may be loaded. Their variables are no mistake. */
+/* The other vendors whose runtimes may be loaded. Their variables get no `wrong-variable`. */
 static uint32_t neighbours_of(const struct vendor *own)
 {
     uint32_t neighbours = 0;
@@ -61,24 +62,24 @@ void plan_release(struct runtime_plan *planned)
         arena_free(planned->arena);
 }
 
-static struct runtime_plan *hold(struct runtime_plan *planned)
+static struct runtime_plan *plan_retain(struct runtime_plan *planned)
 {
     if (planned)
         planned->references++;
     return planned;
 }
 
-static void assign(struct runtime_plan *_Atomic *holder, struct runtime_plan *planned)
+static void assign_plan(struct runtime_plan *_Atomic *holder, struct runtime_plan *planned)
 {
-    plan_release(atomic_exchange(holder, hold(planned)));
+    plan_release(atomic_exchange(holder, plan_retain(planned)));
 }
 
-static void use(struct library *library, struct runtime_plan *planned)
+static void use_plan(struct library *library, struct runtime_plan *planned)
 {
     view_show(library, planned->plan.view);
     library->runtime = planned->runtime;
     library->failure = 0;
-    assign(&library->planned, planned);
+    assign_plan(&library->planned, planned);
 }
 
 static bool is_current(const struct runtime_plan *planned, enum look look)
@@ -98,13 +99,13 @@ const struct runtime_plan *plan_current(struct library *library, enum look look)
         struct runtime_plan *fresh = make_plan(&arena, library);
 
         if (fresh)
-            use(library, fresh);
+            use_plan(library, fresh);
         else
             arena_release(&arena);
         planned = library->planned;
     }
     if (planned && planned->runtime->fixed && planned->runtime->fixed != planned)
-        use(library, planned->runtime->fixed);
+        use_plan(library, planned->runtime->fixed);
     return library->planned;
 }
 
@@ -113,8 +114,8 @@ struct runtime_plan *plan_prepare(struct library *library, enum look look)
     HOLD_LOCK;
     plan_current(library, look);
 
-    struct runtime_plan *planned = hold(library->planned);
-    /* A getenv() brings its own view up to date, but nothing tells when `environ` is read. */
+    struct runtime_plan *planned = plan_retain(library->planned);
+    /* Update the libraries that read `environ` now: unlike getenv(), that read cannot be hooked. */
     FOR_EACH_LIBRARY (other) {
         if (planned && other != library && other->reads_environ && !other->abandoned &&
             vendor_offers(planned->plan.inputs.vendor, other->api))
@@ -125,11 +126,11 @@ struct runtime_plan *plan_prepare(struct library *library, enum look look)
 
 void plan_note_read(struct library *library)
 {
-    assign(&library->runtime->last_read, library->planned);
+    assign_plan(&library->runtime->last_read, library->planned);
 }
 
-/* If the runtime read its mask earlier, and the mask has changed since, the earlier plan holds. */
-static struct runtime_plan *plan_read(struct runtime_plan *planned)
+/* The plan that the runtime really read: an earlier one, if the mask has changed since then. */
+static struct runtime_plan *plan_in_effect(struct runtime_plan *planned)
 {
     struct runtime_plan *read = planned->runtime->last_read;
     SCRATCH_ARENA(arena);
@@ -144,11 +145,12 @@ struct runtime_plan *plan_conclude(struct library *library, struct runtime_plan 
 {
     HOLD_LOCK;
     struct runtime *runtime = planned->runtime;
-    struct runtime_plan *concluded = hold(runtime->fixed ? runtime->fixed : plan_read(planned));
+    struct runtime_plan *concluded =
+        plan_retain(runtime->fixed ? runtime->fixed : plan_in_effect(planned));
 
     if (is_final) {
-        assign(&runtime->fixed, concluded);
-        use(library, concluded);
+        assign_plan(&runtime->fixed, concluded);
+        use_plan(library, concluded);
     }
     plan_release(planned);
     return concluded;
@@ -169,11 +171,11 @@ void plan_forget(struct library *library)
 
     library->reads_environ = false;
     view_show(library, NULL);
-    assign(&library->planned, NULL);
+    assign_plan(&library->planned, NULL);
     if (!runtime || is_in_use(runtime))
         return;
-    assign(&runtime->fixed, NULL);
-    assign(&runtime->last_read, NULL);
+    assign_plan(&runtime->fixed, NULL);
+    assign_plan(&runtime->last_read, NULL);
     runtime->generation++;
     runtime->initialiser = NULL;
     runtime->has_caller = false;

@@ -1,4 +1,4 @@
-
+/* Keeping the process's record up to date with its runtimes, devices and threads. */
 #include "shim/runtime/runtime.h"
 
 enum {
@@ -6,7 +6,7 @@ enum {
 };
 
 struct published {
-    struct record_runtime shown; /* First, so that the record's list is a list of these. */
+    struct record_runtime shown; /* It comes first, so that a pointer to it can be cast back. */
     struct arena arena;          /* The memory of this structure and all that it points to. */
     const struct runtime *runtime;
 };
@@ -22,7 +22,7 @@ static struct published *published_of(const struct runtime *runtime)
     return (struct published *)each;
 }
 
-static void drop(struct published *published)
+static void drop_published(struct published *published)
 {
     struct record_runtime **link = &process_record.runtimes;
 
@@ -42,7 +42,7 @@ static struct record_call describe_call(struct arena *arena, const char *functio
     return (struct record_call){text_duplicate(arena, function), text_duplicate(arena, file)};
 }
 
-/* Only where the signature was checked against the vendor's header: a guess could crash. */
+/* Asks only if the signature was checked against the vendor's header: a wrong one could crash. */
 static const char *ask_pci_address(struct arena *arena, const struct call *call,
                                    const struct library_state *state, int logical)
 {
@@ -81,7 +81,7 @@ static const char *ask_slice(struct arena *arena, const struct library_state *st
                                                                   : NULL;
 }
 
-/* Under warn, or a mask of names, the runtime may have made something else of the mask. */
+/* False if the runtime may read the mask differently: under `warn`, or if it ignored the mask. */
 static bool mask_is_obeyed(const struct library_state *state)
 {
     const struct layers *layers = &state->plan->layers;
@@ -107,7 +107,7 @@ static struct record_device describe_device(struct arena *arena, const struct ca
     };
 }
 
-/* The rest of the environment may hold secrets. */
+/* Only masks, settings and three related variables. The others may hold secrets. */
 static char **variables_in_force(struct arena *arena, const struct mask_plan *plan)
 {
     const struct vendor *vendor = plan->inputs.vendor;
@@ -185,7 +185,7 @@ void publish_start(const struct call *call, const struct library_state *state)
         end = &(*end)->next;
     *end = &fresh->shown;
     if (earlier)
-        drop(lost_race ? fresh : earlier);
+        drop_published(lost_race ? fresh : earlier);
     if (!process_record.job)
         process_record.job = text_duplicate(&lasting, settings->logger.job);
     record_file_is_wanted = settings->is_recorded;
@@ -197,7 +197,7 @@ void publish_unload(const struct runtime *runtime)
     struct published *published = published_of(runtime);
 
     if (published) {
-        drop(published);
+        drop_published(published);
         record_file_write();
     }
 }
@@ -206,7 +206,7 @@ static bool note_thread(struct record_runtime *shown, struct record_thread bound
 {
     if (!bound.id || shown->thread_count == RECORD_THREAD_LIMIT)
         return false;
-    /* A thread that follows another is bound again and again. Its first device stands. */
+    /* Under `follow`, a thread may be bound many times. The record keeps its first device. */
     for (int i = 0; i < shown->thread_count; i++)
         if (shown->threads[i].id == bound.id)
             return false;

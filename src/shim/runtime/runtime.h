@@ -14,18 +14,18 @@ struct runtime_device {
 
 struct runtime {
     _Atomic uint32_t generation; /**< It changes when the runtime is unloaded. */
-    /* Under the environment's lock. Each holds a reference. */
-    struct runtime_plan *_Atomic fixed;     /**< NULL until a library has found its devices. */
-    struct runtime_plan *_Atomic last_read; /**< What its getenv() was last answered from. */
+    /* The next two are written under the shim's lock. Each holds a reference. */
+    struct runtime_plan *_Atomic fixed;     /**< The final plan; NULL until devices are found. */
+    struct runtime_plan *_Atomic last_read; /**< The plan of its latest getenv() of a mask. */
     /** This machine with the vendor's UUIDs (uuids.c); NULL until a plan has needed them. */
     const struct machine *_Atomic machine;
 
-    const void *_Atomic initialiser; /**< Where the call that initialised it came from. */
+    const void *_Atomic initialiser; /**< The return address of the call that initialised it. */
     char initialising_function[FUNCTION_NAME_SIZE]; /**< Valid once `initialiser` is set. */
     _Atomic bool has_caller;
     _Atomic bool is_inherited; /**< A parent initialised it, and then forked. */
 
-    /* The environment, at the last look for a late mask. */
+    /* environ_mask_changes and environ_digest() at the last check for `late-mask`. */
     _Atomic uint32_t checked_changes;
     _Atomic uintptr_t checked_digest;
     _Atomic bool reported[FINDING_CODE_COUNT];
@@ -37,7 +37,7 @@ struct runtime {
     struct runtime_device *_Atomic devices; /**< MASK_ENTRY_LIMIT of them, or NULL. */
 };
 
-/** The real functions that the shim calls on its own account. 0 where the library lacks one. */
+/** The real functions that the shim itself calls. Each is 0 if the library lacks it. */
 struct own_calls {
     uintptr_t set_device;
     uintptr_t get_device;
@@ -48,10 +48,10 @@ struct own_calls {
     uintptr_t primary_retain;
     uintptr_t primary_release;
     uintptr_t primary_state;
-    bool set_device_opens; /**< It takes memory on the device, as from CUDA 12 on. */
+    bool set_device_opens; /**< Set-device takes memory on the device, as it does since CUDA 12. */
 };
 
-/** A library that has counted its devices, or was refused. It is constant until it is unloaded. */
+/** The state of a library that has counted its devices, or was refused. It never changes. */
 struct library_state {
     struct arena arena; /**< The memory of this structure and all that it points to. */
     struct runtime *runtime;
@@ -89,24 +89,24 @@ char **environ_copy(struct arena *arena);
 /** Whether the environment still has the contents of @p copy. */
 bool environ_equals(char *const *copy);
 
-/** Quick, but blind to a string that is overwritten in place. */
+/** A hash of the pointers in `environ`. It is quick, but misses a string edited in place. */
 uintptr_t environ_digest(void);
 
-/** Whether some vendor reads the variable @p name as a mask. */
+/** Whether some vendor reads the variable @p name as a mask, or as its device order. */
 bool variable_is_mask(const char *name);
 
 /** How often setenv(), putenv(), unsetenv() or clearenv() has changed a mask. */
 extern _Atomic uint32_t environ_mask_changes;
 
 /*
- * view.c: a library's private environment, which is the real one with its plan's edits made. The
- * real one, which other threads and children share, is not written. The caller holds the lock.
+ * view.c: a library's view, which is the real environment with its plan's edits applied. The real
+ * one, which other threads and children share, is not written. The caller holds the shim's lock.
  */
 
-/** From now on the view has @p edits, which must last until the next call. */
+/** Gives the library's view these @p edits, which must last until the next view_show(). */
 void view_show(struct library *library, const struct edit *edits);
 
-/** Rebuilds the array that the library takes for `environ`, if it reads one. */
+/** Rebuilds the array that the library reads as `environ`, if it imports that variable. */
 void view_refresh(struct library *library);
 
 /** What getenv() gives the library. The value lasts as long as the real one would. */
@@ -133,25 +133,27 @@ struct runtime_plan {
 /** How to tell whether the environment has changed. */
 enum look {
     LOOK_CLOSELY, /**< Compare the text of every variable. */
-    /** Compare only pointers. A large program registers tens of thousands of kernels. */
+    /** Compare only pointers, for speed: a program may register tens of thousands of kernels. */
     LOOK_QUICKLY,
 };
 
 /**
- * Before a call that may initialise the runtime: brings up to date the plan and view of the
- * library, and of those below it. Returns a reference to its plan, or NULL without memory.
+ * Call it before a call that may initialise the runtime. It updates the plan and view of @p
+ * library, and of the vendor's libraries that read `environ`. Returns a plan reference; NULL
+ * without memory.
  */
 struct runtime_plan *plan_prepare(struct library *library, enum look look);
 
-/** The library's plan, up to date, for a caller that holds the environment's lock. Or NULL. */
+/** The library's up-to-date plan, or NULL without memory. The caller holds the shim's lock. */
 const struct runtime_plan *plan_current(struct library *library, enum look look);
 
-/** The runtime has read a mask from the library's plan. The caller holds the lock. */
+/** Notes that the runtime has read a mask from the library's plan. The caller holds the lock. */
 void plan_note_read(struct library *library);
 
 /**
- * The library has counted under @p planned. Exchanges that reference for one to the plan that the
- * runtime really read. With @p is_final, the runtime's other libraries get that plan too.
+ * Call it once the library has counted its devices. It releases @p planned, and returns a reference
+ * to the plan that the runtime really read. With @p is_final, its other libraries get that plan
+ * too.
  */
 struct runtime_plan *plan_conclude(struct library *library, struct runtime_plan *planned,
                                    bool is_final);
@@ -162,7 +164,7 @@ void plan_release(struct runtime_plan *planned);
 /** The library was unloaded. If it was the last one of its runtime, the runtime is reset. */
 void plan_forget(struct library *library);
 
-/** Lists the UUIDs of the devices (uuids.c), and sets the runtime's `machine`. It tries once. */
+/** uuids.c: lists the devices' UUIDs, and sets the runtime's `machine`. It tries only once. */
 void uuids_learn(struct library *library, const struct runtime_plan *planned);
 
 /*
@@ -175,13 +177,13 @@ void uuids_learn(struct library *library, const struct runtime_plan *planned);
 /** As plan_prepare(), before a call that will start the runtime. It may have to learn UUIDs. */
 struct runtime_plan *start_prepare(struct library *library);
 
-/** After a call that should start nothing, such as a version query, but may have done so. */
+/** Call it after a ROLE_PASSIVE call. If the runtime has read its mask, this call started it. */
 void start_note_passive(const struct call *call);
 
 /**
- * Counts the devices and fixes the mask; sets `call->state` unless the runtime is broken or not yet
- * initialised. @p init_error is the result of the initialisation that was just called, or 0. Drops
- * the reference to @p planned.
+ * Counts the devices and makes the mask final. Sets `call->state`, unless the runtime is broken or
+ * not yet initialised. @p init_error is the result of the initialisation that was just called, or
+ * 0. Releases @p planned.
  */
 void start_library(struct call *call, struct runtime_plan *planned, int init_error);
 
@@ -199,35 +201,35 @@ void start_abandon(struct library *library, const char *cause);
 
 /* companion.c: a call into a companion that does not come from its runtime. */
 
-/** Whether programs reach the companions of @p api without it, as they do HSA and OpenCL. */
+/** Whether programs may call the companions of @p api directly, as they do HSA and OpenCL. */
 bool companion_is_watched(const struct interface *api);
 
 /**
- * Reports a program that gets past its mask in this way, and ends one that is refused. Returns true
- * if it has made the call itself, which then gave @p result.
+ * Reports a program that bypasses its mask through a companion, and ends one whose mask is refused.
+ * Returns true if it has called the real function itself. @p result is then that call's result.
  */
 bool companion_enter(const struct call *call, int *result);
 
-/* device.c: the shim's own calls to a runtime, which read or set a thread's device. */
+/* device.c */
 
 struct own_calls device_find_calls(const struct library *library);
 
 /** The logical device on which the runtime has this thread, or CHOICE_NONE, or BIND_HIDDEN. */
 int device_ask(const struct call *call);
 
-/** Whether a program can close a device, after which only opening it again would do. */
+/** Whether a program can close a device, so that binding a thread to it would open it again. */
 static inline bool device_can_close(const struct interface *api)
 {
     return api->contexts || api->selection_is_counted;
 }
 
-/** Whether binding a thread to @p logical would only join what the program has set up there. */
+/** Whether the program has @p logical open, so that binding a thread to it creates no context. */
 bool device_is_open(const struct call *call, int logical);
 
-/** Binds this thread. Returns 0 or the vendor's error. */
+/** Sets this thread's device to @p logical. Returns 0 or the vendor's error. */
 int device_set(const struct call *call, int logical);
 
-/** The program has set @p logical; by a call that takes a reference if @p is_counted. */
+/** Notes that the program has set @p logical. With @p is_counted, that call took a reference. */
 void device_note_set(const struct call *call, int logical, bool is_counted);
 
 /**
@@ -236,14 +238,14 @@ void device_note_set(const struct call *call, int logical, bool is_counted);
  */
 bool device_note_release(const struct call *call, int logical);
 
-/* bind.c: turns a thread's calls into events for core/bind/rule.h, and acts on its decisions. */
+/* bind.c */
 
-/** Before any call into a library whose runtime is known. */
+/** Call it before a call into the runtime. It notes which thread is THREAD_FIRST_CALLER. */
 void bind_note_caller(struct runtime *runtime);
 
 struct readiness {
     int error;      /**< The vendor's error with which the call must fail, or 0. */
-    int16_t answer; /**< The device that a get-device must give in the runtime's place, if any. */
+    int16_t answer; /**< The shim's own answer to a get-device, or CHOICE_NONE. */
     bool lasts;     /**< The thread is ready for all calls of this kind, until the epoch changes. */
 };
 
@@ -251,33 +253,33 @@ struct readiness {
 struct readiness bind_thread(const struct call *call, struct thread_library *library,
                              enum need need);
 
-/* Each of these follows a call that has succeeded. None changes errno. */
+/* Call each of these after the program's call has succeeded. None changes errno. */
 
 void bind_note_set(const struct call *call, int logical);
 
 /** The call may have given this thread another context, or none. */
 void bind_note_context(const struct call *call);
 
-/** For ROLE_PREFER, with the first of its devices. */
+/** For ROLE_PREFER. @p logical is the first device of the program's list. */
 void bind_note_preference(const struct call *call, int logical);
 
-/** The call has opened @p logical, whichever device the thread is on. */
+/** The call has taken memory on @p logical, which need not be the thread's device. */
 void bind_note_opening(const struct call *call, int logical);
 
-/** A release or a reset. */
+/** For ROLE_RELEASE and ROLE_RESET. */
 void bind_note_release(const struct call *call, int logical);
 
 /** A framework's function, such as torch.cuda.set_device(), has selected this thread's device. */
 void bind_note_selection(void);
 
-/* explain.c: findings about a running program. Each code is printed once for each runtime. */
+/* explain.c. Each code of a finding is printed once for each runtime. */
 
-/** The findings of a library that has just started, and under `info` its table of devices. */
+/** Prints the findings of a library that has just started, and under `info` its devices. */
 void explain_start(const struct call *call, const char *reason);
 
 /**
- * Looks for a mask that has changed since it was fixed. With @p looks_closely it also finds one
- * that was written to `environ` directly, as Perl does.
+ * Reports `late-mask` if a mask has changed since the runtime read it. With @p looks_closely, it
+ * also finds a mask that was written to `environ` directly, as Perl does.
  */
 void explain_late_mask(const struct call *call, bool looks_closely);
 
@@ -290,25 +292,22 @@ void explain_no_device(const struct call *call, const struct runtime_plan *plann
 /** For VISSHIM_LOG=info: the shim has bound this thread to @p logical. */
 void explain_bound(const struct call *call, int logical);
 
-/*
- * publish.c: keeps the process's record up to date. It changes a bounded number of times, and never
- * in a call that a stub passes on.
- */
+/* publish.c. The record changes a bounded number of times, and never on a stub's fast path. */
 
-/** A library has counted its devices, or failed to. This makes the record, if there is none. */
+/** Adds a runtime whose library has counted its devices, or failed to. It creates the file. */
 void publish_start(const struct call *call, const struct library_state *state);
 
 /** The runtime's last library was unloaded. The caller holds the lock. */
 void publish_unload(const struct runtime *runtime);
 
-/** False once a runtime has RECORD_THREAD_LIMIT threads, so that later ones take no lock. */
+/** False once a runtime has RECORD_THREAD_LIMIT threads, so that later threads take no lock. */
 extern _Atomic bool publish_has_room_for_threads;
 
 /** The shim has bound the thread @p thread_id to @p logical. */
 void publish_thread(const struct call *call, int thread_id, int logical);
 
-/** This call uses @p logical. */
+/** Records the first call that uses the device @p logical. */
 void publish_use(const struct call *call, int logical);
 
-/** In a forked child, which has no record until it calls a runtime itself. */
+/** Call it in a forked child, which publishes no record until it calls a runtime itself. */
 void publish_note_fork(void);

@@ -1,3 +1,4 @@
+/* From a library's first call until it has counted its devices. See runtime.h. */
 #include <string.h>
 #include <unistd.h>
 
@@ -101,7 +102,7 @@ void start_exit_if_refused(const struct call *call, const struct library_state *
                "this process ends with status %d. With VISSHIM_REFUSAL=fail it would go on, and "
                "its calls would fail",
                STATUS_REFUSED);
-    /* Not exit(): its handlers would run inside this call, whose caller may hold their locks. */
+    /* This avoids exit(), whose handlers would run here, while the caller may hold their locks. */
     _exit(STATUS_REFUSED);
 }
 
@@ -113,9 +114,9 @@ void start_library(struct call *call, struct runtime_plan *planned, int init_err
     bool is_refused = findings_refuse(planned->plan.findings);
     struct answer answer =
         is_refused ? (struct answer){.api = api} : count_devices(call, init_error);
-    /* The program has not initialised the runtime yet. Some give the code of "no device" then. */
+    /* The program has not initialised the runtime yet. Level Zero's error is then "no device". */
     bool is_early = !init_error && answer.error && answer.error == api->not_initialised;
-    /* The driver may yet come up, or be given another mask, so the next call asks again. */
+    /* The driver may still start later, or get another mask, so the next call counts again. */
     bool will_retry = !answer_is_sound(&answer) || (answer.error && api->init_is_retried);
     int failure = answer.error ? answer.error : -1;
 
@@ -136,7 +137,7 @@ void start_library(struct call *call, struct runtime_plan *planned, int init_err
     if (!state)
         return;
     start_exit_if_refused(call, state);
-    /* Before the state is stored: from then on, another thread may record the use of a device. */
+    /* Publish before storing the state, after which another thread may record a device's use. */
     publish_start(call, state);
     if (will_retry) {
         report_findings(&state->plan->settings, state->numbering.findings);

@@ -1,4 +1,4 @@
-/* See hook.h. The hook travels in x16, which a call through a PLT clobbers anyway. */
+/* The stubs of hook.h. Each passes its hook in x16, which a call through a PLT clobbers anyway. */
 #include "shim/runtime/assembly.h"
 
 begin hook_stubs

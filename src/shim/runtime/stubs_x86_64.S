@@ -1,4 +1,4 @@
-/* See hook.h. The hook travels in r11, which a call through a PLT may clobber anyway. */
+/* The stubs of hook.h. Each passes its hook in r11, which a PLT call may clobber anyway. */
 #include "shim/runtime/assembly.h"
 
 begin hook_stubs

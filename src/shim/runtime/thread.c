@@ -14,7 +14,7 @@ void hook_epoch_advance(void)
     }
 }
 
-/* Linux names a thread's clock by the complement of its id, above three bits of flags. */
+/* Linux makes a thread's clock id as `~tid << 3 | flags`, so the tid can be read from it. */
 int thread_id(void)
 {
     __typeof__(pthread_getcpuclockid) *clock_of = (void *)thread_clock_function;

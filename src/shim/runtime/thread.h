@@ -15,25 +15,25 @@ void hook_epoch_advance(void);
 
 /** What a kind of call needs before it can go straight to the runtime. Each has a cell. */
 enum need {
-    NEEDS_MASK,       /**< The runtime has started, and a late mask has been reported. */
-    NEEDS_START,      /**< Only the first of those. */
-    NEEDS_ANSWER,     /**< The runtime's own answer about the thread's device is the right one. */
-    NEEDS_CONTEXT,    /**< The same for a static cudart's check of the thread's context. */
+    NEEDS_MASK,       /**< The runtime has started, and the shim has checked for a late mask. */
+    NEEDS_START,      /**< The runtime has started. */
+    NEEDS_ANSWER,     /**< The runtime would answer a get-device with the right device. */
+    NEEDS_CONTEXT,    /**< The runtime would answer a static cudart's context check rightly. */
     NEEDS_DEVICE,     /**< The thread is on its device. */
-    NEEDS_OPENING,    /**< And the shim has noted that it takes memory on that device. */
+    NEEDS_OPENING,    /**< As NEEDS_DEVICE, and the shim has recorded that the device is open. */
     NEEDS_LAST_ERROR, /**< The shim holds no last error of its own for this thread. */
     NEED_COUNT,
 };
 
 /** One thread, as one library sees it. Each set of devices has a bit for logical 0 to 63. */
 struct thread_library {
-    /** The `visited` devices whose `opened` bit equals the current one's. Set-device just jumps. */
+    /** Devices that set-device may switch to on the fast path: see thread_switch(). */
     uint64_t quick;
     uint32_t cells[NEED_COUNT];
     uint32_t generation;    /**< If the library's differs, this entry is stale. */
-    uint64_t visited;       /**< It has set these before, so doing that again tells nothing new. */
-    uint64_t opened;        /**< It has taken memory on these. */
-    int error;              /**< A last error that the runtime does not know of. */
+    uint64_t visited;       /**< The devices that it has set before. */
+    uint64_t opened;        /**< The devices on which it has taken memory. */
+    int error;              /**< The error of a call that the shim failed, for get-last-error. */
     bool has_called;        /**< It has asked for, used or set its device. */
     bool only_shim_has_set; /**< The shim has called set-device, and the program has not. */
 };
@@ -46,9 +46,9 @@ struct thread_runtime {
 };
 
 struct thread {
-    uint32_t cell; /**< For calls that need nothing. */
+    uint32_t cell; /**< The cell for calls that need nothing: see route_past(). */
     uint8_t kind;  /**< An enum thread_kind, but never THREAD_FIRST_CALLER. */
-    /* During a call of the program: the stack slot of the return address, and its value. */
+    /* While the shim handles a call: where its return address is on the stack, and that address. */
     const void *const *return_slot;
     const void *return_address;
     struct thread_library libraries[LIBRARY_LIMIT];
@@ -71,7 +71,10 @@ static inline uint64_t device_bit(int logical)
     return (unsigned)logical < 64 ? UINT64_C(1) << logical : 0;
 }
 
-/** The thread is now on @p logical. If it has not opened that device, the shim watches for it. */
+/**
+ * The thread is now on @p logical. If it has not opened that device, its next use enters the shim.
+ * So a set-device may skip the shim only between visited devices that are both opened or both not.
+ */
 static inline void thread_switch(struct thread_library *own, int logical)
 {
     bool is_opened = own->opened & device_bit(logical);
@@ -102,8 +105,8 @@ static inline void thread_leave(void)
 }
 
 /**
- * Whether code with a frame at @p frame runs below a thread_enter(). An exception or a longjmp()
- * skips thread_leave(), so that call must still be on the stack.
+ * Whether the stack frame @p frame is inside a call that did thread_enter(). An exception or a
+ * longjmp() skips thread_leave(), so this checks that the call's return address is still there.
  */
 __attribute__((no_sanitize("address"))) static inline bool thread_is_inside(const void *frame)
 {
@@ -113,7 +116,7 @@ __attribute__((no_sanitize("address"))) static inline bool thread_is_inside(cons
            *thread.return_slot == thread.return_address;
 }
 
-/** A pthread_create() for runtimes, which marks their threads and calls the one at @p real. */
+/** The pthread_create() that runtimes get. It marks threads THREAD_INTERNAL, and calls @p real. */
 uintptr_t thread_creator(uintptr_t real);
 
 /** pthread_getcpuclockid(), or 0. Before glibc 2.34 it is in libpthread, which may load later. */

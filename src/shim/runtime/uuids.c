@@ -1,6 +1,5 @@
 /*
- * Which device each UUID names, for a mask of UUIDs inside an allocation of numbers, or the
- * reverse.
+ * Finding which device each UUID names, to compare a mask of UUIDs with an allocation of numbers.
  *
  * Only the runtime knows its own numbering, and it reads its mask only once. So when the program
  * first calls it, a short-lived copy of the process starts it under no mask and lists the devices.
@@ -22,7 +21,7 @@ enum {
 };
 
 /* Shared with the child, which has it at the same address. */
-struct listing {
+struct uuid_listing {
     struct library *library;
     const struct vendor *vendor;
     struct machine machine;
@@ -39,7 +38,7 @@ static int count_devices(const struct library *library)
     return error || count > MASK_ENTRY_LIMIT ? 0 : count;
 }
 
-static void read_uuids(struct listing *listing, const struct library *library)
+static void read_uuids(struct uuid_listing *listing, const struct library *library)
 {
     int count = library_function(library, library->api->describe.uuid) ? count_devices(library) : 0;
 
@@ -56,7 +55,7 @@ static void read_uuids(struct listing *listing, const struct library *library)
 
 static int run_child(void *context)
 {
-    struct listing *listing = context;
+    struct uuid_listing *listing = context;
     struct arena arena = {0};
     sigset_t all_but_alarm;
 
@@ -72,7 +71,7 @@ static int run_child(void *context)
     environ_unlock();
     plan_release(plan_prepare(listing->library, LOOK_CLOSELY));
 
-    /* This makes cudart load the driver, which is the one that gives UUIDs. */
+    /* This makes cudart load the driver, which is the library that gives UUIDs. */
     count_devices(listing->library);
     FOR_EACH_LIBRARY (library)
         if (library->api == listing->vendor->apis[0] && !library->is_companion)
@@ -80,7 +79,7 @@ static int run_child(void *context)
     return (int)kernel_call(SYS_exit_group, 0, 0, 0, 0);
 }
 
-/* Then the child would list only the devices of that mask. MPI libraries start HSA early. */
+/* If so, the child would list only that mask's devices. MPI libraries start HSA this early. */
 static bool has_read_mask(const struct runtime *runtime)
 {
     FOR_EACH_LIBRARY (library)
@@ -89,8 +88,8 @@ static bool has_read_mask(const struct runtime *runtime)
     return runtime->last_read || runtime->fixed;
 }
 
-/* Not fork(): the program's fork handlers must not run, and it must get no SIGCHLD. */
-static void ask_child(struct listing *listing)
+/* This avoids fork(): the program's fork handlers must not run, and it must get no SIGCHLD. */
+static void ask_child(struct uuid_listing *listing)
 {
     char *stack = mmap(NULL, CHILD_STACK_SIZE, PROT_READ | PROT_WRITE,
                        MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
@@ -107,12 +106,12 @@ static void ask_child(struct listing *listing)
 void uuids_learn(struct library *library, const struct runtime_plan *planned)
 {
     KEEP_ERRNO;
-    /* Other threads wait here, so that none starts the runtime under a mask that is not sure. */
+    /* Other threads wait here, so that none starts the runtime before the mask is checked. */
     HOLD_LOCK;
     if (planned->runtime->machine)
         return;
 
-    struct listing *listing =
+    struct uuid_listing *listing =
         mmap(NULL, sizeof *listing, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
     if (listing == MAP_FAILED)
         return;

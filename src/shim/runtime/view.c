@@ -1,3 +1,4 @@
+/* The environment that a runtime reads: the real one, with its plan's edits applied. */
 #include <string.h>
 #include <unistd.h>
 
@@ -20,7 +21,7 @@ static char *intern(const struct edit *edit)
     return *entry ? recent[count++ % LENGTH(recent)] = entry : NULL;
 }
 
-/* The `NAME=value` for @p edit, or NULL. Most often the real environment has it. */
+/* The `NAME=value` for @p edit; NULL for a removal. It reuses the real entry if that is equal. */
 static char *entry_for(const struct edit *edit)
 {
     if (!edit->value)
@@ -42,7 +43,7 @@ char *view_get(const struct library *library, const char *name)
 }
 
 /* Another thread may be reading the array, so a slot is written only if its entry has changed. */
-static size_t put(char **view, size_t index, char *entry)
+static size_t put_entry(char **view, size_t index, char *entry)
 {
     if (view[index] != entry)
         view[index] = entry;
@@ -71,11 +72,11 @@ void view_refresh(struct library *library)
         char *entry = entry_for(edit);
 
         if (entry)
-            count = put(view, count, entry);
+            count = put_entry(view, count, entry);
     }
     for (char **entry = environ; entry && *entry; entry++)
         if (!edits_find_entry(library->edits, *entry))
-            count = put(view, count, *entry);
+            count = put_entry(view, count, *entry);
     while (view[count])
         view[count++] = NULL;
     if (library->view != view)

@@ -18,13 +18,13 @@ static bool is_in_guard(struct call_site site)
 {
     void *(*function_at)(void *) = (void *)find_enclosing;
 
-    /* Two calls from one function are at the same depth, which is far cheaper to compare. */
+    /* Two calls from one function have the same frame, which is far cheaper to compare first. */
     return site.frame == last_guard.frame &&
            (!function_at ||
             function_at(site.return_address) == function_at(last_guard.return_address));
 }
 
-/* An exception passes through this, and then nothing is noted. */
+/* If the real function throws a C++ exception, it passes through here and nothing is noted. */
 static uintptr_t call_real(size_t index, struct call_site site, uintptr_t a0, uintptr_t a1,
                            uintptr_t a2)
 {
@@ -53,7 +53,7 @@ EACH_INDEX(DEFINE_HOOK)
 
 bool may_have_framework_calls(const struct object *object)
 {
-    /* Only the load callback comes here. */
+    /* These need no lock, because only the load callback runs this function. */
     static uint32_t hashes[LENGTH(framework_calls)];
     static size_t count;
 

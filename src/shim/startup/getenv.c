@@ -1,10 +1,10 @@
-/* Pointing a runtime's own `getenv` and `environ` slots at its view. */
+/* Pointing a runtime's GOT slots for getenv() and `environ` at its view of the environment. */
 #include <stdlib.h>
 #include <string.h>
 
 #include "shim/startup/startup.h"
 
-/* The program may go on to use an interface that is not hooked, such as OpenCL. */
+/* Reports the findings now: the program may use only an API that is not hooked, such as OpenCL. */
 static void report_plan(struct library *library)
 {
     struct runtime_plan *planned = plan_prepare(library, LOOK_QUICKLY);
@@ -22,7 +22,10 @@ static char *get_from_view(struct library *library, const char *name)
 
     const struct runtime_plan *planned = plan_current(library, LOOK_CLOSELY);
     const struct vendor *vendor = planned ? planned->plan.inputs.vendor : NULL;
-    /* MPI libraries start the lower layer on its own, which leaves the upper mask still open. */
+    /*
+     * Note which plan the runtime has read. MPI libraries start HSA without HIP, so a read of the
+     * lower mask outside a hooked call does not count: the program may still set HIP's mask.
+     */
     if (vendor && vendor_reads(vendor, name) &&
         (thread_is_inside(__builtin_frame_address(0)) || !text_equal(name, vendor->lower_variable)))
         plan_note_read(library);
@@ -67,7 +70,7 @@ static bool is_variant_of(const char *name, const char *plain)
 
 uintptr_t getenv_stand_in(struct library *library, const char *name)
 {
-    /* The shim is dormant wherever secure_getenv() differs from getenv(). */
+    /* secure_getenv() differs from getenv() only under AT_SECURE, where the shim does nothing. */
     if (text_equal(name, "getenv") || is_variant_of(name, "secure_getenv"))
         return getenv_of(library);
     if (!is_variant_of(name, "environ"))

@@ -1,9 +1,9 @@
-/* Rewriting the slots that the loader bound before a runtime was hooked. */
+/* Rewriting the GOT slots that the loader bound before a runtime was hooked. */
 #include <string.h>
 
 #include "shim/startup/startup.h"
 
-/* Nothing marks the end of the preloads. They follow the program and the vDSO. */
+/* How many objects to search for preloads. They follow the program, but nothing marks their end. */
 enum {
     EARLY_LIMIT = 8,
 };
@@ -60,7 +60,7 @@ static bool is_interposed(const struct objects *objects, struct symbol_key key)
     return false;
 }
 
-/* The hook that the loader will bind a lazy slot to, where there can be no doubt. */
+/* The hook that the loader would bind a lazy PLT slot to; NULL unless that is certain. */
 static const struct hook *predict_hook(const struct got_rewrite *rewrite, const ElfW(Sym) * wanted)
 {
     const struct object *object = rewrite->patch.object;
@@ -93,7 +93,7 @@ static uintptr_t replacement(const struct got_rewrite *rewrite, struct library *
     return real ? thread_creator(real) : 0;
 }
 
-/* A runtime's calls to itself, and to its other layers, must not be renumbered a second time. */
+/* In a runtime: points a slot at the real function, so that its own calls are not renumbered. */
 static void pin_slot(const struct slot *slot, void *context)
 {
     struct got_rewrite *rewrite = context;

@@ -48,7 +48,7 @@ static void hook_object(const struct object *object)
 
     if (library_of(object))
         return;
-    /* One object may offer several interfaces. Companions come last, and count only without one. */
+    /* An object may offer several interfaces. It counts as a companion only if it offers none. */
     while ((match = recognise_next(object, match)) && !(match->companion && library_of(object))) {
         struct library *library = library_add(object, match->api, match->companion);
 
@@ -81,7 +81,7 @@ void install_hooks(const struct objects *objects, size_t first)
         vendors |= vendors_offering(library->api);
     FOR_EACH_OBJECT (object, objects) {
         libraries_nearby |= vendors_marked_among(vendors, object->path);
-        /* Without symbols, it is skipped by everything below. */
+        /* Its licence forbids changes. FOR_EACH_OBJECT skips an object that has no symbols. */
         if (library_is_unmodifiable(object_soname(object)))
             object->symbols = NULL;
     }

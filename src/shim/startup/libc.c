@@ -1,7 +1,7 @@
 /*
- * The functions of libc that the shim takes over in a process that has a runtime: setenv() and its
- * kin, and dladdr(). Programs give that a runtime's function to find the runtime's folder, and what
- * they hold is the address of a stub.
+ * The functions of libc that the shim hooks in a process that has a runtime: those that change the
+ * environment, and dladdr(). Programs pass dladdr() a runtime's function to find the runtime's
+ * folder, but the address that they have is that of a stub.
  */
 #include <dlfcn.h>
 
@@ -29,8 +29,8 @@ static _Atomic uintptr_t reals[REDIRECT_COUNT];
 static struct object libc;
 static struct object libdl; /* Before glibc 2.34, dladdr() is there. */
 
-/* Keeps the runtimes' views current, counts the changes of a mask, and unlocks. */
-static int finish(int result, bool is_mask)
+/* Ends each of the hooks below: refreshes the views, counts a change of a mask, and unlocks. */
+static int finish_change(int result, bool is_mask)
 {
     FOR_EACH_LIBRARY (library)
         view_refresh(library);
@@ -47,7 +47,7 @@ static int hook_setenv(const char *name, const char *value, int overwrite)
     environ_lock();
 
     int result = REAL(setenv, SETENV)(name, value, overwrite);
-    return finish(result, result == 0 && variable_is_mask(name));
+    return finish_change(result, result == 0 && variable_is_mask(name));
 }
 
 static int hook_putenv(char *entry)
@@ -57,7 +57,7 @@ static int hook_putenv(char *entry)
     environ_lock();
 
     int result = REAL(putenv, PUTENV)(entry);
-    return finish(result, result == 0 && variable_is_mask(entry_name(&arena, entry)));
+    return finish_change(result, result == 0 && variable_is_mask(entry_name(&arena, entry)));
 }
 
 static int hook_unsetenv(const char *name)
@@ -65,16 +65,16 @@ static int hook_unsetenv(const char *name)
     environ_lock();
 
     int result = REAL(unsetenv, UNSETENV)(name);
-    return finish(result, result == 0 && variable_is_mask(name));
+    return finish_change(result, result == 0 && variable_is_mask(name));
 }
 
 static int hook_clearenv(void)
 {
     environ_lock();
-    return finish(REAL(clearenv, CLEARENV)(), true);
+    return finish_change(REAL(clearenv, CLEARENV)(), true);
 }
 
-/* The function that @p address stands for. Most addresses stand for themselves. */
+/* The real function if @p address is a stub or one of the hooks here; otherwise @p address. */
 static uintptr_t real_of(uintptr_t address)
 {
     const struct hook *hook = hook_of_stub(address);
@@ -95,7 +95,7 @@ static const struct object *rewritten_object(const Dl_info *info, uintptr_t real
     return info->dli_fname == libc.path ? &libc : info->dli_fname == libdl.path ? &libdl : NULL;
 }
 
-/* The loader misses a function whose symbol points at a stub. Returns the one at @p address. */
+/* dladdr() cannot name a function whose symbol was rewritten. This fills in @p info for it. */
 static const ElfW(Sym) * name_function(uintptr_t address, Dl_info *info)
 {
     uintptr_t real = real_of(address);
@@ -108,7 +108,7 @@ static const ElfW(Sym) * name_function(uintptr_t address, Dl_info *info)
 
         if (symbol_is_function(symbol) && (real == start || real - start < symbol->st_size)) {
             info->dli_sname = symbol_name(object, symbol);
-            /* For a stub this is the stub, which is the function's address to the program. */
+            /* For a stub, give the stub: that is the function's address as the program knows it. */
             info->dli_saddr = (void *)(address - (real - start));
             return symbol;
         }
@@ -137,7 +137,7 @@ static int hook_dladdr1(const void *address, Dl_info *info, void **extra, int fl
     return found;
 }
 
-/* If the system refuses, only a late mask may go unreported, and dladdr() names the shim. */
+/* Errors are ignored: at worst a late mask goes unreported, and dladdr() names the shim. */
 void libc_redirect(const struct objects *objects)
 {
     const struct object *found = objects_find(objects, "__libc_start_main");

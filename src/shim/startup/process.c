@@ -50,7 +50,7 @@ static void after_fork(void)
         thread.kind = THREAD_MAIN;
 }
 
-/* An image may preload one copy, and a user another. The loader binds our exports to the first. */
+/* A container image and its user may each preload a copy. The loader binds exports to the first. */
 static bool is_first_copy(void)
 {
     __typeof__(visshim_preload_finding) *volatile bound = visshim_preload_finding;
@@ -58,8 +58,8 @@ static bool is_first_copy(void)
     return bound == report_finding_at;
 }
 
-/* Nothing here leaves a mark on errno. Saving it would bind one more symbol in every process. */
-static void start(void)
+/* Nothing here may change errno. Saving it would make every process bind one more symbol. */
+static void start_shim(void)
 {
     static struct arena arena;
 
@@ -84,14 +84,14 @@ __attribute__((noinline)) static void note_load(const void *caller)
 {
     /* Until libc has set `environ` it is not ready, and no runtime can be either. */
     if (phase == NOT_STARTED && (environ || !caller))
-        start();
+        start_shim();
     else if (phase == ACTIVE && caller)
         scan_after_load(caller);
 }
 
 /*
- * Some programs read a local variable that they never set, and live by what the loader left there.
- * So near the top of the first stack, the shim works below a gap. Other stacks may be too small.
+ * Some programs read an uninitialised local, and work only with what the loader left on the stack.
+ * So near the top of the main stack, the shim skips 2 KiB first. Other stacks may be too small.
  */
 __attribute__((always_inline, no_sanitize_address)) static inline void
 note_load_below_gap(const void *caller)
@@ -131,15 +131,15 @@ static void on_load_after_program(void)
     note_load_below_gap(__builtin_return_address(0));
 }
 
-/* The program may link no library that calls it, or have a __gmon_start__ of its own (-pg). */
+/* Starts the shim if no library has called __gmon_start__(), or the program has its own (-pg). */
 __attribute__((constructor, no_sanitize_address)) static void start_at_the_latest(void)
 {
     note_load_below_gap(NULL);
 }
 
-__attribute__((destructor)) static void finish(void)
+__attribute__((destructor)) static void at_exit(void)
 {
-    /* The loader's list may have been locked, for good, by a thread that the fork left behind. */
+    /* Not after a fork: a thread of the parent may have held the loader's lock, for good. */
     if (phase == ACTIVE && !is_forked)
         scan_at_exit();
 }

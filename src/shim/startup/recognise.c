@@ -6,12 +6,12 @@ enum {
     SIGNATURE_LIMIT = 2 * VENDOR_LIMIT,
 };
 
-/* Filled at the first load, with the companions last. Only the load callback comes here. */
+/* Filled at the first load, with the companions last. Only the load callback uses them. */
 static struct signature signatures[SIGNATURE_LIMIT];
 static uint32_t hashes[SIGNATURE_LIMIT];
 static size_t count;
 
-/* Several vendors may offer one interface. */
+/* Skips a duplicate, since several vendors may offer one interface. */
 static void add_signature(struct signature signature)
 {
     if (!signature.function || count == SIGNATURE_LIMIT)

@@ -5,14 +5,14 @@
  */
 #include "shim/startup/startup.h"
 
-/* The loader's list grows only at the end. */
+/* A snapshot of the loader's list, which grows only at the end. */
 struct list_state {
     unsigned long long adds;
     unsigned long long removals;
-    const struct link_map *tail; /* It may be gone since, so it is only compared. */
+    const struct link_map *tail; /* It may have been freed since, so it is only compared. */
 };
 
-/* As of the last scan. */
+/* The list_state at the last scan. */
 static _Atomic unsigned long long seen_adds;
 static unsigned long long seen_removals;
 static const struct link_map *seen_tail;

@@ -6,19 +6,19 @@
 
 #include "shim/runtime/runtime.h"
 
-/** @p masks is the environment_masks() of `environ`, and like @p arena lasts for good. */
+/** Repairs `environ`, whose environment_masks() are @p masks. Never free those or @p arena. */
 void startup_repair(struct arena *arena, char *const *masks);
 
 /**
- * Hooks the runtimes among the objects that are loaded so far. If the program defines the load
- * callback itself, @p callback takes its place for the libraries that come later.
+ * Hooks the runtimes among the objects that are loaded so far. If the program defines its own
+ * __gmon_start__(), @p callback takes its place for the libraries that come later.
  */
 void scan_at_start(const struct redirect *callback);
 
-/** The same for a dlopen(), one of whose objects is being initialised at @p caller. */
+/** Hooks the runtimes that a dlopen() has loaded. @p caller is in a new object's `_init`. */
 void scan_after_load(const void *caller);
 
-/** Reports the runtimes that were loaded without any notice, if no other thread is left. */
+/** Reports `not-hooked` for runtimes whose load the shim missed, if no other thread is left. */
 void scan_at_exit(void);
 
 /** A function by which a library is recognised, such as hipGetDeviceCount() or hsa_init(). */
@@ -38,20 +38,20 @@ void install_hooks(const struct objects *objects, size_t first);
 bool hooks_are_installed(const struct library *library, const struct object *object);
 
 /**
- * In a runtime, pins the calls to itself and its other layers, and gives it its own environment and
- * pthread_create(). In any other object, points the slots of hooked functions at their stubs.
- * Returns 0, or the negative errno with which the system refused.
+ * In a runtime, points its calls to runtimes at the real functions, and replaces getenv(),
+ * `environ` and pthread_create(). In any other object, points the slots of hooked functions at
+ * their stubs. Returns 0, or the negative errno of mprotect().
  */
 int got_rewrite(const struct objects *objects, const struct object *object);
 
-/** Takes over setenv(), dladdr() and their kin, for all of @p objects and those that come later. */
+/** Hooks setenv(), dladdr() and their relatives, for @p objects and for those that load later. */
 void libc_redirect(const struct objects *objects);
 
 /** False if @p object surely defines no function of registry/framework_calls.h. */
 bool may_have_framework_calls(const struct object *object);
 
-/** Hooks those functions in the @p added objects, which are among @p objects. */
+/** Hooks the functions of framework_calls.h in the @p added objects, which are among @p objects. */
 void hook_frameworks(const struct objects *objects, const struct objects *added);
 
-/** What a slot of @p library for the symbol @p name is to hold instead; 0 for most names. */
+/** What @p library gets in place of its import @p name, if that is getenv or environ; else 0. */
 uintptr_t getenv_stand_in(struct library *library, const char *name);

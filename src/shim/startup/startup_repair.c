@@ -1,7 +1,7 @@
 /*
- * The kernel lays out argc, argv, `environ` and the auxiliary vector in a row, with their strings
- * above them. The shim never writes to those strings: /proc/PID/environ shows them, and scripts
- * restart jobs from it.
+ * Writing the repaired masks to the real environment, before main(). The kernel lays out argc,
+ * argv, `environ` and the auxiliary vector in a row, with their strings above them. The shim never
+ * writes to those strings: /proc/PID/environ shows them, and scripts restart jobs from it.
  */
 #include <string.h>
 #include <sys/auxv.h>
@@ -12,7 +12,7 @@
 static const char shells[][5] = {"sh",  "ash",  "bash", "dash", "zsh",
                                  "ksh", "mksh", "csh",  "tcsh", "fish"};
 
-/* The neighbours of `environ`, in words. Both are 0 if the program has replaced that array. */
+/* How many words lie before and after `environ`. Both are 0 if the program has replaced it. */
 struct stack_layout {
     size_t before; /* argc, argv and its NULL. */
     size_t after;  /* The auxiliary vector. */
@@ -42,7 +42,7 @@ static bool is_shell(char *const *argv)
     for (const char *c = name; *c; c++)
         if (*c == '/' || (c == name && *c == '-'))
             name = c + 1;
-    /* `env` may start a shell, as in `#!/usr/bin/env bash`. Alone it prints, as printenv does. */
+    /* `env` with arguments may start a shell. Without any, it only prints, as printenv does. */
     if (text_equal(name, "env"))
         return argv[1] != NULL;
     for (size_t i = 0; i < LENGTH(shells); i++)
@@ -52,8 +52,8 @@ static bool is_shell(char *const *argv)
 }
 
 /*
- * To set its title, a program may overwrite all from argv[0] to the end of the last entry. That
- * entry must therefore be one of the kernel's strings: @p original, which is listed already.
+ * To set its title, a program may overwrite everything from argv[0] to the end of the last entry.
+ * So that entry must be one of the kernel's strings. This moves one, @p original, to the end.
  */
 static void move_to_end(char **entries, size_t count, char *original)
 {
@@ -80,7 +80,8 @@ static void edit_in_place(struct arena *arena, const struct edit *edits, char *f
 }
 
 /* Some programs find argv or the auxiliary vector from `environ`, so those are copied along. */
-static void install(struct arena *arena, const struct edit *edits, struct stack_layout layout)
+static void install_environ(struct arena *arena, const struct edit *edits,
+                            struct stack_layout layout)
 {
     size_t length = environment_length(environ);
     char **edited = environment_edit(arena, environ, edits);
@@ -121,7 +122,7 @@ void startup_repair(struct arena *arena, char *const *masks)
         return;
 
     char **repaired = environment_edit(arena, masks, edits);
-    install(arena, edits, layout);
+    install_environ(arena, edits, layout);
     if (!arena->failed)
         environ_at_start = repaired;
 }
