@@ -1,4 +1,4 @@
-/* A runtime that is not there: it has a given number of devices, and obeys its variables. */
+/* Simulates a runtime for `doctor --assume nvidia:8`: it has 8 devices, and obeys its masks. */
 #include "probe/probe.h"
 
 static struct mask read_mask(struct arena *arena, const struct probe_request *request,
@@ -30,7 +30,7 @@ static bool is_found(const struct vendor *vendor, const struct mask_entry *first
            (vendor->grammar.group_prefix && text_after(name, vendor->grammar.group_prefix));
 }
 
-/* How many of @p count devices @p mask leaves. A well-formed name is taken to be a device's. */
+/* How many of @p count devices @p mask leaves. Any well-formed UUID is assumed to exist. */
 static int count_left(const struct vendor *vendor, const struct mask *mask, int count)
 {
     int left = 0;

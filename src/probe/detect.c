@@ -1,3 +1,4 @@
+/* Weighs each vendor's device nodes and libraries, and picks the vendor with the best evidence. */
 #include "probe/detect.h"
 
 #include "core/plan/settings.h"
@@ -11,7 +12,7 @@ static const char *first_node(const struct vendor *vendor)
     return "a device node";
 }
 
-/* Hygon's driver is a copy of AMD's, so /dev/kfd beside its own node is no sign of AMD. */
+/* Hygon's driver is a copy of AMD's. So where Hygon's node exists, /dev/kfd does not mean AMD. */
 static bool has_derivative_here(const struct vendor *original)
 {
     FOR_EACH_VENDOR (vendor)
@@ -33,7 +34,7 @@ static const char *find_node(const struct vendor *vendor, struct site runtime)
     return NULL;
 }
 
-/* Built-in graphics are one GPU, and their nodes exist whether or not anyone computes on them. */
+/* Guesses that the GPU is integrated graphics: it is the only one, or no runtime is installed. */
 static bool is_built_in(struct arena *arena, const struct vendor *vendor, struct site runtime)
 {
     if (!vendor->detection.graphics_devices)
@@ -43,7 +44,10 @@ static bool is_built_in(struct arena *arena, const struct vendor *vendor, struct
     return (found[0] && !found[1]) || !runtime.path;
 }
 
-/* Most laptops have such graphics, and a container sees the driver without the nodes. */
+/*
+ * Whether the GPU can only draw. Most laptops have Intel graphics with no compute driver, and a
+ * container may see the kernel's driver without the nodes in /dev/dri.
+ */
 static bool is_only_a_display(const struct locator *locator, const struct vendor *vendor)
 {
     return vendor->detection.compute_library &&
@@ -67,7 +71,7 @@ static struct detection weigh(const struct locator *locator, const struct vendor
     const char *node = find_node(vendor, runtime);
 
     if (node && !is_only_a_display(locator, vendor)) {
-        /* hwloc and MPI load the runtime of built-in graphics into any program. */
+        /* hwloc and MPI load Intel's runtime into any program, so that is no sign of use. */
         bool is_in_use = runtime.place == PLACE_LOADED && !vendor->detection.compute_library;
 
         detection.basis = is_in_use ? DETECTED_IN_USE : DETECTED_NODES;
@@ -89,7 +93,7 @@ static int count_readers(const char *name)
     return readers;
 }
 
-/* A set mask is a hint. MUSA_VISIBLE_DEVICES is a better one than CUDA_, which many read. */
+/* Scores the masks that are set. MUSA_VISIBLE_DEVICES beats CUDA_*, which many vendors read. */
 static int tie_break(const struct vendor *vendor, char *const *environment)
 {
     int best = 0;

@@ -1,3 +1,4 @@
+/* Reads whole files into an arena, and finds fields in the text files of /proc and /sys. */
 #include "probe/file.h"
 
 #include <errno.h>

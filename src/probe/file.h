@@ -4,28 +4,28 @@
 #include "util/text.h"
 
 struct contents {
-    char *bytes; /**< A NUL follows them. */
+    char *bytes; /**< Ends with a NUL, which `size` does not count. */
     size_t size;
 };
 
-/** Returns 0; -EFBIG as soon as it is over @p limit; or another errno. */
+/** Reads a whole file. Returns 0, -EFBIG if it is over @p limit bytes, or another -errno. */
 int file_read(struct arena *arena, const char *path, size_t limit, struct contents *contents);
 int file_read_descriptor(struct arena *arena, int file, size_t limit, struct contents *contents);
 
-/** The environment that a process started with; @p pid is 0 for this one. Returns 0 or an errno. */
+/** Reads /proc/PID/environ, or our own if @p pid is 0. Returns 0 or a negative errno. */
 int file_read_environment(struct arena *arena, int pid, char ***environment);
 
 /** The text of the file at the formatted path; "" if it cannot be read, and errno says why. */
 const char *file_text(struct arena *arena, const char *format, ...) PRINTF_LIKE(2);
 
-/** The sorted paths that match a formatted glob pattern, which may have {a,b}; then NULL. */
+/** The sorted paths that match the formatted glob, which may have {a,b}. Ends with NULL. */
 const char **files_matching(struct arena *arena, const char *format, ...) PRINTF_LIKE(2);
 
-/** What follows @p key and blanks, on the line of @p text that begins so; or NULL. */
+/** Finds the line that begins with @p key: "Name:" in "Name: bash" gives "bash". Else NULL. */
 const char *field_text(struct arena *arena, const char *text, const char *key);
 
-/** The number there, or -1. With the key "", the number that @p text begins with. */
+/** As field_text(), but gives a number, or -1. With the key "", it reads the start of @p text. */
 long field_number(const char *text, const char *key);
 
-/** The file that a @p line of /proc/PID/maps maps as code, or NULL. */
+/** The path in a @p line of /proc/PID/maps, if the mapping is executable; else NULL. */
 const char *mapped_code(const char *line);

@@ -1,3 +1,4 @@
+/* Lists GPUs from the files of their kernel drivers, and finds the CPUs near each. */
 #include "probe/gpus.h"
 
 #include <errno.h>
@@ -13,7 +14,7 @@
 struct gpu_list {
     struct gpu **end;
     const struct vendor *vendor;
-    int count; /* Of that vendor's GPUs which its runtime numbers. */
+    int count; /* The GPUs of `vendor` so far that have a physical index. */
 };
 
 int64_t pci_address_parse(const char *text)
@@ -50,7 +51,7 @@ bool device_node_is_replaced(const char *path)
            node.st_rdev == null.st_rdev;
 }
 
-/* Its node is called @p name. @p gpu has the address, and what only its driver tells. */
+/* Appends @p gpu, whose node is @p name (`nvidia0`). The caller fills in the driver's fields. */
 static void add_gpu(struct arena *arena, struct gpu_list *list, const char *name, struct gpu gpu)
 {
     const struct node_map *map = list->vendor->node_map;
@@ -60,7 +61,7 @@ static void add_gpu(struct arena *arena, struct gpu_list *list, const char *name
     gpu.node = text_join(arena, map->directory, "/", name);
     gpu.can_open = access(gpu.node, R_OK | W_OK) == 0;
 
-    /* A runtime skips such a GPU and counts on. On AMD a lack of permission changes no number. */
+    /* A runtime gives a hidden GPU no index. On AMD, a GPU with EACCES still keeps its index. */
     bool is_hidden = gpu.can_open ? device_node_is_replaced(gpu.node)
                                   : errno != EACCES || !map->bad_node_hides_all;
     gpu.physical = is_hidden ? -1 : list->count++;
@@ -70,7 +71,7 @@ static void add_gpu(struct arena *arena, struct gpu_list *list, const char *name
     }
 }
 
-/* amdkfd has a numbered folder for each processor and each GPU. */
+/* Lists AMD's GPUs. amdkfd's topology has a numbered folder for each CPU and each GPU. */
 static void read_topology(struct arena *arena, struct gpu_list *list, const struct node_map *map)
 {
     for (int i = 0; i < MASK_ENTRY_LIMIT; i++) {
@@ -79,7 +80,7 @@ static void read_topology(struct arena *arena, struct gpu_list *list, const stru
         if (!*properties && errno == ENOENT)
             return;
 
-        /* A processor has no minor, and a device that the cgroup forbids cannot be read. */
+        /* Skips a CPU, which has no minor, and a GPU that the cgroup makes unreadable. */
         long minor = field_number(properties, map->minor_key);
         long location = field_number(properties, "location_id ");
         long domain = field_number(properties, "domain ");
@@ -93,7 +94,10 @@ static void read_topology(struct arena *arena, struct gpu_list *list, const stru
     }
 }
 
-/* One part of @p path is the GPU's address. Intel's ends in the node's name; NVIDIA's is a file. */
+/*
+ * Adds the GPU whose PCI address is one component of @p path. For Intel, the path ends in the name
+ * of the device node. For NVIDIA, it is a file in /proc that gives the node's minor number.
+ */
 static void read_path(struct arena *arena, struct gpu_list *list, const char *path)
 {
     const struct node_map *map = list->vendor->node_map;

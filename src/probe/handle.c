@@ -1,3 +1,4 @@
+/* Opens a runtime with dlopen(), and calls it to count and describe its devices. */
 #include "probe/handle.h"
 
 #include <dlfcn.h>
@@ -5,7 +6,7 @@
 #include <stdio.h>
 
 enum {
-    /* No vendor's structure is known to pass 2 KiB, but they grow with every release. */
+    /* Room for cudaDeviceProp and the like. All known ones fit in 2 KiB, but they keep growing. */
     PROPERTIES_SIZE = 16 * 1024,
     STRUCTURE_PCI_PROPERTIES = 0x10008,
 };
@@ -83,7 +84,7 @@ struct answer runtime_count(const struct runtime_handle *runtime)
     return answer;
 }
 
-/* Headers rename this function with each new layout, and a library may drop the old names. */
+/* Finds cudaGetDeviceProperties or the like. Each new struct layout adds a suffix such as _v2. */
 static void *properties_function(const struct runtime_handle *runtime)
 {
     static const char *const suffixes[] = {"", "_v2", "_V2", "_V3"};
@@ -159,7 +160,7 @@ static struct fault describe_handle(const struct runtime_handle *runtime, int or
         return (struct fault){error ? error : runtime->api->no_device, calls->devices};
     text_put_printable(device->name, sizeof(device->name), properties.name);
     uuid_write(device->uuid, "GPU-", properties.uuid);
-    /* It is an extension, which a driver may lack. */
+    /* Level Zero's PCI query is an extension, which a driver may lack. */
     if (read_pci && read_pci(handle, &pci) == 0)
         snprintf(device->pci_address, sizeof(device->pci_address), "%04x:%02x:%02x.%x", pci.domain,
                  pci.bus & 0xff, pci.device & 0xff, pci.function & 0xf);

@@ -1,4 +1,4 @@
-/* A vendor's runtime, opened in this process. Devices go by the runtime's own ordinals. */
+/* Loads a vendor's runtime into this process and calls it. Devices are named by their ordinals. */
 #pragma once
 
 #include "core/plan/plan.h"
@@ -10,14 +10,14 @@ enum {
     DEVICE_PCI_ADDRESS_SIZE = 32,
 };
 
-/** Printable ASCII. A text is empty where the runtime has no function that gives it. */
+/** A device's description, in printable ASCII. A field is "" if the runtime cannot give it. */
 struct device {
     char name[DEVICE_NAME_SIZE];
     char pci_address[DEVICE_PCI_ADDRESS_SIZE]; /**< `0000:03:00.0` */
     char uuid[DEVICE_UUID_SIZE];               /**< `GPU-...`, as a mask would name it. */
 };
 
-/** The outcome of some calls: the vendor's code, 0 for success, and the function that gave it. */
+/** What a runtime call returned: the vendor's error code (0 is success) and the function's name. */
 struct fault {
     int error;
     const char *function;
@@ -27,12 +27,12 @@ struct runtime_handle {
     const struct interface *api;
     const char *path;
     void *library;
-    struct queried queried; /**< The same, for the functions of registry/query.h. */
+    struct queried queried; /**< `api` and `library` again, as registry/query.h takes them. */
 };
 
 /**
- * Loads the library at @p location for good, and calls nothing in it. Returns 0; -ENOENT if the
- * vendor has none installed; or -ELIBBAD. With either error it adds the cause to @p findings.
+ * Loads the library at @p location, never to be unloaded, and calls nothing in it. Returns 0,
+ * -ENOENT if no runtime is installed, or -ELIBBAD. On an error it adds the cause to @p findings.
  */
 int runtime_open(struct arena *arena, const struct vendor *vendor, struct site location,
                  struct runtime_handle *runtime, struct finding **findings);
@@ -46,6 +46,6 @@ struct answer runtime_count(const struct runtime_handle *runtime);
 struct fault runtime_describe(const struct runtime_handle *runtime, int ordinal,
                               struct device *device);
 
-/** `hipSetDevice gave error 101 (hipErrorInvalidDevice)`. With no error, the count was at fault. */
+/** `hipSetDevice gave error 101 (hipErrorInvalidDevice)`. Error 0 stands for a bad count. */
 const char *runtime_fault_text(struct arena *arena, const struct runtime_handle *runtime,
                                struct fault fault);

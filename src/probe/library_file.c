@@ -1,6 +1,6 @@
 /*
- * What a library's file says of itself. The file may be damaged. The loader is not asked, since its
- * locks outlast a fork; nor is libelf, which the API's library does not link.
+ * Reads a library's ELF file, which may be damaged, to learn whose runtime it is. We avoid the
+ * loader, whose locks may stay held after a fork, and libelf, which libvisshim-api does not link.
  */
 #include <fcntl.h>
 #include <limits.h>
@@ -14,7 +14,7 @@
 #include "probe/locate.h"
 #include "registry/signature.h"
 
-/* A table that is missing, or that does not lie inside the file, has a size of 0. */
+/* A mapped ELF file. A table that is missing, or lies outside the file, has a size of 0. */
 struct object_file {
     char *bytes;
     size_t size;
@@ -26,7 +26,7 @@ struct object_file {
     size_t strings_size;
 };
 
-/* The @p size bytes at @p offset. Sets @p count to the number of entries in them. */
+/* The table of @p size bytes at @p offset, with its @p count of entries; NULL if out of bounds. */
 static const void *find_table(const struct object_file *file, size_t offset, size_t size,
                               size_t entry_size, size_t *count)
 {
@@ -63,7 +63,7 @@ static void read_sections(struct object_file *file)
         file->strings_size = 0;
 }
 
-/* The size is 0 if the file cannot be read. */
+/* Maps the file at @p path. The result's `size` is 0 if the file cannot be read. */
 static struct object_file map_file(const char *path)
 {
     int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
@@ -85,7 +85,7 @@ static const char *string_at(const struct object_file *file, size_t offset)
 
 static bool defines(const struct object_file *file, const char *name)
 {
-    /* Most libraries do not hold the name at all, and some have 100,000 symbols. */
+    /* Search the strings first: most libraries lack the name, and some have 100,000 symbols. */
     if (!file->strings_size || !memmem(file->strings, file->strings_size, name, strlen(name) + 1))
         return false;
     for (size_t i = 0; i < file->symbol_count; i++)

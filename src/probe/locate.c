@@ -1,3 +1,4 @@
+/* Seeks a runtime among loaded libraries, in LD_LIBRARY_PATH, ld.so.cache and install folders. */
 #include "probe/locate.h"
 
 #include <limits.h>
@@ -20,7 +21,7 @@ struct loaded_library {
     struct loaded_library *next;
 };
 
-/* Later libraries have lower addresses, so prepending puts the first that was loaded in front. */
+/* Prepends to `loaded`. Later libraries have lower addresses, so the list ends up in load order. */
 static void note_library(struct locator *locator, const char *path)
 {
     struct loaded_library *note = path ? arena_alloc(locator->arena, sizeof(*note)) : NULL;
@@ -54,13 +55,13 @@ static const char *find_loaded(const struct locator *locator, const struct inter
     return NULL;
 }
 
-/* The loader passes over the 32-bit twin of a library, but stops at a damaged file. */
+/* Whether the loader would try @p path. It skips a 32-bit library, but not a damaged one. */
 static bool is_candidate(const char *path)
 {
     return access(path, F_OK) == 0 && !library_file_read(path).is_foreign;
 }
 
-/* Looks in each of the colon-separated @p directories, with @p below added to it. */
+/* Finds a library of @p api in the colon-separated @p directories, each followed by @p below. */
 static const char *find_in(struct arena *arena, const char *directories, const char *below,
                            const struct interface *api)
 {
@@ -164,7 +165,10 @@ static struct site locate_api(const struct locator *locator, const struct vendor
             continue;
         if (belongs(locator, vendor, api, at->path) || (named && at->place >= PLACE_ON_PATH))
             return *at;
-        /* NVIDIA's libcuda may serve for Iluvatar, but not for MetaX, whose own API comes first. */
+        /*
+         * For a named vendor, fall back to another vendor's library of its first interface. So
+         * NVIDIA's libcuda may serve for Iluvatar, but not for MetaX, whose own API comes first.
+         */
         if (named && api == vendor->apis[0] && !borrowed.path)
             borrowed = *at;
     }
@@ -191,7 +195,7 @@ struct site locate_own(const struct locator *locator, const struct vendor *vendo
 
 struct site locate_named(const struct locator *locator, const struct vendor *vendor)
 {
-    /* A vendor that nobody knows reads CUDA's variable, and so offers CUDA's interfaces. */
+    /* An unknown vendor is assumed to be CUDA-compatible, so look for CUDA's libraries. */
     static const struct vendor imitator = {.apis = {&cuda_runtime_api, &cuda_driver_api}};
 
     return locate(locator, vendor->apis[0] ? vendor : &imitator, true);

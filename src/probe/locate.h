@@ -18,21 +18,21 @@ struct site {
     const char *path;
 };
 
-/** What every search needs: read once, since detection searches for each vendor. */
+/** The inputs of every library search. They are read once, since detection tries each vendor. */
 struct locator {
     struct arena *arena;
     struct loaded_library *loaded;
-    uint32_t marked; /**< The vendors marked in the paths of the loaded libraries. */
+    uint32_t marked; /**< A bit for each vendor that the path of a loaded library points to. */
     struct contents cache;
     char **environment; /**< Without VISSHIM_VENDOR, which would overrule the evidence. */
 };
 
 struct locator locator_make(struct arena *arena);
 
-/** The best library that the evidence gives to @p vendor rather than to another. */
+/** The best runtime library of @p vendor. Skips a library that seems to be another vendor's. */
 struct site locate_own(const struct locator *locator, const struct vendor *vendor);
 
-/** The same for a vendor that the user has named, which overrules the evidence. */
+/** As locate_own(), for a vendor that the user named: another vendor's library may then do. */
 struct site locate_named(const struct locator *locator, const struct vendor *vendor);
 
 /** Whether the dynamic loader would find a library of that file name. */
@@ -42,12 +42,12 @@ bool library_is_installed(const struct locator *locator, const char *name);
 const char *locate_in_cache(const struct locator *locator, const char *name);
 
 struct library_file {
-    bool is_foreign; /**< It is for the other word size, so the loader passes over it. */
-    uint32_t marks;  /**< The vendors marked in its path, real path, soname and needs. */
-    const struct interface *offers[4]; /**< It is a runtime of these. */
+    bool is_foreign; /**< It is not a 64-bit file, so the loader skips it. */
+    uint32_t marks;  /**< A bit for each vendor that its paths, soname or DT_NEEDED point to. */
+    const struct interface *offers[4]; /**< The interfaces that it implements as a runtime. */
 };
 
-/** A file that cannot be read has only the marks of its path. */
+/** Reads the library at @p path. If the file is unreadable, only `marks` is set, from the path. */
 struct library_file library_file_read(const char *path);
 
 bool library_file_offers(const struct library_file *file, const struct interface *api);

@@ -1,3 +1,4 @@
+/* Joins the core's plan for a mask with a probe of the runtime, as the shim does in a program. */
 #include "probe/prediction.h"
 
 static int conclude(struct arena *arena, struct prediction *prediction)
@@ -6,7 +7,7 @@ static int conclude(struct arena *arena, struct prediction *prediction)
 
     if (probe->outcome == PROBE_ANSWERED || probe->outcome == PROBE_FAILED)
         return numbering_make(arena, &prediction->plan, &probe->answer, &prediction->numbering);
-    /* A runtime that gave no answer leaves the core nothing to number. */
+    /* The runtime gave no usable answer, so there are no devices to number. */
     prediction->numbering.state = NUMBERING_BROKEN;
     findings_copy(arena, &prediction->numbering.findings, prediction->plan.findings);
     findings_copy(arena, &prediction->numbering.findings, probe->failure);

@@ -1,3 +1,4 @@
+/* Forks a child that loads the runtime and answers in shared memory, and waits with a time-out. */
 #include "probe/probe.h"
 
 #include <errno.h>
@@ -19,7 +20,7 @@ enum {
     KILL_PATIENCE_MS = 1000,
 };
 
-/* Shared with the child. The pointers in it are to constants, which both have at one address. */
+/* Memory shared with the child. Its pointers are to constants, so they are valid in both. */
 struct reply {
     const char *stage;
     bool finished;
@@ -31,7 +32,10 @@ struct reply {
     struct device devices[MASK_ENTRY_LIMIT];
 };
 
-/* The request may come from a file or another process, and must not choose what gets loaded. */
+/*
+ * Our own environment, with the masks and device order of @p masks. The rest of @p masks is
+ * ignored: it may come from a file or another process, and must not choose what gets loaded.
+ */
 static char **child_environment(struct arena *arena, char *const *masks)
 {
     struct edit *edits = NULL;
@@ -104,7 +108,7 @@ static _Noreturn void run_child(struct arena *arena, const struct probe_request 
     struct finding *failure = NULL;
     int null = open("/dev/null", O_RDWR);
 
-    /* The runtime prints nothing, leaves no core file, and ends when we do. */
+    /* Silence the runtime, allow no core file, and die when the parent does. */
     for (int stream = STDIN_FILENO; null >= 0 && stream <= STDERR_FILENO; stream++)
         dup2(null, stream);
     setrlimit(RLIMIT_CORE, &(struct rlimit){0});
@@ -127,7 +131,7 @@ int64_t now_ms(void)
     return (int64_t)now.tv_sec * 1000 + now.tv_nsec / 1000000;
 }
 
-/* Where SIGCHLD is ignored, the child's end shows as ECHILD and @p status stays as it was. */
+/* Returns false on a time-out. If SIGCHLD is ignored, it returns true but leaves @p status. */
 static bool await_end(pid_t child, int timeout_ms, int *status)
 {
     int64_t deadline = now_ms() + timeout_ms;

@@ -20,11 +20,11 @@ enum probe_outcome {
 struct probe_request {
     const struct vendor *vendor;
     /**
-     * The runtime reads this one's masks and device order, exactly as they stand: a preloaded shim
-     * stays out of it. All other variables, the loader's among them, are those of this process.
+     * The runtime gets the masks and the device order from here, unchanged: a preloaded shim is
+     * turned off. All other variables, such as LD_LIBRARY_PATH, are those of this process.
      */
     char *const *environment;
-    bool describe;  /**< Read each device too. */
+    bool describe;  /**< Also read the name, PCI address and UUID of each device. */
     int timeout_ms; /**< 0 for the default. */
     /** For `doctor --assume`: no runtime is asked, and the machine has this many devices. */
     bool is_assumed;
@@ -48,11 +48,11 @@ struct probe {
  */
 int probe_runtime(struct arena *arena, const struct probe_request *request, struct probe *probe);
 
-/** The answer for an assumed machine, whose devices have no description. */
+/** The answer that a runtime would give with `assumed_count` devices. It describes no device. */
 struct probe probe_assumed(struct arena *arena, const struct probe_request *request);
 
-/** The one device of @p all that has this address, and this @p uuid unless it is NULL; else -1. */
+/** The index in @p all of the only device with this address, and @p uuid if not NULL; else -1. */
 int probe_find_device(const struct probe *all, const char *pci_address, const char *uuid);
 
-/** The time for deadlines, on the monotonic clock. */
+/** The monotonic clock in milliseconds, for deadlines. */
 int64_t now_ms(void);
