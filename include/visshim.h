@@ -73,15 +73,15 @@ typedef struct visshim_platform visshim_platform;
  */
 int visshim_platform_open(visshim_platform **platform, const char *vendor);
 
-/** States and device lists made from the platform stay valid, and the runtime stays loaded. */
+/** Frees the handle. States and device lists made from it stay valid; the runtime stays loaded. */
 void visshim_platform_close(visshim_platform *platform);
 
 int visshim_platform_vendor(const visshim_platform *platform, const char **vendor);
 
 /**
- * The diagnosis number @p index, counted from 0; -ENOENT past the last. @p code is stable, such as
- * "mask-spelling". Under the preload, the shim's findings come first. Starts the runtime, but does
- * not fail with it. The strings last for ever.
+ * Gives the finding (a diagnosed problem) number @p index, from 0; -ENOENT past the last. @p code
+ * is stable, such as "mask-spelling". A preloaded shim's findings come first. Starts the runtime,
+ * but still succeeds if the runtime fails. The strings last for ever.
  */
 int visshim_finding(visshim_platform *platform, int index, const char **code, const char **message,
                     const char **fix);
@@ -92,8 +92,8 @@ int visshim_finding(visshim_platform *platform, int index, const char **code, co
 int visshim_device_count(visshim_platform *platform);
 
 /**
- * The logical index that VISSHIM_DEVICE gives, as a number or by `rank`; else the one in the
- * vendor's own variable for that; else 0. It may be out of range, if the user's is.
+ * The default logical index: from VISSHIM_DEVICE (a number or `rank`), else from the vendor's own
+ * default-device variable, else 0. It is out of range if the user's value is.
  */
 int visshim_device_default(visshim_platform *platform);
 
@@ -113,7 +113,7 @@ int visshim_devices_new(visshim_devices **devices, visshim_platform *platform);
 
 void visshim_devices_free(visshim_devices *devices);
 
-/* Each gives -EINVAL outside [0, count), and -ENODATA and NULL if the runtime does not tell. */
+/* Each gives -EINVAL outside [0, count). If the runtime lacks the value: -ENODATA and NULL. */
 int visshim_devices_name(const visshim_devices *devices, int logical, const char **name);
 int visshim_devices_pci_address(const visshim_devices *devices, int logical, const char **address);
 int visshim_devices_uuid(const visshim_devices *devices, int logical, const char **uuid);
@@ -175,7 +175,7 @@ int visshim_vendor_variable(const char *vendor, int index, const char **variable
  */
 int visshim_vendor_attribute(const char *vendor, const char *attribute, const char **value);
 
-/* Masks: text, with no regard to the devices that exist. */
+/* Masks. These functions work on text alone, and do not check which devices exist. */
 
 typedef struct visshim_mask visshim_mask;
 
@@ -187,9 +187,9 @@ typedef struct visshim_mask visshim_mask;
 int visshim_mask_parse(visshim_mask **mask, const char *vendor, const char *text);
 
 /**
- * The mask that the vendor's variables hold now, as the shim would read it; one with a bad entry
- * ends there, and a missing one gives way to the allocation. Where a lower mask is set
- * (ROCR_VISIBLE_DEVICES), the entries index what that leaves.
+ * The mask that the vendor's variables hold now, as the shim would read it. It ends at a bad entry.
+ * With no mask set, it is the allocation of `visshim run`. Under ROCR_VISIBLE_DEVICES=4,6 the
+ * entries count within those devices, so entry 1 is physical 6.
  */
 int visshim_mask_current(visshim_mask **mask, const char *vendor);
 
@@ -201,7 +201,7 @@ int visshim_mask_text(const visshim_mask *mask, const char **text);
 /** The number of entries; -ENODATA if the mask sets no limit. */
 int visshim_mask_count(const visshim_mask *mask);
 
-/** The physical index of @p logical. -EINVAL outside the mask; -ENODATA if the entry is a name. */
+/** The physical index of @p logical. -EINVAL outside the mask; -ENODATA for a name like a UUID. */
 int visshim_mask_to_physical(const visshim_mask *mask, int logical);
 
 /** The logical index of @p physical; -ENOENT if the mask does not list it. */
@@ -220,15 +220,15 @@ int visshim_variables_for_devices(visshim_variables **variables, visshim_platfor
                                   const int *logical, int count);
 
 /**
- * The vendor's aliases, as `visshim env --ray` writes them, set to @p mask, whose entries mean what
- * they do in visshim_mask_current(). Errors as visshim_mask_parse(), and -EINVAL for a bad order.
+ * Sets each of the vendor's mask variables to @p mask, as `visshim env --ray` does. The entries
+ * count as in visshim_mask_current(). Errors as visshim_mask_parse(); -EINVAL for a bad order.
  */
 int visshim_variables_for_mask(visshim_variables **variables, const char *vendor, const char *mask);
 
 enum visshim_purpose {
     VISSHIM_PURPOSE_CUSTOM, /**< Settings for a training worker: allocator, collectives, Ray. */
     VISSHIM_PURPOSE_RAY,    /**< The flags that stop Ray from rewriting the mask. */
-    VISSHIM_PURPOSE_VLLM    /**< Settings for a vLLM worker, less the mask and Ray's flags. */
+    VISSHIM_PURPOSE_VLLM    /**< Settings for a vLLM worker, without the mask and Ray's flags. */
 };
 
 int visshim_variables_for_purpose(visshim_variables **variables, const char *vendor,

@@ -1,4 +1,4 @@
-/* What the files behind visshim.h share. */
+/* Private declarations for the files that implement visshim.h. */
 #pragma once
 
 #include <errno.h>
@@ -10,25 +10,25 @@
 #include "visshim.h"
 
 /**
- * One start of a vendor's runtime. No lock guards it, since any could deadlock with the loader's:
- * threads that race each start the runtime, and the first to publish its session wins. From then on
- * it is never freed, and only `later` changes.
+ * The result of one try to start a vendor's runtime. There is no lock, since it could deadlock with
+ * the loader's lock: threads that race each start the runtime, and the first to publish its session
+ * wins. A published session is never freed, and only its `later` changes.
  */
 struct session {
     const struct vendor *vendor;
     struct runtime_handle runtime;
-    char *const *typed_masks; /**< Before any repair, to tell a later change by. */
+    char *const *typed_masks; /**< The masks before any repair, to detect a later change. */
     struct mask_plan plan;
     struct numbering numbering;
-    struct finding *findings;                          /**< Less those that the shim reports. */
-    struct finding *_Atomic later[FINDING_CODE_COUNT]; /**< What was found after the start. */
+    struct finding *findings;                          /**< Without those that the shim reports. */
+    struct finding *_Atomic later[FINDING_CODE_COUNT]; /**< Findings after the start, by code. */
 
-    int status;       /**< The count, or an error as visshim_device_count(). */
-    int vendor_error; /**< The runtime's code behind it. */
+    int status;       /**< What visshim_device_count() returns: the count or an error. */
+    int vendor_error; /**< The runtime's own code for that error. */
     int default_logical;
-    pid_t starter;
-    bool hooked; /**< The shim stands between us and the runtime, whose ordinals are logical. */
-    bool late;   /**< The runtime had started under another mask than the plan's. */
+    pid_t starter; /**< The process that started the runtime, to detect a fork. */
+    bool hooked;   /**< The shim has hooked the runtime, so its ordinals are logical indices. */
+    bool late;     /**< The runtime was already started, under another mask than the plan's. */
 };
 
 struct visshim_platform {
@@ -36,36 +36,36 @@ struct visshim_platform {
     char name[]; /**< As typed; empty if the vendor was detected. */
 };
 
-/** The latest start, which is the last if its status is a count. NULL before the first. */
+/** The vendor's latest session, or NULL before the first. A failed one may yet be replaced. */
 struct session *session_of(const struct visshim_platform *platform);
 
-/** Starts the runtime, unless it works already or is refused. Returns the status. */
+/** Starts the runtime, unless it already works or the mask is refused. Returns the `status`. */
 int session_start(const struct visshim_platform *platform);
 
-/** Records @p fault for visshim_vendor_error(), and as a finding. Returns -EIO. */
+/** Records a failed call for visshim_vendor_error(), and as a finding. Returns -EIO. */
 int session_fail(struct session *session, int logical, struct fault fault);
 
 void session_note_bad_index(struct session *session, const char *function, int logical);
 
-/* From vendors.c: reading what a caller names. Each returns 0, or the errno of visshim.h. */
+/* vendors.c: these check a caller's vendor name or mask. They return 0 or an error of visshim.h. */
 
 int vendors_look_up(const char *name, const struct vendor **vendor);
 int mask_accept(struct arena *arena, const struct vendor *vendor, const char *text,
                 struct mask *mask);
 
-/* From preload.c: the shim, if the process has it. */
+/* preload.c: asking the shim, if it is loaded. */
 
-/** Whether @p function, a runtime's, is one of the shim's stubs. */
+/** Whether @p function, found in a runtime by dlsym(), is one of the shim's stubs. */
 bool preload_has_hooked(void *function);
 
-/** As visshim_preload_finding(). Without the shim there is none. */
+/** As visshim_preload_finding(), but returns -ENOENT if the shim is not loaded. */
 int preload_finding(int index, const char **code, const char **message, const char **fix);
 
 bool preload_has_found(enum finding_code code);
 
 /**
- * From redirect.c. As runtime_count(), while getenv() and `environ` give the planned mask to the
- * runtime's own libraries. `missed_view` in the answer tells that they asked for no variable.
+ * redirect.c: as runtime_count(), but getenv() and `environ` show the planned mask to the runtime's
+ * libraries. The answer has `missed_view` set if they never called the redirected getenv().
  */
 struct answer redirect_and_count(const struct runtime_handle *runtime,
                                  const struct mask_plan *plan);

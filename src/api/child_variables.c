@@ -1,9 +1,9 @@
-/* The variables to give a child. */
+/* visshim_variables_*(): lists of environment variables to give a child process. */
 #include <string.h>
 
 #include "api/api.h"
 
-/* It lets vLLM unpickle whatever reaches its sockets, so it is passed on but never switched on. */
+/* With this, vLLM unpickles whatever reaches its sockets. So we pass it on, but never set it. */
 #define INSECURE_SERIALIZATION "VLLM_ALLOW_INSECURE_SERIALIZATION"
 
 /* What a training worker gets on every platform, before the vendor's own variables. */
@@ -16,7 +16,7 @@ struct visshim_variables {
     struct edit *edits;
 };
 
-/* Gives the caller what was @p made, or NULL if @p status is an error. */
+/* Moves @p made into a new handle. If @p status is an error, frees it and gives NULL instead. */
 static int hand_over(visshim_variables **handle, visshim_variables *made, int status)
 {
     if (!handle)
@@ -61,7 +61,7 @@ static int set_devices(visshim_variables *list, const struct session *session, c
     const char *text = "";
     struct mask picked;
 
-    /* MetaX's "S0", or a mask that was not read, leaves devices that no entry stands for. */
+    /* With a late mask, or MetaX's "S0" for several devices, a device has no entry to pass on. */
     if (session->late ||
         (layers->devices.limits && session->numbering.count > layers->devices.count))
         return -ENODATA;
@@ -106,7 +106,7 @@ static bool inherit(visshim_variables *list, const char *name)
     return value != NULL;
 }
 
-/* @p settings is in the form of `struct framework`'s custom_variables. */
+/* Adds each `NAME=value` of @p settings. With `NAME?=value`, an inherited value wins. */
 static void set_listed(visshim_variables *list, const char *settings)
 {
     while (settings && *(settings += strspn(settings, " "))) {

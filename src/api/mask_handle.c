@@ -1,4 +1,4 @@
-/* Masks as text. */
+/* visshim_mask_*(): parsing a mask and reading its entries, with no runtime. */
 #include "api/api.h"
 
 struct visshim_mask {
@@ -7,7 +7,7 @@ struct visshim_mask {
     const char *text;
 };
 
-/* Takes over the arena. It parses the clean spelling, so nothing points to the caller's text. */
+/* Makes a handle that owns @p arena. It parses the mask again, so the caller may free its text. */
 static int hand_over(visshim_mask **handle, struct arena *arena, const struct vendor *vendor,
                      const struct mask *mask, int status)
 {

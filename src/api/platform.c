@@ -1,4 +1,4 @@
-/* Opening a platform, and reading its findings. */
+/* visshim_platform_*() and visshim_finding(): opening a platform, and reading its findings. */
 #include <string.h>
 
 #include "api/api.h"
@@ -60,7 +60,7 @@ int visshim_platform_vendor(const visshim_platform *platform, const char **vendo
     return 0;
 }
 
-/* The findings of this library, less those whose code the shim has reported. */
+/* The API's own finding number @p index. Codes that the shim has reported too are skipped. */
 static const struct finding *own_finding(const struct session *session, int index)
 {
     for (const struct finding *finding = session->findings; finding; finding = finding->next)
@@ -78,7 +78,7 @@ int visshim_finding(visshim_platform *platform, int index, const char **code, co
     if (!platform || index < 0 || !code || !message || !fix)
         return -EINVAL;
 
-    /* After a failure the caller wants its cause, and no new try. */
+    /* Do not start again after a failure: the caller is asking for the cause of that failure. */
     const struct session *session = session_of(platform);
     if ((!session || session->status >= 0) && session_start(platform) == -ENOMEM)
         return -ENOMEM;

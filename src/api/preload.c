@@ -1,10 +1,10 @@
-/* The shim, if the process has it. */
+/* Asks the shim (libvisshim.so) what it has hooked and found, if it is loaded in this process. */
 #include <dlfcn.h>
 
 #include "api/api.h"
 #include "elf/object.h"
 
-/* NULL without the shim. A lookup by name would leave an error for the program's dlerror(). */
+/* A weak symbol is NULL without the shim. dlsym() would leave an error for the next dlerror(). */
 #pragma weak visshim_preload_finding
 
 int visshim_preload_active(void)
@@ -12,7 +12,7 @@ int visshim_preload_active(void)
     return visshim_preload_finding != NULL;
 }
 
-/* The shim's stubs are in its own file. dladdr() does not tell, since the shim answers for them. */
+/* Tests the shim's address range. dladdr() would not do: the shim makes it name the runtime. */
 bool preload_has_hooked(void *function)
 {
     struct object shim;

@@ -1,4 +1,4 @@
-/* Showing a runtime the planned mask without the shim. The real environment stays as it is. */
+/* Shows a runtime the planned mask without the shim, by patching the GOT slots of its libraries. */
 #include <dlfcn.h>
 #include <string.h>
 #include <sys/auxv.h>
@@ -13,7 +13,7 @@ enum {
 static __thread const struct edit *shown;
 static __thread bool was_asked;
 
-/* What each vendor's runtime takes for `environ`. It may walk one at any time: none is freed. */
+/* For each vendor, the `environ` that its runtime sees. Never freed: it may be read at any time. */
 static char **_Atomic views[VENDOR_LIMIT + 1];
 
 static char *get_from_view(const char *name)
@@ -43,7 +43,7 @@ static void redirect_slot(const struct slot *slot, void *context)
         patch_word(&redirection->patch, slot->place, (uintptr_t)redirection->view);
 }
 
-/* Not by dl_iterate_phdr(), whose lock a fork may have left taken. */
+/* Avoids dl_iterate_phdr(), whose lock may still be held in a forked child. */
 static bool find_object(void *handle, struct object *object)
 {
     struct link_map *map;
@@ -53,7 +53,10 @@ static bool find_object(void *handle, struct object *object)
            object_from_header(object, info.dli_fbase);
 }
 
-/* Only the runtime itself gets @p view: a library that it needs may start children. */
+/*
+ * Patches getenv() in @p runtime and in all that it needs. Only the runtime's own `environ` is
+ * pointed at @p view, because another library may pass its `environ` on to a child process.
+ */
 static void redirect(void *runtime, void *view)
 {
     void *handles[LIBRARY_LIMIT] = {runtime};
@@ -90,7 +93,7 @@ static const struct interface *interface_with_plugin(const struct vendor *vendor
     return NULL;
 }
 
-/* The libraries that read the mask for the runtime, and that it would load only as it starts. */
+/* Loads and patches the libraries, such as libcuda, that read the mask but would load later. */
 static void redirect_late_readers(const struct runtime_handle *runtime, const struct vendor *vendor)
 {
     const struct interface *api = interface_with_plugin(vendor);
@@ -122,8 +125,8 @@ static bool escapes_redirection(const struct runtime_handle *runtime, const stru
 }
 
 /*
- * A driver that reads its mask while it is being loaded cannot be redirected first, so the whole
- * process is lent @p view for that time. It keeps it if another thread has changed it meanwhile.
+ * Counts with the whole process's `environ` set to @p view, for a driver that reads its mask while
+ * it loads. The old `environ` comes back, unless another thread has changed the environment.
  */
 static struct answer count_under(const struct runtime_handle *runtime, char **view)
 {

@@ -1,12 +1,13 @@
+/* Starts a vendor's runtime once for the process, and keeps its plan, count and findings. */
 #include <stdatomic.h>
 
 #include "api/api.h"
 #include "core/bind/finding_calls.h"
 #include "probe/prediction.h"
 
-/* In the registry's order, and then the unknown vendor's. */
+/* The published session of each vendor, by vendor_index(). The last is the unknown vendor's. */
 static struct session *_Atomic sessions[VENDOR_LIMIT + 1];
-/* This library loaded the runtime, so the program cannot have started it before. */
+/* For each vendor: the API itself loaded the runtime, so the program had not started it. */
 static atomic_bool loaded_here[VENDOR_LIMIT + 1];
 
 static __thread int last_vendor_error;
@@ -21,7 +22,7 @@ struct session *session_of(const visshim_platform *platform)
     return sessions[vendor_index(platform->vendor)];
 }
 
-/* The variables of the other vendors whose runtimes are loaded are no mistake. */
+/* The other vendors whose runtimes are loaded. Their masks are not reported as mistakes. */
 static uint32_t find_neighbours(const struct locator *locator, const struct vendor *own)
 {
     uint32_t neighbours = 0;
@@ -32,7 +33,7 @@ static uint32_t find_neighbours(const struct locator *locator, const struct vend
     return neighbours;
 }
 
-/* @p is_untouched: neither the program nor the shim can have started the runtime. */
+/* Fills in `plan`. @p is_untouched: neither program nor shim can have started the runtime. */
 static int make_plan(struct arena *arena, struct session *session, const char *name,
                      uint32_t neighbours, bool is_untouched)
 {
@@ -143,7 +144,7 @@ static int start(struct arena *arena, struct session *session, const char *name)
         return status;
 
     session->hooked = preload_has_hooked(runtime_function(runtime, runtime->api->count_function));
-    /* The shim can find out which device a UUID names, so that is for the shim to judge. */
+    /* Leave a mask with UUIDs to the shim, which can find out which device each one names. */
     if (session->hooked && session->plan.needs_uuids)
         session->plan.deferred = NULL;
     if (session->hooked)
@@ -161,7 +162,10 @@ static int start(struct arena *arena, struct session *session, const char *name)
     return conclude(arena, session, &answer);
 }
 
-/* A driver may yet come up, and CUDA's reads a new mask until one gives it a device. */
+/*
+ * Whether @p session is kept for good. After a failure we try again, since the driver may come up
+ * later. CUDA's driver also reads a new mask for as long as it has found no device.
+ */
 static bool is_final(const struct session *session)
 {
     if (session && session->status == 0 && session->runtime.api->init_is_retried)
@@ -192,7 +196,7 @@ static void start_and_publish(const visshim_platform *platform)
     arena_release(&arena);
 }
 
-/* Keeps the first finding of each code, and with it @p arena. */
+/* Stores @p finding in `later` and keeps @p arena; frees both if that code is already there. */
 static void keep(struct session *session, struct arena *arena, struct finding *finding)
 {
     struct finding *none = NULL;
@@ -255,7 +259,7 @@ void session_note_bad_index(struct session *session, const char *function, int l
     struct finding *finding = NULL;
     struct arena arena = {0};
 
-    /* Advice drawn from a mask that the runtime never read would mislead. */
+    /* The runtime never read this mask, so advice that is based on it would mislead. */
     if (session->late)
         plan.layers = (struct layers){.vendor = session->vendor};
     if (plan.settings.mode != MODE_OFF)

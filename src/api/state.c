@@ -1,14 +1,14 @@
-/* Carrying a choice of device from thread to thread. */
+/* visshim_state_*(): a chosen device, to which any thread can bind itself. */
 #include <stdatomic.h>
 
 #include "api/api.h"
 
 struct visshim_state {
-    /* Set-device and the ordinal, or else set-context and the device's primary context. */
+    /* Called as hipSetDevice(ordinal) or the like, or as cuCtxSetCurrent(primary context). */
     int (*select)(uintptr_t target);
     uintptr_t target;
     const char *select_name;
-    /* Only where each selection takes a reference, so that a needless one must be avoided. */
+    /* Set only where each set-device takes a reference (Ascend), so that we can skip repeats. */
     int (*get_device)(int *ordinal);
     int (*release)(int ordinal);
     atomic_ulong references;
@@ -25,7 +25,7 @@ static int fail(const visshim_state *state, int error)
 
 static int select_counted(visshim_state *state, bool even_if_there)
 {
-    /* The shim may move a thread that has only ever asked, so the first call always selects. */
+    /* Always select on a thread's first call. Until it selects, the shim may move the thread. */
     static __thread bool has_selected;
     int current = -1;
 
@@ -47,7 +47,7 @@ int visshim_state_bind(visshim_state *state)
         return -EINVAL;
     if (state->get_device)
         return select_counted(state, false);
-    /* A runtime with handles has no current device. */
+    /* Level Zero uses handles and has no current device, so there is nothing to bind. */
     if (!state->select)
         return 0;
 
@@ -64,11 +64,11 @@ static int take_device(visshim_state *state, const struct runtime_handle *runtim
         state->get_device = runtime_function(runtime, runtime->api->get_function);
         state->release = query_function_with(runtime->queried, ROLE_RELEASE);
     }
-    /* A reference of its own keeps the device alive when another state is freed. */
+    /* Always take a reference, so that the device stays open when another state is freed. */
     return state->get_device ? select_counted(state, true) : visshim_state_bind(state);
 }
 
-/* The primary context is the one that a static or shared CUDA runtime uses too. */
+/* For the driver API. A static or shared CUDA runtime uses the same primary context. */
 static int take_primary_context(visshim_state *state, const struct runtime_handle *runtime)
 {
     const struct context_calls *calls = runtime->api->contexts;

@@ -1,4 +1,4 @@
-/* The registry, as the API shows it. */
+/* visshim_vendor_*(): the names, variables and attributes of the vendors in the registry. */
 #include "api/api.h"
 #include "probe/detect.h"
 

@@ -9,9 +9,10 @@ Importing this neither imports torch nor initialises a runtime. The platform is 
 VISSHIM_VENDOR names, else the one whose device nodes exist, else the CPU. A failure of the C API
 raises VisshimError, with the findings in its text.
 
-torch reads the mask for itself, so only the preload can repair it for torch. bind() does not see a
-direct call of torch.cuda.set_device; give it the device, with `initargs=(1,)`. Where
-ROCR_VISIBLE_DEVICES is set, ranks and visible GPUs index what it leaves, as Ray's GPU ids do.
+torch reads the mask itself, so only the preloaded shim can repair the mask for torch. bind() does
+not know about a direct call of torch.cuda.set_device; pass it the device, as a thread pool's
+`initargs=(1,)` does. Under ROCR_VISIBLE_DEVICES=4,6, `gpu_ranks` and get_visible_gpus() count
+within those two devices, as Ray's GPU ids do: 1 means physical 6.
 
 For a new accelerator, set the attributes, and the methods work from those. To change a known
 vendor, subclass platform_class("amd").
@@ -30,12 +31,13 @@ It replaces the Platform class of Alibaba's ROLL, with these differences:
 - On AMD, ray_experimental_noset is the flag for HIP_VISIBLE_DEVICES, which Ray reads there. Ray's
   flag is set for vLLM on the unknown platform too.
 - A mask is written as `visshim env --visible LIST --ray` writes it, so that no inherited alias can
-  conflict. No ranks give NoDevFiles, since Ray counts -1 as a device. A bad list raises ValueError.
+  conflict. An empty list is written as NoDevFiles, since Ray counts -1 as a device. A bad list
+  raises ValueError.
 - get_visible_gpus() gives the parsed mask: every device with no mask, and [] with no device.
 - A method that a platform lacks does nothing, or gives None or {}. An attribute that torch lacks is
   None, with no warning. On the CPU, the mask's variable and Ray's flag are None.
-- The custom variables are those of both ROLL's own package and its mcore_adapter, less VLLM_USE_V1.
-  Only vLLM's V1 engine is known.
+- The custom variables are those of both ROLL's own package and its mcore_adapter, except for
+  VLLM_USE_V1. Only vLLM's V1 engine is known.
 - apply_ulysses_patch, device_memory_used and get_common_envs are not provided.
 """
 
@@ -62,7 +64,7 @@ current_platform: Platform = platform_class(_api.detect_vendor())()
 
 
 def bind(device: int | None = None) -> None:
-    """`current_platform.bind`, under a name that a process pool can pickle too."""
+    """Calls `current_platform.bind`. As a plain function, a process pool can pickle it too."""
     current_platform.bind(device)
 
 

@@ -24,7 +24,7 @@ def _directories() -> list[Path]:
     record = _PACKAGE / "installed-in.txt"
     if record.exists():
         package, library = record.read_text(encoding="utf-8").splitlines()
-        # By the relative path first, since the whole prefix may have been moved.
+        # Try the path relative to this package first, since the prefix may have been moved.
         directories.append(Path(os.path.normpath(_PACKAGE / os.path.relpath(library, package))))
         directories.append(Path(library))
     return directories
@@ -83,7 +83,7 @@ def _check(status: int) -> int:
 
 
 def _texts(count: int, function: str, *arguments: object) -> list[str | None] | None:
-    """Calls a function that ends in `count` string results. None if it has nothing to give."""
+    """Calls a C function whose last `count` arguments return strings. None for ENOENT, ENODATA."""
     results = [ctypes.c_char_p() for _ in range(count)]
     status = getattr(_c, function)(*arguments, *map(ctypes.byref, results))
     if status in (-errno.ENOENT, -errno.ENODATA):
@@ -98,7 +98,7 @@ def _text(function: str, *arguments: object) -> str | None:
 
 
 def _rows(count: int, function: str, *arguments: object) -> Iterator[list[str | None]]:
-    """The results for each index, which follows `arguments`."""
+    """Yields _texts() for the index 0, 1, ... until it gives None. The index is passed last."""
     for index in itertools.count():
         row = _texts(count, function, *arguments, index)
         if row is None:
@@ -108,6 +108,7 @@ def _rows(count: int, function: str, *arguments: object) -> Iterator[list[str | 
 
 @contextlib.contextmanager
 def _made(kind: str, how: str, *arguments: object) -> Iterator[ctypes.c_void_p]:
+    """Makes a handle with visshim_KIND_HOW(), such as visshim_mask_parse(), and then frees it."""
     handle = ctypes.c_void_p()
     _check(getattr(_c, f"visshim_{kind}_{how}")(ctypes.byref(handle), *arguments))
     try:
@@ -183,7 +184,7 @@ def variables_for_purpose(vendor: str, purpose: Purpose) -> dict[str, str]:
 
 
 class Runtime:
-    """A vendor's runtime. Its handles are never freed, since that could tear a device down."""
+    """A vendor's runtime. Its handles are never freed, as that could free the device's memory."""
 
     def __init__(self, vendor: str) -> None:
         self._handle = ctypes.c_void_p()
@@ -217,7 +218,7 @@ class Runtime:
 
     def select(self, device: int) -> None:
         index = operator.index(device)
-        # ctypes would cut a larger number down to some valid index.
+        # ctypes would truncate a larger number to 32 bits, which may be a valid index.
         if not 0 <= index <= _INT_MAX:
             raise VisshimError(f"cannot select device {index}: no such index", errno.EINVAL)
         state = self._states.get(index)

@@ -31,7 +31,7 @@ _selected: dict[str | None, Any] = {}
 
 
 def _import_if_present(name: str) -> ModuleType | None:
-    """A module that is installed but broken still raises."""
+    """Imports `name`, or gives None if it is not installed. A broken module still raises."""
     try:
         return importlib.import_module(name)
     except ModuleNotFoundError as error:
@@ -41,7 +41,7 @@ def _import_if_present(name: str) -> ModuleType | None:
 
 
 def _entry(rank: int | str) -> str:
-    """Not str() alone, since the mask "None" is valid, and hides every device."""
+    """One entry of a mask. It rejects None, since the mask "None" would hide every device."""
     return rank if isinstance(rank, str) else str(operator.index(rank))
 
 
@@ -57,7 +57,7 @@ class Platform:
     here is looked up on `torch.<device_type>`, and is None where torch lacks it.
     """
 
-    #: The name in visshim's registry; None for an accelerator that is not there.
+    #: The name in visshim's registry; None for an accelerator that visshim does not know.
     vendor: ClassVar[str | None] = None
 
     device_name: str | None = None
@@ -69,7 +69,7 @@ class Platform:
     communication_backend: str | None = None
 
     def __getattr__(self, name: str) -> Any:
-        # pickle, copy and inspect ask for these, and would call a None.
+        # pickle, copy and inspect look up names like __setstate__, and would try to call None.
         if name.startswith("__"):
             raise AttributeError(name)
         return getattr(self._torch_module(), name, None)
@@ -114,7 +114,7 @@ class Platform:
 
     @classmethod
     def is_cuda(cls) -> bool:
-        """Whether it is NVIDIA's. For all that torch drives as "cuda", see `device_type`."""
+        """Whether it is NVIDIA's. Other vendors may have the `device_type` "cuda" too."""
         return cls.vendor == "nvidia"
 
     @classmethod
@@ -127,7 +127,7 @@ class Platform:
 
     @classmethod
     def device_count(cls) -> int:
-        """The visible devices: torch's count; without torch the runtime's, or its error."""
+        """The number of visible devices, from torch, or else from the runtime, which may raise."""
         count = getattr(cls._torch_module(), "device_count", None)
         if count:
             return int(count())
@@ -135,7 +135,7 @@ class Platform:
 
     @classmethod
     def set_device(cls, device: Any) -> None:
-        """Selects a logical device on this thread, and makes it the one that bind() gives."""
+        """Selects a logical device on this thread, and makes it the default for bind()."""
         cls._select(cls._torch_module(), device)
         _selected[cls.device_type] = device
 
@@ -150,8 +150,8 @@ class Platform:
     def bind(cls, device: int | None = None) -> None:
         """Binds this thread to a logical device; made to be a thread pool's initializer.
 
-        The default is the device of the latest set_device(). With none, a preloaded shim chooses;
-        without that, VISSHIM_DEVICE does, and else it is 0.
+        The default is the device of the latest set_device(). If there was none, a preloaded shim
+        chooses. Without the shim, it is the device that VISSHIM_DEVICE gives, or else 0.
         """
         if device is None:
             device = _selected.get(cls.device_type)
@@ -159,7 +159,7 @@ class Platform:
             return
         if device is None:
             device = cls._runtime().default_device() if cls.vendor else 0
-        # Some backends remember each thread's device, so a torch that is in use must be told.
+        # Some backends remember each thread's device, so go through torch if it is imported.
         in_use = "torch" in sys.modules or cls.vendor is None
         cls._select(cls._torch_module() if in_use else None, device)
 
@@ -187,7 +187,7 @@ class Platform:
         """Configures torch's CUDA allocator, in the syntax of PYTORCH_CUDA_ALLOC_CONF."""
         if cls.device_type == "cuda":
             torch = importlib.import_module("torch")
-            # Releases that have this function warn of the older one.
+            # A torch that has this newer function prints a warning if the older one is called.
             configure = getattr(torch._C, "_accelerator_setAllocatorSettings", None)
             (configure or torch.cuda.memory._set_allocator_settings)(env)
 
@@ -222,7 +222,7 @@ class Platform:
 
     @classmethod
     def get_visible_gpus(cls) -> list[str]:
-        """The entries of the mask. Only where none is set are the devices counted."""
+        """The entries of the mask, such as ["4", "6"]. With no mask, the index of every device."""
         if cls.device_control_env_var is None:
             return []
         vendor = cls._mask_vendor()
