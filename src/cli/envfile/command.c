@@ -1,7 +1,7 @@
 /* One command: the program that is left behind its wrappers, and masks among its arguments. */
 #include "cli/envfile/reader.h"
 
-/* These use no device, so what they get needs no verdict. */
+/* These commands use no GPU, so they get no verdict. */
 static const char bystanders[] =
     ": [ test echo printf true false cd pushd popd pwd exit return break continue shift wait jobs "
     "kill sleep ulimit umask shopt type hash which command mkdir rmdir rm cp mv ln ls cat tee "
@@ -11,7 +11,7 @@ static const char bystanders[] =
     "pip3 apt apt-get dnf yum systemctl modprobe scontrol squeue sacct sinfo nvidia-smi rocm-smi "
     "amd-smi npu-smi xpu-smi nvcc hipcc deactivate";
 
-/* `nohup NAME=1 app` or `app NAME=1`. The fix moves @p mask to the front. */
+/* Reports a mask typed as an argument: `nohup NAME=1 app`, `app NAME=1`. The fix moves it. */
 static void report_argument(struct reader *reader, const struct command_line *line,
                             const struct word *mask, const char *effect)
 {
@@ -85,7 +85,7 @@ const struct word *command_find_program(struct reader *reader, struct command_li
         return program;
     if (!program)
         return line->stand_in;
-    /* A blank after a backslash, where the line was meant to go on, is a command of its own. */
+    /* A blank after the backslash that should continue a line becomes a command called " ". */
     if (text_equal(program->text, " ") || is_one_of(basename(program->text), bystanders))
         return NULL;
     if (is_mask_assignment(program->text)) {

@@ -2,7 +2,7 @@
 #include "cli/envfile/tree.h"
 #include "core/mask/mask.h"
 
-/* An entry of `gpus`, or of the devices that `deploy` reserves. */
+/* Reads one entry of `gpus`, or of `deploy.resources.reservations.devices`. */
 static void read_reservation(const struct tree *tree, struct node *entry)
 {
     struct reader *reader = tree->reader;
@@ -11,7 +11,7 @@ static void read_reservation(const struct tree *tree, struct node *entry)
     const char *amount = count ? tree_expand(tree, count) : "all";
 
     reader->now.scope.request.vendor = vendor_named_in(tree_text(entry, "driver"));
-    /* A count of 2 is the host's first two devices, also if a base service has asked for them. */
+    /* Treat a count of 2 as devices 0-1, so that it does not add to a base service's request. */
     if (text_to_index(amount) > 0 && text_to_index(amount) <= MASK_ENTRY_LIMIT)
         amount = text_format(reader->arena, "device=0-%d", text_to_index(amount) - 1);
     if (!identifiers)
@@ -65,7 +65,7 @@ static struct service_command read_service(const struct tree *tree, struct node 
     struct node *variables = tree_get(service, "environment");
     struct service_command command = {0};
 
-    /* This comes first, since the `environment` of a base overrules the other files too. */
+    /* The doubt goes first: any `environment`, even a base service's, overrules env_file. */
     if (file || (extends && !base))
         reader_doubt(reader, (file ? file : extends)->line, READS_ANOTHER_FILE);
     if (base) {

@@ -10,7 +10,7 @@ struct instruction {
 struct stage {
     const char *name;
     int line;
-    const struct binding *state; /* At its end. */
+    const struct binding *state; /* The variables at the end of the stage. */
     bool sets_mask;
     struct instruction entrypoint;
     struct instruction command;
@@ -30,7 +30,7 @@ static bool is_keyword(const struct instruction *instruction, const char *keywor
     return strcasecmp(instruction->keyword, keyword) == 0;
 }
 
-/* The values of one instruction are all worked out before any of them is set. */
+/* Expands all words of an instruction before any is set, as Docker does in `ENV A=1 B=$A`. */
 static struct word *read_words(struct reader *reader, const struct instruction *instruction)
 {
     struct source source =
@@ -107,7 +107,7 @@ static void read_arg(struct dockerfile *file, const struct instruction *instruct
     }
 }
 
-/* What the build has used is not overridden by mistake, if a later line sets it again. */
+/* Marks the ENV values as used by the build, so that a later ENV is not `mask-overridden`. */
 static void use_variables(struct reader *reader)
 {
     for (const struct binding *one = reader->now.state; one; one = one->earlier) {
@@ -226,7 +226,7 @@ static void follow(struct dockerfile *file, const struct instruction *instructio
         reader_pass_over(reader, instruction->line,
                          text_join(reader->arena, instruction->keyword, "", instruction->text),
                          "it is not an ENV instruction");
-    /* These are reported only if nothing uses them. */
+    /* Give a fault to a mask that ARG or RUN sets. It is reported only if nothing uses it. */
     for (struct assignment *mask = reader->masks; mask != known; mask = mask->earlier_mask)
         if (is_keyword(instruction, "ARG") || (is_run && !mask->is_used && !mask->replacement))
             report_build_only(reader, mask, is_run ? "RUN" : "ARG");
@@ -243,8 +243,7 @@ static void finish_stage(struct dockerfile *file, const struct stage *stage)
                      stage->line, SYNTAX_DOCKERFILE);
     struct word *words = command_words(reader, &stage->entrypoint);
     struct word *command = command_words(reader, &stage->command);
-    /* An entry point that is a line for a shell gets no CMD. A script usually ends by running it.
-     */
+    /* A shell-form ENTRYPOINT ignores CMD. An array is often a script that ends by running CMD. */
     bool runs_command = command && (!words || is_array(&stage->entrypoint));
 
     if (runs_command && find_mask_setting(stage->command.text) &&

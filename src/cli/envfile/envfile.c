@@ -1,4 +1,4 @@
-/* From bytes to text, and from the file's name or first line to its reader. */
+/* envfile_parse(): decodes a file, and picks its reader from the file's name or first line. */
 #include <errno.h>
 #include <fnmatch.h>
 #include <iconv.h>
@@ -12,9 +12,9 @@
 static const struct format {
     const char *option;
     const char *name;
-    void (*read)(struct reader *reader, const char *text); /* NULL if it is refused. */
+    void (*read)(struct reader *reader, const char *text); /* If NULL, `name` says why not. */
     enum syntax syntax;
-    /* Patterns for fnmatch. */
+    /* fnmatch() patterns for the file's name, and for its first line. */
     const char *files[10];
     const char *first_lines[10];
 } formats[] = {
@@ -96,7 +96,7 @@ static const char *first_line(struct reader *reader, const char *text)
     return "";
 }
 
-/* `NAME=value` begins a list, unless a mask and a command share the line. `name:` begins YAML. */
+/* Guesses from the first line: `NAME=value` is env, `MASK=0 app` is sh, and `name:` is yaml. */
 static const char *format_of_plain_line(struct reader *reader, const char *line)
 {
     struct source source = source_make(reader, line, 1, DIALECT_QUOTES);
@@ -133,7 +133,7 @@ static char *decode(struct reader *reader, const char *bytes, size_t *size)
     char *text = reader_alloc(reader, room + 1);
     char *end = text;
 
-    reader->work = 0; /* The text itself is free. */
+    reader->work = 0; /* The copy of the file does not count towards the limit on work. */
     if (*size < 2 || (memcmp(bytes, "\xff\xfe", 2) != 0 && memcmp(bytes, "\xfe\xff", 2) != 0))
         return *size ? memcpy(text, bytes, *size) : text;
 
@@ -149,7 +149,7 @@ static char *decode(struct reader *reader, const char *bytes, size_t *size)
     return text;
 }
 
-/* Makes each line end in "\n". Returns the first with a CR that a shell would trip over, or 0. */
+/* Turns CR LF and CR into LF. Returns the first line with a CR outside a comment, or 0. */
 static int remove_returns(char *text)
 {
     char *end = text;
@@ -191,7 +191,7 @@ static void read_file(struct reader *reader, const char *name, const char *optio
     char *text = decode(reader, bytes, &size);
     size_t length = strlen(text);
 
-    /* NULs that only pad the last line do not make the file a list of records. */
+    /* A NUL means `env -0` output, unless the NULs are only padding after the last line. */
     while (length > 0 && text[length - 1] == '\n' && size > length && !text[size - 1])
         size--;
     if (size > length) {

@@ -154,7 +154,7 @@ struct assignment *envfile_assignment(const struct file_environment *environment
     return NULL;
 }
 
-/* The line of the variable that holds the mistake; else of the first one that the fix edits. */
+/* The assignment to blame: that of the finding's variable, else of one that the fix edits. */
 static const struct assignment *locate(const struct file_environment *environment,
                                        const struct finding *finding)
 {
@@ -165,7 +165,7 @@ static const struct assignment *locate(const struct file_environment *environmen
     return place;
 }
 
-/* The edits, joined by "; ". Each is for the line of @p place, unless it names another. */
+/* Writes @p edits in the file's syntax, joined by "; ". It names any line but that of @p place. */
 static const char *write_edits(struct arena *arena, const struct file_environment *environment,
                                const struct assignment *place, const struct edit *edits)
 {
@@ -197,7 +197,7 @@ void envfile_add_finding(struct arena *arena, struct file_environment *environme
     const struct assignment *place = locate(environment, finding);
     const char *edits = write_edits(arena, environment, place, finding->remedy.edits);
 
-    /* A line that does not do what it seems to is the cause of whatever its value leads to. */
+    /* If the line already has a fault, that is the cause, so drop this finding about its value. */
     for (; *findings; findings = &(*findings)->next)
         if (place && !(*findings)->is_from_core &&
             text_equal((*findings)->finding.variable, place->name) &&
@@ -212,7 +212,7 @@ void envfile_add_finding(struct arena *arena, struct file_environment *environme
     copy->next = NULL;
     if (!edits || environment->is_snapshot)
         return;
-    /* As a comment, the caveat would become part of the value in most formats. */
+    /* Put the caveat in the message. Most formats would take a # comment as part of the value. */
     if (finding->remedy.caveat)
         copy->message =
             text_join(arena, copy->message, ". About the fix: ", finding->remedy.caveat);

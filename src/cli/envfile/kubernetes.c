@@ -27,7 +27,7 @@ static struct node *find_value(const struct tree *tree, struct node *source)
     return NULL;
 }
 
-/* Plugins also count network cards, memory and cores: nvidia.com/hostdev, nvidia.com/gpumem. */
+/* Whether @p resource counts GPUs, and not network cards, memory or cores (nvidia.com/gpumem). */
 static bool is_accelerator(const char *resource)
 {
     static const char *const kinds[] = {"*/*[gnxp]pu",

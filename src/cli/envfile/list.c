@@ -1,10 +1,10 @@
 /*
- * Lists of variables. In the output of `env`, every byte of a line is meant. Other lists are read
- * as dotenv does, with a note where Docker's --env-file would differ.
+ * Reads lists of NAME=value. The output of `env` is taken literally. Other lists are read as .env
+ * files, with a note where Docker's --env-file would read them differently.
  */
 #include "cli/envfile/reader.h"
 
-/* Every shell gives these to its children, and nobody writes them by hand. */
+/* Whether @p text is the output of `env`. A shell exports SHLVL and _, but nobody types them. */
 static bool is_snapshot(const char *text)
 {
     for (const char *at = *text == '#' ? "" : text; *at; at = next_line(at))
@@ -30,7 +30,7 @@ static const char *closing_quote(const char *value)
     return at && ends_line(at + 1) ? at : NULL;
 }
 
-/* Returns the end of the value, which begins at @p at. */
+/* Assigns to @p name the value that begins at @p at, and returns the end of that value. */
 static const char *read_value(struct reader *reader, const char *name, const char *at, int line)
 {
     const char *start = at + strspn(at, " \t");
@@ -60,7 +60,7 @@ static const char *read_value(struct reader *reader, const char *name, const cha
                         "Line %d is read %s, as a shell would. Docker's --env-file keeps the "
                         "text as it is typed, and the runtime may then see other devices, or none.",
                         line, change);
-    /* supervisord's environment=NAME="0",OTHER="1", or a line of a script. */
+    /* A mask may hide in the value, as in supervisord's environment=NAME="0",OTHER="1". */
     if (!close && !is_ours)
         reader_pass_over(reader, line, text, "it is within the value of another variable");
     return end;
@@ -77,7 +77,7 @@ static void skip_line(struct reader *reader, const char *text, int line)
         remarks_add(&reader->file->skipped, (struct remark){line, "it is not NAME=value"});
 }
 
-/* Returns a place on the last line that it has read. */
+/* Reads the entry at @p at, which may span lines. Returns a pointer into its last line. */
 static const char *read_line(struct reader *reader, const char *at, int line)
 {
     const char *text = copy_until(reader, at, "\n");

@@ -1,4 +1,4 @@
-/* Which names bear on the devices, and where a text sets one of them. */
+/* Recognises the names of masks and related settings, and finds where a text sets one. */
 #include "cli/envfile/reader.h"
 #include "registry/vendor.h"
 
@@ -85,7 +85,7 @@ static const char *find_name_from(const char *start, const char *at)
         char name[128];
 
         length = name_length(at);
-        /* Lower-case ones are a program's own variables and options. */
+        /* A lower-case name is a program's own variable or option, and never a mask. */
         if (length == 0 || length >= sizeof(name) || *at > 'Z')
             continue;
         *(char *)mempcpy(name, at, length) = '\0';

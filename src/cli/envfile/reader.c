@@ -5,7 +5,7 @@
 
 enum {
     WORK_LIMIT = 64 * 1024 * 1024,
-    STEPS_PER_BYTE = 2, /* A step along a chain takes time, but no memory. */
+    STEPS_PER_BYTE = 2, /* Two steps along the chain of bindings cost as much as one byte. */
 };
 
 void reader_refuse(struct reader *reader, int line, const char *reason)
@@ -153,13 +153,13 @@ void reader_bind(struct reader *reader, const char *name, struct assignment *ass
 static void work_out_value(struct reader *reader, struct assignment *assignment)
 {
     const char *text = assignment->text;
-    /* Templates, xargs and the shell itself fill in braces. */
+    /* A `{` is a placeholder that a template, xargs or the shell will replace. */
     bool is_template =
         strchr(text, '{') && !reader->file->is_snapshot && name_matters(assignment->name);
 
     if (is_template || strstr(text, MARK_UNKNOWN))
         assignment->unknown = "its value is filled in when the file is used";
-    /* Whether LD_PRELOAD names the shim can be told from the part that is known. */
+    /* Keep a partly unknown LD_PRELOAD: the known part may still name the shim. */
     if (!assignment->unknown || text_equal(assignment->name, "LD_PRELOAD"))
         assignment->value = text_unmarked(reader, text);
     if (!assignment->unknown && strstr(text, MARK_DEFAULT))

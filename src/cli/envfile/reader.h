@@ -1,4 +1,15 @@
-/* What the readers of all formats share: words, variables as they change, and limits. */
+/*
+ * What the readers of all formats share. A file flows through this folder in four steps:
+ *  1. envfile.c decodes the bytes, and picks a reader such as shell_read() or yaml_read().
+ *  2. The reader follows the file, running nothing, and keeps track of the variables (reader.c).
+ *  3. At each command, wrappers.c applies `sudo`, `ssh` or `srun`, to reach the real program.
+ *  4. verdict.c saves the variables that the program gets. Doctor then checks their masks.
+ *
+ *  binding  A variable's state after one line: its assignment, and whether it is exported.
+ *  doubt    A line that may have changed any variable, such as `source FILE`.
+ *  verdict  The saved variables of one program: a `struct file_environment`.
+ *  fault    A finding about how the file sets a mask, such as `NAME = 1`, not about its value.
+ */
 #pragma once
 
 #include <setjmp.h>
@@ -11,13 +22,14 @@ enum {
     DEPTH_LIMIT = 64,
 };
 
-/* Marks within a value. They are Unicode noncharacters, so no real text has them. */
-#define MARK_UNKNOWN "\xef\xb7\x90" /* Text that the file does not tell. */
-#define MARK_DEFAULT "\xef\xb7\x91" /* What follows holds unless a value comes from outside. */
+/* Marks inside a value's text. They are Unicode noncharacters, so no real text has them. */
+#define MARK_UNKNOWN "\xef\xb7\x90" /* Stands for text that the file does not give, such as `$1`. \
+                                     */
+#define MARK_DEFAULT "\xef\xb7\x91" /* A default follows, such as the 0 of `${GPU:-0}`. */
 #define MARK_RANK "\xef\xb7\x92"    /* $SLURM_LOCALID or the like, expanded outside any rank. */
 #define MARK_SPLIT "\xef\xb7\x93"   /* A blank at which a shell starts another word. */
 
-/* Names of bindings that are no variables. No variable has a `=` in its name. */
+/* Names of bindings that are not variables. A real variable cannot have `=` in its name. */
 #define NAME_DOUBT "=doubt" /* Any variable may have changed here. */
 #define NAME_CHILD "=child" /* A new shell starts here, and sees only what is exported. */
 
@@ -27,7 +39,7 @@ enum {
 enum export {
     EXPORT_NO,
     EXPORT_YES,
-    EXPORT_MAYBE,
+    EXPORT_MAYBE, /**< It depends on a branch, or on a line that is a doubt. */
 };
 
 /**
@@ -38,55 +50,55 @@ struct binding {
     const char *name;
     struct assignment *assignment; /**< NULL if the value is not from this file. */
     enum export export;
-    size_t depth;
+    size_t depth; /**< The length of the chain, with this binding. */
     const struct binding *earlier;
 };
 
-/** The masks that a wrapper such as sudo keeps from the command behind it. */
+/** The masks that a wrapper such as sudo does not pass on to its command. */
 struct loss {
     struct assignment *masks[4];
-    struct file_finding *finding; /**< For a command that gets no other mask; or NULL. */
+    struct file_finding *finding; /**< `mask-lost`, reported if the command gets no other mask. */
 };
 
-/** All that a part of a file can change for the commands in it. */
+/** The reader's current state. Save it before a subshell or a service, and restore it after. */
 struct context {
     const struct binding *state;
     struct scope scope;
     struct loss loss;
-    const struct file_finding *argument_fault; /**< As in `app NAME=1`. */
-    const struct word *launcher;               /**< `srun`, for the commands that it starts. */
+    const struct file_finding *argument_fault; /**< For a misplaced mask, as in `app NAME=1`. */
+    const struct word *launcher;               /**< The `srun` or `mpirun` before the command. */
     const struct word *rank_command;           /**< The first word after that launcher's options. */
-    bool is_captured;                          /**< The output is used, as within `$(...)`. */
+    bool is_captured;                          /**< The output is captured, as within `$(...)`. */
 };
 
 struct reader {
     struct arena *arena;
     struct envfile *file;
-    jmp_buf refused;
+    jmp_buf refused; /**< Where reader_refuse() jumps to. */
     struct context now;
-    struct assignment *masks; /**< Every one that is set, the latest first. */
+    struct assignment *masks; /**< Every assignment to a mask so far, the latest first. */
     struct file_command *last_command;
     int statement_line;
-    int rehearsals; /**< While above 0, commands get no verdict. See rehearse() in shell.c. */
+    int rehearsals; /**< While above 0, commands get no verdict. See dry_run() in shell.c. */
     int depth;
     size_t serial;
-    size_t work;
-    bool is_sourced;        /**< Like .bashrc, it leaves its variables to a shell. */
-    bool is_format_certain; /**< The name or --format tells it, and not only the first line. */
+    size_t work;            /**< The total of reader_spend(). */
+    bool is_sourced;        /**< The file is like .bashrc: a shell keeps its variables. */
+    bool is_format_certain; /**< The file's name or --format gave the format; it is no guess. */
 };
 
 /* reader.c */
 
-/** Ends the reading, by a long jump to envfile_parse(). So do limits and a lack of memory. */
+/** Gives up on the file, by longjmp() to envfile_parse(). Any function here may, at a limit. */
 _Noreturn void reader_refuse(struct reader *reader, int line, const char *reason);
-/** Its size is spent, since a few bytes of a file can make a word, a binding or a node. */
+/** Zeroed memory. It counts as work, since a few bytes of a file can cause large allocations. */
 void *reader_alloc(struct reader *reader, size_t size);
-/** Counts bytes or steps towards the limit on what a file may cost. */
+/** Adds @p work, in bytes or steps, to the total. Refuses the file if that passes 64 MiB. */
 void reader_spend(struct reader *reader, size_t work);
-/** Goes one level deeper. The caller lowers `depth` afterwards. */
+/** Raises `depth`, and refuses the file past DEPTH_LIMIT. The caller lowers it afterwards. */
 void reader_descend(struct reader *reader, int line);
 
-/** Text that grows. Start from `{reader}`. */
+/** A growing string. Initialise it as `{.reader = reader}`. */
 struct buffer {
     struct reader *reader;
     char *text;
@@ -111,14 +123,14 @@ const char *text_unmarked(struct reader *reader, const char *text);
 /** The latest binding of @p name, or NULL. */
 const struct binding *reader_find(struct reader *reader, const struct binding *state,
                                   const char *name);
-/** What a shell knows of @p name. After a doubt, that is no assignment and EXPORT_MAYBE. */
+/** The binding of @p name that a shell sees now. After a doubt: no assignment, and EXPORT_MAYBE. */
 struct binding reader_get(struct reader *reader, const char *name);
 struct binding reader_get_in(struct reader *reader, const struct binding *state, const char *name);
-/** As reader_get(), for a line that makes use of the value. */
+/** As reader_get(), and marks the assignment as used. */
 struct binding reader_use(struct reader *reader, const char *name);
 void reader_bind(struct reader *reader, const char *name, struct assignment *assignment,
                  enum export export);
-/** A NULL @p text unsets @p name. */
+/** Sets @p name to @p text from here on, or unsets it if @p text is NULL. */
 struct assignment *reader_assign(struct reader *reader, const char *name, const char *text,
                                  int line, enum syntax syntax, enum export export);
 /** Exports `NAME=value`. A lone `NAME` takes its value from outside the file. */
@@ -126,34 +138,34 @@ struct assignment *reader_set_entry(struct reader *reader, const char *entry, in
                                     enum syntax syntax);
 /** Exports @p name with the value that @p outer exports, as `docker run -e NAME` does. */
 void reader_pass_on(struct reader *reader, const char *name, const struct binding *outer, int line);
-/** Notes that the values in force may not be blamed as unused. */
+/** Marks the current assignments as used, so that none is reported as `mask-unused`. */
 void reader_use_masks(struct reader *reader);
-/** From here on, no earlier value is certain. */
+/** Adds a doubt: after @p line, no earlier value is certain. @p reason is shown to the user. */
 void reader_doubt(struct reader *reader, int line, const char *reason);
-/** Gives the latest doubt to the environments that have their verdict already. */
+/** Call it right after reader_doubt(), to put that doubt on all earlier verdicts too. */
 void reader_doubt_all(struct reader *reader);
 void remarks_add(struct remarks *remarks, struct remark remark);
-/** For a line that may set a mask and is not understood. It is a doubt too. */
+/** Adds to `unread` a line that may set a mask but was not understood, and adds a doubt. */
 void reader_unread(struct reader *reader, int line, const char *reason);
-/** The same, only if @p text seems to set a mask. Returns whether it does. */
+/** Calls reader_unread() if @p text seems to set a mask. Returns whether it does. */
 bool reader_pass_over(struct reader *reader, int line, const char *text, const char *reason);
-/** Opens a named part of the file, and returns the context to put back after it. */
+/** Enters a scope such as `service web`. Returns the old context, for the caller to restore. */
 struct context reader_enter(struct reader *reader, const char *kind, const char *name, int line,
                             enum syntax syntax);
 
 /* verdict.c */
 
-/** Records the current variables, as those that the program @p command gets. It may be NULL. */
+/** Saves the current variables as those of the program @p command, which may be NULL. */
 void verdict_add(struct reader *reader, const char *command, int line);
 /** Reports each mask that no program gets. */
 void verdict_finish(struct reader *reader);
 
 /* fix.c */
 
-/** `ENV NAME="value"`, or the same in another syntax. */
+/** The text that sets @p name in @p syntax, such as `ENV NAME="value"`. */
 const char *fix_setting(struct arena *arena, const char *name, const char *value,
                         enum syntax syntax);
-/** `remove NAME from line 3` */
+/** The advice `remove NAME from line 3`. */
 const char *fix_removal(struct arena *arena, const struct assignment *assignment);
 /** The command @p words with @p added in front of @p place, and without @p removed. */
 const char *fix_command(struct reader *reader, const struct word *words, const struct word *place,
@@ -166,33 +178,33 @@ void fault_add(struct arena *arena, struct file_environment *environment,
 /** Gives a mask or a setting a file-syntax fault, whose fix sets it to @p meant. */
 void fault_syntax(struct reader *reader, struct assignment *assignment, const char *message,
                   const char *meant);
-/** Says where the fix of that fault must go, such as `under [Service]`, if there is a fault. */
+/** If @p assignment has a fault, makes its fix move the line to @p place: `under [Service]`. */
 void fault_move(struct reader *reader, const struct assignment *assignment, const char *place);
-/** The fault of a mask that ends at a @p separator, so that @p rest is lost. */
+/** Adds the fault of `NAME=0 1`, where the @p separator ("blank") cuts off the @p rest ("1"). */
 void fault_split(struct reader *reader, struct assignment *assignment, const char *separator,
                  const char *rest);
-/** Faults @p assignment if words such as `1` go on with it after @p word. Returns the last one. */
+/** Calls fault_split() if words such as `1` follow @p word. Returns the mask's last word. */
 const struct word *fault_check_split(struct reader *reader, struct assignment *assignment,
                                      const struct word *word);
-/** Exports @p word, which is `NAME=value`, and makes the same check. */
+/** Exports @p word, which is `NAME=value`, and returns the result of fault_check_split(). */
 const struct word *word_assign(struct reader *reader, const struct word *word, enum syntax syntax);
 
 /* names.c */
 
 /** Whether @p word is one of the blank-separated words of @p list, which may be NULL. */
 bool is_one_of(const char *word, const char *list);
-/** The length of the variable's name at @p at. */
+/** The length of the variable name that begins at @p at; 0 if none begins there. */
 size_t name_length(const char *at);
 const char *name_at(struct reader *reader, const char *at);
 bool is_assignment(const char *word);
 bool is_mask_assignment(const char *word);
-/** Whether it is a mask, looks like one, or is a setting that changes what a mask gives. */
+/** Whether @p name is a mask, looks like one, or is a setting such as CUDA_DEVICE_ORDER. */
 bool name_matters(const char *name);
 /** Whether @p word could be the rest of a list of devices: `1`, `,2`, `GPU-1a`. */
 bool continues_mask(const char *word);
-/** The first name in @p text that matters and is not just read, as `$NAME` is; or NULL. */
+/** Finds the first name in @p text for which name_matters(), skipping `$NAME`; or NULL. */
 const char *find_mask_name(const char *text);
-/** The same, for one that seems to be assigned to, in whatever language. */
+/** As find_mask_name(), but only where the name seems to be set or unset, in any language. */
 const char *find_mask_setting(const char *text);
 /** The vendor that a driver or a resource such as `nvidia.com/gpu` is named after, or NULL. */
 const struct vendor *vendor_named_in(const char *text);
@@ -201,25 +213,25 @@ const struct vendor *vendor_named_in(const char *text);
 
 enum dialect {
     DIALECT_QUOTES,  /**< Quotes and backslashes, and no `$`. */
-    DIALECT_SYSTEMD, /**< The same, with the escapes of C and with %i. */
-    /* From here on, a word may have variables in it. */
-    DIALECT_DOCKERFILE, /**< Of dotenv files too. */
+    DIALECT_SYSTEMD, /**< As DIALECT_QUOTES, plus C's escapes and specifiers such as %i. */
+    /* In the dialects below, word_read() expands `$`. */
+    DIALECT_DOCKERFILE, /**< Also used for .env files. */
     DIALECT_SHELL,
     DIALECT_COMPOSE,
     DIALECT_KUBERNETES,
     DIALECT_OTHER, /**< A tool that we do not know, so any `$` may be filled in. */
 };
 
-/** A place in a text. */
+/** A cursor in a text. `at` is the next byte to read. */
 struct source {
     struct reader *reader;
     const char *at;
-    int line; /**< Of `counted`. */
+    int line; /**< The line number at `counted`. source_line() brings both up to `at`. */
     enum dialect dialect;
     const char *counted;
     const char *error;      /**< Why a word could not be read, or NULL. */
-    bool only_prints;       /**< As `echo $NAME` does, which is no use of a mask. */
-    bool keeps_words_whole; /**< As a shell does in an assignment. */
+    bool only_prints;       /**< In `echo $NAME`, which does not count as a use of the mask. */
+    bool keeps_words_whole; /**< Do not split `$NAME` at blanks, as in a shell's assignment. */
     /** For a shell: follows the `$(...)` or backquotes at `at`, and moves past them. */
     void (*substitute)(struct source *source);
 };
@@ -237,20 +249,20 @@ int source_line(struct source *source);
 char source_skip_blanks(struct source *source);
 const char *next_line(const char *at);
 /**
- * Takes a line with those that continue it by @p escape, less the @p comments among them. Each
- * break becomes a backslash-newline, so that lines can still be counted.
+ * Reads one line, with the lines that continue it after @p escape. Among those it drops any that
+ * begins with one of @p comments. Each break becomes a backslash-newline, to keep line numbers.
  */
 const char *source_take_line(struct source *source, char escape, const char *comments);
-/** Takes the lines of a here-document, and the @p delimiter after them. */
+/** Reads the body of a here-document, and moves past the @p delimiter line that ends it. */
 const char *source_take_document(struct source *source, const char *delimiter, bool skips_tabs);
-/** Reads up to the first of @p stops that is not quoted. */
+/** Reads one word, up to the first byte of @p stops that is outside quotes. */
 struct word *word_read(struct source *source, const char *stops);
 /** All words up to the end of the text, or up to the one that sets `error`. */
 struct word *words_read(struct source *source);
 struct word *word_make(struct reader *reader, const char *text, const char *typed, int line);
-/** The texts from @p word up to @p end, which may be NULL, each after a blank. */
+/** Joins the words from @p word to just before @p end (NULL for all), each after a blank. */
 const char *words_join(struct reader *reader, const struct word *word, const struct word *end);
-/** The NULL at the end of a list, where the next word goes. */
+/** The address of the list's final NULL, where the next word can be appended. */
 struct word **words_end(struct word **words);
 /** The printable name of the program that @p word starts. */
 const char *word_program(struct reader *reader, const struct word *word);
@@ -259,50 +271,50 @@ const char *text_expand(struct reader *reader, const char *text, int line, enum 
 
 /* request.c */
 
-/** Gives the container `all`, a count or `device=2,3`, as Docker's --gpus does. */
+/** Records that the container asks for `all`, `2` or `device=2,3`, as with Docker's --gpus. */
 void request_add_gpus(struct reader *reader, const char *text, int line);
-/** The same for a CDI name such as `nvidia.com/gpu=2`, or a path such as /dev/kfd. */
+/** Records a request for a CDI name such as `nvidia.com/gpu=2`, or a path such as /dev/kfd. */
 void request_add_device(struct reader *reader, const char *text, int line);
 
 /* Commands: command.c, wrappers.c, scheduler.c and shell.c. */
 
-/** A command, as its wrappers are taken off one by one. */
+/** A command such as `sudo env NAME=1 app`, while its wrappers are taken off one by one. */
 struct command_line {
     const struct word *rest;
     const struct word *input;    /**< A here-document, or NULL. */
     const struct word *script;   /**< What a shell runs in place of the rest, as after `sh -c`. */
-    const struct word *stand_in; /**< A wrapper that gets the verdict if no word is left. */
-    const struct word *start;    /**< No wrapper from here on could drop a variable. */
+    const struct word *stand_in; /**< The wrapper that gets the verdict if no program follows it. */
+    const struct word *start;    /**< The word after the last wrapper that may drop variables. */
     bool takes_assignments;      /**< `NAME=1` may go in front of `start` without `env`. */
 };
 
-/** The program that needs a verdict, or NULL. It may put a script into @p line instead. */
+/** Returns the program behind the wrappers; NULL if it uses no GPU, or if `line->script` is set. */
 const struct word *command_find_program(struct reader *reader, struct command_line *line);
-/** Gives a verdict to the program that @p words start. The context stays as it is. */
+/** Follows the command @p words, and gives its program a verdict. Restores `reader->now` after. */
 void command_run(struct reader *reader, const struct word *words, const struct word *input);
-/** The same for a container or a service, which gets a verdict whatever @p words start. */
+/** As command_run(), but a container or service always gets a verdict, even for `sleep`. */
 void command_run_service(struct reader *reader, const struct word *words);
-/** Doubts the environment if an argument may set a mask, or start a wrapper such as sudo. */
+/** Adds a doubt if the argument @p word may set a mask, or may start a wrapper such as sudo. */
 void command_check_argument(struct reader *reader, const struct word *word, bool may_be_command);
 /** Applies the wrapper at `line->rest` and moves past it. Returns false if there is none. */
 bool wrapper_follow(struct reader *reader, struct command_line *line);
 bool wrapper_may_change_variables(const struct word *word);
-/** Reads the #SBATCH lines and their kin at the head of @p text. */
+/** Reads the #SBATCH, #PBS and similar lines at the start of @p text. */
 void scheduler_read_directives(struct reader *reader, const char *text, int line);
-/** Notes a request for GPUs, if @p option with @p value is one. */
+/** Records a request for GPUs, if @p option and @p value are one, such as `--gres gpu:2`. */
 void scheduler_read_option(struct reader *reader, const char *option, const char *value, int line);
 /** Applies a list such as `ALL,NAME=1,OTHER`. A lone name takes its value from @p outer. */
 void scheduler_export(struct reader *reader, const char *list, int line,
                       const struct binding *outer);
 /** Follows one line of shell with those that continue it, and returns where they end. */
 const char *shell_run_line(struct reader *reader, const char *text, int line);
-/** Follows a script, in a new shell. */
+/** Follows a script as a new shell would run it, with only the exported variables. */
 void shell_run_script(struct reader *reader, const char *text, int line);
 
-/* The formats. Each takes a text whose lines end in "\n". */
+/* One reader for each format. The lines of @p text must end in "\n", not in CR LF. */
 
 void list_read(struct reader *reader, const char *text);
-/** `env -0` and /proc/PID/environ. */
+/** Reads entries that end in NUL, as from `env -0` or /proc/PID/environ. */
 void list_read_records(struct reader *reader, const char *text, size_t size);
 void shell_read(struct reader *reader, const char *text);
 void systemd_read(struct reader *reader, const char *text);

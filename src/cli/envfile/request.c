@@ -3,10 +3,10 @@
 #include "core/mask/mask.h"
 
 enum {
-    LARGEST_NODE = 64, /* Devices. */
+    LARGEST_NODE = 64, /* The device count to assume for a node that we know nothing about. */
 };
 
-/* @p list, unless it is NULL, names the @p count devices. One that is named twice is given once. */
+/* Adds @p count devices to the request. @p list, if not NULL, names them; repeats count once. */
 static void add_devices(struct reader *reader, const char *list, int count, int line)
 {
     struct device_request *request = &reader->now.scope.request;
@@ -100,7 +100,7 @@ static int check_job(struct arena *arena, struct file_environment *environment,
     }
     if (!environment->is_scheduled)
         return 0;
-    /* The job runs elsewhere, so this machine's devices say nothing. */
+    /* The job runs on another node, so do not use this machine's devices. */
     return request->count ? request->count : host_count >= 0 ? host_count : LARGEST_NODE;
 }
 

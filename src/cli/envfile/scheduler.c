@@ -1,7 +1,7 @@
 /* What a script asks of Slurm, PBS, LSF, Grid Engine or Flux. */
 #include "cli/envfile/reader.h"
 
-/* The 2 of `2`, `a100:2` or `2,nvme:1`; 0 if there is none. */
+/* The count in a request: 2 for `2`, `a100:2` or `2,nvme:1`; 0 if there is none. */
 static int read_count(struct reader *reader, const char *text)
 {
     const char *item = copy_until(reader, text, ",");
@@ -29,7 +29,7 @@ void scheduler_read_option(struct reader *reader, const char *option, const char
     }
     request->is_job = !text_equal(amount, "0");
     request->line = request->is_job ? line : 0;
-    /* The others count for each task, or for the whole job. */
+    /* Only these two count for each node. The others count for each task, or for the whole job. */
     request->count = is_one_of(option, "--gres --gpus-per-node") ? read_count(reader, amount) : 0;
 }
 

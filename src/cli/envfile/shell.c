@@ -1,7 +1,7 @@
 /*
- * The grammar of sh and bash. A script is followed as it is read, with no tree in between. Within a
- * branch, a loop or a function, commands get their verdicts as usual. After it, what it has changed
- * is unknown.
+ * The grammar of sh and bash. A script is followed as it is parsed, with no syntax tree. Commands
+ * inside a branch, a loop or a function get their verdicts as usual. After that block, every
+ * variable that it changed is unknown.
  */
 #include "cli/envfile/shell.h"
 
@@ -9,7 +9,7 @@ static void run_list(struct shell *shell);
 static void run_command(struct shell *shell);
 static void run_text(struct reader *reader, const char *text, int line);
 
-/* The commands up to a `)`. What they change ends there. */
+/* Follows the commands up to a `)`, and then undoes their changes to the variables. */
 static void run_subshell(struct shell *shell)
 {
     struct reader *reader = shell->source.reader;
@@ -23,7 +23,7 @@ static void run_subshell(struct shell *shell)
     reader->now.state = state;
 }
 
-/* `$(...)`, `$((...))` or backquotes. */
+/* Follows `$(...)`, `$((...))` or backquotes, and moves past them. */
 static void substitute(struct source *source)
 {
     struct shell *shell = (struct shell *)source;
@@ -35,7 +35,7 @@ static void substitute(struct source *source)
         scan_skip_arithmetic(shell);
         return;
     }
-    /* In `NAME=1 OTHER=$(a) b`, a gets NAME; without b, it does not. */
+    /* In `NAME=1 OTHER=$(a) b`, a gets NAME. Without b it does not, and b is not parsed yet. */
     if (shell->follows_assignment)
         reader_doubt(reader, source_line(source), "it runs within a list of assignments");
     reader->now.is_captured = true;
@@ -52,7 +52,7 @@ static void substitute(struct source *source)
     reader->now = outer;
 }
 
-/* A function or `eval`, which run in this shell. Their variables may be local, or end early. */
+/* Follows a function call or `eval`, else returns false. What they change becomes unknown. */
 static bool run_in_place(struct reader *reader, const struct word *words)
 {
     const struct binding *start = reader->now.state;
@@ -80,7 +80,7 @@ static bool run_in_place(struct reader *reader, const struct word *words)
     return true;
 }
 
-/* @p prefix is the state after the assignments in front of @p words, which began at @p start. */
+/* Follows `NAME=1 app`. @p start and @p prefix are the states before and after `NAME=1`. */
 static void run_prefixed(struct reader *reader, const struct word *words, const struct word *input,
                          const struct binding *start, const struct binding *prefix)
 {
@@ -138,7 +138,7 @@ static void run_simple_command(struct shell *shell)
         source->only_prints =
             words && is_one_of(words->text, "echo printf") && !reader->now.is_captured;
         source->keeps_words_whole = assigns && (!words || is_one_of(words->text, DECLARATIONS));
-        /* The words of the command do not see the assignments in front of it. */
+        /* In `NAME=1 app $NAME`, the argument gets the old value of NAME. */
         if (!has_command && !assigns && !is_rest) {
             reader->now.state = start;
             has_command = true;
@@ -162,7 +162,7 @@ static void run_simple_command(struct shell *shell)
         split->syntax = words ? SYNTAX_WORD : SYNTAX_SHELL;
         fault_split(reader, split, "blank", rest.text);
     }
-    /* A text that is only shown, such as a script's usage, sets nothing. */
+    /* A here-document that cat only prints, such as a usage text, sets nothing. */
     if (words && text_equal(words->text, "cat") && !writes_file && *source->at != '|' &&
         !reader->now.is_captured)
         input = NULL;
@@ -174,8 +174,8 @@ static void run_simple_command(struct shell *shell)
 }
 
 /*
- * Reads on with no verdicts, to learn what @p run may change. A loop needs that before its first
- * command, which also runs after its last.
+ * Calls @p run without giving verdicts, to learn which variables it may change. A loop needs this
+ * first, since its first command also sees what the previous pass has changed.
  */
 static void rehearse(struct shell *shell, void (*run)(struct shell *shell))
 {
@@ -229,7 +229,7 @@ static void run_for(struct shell *shell)
     run_loop(shell);
 }
 
-/* Each branch of an `if` or a `case` is taken to run or not, after those above it. */
+/* Follows one branch of an `if` or `case`. It may not run, so what it changes becomes unknown. */
 static void run_branch(struct shell *shell)
 {
     const struct binding *start = shell->source.reader->now.state;
@@ -265,7 +265,7 @@ static void run_case(struct shell *shell)
     }
 }
 
-/* Its body is followed where it is called. */
+/* Saves the body of a function. The body is followed at each call. */
 static void define_function(struct shell *shell)
 {
     struct source *source = &shell->source;
@@ -355,12 +355,12 @@ static void run_pipeline(struct shell *shell)
     shell->cannot_fail &= !is_negated;
 }
 
-/* `a && b || c`, with the `;` or `&` after it. */
+/* Follows `a && b || c`, with the `;` or `&` after it. */
 static void run_statement(struct shell *shell)
 {
     struct reader *reader = shell->source.reader;
     const struct binding *start = reader->now.state;
-    const struct binding *certain = NULL; /* After the last command that is sure to run. */
+    const struct binding *certain = NULL; /* The state after the last command sure to run. */
     bool may_skip = false;
     char previous = '\0';
 
@@ -370,7 +370,7 @@ static void run_statement(struct shell *shell)
          run_pipeline(shell)) {
         char sign = shell->source.at[-1];
 
-        /* In `a && b && c`, c runs only after b. In `a && b || c`, it may not. */
+        /* In `a && b && c`, c runs only if b has run. In `a && b || c`, b may have been skipped. */
         if (may_skip && sign != previous)
             shell_forget(reader, certain, shell->source.line);
         if (!may_skip || sign != previous)
@@ -411,7 +411,7 @@ static void run_text(struct reader *reader, const char *text, int line)
         reader_spend(reader, 64 * strlen(text));
     run_list(&shell);
     scan_expect(&shell, !*shell.source.at);
-    /* A quote that is never closed shows only at the end of the file. */
+    /* An unclosed quote is noticed at the end of the file, so blame the line of its statement. */
     line =
         *shell.source.at || shell.is_nested ? source_line(&shell.source) : reader->statement_line;
     if (shell.source.error)
@@ -468,7 +468,7 @@ void command_run_service(struct reader *reader, const struct word *words)
 
 void shell_read(struct reader *reader, const char *text)
 {
-    /* The output of `export -p`. */
+    /* Recognise the output of `export -p`. */
     reader->file->is_snapshot =
         text_after(text, "declare -x ") && strstr(text, "\ndeclare -x SHLVL=");
     scheduler_read_directives(reader, text, 1);
@@ -481,7 +481,7 @@ void shell_read(struct reader *reader, const char *text)
         verdict_add(reader, NULL, doubt->assignment->line);
     if (last && !reader->is_sourced)
         return;
-    /* It is there to be sourced, perhaps under `set -a`. */
+    /* A file with no command, or like .bashrc, is sourced. That may be under `set -a`. */
     for (struct assignment *mask = reader->masks; mask; mask = mask->earlier_mask) {
         struct binding end = reader_get(reader, mask->name);
 

@@ -1,25 +1,25 @@
-/* What the grammar of a shell (shell.c) is built on: its tokens, and its built-in commands. */
+/* The tokens and built-in commands of a shell, for the grammar in shell.c. */
 #pragma once
 
 #include "cli/envfile/reader.h"
 
-/* Bindings that are no variables. */
-#define NAME_ALLEXPORT "=allexport" /* `set -a`. Its `export` is that of every assignment. */
-#define NAME_FUNCTION "=function "  /* Before the name. Its text is the body. */
-#define NAME_READ_ONLY "=readonly " /* Before the name. */
+/* More names of bindings that are not variables, like NAME_DOUBT. */
+#define NAME_ALLEXPORT "=allexport" /* For `set -a`. Its `export` applies to every assignment. */
+#define NAME_FUNCTION "=function "  /* Prefix of a function's name. The value is the body. */
+#define NAME_READ_ONLY "=readonly " /* Prefix of the name of a read-only variable. */
 
 #define DECLARATIONS "export declare typeset local readonly"
 
 #define WORD_ENDS " \t\n;&|<>()"
 
 struct shell {
-    struct source source; /**< It comes first, so that a source of a shell can be cast to one. */
-    /* The here-documents of the current line lie between these two, and are read already. */
+    struct source source; /**< Must be first: substitute() casts a source back to its shell. */
+    /* The start and end of the current line's here-documents, which have been read already. */
     const char *documents;
     const char *documents_end;
-    bool is_nested;          /**< Within a command, as the script after `sh -c` is. */
-    bool cannot_fail;        /**< Of the last command. */
-    bool follows_assignment; /**< Of the word that is being read, as B does in `A=1 B=2`. */
+    bool is_nested;          /**< This script is inside a command, as after `sh -c`. */
+    bool cannot_fail;        /**< The last command always succeeds, as `export` does. */
+    bool follows_assignment; /**< The current word follows an assignment: B in `A=1 B=2`. */
 };
 
 /* shell_scan.c */
@@ -28,7 +28,7 @@ bool scan_take(struct shell *shell, const char *sign);
 /** Whether one of the blank-separated @p keywords comes next. */
 bool scan_is_at(struct shell *shell, const char *keywords);
 bool scan_take_keyword(struct shell *shell, const char *keyword);
-/** After an error, the rest of the text is not read. */
+/** Sets a syntax error unless @p is_there. After an error, the rest of the text is not read. */
 void scan_expect(struct shell *shell, bool is_there);
 void scan_skip_newlines(struct shell *shell);
 /** Moves past `((...))`, which may assign to any name in it. */
@@ -44,11 +44,11 @@ bool scan_redirection(struct shell *shell, struct word **input);
 /** Follows `NAME=value`, also with `+=` or an index. Returns NULL if @p word is none of these. */
 struct assignment *shell_assign(struct reader *reader, const struct word *word, enum syntax syntax,
                                 bool exports);
-/** Gives @p name a value that the file does not tell. */
+/** Sets @p name to a value that cannot be known from the file, as `read NAME` does. */
 void shell_set_unknown(struct reader *reader, const char *name, int line);
-/** Whether @p typed begins as those do. */
+/** Whether @p typed begins with `NAME=`, `NAME+=` or `NAME[index]=`. */
 bool shell_is_assignment(const char *typed);
-/** Follows @p words and returns true, if they are a command that the shell runs itself. */
+/** If @p words are a built-in such as `export` or `unset`, applies it and returns true. */
 bool shell_run_builtin(struct reader *reader, const struct word *words);
-/** Goes back to @p start, and makes each variable unknown that has been changed since. */
+/** Makes every variable that changed since the state @p start unknown, as after an `if`. */
 void shell_forget(struct reader *reader, const struct binding *start, int line);

@@ -18,7 +18,7 @@ static const char *read_only_mark(struct reader *reader, const char *name)
     return text_join(reader->arena, NAME_READ_ONLY, name, "");
 }
 
-/* Such a line fails, and the shell then skips the rest of it. */
+/* If @p name is read-only, marks the line as unread: the shell fails, and skips the rest of it. */
 static bool changes_read_only(struct reader *reader, const char *name, int line)
 {
     if (!name_matters(name) ||
@@ -34,7 +34,7 @@ static struct assignment *assign(struct reader *reader, const char *name, const 
     enum export export = reader_get(reader, name).export;
     enum export all = reader_get(reader, NAME_ALLEXPORT).export;
 
-    /* A scheduler has exported the mask already. */
+    /* In a job, the scheduler has exported the mask already, so no `export` is needed. */
     if (exports || all == EXPORT_YES ||
         (reader->now.scope.request.is_job && vendor_reading(name) &&
          !reader_find(reader, reader->now.state, name)))
@@ -68,7 +68,7 @@ struct assignment *shell_assign(struct reader *reader, const struct word *word, 
                   exports);
 }
 
-/* A line that sets nothing, though it seems to set @p name to @p value. */
+/* Adds a fault for a line that seems to set @p name to @p value, but sets nothing. */
 static void report_no_assignment(struct reader *reader, const char *name, const char *value,
                                  int line, const char *message)
 {
@@ -80,7 +80,7 @@ static void report_no_assignment(struct reader *reader, const char *name, const 
         reader_unread(reader, line, message);
 }
 
-/* `NAME = 1` and `NAME =1`. */
+/* Reports `NAME = 1` and `NAME =1`. Returns whether @p name begins one of them. */
 static bool report_blanks(struct reader *reader, const struct word *name)
 {
     const struct word *sign = name->next;
@@ -94,7 +94,7 @@ static bool report_blanks(struct reader *reader, const struct word *name)
     return true;
 }
 
-/* `export NAME`, or `export -n NAME`. */
+/* Applies `export NAME` or `export -n NAME`, which keep the value. */
 static void set_export(struct reader *reader, const struct word *word, enum export export)
 {
     if (!reader_get(reader, word->text).assignment)
@@ -102,14 +102,14 @@ static void set_export(struct reader *reader, const struct word *word, enum expo
     reader_bind(reader, word->text, reader_get(reader, word->text).assignment, export);
 }
 
-/* export, declare, typeset, local and readonly. */
+/* Follows export, declare, typeset, local and readonly. */
 static void run_declaration(struct reader *reader, const struct word *command)
 {
     bool is_export = text_equal(command->text, "export");
     bool exports = is_export;
     bool is_read_only = text_equal(command->text, "readonly");
     bool withdraws = false;
-    bool converts = false; /* To a number, an array or another letter case. */
+    bool converts = false; /* An option such as -i, -a or -u changes the value. */
     const struct word *word = command->next;
 
     for (; word && *word->text && strchr("-+", *word->text); word = word->next) {
@@ -164,7 +164,7 @@ static void run_unset(struct reader *reader, const struct word *command)
                           word->line, SYNTAX_SHELL, EXPORT_NO);
 }
 
-/* Of csh. */
+/* Follows csh's `setenv NAME value`. */
 static void run_setenv(struct reader *reader, const struct word *command)
 {
     const struct word *name = command->next;

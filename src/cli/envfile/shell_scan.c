@@ -142,7 +142,7 @@ bool scan_redirection(struct shell *shell, struct word **input)
         *input = read_document(shell);
     } else {
         source->at += strspn(sign, "<>&|");
-        /* A process substitution is read as $(...) is, from the sign before its bracket. */
+        /* Treat `<(...)` like `$(...)`, with the cursor on the `<` in place of the `$`. */
         if (source_skip_blanks(source) && text_after(source->at + strspn(source->at, "<>"), "(")) {
             source->at = strchr(source->at, '(') - 1;
             source->substitute(source);

@@ -1,7 +1,7 @@
-/* Units and drop-ins, by systemd.syntax(7) and systemd.exec(5). */
+/* Reads systemd units and drop-ins, by the rules of systemd.syntax(7) and systemd.exec(5). */
 #include "cli/envfile/reader.h"
 
-/* A line with those that continue it. */
+/* One `Key=value` line, with the lines that continue it. */
 struct directive {
     const char *key;
     const char *whole;
@@ -10,7 +10,7 @@ struct directive {
     const char *rest;  /* The text after that word. */
     int line;
     bool is_in_service;
-    bool is_reset; /* It has no value, or a later line with its key has none. */
+    bool is_reset; /* Cancelled by an empty `Key=`, on this line or a later one. */
     struct directive *next;
 };
 
@@ -49,7 +49,7 @@ static struct directive *read_directives(struct reader *reader, const char *text
     return first;
 }
 
-/* An assignment that systemd drops, with a line in its log. It changes no variable. */
+/* Adds a fault for a mask that systemd ignores, for the reason @p why. The old value stays. */
 static void add_ignored(struct reader *reader, const char *entry, int line, const char *why,
                         bool must_move)
 {
@@ -98,7 +98,7 @@ static void read_environment(struct reader *reader, const struct directive *dire
     }
 }
 
-/* Wherever they stand in the unit, these take effect after Environment=. */
+/* Applies EnvironmentFile= and the like, which act after Environment= wherever they stand. */
 static void read_late_directive(struct reader *reader, const struct directive *directive)
 {
     bool unsets = text_equal(directive->key, "UnsetEnvironment");

@@ -1,4 +1,4 @@
-/* libyaml's own loader has no limits and looks up anchors one by one, so this uses its events. */
+/* Builds the tree from libyaml's events. Its own loader has no limits, and is slow on anchors. */
 #include "cli/envfile/tree.h"
 
 #include <yaml.h>
@@ -26,7 +26,7 @@ static _Noreturn void refuse(struct builder *builder, size_t line, const char *r
                   text_format(reader->arena, "it is not valid %s: %s", builder->language, reason));
 }
 
-/* libyaml's own words do not name these causes. */
+/* Advice to add to libyaml's error message, which does not name these common causes. */
 static const char *likely_cause(const char *text)
 {
     static const char *const causes[][2] = {
@@ -66,7 +66,7 @@ static struct item **append(struct builder *builder, struct item **end, struct n
     return &(*end)->next;
 }
 
-/* Puts the items of @p from before those that are @p merged already, so that they yield to them. */
+/* Applies a `<<` key. The items of @p from go first, so those already @p merged override them. */
 static void merge(struct builder *builder, struct item **merged, struct node *from)
 {
     struct item *stronger = *merged;
@@ -121,7 +121,7 @@ static struct node *find_anchor(struct builder *builder)
     refuse(builder, builder->event.start_mark.line, "the alias has no anchor before it");
 }
 
-/* The next node; NULL at the end of a list, a map or the text. */
+/* Parses and returns the next node; NULL at the end of a list, a map or the text. */
 static struct node *build(struct builder *builder)
 {
     struct reader *reader = builder->reader;
@@ -163,7 +163,7 @@ static struct node *build(struct builder *builder)
     if (node->kind != NODE_SCALAR)
         build_items(builder, node);
 
-    /* Only now, so that no node can hold itself. */
+    /* Register the anchor only after its items, so that no node can contain itself. */
     if (anchor) {
         struct anchor *entry = reader_alloc(reader, sizeof(*entry));
 
@@ -180,7 +180,7 @@ struct node *tree_parse(struct reader *reader, const char *text, const char *lan
     int directives = 0;
     jmp_buf outer;
 
-    /* libyaml compares each of these with all before it. */
+    /* libyaml takes quadratic time in the number of %TAG directives. */
     for (const char *at = text; (at = strstr(at, "%TAG")); at++)
         if (++directives > DEPTH_LIMIT)
             reader_refuse(reader, 0, "it is over the limit of 64 %TAG directives");
@@ -190,7 +190,7 @@ struct node *tree_parse(struct reader *reader, const char *text, const char *lan
         reader_refuse(reader, 0, "there is no memory");
     yaml_parser_set_input_string(&builder->parser, (const unsigned char *)text, strlen(text));
 
-    /* A refusal stops here on its way out, so that libyaml's memory is freed. */
+    /* Catch the longjmp() of reader_refuse(), to free libyaml's memory, and then jump on. */
     memcpy(outer, reader->refused, sizeof(outer));
     if (setjmp(reader->refused) == 0)
         build_items(builder, documents);

@@ -73,7 +73,7 @@ static struct assignment *read_variable(const struct tree *tree, const char *nam
     return made;
 }
 
-/* Within brackets or braces, `0,1` is two items. Returns the last item of the mask. */
+/* Reports `[NAME=0,1]`, where the comma starts another item. Returns the mask's last item. */
 static struct item *check_split(struct reader *reader, struct assignment *assignment,
                                 const struct node *table, struct item *item)
 {

@@ -10,7 +10,7 @@ enum {
     SETTING_LIMIT = 256,
 };
 
-/* By name, and the latest of each name first. */
+/* Sorts by name. Among the bindings of one name, the latest comes first. */
 static int compare_bindings(const void *one, const void *other)
 {
     const struct binding *first = *(const struct binding *const *)one;
@@ -110,7 +110,7 @@ static void add_faults(struct reader *reader, struct file_environment *environme
         fault_add(reader->arena, environment, reader->now.loss.finding);
 }
 
-/* Whether a command with @p new can share the verdict of @p old. */
+/* Whether both environments come from the same lines, so that commands can share @p old. */
 static bool is_alike(const struct file_environment *old, const struct file_environment *new)
 {
     size_t i = 0;

@@ -93,7 +93,7 @@ static void read_c_escape(struct source *source, struct buffer *word)
 
 static const struct expansion {
     const char *opener;
-    char escape; /* Before one of `escaped`, it makes that stand for itself. */
+    char escape; /* This byte before one of `escaped` makes that literal, as in `$$`. */
     const char *escaped;
 } expansions[] = {
     [DIALECT_SYSTEMD] = {"${", '$', "$"},    [DIALECT_DOCKERFILE] = {"$", '\0', ""},
@@ -101,7 +101,7 @@ static const struct expansion {
     [DIALECT_KUBERNETES] = {"$(", '$', "$"},
 };
 
-/* The value of @p text, which the file does not tell: `SLURM_LOCALID` or `$((LOCAL_RANK % 4))`. */
+/* The marks for an unknown expansion. MARK_RANK is added if @p text names a rank, as LOCAL_RANK. */
 static const char *unknown_value(struct reader *reader, const char *text)
 {
     static const char *const ranks[] = {"LOCALID",   "PROCID",   "LOCAL_RANK",
@@ -113,7 +113,7 @@ static const char *unknown_value(struct reader *reader, const char *text)
     return MARK_UNKNOWN;
 }
 
-/* `${NAME:-default}` and the like, from the sign on. @p value is NULL if the variable is unset. */
+/* Expands the rest of `${NAME:-default}` or the like, after NAME. @p value is NULL if unset. */
 static const char *expand_operator(struct source *source, const char *name, const char *value)
 {
     struct reader *reader = source->reader;
@@ -174,7 +174,7 @@ static const char *expand_reference(struct source *source)
     return !is_listed ? "$" : found.assignment ? found.assignment->text : MARK_UNKNOWN;
 }
 
-/* The value of the `$`, or of a shell's backquotes, at `source->at`. It moves past them. */
+/* Expands the `$...` or backquotes at `source->at`, and moves past them. */
 static const char *source_expand(struct source *source)
 {
     struct reader *reader = source->reader;

@@ -1,7 +1,7 @@
-/* Commands that start another command, and what each does to the environment on the way. */
+/* Wrappers: commands such as sudo, ssh or srun that start another, and may change its variables. */
 #include "cli/envfile/reader.h"
 
-/* In place of a list of options: whatever options are given. */
+/* In place of a list of options: the rule holds with any options, or none. */
 #define ALWAYS "*"
 
 struct option {
@@ -11,29 +11,29 @@ struct option {
     struct option *next;
 };
 
-/* One wrapper in a command. */
+/* One use of a wrapper in a command line. */
 struct call {
     struct reader *reader;
     const struct wrapper *wrapper;
-    const struct word *first;   /* Its name. */
-    const struct word *options; /* Where they begin. */
+    const struct word *first;   /* The wrapper's name. */
+    const struct word *options; /* The first word after the name and any subcommand. */
     struct option *parsed;
     const struct binding *outer; /* The variables that the wrapper itself gets. */
     struct command_line *line;
 };
 
-/* Each list is of blank-separated words, and may be NULL. */
+/* How a wrapper treats its command. Each list is of blank-separated words, and may be NULL. */
 struct wrapper {
     const char *names;
     const char *subcommands;
-    const char *with_value; /* Options that take a value. After a `!`, those that take none. */
-    const char *drops;      /* Options with which its command gets none of our variables. */
+    const char *with_value; /* Options with a value; or `!`, then those without one. */
+    const char *drops;      /* Options that clear the environment, such as env's -i. */
     const char *keeps;      /* Options that undo `drops`, if they have no value. */
     const char *doubts;     /* Options with which we cannot tell what its command gets. */
     const char *sets;       /* Options that take `NAME=1`, or a NAME to pass on. */
-    /* To pass a mask on: what goes before `NAME=1`, and after it. */
+    /* The text before and after `NAME=1` in a fix that passes a mask on: {"-e "} for Docker. */
     const char *fix[2];
-    void (*follow)(struct call *call); /* For what the other fields cannot say. */
+    void (*follow)(struct call *call); /* Handles what the other fields cannot describe. */
     bool has_operand;                  /* A word such as a host comes before the command. */
     bool takes_assignments;            /* `NAME=1` may come before the command. */
     bool starts_ranks;
@@ -124,7 +124,7 @@ static void drop_variables(const struct call *call)
         doubt(call, "it does not pass on the mask that the scheduler sets");
 }
 
-/* A shell that is given no command runs what it reads. */
+/* Takes the here-document as the script: a shell with no command runs its standard input. */
 static void run_input(const struct call *call)
 {
     struct reader *reader = call->reader;
@@ -199,7 +199,7 @@ static void follow_docker(struct call *call)
         request_add_device(reader, option->value, option->line);
     if (has_option(call, "--privileged"))
         scope->request = (struct device_request){.line = call->first->line};
-    /* A container with no device may need no mask. One whose devices are chosen needs none. */
+    /* A container with no GPU may not need the lost mask. One with chosen GPUs does not. */
     if (reader->now.loss.finding && !scope->request.line && !has_option(call, "--runtime"))
         doubt(call, "it passes neither the mask nor any device to the container");
     if (scope->request.count)
@@ -352,7 +352,7 @@ bool wrapper_may_change_variables(const struct word *word)
     return wrapper && (wrapper->follow || wrapper->drops);
 }
 
-/* As getopt does. Returns the first word after the options. */
+/* Fills in `call->parsed`, by getopt's rules. Returns the first word after the options. */
 static const struct word *parse_options(struct call *call)
 {
     struct arena *arena = call->reader->arena;

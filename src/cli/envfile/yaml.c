@@ -1,6 +1,6 @@
 /*
- * A YAML or JSON file. The kinds that are known are read first. A second walk then finds each mask
- * that is left, such as one in a Helm chart's values or in a CI job, so that none goes unsaid.
+ * Reads YAML and JSON. Compose, Kubernetes and launch.json are read first. A second walk then finds
+ * the masks that are left, as in a Helm chart's values or a CI job, so that none is missed.
  */
 #include <stdlib.h>
 
@@ -67,7 +67,7 @@ static bool is_unread_table(struct node *node)
     return false;
 }
 
-/* In a file of a known kind, a mask that is left is in the wrong place, as under `enviroment:`. */
+/* The second walk. In a known kind of file, a mask found here is misplaced: `enviroment:`. */
 static void read_leftovers(const struct tree *tree, struct node *node, const char *key,
                            bool is_known_kind)
 {
@@ -136,7 +136,7 @@ static const char *copy_string(struct buffer *yaml, const char *at)
     return at + (*at != '\0');
 }
 
-/* Without its comments and tabs, JSON is YAML, which allows a comma after the last item. */
+/* Blanks out comments and tabs, and reads the rest as YAML, which also allows trailing commas. */
 void json_read(struct reader *reader, const char *at)
 {
     struct buffer yaml = {.reader = reader};
