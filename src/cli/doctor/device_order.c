@@ -23,7 +23,7 @@ static void add_probed(struct addresses *addresses, const struct probe *probe)
         addresses->of[addresses->count++] = pci_address_parse(probe->devices[i].pci_address);
 }
 
-/* The tool's number for the runtime's device @p physical. Parts of one card keep their order. */
+/* The number that nvidia-smi or rocm-smi gives @p physical. Partitions keep their order. */
 static int tool_number(const struct addresses *addresses, int physical)
 {
     int number = 0;
@@ -47,7 +47,7 @@ static const char *runtime_numbers(struct arena *arena, const struct addresses *
     return list;
 }
 
-/* Reports the first number in @p layers, or with no mask the first of all, that differs. */
+/* Adds `device-order` for the first visible device that has another number in the vendor's tool. */
 static void check(struct arena *arena, const struct layers *layers,
                   const struct addresses *addresses, bool is_option, struct finding **findings)
 {
@@ -103,7 +103,7 @@ void device_order_check(struct arena *arena, const struct layers *layers,
     check(arena, layers, &addresses, false, findings);
 }
 
-/* Cards of one model are equally fast, and then stay in PCI order. */
+/* Whether the cards are of several models. CUDA keeps cards of one model in PCI order. */
 static bool has_unlike_cards(struct arena *arena, const struct gpu *gpu)
 {
     for (; gpu && gpu->next; gpu = gpu->next)

@@ -3,10 +3,10 @@
 
 #include "probe/probe.h"
 
-/** For doctor, which has asked the runtime for all its devices. */
+/** Adds `device-order` if it applies. @p unmasked is the runtime's answer with no mask set. */
 void device_order_check(struct arena *arena, const struct layers *layers,
                         const struct probe *unmasked, struct finding **findings);
 
-/** For `--visible`. It starts the runtime only where the kernel's files cannot tell. */
+/** That check for `--visible`. It starts the runtime only if /sys does not give the order. */
 void device_order_check_launch(struct arena *arena, const struct vendor *vendor,
                                char *const *environment, struct finding **findings);

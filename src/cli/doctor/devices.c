@@ -1,4 +1,4 @@
-/* The visible devices, for people and for scripts. */
+/* Prints the list of visible devices, as a table or as JSON. */
 #include "cli/command.h"
 #include "cli/doctor/result.h"
 #include "cli/json.h"

@@ -22,7 +22,7 @@ enum {
     RECALL_LIMIT = 64,
 };
 
-/* An allocation holds on one host, and a container's environment carries that host's name. */
+/* HOSTNAME in the examined environment. An allocation is valid only on the host that made it. */
 static const char *target_host;
 
 static const char *target_host_name(struct arena *memory)
@@ -59,7 +59,7 @@ static int read_operand(struct invocation *invocation)
     return check_exclusive(invocation, FLAG_ENV_FILE, FLAG_PID);
 }
 
-/* --vendor or --assume. */
+/* Reads --vendor or --assume into @p report. Returns 0 or an exit status. */
 static int read_vendor(const struct invocation *invocation, struct report *report)
 {
     const char *name = invocation->values[FLAG_VENDOR];
@@ -89,7 +89,7 @@ static void read_own_environment(struct report *report)
     char **started_with;
 
     report->is_shimmed = dlsym(RTLD_DEFAULT, "visshim_preload_finding") != NULL;
-    /* The shim has repaired `environ` already, and not every repair leaves a note. */
+    /* The shim has already repaired `environ`. Only /proc/self/environ has every mask as typed. */
     if (report->is_shimmed && file_read_environment(report->arena, 0, &started_with) == 0)
         report->request.environment = started_with;
 }
@@ -120,7 +120,7 @@ static int answer(const struct invocation *invocation, struct report *report)
     int status = doctor_result_make(arena, &report->request, &report->machine, result);
     if (status < 0 || (status = doctor_result_add_without_shim(result)) < 0)
         return command_fail(invocation, "cannot ask the runtime: %s", strerror(-status));
-    /* The findings are a prediction for the shim, which may not be there to act on them. */
+    /* A finding may say what the shim does about it. Without the shim, that has not happened. */
     for (struct finding *each = result->findings; each; each = each->next)
         if (each->action && !report->is_shimmed)
             finding_set_action(arena, each, text_join(arena, "Once preloaded, ", each->action, ""));
@@ -142,7 +142,7 @@ static bool asks_the_same(const struct report *one, const struct report *other)
            one->request.assumed_count == other->request.assumed_count;
 }
 
-/* A real driver takes seconds to start, and a sweep runs many commands under a few masks. */
+/* Reuses the result of an equal environment: a driver takes seconds to start for each one. */
 static int answer_or_recall(const struct invocation *invocation, struct report *reports, int index)
 {
     struct report *report = &reports[index];

@@ -1,4 +1,4 @@
-/* `doctor FILE`: what the file adds to the report on each of its environments. */
+/* `doctor FILE`: reads the file, and fills in the report on each of its environments. */
 #include <errno.h>
 #include <string.h>
 #include <unistd.h>
@@ -153,7 +153,7 @@ void file_case_finish(struct report *report)
             envfile_add_finding(report->arena, environment, findings);
     report->result.findings = NULL;
 
-    /* The checks ran without the unknown masks, but it would be false to say that none is set. */
+    /* Show no layers: they would say "not set" for a mask whose value is only unknown. */
     if (report->has_unknown_devices || environment->is_scheduled)
         report->layers = json_array();
     if (environment->cannot_start)

@@ -1,14 +1,14 @@
-/* The report on a file: its environments, the lines that leave them open, and its findings. */
+/* Prints `doctor FILE`: the environments, the lines that were not fully checked, the findings. */
 #include "cli/doctor/report.h"
 #include "cli/output.h"
 
-/* Lines mean nothing to someone who piped `env` in. */
+/* Whether to print line numbers. They mean nothing after `env | visshim doctor -`. */
 static bool has_lines(const struct env_file *file)
 {
     return !file->parsed.is_snapshot || !text_equal(file->path, "-");
 }
 
-/* What several commands or services share is said once. @p seen is a JSON object. */
+/* Adds @p line and @p text to the set @p seen, so that each prints once. True if they were new. */
 static bool is_new(struct arena *arena, json_t *seen, int line, const char *text)
 {
     const char *key = text_format(arena, "%d %s", line, text);
@@ -47,7 +47,7 @@ static struct finding *gather_findings(const struct report *reports, int count, 
     return findings;
 }
 
-/* Lists each line that leaves a report open. Returns whether there is any. */
+/* Prints the "Not fully checked" section, if it has any line. Returns whether it has. */
 static bool print_gaps(const struct report *reports, int count)
 {
     struct arena *arena = reports->arena;

@@ -1,4 +1,4 @@
-/* What a running process has done, by its record. */
+/* The "What the process has done" section of `doctor PID`, made from the shim's record. */
 #include "cli/doctor/report.h"
 
 static const char *show_call(struct arena *arena, const struct record_call *call)

@@ -1,4 +1,4 @@
-/* Each layer that narrows the devices, from the container inwards to the mask. */
+/* The "What limits the devices" section: container, device nodes, scheduler, allocation, masks. */
 #include <errno.h>
 
 #include "cli/doctor/report.h"
@@ -36,7 +36,7 @@ static void add_allocation(struct report *report)
         layers_add(report->layers, "allocation", text);
 }
 
-/* The variable as typed and, where that is another thing, what the runtime is given. */
+/* Adds the variable as typed and, if the shim changes it, the value that the runtime gets. */
 static void add_mask(struct report *report, const char *label, const char *name, bool is_read)
 {
     struct arena *arena = report->arena;

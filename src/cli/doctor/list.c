@@ -1,3 +1,4 @@
+/* `visshim list`: the devices that a program would see with the shim. */
 #include <string.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
@@ -17,7 +18,7 @@ enum {
     FLAG_JSON,
 };
 
-/* A pipe gets one line for each device, however long. */
+/* The terminal's width. It is 0 for a pipe, which gets one line for each device, however long. */
 static int table_width(void)
 {
     struct winsize size;

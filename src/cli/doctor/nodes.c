@@ -16,14 +16,14 @@ struct tally {
     struct finding **findings;
     bool may_open;
     size_t usable;
-    /* Names of nodes, each after a blank. */
+    /* The nodes that cannot be opened, and those that /dev/null replaces: " nvidia0 nvidia1". */
     const char *closed;
     const char *replaced;
 };
 
 /*
- * access() answers as open() would, device cgroup included, without waking the driver. Only
- * Landlock escapes it, and a process under that has almost always given up new privileges.
+ * The errno of opening @p path, or 0. access() gives it without waking the driver, even for a
+ * device cgroup. It misses only Landlock, which almost always comes with no_new_privs.
  */
 static int open_error(const char *path, bool may_open)
 {
@@ -87,7 +87,7 @@ static void check_node(struct tally *tally, const char *path)
 
     if (device_node_is_replaced(path)) {
         tally->replaced = add_name(arena, tally->replaced, path);
-        /* Elsewhere this is a sound way to hide a device. */
+        /* For other vendors, mounting /dev/null over a node is a valid way to hide a device. */
         if (hides_all && !findings_find(*tally->findings, FINDING_NODE_DENIED))
             findings_add(arena, tally->findings, FINDING_NODE_DENIED,
                          text_format(arena, "%s is replaced by /dev/null, so %s",
@@ -100,12 +100,12 @@ static void check_node(struct tally *tally, const char *path)
     tally->usable += error == 0;
     if (error)
         tally->closed = add_name(arena, tally->closed, path);
-    /* EPERM is a cgroup at work, which is how a scheduler means to hide a device. */
+    /* Report only EACCES. EPERM comes from a cgroup, where a scheduler hides devices on purpose. */
     if (error == EACCES)
         deny(arena, tally->findings, path, error, effect);
 }
 
-/* Render nodes have the same names whoever made the GPU, and a runtime opens only its own. */
+/* Whether @p path is a denied node of another vendor. All vendors' render nodes look alike. */
 static bool is_foreign(const struct gpu *known, const char *path)
 {
     for (const struct gpu *gpu = known; gpu; gpu = gpu->next)

@@ -30,7 +30,7 @@ static bool is_kernel(struct arena *arena, int pid)
     return false;
 }
 
-/* The pid of the nearest kernel above this process, or 0. */
+/* The pid of the nearest ancestor that is a Jupyter kernel, or 0. */
 static int find_kernel(struct arena *arena)
 {
     struct owner owner = {.parent = getppid()};
@@ -50,7 +50,7 @@ static bool is_visible(const struct device_list *visible, const char *address)
     return false;
 }
 
-/* What the kernel keeps in the place of today's mask, if its record or the driver shows that. */
+/* The devices that the notebook still has, if they differ from the current mask's; else NULL. */
 static const char *what_it_keeps(struct arena *arena, const struct client *client,
                                  const struct doctor_result *result)
 {

@@ -1,3 +1,4 @@
+/* Reads the environment and the mapped libraries of a running process from /proc. */
 #include "cli/doctor/process.h"
 
 #include <errno.h>
@@ -10,7 +11,7 @@ enum {
     PROC_SIZE_LIMIT = 256 * 1024 * 1024,
 };
 
-/* A library that was replaced on disk stays readable through map_files, to those allowed. */
+/* Tries map_files first: it needs privilege, but has the library even if the file was replaced. */
 static bool read_mapped(struct arena *arena, int pid, const char *range, struct elf_file *library)
 {
     const char *paths[] = {text_format(arena, "/proc/%d/map_files/%s", pid, range),

@@ -1,4 +1,4 @@
-/* The report on one environment, for people and for scripts. */
+/* Prints the report on one environment, as text or as JSON. */
 #include "cli/doctor/report.h"
 
 #include <string.h>
@@ -139,7 +139,7 @@ static void print_devices(const struct report *report)
                                              : report_devices(report, &result->without_shim));
 }
 
-/* No finding says this, since it is no fault. */
+/* This is a note and not a finding, since hiding every device may be what the user wants. */
 void report_note_no_device(struct report *report)
 {
     const struct doctor_result *result = &report->result;

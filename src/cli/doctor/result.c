@@ -1,3 +1,4 @@
+/* Asks the runtime with the shim's mask, the typed mask and no mask, and compares the answers. */
 #include "cli/doctor/result.h"
 
 #include "cli/command.h"
@@ -27,7 +28,7 @@ static char *const *remove_masks(struct arena *arena, const struct mask_plan *pl
     return environment_without_masks(arena, view, vendor);
 }
 
-/* A real driver takes seconds to start, so the prediction's answer is used again where it holds. */
+/* Probes under @p environment. A driver starts slowly, so it reuses the prediction if it can. */
 static int ask(const struct doctor_result *result, char *const *environment, struct probe *probe)
 {
     const struct prediction *prediction = &result->prediction;
@@ -62,7 +63,7 @@ static int ask_unmasked(struct arena *arena, struct doctor_result *result)
                              prediction);
 }
 
-/* Adds @p finding, in the place of one with its code if there is one. */
+/* Adds @p finding. It replaces an earlier finding with the same code. */
 static void put_finding(struct arena *arena, struct doctor_result *result, struct finding finding)
 {
     struct finding **place = &result->findings;
@@ -73,7 +74,7 @@ static void put_finding(struct arena *arena, struct doctor_result *result, struc
     *place = must_copy(arena, &finding, sizeof finding);
 }
 
-/* A runtime that has nothing even under no mask: was it given no device, or is it broken? */
+/* If the runtime has no device even with no mask, reports why: no device nodes, or a bad driver. */
 static void check_unmasked(struct arena *arena, struct doctor_result *result)
 {
     const struct plan_inputs *inputs = &result->prediction.plan.inputs;
@@ -107,7 +108,7 @@ static void check_unmasked(struct arena *arena, struct doctor_result *result)
         finding.message = text_join(arena, when, (masked ? masked : failure)->message, "");
         finding.remedy = (masked ? masked : failure)->remedy;
     }
-    /* The driver's own library is one of the things that a container is given. */
+    /* A container without GPUs also lacks the driver's libcuda, so the runtime may fail there. */
     result->lacks_devices = lacks_nodes && (!failure || (unmasked->outcome == PROBE_FAILED &&
                                                          unmasked->answer.api != vendor->apis[0]));
     if (lacks_nodes &&
@@ -131,7 +132,7 @@ static void check_unmasked(struct arena *arena, struct doctor_result *result)
     }
 }
 
-/* The index that @p device has under no mask, if exactly one device there answers to it. */
+/* The physical index of @p device, found by PCI address and UUID; else PHYSICAL_UNKNOWN. */
 static int identify(const struct probe *unmasked, const struct device *device)
 {
     return *device->uuid || *device->pci_address
@@ -187,7 +188,7 @@ int doctor_result_add_without_shim(struct doctor_result *result)
     return 0;
 }
 
-/* The shim's advice is sometimes "run visshim doctor". Doctor knows more, and must not say that. */
+/* Copies the prediction's findings, and replaces any advice that only says "run visshim doctor". */
 static void take_findings(struct arena *arena, struct doctor_result *result)
 {
     const struct finding *failure = result->prediction.probe.failure;
@@ -224,7 +225,7 @@ static void check_mask_order(struct arena *arena, struct doctor_result *result)
     bool is_in_order = true;
     bool is_inside = true;
 
-    /* The shim reports it for a runtime that is known to ignore the order. */
+    /* If the registry knows that the runtime ignores the order, the plan has reported that. */
     if (!wanted->limits || wanted->has_names || plan->inputs.vendor->grammar.ignores_order ||
         !settings_act(&plan->settings))
         return;

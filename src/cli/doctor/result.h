@@ -1,4 +1,4 @@
-/* What a program would see with the shim, checked against what the runtime shows without a mask. */
+/* The facts behind doctor and list: the devices with the shim, without it, and with no mask. */
 #pragma once
 
 #include <jansson.h>
@@ -28,18 +28,18 @@ struct doctor_result {
     const struct probe_request *request;
 
     struct prediction prediction;
-    /** The runtime under no mask; the prediction's failure if that left nothing to ask. */
+    /** The runtime's answer with no mask. If it is missing or hangs, the prediction's failure. */
     struct probe unmasked;
     /** The software is installed and no device node exists, as in a container without its GPUs. */
     bool lacks_devices;
-    /** The device nodes exist, and the runtime finds no device all the same. */
+    /** The device nodes exist, but the runtime finds no device even with no mask. */
     bool has_idle_nodes;
     struct device_list with_shim;
     struct chooser chooser;
 
     /** The environment before any shim, in this process or a parent, repaired it. */
     char *const *typed;
-    /** Set if the runtime was asked under `typed`, and answered otherwise than with the shim. */
+    /** Set if the runtime gives another answer under `typed` than it does with the shim. */
     bool differs_without_shim;
     struct device_list without_shim;
     const struct finding *failure_without_shim;
@@ -48,29 +48,29 @@ struct doctor_result {
 };
 
 /**
- * @p request must have `describe`; with no vendor, the answer is `no-runtime`. Returns 0, or a
- * negative errno if no child could run.
+ * Asks the runtime and fills in @p result. @p request must have `describe`. With no vendor, the
+ * finding is `no-runtime`. Returns 0, or a negative errno if no child process could run.
  */
 int doctor_result_make(struct arena *arena, const struct probe_request *request,
                        const struct machine *machine, struct doctor_result *result);
 
-/** Asks the runtime under `typed` too, where that can be done. It returns the same. */
+/** Fills in `without_shim` by asking the runtime under `typed`. Returns as doctor_result_make(). */
 int doctor_result_add_without_shim(struct doctor_result *result);
 
 struct device_list devices_make(struct arena *arena, int count);
 
-/** `4,6`; NULL if there is no device, or if one's physical index is not known. */
+/** The physical indices, as `4,6`. NULL if there is no device, or if an index is not known. */
 const char *devices_physical_list(struct arena *arena, const struct device_list *visible);
 
-/** Where the table would be wider than @p width, each UUID gets a line of its own. */
+/** Prints a table of devices. If it is wider than @p width, each UUID gets a line of its own. */
 void devices_print(struct arena *arena, const struct device_list *visible, int indent, int width);
 
 json_t *devices_json(const struct device_list *visible);
 
 /**
- * A phrase such as `6 of 8 can be opened`, which names the nodes that are denied, replaced or
- * hidden. Adds `node-denied` to @p findings if it applies. @p may_open says that the driver has
- * just answered, so that opening a node will not hang.
+ * Checks the vendor's device nodes, and returns a summary such as `6 of 8 can be opened`, or NULL.
+ * Adds `node-denied` to @p findings if it applies. Set @p may_open only if the driver has just
+ * answered, so that opening a node will not hang.
  */
 const char *nodes_check(struct arena *arena, const struct vendor *vendor, bool may_open,
                         struct finding **findings);

@@ -1,4 +1,4 @@
-/* What a running process has recorded about itself, which outweighs what doctor would predict. */
+/* `doctor PID`: what the shim has recorded in a running process overrules doctor's prediction. */
 #include <errno.h>
 #include <limits.h>
 #include <stdio.h>
@@ -21,7 +21,7 @@ static char *const *put_in_force(struct arena *arena, char *const *started_with,
     return environment_edit(arena, started_with, edits);
 }
 
-/* Puts the masks in the record of the process into the report, or notes why there is none. */
+/* Takes the masks from the process's record. If it has no record, adds a note that says why. */
 static void read_record(struct report *report)
 {
     struct arena *arena = report->arena;
@@ -104,7 +104,7 @@ int running_read(const struct invocation *invocation, const char *pid, struct re
     return 0;
 }
 
-/* Loading what another process names would run its code with our rights. */
+/* Notes if the process uses another runtime. To load it would run its code with our rights. */
 static void note_other_runtime(struct report *report)
 {
     const char *asked = report->result.unmasked.library;
@@ -156,7 +156,7 @@ static void compare_masks(struct report *report, const struct vendor *vendor)
     }
 }
 
-/* With its description, if doctor's runtime has exactly one device at its address. */
+/* A recorded @p device, with the name and UUID of our runtime's only device at that address. */
 static struct visible_device describe(struct arena *arena, const struct probe *unmasked,
                                       const struct record_device *device)
 {
@@ -275,7 +275,7 @@ void running_finish(struct report *report)
         result->prediction.numbering.state = runtime->state;
         result->findings = findings_of(arena, report);
     }
-    /* Doctor's runtime has other devices than the process's, or no mask to go by. */
+    /* The comparison means nothing if the process is in a container, or its mask is unknown. */
     if (runtime ? report->process->has_other_mounts : report->is_wiped)
         result->differs_without_shim = false;
     check_overlaps(report);
