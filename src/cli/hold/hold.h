@@ -4,8 +4,8 @@
  * There is no daemon and no shared file. Each job makes one file of its own in the lock folder, and
  * keeps it locked with flock(). The first line asks for devices, and the second names those that
  * the job holds. A job writes the second line and then reads all other files. If one of them names
- * the same device, it takes the line back. Of two jobs, the later to write sees the other's line,
- * so no device is held twice, and nobody ever waits for a lock that a stopped process has.
+ * the same device, it removes its line again. Of two jobs, the later to write sees the other's
+ * line, so no device is held twice, and nobody waits for a lock that a stopped process holds.
  */
 #pragma once
 
@@ -16,12 +16,12 @@
 
 /* take.c and show.c: the two commands. */
 
-/** As launch_try(), but gives the launch as many free devices as @p typed says, and holds them. */
+/** As launch_try(), but first takes and holds free devices. @p typed is the N of `--gpus N`. */
 struct obstacle hold_launch(const struct invocation *invocation, const char *typed,
                             struct launch_request request, struct expectation expectation,
                             struct launch *launch);
 
-/** What `visshim ps` shows. It is gathered as text and as JSON, and one of the two is printed. */
+/** The output of `visshim ps`. It is built both as text and as JSON, and one of them is printed. */
 struct listing {
     struct table table;
     json_t *rows;
@@ -52,7 +52,7 @@ struct device_use {
 };
 
 struct inventory_device {
-    const char *key; /**< The same in every container: `amd/0000:14:00.0`. */
+    const char *key; /**< Names it alike in every container: `amd/0000:14:00.0`. */
     /* These four are NULL if not known. */
     const char *pci_address;
     const char *name;
@@ -82,39 +82,39 @@ bool inventory_ask(struct arena *arena, const struct inventory *inventory);
 /** What to tell the user about a device whose use is not known. */
 const char *unknown_use_warning(struct arena *arena, const struct vendor *vendor);
 
-/* job_file.c: the files in the lock folder. Functions return 0 or a negative errno. */
+/* job_file.c: the files in the lock folder. A function that returns int gives 0 or -errno. */
 
-/** The ids of the jobs of --gpus around this process, outermost first: `k3Fq0a,ZZ81pw`. */
+/** The ids of the `--gpus` jobs that this process runs inside, outermost first: `k3Fq0a,ZZ81pw`. */
 #define HOLD_VARIABLE "VISSHIM_HOLD"
 
 struct job {
     const char *path;
-    const char *id; /**< As in HOLD_VARIABLE, so it begins with the id of each job around it. */
+    const char *id; /**< As in HOLD_VARIABLE: the ids of the enclosing jobs, then its own. */
     uid_t uid;
     int pid;             /**< 0 if it has none in our namespace. */
-    long long start;     /**< Of that process, as process_start() gives it. */
+    long long start;     /**< When `pid` started, from process_start(). */
     const char *command; /**< Untrusted. */
     long long arrival;   /**< In microseconds since 1970. It orders the queue. */
     long long since;     /**< When it began to hold or to wait, in seconds since 1970. */
-    int count;
-    /* By physical index. */
+    int count;           /**< The N of `--gpus N`. */
+    /* The devices that it may choose from, and those that it has, by physical index. */
     bool wanted[INVENTORY_LIMIT];
     bool taken[INVENTORY_LIMIT];
-    bool is_holding; /**< Otherwise it waits, and `taken` is for the caller to fill. */
+    bool is_holding; /**< If false, the job waits, and queue.c fills in `taken`. */
     struct job *next;
-    struct job *next_taker; /**< For the caller's list of the jobs that have devices. */
-    /* Only in this process's own job. */
+    struct job *next_taker; /**< For queue.c's list of the jobs that have or will get devices. */
+    /* These two are set only in this process's own job. */
     int file;
-    int request_size; /**< Of the file's first line. */
+    int request_size; /**< The length of the file's first line. */
 };
 
-/** Makes the file of our own job, given `command`, `count` and `wanted`. */
+/** Creates and locks our job's file. Set `command`, `count` and `wanted` in @p own first. */
 int job_enter(struct arena *arena, const struct inventory *inventory, struct job *own);
 
-/** Writes `taken` as the second line. */
+/** Claims the devices in `taken`, by writing them as the file's second line. */
 int job_claim(struct arena *arena, const struct inventory *inventory, const struct job *own);
 
-/** Takes the second line back, if there is one, and shows that the job still waits. */
+/** Removes the second line, if any, and touches the file to show that the job still waits. */
 int job_keep_waiting(const struct job *own);
 
 /** Whether the process that became the job's command is still there. */
@@ -123,32 +123,32 @@ bool job_has_command(struct arena *arena, const struct job *job);
 /** Whether @p one has arrived before @p other. */
 bool job_is_before(const struct job *one, const struct job *other);
 
-/** Adds the job at @p path to @p jobs by arrival, unless it has ended or is a stopped waiter. */
+/** Inserts the job at @p path into @p jobs, by arrival. Skips an ended job or a stopped waiter. */
 int job_read(struct arena *arena, const struct inventory *inventory, const char *path,
              struct job **jobs);
 
-/** The same for the whole folder, into a new list. */
+/** Makes a new list by calling job_read() on each job's file in the lock folder. */
 int jobs_read(struct arena *arena, const struct inventory *inventory, struct job **jobs);
 
-/** What to tell the user about such an @p error. */
+/** The message for a negative errno from these functions. */
 const char *lock_folder_fault(struct arena *arena, int error);
 
-/* queue.c: whose turn it is. */
+/* queue.c: which waiting job gets the free devices. */
 
 /** Waits, for as long as @p expectation allows, until @p own holds the devices in its `taken`. */
 struct obstacle queue_wait(const struct invocation *invocation, const struct inventory *inventory,
                            struct expectation *expectation, struct job *own);
 
 /*
- * holder.c: who has a device. These return a printable text, such as `ada, pid 4242, since
- * 2026-12-31 08:00: python train.py`, and append the same to @p array unless that is NULL.
+ * holder.c: who has a device. The describe_*() functions return a printable text, such as `ada, pid
+ * 4242, since 2026-12-31 08:00: python train.py`, and add it as JSON to a non-NULL @p array.
  */
 
 const char *describe_job(struct arena *arena, const struct job *job, json_t *array);
 
-/** The jobs that hold the device, and the processes on it that none of those has started. */
+/** Describes the jobs that hold the device, and any other process that runs on it. */
 const char *describe_holders(struct arena *arena, const struct inventory *inventory, int physical,
                              const struct job *jobs, json_t *array);
 
-/** The @p size bytes of words that each end in a NUL, joined by blanks and cut after 2,000. */
+/** Joins NUL-separated @p words, as in /proc/PID/cmdline, with blanks. Cuts at 2,000 bytes. */
 const char *command_line(struct arena *arena, const char *words, size_t size);

@@ -8,7 +8,7 @@
 
 enum {
     ARGUMENTS_LIMIT = 4 * 1024 * 1024,
-    /* text_escape() cuts a text that is much longer. */
+    /* text_escape() shortens a long text, so a command is escaped in pieces of this many bytes. */
     ESCAPED_PIECE = 40,
 };
 
@@ -71,7 +71,7 @@ static const char *describe(struct arena *arena, const struct holder *holder, js
 
 const char *describe_job(struct arena *arena, const struct job *job, json_t *array)
 {
-    /* With hidepid, /proc shows neither pid 1 nor another user's command. */
+    /* Under hidepid, /proc hides pid 1 and other users' commands, so those only seem to be gone. */
     bool has_ended = job->pid && !job_has_command(arena, job) && access("/proc/1", F_OK) == 0;
     const struct holder holder = {
         .pid = job->pid,

@@ -32,7 +32,7 @@ struct nvml_process {
     unsigned gpu_instance, compute_instance;
 };
 
-/* Calls the function @p name, whose parameters have the @p types, if this release has it. */
+/* Calls NVML's function @p name, whose parameters have the @p types, if the library has it. */
 #define NVML_CALL(nvml, name, types, ...) \
     (dlsym(nvml, name) ? ((int(*) types)dlsym(nvml, name))(__VA_ARGS__) : NVML_FUNCTION_NOT_FOUND)
 
@@ -41,7 +41,7 @@ static const char *text_or_null(struct arena *arena, const char *text)
     return text && *text ? text_escape(arena, text) : NULL;
 }
 
-/* @p identity must be the same in every container of the host. */
+/* Appends a device. @p identity, such as a PCI address, must be the same in every container. */
 static struct inventory_device *add_device(struct arena *arena, struct inventory *inventory,
                                            const char *identity)
 {
@@ -77,7 +77,7 @@ static void add_gpu(struct arena *arena, struct inventory *inventory, const stru
     device->gpu = gpu;
     device->name = text_or_null(arena, name);
     inventory->has_slices |= gpu->has_slices;
-    /* The first is xe's name for a second tile, and the other i915's. */
+    /* A second tile is `tile1` under the xe driver, and `gt1` under i915. */
     inventory->has_tiles |=
         inventory->vendor->grammar.tiles &&
         *files_matching(arena, PCI_DEVICES "%s/{tile1,drm/card*/gt/gt1}", address);
@@ -94,7 +94,7 @@ static int compare_intel_gpus(const void *one, const void *other)
     return (first > second) - (first < second);
 }
 
-/* It starts the list afresh. */
+/* Replaces the list of devices with the one in /sys and /proc. */
 static void list_by_kernel(struct arena *arena, struct inventory *inventory)
 {
     inventory->count = 0;
@@ -107,7 +107,7 @@ static void list_by_kernel(struct arena *arena, struct inventory *inventory)
               compare_intel_gpus);
 }
 
-/* It completes the kernel's list, or makes one on WSL, which has none. Returns false on a fault. */
+/* Adds NVML's details to the list, or makes the list on WSL, which has none. False on an error. */
 static bool list_by_nvml(struct arena *arena, struct inventory *inventory)
 {
     void *nvml = inventory->nvml;
@@ -125,7 +125,7 @@ static bool list_by_nvml(struct arena *arena, struct inventory *inventory)
         int error =
             NVML_CALL(nvml, "nvmlDeviceGetHandleByIndex_v2", (unsigned, void **), index, &handle);
 
-        /* CUDA skips such a device too. After any other fault, its numbers are not known. */
+        /* CUDA skips a denied device too. After any other error, CUDA's numbers are not known. */
         if (error == NVML_NO_PERMISSION)
             continue;
         if (error ||
@@ -154,7 +154,7 @@ static int compare_node_names(const void *one, const void *other)
     return strverscmp(*(char *const *)one, *(char *const *)other);
 }
 
-/* A container keeps the host's names for the nodes that it was given. */
+/* Lists the nodes, such as davinci2. Their names are the same on the host and in a container. */
 static void list_by_nodes(struct arena *arena, struct inventory *inventory)
 {
     const char *pattern = inventory->vendor->detection.device_nodes;
@@ -172,7 +172,7 @@ static void list_by_nodes(struct arena *arena, struct inventory *inventory)
             add_device(arena, inventory, text_escape(arena, strrchr(nodes[i], '/') + 1));
 }
 
-/* For a vendor whose nodes do not say which are its own. A child lists them, and uses none. */
+/* The last resort: a child process asks the runtime to list its devices, and uses none. */
 static void list_by_runtime(struct arena *arena, struct inventory *inventory)
 {
     const char *order = inventory->vendor->order_variable;
@@ -203,7 +203,7 @@ struct inventory inventory_open(struct arena *arena, const struct vendor *vendor
         vendor, .devices = must_alloc(arena, INVENTORY_LIMIT, sizeof *inventory.devices)};
     void *nvml = vendor->nvml_library ? dlopen(vendor->nvml_library, RTLD_LAZY) : NULL;
 
-    /* NVML comes first, since it has the nodes made if nobody has used the GPUs since the boot. */
+    /* Start NVML first: it creates the device nodes if nobody has used the GPUs since boot. */
     if (nvml && NVML_CALL(nvml, "nvmlInit_v2", (void), ) == 0)
         inventory.nvml = nvml;
     list_by_kernel(arena, &inventory);
@@ -235,7 +235,7 @@ static void ask_nvml(void *nvml, void *handle, struct device_use *use)
     unsigned count = PROCESS_LIMIT;
     struct nvml_bytes bytes;
 
-    /* A display server is on another list, that of graphics processes. */
+    /* This leaves out a display server, which is on NVML's list of graphics processes. */
     use->is_known =
         NVML_CALL(nvml, "nvmlDeviceGetComputeRunningProcesses_v3",
                   (void *, unsigned *, struct nvml_process *), handle, &count, processes) == 0;
@@ -248,7 +248,7 @@ static void ask_nvml(void *nvml, void *handle, struct device_use *use)
     }
 }
 
-/* Only compute runtimes open amdkfd, and every user may read its list. */
+/* Finds the processes on @p gpu. Only compute runtimes open amdkfd, and any user may list them. */
 static void ask_amdkfd(struct arena *arena, const struct gpu *gpu, struct device_use *use)
 {
     const char *files = text_join(arena, PCI_DEVICES, gpu->pci_address, "/mem_info_vram_");
@@ -276,8 +276,8 @@ static bool is_on_device(const struct client *client, const struct inventory *in
 }
 
 /*
- * What `visshim ps` shows: the shim's records, and on Intel what the kernel tells of each process.
- * Only the second can show that a device is free, and only if every process could be read.
+ * Finds the processes as `visshim ps` does: from the shim's records and, on Intel, from fdinfo.
+ * Only fdinfo can prove that a device is free, and only if every process could be read.
  */
 static void ask_processes(struct arena *arena, const struct inventory *inventory)
 {

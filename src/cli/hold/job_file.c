@@ -1,6 +1,6 @@
 /*
- * The files in the lock folder, whose format is in visshim-run(1). Any user may have put anything
- * there, so we write only to a file that we have just made, and skip what is no job's file.
+ * The job files in the lock folder; visshim-run(1) has their format. Any user can write there, so
+ * we write only to a file that we have just created, and skip any file that is not a job's.
  */
 #include <dirent.h>
 #include <errno.h>
@@ -21,9 +21,9 @@
 enum {
     FORMAT_VERSION = 1,
     FILE_SIZE_LIMIT = 64 * 1024,
-    /* Shell scripts put their own files on the descriptors up to 9, and shells from 10 on. */
+    /* Keep our descriptor clear of scripts, which use 0 to 9, and of shells, which start at 10. */
     LEAST_DESCRIPTOR = 50,
-    /* A waiter touches its file twice a second. After this long without that, it is passed over. */
+    /* A waiting job touches its file twice a second. One that has not for this long is skipped. */
     STOPPED_AFTER_SECONDS = 5,
     MICROSECONDS = 1000 * 1000,
 };
@@ -74,7 +74,7 @@ static void read_keys(const struct inventory *inventory, const json_t *keys, boo
                                               inventory->devices[physical].key);
 }
 
-/* Returns the line's length, or a negative errno. */
+/* Writes @p value as one line at @p offset. Returns the line's length, or a negative errno. */
 static int write_line(struct arena *arena, int file, off_t offset, const json_t *value)
 {
     const char *json = value ? json_dumps(value, JSON_COMPACT) : NULL;
@@ -91,7 +91,10 @@ static int write_line(struct arena *arena, int file, off_t offset, const json_t 
     return (size_t)written == strlen(line) ? (int)written : -ENOSPC;
 }
 
-/* Nobody else can open the file until it is locked. The command inherits the descriptor. */
+/*
+ * Creates a file from the mkstemp() template @p path, and returns a descriptor that the command
+ * inherits. Other users can open the file only after it is locked.
+ */
 static int make_locked_file(char *path)
 {
     int first = mkstemp(path);
@@ -182,8 +185,8 @@ bool job_has_command(struct arena *arena, const struct job *job)
 }
 
 /*
- * A job lives while any process has its lock. It also lives while its command does, which may have
- * closed every descriptor. A job takes its lock before it writes, so our test cannot be in its way.
+ * Reads @p job, or deletes its file if the job has ended. A job lives while its lock is held or its
+ * command runs. A job locks its file before it writes, so our trial lock cannot get in its way.
  */
 static bool read_live_job(struct arena *arena, const struct inventory *inventory, int file,
                           struct job *job)
@@ -216,7 +219,7 @@ int job_read(struct arena *arena, const struct inventory *inventory, const char 
     struct job job = {.path = text_copy(arena, path, strlen(path))};
     int file = open(path, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
 
-    /* With these errors the file may be a job's, and its devices must not pass for free. */
+    /* After these errors it may still be a job's file, so fail rather than call devices free. */
     if (file < 0)
         return errno == EMFILE || errno == ENFILE || errno == ENOMEM ? -errno : 0;
     if (read_live_job(arena, inventory, file, &job)) {

@@ -1,7 +1,7 @@
 /*
- * Whose turn it is. Every job works out the same plan from the same files: in order of arrival,
- * each waiting job gets the first devices that are left. One that gets too few keeps those from all
- * later jobs, so a job for 4 is not starved by jobs for 1.
+ * The queue of `--gpus`. Every job works out the same plan from the same files: in order of
+ * arrival, each waiting job gets the first devices that are left. A job that gets too few still
+ * reserves them, so that a job for 4 devices is not starved by later jobs for 1.
  */
 #include <string.h>
 #include <unistd.h>
@@ -11,19 +11,19 @@
 enum {
     /* How long a driver may go on listing a process that has just ended. */
     LINGER_MS = 500,
-    /* A process seldom leaves a device before it ends, so a waiter asks only so often. */
+    /* A process seldom leaves a device before it ends, so a waiter asks the driver this seldom. */
     ASK_AGAIN_MS = 5000,
 };
 
-/* One look at the lock folder. */
+/* Which job gets which devices, worked out from one reading of the lock folder. */
 struct queue_plan {
     const struct inventory *inventory;
     struct job *own;
     struct arena arena;
     struct job *jobs;
     struct job *takers; /* The jobs that have, or are to get, a device. */
-    int64_t asked_ms; /* When the driver gave the `use` of the devices; 0 if that is out of date. */
-    int found;        /* How many devices the plan leaves to our job. */
+    int64_t asked_ms;   /* When inventory_ask() last ran; 0 if its answer is out of date. */
+    int found;          /* How many devices the plan leaves to our job. */
 };
 
 static bool encloses(const struct job *outer, const struct job *inner)
@@ -31,7 +31,10 @@ static bool encloses(const struct job *outer, const struct job *inner)
     return text_after(inner->id, outer->id) != NULL;
 }
 
-/* The processes on a device of the job around @p job are that job's own, and are not in the way. */
+/*
+ * Whether @p job can have the device. A job inside another `--gpus` job may take that job's
+ * devices, even though the driver shows processes on them: those belong to the outer job.
+ */
 static bool is_available(const struct queue_plan *plan, const struct job *job, int physical)
 {
     bool is_inherited = false;
@@ -71,7 +74,7 @@ static void add_taker(struct queue_plan *plan, struct job *job)
     }
 }
 
-/* Returns whether our job gets all that it asks for. */
+/* Gives devices to the jobs ahead of ours, then to ours. Returns whether ours gets enough. */
 static bool make_plan(struct queue_plan *plan)
 {
     struct job *own = plan->own;
@@ -114,7 +117,7 @@ static bool answer_holds(struct queue_plan *plan)
     return true;
 }
 
-/* Returns 1 if our job now holds its devices, 0 if another was as quick, or a negative errno. */
+/* Returns 1 if our job now holds its devices, 0 if another job claimed one too, or -errno. */
 static int claim(struct queue_plan *plan)
 {
     struct job *jobs = NULL;
@@ -145,7 +148,7 @@ static int try_to_hold(struct queue_plan *plan)
     arena_release(&last.arena);
     if (status < 0 || !make_plan(plan))
         return status;
-    /* Asking the driver costs more than reading files, so it is left out if those say enough. */
+    /* Ask the driver only if the files leave us enough devices, since asking is much slower. */
     while (status == 0 && (status = jobs_read(&plan->arena, plan->inventory, &plan->jobs)) == 0 &&
            make_plan(plan) && ask_and_make_plan(plan))
         status = claim(plan);
@@ -185,13 +188,13 @@ struct obstacle queue_wait(const struct invocation *invocation, const struct inv
     struct queue_plan plan = {.inventory = inventory, .own = own};
     int status = try_to_hold(&plan);
 
-    /* Only the driver is against us. It may still list the job that ended just before ours. */
+    /* Only the driver says "busy". It may still list a job that has just ended, so try again. */
     if (status == 0 && plan.asked_ms) {
         usleep(LINGER_MS * 1000);
         status = try_to_hold(&plan);
     }
     for (; status == 0; status = try_to_hold(&plan)) {
-        /* The first reason is kept while we wait, so that it is said once. */
+        /* Keep the first reason until the deadline, so that it is printed only once. */
         if (!obstacle.reason || now_ms() >= expectation->deadline_ms)
             obstacle.reason = describe_shortage(invocation->arena, &plan, expectation->wait_ms > 0);
         if (!expectation_wait(invocation, expectation, &obstacle))

@@ -7,8 +7,8 @@
 #include "probe/detect.h"
 
 /*
- * Sets the variable with which the runtime numbers the devices as the inventory does. Returns
- * whether an index means another device without that.
+ * Sets CUDA_DEVICE_ORDER=PCI_BUS_ID or the like, so that the runtime numbers the devices as the
+ * inventory does. Returns whether this may change what an inherited index means.
  */
 static bool pin_numbering(struct arena *arena, const struct inventory *inventory,
                           struct edit **settings)
@@ -28,7 +28,7 @@ static bool pin_numbering(struct arena *arena, const struct inventory *inventory
     return matters && !text_equal(environment_get(environ, name), value);
 }
 
-/* Only the runtime knows what such a mask means. A child asks it for the devices' addresses. */
+/* Fills `job->wanted` by asking the runtime, for a mask with UUIDs or in another device order. */
 static struct obstacle want_by_address(struct arena *arena, const struct inventory *inventory,
                                        char *const *environment, struct job *job)
 {
@@ -78,7 +78,7 @@ static struct obstacle find_wanted(struct arena *arena, const struct inventory *
     return (struct obstacle){0};
 }
 
-/* No wait would help with these. */
+/* Fails if --gpus asks for more devices than the machine or the mask has, free or not. */
 static struct obstacle check_count(struct arena *arena, const struct inventory *inventory,
                                    const struct job *job)
 {
@@ -104,10 +104,10 @@ static struct obstacle check_count(struct arena *arena, const struct inventory *
 }
 
 /*
- * A script that sets the mask 0 must get the job's first device, and Ray, which sets physical
- * numbers, the device that it names. The shim can read a mask both ways if each entry that is below
- * the count stands at its own position. So the devices 1 and 2 are listed as 2,1. Where a runtime
- * cannot take that order, every later mask is counted within the job's devices.
+ * The job's mask. A script that sets the mask 0 must get the job's first device, and Ray, which
+ * sets physical indices, the device that it names. Both work if each index below the count stands
+ * at its own position, so the devices 1 and 2 are listed as 2,1. If a runtime cannot take that
+ * order, the list is sorted, and VISSHIM_MASKS=relative counts later masks within it.
  */
 static struct mask list_taken(struct arena *arena, const struct inventory *inventory,
                               const struct job *job, struct edit **settings)

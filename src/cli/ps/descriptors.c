@@ -40,7 +40,7 @@ int descriptors_read(struct arena *arena, int thread, struct descriptor **descri
         if (found.number < 0 ||
             readlinkat(dirfd(folder), entry->d_name, path, sizeof path - 1) <= 0)
             continue;
-        /* Under a seccomp filter, the record is a file with no name. */
+        /* Where seccomp may forbid a memfd, the shim keeps its record in a nameless file here. */
         if (text_after(path, "/dev/shm/#"))
             strcpy(path, RECORD_PATH);
         if (is_record_or_node(path)) {
@@ -79,7 +79,7 @@ struct file_status {
 };
 _Static_assert(sizeof(struct file_status) == 256, "statx() fills 256 bytes");
 
-/* All memfds are on one file system. */
+/* Whether @p device is the file system that holds all memfds. We make one to compare. */
 static bool is_memfd(dev_t device)
 {
     struct stat ours;
@@ -91,7 +91,7 @@ static bool is_memfd(dev_t device)
     return matches;
 }
 
-/* A line of mountinfo, such as "26 24 0:21 / /dev/shm rw - tmpfs shm rw". @p wanted is " 0:21 ". */
+/* Whether a mountinfo @p line is a tmpfs with the device number @p wanted, such as " 0:21 ". */
 static bool mounts_tmpfs(const char *line, const void *wanted)
 {
     const char *device = strstr(line, wanted);
@@ -99,7 +99,7 @@ static bool mounts_tmpfs(const char *line, const void *wanted)
     return device && device < strchr(line, '/') && strstr(device, " - tmpfs ");
 }
 
-/* Any file can be given a record's name. Only one that lies in memory can never block a reader. */
+/* Any file can have a record's name. Accept only a memfd or tmpfs file, where reads never block. */
 static bool may_be_record(struct arena *arena, int thread, int place)
 {
     struct file_status status = {0};
@@ -115,7 +115,7 @@ static bool may_be_record(struct arena *arena, int thread, int place)
                        text_format(arena, " %u:%u ", status.device_major, status.device_minor));
 }
 
-/* By now the descriptor may be a pipe or a device, on which a real open() has effects. */
+/* Checks with O_PATH first: by now it may be a pipe or a device, on which open() has effects. */
 static int open_record(struct arena *arena, int thread, int number)
 {
     int place = open(text_format(arena, "/proc/%d/fd/%d", thread, number), O_PATH | O_CLOEXEC);
@@ -130,7 +130,7 @@ static int open_record(struct arena *arena, int thread, int number)
     return file;
 }
 
-/* It is copied, never mapped: a file that shrinks under a mapping raises SIGBUS. */
+/* Reads with pread(), not mmap(): a file that shrinks under a mapping raises SIGBUS. */
 static int read_record(struct arena *arena, int thread, int number, struct record *record)
 {
     static char bytes[RECORD_SIZE];

@@ -15,7 +15,10 @@ enum {
     LEAST_BYTES_IN_USE = 4 * 1024 * 1024,
 };
 
-/* HIP keeps every node open under any mask, and each GPU has a vram_ file, so neither is a sign. */
+/*
+ * A process uses a GPU if it has memory or a queue there. An open node or a vram_ file proves
+ * nothing: HIP keeps every node open under any mask, and every GPU gets such a file.
+ */
 bool kernel_shows_use(struct arena *arena, const struct gpu *gpu, int pid)
 {
     const char *bytes = file_text(arena, KFD_PROCESSES "/%d/vram_%ld", pid, gpu->kfd_id);
@@ -48,7 +51,7 @@ static void devices_add(struct arena *arena, struct devices *devices, int physic
             (struct record_device){.physical = physical, .pci_address = text};
 }
 
-/* amdkfd also tells of a process whose descriptors we may not read. */
+/* Fills in `used` from amdkfd, which works even if we may not read the process's descriptors. */
 static void ask_amd(struct arena *arena, const struct gpu *gpus, struct client *client)
 {
     int pid = client->owner.pid;
@@ -63,7 +66,7 @@ static void ask_amd(struct arena *arena, const struct gpu *gpus, struct client *
             devices_add(arena, &client->used, gpu->physical, gpu->address);
 }
 
-/* CUDA opens the node of each GPU that its mask leaves, used or not. */
+/* Fills in `visible`. CUDA opens the node of each GPU that its mask leaves, used or not. */
 static void ask_nvidia(struct arena *arena, const struct gpu *gpus, struct client *client)
 {
     for (const struct gpu *gpu = gpus; gpu; gpu = gpu->next)
@@ -95,7 +98,7 @@ static bool names_intel_runtime(const char *line, const void *unused)
     return strstr(line, "/libze_") || strstr(line, "/libigdrcl.so");
 }
 
-/* Every program that draws has a render node open. One that computes has Level Zero or OpenCL. */
+/* Fills in `used`. A program that only draws has a render node too, but no Level Zero or OpenCL. */
 static void ask_intel(struct arena *arena, struct client *client)
 {
     int thread = client->owner.thread;
@@ -122,7 +125,7 @@ static void ask_intel(struct arena *arena, struct client *client)
             client->used = (struct devices){0};
             return;
         }
-        /* It gets no number: the runtime counts cards or their tiles, as the process has asked. */
+        /* The index is unknown (-1): the process chooses whether cards or tiles are counted. */
         if (worked)
             devices_add(arena, &client->used, -1, pci_address_parse(address));
     }
@@ -138,7 +141,7 @@ static bool is_control_node(const struct vendor *vendor, const char *path)
     return false;
 }
 
-/* A vendor whose driver derives from another's has that one's nodes too. */
+/* The vendor whose nodes are open. Hygon's driver has AMD's nodes too, so Hygon's own node wins. */
 static const struct vendor *vendor_of_nodes(const struct descriptor *descriptors)
 {
     const struct vendor *found = NULL;
@@ -186,7 +189,7 @@ void kernel_identify(const struct gpu *gpus, const struct vendor *vendor,
     const struct gpu *found = address < 0 ? indexed : NULL;
     int matches = 0;
 
-    /* Up to 6.1, HIP gives function 0 for every partition of a card. Then the index decides. */
+    /* Up to HIP 6.1, every partition of a card has PCI function 0. Then the index decides. */
     for (const struct gpu *gpu = gpus; gpu; gpu = gpu->next) {
         if (gpu->address != address &&
             !(gpu->kfd_id > 0 && (gpu->address & ~(int64_t)PCI_FUNCTION_BITS) == address))

@@ -1,7 +1,7 @@
-/* Devices that more than one job or user is on. */
+/* Finds the devices that several jobs or users share. */
 #include "cli/ps/processes.h"
 
-/* A cgroup is the kernel's word. A process can lose or change the variable that names its job. */
+/* Trusts the cgroup first, since a process can lose or change the variable that names its job. */
 static bool are_strangers(const struct client *one, const struct client *other)
 {
     if (one->owner.uid != other->owner.uid)
@@ -11,7 +11,7 @@ static bool are_strangers(const struct client *one, const struct client *other)
     return one->knows_job && other->knows_job && !text_equal(one->job, other->job);
 }
 
-/* Vendors write an address in either case, and its domain with four digits or eight. */
+/* Compares addresses as numbers: vendors differ in letter case, and in the digits of the domain. */
 static bool is_same_device(const struct overlap *overlap, const char *vendor,
                            const struct record_device *device)
 {
@@ -37,7 +37,7 @@ static void add_use(struct arena *arena, struct overlap **link, size_t client_co
     }
 
     struct overlap *overlap = *link;
-    /* Numbers differ only for a device that the kernel does not list for us. */
+    /* Two clients can give it different indices only if the kernel does not list it for us. */
     if (overlap->device.physical != device->physical) {
         overlap->has_two_numbers |= overlap->device.physical >= 0 && device->physical >= 0;
         overlap->device.physical = -1;
@@ -46,7 +46,7 @@ static void add_use(struct arena *arena, struct overlap **link, size_t client_co
         overlap->clients[overlap->count++] = client;
 }
 
-/* Sets `is_certain`, and returns whether there are strangers among the clients. */
+/* Sets `is_certain`, and returns whether the clients belong to different jobs or users. */
 static bool judge(struct overlap *overlap)
 {
     const struct record_device *device = &overlap->device;

@@ -1,4 +1,4 @@
-/* Whose a process is, from /proc. */
+/* Reads the user, parent and name of a process from /proc. */
 #include <errno.h>
 #include <pwd.h>
 #include <stdlib.h>
@@ -9,7 +9,7 @@
 
 enum {
     ENVIRONMENT_LIMIT = 16 * 1024 * 1024,
-    /* In /proc/PID/stat, counted from the name in brackets. */
+    /* The place of `starttime` in /proc/PID/stat, counted from the `)` after the name. */
     START_TIME_FIELD = 20,
 };
 
@@ -20,7 +20,7 @@ static bool is_alive(struct arena *arena, const char *status)
     return state && *state != 'Z' && *state != 'X';
 }
 
-/* After pthread_exit() the main thread is a zombie, while the others go on. Returns -1 if none. */
+/* A live thread of @p pid, or -1. After pthread_exit(), main is a zombie while others run. */
 static int find_live_thread(struct arena *arena, int pid)
 {
     for (const char **task = files_matching(arena, "/proc/%d/task/*", pid); *task; task++)
@@ -67,7 +67,7 @@ const char *user_name(struct arena *arena, uid_t uid)
     return account ? text_escape(arena, account->pw_name) : text_format(arena, "%u", uid);
 }
 
-/* A title leaves zeros, blanks or a part of itself where the variables were. */
+/* setproctitle() overwrites the variables, which leaves entries that have no `=`. */
 bool owner_has_wiped_environment(struct arena *arena, int thread)
 {
     const char *path = text_format(arena, "/proc/%d/environ", thread);

@@ -14,8 +14,8 @@ enum {
 };
 
 /*
- * The folder above the step's: 4711 for `/slurm/uid_1000/job_4711/step_0`, and the job's SLUID for
- * `/system.slice/slurmstepd.scope/s5K1KKYAYG5D00/step_0`, as Slurm names it from 26.05 on.
+ * The job's name in Slurm's cgroup: 4711 for `/slurm/uid_1000/job_4711/step_0`. From Slurm 26.05 on
+ * it is an id called SLUID, as in `/system.slice/slurmstepd.scope/s5K1KKYAYG5D00/step_0`.
  */
 static const char *find_job_cgroup(struct arena *arena, const char *cgroups)
 {
@@ -30,7 +30,10 @@ static const char *find_job_cgroup(struct arena *arena, const char *cgroups)
     return text_escape(arena, text_copy(arena, name, (size_t)(step - name)));
 }
 
-/* A SLUID stands for the job until one of its processes shows the number that squeue prints. */
+/*
+ * Gives all clients in one Slurm cgroup the same `job`. That is the number that squeue prints, once
+ * any of them has shown it, and until then the cgroup's name.
+ */
 static void share_job_number(struct client *clients, struct client *added)
 {
     if (!added->job || is_digit(*added->job_cgroup))
@@ -61,7 +64,7 @@ static void add_client(struct arena *arena, struct process_table *processes, str
     *link = must_copy(arena, &client, sizeof client);
 }
 
-/* Adds @p client, which has what the kernel shows, as the user of one recorded @p runtime. */
+/* Adds @p client, filled in by kernel_ask(), with the devices of one recorded @p runtime. */
 static void add_recorded(struct arena *arena, struct process_table *processes, struct client client,
                          const struct record_runtime *runtime)
 {
@@ -96,7 +99,7 @@ static bool read_environment(struct arena *arena, const struct owner *owner, cha
            file_read_environment(arena, owner->thread, environment) == 0;
 }
 
-/* A worker that has wiped its environment is in the job of whoever started it. */
+/* Sets `job` from the environment. If the process has overwritten that, its ancestors' is used. */
 static void find_job(struct arena *arena, struct client *client)
 {
     struct owner owner = client->owner;
@@ -115,7 +118,7 @@ static void find_job(struct arena *arena, struct client *client)
     }
 }
 
-/* With no shim to repair it, a runtime reads a flawed mask in ways of its own. */
+/* The devices that the mask leaves. Unknown for a flawed mask, which runtimes read differently. */
 static struct devices visible_by_mask(struct arena *arena, const struct gpu *gpus,
                                       const struct client *client, char *const *environment)
 {
@@ -152,7 +155,10 @@ static void add_unrecorded(struct arena *arena, struct process_table *processes,
     add_client(arena, processes, client);
 }
 
-/* Most processes are such, and reading their status too would take three times as long. */
+/*
+ * Whether @p pid is another user's process that amdkfd does not list. Most processes are, and
+ * reading their status too would make the scan three times slower.
+ */
 static bool is_out_of_reach(struct arena *arena, int pid)
 {
     struct stat folder;
@@ -196,8 +202,8 @@ static bool examine(struct arena *arena, struct process_table *processes, int pi
 }
 
 /*
- * Listing every descriptor of a machine takes too long. A runtime starts threads, so we pass over a
- * process that has one thread and nothing where a record would be.
+ * A quick test, since listing every descriptor on a machine is slow. A runtime starts threads, so
+ * skip a process that has one thread and nothing open at RECORD_DESCRIPTOR.
  */
 static bool may_be_client(int proc, int pid)
 {

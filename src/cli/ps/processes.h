@@ -11,12 +11,12 @@
 #include "probe/file.h"
 #include "probe/gpus.h"
 
-/* owner.c: whose a process is. */
+/* owner.c: the user, parent and name of a process. */
 
 struct owner {
     int pid;     /**< Of the process, even if a thread was asked for. */
-    int thread;  /**< Read /proc/THREAD: /proc/PID is empty once the main thread has exited. */
-    int own_pid; /**< In its own pid namespace. */
+    int thread;  /**< A live thread, for reading /proc: /proc/PID is empty once main exits. */
+    int own_pid; /**< The pid as the process sees it, in its own pid namespace. */
     int parent;
     uid_t uid;
     const char *command; /**< The short name, printable. */
@@ -34,14 +34,14 @@ long process_start(struct arena *arena, int pid);
 /** Whether the process has written over the environment that it started with, to set its title. */
 bool owner_has_wiped_environment(struct arena *arena, int thread);
 
-/** Whether we have a pid namespace of our own. Drivers name processes by the host's pids. */
+/** Whether we are outside the host's pid namespace. Drivers name processes by the host's pids. */
 bool in_container(void);
 
 /* descriptors.c: what a process has open. */
 
 #define RECORD_PATH "/memfd:" RECORD_NAME " (deleted)"
 
-/** A device node, or a file that has the record's name. */
+/** An open device node, or an open file that has the name of the shim's record. */
 struct descriptor {
     int number;
     const char *path;
@@ -53,14 +53,14 @@ int descriptors_read(struct arena *arena, int thread, struct descriptor **descri
 
 const struct descriptor *descriptors_find(const struct descriptor *descriptors, const char *path);
 
-/** Returns 0; -ENOENT if the process has no record of its own; or an error of record_parse(). */
+/** Reads the shim's record. Returns 0, -ENOENT if there is none, or record_parse()'s error. */
 int descriptors_record(struct arena *arena, const struct owner *owner,
                        const struct descriptor *descriptors, struct record *record);
 
-/** Why a record could not be read, given that error; NULL for -ENOENT. */
+/** The reason for an error of descriptors_record(), as a phrase; NULL for -ENOENT. */
 const char *record_fault_text(int status);
 
-/* kernel.c: what the drivers tell. */
+/* kernel.c: what the kernel's drivers show about a process. */
 
 #define KFD_PROCESSES "/sys/class/kfd/kfd/proc"
 
@@ -72,21 +72,21 @@ struct devices {
     struct record_device *items; /**< NULL if the devices are not known. */
 };
 
-/** One process, and one vendor's devices. */
+/** A process and its devices of one vendor: one row of `visshim ps`. */
 struct client {
     struct owner owner;
     struct descriptor *descriptors; /**< NULL if they cannot be read. */
-    const struct vendor *driver;    /**< Whose driver the kernel shows that it uses, or NULL. */
+    const struct vendor *driver;    /**< The vendor whose driver it has open, or NULL. */
     const char *job;                /**< Printable; NULL if it has none, or that is not known. */
     bool knows_job;
     const char *job_cgroup; /**< Slurm's name for the job's cgroup, or NULL. */
-    const char *scope;      /**< Equal where mounts and cgroups are, and so device numbers. */
+    const char *scope;      /**< Its mounts and cgroups. Equal scopes number devices alike. */
     const char *vendor;
-    const char *source; /**< shim, kernel or environment */
+    const char *source; /**< Where the facts come from: "shim", "kernel" or "environment". */
     struct devices visible;
     struct devices used;
-    const struct record *record; /**< If the source is the shim. */
-    const char *remark;          /**< What could not be read of it, or NULL. */
+    const struct record *record; /**< Set if `source` is "shim". */
+    const char *remark;          /**< What could not be read about the process, or NULL. */
     struct client *next;
 };
 
@@ -97,8 +97,8 @@ bool kernel_shows_use(struct arena *arena, const struct gpu *gpu, int pid);
 void kernel_ask(struct arena *arena, const struct gpu *gpus, struct client *client);
 
 /**
- * A container or a job under --isolate numbers its devices from 0. This gives @p device, of the
- * process that has @p descriptors, our own number and the kernel's address, if the kernel lists it.
+ * Changes @p device to our own index and the kernel's PCI address, if the kernel lists it. The
+ * process, which has @p descriptors open, may number its devices from 0, as in a container.
  */
 void kernel_identify(const struct gpu *gpus, const struct vendor *vendor,
                      const struct descriptor *descriptors, struct record_device *device);
@@ -108,7 +108,7 @@ void kernel_identify(const struct gpu *gpus, const struct vendor *vendor,
 struct process_table {
     const struct gpu *gpus;
     struct client *clients; /**< By pid. */
-    int refused;            /**< How many processes we may not look into. */
+    int refused;            /**< How many processes we lack the permission to read. */
 };
 
 /** Returns 0, or a negative errno if /proc cannot be listed. */
@@ -118,18 +118,18 @@ int process_table_read(struct arena *arena, struct process_table *processes);
 const char *process_table_gap(struct arena *arena, const struct process_table *processes);
 
 /**
- * Looks at a process that process_table_read() may have passed over, and says whether it is a
- * client. It is one in any case if @p vendor is given, whose runtime it has mapped.
+ * Adds process @p pid if process_table_read() skipped it, and returns whether it is a client. Give
+ * @p vendor if the process has mapped that vendor's runtime: it is then always a client.
  */
 bool process_table_include(struct arena *arena, struct process_table *processes, int pid,
                            const struct vendor *vendor);
 
-/* overlap.c: devices that more than one job or user is on. */
+/* overlap.c: devices that several jobs or users share. */
 
 struct overlap {
     const char *vendor;
     struct record_device device;
-    /** False for one index under different scopes, or for unknown parts of one card. */
+    /** False if it may be two devices: one index in two containers, or two parts of one card. */
     bool is_certain;
     bool has_two_numbers; /**< Its clients give it different indices. */
     int count;
@@ -143,7 +143,7 @@ struct overlap *overlaps_find(struct arena *arena, const struct process_table *p
 const char *overlap_device(struct arena *arena, const struct overlap *overlap);
 
 /**
- * `4242 (ada, job 4711), 4250 (bob)`: all its clients if @p pid is 0, else those of other jobs than
- * that process's. It is "" if that process is not on the device.
+ * Lists the device's clients, as `4242 (ada, job 4711), 4250 (bob)`: all of them if @p pid is 0,
+ * else those of other jobs than @p pid's. Returns "" if @p pid is not on the device.
  */
 const char *overlap_clients(struct arena *arena, const struct overlap *overlap, int pid);

@@ -16,7 +16,7 @@ enum {
     SHOWN_LIMIT = 64,
 };
 
-/* The processes that were named; none stands for all. */
+/* The processes named on the command line. A count of 0 means all. */
 struct wanted {
     size_t count;
     struct owner *owners;
@@ -31,7 +31,7 @@ static int read_wanted(const struct invocation *invocation, struct wanted *wante
         room += strlen(*operand) / 2 + 1;
     *wanted = (struct wanted){0, must_alloc(arena, room, sizeof *wanted->owners)};
     for (char **operand = invocation->operands; *operand; operand++) {
-        /* As `pgrep -d,` and "$(pidof ...)" give them. */
+        /* One operand may hold several pids, as from `pgrep -d,` or "$(pidof ...)". */
         char *rest = *operand;
         size_t before = wanted->count;
 
@@ -58,7 +58,7 @@ static bool is_wanted(const struct wanted *wanted, int pid)
     return !wanted->count;
 }
 
-/* Reading a process's libraries takes too long to be done for all of them. */
+/* Also searches the libraries of a process that the user named. That is too slow to do for all. */
 static int look_closely(const struct invocation *invocation, const struct owner *owner,
                         struct process_table *processes, json_t *notes)
 {
@@ -180,7 +180,7 @@ static void list_overlap(struct arena *arena, struct listing *listing, const str
     }
 }
 
-/* Returns 0, or an exit status once it has said why. */
+/* Fills in @p listing. Returns 0, or prints an error and returns an exit status. */
 static int list_processes(const struct invocation *invocation, struct listing *listing)
 {
     struct arena *arena = invocation->arena;
