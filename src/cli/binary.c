@@ -1,3 +1,4 @@
+/* Reads an ELF file's headers, symbols and constants with libelf. The bytes are untrusted. */
 #include "cli/binary.h"
 
 #include <errno.h>
@@ -19,7 +20,7 @@ struct elf_reader {
     size_t size;
     Elf *elf;
     bool is_dynamic;
-    GElf_Addr init; /* What the loader calls first. */
+    GElf_Addr init; /* DT_INIT: the function that the loader calls first. */
 };
 
 struct section {
@@ -28,7 +29,7 @@ struct section {
     GElf_Addr address;
 };
 
-/* Each read_ function returns NULL, or the problem. */
+/* A read_*() function that can fail returns a phrase such as these, and NULL on success. */
 static const char cut_short[] = "it is cut short; copy or download it again";
 static const char damaged[] = "its ELF tables are damaged";
 
@@ -148,7 +149,7 @@ static bool defines(const char *const *defined, const char *name)
     return *defined != NULL;
 }
 
-/* TensorFlow and others export stubs that only forward to a runtime, which they load. */
+/* Whether the file really implements @p api. TensorFlow exports stubs that only forward to it. */
 static bool is_runtime(const struct elf_reader *reader, struct section table,
                        const struct interface *api)
 {
@@ -184,7 +185,7 @@ static void read_symbols(struct elf_reader *reader, struct section table)
         else if (name && !text_after(name, "_Z"))
             defined[count++] = name;
     }
-    /* The call is in .init, which the loader does not run in a file linked with -Wl,-init. */
+    /* The call to __gmon_start__ is in .init, which does not run if -Wl,-init replaced it. */
     binary->has_load_callback &=
         reader->init == find_section(reader, SHT_PROGBITS, ".init").address;
     binary->is_shim = defines(defined, "visshim_preload_finding");

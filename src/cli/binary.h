@@ -1,4 +1,4 @@
-/* What visshim needs to know about an ELF program or library. It reads bytes, and runs nothing. */
+/* Parses the bytes of an ELF program or library, to learn which runtimes it has or needs. */
 #pragma once
 
 #include "registry/registry.h"
@@ -9,9 +9,9 @@ enum {
     BINARY_NEED_LIMIT = 1024,
 };
 
-/** Lists of interfaces end at their first NULL, or when they are full. No text is escaped. */
+/** The arrays of interfaces end at their first NULL, or when full. Strings are not escaped. */
 struct binary {
-    /** The EM_ value, with the word size and byte order above it. A process has only one. */
+    /** e_machine, with EI_CLASS and EI_DATA in the high bytes. A process cannot mix two values. */
     uint32_t architecture;
     bool is_program;
     const char *interpreter; /**< NULL in a static program and in most libraries. */
@@ -21,7 +21,7 @@ struct binary {
     const char *runpath;
     const char **needed; /**< Ends with NULL. */
 
-    /* With BINARY_SYMBOLS. */
+    /* These fields need BINARY_SYMBOLS. */
     /** It calls __gmon_start__ when it is loaded, which is how the shim learns of it. */
     bool has_load_callback;
     bool is_shim;
@@ -29,16 +29,16 @@ struct binary {
     /** The APIs that it implements. */
     const struct interface *offers[BINARY_INTERFACE_LIMIT];
 
-    /* With BINARY_CONSTANTS. */
+    /* These fields need BINARY_CONSTANTS. */
     bool embeds_cudart;
     /** The APIs that it may load: it holds a name such as "libcuda.so.1", or forwards calls. */
     const struct interface *names[BINARY_INTERFACE_LIMIT];
 };
 
 enum binary_depth {
-    BINARY_HEADERS, /**< As far as `needed`. */
+    BINARY_HEADERS, /**< Read the fields up to `needed`. */
     BINARY_SYMBOLS,
-    BINARY_CONSTANTS, /**< Search its read-only data too. */
+    BINARY_CONSTANTS, /**< Also search .rodata for library names. */
 };
 
 /**
@@ -56,5 +56,5 @@ static inline bool binary_is_static(const struct binary *binary)
     return binary->is_program && !binary->interpreter;
 }
 
-/** `x86-64`, `aarch64`; a number for a rare one. */
+/** The name of @p architecture, such as `x86-64`; `ELF machine 258` for a rare one. */
 const char *binary_architecture(struct arena *arena, uint32_t architecture);

@@ -1,3 +1,4 @@
+/* Helpers for all subcommands: error messages, allocation, and the values of common flags. */
 #include "cli/command.h"
 
 #include <stdio.h>

@@ -1,4 +1,4 @@
-/* A command of `visshim`, and what it is given. A new one is a file and a row of main.c's table. */
+/* Describes a subcommand of `visshim`. To add one, write its file and list it in main.c. */
 #pragma once
 
 #include "registry/registry.h"
@@ -7,7 +7,7 @@
 enum {
     STATUS_FINDINGS = 1,
     STATUS_TROUBLE = 2,
-    /* For run and env. Programs seldom use these themselves. The last three are as in env(1). */
+    /* For run and env. Programs seldom use these codes themselves. 125 to 127 are as in env(1). */
     STATUS_BROKEN_RUNTIME = 121,
     STATUS_WRONG_COUNT = 122,
     /* 123 is STATUS_REFUSED, in core/plan/settings.h. */
@@ -34,7 +34,7 @@ struct invocation {
     struct arena *arena;
     /** By the flag's index: NULL if absent, "" for one that takes no value. The last one wins. */
     const char *values[FLAG_LIMIT];
-    /** What is left of the arguments, then NULL. */
+    /** The arguments that are not flags. Ends with NULL. */
     char **operands;
 };
 
@@ -42,7 +42,7 @@ enum operands {
     OPERANDS_NONE,
     OPERANDS_ONE,
     OPERANDS_ANY,
-    OPERANDS_COMMAND, /**< One or more; whatever follows the first is not a flag of ours. */
+    OPERANDS_COMMAND, /**< One or more. All that follows the first belongs to that command. */
 };
 
 struct command {
@@ -52,13 +52,13 @@ struct command {
     const char *examples;    /**< Lines for a shell, each ending in "\n". */
     struct flag flags[FLAG_LIMIT];
     enum operands operands;
-    const char *operand_name; /**< FILE, COMMAND */
+    const char *operand_name; /**< What the help calls an operand, such as FILE. */
     /** The exit status for bad usage, a failed write to stdout and a lack of memory. */
     int trouble_status;
     int (*main)(const struct invocation *invocation);
 };
 
-/* The commands, each defined in the file of its name; env is in run.c. */
+/* Each is defined in the file of its name, except that env is in run/run.c. */
 extern const struct command run_command;
 extern const struct command env_command;
 extern const struct command doctor_command;
@@ -76,20 +76,19 @@ int command_fail(const struct invocation *invocation, const char *format, ...) P
 /** Zeroed memory for @p count items. Without memory, the command ends with its trouble_status. */
 void *must_alloc(struct arena *arena, size_t count, size_t size);
 
-/** A copy of the @p size bytes at @p item, in the same way. */
+/** Copies the @p size bytes at @p item into @p arena. Without memory, it exits as must_alloc(). */
 void *must_copy(struct arena *arena, const void *item, size_t size);
 
-/** The position of @p typed in @p keywords; or -1, once it has said that this @p kind is unknown.
- */
+/** The position of @p typed in @p keywords ("a|b"); else prints "unknown KIND" and returns -1. */
 int command_keyword(const struct invocation *invocation, const char *kind, const char *keywords,
                     const char *typed);
 
-/** The vendor called @p name. If there is none, says so, with the nearest name, and gives NULL. */
+/** The vendor called @p name. If there is none, prints an error and returns NULL. */
 const struct vendor *command_vendor(const struct invocation *invocation, const char *name);
 
-/** Reads @p flag as a duration, if it was given. Returns 0, or a status once it has said why. */
+/** Reads @p flag, if given, as seconds. Returns 0, or prints an error and returns a status. */
 int command_seconds(const struct invocation *invocation, int flag, int *milliseconds);
 
-/** The same for @p typed, which was given in @p source: a flag or a variable. */
+/** As command_seconds(), for the text @p typed. @p source names the flag or variable for errors. */
 int command_read_seconds(const struct invocation *invocation, const char *source, const char *typed,
                          int *milliseconds);

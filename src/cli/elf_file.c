@@ -1,3 +1,4 @@
+/* Reads ELF files from disk, and finds libraries and programs as the loader and execvp() do. */
 #include "cli/elf_file.h"
 
 #include <errno.h>
@@ -84,7 +85,7 @@ struct library_search {
     struct elf_file *file;
 };
 
-/* The loader skips a file of another architecture. */
+/* Reads @p library from @p path. Like the loader, it skips a file of another architecture. */
 static bool try_path(const struct library_search *search, struct elf_file *library,
                      const char *path)
 {

@@ -4,20 +4,20 @@
 #include "cli/binary.h"
 #include "registry/vendor.h"
 
-/** Libraries form a list, whose head may be a program. */
+/** A program or library. In a list of these, only the first may be a program. */
 struct elf_file {
     const char *name;              /**< As in DT_NEEDED, such as libcuda.so.1. */
     const char *path;              /**< NULL if it was not found; `binary` is then empty. */
-    const struct elf_file *needer; /**< The first file that needs it, or NULL. */
+    const struct elf_file *needer; /**< The first file that has it in DT_NEEDED, or NULL. */
     struct binary binary;
     struct elf_file *next;
 };
 
-/** binary_read() on a file. Any negative errno comes with a phrase in @p problem. */
+/** As binary_read(), for the file at @p path. Every error also sets @p problem to a phrase. */
 int elf_file_read(struct arena *arena, const char *path, enum binary_depth depth,
                   struct binary *binary, const char **problem);
 
-/** The vendor of @p library, which implements @p api. It decides as the shim would. */
+/** The vendor that the shim would choose for @p library, one of @p all, which implements @p api. */
 const struct vendor *elf_file_vendor(const struct elf_file *all, const struct elf_file *library,
                                      const struct interface *api, char *const *environment);
 
@@ -30,5 +30,5 @@ const char *program_find(struct arena *arena, const char *name);
 /** Why the shim cannot be preloaded when this user runs the file, such as "is static"; or NULL. */
 const char *program_obstacle(struct arena *arena, const char *path, const struct binary *binary);
 
-/** @p flag is one of statvfs(3), such as ST_NOEXEC. */
+/** Whether the file system of @p path has the statvfs(3) @p flag, such as ST_NOEXEC. */
 bool path_is_mounted_with(const char *path, unsigned long flag);

@@ -24,8 +24,8 @@ enum {
 enum relation {
     RELATION_IS,
     RELATION_NEEDS,
-    RELATION_EMBEDS, /**< It is linked statically. */
-    RELATION_NAMES,  /**< The file holds its name, so it may load it while it runs. */
+    RELATION_EMBEDS, /**< The runtime is linked statically into the file. */
+    RELATION_NAMES,  /**< The file holds the runtime's file name, so it may dlopen it. */
 };
 
 static const char *const relation_names[] = {
@@ -44,10 +44,10 @@ struct use {
 };
 
 struct inspection {
-    const struct elf_file *file; /**< The head of a list, with the libraries that it needs. */
+    const struct elf_file *file; /**< The inspected file, then the libraries that it needs. */
     const char *libc;            /**< `glibc`, `musl` or `other`; NULL if it needs none. */
     struct use *uses;
-    /** Set if it links a vendor's lower library and not the runtime, as HSA without HIP. */
+    /** The vendor whose lower library the file uses directly, such as HSA without HIP; or NULL. */
     const struct vendor *bypassed;
     /** A `not-hooked` for each thing that would keep the shim out, and `mask-bypassed`. */
     struct finding *findings;
@@ -66,7 +66,7 @@ static void add_use(struct arena *arena, struct inspection *inspection, enum rel
                          library, NULL};
 }
 
-/* For a library that is not installed, its name is the only evidence. */
+/* The interface that @p soname suggests. For a missing library, the name is all that we have. */
 static const struct interface *api_called(const char *soname)
 {
     FOR_EACH_VENDOR (vendor)
@@ -117,7 +117,7 @@ static const char *libc_of(const struct binary *binary)
     return needs_library(binary, "libc.so") ? "other" : NULL;
 }
 
-/* Whether the loader will put the shim into the process at all. */
+/* Adds `not-hooked` if the loader cannot preload the shim, or if the libc is not glibc. */
 static void check_preload(struct arena *arena, struct inspection *inspection)
 {
     const struct elf_file *file = inspection->file;
@@ -137,7 +137,7 @@ static void check_preload(struct arena *arena, struct inspection *inspection)
                      WITHOUT_SHIM_FIX);
 }
 
-/* The shim always finds a runtime that the program links, but may miss one that dlopen loads. */
+/* Adds `not-hooked` for a runtime inside the program, or one that the shim may miss at dlopen. */
 static void check_callback(struct arena *arena, struct inspection *inspection)
 {
     const struct binary *binary = &inspection->file->binary;
@@ -167,7 +167,7 @@ static void check_callback(struct arena *arena, struct inspection *inspection)
     }
 }
 
-/* Only the file's own needs count: its MPI library may need the lower layer just to list peers. */
+/* Finds HSA without HIP. Only direct needs count: MPI may need HSA just to list the devices. */
 static void check_lower_layer(struct arena *arena, struct inspection *inspection)
 {
     const struct binary *binary = &inspection->file->binary;

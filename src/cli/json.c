@@ -1,3 +1,4 @@
+/* Builds --json output with jansson, in an arena. */
 #include "cli/json.h"
 
 #include <string.h>
@@ -22,7 +23,7 @@ void json_use_arena(struct arena *arena)
     json_set_alloc_funcs(allocate, keep);
 }
 
-/* The length of the UTF-8 character at @p text, or 0. Jansson is the judge of what is valid. */
+/* The length of the UTF-8 character at @p text, or 0 if jansson rejects it. */
 static size_t character_length(const char *text)
 {
     unsigned char lead = (unsigned char)*text;

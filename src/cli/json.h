@@ -1,4 +1,4 @@
-/* JSON for scripts, valid whatever bytes go in. */
+/* Helpers for --json output. The JSON is valid even if a string is not UTF-8. */
 #pragma once
 
 #include <jansson.h>

@@ -24,7 +24,7 @@ static const struct command *const commands[] = {
 enum {
     SUMMARY_COLUMN = 12,
     FLAG_HELP_COLUMN = 22,
-    /* In place of an exit status: the arguments are good so far. */
+    /* Returned in place of an exit status when there is no error and parsing should go on. */
     PROCEED = -1,
 };
 
@@ -68,7 +68,7 @@ static int print_help(const struct invocation *invocation)
     return 0;
 }
 
-/* The names of the command's flags, or those of all commands, for util/keywords.h. */
+/* The flags of @p command, or all commands if it is NULL, as "a|b|c" for util/keywords.h. */
 static const char *names_in(struct arena *arena, const struct command *command)
 {
     const char *names = "";
@@ -103,7 +103,7 @@ static const struct flag *find_flag(const struct command *command, const char *n
     return NULL;
 }
 
-/* Leaves @p cursor at the last argument that it used. */
+/* Reads the flag at @p cursor, and moves on to its value if any. Returns PROCEED or a status. */
 static int read_flag(struct invocation *invocation, char ***cursor)
 {
     const char *argument = **cursor;
@@ -158,7 +158,7 @@ static int check_operands(const struct invocation *invocation)
     return PROCEED;
 }
 
-/* Gathers the operands at the front of @p arguments. */
+/* Reads the flags, and moves the operands to the front of @p arguments. Returns as read_flag(). */
 static int read_arguments(struct invocation *invocation, char **arguments)
 {
     char **operand = arguments;
@@ -192,7 +192,7 @@ static int run(struct arena *arena, const struct command *command, char **argume
     return arena_status(arena) < 0 ? command_fail(&this_invocation, "out of memory") : status;
 }
 
-/* @p kind is what the help calls a value, such as FILE or auto|rank|INDEX. */
+/* Prints the completions of a value. @p kind is its name in the help: FILE, auto|rank|INDEX. */
 static void offer_values(const char *kind)
 {
     const char *ending = strchr(kind, ':') ? ":" : "";
@@ -208,7 +208,7 @@ static void offer_values(const char *kind)
             printf("%.*s%s\n", (int)length, kind, ending);
 }
 
-/* Bash passes --mode=warn as three words. */
+/* Prints the completions of the last of @p words. Bash passes --mode=warn as three words. */
 static void complete_arguments(const struct command *command, char **words)
 {
     const struct flag *awaits_value = NULL;

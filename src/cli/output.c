@@ -1,3 +1,4 @@
+/* Prints wrapped text, headings and findings. */
 #include "cli/output.h"
 
 #include <stdlib.h>

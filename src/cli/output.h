@@ -1,4 +1,4 @@
-/* Text for people: results on stdout, findings on stderr. A user's text comes here escaped. */
+/* Prints text for people. The caller must first escape any text that came from the user. */
 #pragma once
 
 #include <stdio.h>
@@ -18,7 +18,7 @@ void output_item(const char *label, int indent, const char *text);
 /** Prints a line, in bold on a terminal unless NO_COLOR is set. */
 void output_heading(const char *text);
 
-/** Prints findings that are a command's result: on stdout and wrapped, each fix on one line. */
+/** Prints the "Findings" section of a report on stdout. Messages are wrapped, but fixes are not. */
 void output_verdict(const struct finding *findings);
 
 /** Writes each finding to stderr: `visshim: code: message`, then `  fix: line`. */

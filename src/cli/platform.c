@@ -26,7 +26,7 @@ static const char *const attributes[] = {
     "communication_backend",
 };
 
-/* NULL without memory, since the vendor is known to exist. */
+/* The attributes of @p vendor as a JSON object. NULL can only mean a lack of memory. */
 static json_t *read_platform(const char *vendor)
 {
     json_t *platform = json_pack("{ss}", "vendor", vendor);

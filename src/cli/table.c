@@ -1,3 +1,4 @@
+/* Collects the rows of a table, and prints them in aligned columns. */
 #include "cli/table.h"
 
 #include <stdio.h>
@@ -27,7 +28,7 @@ void table_add(struct table *table, const char *const cells[TABLE_COLUMN_LIMIT])
     table->last = row;
 }
 
-/* With the gap after it; 0 if only the heading has text there. */
+/* The width of @p column, with the gap after it; 0 if only the heading has text there. */
 static int column_width(const struct table *table, int column)
 {
     size_t width = 0;

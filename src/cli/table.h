@@ -1,4 +1,4 @@
-/* Aligned columns on stdout. */
+/* Prints a table with aligned columns on stdout. */
 #pragma once
 
 #include "util/arena.h"
@@ -21,5 +21,5 @@ struct table {
 
 void table_add(struct table *table, const char *const cells[TABLE_COLUMN_LIMIT]);
 
-/** Leaves out a column whose cells are all "" or NULL. A heading alone prints nothing. */
+/** Prints the table, without its empty columns. If it has only a heading, prints nothing. */
 void table_print(const struct table *table);

@@ -8,11 +8,11 @@
 enum {
     /* Slurm reads a prolog's lines in pieces of 4 KiB, and obeys each piece as a line. */
     SLURM_LINE_LIMIT = 4000,
-    /* Docker's, which is that of Go's line scanner. */
+    /* Docker's limit on a line of --env-file, which comes from Go's line scanner. */
     ENV_FILE_LINE_LIMIT = 64 * 1024 - 2,
 };
 
-/* A value that is not printable must stay as it is, so text_shell_word() would not do. */
+/* Quotes @p value for a shell. Unlike text_shell_word(), it keeps unprintable bytes as they are. */
 static const char *in_quotes(struct arena *arena, const char *value)
 {
     const char *word = "'";
@@ -22,7 +22,7 @@ static const char *in_quotes(struct arena *arena, const char *value)
     return text_join(arena, word, value, "'");
 }
 
-/* An env file starts a fresh environment, so it has nothing to unset. */
+/* The line for one @p edit. An env file starts a fresh environment, so it has nothing to unset. */
 static const char *line_for(struct arena *arena, enum env_format format, const struct edit *edit)
 {
     /* With the semicolons, an `eval` that lacks its quotes still works. */
@@ -46,7 +46,7 @@ int env_format_print(const struct invocation *invocation, enum env_format format
         const char *value = edit->value ? edit->value : "";
         bool breaks = strpbrk(value, "\r\n");
 
-        /* These have no quotes, so the rest of such a value would be read as another variable. */
+        /* These formats have no quotes, so the rest of the value would become another variable. */
         if ((format == FORMAT_SLURM || format == FORMAT_ENV_FILE) &&
             (breaks || strlen(edit->name) + 1 + strlen(value) > limit))
             return command_fail(invocation,

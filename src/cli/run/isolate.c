@@ -15,14 +15,14 @@ struct all_devices {
 struct isolation {
     struct arena *arena;
     const struct vendor *vendor;
-    struct launch_request request; /**< What the launch was made from. */
+    struct launch_request request; /**< The request that `launch` was made from. */
     struct launch *launch;
-    struct prediction job; /**< What the command would see outside. */
+    struct prediction job; /**< What the command would see without isolation. */
     struct all_devices outside;
     struct all_devices inside;
     /** The job's devices. renumber() changes their indices from those outside to those inside. */
     struct mask_entry entries[MASK_ENTRY_LIMIT];
-    /* The nodes of the job's devices, then NULL. */
+    /* The device nodes of the job's devices. Ends with NULL. */
     const char *kept[MASK_ENTRY_LIMIT + 1];
 };
 
@@ -64,8 +64,8 @@ static const char *choose_vendor(struct isolation *isolation)
 }
 
 /*
- * The node of @p device, which may be opened; or NULL. The partitions of a card have a node each,
- * so it prefers one that is not @p taken. The tiles of a card have the same node.
+ * The device node of @p device, or NULL if we can open none. Each partition of a card has its own
+ * node, so one that is not yet @p taken is preferred. The tiles of a card share one node.
  */
 static const char *find_node(const struct gpu *gpus, const struct device *device,
                              const char *const *taken)
@@ -74,7 +74,7 @@ static const char *find_node(const struct gpu *gpus, const struct device *device
     const char *node = NULL;
 
     for (const struct gpu *gpu = gpus; gpu && address >= 0; gpu = gpu->next) {
-        /* HIP may give the function 0 for every partition. */
+        /* Ignore the PCI function on AMD: HIP may report function 0 for every partition. */
         int64_t ignored =
             gpu->vendor->node_map->source == NODES_IN_TOPOLOGY ? PCI_FUNCTION_BITS : 0;
 
@@ -107,7 +107,10 @@ static struct obstacle list_all(const struct isolation *isolation, struct all_de
     return obstacle;
 }
 
-/* Tiles and partitions share a PCI address. The UUID tells them apart, or else the mask's index. */
+/*
+ * The physical index of the job's device @p logical, found by its PCI address; or -1. Tiles and
+ * partitions share an address, so among those the UUID decides, and then the index in the mask.
+ */
 static int find_physical(const struct isolation *isolation, int logical)
 {
     const struct device *device = prediction_device(&isolation->job, logical);
@@ -164,7 +167,10 @@ static const char *choose_nodes(struct isolation *isolation)
     return NULL;
 }
 
-/* From the kernel's list, since Vulkan may use a device that the runtime leaves out. */
+/*
+ * The device nodes to hide, or NULL if there are none. They come from the kernel's list, since
+ * Vulkan may use a GPU that the runtime does not show.
+ */
 static const char **find_hidden(const struct isolation *isolation)
 {
     struct arena *arena = isolation->arena;
@@ -189,7 +195,7 @@ static const char **find_hidden(const struct isolation *isolation)
     return *hidden ? hidden : NULL;
 }
 
-/* A runtime that sorts by speed may reorder the remaining devices, so we search by device node. */
+/* The index of @p physical in the namespace. Found by its node, since CUDA may reorder by speed. */
 static int index_inside(const struct isolation *isolation, int physical)
 {
     const char *node = isolation->outside.nodes[physical];
@@ -222,7 +228,7 @@ static const char *renumber(struct isolation *isolation)
             return text_format(arena, "the runtime no longer shows %s, which is the job's",
                                prediction_device(&isolation->job, logical)->pci_address);
     }
-    /* With no device left, any mask says the same. */
+    /* With no device left, or no mask, there is nothing to renumber. */
     if (devices.count == 0 || !isolation->job.plan.layers.devices.limits)
         return NULL;
 
@@ -277,7 +283,7 @@ int isolate_launch(const struct invocation *invocation, const struct launch_requ
     struct isolation isolation = {.arena = arena, .request = *request, .launch = launch};
     struct obstacle obstacle = obstacle_trouble(choose_vendor(&isolation));
 
-    /* Ask first: NVIDIA's setuid helper creates device nodes, and cannot in a user namespace. */
+    /* Probe before isolating: NVIDIA's setuid helper cannot create nodes in a user namespace. */
     if (!obstacle.status)
         obstacle = launch_predict(
             arena, (struct probe_request){isolation.vendor, launch->environment, .describe = true},
@@ -289,7 +295,7 @@ int isolate_launch(const struct invocation *invocation, const struct launch_requ
 
     const char *const *hidden = obstacle.status ? NULL : find_hidden(&isolation);
     if (hidden) {
-        /* The shim will see only the renumbered mask, which has none of the old one's faults. */
+        /* Report the old mask's findings now, since the shim will see only the renumbered mask. */
         launch_report(arena, launch, isolation.job.numbering.findings);
         obstacle = move_inside(&isolation, hidden);
     }

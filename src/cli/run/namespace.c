@@ -15,7 +15,7 @@ enum {
     OPEN_DIRECTORY_LIMIT = 8,
 };
 
-/* nftw() has no argument for its callback. */
+/* The state of copy_entry(). It is global because nftw() passes no argument to its callback. */
 static struct {
     struct arena *arena;
     const char *from;
@@ -75,13 +75,13 @@ static const char *likely_denial(struct arena *arena)
     return "The usual cause is a container that forbids user namespaces; have them allowed";
 }
 
-/* No mount propagates from it. Returns NULL, or what went wrong. */
+/* Enters a mount namespace whose mounts the host does not see. Returns NULL, or an error text. */
 static const char *enter(struct arena *arena)
 {
     /* Read first: AppArmor lets unshare() succeed, and the new namespace has its own sysctls. */
     const char *denial = likely_denial(arena);
 
-    /* Slave and not private: what the machine mounts later, as an automounter does, must arrive. */
+    /* MS_SLAVE, not MS_PRIVATE: the host's later mounts, as by an automounter, must arrive. */
     if ((unshare(CLONE_NEWNS) == 0 || enter_as_user(arena)) &&
         mount("none", "/", NULL, MS_REC | MS_SLAVE, NULL) == 0)
         return NULL;
@@ -91,7 +91,7 @@ static const char *enter(struct arena *arena)
                        strerror(errno), denial);
 }
 
-/* A link to a hidden node is left out. */
+/* Copies a symbolic link, unless it points to a hidden node. Returns false on an error. */
 static bool copy_link(const char *from, const char *to)
 {
     char target[PATH_MAX] = "";
@@ -109,7 +109,7 @@ static int copy_entry(const char *from, const struct stat *status, int kind, str
     const char *to = text_join(copying.arena, copying.to, from + strlen(copying.from), "");
     bool is_copied;
 
-    /* musl gives the kinds other numbers than glibc, so we go by the mode. */
+    /* musl and glibc give FTW_* different values, so we use st_mode instead. */
     (void)kind;
     if (place->level == 0 || paths_include(copying.hidden, to))
         return 0;
@@ -120,7 +120,7 @@ static int copy_entry(const char *from, const struct stat *status, int kind, str
         is_copied = access(from, R_OK | X_OK) == 0 && mkdir(to, 0) == 0 &&
                     chmod(to, status->st_mode & ALLPERMS) == 0;
     else
-        /* Only root may make a node, so the real one is bound over an empty file. */
+        /* Only root may create a device node, so bind-mount the real one over an empty file. */
         is_copied = mknod(to, S_IFREG, 0) == 0 && mount(from, to, NULL, MS_BIND, NULL) == 0;
     if (!is_copied)
         copying.problem = failure(copying.arena, "keep", to);
@@ -131,7 +131,7 @@ static int copy_entry(const char *from, const struct stat *status, int kind, str
 static const char *remove_nodes(struct arena *arena, const char *directory,
                                 const char *const *hidden)
 {
-    /* The descriptor still leads to the real directory once the new one lies over it. */
+    /* This descriptor still reaches the real directory after the tmpfs is mounted over it. */
     int real = open(directory, O_PATH | O_DIRECTORY | O_CLOEXEC);
     if (real < 0)
         return failure(arena, "open", directory);

@@ -9,7 +9,7 @@
 #include "cli/elf_file.h"
 #include "cli/run/run.h"
 
-/* From the executable's directory: an installation, a tarball, a wheel, the build tree. */
+/* Relative to the executable, in an installation, a tarball, a wheel and the build tree. */
 static const char *const shim_directories[] = {VISSHIM_SHIM_DIRECTORY, "../lib", ".", "../shim"};
 
 static const char *real_path(struct arena *arena, const char *path)
@@ -38,7 +38,7 @@ static const char *shim_problem(struct arena *arena, const char *path)
 
     if (strpbrk(path, " :$"))
         return "LD_PRELOAD cannot hold a path with a blank, a colon or a $; move visshim";
-    /* The problem ends with advice for `visshim inspect`, after a semicolon. Ours replaces it. */
+    /* `problem` may end with advice for `visshim inspect`, after a semicolon. Replace that. */
     if (elf_file_read(arena, path, BINARY_SYMBOLS, &shim, &problem) < 0)
         return text_format(arena, "%.*s; install visshim again", (int)strcspn(problem, ";"),
                            problem);

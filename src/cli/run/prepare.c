@@ -59,8 +59,8 @@ static bool rank_lacks_list(struct arena *arena, const struct vendor *vendor,
 
 /*
  * Detecting the vendor takes some 700 system calls. A plain `visshim run` needs it only if the
- * inherited mask would be refused or rewritten for some vendor, or if it is inside another, whose
- * allocation may not cover that vendor.
+ * inherited mask would be refused or rewritten for some vendor, or if it runs inside another
+ * `visshim run`, whose allocation may not cover that vendor.
  */
 static bool vendor_matters(struct arena *arena, char *const *environment)
 {
@@ -100,7 +100,7 @@ static struct obstacle make(struct arena *arena, const struct launch_request *re
                                              : (struct obstacle){0};
 }
 
-/* The inherited mask must pass as it is, before a device is chosen from it. */
+/* First checks the inherited mask as it is. Then picks this rank's device, and makes the launch. */
 static struct obstacle make_for_rank(struct arena *arena, struct launch_request request,
                                      struct machine *machine, struct launch *launch)
 {

@@ -10,10 +10,10 @@ struct rank {
     struct arena *arena;
     const struct launcher *launcher;
     int number;
-    /* Of the inherited mask. The runtime is asked only if the mask's text is not enough. */
+    /* For the inherited mask. The runtime is asked only if the mask's text is not enough. */
     struct prediction inherited;
     struct mask devices;  /* Those to choose from: one entry for each card or tile. */
-    bool has_own_devices; /* They were set aside for this rank, and are not the whole node's. */
+    bool has_own_devices; /* `devices` are for this rank alone, not for the whole node. */
     struct finding **findings;
 };
 
@@ -30,7 +30,7 @@ static const char *read_rank(struct rank *rank, char *const *environment)
     if ((rank->number = text_to_index(typed)) < 0)
         return text_join(rank->arena, text_assignment(rank->arena, name, typed),
                          " is not a number, so this process has no local rank", "");
-    /* Slurm gives the script itself the rank 0, and all that it starts would get one device. */
+    /* In a batch script SLURM_LOCALID is 0, so every rank that it starts would get one device. */
     if (launcher_is_slurm(name) && !environment_get(environment, "SLURM_STEP_ID") &&
         text_equal(environment_get(environment, "ENVIRONMENT"), "BATCH") && tasks &&
         text_to_index(tasks) > 1)
@@ -39,7 +39,7 @@ static const char *read_rank(struct rank *rank, char *const *environment)
     return NULL;
 }
 
-/* Some of Intel's drivers show the tiles of a card as one device. */
+/* The address of `devices[logical]`, or "". Some Intel drivers show all tiles as one device. */
 static const char *pci_address_of(const struct rank *rank, int logical)
 {
     const struct prediction *inherited = &rank->inherited;
@@ -52,7 +52,7 @@ static const char *pci_address_of(const struct rank *rank, int logical)
                : "";
 }
 
-/* NULL unless srun has started this rank, and has bound it. */
+/* The CPUs that srun has bound each group of ranks to; NULL if srun has not bound this job. */
 static const struct cpus *stated_cpus(const struct rank *rank, int group_count, int local_size)
 {
     int per_device = rank->inherited.plan.settings.ranks_per_device;
@@ -86,7 +86,7 @@ static void check_distance(const struct rank *rank, int logical, const struct cp
         text_join(arena, "bind each rank near its device with ", rank->launcher->bind_advice, ""));
 }
 
-/* @p row is this rank's place in the table. Returns an index into `rank->devices`. */
+/* Picks this rank's nearest entry of `rank->devices`. @p row indexes closest_table()'s result. */
 static int find_closest(const struct rank *rank, int row)
 {
     int count = rank->devices.count;
@@ -156,7 +156,7 @@ static struct obstacle list_devices(struct rank *rank, struct plan_inputs inputs
     };
 }
 
-/* As after `CUDA_VISIBLE_DEVICES=3 mpirun ...`, where the one device is that of every rank. */
+/* Whether the launcher has the same mask, so that all ranks share it: `MASK=3 mpirun ...`. */
 static bool mask_is_the_launchers(const struct rank *rank, const struct vendor *vendor)
 {
     char **parent;

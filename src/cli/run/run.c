@@ -46,7 +46,7 @@ enum {
     [FLAG_RAY] = {"ray", NULL, "Stop Ray from rewriting the mask of its workers."}
 /* clang-format on */
 
-/* With a bad value the shim would only warn. On the command line it is an error. */
+/* Sets @p variable from @p flag. A bad value is an error here, though the shim would only warn. */
 static const char *read_setting(const struct invocation *invocation, int flag, const char *variable,
                                 const char *choices, struct edit **settings)
 {
@@ -87,7 +87,7 @@ static const char *misspelt_word(struct arena *arena, const char *list)
                    : NULL;
 }
 
-/* Returns what is wrong with the flags, or NULL. */
+/* Turns the flags into VISSHIM_* @p settings. Returns an error message, or NULL. */
 static const char *read_settings(const struct invocation *invocation, struct edit **settings)
 {
     static const struct {
@@ -143,7 +143,7 @@ static struct obstacle try_launch(const struct invocation *invocation,
     return launch_try(invocation->arena, *request, expectation, launch);
 }
 
-/* Returns 0, or an exit status once it has said why. */
+/* Tries to make @p launch until --wait ends. Returns 0, or prints an error and returns a status. */
 static int prepare(const struct invocation *invocation, struct launch_request *request,
                    struct launch *launch)
 {

@@ -31,34 +31,37 @@ struct obstacle launch_predict(struct arena *arena, struct probe_request request
                                struct prediction *prediction);
 
 struct expectation {
-    bool asked; /**< One of the two flags was given. */
-    int count;  /**< -1 for any number but 0. */
+    bool asked; /**< --expect or --wait was given, or its variable. */
+    int count;  /**< The N of --expect; -1 means at least one device. */
     int wait_ms;
     int64_t deadline_ms; /**< On the monotonic clock. */
-    char announced[512]; /**< What the last line said that we wait for. */
+    char announced[512]; /**< The reason for waiting that was printed last. */
 };
 
 /** Unsets VISSHIM_EXPECT and VISSHIM_WAIT, which would stop a nested run with fewer devices. */
 void expectation_consume(struct arena *arena, struct edit **settings);
 
 /**
- * Reads the two flags, or else their variables, and starts the clock. Returns 0, or an exit status
- * once it has said why.
+ * Reads --expect and --wait, or else VISSHIM_EXPECT and VISSHIM_WAIT, and sets the deadline.
+ * Returns 0, or prints an error and returns an exit status.
  */
 int expectation_read(const struct invocation *invocation, int count_flag, int wait_flag,
                      struct expectation *expectation);
 
-/** Says what we wait for, unless we just said so, and pauses. Returns false if the time is up. */
+/**
+ * Prints the reason for waiting, if it is new, and sleeps for up to 500 ms. Returns false at once
+ * if the time is up, or if waiting cannot help.
+ */
 bool expectation_wait(const struct invocation *invocation, struct expectation *expectation,
                       const struct obstacle *obstacle);
 
-/** Asks the runtime of @p vendor, which may be NULL, what a program in @p environment would see. */
+/** Checks that a program in @p environment would see the expected count. @p vendor may be NULL. */
 struct obstacle expectation_check(struct arena *arena, const struct expectation *expectation,
                                   const struct vendor *vendor, char *const *environment);
 
-/* preload.c: if the loader cannot preload the shim, it only prints a warning. So we check. */
+/* preload.c: checks that the shim can be preloaded, since the loader only warns if it cannot. */
 
-/** The real path of the shim that came with this executable; NULL, with @p problem, if unfit. */
+/** The path of the shim that came with this executable. If unusable: NULL, and sets @p problem. */
 const char *launch_find_shim(struct arena *arena, const char **problem);
 
 /** Adds `not-hooked` if the shim cannot be preloaded into the program called @p name. */
@@ -66,14 +69,14 @@ void launch_check_command(struct arena *arena, const char *name, struct finding 
 
 /* prepare.c */
 
-/** Finds the vendor, makes the launch and checks @p expectation, once. */
+/** One try to prepare the launch: finds the vendor, fills in @p launch, checks @p expectation. */
 struct obstacle launch_try(struct arena *arena, struct launch_request request,
                            const struct expectation *expectation, struct launch *launch);
 
-/** Prints findings where the shim would print them. */
+/** Prints findings as the shim does: to VISSHIM_LOG_FILE, or else to stderr. */
 void launch_print_findings(struct arena *arena, const struct finding *findings);
 
-/** The same for findings that stop nothing, unless the launch's settings ask for silence. */
+/** As launch_print_findings(), for warnings. Silent under VISSHIM_LOG=quiet or VISSHIM_MODE=off. */
 void launch_report(struct arena *arena, const struct launch *launch,
                    const struct finding *findings);
 
@@ -87,28 +90,28 @@ static inline bool list_is_by_rank(const char *list)
     return list && keywords_find(BY_RANK_KEYWORDS, list) >= 0;
 }
 
-/** The one device for this rank, among those that @p inherited leaves. */
+/** Picks one device for this rank, among those that the @p inherited mask leaves. */
 struct obstacle rank_choose(struct arena *arena, const struct plan_inputs *inherited, bool closest,
                             struct mask *chosen, struct finding **findings);
 
 /* isolate.c */
 
 /**
- * Leaves this process with the launch's devices alone, and renumbers `launch->environment` for
- * that. Returns 0, or an exit status once it has said why; the command must not start then.
+ * Hides all devices but the launch's from this process, and renumbers the masks in @p launch to
+ * match. Returns 0, or prints an error and returns an exit status; the command must not start then.
  */
 int isolate_launch(const struct invocation *invocation, const struct launch_request *request,
                    struct launch *launch);
 
 /* namespace.c */
 
-/** @p paths ends with NULL. */
+/** Whether @p path is in @p paths, which ends with NULL. */
 bool paths_include(const char *const *paths, const char *path);
 
 /**
- * Enters a mount namespace in which the @p hidden device nodes are gone. Without the right to, it
- * enters a user namespace too, where the uid and gid are the same. The process must have one
- * thread. Returns NULL, or what went wrong; the process is then fit only to exit.
+ * Enters a mount namespace in which the @p hidden device nodes are gone. If it lacks the privilege,
+ * it first enters a user namespace that keeps our uid and gid. The process must have one thread.
+ * Returns NULL, or an error message; after an error the process must exit.
  */
 const char *namespace_hide(struct arena *arena, const struct node_map *map,
                            const char *const *hidden);
@@ -123,6 +126,6 @@ enum env_format {
     FORMAT_SLURM,
 };
 
-/** Prints all of @p variables or none. Returns 0, or an exit status once it has said why. */
+/** Prints all of @p variables and returns 0, or prints only an error and returns an exit status. */
 int env_format_print(const struct invocation *invocation, enum env_format format,
                      const struct edit *variables);
