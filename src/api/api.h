@@ -43,7 +43,7 @@ struct session *session_of(const struct visshim_platform *platform);
 int session_start(const struct visshim_platform *platform);
 
 /** Records a failed call for visshim_vendor_error(), and as a finding. Returns -EIO. */
-int session_fail(struct session *session, int logical, struct fault fault);
+int session_fail(struct session *session, int logical, struct call_result returned);
 
 void session_note_bad_index(struct session *session, const char *function, int logical);
 

@@ -17,7 +17,7 @@ struct visshim_variables {
 };
 
 /* Moves @p made into a new handle. If @p status is an error, frees it and gives NULL instead. */
-static int hand_over(visshim_variables **handle, visshim_variables *made, int status)
+static int make_list(visshim_variables **handle, visshim_variables *made, int status)
 {
     if (!handle)
         status = -EINVAL;
@@ -50,7 +50,7 @@ int visshim_variables_for_mask(visshim_variables **variables, const char *vendor
 
         variables_set_upper(&list.arena, &list.edits, &now, &typed, ALIASES_ALL);
     }
-    return hand_over(variables, &list, status);
+    return make_list(variables, &list, status);
 }
 
 static int set_devices(visshim_variables *list, const struct session *session, const int *logical,
@@ -94,7 +94,7 @@ int visshim_variables_for_devices(visshim_variables **variables, visshim_platfor
         status = visshim_device_count(platform);
     if (status >= 0)
         status = set_devices(&list, session_of(platform), logical, count);
-    return hand_over(variables, &list, status);
+    return make_list(variables, &list, status);
 }
 
 static bool inherit(visshim_variables *list, const char *name)
@@ -132,7 +132,7 @@ int visshim_variables_for_purpose(visshim_variables **variables, const char *ven
     int status = vendors_look_up(vendor, &entry);
 
     if (status < 0)
-        return hand_over(variables, &list, status);
+        return make_list(variables, &list, status);
 
     const char *own = entry->framework.custom_variables;
     if (purpose == VISSHIM_PURPOSE_CUSTOM)
@@ -143,7 +143,7 @@ int visshim_variables_for_purpose(visshim_variables **variables, const char *ven
         variables_set_ray_flags(&list.arena, &list.edits, entry);
     else
         status = -EINVAL;
-    return hand_over(variables, &list, status);
+    return make_list(variables, &list, status);
 }
 
 void visshim_variables_free(visshim_variables *variables)

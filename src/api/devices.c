@@ -65,11 +65,12 @@ int visshim_devices_new(visshim_devices **devices, visshim_platform *platform)
     list->count = count;
     for (int logical = 0; logical < count; logical++) {
         int ordinal = numbering_to_ordinal(&session->numbering, logical);
-        struct fault fault = runtime_describe(&session->runtime, ordinal, &list->devices[logical]);
+        struct call_result returned =
+            runtime_describe(&session->runtime, ordinal, &list->devices[logical]);
 
-        if (fault.error) {
+        if (returned.error) {
             free(list);
-            return session_fail(session, logical, fault);
+            return session_fail(session, logical, returned);
         }
     }
     *devices = list;

@@ -8,7 +8,7 @@ struct visshim_mask {
 };
 
 /* Makes a handle that owns @p arena. It parses the mask again, so the caller may free its text. */
-static int hand_over(visshim_mask **handle, struct arena *arena, const struct vendor *vendor,
+static int make_mask(visshim_mask **handle, struct arena *arena, const struct vendor *vendor,
                      const struct mask *mask, int status)
 {
     visshim_mask made = {0};
@@ -41,7 +41,7 @@ int visshim_mask_parse(visshim_mask **mask, const char *vendor, const char *text
     int status = vendor ? vendors_look_up(vendor, &entry) : 0;
     if (status == 0)
         status = mask_accept(&arena, entry, text, &typed);
-    return hand_over(mask, &arena, entry, &typed, status);
+    return make_mask(mask, &arena, entry, &typed, status);
 }
 
 int visshim_mask_current(visshim_mask **mask, const char *vendor)
@@ -72,7 +72,7 @@ int visshim_mask_current(visshim_mask **mask, const char *vendor)
     /* An empty HIP_VISIBLE_DEVICES means no device to frameworks, and to HIP from 6 on. */
     if (plan.layers.empty_alias)
         current = mask_first(&arena, 0);
-    return hand_over(mask, &arena, entry, &current, status);
+    return make_mask(mask, &arena, entry, &current, status);
 }
 
 void visshim_mask_free(visshim_mask *mask)

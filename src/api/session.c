@@ -34,8 +34,8 @@ static uint32_t find_neighbours(const struct locator *locator, const struct vend
 }
 
 /* Fills in `plan`. @p is_untouched: neither program nor shim can have started the runtime. */
-static int make_plan(struct arena *arena, struct session *session, const char *name,
-                     uint32_t neighbours, bool is_untouched)
+static int plan_session(struct arena *arena, struct session *session, const char *name,
+                        uint32_t neighbours, bool is_untouched)
 {
     struct edit *settings = NULL;
     char **first = NULL;
@@ -96,7 +96,7 @@ static void take_runtime_numbering(struct arena *arena, struct session *session,
 }
 
 /* Collects the findings, and returns the count of devices or the error. */
-static int conclude(struct arena *arena, struct session *session, const struct answer *answer)
+static int record_outcome(struct arena *arena, struct session *session, const struct answer *answer)
 {
     int refusal = session->runtime.api->invalid_device;
 
@@ -122,7 +122,7 @@ static int conclude(struct arena *arena, struct session *session, const struct a
     return count;
 }
 
-static int start(struct arena *arena, struct session *session, const char *name)
+static int start_runtime(struct arena *arena, struct session *session, const char *name)
 {
     SCRATCH_ARENA(scratch);
     struct runtime_handle *runtime = &session->runtime;
@@ -137,8 +137,8 @@ static int start(struct arena *arena, struct session *session, const char *name)
     bool was_loaded = !*is_ours;
     if (location.path)
         location.path = text_duplicate(arena, location.path);
-    int status = make_plan(arena, session, name, find_neighbours(&locator, session->vendor),
-                           !was_loaded && !visshim_preload_active());
+    int status = plan_session(arena, session, name, find_neighbours(&locator, session->vendor),
+                              !was_loaded && !visshim_preload_active());
     if (status < 0 || (status = arena_status(&scratch)) < 0 ||
         (status = runtime_open(arena, session->vendor, location, runtime, &session->findings)) < 0)
         return status;
@@ -159,7 +159,7 @@ static int start(struct arena *arena, struct session *session, const char *name)
         take_runtime_numbering(arena, session, answer.count);
     else if (numbering_make(arena, &session->plan, &answer, &session->numbering) < 0)
         return -ENOMEM;
-    return conclude(arena, session, &answer);
+    return record_outcome(arena, session, &answer);
 }
 
 /*
@@ -182,7 +182,7 @@ static void start_and_publish(const visshim_platform *platform)
     if (!session)
         return;
     *session = (struct session){.vendor = platform->vendor, .starter = getpid()};
-    session->status = start(&arena, session, text_duplicate(&arena, platform->name));
+    session->status = start_runtime(&arena, session, text_duplicate(&arena, platform->name));
 
     const struct finding *failure =
         earlier ? findings_find(earlier->findings, FINDING_RUNTIME_ERROR) : NULL;
@@ -197,7 +197,7 @@ static void start_and_publish(const visshim_platform *platform)
 }
 
 /* Stores @p finding in `later` and keeps @p arena; frees both if that code is already there. */
-static void keep(struct session *session, struct arena *arena, struct finding *finding)
+static void add_later(struct session *session, struct arena *arena, struct finding *finding)
 {
     struct finding *none = NULL;
 
@@ -221,7 +221,7 @@ static void look_for_changes(struct session *session)
     else if (name)
         finding_late_mask(&arena, &finding, &session->plan, name, environment_get(environ, name),
                           "the program", session->runtime.api->count_function);
-    keep(session, &arena, finding);
+    add_later(session, &arena, finding);
 }
 
 int session_start(const visshim_platform *platform)
@@ -239,17 +239,17 @@ int session_start(const visshim_platform *platform)
     return session->status;
 }
 
-int session_fail(struct session *session, int logical, struct fault fault)
+int session_fail(struct session *session, int logical, struct call_result returned)
 {
     struct finding *finding = NULL;
     struct arena arena = {0};
 
     findings_add(&arena, &finding, FINDING_RUNTIME_ERROR,
                  text_format(&arena, "device %d cannot be used: %s", logical,
-                             runtime_fault_text(&arena, &session->runtime, fault)),
+                             runtime_error_text(&arena, &session->runtime, returned)),
                  vendor_driver_fix(&arena, session->vendor));
-    keep(session, &arena, finding);
-    last_vendor_error = fault.error;
+    add_later(session, &arena, finding);
+    last_vendor_error = returned.error;
     return -EIO;
 }
 
@@ -266,5 +266,5 @@ void session_note_bad_index(struct session *session, const char *function, int l
         finding_for_call(&arena, &finding,
                          &(struct faulty_call){FINDING_BAD_ORDINAL, &plan, &session->numbering,
                                                .function = function, .number = logical});
-    keep(session, &arena, finding);
+    add_later(session, &arena, finding);
 }

@@ -18,9 +18,10 @@ struct visshim_state {
     int ordinal;
 };
 
-static int fail(const visshim_state *state, int error)
+static int fail_select(const visshim_state *state, int error)
 {
-    return session_fail(state->session, state->logical, (struct fault){error, state->select_name});
+    return session_fail(state->session, state->logical,
+                        (struct call_result){error, state->select_name});
 }
 
 static int select_counted(visshim_state *state, bool even_if_there)
@@ -35,7 +36,7 @@ static int select_counted(visshim_state *state, bool even_if_there)
 
     int error = state->select(state->target);
     if (error)
-        return fail(state, error);
+        return fail_select(state, error);
     has_selected = true;
     state->references++;
     return 0;
@@ -52,7 +53,7 @@ int visshim_state_bind(visshim_state *state)
         return 0;
 
     int error = state->select(state->target);
-    return error ? fail(state, error) : 0;
+    return error ? fail_select(state, error) : 0;
 }
 
 static int take_device(visshim_state *state, const struct runtime_handle *runtime)
@@ -80,9 +81,9 @@ static int take_primary_context(visshim_state *state, const struct runtime_handl
     if (!retain || !state->select)
         return -ELIBBAD;
 
-    struct fault fault = {retain(&state->target, state->ordinal), calls->primary_retain};
-    if (fault.error)
-        return session_fail(state->session, state->logical, fault);
+    struct call_result returned = {retain(&state->target, state->ordinal), calls->primary_retain};
+    if (returned.error)
+        return session_fail(state->session, state->logical, returned);
     state->references = 1;
     return visshim_state_bind(state);
 }

@@ -142,7 +142,7 @@ static const char *read_dynamic(struct elf_reader *reader, struct section table)
     return NULL;
 }
 
-static bool defines(const char *const *defined, const char *name)
+static bool has_name(const char *const *defined, const char *name)
 {
     while (*defined && !text_equal(*defined, name))
         defined++;
@@ -188,11 +188,11 @@ static void read_symbols(struct elf_reader *reader, struct section table)
     /* The call to __gmon_start__ is in .init, which does not run if -Wl,-init replaced it. */
     binary->has_load_callback &=
         reader->init == find_section(reader, SHT_PROGBITS, ".init").address;
-    binary->is_shim = defines(defined, "visshim_preload_finding");
+    binary->is_shim = has_name(defined, "visshim_preload_finding");
     FOR_EACH_VENDOR (vendor)
         FOR_EACH (api, vendor->apis)
-            if (defines(defined, (*api)->count_function) &&
-                defines(defined, interface_second_symbol(*api)))
+            if (has_name(defined, (*api)->count_function) &&
+                has_name(defined, interface_second_symbol(*api)))
                 add_api(is_runtime(reader, table, *api) ? binary->offers : binary->names, *api);
 }
 
@@ -231,7 +231,7 @@ static void read_constants(struct elf_reader *reader)
             binary->embeds_cudart = memmem(start, constants->d_size, marker, strlen(marker));
 }
 
-static const char *read_file(struct elf_reader *reader, enum binary_depth depth)
+static const char *read_elf(struct elf_reader *reader, enum binary_depth depth)
 {
     const char *problem = read_header(reader);
 
@@ -274,7 +274,7 @@ int binary_read(struct arena *arena, char *bytes, size_t size, enum binary_depth
     if (!*problem) {
         elf_version(EV_CURRENT);
         reader.elf = elf_memory(bytes, size);
-        *problem = read_file(&reader, depth);
+        *problem = read_elf(&reader, depth);
         elf_end(reader.elf);
     }
     if (arena_status(arena) < 0)

@@ -124,7 +124,7 @@ static bool try_directories(const struct library_search *search, struct elf_file
     return false;
 }
 
-static bool find(const struct library_search *search, struct elf_file *library)
+static bool find_library(const struct library_search *search, struct elf_file *library)
 {
     const struct elf_file *needer = library->needer;
 
@@ -152,7 +152,7 @@ static void add_need(const struct library_search *search, const struct elf_file 
     }
     last->next = must_alloc(search->arena, 1, sizeof *last);
     *last->next = (struct elf_file){.name = name, .needer = needer};
-    find(search, last->next);
+    find_library(search, last->next);
 }
 
 void elf_file_add_needs(struct arena *arena, struct elf_file *file)

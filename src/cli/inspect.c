@@ -53,8 +53,8 @@ struct inspection {
     struct finding *findings;
 };
 
-static void add_use(struct arena *arena, struct inspection *inspection, enum relation relation,
-                    const struct interface *api, const struct elf_file *library)
+static void add_runtime(struct arena *arena, struct inspection *inspection, enum relation relation,
+                        const struct interface *api, const struct elf_file *library)
 {
     struct use **end = &inspection->uses;
 
@@ -86,14 +86,14 @@ static void find_uses(struct arena *arena, struct inspection *inspection)
         enum relation own = file->binary.is_program ? RELATION_EMBEDS : RELATION_IS;
 
         FOR_EACH (api, library->binary.offers)
-            add_use(arena, inspection, library == file ? own : RELATION_NEEDS, *api, library);
+            add_runtime(arena, inspection, library == file ? own : RELATION_NEEDS, *api, library);
         if (library->binary.embeds_cudart)
-            add_use(arena, inspection, RELATION_EMBEDS, &cuda_runtime_api, library);
+            add_runtime(arena, inspection, RELATION_EMBEDS, &cuda_runtime_api, library);
         if (missing)
-            add_use(arena, inspection, RELATION_NEEDS, missing, library);
+            add_runtime(arena, inspection, RELATION_NEEDS, missing, library);
     }
     FOR_EACH (api, file->binary.names)
-        add_use(arena, inspection, RELATION_NAMES, *api, file);
+        add_runtime(arena, inspection, RELATION_NAMES, *api, file);
 }
 
 static bool needs_library(const struct binary *binary, const char *file)
@@ -289,7 +289,7 @@ static json_t *json_use(const struct use *use)
                      relation_names[use->relation], "path", json_text(use->library->path));
 }
 
-static void print_json(struct arena *arena, const struct inspection *inspection)
+static void print_as_json(struct arena *arena, const struct inspection *inspection)
 {
     const struct elf_file *file = inspection->file;
     json_t *runtimes = json_array();
@@ -330,7 +330,7 @@ static int inspect_main(const struct invocation *invocation)
     check_callback(arena, &inspection);
     check_lower_layer(arena, &inspection);
     if (invocation->values[FLAG_JSON])
-        print_json(arena, &inspection);
+        print_as_json(arena, &inspection);
     else
         print_text(arena, &inspection);
     return inspection.findings ? STATUS_FINDINGS : 0;

@@ -7,12 +7,12 @@ static const char replacement[] = "\xef\xbf\xbd";
 
 static struct arena *json_arena;
 
-static void *allocate(size_t size)
+static void *json_allocate(size_t size)
 {
     return arena_alloc(json_arena, size);
 }
 
-static void keep(void *memory)
+static void free_nothing(void *memory)
 {
     (void)memory;
 }
@@ -20,7 +20,7 @@ static void keep(void *memory)
 void json_use_arena(struct arena *arena)
 {
     json_arena = arena;
-    json_set_alloc_funcs(allocate, keep);
+    json_set_alloc_funcs(json_allocate, free_nothing);
 }
 
 /* The length of the UTF-8 character at @p text, or 0 if jansson rejects it. */
@@ -41,7 +41,7 @@ json_t *json_text(const char *text)
     if (whole || !text)
         return whole;
 
-    char *mended = allocate(strlen(text) * strlen(replacement) + 1);
+    char *mended = json_allocate(strlen(text) * strlen(replacement) + 1);
     for (char *end = mended; end && *text;) {
         size_t length = character_length(text);
 

@@ -24,7 +24,7 @@ static bool has_derivative_here(const struct vendor *original)
     return false;
 }
 
-static const char *find_node(const struct vendor *vendor, struct site runtime)
+static const char *find_vendor_node(const struct vendor *vendor, struct site runtime)
 {
     if (vendor_has_devices(vendor, &this_machine))
         return has_derivative_here(vendor) ? NULL : first_node(vendor);
@@ -55,7 +55,7 @@ static bool is_only_a_display(const struct locator *locator, const struct vendor
              library_is_installed(locator, vendor->detection.compute_library));
 }
 
-static struct detection weigh(const struct locator *locator, const struct vendor *vendor)
+static struct detection weigh_evidence(const struct locator *locator, const struct vendor *vendor)
 {
     static const struct {
         enum detection_basis basis;
@@ -68,7 +68,7 @@ static struct detection weigh(const struct locator *locator, const struct vendor
     struct arena *arena = locator->arena;
     struct site runtime = locate_own(locator, vendor);
     struct detection detection = {.vendor = vendor, .basis = places[runtime.place].basis};
-    const char *node = find_node(vendor, runtime);
+    const char *node = find_vendor_node(vendor, runtime);
 
     if (node && !is_only_a_display(locator, vendor)) {
         /* hwloc and MPI load Intel's runtime into any program, so that is no sign of use. */
@@ -127,7 +127,7 @@ struct detection detect_vendor(struct arena *arena, char *const *environment)
     int best_score = 0;
 
     FOR_EACH_VENDOR (vendor) {
-        struct detection detection = weigh(&locator, vendor);
+        struct detection detection = weigh_evidence(&locator, vendor);
         int score = 2 * tie_break(vendor, environment) + !detection.is_built_in;
 
         if (detection.basis == DETECTED_NOTHING || detection.basis < best.basis)

@@ -52,7 +52,7 @@ bool device_node_is_replaced(const char *path)
 }
 
 /* Appends @p gpu, whose node is @p name (`nvidia0`). The caller fills in the driver's fields. */
-static void add_gpu(struct arena *arena, struct gpu_list *list, const char *name, struct gpu gpu)
+static void append_gpu(struct arena *arena, struct gpu_list *list, const char *name, struct gpu gpu)
 {
     const struct node_map *map = list->vendor->node_map;
 
@@ -86,11 +86,12 @@ static void read_topology(struct arena *arena, struct gpu_list *list, const stru
         long domain = field_number(properties, "domain ");
 
         if (minor > 0 && location >= 0)
-            add_gpu(arena, list, text_format(arena, "%s%ld", map->stem, minor),
-                    (struct gpu){
-                        .address = (domain > 0 ? (int64_t)domain << 16 : 0) | location,
-                        .kfd_id = field_number(file_text(arena, "%s/%d/gpu_id", map->place, i), ""),
-                    });
+            append_gpu(
+                arena, list, text_format(arena, "%s%ld", map->stem, minor),
+                (struct gpu){
+                    .address = (domain > 0 ? (int64_t)domain << 16 : 0) | location,
+                    .kfd_id = field_number(file_text(arena, "%s/%d/gpu_id", map->place, i), ""),
+                });
     }
 }
 
@@ -98,7 +99,7 @@ static void read_topology(struct arena *arena, struct gpu_list *list, const stru
  * Adds the GPU whose PCI address is one component of @p path. For Intel, the path ends in the name
  * of the device node. For NVIDIA, it is a file in /proc that gives the node's minor number.
  */
-static void read_path(struct arena *arena, struct gpu_list *list, const char *path)
+static void read_gpu_path(struct arena *arena, struct gpu_list *list, const char *path)
 {
     const struct node_map *map = list->vendor->node_map;
     struct gpu gpu = {.address = -1, .kfd_id = -1};
@@ -106,7 +107,7 @@ static void read_path(struct arena *arena, struct gpu_list *list, const char *pa
     for (const char *part = path; gpu.address < 0 && (part = strchr(part, '/')); part++)
         gpu.address = pci_address_parse(part + 1);
     if (map->source == NODES_IN_NAMES) {
-        add_gpu(arena, list, strrchr(path, '/') + 1, gpu);
+        append_gpu(arena, list, strrchr(path, '/') + 1, gpu);
         return;
     }
 
@@ -117,7 +118,7 @@ static void read_path(struct arena *arena, struct gpu_list *list, const char *pa
     gpu.has_slices =
         *files_matching(arena, "/proc/driver/nvidia/capabilities/gpu%ld/mig/gi*", minor);
     if (minor >= 0)
-        add_gpu(arena, list, text_format(arena, "%s%ld", map->stem, minor), gpu);
+        append_gpu(arena, list, text_format(arena, "%s%ld", map->stem, minor), gpu);
 }
 
 struct gpu *gpus_list(struct arena *arena, const struct vendor *vendor)
@@ -135,7 +136,7 @@ struct gpu *gpus_list(struct arena *arena, const struct vendor *vendor)
             read_topology(arena, &list, map);
         else
             for (const char **path = files_matching(arena, "%s", map->place); *path; path++)
-                read_path(arena, &list, *path);
+                read_gpu_path(arena, &list, *path);
     }
     return gpus;
 }

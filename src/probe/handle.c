@@ -36,7 +36,7 @@ static int report_absence(struct arena *arena, const struct vendor *vendor,
     return -ENOENT;
 }
 
-static void *find_function(const void *library, const char *name)
+static void *look_up_symbol(const void *library, const char *name)
 {
     void *function = name ? dlsym((void *)library, name) : NULL;
 
@@ -47,7 +47,7 @@ static void *find_function(const void *library, const char *name)
 
 void *runtime_function(const struct runtime_handle *runtime, const char *name)
 {
-    return find_function(runtime->library, name);
+    return look_up_symbol(runtime->library, name);
 }
 
 int runtime_open(struct arena *arena, const struct vendor *vendor, struct site location,
@@ -59,7 +59,7 @@ int runtime_open(struct arena *arena, const struct vendor *vendor, struct site l
 
     /* Lazy binding would turn a missing symbol into an exit from the middle of a call. */
     runtime->library = dlopen(location.path, RTLD_NOW | RTLD_LOCAL);
-    runtime->queried = (struct queried){location.api, runtime->library, find_function};
+    runtime->queried = (struct queried){location.api, runtime->library, look_up_symbol};
 
     const char *cause = runtime->library ? NULL : dlerror();
 
@@ -107,30 +107,31 @@ static int call_with_buffer(const struct runtime_handle *runtime, void *function
     return ((int (*)(void *, uintptr_t))function)(buffer, device);
 }
 
-static struct fault read_name(const struct runtime_handle *runtime, int ordinal,
-                              struct device *device)
+static struct call_result read_name(const struct runtime_handle *runtime, int ordinal,
+                                    struct device *device)
 {
     const struct describing_calls *calls = &runtime->api->describe;
     int (*name)(char *, int, uintptr_t) = runtime_function(runtime, calls->name);
     void *properties = properties_function(runtime);
     const char *(*model)(void) = runtime_function(runtime, calls->model);
     _Alignas(max_align_t) char text[PROPERTIES_SIZE] = "";
-    struct fault fault = {0};
+    struct call_result returned = {0};
     const char *result = text;
 
     if (name)
-        fault = (struct fault){name(text, DEVICE_NAME_SIZE, (uintptr_t)ordinal), calls->name};
+        returned =
+            (struct call_result){name(text, DEVICE_NAME_SIZE, (uintptr_t)ordinal), calls->name};
     else if (properties)
-        fault = (struct fault){call_with_buffer(runtime, properties, text, (uintptr_t)ordinal),
-                               calls->properties};
+        returned = (struct call_result){
+            call_with_buffer(runtime, properties, text, (uintptr_t)ordinal), calls->properties};
     else if (model)
         result = model();
     text_put_printable(device->name, sizeof(device->name), result ? result : "");
-    return fault;
+    return returned;
 }
 
-static struct fault read_pci_address(const struct runtime_handle *runtime, int ordinal,
-                                     struct device *device)
+static struct call_result read_pci_address(const struct runtime_handle *runtime, int ordinal,
+                                           struct device *device)
 {
     const struct describing_calls *calls = &runtime->api->describe;
     void *function = runtime_function(runtime, calls->pci_address);
@@ -142,11 +143,11 @@ static struct fault read_pci_address(const struct runtime_handle *runtime, int o
     else if (function)
         error = ((int (*)(char *, int, int))function)(text, sizeof(text), ordinal);
     text_put_printable(device->pci_address, sizeof(device->pci_address), text);
-    return (struct fault){error, calls->pci_address};
+    return (struct call_result){error, calls->pci_address};
 }
 
-static struct fault describe_handle(const struct runtime_handle *runtime, int ordinal,
-                                    struct device *device)
+static struct call_result describe_handle(const struct runtime_handle *runtime, int ordinal,
+                                          struct device *device)
 {
     const struct handle_calls *calls = runtime->api->handles;
     int (*read_pci)(void *, void *) = runtime_function(runtime, calls->pci_properties);
@@ -157,41 +158,41 @@ static struct fault describe_handle(const struct runtime_handle *runtime, int or
     int error = query_handles(runtime->queried, &count, ordinal, &handle, &properties);
 
     if (error || !handle)
-        return (struct fault){error ? error : runtime->api->no_device, calls->devices};
+        return (struct call_result){error ? error : runtime->api->no_device, calls->devices};
     text_put_printable(device->name, sizeof(device->name), properties.name);
     uuid_write(device->uuid, "GPU-", properties.uuid);
     /* Level Zero's PCI query is an extension, which a driver may lack. */
     if (read_pci && read_pci(handle, &pci) == 0)
         snprintf(device->pci_address, sizeof(device->pci_address), "%04x:%02x:%02x.%x", pci.domain,
                  pci.bus & 0xff, pci.device & 0xff, pci.function & 0xf);
-    return (struct fault){0};
+    return (struct call_result){0};
 }
 
-struct fault runtime_describe(const struct runtime_handle *runtime, int ordinal,
-                              struct device *device)
+struct call_result runtime_describe(const struct runtime_handle *runtime, int ordinal,
+                                    struct device *device)
 {
     *device = (struct device){0};
     if (runtime->api->handles)
         return describe_handle(runtime, ordinal, device);
 
-    struct fault fault = read_name(runtime, ordinal, device);
-    if (!fault.error)
-        fault = read_pci_address(runtime, ordinal, device);
-    if (!fault.error)
-        fault = (struct fault){query_uuid(runtime->queried, ordinal, device->uuid),
-                               runtime->api->describe.uuid};
-    return fault;
+    struct call_result returned = read_name(runtime, ordinal, device);
+    if (!returned.error)
+        returned = read_pci_address(runtime, ordinal, device);
+    if (!returned.error)
+        returned = (struct call_result){query_uuid(runtime->queried, ordinal, device->uuid),
+                                        runtime->api->describe.uuid};
+    return returned;
 }
 
-const char *runtime_fault_text(struct arena *arena, const struct runtime_handle *runtime,
-                               struct fault fault)
+const char *runtime_error_text(struct arena *arena, const struct runtime_handle *runtime,
+                               struct call_result returned)
 {
-    if (!fault.error)
-        return text_format(arena, "%s gave an impossible count", fault.function);
+    if (!returned.error)
+        return text_format(arena, "%s gave an impossible count", returned.function);
 
     const char *(*explain)(int) = runtime_function(runtime, runtime->api->describe.error_text);
-    const char *words = explain ? explain(fault.error) : NULL;
-    const char *text = text_format(arena, "%s gave error %d", fault.function, fault.error);
+    const char *words = explain ? explain(returned.error) : NULL;
+    const char *text = text_format(arena, "%s gave error %d", returned.function, returned.error);
 
     return words ? text_format(arena, "%s (%s)", text, text_escape(arena, words)) : text;
 }

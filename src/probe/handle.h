@@ -18,7 +18,7 @@ struct device {
 };
 
 /** What a runtime call returned: the vendor's error code (0 is success) and the function's name. */
-struct fault {
+struct call_result {
     int error;
     const char *function;
 };
@@ -43,9 +43,9 @@ void *runtime_function(const struct runtime_handle *runtime, const char *name);
 /** Initialises the runtime if need be, and counts its devices. */
 struct answer runtime_count(const struct runtime_handle *runtime);
 
-struct fault runtime_describe(const struct runtime_handle *runtime, int ordinal,
-                              struct device *device);
+struct call_result runtime_describe(const struct runtime_handle *runtime, int ordinal,
+                                    struct device *device);
 
 /** `hipSetDevice gave error 101 (hipErrorInvalidDevice)`. Error 0 stands for a bad count. */
-const char *runtime_fault_text(struct arena *arena, const struct runtime_handle *runtime,
-                               struct fault fault);
+const char *runtime_error_text(struct arena *arena, const struct runtime_handle *runtime,
+                               struct call_result returned);

@@ -83,7 +83,7 @@ static const char *string_at(const struct object_file *file, size_t offset)
     return offset < file->strings_size ? file->strings + offset : "";
 }
 
-static bool defines(const struct object_file *file, const char *name)
+static bool defines_symbol(const struct object_file *file, const char *name)
 {
     /* Search the strings first: most libraries lack the name, and some have 100,000 symbols. */
     if (!file->strings_size || !memmem(file->strings, file->strings_size, name, strlen(name) + 1))
@@ -95,12 +95,13 @@ static bool defines(const struct object_file *file, const char *name)
     return false;
 }
 
-static bool is_runtime(const struct object_file *file, const char *path,
-                       const struct interface *api)
+static bool file_is_runtime(const struct object_file *file, const char *path,
+                            const struct interface *api)
 {
     struct signature_evidence evidence = {.api = api};
 
-    if (!defines(file, api->count_function) || !defines(file, interface_second_symbol(api)))
+    if (!defines_symbol(file, api->count_function) ||
+        !defines_symbol(file, interface_second_symbol(api)))
         return false;
     signature_add_name(&evidence, path);
     for (size_t i = 0; i < file->symbol_count; i++)
@@ -129,7 +130,7 @@ struct library_file library_file_read(const char *path)
     FOR_EACH_VENDOR (vendor)
         FOR_EACH (api, vendor->apis)
             if (count < LENGTH(library.offers) && !library_file_offers(&library, *api) &&
-                is_runtime(&file, path, *api))
+                file_is_runtime(&file, path, *api))
                 library.offers[count++] = *api;
     if (file.size)
         munmap(file.bytes, file.size);

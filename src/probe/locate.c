@@ -136,8 +136,8 @@ bool library_is_installed(const struct locator *locator, const char *name)
            find_in_system(locator, &sought);
 }
 
-static bool belongs(const struct locator *locator, const struct vendor *vendor,
-                    const struct interface *api, const char *path)
+static bool belongs_to(const struct locator *locator, const struct vendor *vendor,
+                       const struct interface *api, const char *path)
 {
     struct evidence evidence = {
         .own = library_file_read(path).marks,
@@ -163,7 +163,7 @@ static struct site locate_api(const struct locator *locator, const struct vendor
     for (const struct site *at = found; at < found + LENGTH(found); at++) {
         if (!at->path)
             continue;
-        if (belongs(locator, vendor, api, at->path) || (named && at->place >= PLACE_ON_PATH))
+        if (belongs_to(locator, vendor, api, at->path) || (named && at->place >= PLACE_ON_PATH))
             return *at;
         /*
          * For a named vendor, fall back to another vendor's library of its first interface. So
@@ -175,7 +175,8 @@ static struct site locate_api(const struct locator *locator, const struct vendor
     return borrowed;
 }
 
-static struct site locate(const struct locator *locator, const struct vendor *vendor, bool named)
+static struct site locate_best(const struct locator *locator, const struct vendor *vendor,
+                               bool named)
 {
     struct site best = {0};
 
@@ -190,7 +191,7 @@ static struct site locate(const struct locator *locator, const struct vendor *ve
 
 struct site locate_own(const struct locator *locator, const struct vendor *vendor)
 {
-    return locate(locator, vendor, false);
+    return locate_best(locator, vendor, false);
 }
 
 struct site locate_named(const struct locator *locator, const struct vendor *vendor)
@@ -198,5 +199,5 @@ struct site locate_named(const struct locator *locator, const struct vendor *ven
     /* An unknown vendor is assumed to be CUDA-compatible, so look for CUDA's libraries. */
     static const struct vendor imitator = {.apis = {&cuda_runtime_api, &cuda_driver_api}};
 
-    return locate(locator, vendor->apis[0] ? vendor : &imitator, true);
+    return locate_best(locator, vendor->apis[0] ? vendor : &imitator, true);
 }

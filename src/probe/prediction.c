@@ -1,7 +1,7 @@
 /* Joins the core's plan for a mask with a probe of the runtime, as the shim does in a program. */
 #include "probe/prediction.h"
 
-static int conclude(struct arena *arena, struct prediction *prediction)
+static int number_devices(struct arena *arena, struct prediction *prediction)
 {
     const struct probe *probe = &prediction->probe;
 
@@ -66,7 +66,7 @@ int prediction_make(struct arena *arena, const struct probe_request *request,
     }
     if (status < 0)
         return status;
-    return conclude(arena, prediction);
+    return number_devices(arena, prediction);
 }
 
 int prediction_revise(struct arena *arena, const struct probe_request *request,
@@ -81,5 +81,5 @@ int prediction_revise(struct arena *arena, const struct probe_request *request,
     int status = mask_plan_predict(arena, &inputs, &prediction->plan);
 
     prediction->numbering = (struct numbering){0};
-    return status < 0 ? status : conclude(arena, prediction);
+    return status < 0 ? status : number_devices(arena, prediction);
 }

@@ -61,19 +61,20 @@ static enum probe_outcome describe_all(struct arena *arena, const struct runtime
         return PROBE_UNREADABLE;
     }
     for (int ordinal = 0; ordinal < reply->answer.count; ordinal++) {
-        struct fault fault = runtime_describe(runtime, ordinal, &reply->devices[ordinal]);
+        struct call_result returned = runtime_describe(runtime, ordinal, &reply->devices[ordinal]);
 
-        if (fault.error) {
+        if (returned.error) {
             *cause = text_format(arena, "the runtime's device %d cannot be read: %s", ordinal,
-                                 runtime_fault_text(arena, runtime, fault));
+                                 runtime_error_text(arena, runtime, returned));
             return PROBE_UNREADABLE;
         }
     }
     return PROBE_ANSWERED;
 }
 
-static enum probe_outcome ask(struct arena *arena, const struct probe_request *request,
-                              struct site location, struct reply *reply, struct finding **failure)
+static enum probe_outcome ask_runtime(struct arena *arena, const struct probe_request *request,
+                                      struct site location, struct reply *reply,
+                                      struct finding **failure)
 {
     enum probe_outcome outcome = PROBE_ANSWERED;
     struct runtime_handle runtime;
@@ -87,10 +88,10 @@ static enum probe_outcome ask(struct arena *arena, const struct probe_request *r
     reply->stage = "counting its devices";
     reply->answer = runtime_count(&runtime);
     if (!answer_is_sound(&reply->answer)) {
-        struct fault fault = {reply->answer.error, reply->answer.function};
+        struct call_result returned = {reply->answer.error, reply->answer.function};
 
         cause = text_format(arena, "%s, so no device can be used",
-                            runtime_fault_text(arena, &runtime, fault));
+                            runtime_error_text(arena, &runtime, returned));
         outcome = PROBE_FAILED;
     } else if (request->describe) {
         reply->stage = "describing a device";
@@ -102,8 +103,8 @@ static enum probe_outcome ask(struct arena *arena, const struct probe_request *r
     return outcome;
 }
 
-static _Noreturn void run_child(struct arena *arena, const struct probe_request *request,
-                                struct site location, struct reply *reply)
+static _Noreturn void run_probe_child(struct arena *arena, const struct probe_request *request,
+                                      struct site location, struct reply *reply)
 {
     struct finding *failure = NULL;
     int null = open("/dev/null", O_RDWR);
@@ -113,7 +114,7 @@ static _Noreturn void run_child(struct arena *arena, const struct probe_request 
         dup2(null, stream);
     setrlimit(RLIMIT_CORE, &(struct rlimit){0});
     prctl(PR_SET_PDEATHSIG, SIGKILL);
-    reply->outcome = ask(arena, request, location, reply, &failure);
+    reply->outcome = ask_runtime(arena, request, location, reply, &failure);
     if (failure) {
         reply->code = failure->code;
         snprintf(reply->message, sizeof(reply->message), "%s", failure->message);
@@ -215,7 +216,7 @@ int probe_runtime(struct arena *arena, const struct probe_request *request, stru
 
     if (child == 0) {
         environ = environment;
-        run_child(arena, request, location, reply);
+        run_probe_child(arena, request, location, reply);
     }
     if (child > 0)
         await_reply(arena, request, child, reply, probe);

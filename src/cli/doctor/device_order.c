@@ -48,8 +48,9 @@ static const char *runtime_numbers(struct arena *arena, const struct addresses *
 }
 
 /* Adds `device-order` for the first visible device that has another number in the vendor's tool. */
-static void check(struct arena *arena, const struct layers *layers,
-                  const struct addresses *addresses, bool is_option, struct finding **findings)
+static void check_order(struct arena *arena, const struct layers *layers,
+                        const struct addresses *addresses, bool is_option,
+                        struct finding **findings)
 {
     const struct vendor *vendor = layers->vendor;
     const char *tool = vendor->management_tool;
@@ -100,7 +101,7 @@ void device_order_check(struct arena *arena, const struct layers *layers,
 
     if (layers->vendor->order_variable || follows_kernel(layers->vendor))
         add_probed(&addresses, unmasked);
-    check(arena, layers, &addresses, false, findings);
+    check_order(arena, layers, &addresses, false, findings);
 }
 
 /* Whether the cards are of several models. CUDA keeps cards of one model in PCI order. */
@@ -134,5 +135,5 @@ void device_order_check_launch(struct arena *arena, const struct vendor *vendor,
         if (probe_runtime(arena, &request, &probe) == 0)
             add_probed(&addresses, &probe);
     }
-    check(arena, &layers, &addresses, true, findings);
+    check_order(arena, &layers, &addresses, true, findings);
 }

@@ -19,7 +19,7 @@ enum {
 };
 
 enum {
-    RECALL_LIMIT = 64,
+    REUSE_LIMIT = 64,
 };
 
 /* HOSTNAME in the examined environment. An allocation is valid only on the host that made it. */
@@ -107,7 +107,7 @@ static void detect(struct report *report)
                           rival->name, rival->name);
 }
 
-static int answer(const struct invocation *invocation, struct report *report)
+static int fill_report(const struct invocation *invocation, struct report *report)
 {
     struct arena *arena = report->arena;
     struct doctor_result *result = &report->result;
@@ -143,18 +143,18 @@ static bool asks_the_same(const struct report *one, const struct report *other)
 }
 
 /* Reuses the result of an equal environment: a driver takes seconds to start for each one. */
-static int answer_or_recall(const struct invocation *invocation, struct report *reports, int index)
+static int fill_or_reuse(const struct invocation *invocation, struct report *reports, int index)
 {
     struct report *report = &reports[index];
 
-    for (int i = index - 1; i >= 0 && i >= index - RECALL_LIMIT; i--) {
+    for (int i = index - 1; i >= 0 && i >= index - REUSE_LIMIT; i--) {
         if (!asks_the_same(&reports[i], report))
             continue;
         report->result = reports[i].result;
         report->layers = reports[i].layers;
         return 0;
     }
-    return answer(invocation, report);
+    return fill_report(invocation, report);
 }
 
 /* Each environment of the file gets a copy of the @p blank report. */
@@ -179,7 +179,7 @@ static int examine_file(const struct invocation *invocation, const struct report
         file_case_start(report, one);
         detect(report);
         file_case_check_request(report);
-        if ((status = answer_or_recall(invocation, reports, count++)))
+        if ((status = fill_or_reuse(invocation, reports, count++)))
             return status;
     }
     for (int i = 0; i < count; i++)
@@ -196,7 +196,7 @@ static int examine_process(const struct invocation *invocation, struct report *r
     else if (running_read(invocation, pid, report))
         return STATUS_TROUBLE;
     detect(report);
-    if (answer(invocation, report))
+    if (fill_report(invocation, report))
         return STATUS_TROUBLE;
     if (pid)
         running_finish(report);

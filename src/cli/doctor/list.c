@@ -26,7 +26,7 @@ static int table_width(void)
     return ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) == 0 ? size.ws_col : 0;
 }
 
-static const char *distance(struct arena *arena, const struct cpus *own, const char *pci_address)
+static const char *nearness(struct arena *arena, const struct cpus *own, const char *pci_address)
 {
     struct cpus near = topology_place(arena, pci_address).numa_node;
     int count = cpus_in_common(own, &near);
@@ -57,7 +57,7 @@ static void print_brief(struct arena *arena, const struct doctor_result *result)
         line = text_format(
             arena, "%s; physical %s (%s%s%s%s)", line,
             device->physical == PHYSICAL_UNKNOWN ? "?" : text_format(arena, "%d", device->physical),
-            address, *address ? ", " : "", distance(arena, &own, address),
+            address, *address ? ", " : "", nearness(arena, &own, address),
             is_default ? ", default" : "");
     }
     /* One write, so that the lines of several ranks do not mix. */

@@ -10,7 +10,7 @@
 #include "cli/doctor/result.h"
 #include "probe/gpus.h"
 
-struct tally {
+struct node_tally {
     struct arena *arena;
     const struct vendor *vendor;
     struct finding **findings;
@@ -57,8 +57,8 @@ static const char *permission_fix(struct arena *arena, const char *path)
                        text_shell_word(arena, group->gr_name));
 }
 
-static void deny(struct arena *arena, struct finding **findings, const char *path, int error,
-                 const char *effect)
+static void report_denied(struct arena *arena, struct finding **findings, const char *path,
+                          int error, const char *effect)
 {
     if (findings_find(*findings, FINDING_NODE_DENIED))
         return;
@@ -77,7 +77,7 @@ static const char *add_name(struct arena *arena, const char *names, const char *
     return text_join(arena, names, " ", text_escape(arena, strrchr(path, '/') + 1));
 }
 
-static void check_node(struct tally *tally, const char *path)
+static void check_node(struct node_tally *tally, const char *path)
 {
     struct arena *arena = tally->arena;
     const struct node_map *map = tally->vendor->node_map;
@@ -102,7 +102,7 @@ static void check_node(struct tally *tally, const char *path)
         tally->closed = add_name(arena, tally->closed, path);
     /* Report only EACCES. EPERM comes from a cgroup, where a scheduler hides devices on purpose. */
     if (error == EACCES)
-        deny(arena, tally->findings, path, error, effect);
+        report_denied(arena, tally->findings, path, error, effect);
 }
 
 /* Whether @p path is a denied node of another vendor. All vendors' render nodes look alike. */
@@ -133,7 +133,7 @@ static const char *add_clause(struct arena *arena, const char *text, const char 
 const char *nodes_check(struct arena *arena, const struct vendor *vendor, bool may_open,
                         struct finding **findings)
 {
-    struct tally tally = {arena, vendor, findings, may_open, 0, "", ""};
+    struct node_tally tally = {arena, vendor, findings, may_open, 0, "", ""};
     const struct gpu *known = gpus_list(arena, vendor);
     size_t count = 0;
 
@@ -141,7 +141,7 @@ const char *nodes_check(struct arena *arena, const struct vendor *vendor, bool m
         int error = text_after(*path, "/dev/") ? open_error(*path, may_open) : 0;
 
         if (error == EACCES || error == EPERM)
-            deny(arena, findings, *path, error, "the runtime can reach no device");
+            report_denied(arena, findings, *path, error, "the runtime can reach no device");
     }
     if (!vendor->detection.device_nodes)
         return NULL;

@@ -171,7 +171,7 @@ void report_note_no_device(struct report *report)
     report->hides_all = true;
 }
 
-static const char *verdict(struct arena *arena, const struct report *report)
+static const char *headline(struct arena *arena, const struct report *report)
 {
     const struct doctor_result *result = &report->result;
     const char *devices = report_devices(report, &result->with_shim);
@@ -199,7 +199,7 @@ void report_print_text(const struct report *report)
     const struct finding *first = report->result.findings;
 
     output_item("", 0,
-                text_join(report->arena, verdict(report->arena, report), ".",
+                text_join(report->arena, headline(report->arena, report), ".",
                           !first        ? ""
                           : first->next ? " See the findings below."
                                         : " See the finding below."));

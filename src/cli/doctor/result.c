@@ -29,7 +29,8 @@ static char *const *remove_masks(struct arena *arena, const struct mask_plan *pl
 }
 
 /* Probes under @p environment. A driver starts slowly, so it reuses the prediction if it can. */
-static int ask(const struct doctor_result *result, char *const *environment, struct probe *probe)
+static int probe_under(const struct doctor_result *result, char *const *environment,
+                       struct probe *probe)
 {
     const struct prediction *prediction = &result->prediction;
     struct probe_request request = *result->request;
@@ -55,7 +56,7 @@ static int ask_unmasked(struct arena *arena, struct doctor_result *result)
 
     result->unmasked = prediction->probe;
     if (is_worth_asking_again(&prediction->probe))
-        status = ask(result, remove_masks(arena, &prediction->plan), &result->unmasked);
+        status = probe_under(result, remove_masks(arena, &prediction->plan), &result->unmasked);
     if (status < 0 || result->unmasked.failure || !prediction->numbering.findings)
         return status;
     return prediction_revise(arena, result->request,
@@ -133,7 +134,7 @@ static void check_unmasked(struct arena *arena, struct doctor_result *result)
 }
 
 /* The physical index of @p device, found by PCI address and UUID; else PHYSICAL_UNKNOWN. */
-static int identify(const struct probe *unmasked, const struct device *device)
+static int find_unmasked(const struct probe *unmasked, const struct device *device)
 {
     return *device->uuid || *device->pci_address
                ? probe_find_device(unmasked, device->pci_address, device->uuid)
@@ -148,7 +149,7 @@ static struct device_list devices_with_shim(struct arena *arena, const struct do
     for (int logical = 0; logical < list.count; logical++) {
         const struct device *device =
             prediction->probe.devices ? prediction_device(prediction, logical) : &undescribed;
-        int physical = identify(&result->unmasked, device);
+        int physical = find_unmasked(&result->unmasked, device);
 
         if (physical == PHYSICAL_UNKNOWN)
             physical = numbering_to_physical(&prediction->plan, &prediction->numbering, logical);
@@ -166,7 +167,7 @@ int doctor_result_add_without_shim(struct doctor_result *result)
     if (result->request->is_assumed || !is_worth_asking_again(&result->unmasked))
         return 0;
 
-    int status = ask(result, result->typed, &probe);
+    int status = probe_under(result, result->typed, &probe);
     if (status < 0)
         return status;
 
@@ -176,7 +177,7 @@ int doctor_result_add_without_shim(struct doctor_result *result)
                    result->prediction.numbering.state == NUMBERING_REFUSED;
 
     for (int logical = 0; logical < list.count; logical++) {
-        int physical = identify(&result->unmasked, &probe.devices[logical]);
+        int physical = find_unmasked(&result->unmasked, &probe.devices[logical]);
 
         list.devices[logical] = (struct visible_device){physical, &probe.devices[logical]};
         differs = differs || (physical != PHYSICAL_UNKNOWN &&
@@ -205,7 +206,7 @@ static void take_findings(struct arena *arena, struct doctor_result *result)
     }
 }
 
-static void choose(struct arena *arena, struct doctor_result *result)
+static void choose_default(struct arena *arena, struct doctor_result *result)
 {
     const struct mask_plan *plan = &result->prediction.plan;
     const struct numbering *numbering = &result->prediction.numbering;
@@ -281,7 +282,7 @@ int doctor_result_make(struct arena *arena, const struct probe_request *request,
         return status;
     take_findings(arena, result);
     if (prediction->numbering.count > 0)
-        choose(arena, result);
+        choose_default(arena, result);
     check_unmasked(arena, result);
     result->with_shim = devices_with_shim(arena, result);
     check_mask_order(arena, result);

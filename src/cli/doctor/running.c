@@ -9,8 +9,8 @@
 #include "cli/doctor/report.h"
 #include "cli/ps/processes.h"
 
-static char *const *put_in_force(struct arena *arena, char *const *started_with,
-                                 const struct record_runtime *runtime)
+static char *const *with_recorded_masks(struct arena *arena, char *const *started_with,
+                                        const struct record_runtime *runtime)
 {
     struct edit *edits = NULL;
 
@@ -22,7 +22,7 @@ static char *const *put_in_force(struct arena *arena, char *const *started_with,
 }
 
 /* Takes the masks from the process's record. If it has no record, adds a note that says why. */
-static void read_record(struct report *report)
+static void apply_record(struct report *report)
 {
     struct arena *arena = report->arena;
     struct record *record = must_alloc(arena, 1, sizeof *record);
@@ -37,7 +37,7 @@ static void read_record(struct report *report)
     if (status == 0 && record->runtimes) {
         report->record = record;
         report->request.environment =
-            put_in_force(arena, report->process->environment, record->runtimes);
+            with_recorded_masks(arena, report->process->environment, record->runtimes);
         history_add(report);
         return;
     }
@@ -99,7 +99,7 @@ int running_read(const struct invocation *invocation, const char *pid, struct re
     report->request.environment = process->environment;
     report->origin = text_format(arena, "process %d (%s)", number, process->name);
     report->is_shimmed = process->has_shim;
-    read_record(report);
+    apply_record(report);
     read_runtimes(report);
     return 0;
 }
@@ -132,7 +132,7 @@ static bool is_same_mask(struct arena *arena, const struct vendor *vendor, const
     return mask_equal(&first, &second);
 }
 
-static void compare_masks(struct report *report, const struct vendor *vendor)
+static void note_mask_changes(struct report *report, const struct vendor *vendor)
 {
     struct arena *arena = report->arena;
 
@@ -157,8 +157,8 @@ static void compare_masks(struct report *report, const struct vendor *vendor)
 }
 
 /* A recorded @p device, with the name and UUID of our runtime's only device at that address. */
-static struct visible_device describe(struct arena *arena, const struct probe *unmasked,
-                                      const struct record_device *device)
+static struct visible_device describe_recorded(struct arena *arena, const struct probe *unmasked,
+                                               const struct record_device *device)
 {
     const char *address = device->pci_address;
     struct device *bare = must_alloc(arena, 1, sizeof *bare);
@@ -171,7 +171,7 @@ static struct visible_device describe(struct arena *arena, const struct probe *u
     return (struct visible_device){device->physical, bare};
 }
 
-static void add_recorded(struct arena *arena, struct finding **findings,
+static void copy_finding(struct arena *arena, struct finding **findings,
                          const struct record_finding *recorded)
 {
     enum finding_code code = 0;
@@ -200,7 +200,7 @@ static struct finding *findings_of(struct arena *arena, const struct report *rep
     struct finding *findings = NULL;
 
     for (const struct record_finding *each = report->record->findings; each; each = each->next)
-        add_recorded(arena, &findings, each);
+        copy_finding(arena, &findings, each);
     for (; predicted && !report->process->has_other_mounts; predicted = predicted->next)
         if (predicted->code == FINDING_ORDER_IGNORED || predicted->code == FINDING_DEVICE_ORDER)
             findings_append(arena, &findings, predicted);
@@ -264,14 +264,14 @@ void running_finish(struct report *report)
         runtime = runtime->next;
     note_other_runtime(report);
     if (vendor)
-        compare_masks(report, vendor);
+        note_mask_changes(report, vendor);
     report->has_unknown_devices = report->is_wiped && !report->record;
     if (runtime || report->has_unknown_devices)
         result->with_shim = devices_make(arena, runtime ? runtime->device_count : 0);
     if (runtime) {
         for (int logical = 0; logical < runtime->device_count; logical++)
             result->with_shim.devices[logical] =
-                describe(arena, &result->unmasked, &runtime->devices[logical]);
+                describe_recorded(arena, &result->unmasked, &runtime->devices[logical]);
         result->prediction.numbering.state = runtime->state;
         result->findings = findings_of(arena, report);
     }

@@ -2,7 +2,7 @@
 #include "cli/envfile/reader.h"
 
 /* These commands use no GPU, so they get no verdict. */
-static const char bystanders[] =
+static const char uses_no_gpu[] =
     ": [ test echo printf true false cd pushd popd pwd exit return break continue shift wait jobs "
     "kill sleep ulimit umask shopt type hash which command mkdir rmdir rm cp mv ln ls cat tee "
     "touch chmod chown tar gzip gunzip unzip rsync scp curl wget git date hostname whoami id uname "
@@ -35,8 +35,8 @@ void command_check_argument(struct reader *reader, const struct word *word, bool
     /* The whole command may be one word, as in `watch "ssh node app"`. */
     struct word first = {copy_until(reader, word->text, " "), .next = word->next};
 
-    if (!reader_pass_over(reader, word->line, word->text,
-                          "doctor cannot tell what the command does with it") &&
+    if (!reader_skip(reader, word->line, word->text,
+                     "doctor cannot tell what the command does with it") &&
         may_be_command && wrapper_may_change_variables(&first) &&
         (word->next || strchr(word->text, ' ')))
         reader_doubt(reader, word->line, "doctor does not know the command that starts this one");
@@ -50,8 +50,8 @@ static void check_program(struct reader *reader, const struct command_line *line
     if (strstr(program->text, "\xc2\xa0"))
         reader_unread(reader, program->line,
                       "it has a no-break space, as from a web page; type a plain one");
-    else if (!reader_pass_over(reader, program->line, program->text,
-                               "it is taken for a program's name") &&
+    else if (!reader_skip(reader, program->line, program->text,
+                          "it is taken for a program's name") &&
              begins_unknown(basename(program->text)))
         reader_doubt(reader, program->line, "the file does not tell which command it runs");
     for (const struct word *word = program, *next; (next = word->next); word = next) {
@@ -81,12 +81,12 @@ const struct word *command_find_program(struct reader *reader, struct command_li
         line->script = input;
         return NULL;
     }
-    if (input && reader_pass_over(reader, input->line, input->text, "it is in a here-document"))
+    if (input && reader_skip(reader, input->line, input->text, "it is in a here-document"))
         return program;
     if (!program)
         return line->stand_in;
     /* A blank after the backslash that should continue a line becomes a command called " ". */
-    if (text_equal(program->text, " ") || is_one_of(basename(program->text), bystanders))
+    if (text_equal(program->text, " ") || is_one_of(basename(program->text), uses_no_gpu))
         return NULL;
     if (is_mask_assignment(program->text)) {
         report_argument(reader, line, program,

@@ -31,7 +31,7 @@ static bool is_keyword(const struct instruction *instruction, const char *keywor
 }
 
 /* Expands all words of an instruction before any is set, as Docker does in `ENV A=1 B=$A`. */
-static struct word *read_words(struct reader *reader, const struct instruction *instruction)
+static struct word *read_arguments_of(struct reader *reader, const struct instruction *instruction)
 {
     struct source source =
         source_make(reader, instruction->text, instruction->line, DIALECT_DOCKERFILE);
@@ -48,7 +48,7 @@ static struct word *read_words(struct reader *reader, const struct instruction *
 
     struct word *words = words_read(&source);
     if (source.error)
-        reader_pass_over(reader, instruction->line, instruction->text, source.error);
+        reader_skip(reader, instruction->line, instruction->text, source.error);
     return source.error ? NULL : words;
 }
 
@@ -56,7 +56,8 @@ static void read_env(struct reader *reader, const struct instruction *instructio
 {
     struct assignment *last = NULL;
 
-    for (const struct word *word = read_words(reader, instruction); word; word = word->next) {
+    for (const struct word *word = read_arguments_of(reader, instruction); word;
+         word = word->next) {
         if (*word->typed == '#') {
             fault_syntax(reader, last,
                          "a # starts a comment only at the start of a line, so Docker refuses this "
@@ -89,8 +90,8 @@ static void read_arg(struct dockerfile *file, const struct instruction *instruct
 {
     struct reader *reader = file->reader;
 
-    for (const struct word *word = read_words(reader, instruction); word && *word->typed != '#';
-         word = word->next) {
+    for (const struct word *word = read_arguments_of(reader, instruction);
+         word && *word->typed != '#'; word = word->next) {
         const char *equals = strchrnul(word->text, '=');
         const char *name = copy_between(reader, word->text, equals);
         /* A stage sees an ARG from before the first FROM only if it names it again. */
@@ -123,7 +124,7 @@ static void read_from(struct dockerfile *file, const struct instruction *instruc
 
     reader->now.state = file->first.state;
 
-    const struct word *image = read_words(reader, instruction);
+    const struct word *image = read_arguments_of(reader, instruction);
     while (image && text_after(image->text, "--"))
         image = image->next;
     for (const struct stage *base = file->first.next; base && image; base = base->next)
@@ -176,8 +177,8 @@ static bool skip_document(struct dockerfile *file, const char *text)
     int line = source_line(&file->lines);
 
     if (*delimiter)
-        reader_pass_over(file->reader, line, source_take_document(&file->lines, delimiter, true),
-                         "it is in a here-document");
+        reader_skip(file->reader, line, source_take_document(&file->lines, delimiter, true),
+                    "it is in a here-document");
     return *delimiter;
 }
 
@@ -202,7 +203,7 @@ static void read_entrypoint(struct stage *stage, const struct instruction *instr
         stage->command.text = NULL;
 }
 
-static void follow(struct dockerfile *file, const struct instruction *instruction)
+static void follow_instruction(struct dockerfile *file, const struct instruction *instruction)
 {
     struct reader *reader = file->reader;
     const struct assignment *known = reader->masks;
@@ -223,9 +224,9 @@ static void follow(struct dockerfile *file, const struct instruction *instructio
     else if (is_keyword(instruction, "COPY"))
         skip_document(file, instruction->text);
     else if (!is_keyword(instruction, "LABEL"))
-        reader_pass_over(reader, instruction->line,
-                         text_join(reader->arena, instruction->keyword, "", instruction->text),
-                         "it is not an ENV instruction");
+        reader_skip(reader, instruction->line,
+                    text_join(reader->arena, instruction->keyword, "", instruction->text),
+                    "it is not an ENV instruction");
     /* Give a fault to a mask that ARG or RUN sets. It is reported only if nothing uses it. */
     for (struct assignment *mask = reader->masks; mask != known; mask = mask->earlier_mask)
         if (is_keyword(instruction, "ARG") || (is_run && !mask->is_used && !mask->replacement))
@@ -280,7 +281,7 @@ void dockerfile_read(struct reader *reader, const char *text)
         file.lines.at += strlen(instruction.keyword);
         instruction.text = source_take_line(&file.lines, escape, "#\n");
         reader->statement_line = instruction.line;
-        follow(&file, &instruction);
+        follow_instruction(&file, &instruction);
     }
     /* The last stage is the image. Any other may be built with --target. */
     for (const struct stage *stage = &file.first; stage; stage = stage->next)

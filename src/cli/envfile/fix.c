@@ -155,8 +155,8 @@ struct assignment *envfile_assignment(const struct file_environment *environment
 }
 
 /* The assignment to blame: that of the finding's variable, else of one that the fix edits. */
-static const struct assignment *locate(const struct file_environment *environment,
-                                       const struct finding *finding)
+static const struct assignment *find_blamed(const struct file_environment *environment,
+                                            const struct finding *finding)
 {
     const struct assignment *place = envfile_assignment(environment, finding->variable);
 
@@ -194,7 +194,7 @@ void envfile_add_finding(struct arena *arena, struct file_environment *environme
                          const struct finding *finding)
 {
     struct file_finding **findings = &environment->findings;
-    const struct assignment *place = locate(environment, finding);
+    const struct assignment *place = find_blamed(environment, finding);
     const char *edits = write_edits(arena, environment, place, finding->remedy.edits);
 
     /* If the line already has a fault, that is the cause, so drop this finding about its value. */

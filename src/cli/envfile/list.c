@@ -62,7 +62,7 @@ static const char *read_value(struct reader *reader, const char *name, const cha
                         line, change);
     /* A mask may hide in the value, as in supervisord's environment=NAME="0",OTHER="1". */
     if (!close && !is_ours)
-        reader_pass_over(reader, line, text, "it is within the value of another variable");
+        reader_skip(reader, line, text, "it is within the value of another variable");
     return end;
 }
 

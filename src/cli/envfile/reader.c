@@ -177,7 +177,7 @@ struct assignment *reader_assign(struct reader *reader, const char *name, const 
         .name = name, .text = text, .line = line, .syntax = syntax, .serial = ++reader->serial};
     if (text)
         work_out_value(reader, assignment);
-    if (!reader->rehearsals && !reader->file->is_snapshot && strchr(name, '_') &&
+    if (!reader->dry_runs && !reader->file->is_snapshot && strchr(name, '_') &&
         vendor_reading(name)) {
         struct assignment *old = reader_get(reader, name).assignment;
 
@@ -234,12 +234,12 @@ void remarks_add(struct remarks *remarks, struct remark remark)
 
 void reader_unread(struct reader *reader, int line, const char *reason)
 {
-    if (!reader->rehearsals)
+    if (!reader->dry_runs)
         remarks_add(&reader->file->unread, (struct remark){line, reason});
     reader_doubt(reader, line, reason);
 }
 
-bool reader_pass_over(struct reader *reader, int line, const char *text, const char *reason)
+bool reader_skip(struct reader *reader, int line, const char *text, const char *reason)
 {
     const char *name = find_mask_setting(text);
 

@@ -23,7 +23,8 @@ enum {
 };
 
 /* Marks inside a value's text. They are Unicode noncharacters, so no real text has them. */
-#define MARK_UNKNOWN "\xef\xb7\x90" /* Stands for text that the file does not give, such as `$1`. \
+#define MARK_UNKNOWN                                                                              \
+    "\xef\xb7\x90"                  /* Stands for text that the file does not give, such as `$1`. \
                                      */
 #define MARK_DEFAULT "\xef\xb7\x91" /* A default follows, such as the 0 of `${GPU:-0}`. */
 #define MARK_RANK "\xef\xb7\x92"    /* $SLURM_LOCALID or the like, expanded outside any rank. */
@@ -79,7 +80,7 @@ struct reader {
     struct assignment *masks; /**< Every assignment to a mask so far, the latest first. */
     struct file_command *last_command;
     int statement_line;
-    int rehearsals; /**< While above 0, commands get no verdict. See dry_run() in shell.c. */
+    int dry_runs; /**< While above 0, commands get no verdict. See dry_run() in shell.c. */
     int depth;
     size_t serial;
     size_t work;            /**< The total of reader_spend(). */
@@ -148,7 +149,7 @@ void remarks_add(struct remarks *remarks, struct remark remark);
 /** Adds to `unread` a line that may set a mask but was not understood, and adds a doubt. */
 void reader_unread(struct reader *reader, int line, const char *reason);
 /** Calls reader_unread() if @p text seems to set a mask. Returns whether it does. */
-bool reader_pass_over(struct reader *reader, int line, const char *text, const char *reason);
+bool reader_skip(struct reader *reader, int line, const char *text, const char *reason);
 /** Enters a scope such as `service web`. Returns the old context, for the caller to restore. */
 struct context reader_enter(struct reader *reader, const char *kind, const char *name, int line,
                             enum syntax syntax);

@@ -81,7 +81,7 @@ static void read_directive(struct reader *reader, const char *text, int line)
             reader_assign(reader, SLURM_EXPORT_VARIABLE, value, line, SYNTAX_SHELL, EXPORT_YES);
         if (is_one_of(option, "--export -v"))
             scheduler_export(reader, value, line, NULL);
-        else if (!reader_pass_over(reader, line, value, "doctor does not know that option"))
+        else if (!reader_skip(reader, line, value, "doctor does not know that option"))
             scheduler_read_option(reader, option, value, line);
     }
 }

@@ -177,11 +177,11 @@ static void run_simple_command(struct shell *shell)
  * Calls @p run without giving verdicts, to learn which variables it may change. A loop needs this
  * first, since its first command also sees what the previous pass has changed.
  */
-static void rehearse(struct shell *shell, void (*run)(struct shell *shell))
+static void dry_run(struct shell *shell, void (*run)(struct shell *shell))
 {
-    shell->source.reader->rehearsals++;
+    shell->source.reader->dry_runs++;
     run(shell);
-    shell->source.reader->rehearsals--;
+    shell->source.reader->dry_runs--;
 }
 
 static void run_loop_once(struct shell *shell)
@@ -198,11 +198,11 @@ static void run_loop(struct shell *shell)
     const struct binding *start = reader->now.state;
     struct shell again = *shell;
 
-    rehearse(&again, run_loop_once);
-    reader->rehearsals++;
+    dry_run(&again, run_loop_once);
+    reader->dry_runs++;
     shell_forget(reader, start, again.source.line);
-    reader->rehearsals--;
-    if (reader->rehearsals) {
+    reader->dry_runs--;
+    if (reader->dry_runs) {
         *shell = again;
         return;
     }
@@ -279,7 +279,7 @@ static void define_function(struct shell *shell)
 
     const char *start = source->at;
     int line = source_line(source);
-    rehearse(shell, run_command);
+    dry_run(shell, run_command);
     reader->now.state = state;
     reader_assign(reader, name, copy_between(reader, start, source->at), line, SYNTAX_SHELL,
                   EXPORT_NO);

@@ -28,8 +28,8 @@ static bool changes_read_only(struct reader *reader, const char *name, int line)
     return true;
 }
 
-static struct assignment *assign(struct reader *reader, const char *name, const char *text,
-                                 int line, enum syntax syntax, bool exports)
+static struct assignment *set_variable(struct reader *reader, const char *name, const char *text,
+                                       int line, enum syntax syntax, bool exports)
 {
     enum export export = reader_get(reader, name).export;
     enum export all = reader_get(reader, NAME_ALLEXPORT).export;
@@ -50,7 +50,7 @@ void shell_set_unknown(struct reader *reader, const char *name, int line)
 {
     /* The new value may be made from the old one, as by `+=`. */
     reader_use(reader, name);
-    assign(reader, name, MARK_UNKNOWN, line, SYNTAX_SHELL, false)->is_used = true;
+    set_variable(reader, name, MARK_UNKNOWN, line, SYNTAX_SHELL, false)->is_used = true;
 }
 
 struct assignment *shell_assign(struct reader *reader, const struct word *word, enum syntax syntax,
@@ -64,8 +64,8 @@ struct assignment *shell_assign(struct reader *reader, const struct word *word, 
 
     if (*sign != '=')
         shell_set_unknown(reader, name, word->line);
-    return assign(reader, name, *sign == '=' ? sign + 1 : MARK_UNKNOWN, word->line, syntax,
-                  exports);
+    return set_variable(reader, name, *sign == '=' ? sign + 1 : MARK_UNKNOWN, word->line, syntax,
+                        exports);
 }
 
 /* Adds a fault for a line that seems to set @p name to @p value, but sets nothing. */
@@ -170,8 +170,8 @@ static void run_setenv(struct reader *reader, const struct word *command)
     const struct word *name = command->next;
 
     if (name)
-        assign(reader, name->text, name->next ? name->next->text : "", name->line, SYNTAX_SETENV,
-               true);
+        set_variable(reader, name->text, name->next ? name->next->text : "", name->line,
+                     SYNTAX_SETENV, true);
 }
 
 static void run_set(struct reader *reader, const struct word *command)
@@ -214,7 +214,7 @@ static void run_source(struct reader *reader, const struct word *command)
 static void run_later(struct reader *reader, const struct word *command)
 {
     for (const struct word *word = command->next; word; word = word->next)
-        reader_pass_over(reader, word->line, word->text, "it is a command that runs later");
+        reader_skip(reader, word->line, word->text, "it is a command that runs later");
 }
 
 /* Whether an alias is expanded depends on the shell, so a command of that name is in doubt. */

@@ -79,8 +79,8 @@ struct word *scan_word(struct shell *shell)
         start = source->at++;
         while (scan_skip_newlines(shell), !source->error && !scan_take(shell, ")"))
             scan_expect(shell, *word_read(source, WORD_ENDS)->typed);
-        reader_pass_over(source->reader, word->line,
-                         copy_between(source->reader, start, source->at), "it is in an array");
+        reader_skip(source->reader, word->line, copy_between(source->reader, start, source->at),
+                    "it is in an array");
         word->text = text_join(source->reader->arena, word->text, MARK_UNKNOWN, "");
     }
     scan_expect(shell, source->at > start);

@@ -82,7 +82,7 @@ static void read_broken_words(struct reader *reader, const struct word *word, co
         add_ignored(reader, word->text, word->line, error, false);
 }
 
-static void read_environment(struct reader *reader, const struct directive *directive)
+static void read_environment_line(struct reader *reader, const struct directive *directive)
 {
     for (const struct word *word = directive->words; word; word = word->next) {
         if (!directive->is_in_service) {
@@ -113,7 +113,7 @@ static void read_late_directive(struct reader *reader, const struct directive *d
         return;
     for (const struct word *word = directive->words; word; word = word->next)
         if (strchr(word->text, '='))
-            reader_pass_over(reader, word->line, word->text, "it depends on the value");
+            reader_skip(reader, word->line, word->text, "it depends on the value");
         else if (unsets)
             reader_assign(reader, word->text, NULL, word->line, SYNTAX_SYSTEMD, EXPORT_NO);
         else if (!reader_find(reader, reader->now.state, word->text))
@@ -149,14 +149,14 @@ void systemd_read(struct reader *reader, const char *text)
         if (one->is_reset)
             continue;
         if (text_equal(one->key, "Environment")) {
-            read_environment(reader, one);
+            read_environment_line(reader, one);
         } else if (name_matters(one->key) && one->words) {
             add_ignored(reader, text_join(reader->arena, one->key, "=", one->words->text),
                         one->line,
                         "the line does not begin with Environment=", !one->is_in_service);
         } else if (!text_after(one->key, "Exec") &&
                    !is_one_of(one->key, "Description UnsetEnvironment")) {
-            reader_pass_over(reader, one->line, one->whole, "systemd sets no variable there");
+            reader_skip(reader, one->line, one->whole, "systemd sets no variable there");
         }
     }
     for (one = first; one; one = one->next)

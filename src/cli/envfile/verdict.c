@@ -130,7 +130,7 @@ void verdict_add(struct reader *reader, const char *command, int line)
     struct envfile *file = reader->file;
     struct file_environment **place = &file->environments;
 
-    if (reader->rehearsals)
+    if (reader->dry_runs)
         return;
 
     struct file_environment *environment = make_environment(reader);

@@ -12,7 +12,7 @@ struct option {
 };
 
 /* One use of a wrapper in a command line. */
-struct call {
+struct wrapper_call {
     struct reader *reader;
     const struct wrapper *wrapper;
     const struct word *first;   /* The wrapper's name. */
@@ -33,9 +33,9 @@ struct wrapper {
     const char *sets;       /* Options that take `NAME=1`, or a NAME to pass on. */
     /* The text before and after `NAME=1` in a fix that passes a mask on: {"-e "} for Docker. */
     const char *fix[2];
-    void (*follow)(struct call *call); /* Handles what the other fields cannot describe. */
-    bool has_operand;                  /* A word such as a host comes before the command. */
-    bool takes_assignments;            /* `NAME=1` may come before the command. */
+    void (*follow)(struct wrapper_call *call); /* Handles what the other fields cannot describe. */
+    bool has_operand;                          /* A word such as a host comes before the command. */
+    bool takes_assignments;                    /* `NAME=1` may come before the command. */
     bool starts_ranks;
     bool is_mpi; /* It has long options with one dash, and some with two values. */
 };
@@ -52,19 +52,19 @@ static const struct option *find_option(const struct option *option, const char 
     for (const struct option *(each) = find_option((call)->parsed, names); (each); \
          (each) = find_option((each)->next, names))
 
-static bool has_option(const struct call *call, const char *names)
+static bool has_option(const struct wrapper_call *call, const char *names)
 {
     return text_equal(names, ALWAYS) || find_option(call->parsed, names);
 }
 
-static void doubt(const struct call *call, const char *reason)
+static void doubt(const struct wrapper_call *call, const char *reason)
 {
     reader_doubt(call->reader, call->first->line, reason);
     call->line->stand_in = call->first;
 }
 
 /* Some wrappers take an option from a variable, as srun does from SLURM_EXPORT_ENV=NONE. */
-static void doubt_if_set(const struct call *call, const char *name)
+static void doubt_if_set(const struct wrapper_call *call, const char *name)
 {
     const struct assignment *set = reader_get(call->reader, name).assignment;
 
@@ -72,7 +72,7 @@ static void doubt_if_set(const struct call *call, const char *name)
         doubt(call, text_join(call->reader->arena, name, " decides what it passes on", ""));
 }
 
-static void report_loss(const struct call *call)
+static void report_loss(const struct wrapper_call *call)
 {
     struct reader *reader = call->reader;
     struct arena *arena = reader->arena;
@@ -98,7 +98,7 @@ static void report_loss(const struct call *call)
                     NULL));
 }
 
-static void drop_variables(const struct call *call)
+static void drop_variables(const struct wrapper_call *call)
 {
     struct reader *reader = call->reader;
     struct loss loss = {0};
@@ -125,7 +125,7 @@ static void drop_variables(const struct call *call)
 }
 
 /* Takes the here-document as the script: a shell with no command runs its standard input. */
-static void run_input(const struct call *call)
+static void run_input(const struct wrapper_call *call)
 {
     struct reader *reader = call->reader;
     const struct loss *loss = &reader->now.loss;
@@ -140,7 +140,7 @@ static void run_input(const struct call *call)
             fix_setting(reader->arena, loss->masks[0]->name, loss->masks[0]->value, SYNTAX_SHELL));
 }
 
-static void follow_env(struct call *call)
+static void follow_env(struct wrapper_call *call)
 {
     FOR_EACH_OPTION (option, call, "-u --unset") {
         reader_use(call->reader, option->value);
@@ -150,7 +150,7 @@ static void follow_env(struct call *call)
     }
 }
 
-static void follow_sudo(struct call *call)
+static void follow_sudo(struct wrapper_call *call)
 {
     FOR_EACH_OPTION (option, call, "--preserve-env")
         scheduler_export(call->reader, option->value, option->line, call->outer);
@@ -159,7 +159,7 @@ static void follow_sudo(struct call *call)
 }
 
 /* The words after the host are joined, and read by a shell there. */
-static void follow_ssh(struct call *call)
+static void follow_ssh(struct wrapper_call *call)
 {
     const struct word *command = call->line->rest;
 
@@ -173,7 +173,7 @@ static void follow_ssh(struct call *call)
         run_input(call);
 }
 
-static void follow_shell(struct call *call)
+static void follow_shell(struct wrapper_call *call)
 {
     struct command_line *line = call->line;
 
@@ -186,7 +186,7 @@ static void follow_shell(struct call *call)
         doubt(call, "it runs commands that the file does not tell");
 }
 
-static void follow_docker(struct call *call)
+static void follow_docker(struct wrapper_call *call)
 {
     struct reader *reader = call->reader;
     struct scope *scope = &reader->now.scope;
@@ -212,7 +212,7 @@ static void follow_docker(struct call *call)
 }
 
 /* APPTAINERENV_NAME=1 sets NAME in the container, and --env overrules that. */
-static void follow_apptainer(struct call *call)
+static void follow_apptainer(struct wrapper_call *call)
 {
     struct reader *reader = call->reader;
     const struct word *image = call->line->rest;
@@ -240,13 +240,13 @@ static void follow_apptainer(struct call *call)
         if (strchr(option->value, '=') == strrchr(option->value, '='))
             reader_set_entry(reader, option->value, option->line, SYNTAX_WORD);
         else
-            reader_pass_over(reader, option->line, option->value,
-                             "a comma may start another variable; give each its own --env");
+            reader_skip(reader, option->line, option->value,
+                        "a comma may start another variable; give each its own --env");
     if (image && image->next && text_equal(call->first->next->text, "exec"))
         call->line->rest = image->next;
 }
 
-static void follow_srun(struct call *call)
+static void follow_srun(struct wrapper_call *call)
 {
     for (const struct option *option = call->parsed; option; option = option->next)
         if (!is_one_of(option->name, "--exclusive -l"))
@@ -262,7 +262,7 @@ static void follow_srun(struct call *call)
     }
 }
 
-static void follow_mpirun(struct call *call)
+static void follow_mpirun(struct wrapper_call *call)
 {
     FOR_EACH_OPTION (option, call, call->wrapper->sets)
         if (find_mask_name(option->value))
@@ -273,23 +273,22 @@ static void follow_mpirun(struct call *call)
         doubt(call, "the MPI library decides which variables other hosts get");
 }
 
-static void follow_visshim(struct call *call)
+static void follow_visshim(struct wrapper_call *call)
 {
     if (call->parsed)
         doubt(call, "visshim run sets the mask from its options");
 }
 
-static void follow_no_command(struct call *call)
+static void follow_no_command(struct wrapper_call *call)
 {
     call->line->rest = NULL;
 }
 
-static void follow_unknown(struct call *call)
+static void follow_unknown(struct wrapper_call *call)
 {
     doubt(call, "doctor does not know which variables it gives to its command");
     for (const struct word *word = call->first; word; word = word->next)
-        reader_pass_over(call->reader, word->line, word->text,
-                         "doctor does not follow that command");
+        reader_skip(call->reader, word->line, word->text, "doctor does not follow that command");
     call->line->rest = call->line->input = NULL;
 }
 
@@ -353,7 +352,7 @@ bool wrapper_may_change_variables(const struct word *word)
 }
 
 /* Fills in `call->parsed`, by getopt's rules. Returns the first word after the options. */
-static const struct word *parse_options(struct call *call)
+static const struct word *parse_options(struct wrapper_call *call)
 {
     struct arena *arena = call->reader->arena;
     const char *with_value = call->wrapper->with_value;
@@ -389,7 +388,7 @@ static const struct word *parse_options(struct call *call)
     return word && text_equal(word->text, "--") ? word->next : word;
 }
 
-static void follow_options(struct call *call)
+static void follow_options(struct wrapper_call *call)
 {
     const struct wrapper *wrapper = call->wrapper;
     bool drops = has_option(call, wrapper->drops);
@@ -418,7 +417,7 @@ bool wrapper_follow(struct reader *reader, struct command_line *line)
         return false;
 
     const struct word *options = wrapper->subcommands ? first->next->next : first->next;
-    struct call call = {reader, wrapper, first, options, NULL, reader->now.state, line};
+    struct wrapper_call call = {reader, wrapper, first, options, NULL, reader->now.state, line};
 
     reader_spend(reader, 4096);
     line->rest = parse_options(&call);

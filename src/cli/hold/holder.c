@@ -42,7 +42,7 @@ static const char *escape_whole(struct arena *arena, const char *text)
     return escaped;
 }
 
-static const char *describe(struct arena *arena, const struct holder *holder, json_t *array)
+static const char *describe_holder(struct arena *arena, const struct holder *holder, json_t *array)
 {
     const char *text = holder->user ? holder->user : "an unknown user";
     char since[sizeof ", since 2026-12-31 08:00"];
@@ -81,7 +81,7 @@ const char *describe_job(struct arena *arena, const struct job *job, json_t *arr
         .left_file = has_ended ? job->path : NULL,
     };
 
-    return describe(arena, &holder, array);
+    return describe_holder(arena, &holder, array);
 }
 
 static const char *describe_process(struct arena *arena, int pid, json_t *array)
@@ -93,14 +93,14 @@ static const char *describe_process(struct arena *arena, int pid, json_t *array)
     long start = process_start(arena, pid);
 
     if (owner_read(arena, pid, &owner) != 0)
-        return describe(arena, &holder, array);
+        return describe_holder(arena, &holder, array);
     holder.user = user_name(arena, owner.uid);
     if (start >= 0 && clock_gettime(CLOCK_BOOTTIME, &uptime) == 0)
         holder.since = time(NULL) - uptime.tv_sec + start / sysconf(_SC_CLK_TCK);
     if (file_read(arena, text_format(arena, "/proc/%d/cmdline", owner.thread), ARGUMENTS_LIMIT,
                   &words) == 0)
         holder.command = command_line(arena, words.bytes, words.size);
-    return describe(arena, &holder, array);
+    return describe_holder(arena, &holder, array);
 }
 
 /* Whether @p pid is the job's command or descends from it. True where we cannot look at either. */

@@ -48,7 +48,7 @@ static bool is_available(const struct queue_plan *plan, const struct job *job, i
 }
 
 /* Fills `job->taken`, and returns how many it got. Devices that are known to be free come first. */
-static int assign(const struct queue_plan *plan, struct job *job)
+static int assign_devices(const struct queue_plan *plan, struct job *job)
 {
     int found = 0;
 
@@ -75,7 +75,7 @@ static void add_taker(struct queue_plan *plan, struct job *job)
 }
 
 /* Gives devices to the jobs ahead of ours, then to ours. Returns whether ours gets enough. */
-static bool make_plan(struct queue_plan *plan)
+static bool plan_queue(struct queue_plan *plan)
 {
     struct job *own = plan->own;
 
@@ -85,11 +85,11 @@ static bool make_plan(struct queue_plan *plan)
             add_taker(plan, job);
     for (struct job *job = plan->jobs; job && job_is_before(job, own); job = job->next) {
         if (!job->is_holding) {
-            assign(plan, job);
+            assign_devices(plan, job);
             add_taker(plan, job);
         }
     }
-    plan->found = assign(plan, own);
+    plan->found = assign_devices(plan, own);
     return plan->found == own->count;
 }
 
@@ -97,11 +97,11 @@ static bool ask_and_make_plan(struct queue_plan *plan)
 {
     inventory_ask(&plan->arena, plan->inventory);
     plan->asked_ms = now_ms();
-    return make_plan(plan);
+    return plan_queue(plan);
 }
 
 /* Whether the driver's last answer is recent, and all its processes are still there. */
-static bool answer_holds(struct queue_plan *plan)
+static bool answer_is_fresh(struct queue_plan *plan)
 {
     struct owner owner;
 
@@ -142,15 +142,15 @@ static int try_to_hold(struct queue_plan *plan)
     int status = job_keep_waiting(plan->own);
 
     *plan = (struct queue_plan){last.inventory, last.own,
-                                .asked_ms = answer_holds(&last) ? last.asked_ms : 0};
+                                .asked_ms = answer_is_fresh(&last) ? last.asked_ms : 0};
     for (const struct job *taker = last.takers; taker && status == 0; taker = taker->next_taker)
         status = job_read(&plan->arena, plan->inventory, taker->path, &plan->jobs);
     arena_release(&last.arena);
-    if (status < 0 || !make_plan(plan))
+    if (status < 0 || !plan_queue(plan))
         return status;
     /* Ask the driver only if the files leave us enough devices, since asking is much slower. */
     while (status == 0 && (status = jobs_read(&plan->arena, plan->inventory, &plan->jobs)) == 0 &&
-           make_plan(plan) && ask_and_make_plan(plan))
+           plan_queue(plan) && ask_and_make_plan(plan))
         status = claim(plan);
     return status;
 }
@@ -184,7 +184,7 @@ static const char *describe_shortage(struct arena *arena, struct queue_plan *pla
 struct obstacle queue_wait(const struct invocation *invocation, const struct inventory *inventory,
                            struct expectation *expectation, struct job *own)
 {
-    struct obstacle obstacle = {.status = STATUS_WRONG_COUNT, .may_pass = true};
+    struct obstacle obstacle = {.status = STATUS_WRONG_COUNT, .may_retry = true};
     struct queue_plan plan = {.inventory = inventory, .own = own};
     int status = try_to_hold(&plan);
 
@@ -202,7 +202,7 @@ struct obstacle queue_wait(const struct invocation *invocation, const struct inv
     }
     arena_release(&plan.arena);
     json_use_arena(invocation->arena);
-    obstacle.may_pass = false;
+    obstacle.may_retry = false;
     if (status < 0)
         return obstacle_trouble(lock_folder_fault(invocation->arena, status));
     return status > 0 ? (struct obstacle){0} : obstacle;

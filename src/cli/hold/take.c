@@ -99,7 +99,7 @@ static struct obstacle check_count(struct arena *arena, const struct inventory *
                               job->count, inventory->count, inventory->vendor->name,
                               plural(inventory->count), advice),
         /* After a boot, the driver may be late. */
-        .may_pass = inventory->count == 0,
+        .may_retry = inventory->count == 0,
     };
 }
 
@@ -138,9 +138,10 @@ static const char *join_command(struct arena *arena, char *const *words)
     return command_line(arena, line, strlen(line));
 }
 
-static struct obstacle take(const struct invocation *invocation, const struct inventory *inventory,
-                            struct expectation *expectation, struct job *own,
-                            char *const *environment)
+static struct obstacle take_devices(const struct invocation *invocation,
+                                    const struct inventory *inventory,
+                                    struct expectation *expectation, struct job *own,
+                                    char *const *environment)
 {
     struct arena *arena = invocation->arena;
     struct obstacle obstacle = check_count(arena, inventory, own);
@@ -188,7 +189,7 @@ struct obstacle hold_launch(const struct invocation *invocation, const char *typ
         return (struct obstacle){
             .status = STATUS_WRONG_COUNT,
             .reason = "--gpus finds no accelerator on this machine; visshim doctor says why",
-            .may_pass = true,
+            .may_retry = true,
         };
     if (request.list)
         launch_report(arena, launch, launch->findings);
@@ -199,7 +200,7 @@ struct obstacle hold_launch(const struct invocation *invocation, const char *typ
     obstacle = find_wanted(arena, &inventory, launch->environment,
                            pin_numbering(arena, &inventory, &settings), &own);
     if (!obstacle.status)
-        obstacle = take(invocation, &inventory, &expectation, &own, launch->environment);
+        obstacle = take_devices(invocation, &inventory, &expectation, &own, launch->environment);
     inventory_close(&inventory);
     if (obstacle.status)
         return obstacle;
@@ -212,6 +213,6 @@ struct obstacle hold_launch(const struct invocation *invocation, const char *typ
     /* --wait was for the queue, so only --expect asks the runtime. It gets one try. */
     expectation.asked = expectation.count >= 0;
     obstacle = launch_try(arena, request, &expectation, launch);
-    obstacle.may_pass = false;
+    obstacle.may_retry = false;
     return obstacle;
 }

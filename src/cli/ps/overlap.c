@@ -2,7 +2,7 @@
 #include "cli/ps/processes.h"
 
 /* Trusts the cgroup first, since a process can lose or change the variable that names its job. */
-static bool are_strangers(const struct client *one, const struct client *other)
+static bool in_different_jobs(const struct client *one, const struct client *other)
 {
     if (one->owner.uid != other->owner.uid)
         return true;
@@ -47,7 +47,7 @@ static void add_use(struct arena *arena, struct overlap **link, size_t client_co
 }
 
 /* Sets `is_certain`, and returns whether the clients belong to different jobs or users. */
-static bool judge(struct overlap *overlap)
+static bool check_shared(struct overlap *overlap)
 {
     const struct record_device *device = &overlap->device;
     bool is_shared = false;
@@ -57,7 +57,7 @@ static bool judge(struct overlap *overlap)
             const struct client *one = overlap->clients[i];
             const struct client *other = overlap->clients[j];
 
-            if (!are_strangers(one, other))
+            if (!in_different_jobs(one, other))
                 continue;
 
             bool is_one_scope = text_equal(one->scope, other->scope);
@@ -85,7 +85,7 @@ struct overlap *overlaps_find(struct arena *arena, const struct process_table *p
             if (client->used.items[i].pci_address || client->used.items[i].physical >= 0)
                 add_use(arena, &overlaps, count, client, &client->used.items[i]);
     for (struct overlap **link = &overlaps; *link;) {
-        if (judge(*link))
+        if (check_shared(*link))
             link = &(*link)->next;
         else
             *link = (*link)->next;
@@ -114,7 +114,7 @@ const char *overlap_clients(struct arena *arena, const struct overlap *overlap, 
     for (int i = 0; i < overlap->count; i++) {
         const struct client *client = overlap->clients[i];
 
-        if (!pid || (own && are_strangers(own, client)))
+        if (!pid || (own && in_different_jobs(own, client)))
             text = text_format(arena, "%s%s%d (%s%s%s)", text, *text ? ", " : "", client->owner.pid,
                                user_name(arena, client->owner.uid), client->job ? ", job " : "",
                                client->job ? client->job : "");

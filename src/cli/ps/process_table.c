@@ -168,8 +168,8 @@ static bool is_out_of_reach(struct arena *arena, int pid)
 }
 
 /* Returns whether the process is a client. @p mapped is as for process_table_include(). */
-static bool examine(struct arena *arena, struct process_table *processes, int pid,
-                    const struct vendor *mapped)
+static bool examine_pid(struct arena *arena, struct process_table *processes, int pid,
+                        const struct vendor *mapped)
 {
     struct client seen = {0};
     struct record record;
@@ -233,7 +233,7 @@ int process_table_read(struct arena *arena, struct process_table *processes)
 
         has_processes |= pid > 0;
         if (pid > 0 && may_be_client(dirfd(folder), pid))
-            examine(arena, processes, pid, NULL);
+            examine_pid(arena, processes, pid, NULL);
     }
     closedir(folder);
     return has_processes ? 0 : -ENOENT;
@@ -257,5 +257,5 @@ bool process_table_include(struct arena *arena, struct process_table *processes,
     for (const struct client *client = processes->clients; client; client = client->next)
         if (client->owner.pid == pid)
             return true;
-    return examine(arena, processes, pid, vendor);
+    return examine_pid(arena, processes, pid, vendor);
 }

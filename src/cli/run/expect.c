@@ -71,7 +71,7 @@ static struct obstacle compare(struct arena *arena, const struct expectation *ex
         .status = STATUS_WRONG_COUNT,
         .reason = text_format(arena, "expected %s device%s, but %s", number,
                               wanted == ANY_COUNT ? "" : plural(wanted), cause),
-        .may_pass = wanted == ANY_COUNT || count < wanted,
+        .may_retry = wanted == ANY_COUNT || count < wanted,
     };
 }
 
@@ -90,7 +90,7 @@ static struct obstacle compare_prediction(struct arena *arena,
 
     /* Waiting cannot help if the mask already shows all the devices that it lists. */
     if (layers->devices.limits && !layers->devices.has_names && layers->devices.count <= count)
-        obstacle.may_pass = false;
+        obstacle.may_retry = false;
     return obstacle;
 }
 
@@ -118,7 +118,7 @@ struct obstacle launch_predict(struct arena *arena, struct probe_request request
             probe->outcome == PROBE_NO_RUNTIME ? STATUS_LAUNCH_TROUBLE : STATUS_BROKEN_RUNTIME,
         .reason = text_format(arena, "the %s runtime does not work", request.vendor->name),
         .findings = probe->failure,
-        .may_pass = true,
+        .may_retry = true,
     };
 }
 
@@ -162,7 +162,7 @@ bool expectation_wait(const struct invocation *invocation, struct expectation *e
 {
     int64_t left = expectation->deadline_ms - now_ms();
 
-    if (!obstacle->may_pass || left <= 0)
+    if (!obstacle->may_retry || left <= 0)
         return false;
     let_signal_end_us(SIGTERM);
     let_signal_end_us(SIGINT);

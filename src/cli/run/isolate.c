@@ -20,7 +20,7 @@ struct isolation {
     struct prediction job; /**< What the command would see without isolation. */
     struct all_devices outside;
     struct all_devices inside;
-    /** The job's devices. renumber() changes their indices from those outside to those inside. */
+    /** The job's devices. renumber_mask() changes their indices to those in the namespace. */
     struct mask_entry entries[MASK_ENTRY_LIMIT];
     /* The device nodes of the job's devices. Ends with NULL. */
     const char *kept[MASK_ENTRY_LIMIT + 1];
@@ -209,7 +209,7 @@ static int index_inside(const struct isolation *isolation, int physical)
     return -1;
 }
 
-static const char *renumber(struct isolation *isolation)
+static const char *renumber_mask(struct isolation *isolation)
 {
     struct arena *arena = isolation->arena;
     const struct all_devices *inside = &isolation->inside;
@@ -267,7 +267,7 @@ static struct obstacle move_inside(struct isolation *isolation, const char *cons
     if (!obstacle.status)
         obstacle = list_all(isolation, &isolation->inside);
     if (!obstacle.status)
-        obstacle = obstacle_trouble(renumber(isolation));
+        obstacle = obstacle_trouble(renumber_mask(isolation));
     if (!obstacle.status)
         obstacle = verify(isolation);
     /* The runtime and the mask worked outside the namespace, so the fault is in the isolation. */

@@ -76,7 +76,7 @@ static const char *likely_denial(struct arena *arena)
 }
 
 /* Enters a mount namespace whose mounts the host does not see. Returns NULL, or an error text. */
-static const char *enter(struct arena *arena)
+static const char *enter_namespace(struct arena *arena)
 {
     /* Read first: AppArmor lets unshare() succeed, and the new namespace has its own sysctls. */
     const char *denial = likely_denial(arena);
@@ -152,7 +152,7 @@ static const char *remove_nodes(struct arena *arena, const char *directory,
 const char *namespace_hide(struct arena *arena, const struct node_map *map,
                            const char *const *hidden)
 {
-    const char *problem = enter(arena);
+    const char *problem = enter_namespace(arena);
 
     if (problem)
         return problem;

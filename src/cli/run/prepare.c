@@ -38,7 +38,7 @@ static struct obstacle vendor_missing(struct arena *arena, const struct detectio
     return (struct obstacle){
         .status = STATUS_LAUNCH_TROUBLE,
         .reason = text_format(arena, "cannot tell the vendor: %s; name it with --vendor", cause),
-        .may_pass = detection->basis < DETECTED_NODES,
+        .may_retry = detection->basis < DETECTED_NODES,
     };
 }
 
@@ -82,8 +82,8 @@ static bool vendor_matters(struct arena *arena, char *const *environment)
     return false;
 }
 
-static struct obstacle make(struct arena *arena, const struct launch_request *request,
-                            struct machine *machine, struct launch *launch)
+static struct obstacle make_launch(struct arena *arena, const struct launch_request *request,
+                                   struct machine *machine, struct launch *launch)
 {
     int status = launch_make(arena, request, launch);
 
@@ -110,7 +110,7 @@ static struct obstacle make_for_rank(struct arena *arena, struct launch_request 
 
     request.list = NULL;
 
-    struct obstacle obstacle = make(arena, &request, machine, launch);
+    struct obstacle obstacle = make_launch(arena, &request, machine, launch);
     const struct plan_inputs inherited = {
         .vendor = request.vendor, .environment = launch->environment, .machine = machine};
 
@@ -119,7 +119,7 @@ static struct obstacle make_for_rank(struct arena *arena, struct launch_request 
     if (obstacle.status)
         return obstacle;
     request.chosen = &chosen;
-    obstacle = make(arena, &request, machine, launch);
+    obstacle = make_launch(arena, &request, machine, launch);
     findings_copy(arena, &launch->findings, findings);
     return obstacle;
 }
@@ -152,7 +152,7 @@ struct obstacle launch_try(struct arena *arena, struct launch_request request,
 
     struct obstacle obstacle = list_is_by_rank(request.list)
                                    ? make_for_rank(arena, request, &machine, launch)
-                                   : make(arena, &request, &machine, launch);
+                                   : make_launch(arena, &request, &machine, launch);
     if (!obstacle.status && is_typed)
         device_order_check_launch(arena, request.vendor, launch->environment, &launch->findings);
     if (obstacle.status || !expectation->asked)

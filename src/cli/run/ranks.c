@@ -152,7 +152,7 @@ static struct obstacle list_devices(struct rank *rank, struct plan_inputs inputs
         .status = STATUS_WRONG_COUNT,
         .reason = "this rank has no device to choose from; visshim doctor says why",
         .findings = *rank->findings,
-        .may_pass = !mask->limits,
+        .may_retry = !mask->limits,
     };
 }
 

@@ -10,7 +10,7 @@ struct obstacle {
     int status; /**< The exit status; 0 if there is no obstacle. */
     const char *reason;
     const struct finding *findings;
-    bool may_pass; /**< Waiting may help, as when the driver is still loading. */
+    bool may_retry; /**< Waiting may help, as when the driver is still loading. */
 };
 
 /** An obstacle with exit status 125; none if @p reason is NULL. */
@@ -21,7 +21,7 @@ static inline struct obstacle obstacle_trouble(const char *reason)
 
 static inline struct obstacle obstacle_refusal(const struct finding *findings)
 {
-    return (struct obstacle){STATUS_REFUSED, "the mask is refused", findings, .may_pass = false};
+    return (struct obstacle){STATUS_REFUSED, "the mask is refused", findings, .may_retry = false};
 }
 
 /* expect.c: asking the runtime, --expect and --wait */

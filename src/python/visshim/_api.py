@@ -107,7 +107,7 @@ def _rows(count: int, function: str, *arguments: object) -> Iterator[list[str | 
 
 
 @contextlib.contextmanager
-def _made(kind: str, how: str, *arguments: object) -> Iterator[ctypes.c_void_p]:
+def _new_handle(kind: str, how: str, *arguments: object) -> Iterator[ctypes.c_void_p]:
     """Makes a handle with visshim_KIND_HOW(), such as visshim_mask_parse(), and then frees it."""
     handle = ctypes.c_void_p()
     _check(getattr(_c, f"visshim_{kind}_{how}")(ctypes.byref(handle), *arguments))
@@ -148,12 +148,12 @@ def _entries(mask: ctypes.c_void_p) -> list[str] | None:
 
 def current_mask(vendor: str) -> list[str] | None:
     """The entries of the vendor's mask; None if it sets no limit."""
-    with _made("mask", "current", _encode(vendor)) as mask:
+    with _new_handle("mask", "current", _encode(vendor)) as mask:
         return _entries(mask)
 
 
 @contextlib.contextmanager
-def _blaming(text: str) -> Iterator[None]:
+def _as_value_error(text: str) -> Iterator[None]:
     try:
         yield
     except VisshimError as error:
@@ -164,17 +164,17 @@ def _blaming(text: str) -> Iterator[None]:
 
 
 def parse_mask(text: str) -> list[str] | None:
-    with _blaming(text), _made("mask", "parse", None, _encode(text)) as mask:
+    with _as_value_error(text), _new_handle("mask", "parse", None, _encode(text)) as mask:
         return _entries(mask)
 
 
 def _variables(how: str, vendor: str, argument: object) -> dict[str, str | None]:
-    with _made("variables", how, _encode(vendor), argument) as variables:
+    with _new_handle("variables", how, _encode(vendor), argument) as variables:
         return {str(name): value for name, value in _rows(2, "visshim_variables_get", variables)}
 
 
 def variables_for_mask(vendor: str, text: str) -> dict[str, str | None]:
-    with _blaming(text):
+    with _as_value_error(text):
         return _variables("for_mask", vendor, _encode(text))
 
 
