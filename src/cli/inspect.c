@@ -270,8 +270,7 @@ static void print_text(struct arena *arena, const struct inspection *inspection)
                 has_static_cudart(inspection) ? "yes; the shim acts on it at the driver" : "no");
     for (const struct elf_file *library = file->next; library; library = library->next)
         if (!library->path)
-            missing = text_format(arena, "%s%s%s", missing, *missing ? " " : "",
-                                  text_escape(arena, library->name));
+            missing = text_append(arena, missing, " ", text_escape(arena, library->name));
     if (*missing)
         output_item("Not found", VALUE_COLUMN, missing);
     output_item("Shim", VALUE_COLUMN,

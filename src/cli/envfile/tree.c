@@ -157,7 +157,7 @@ static struct node *build(struct builder *builder)
     /* The data of these three events all begin with an anchor and a tag. */
     const char *anchor = (const char *)event->data.scalar.anchor;
     const char *tag = (const char *)event->data.scalar.tag;
-    anchor = anchor ? copy_until(reader, anchor, "") : NULL;
+    anchor = text_duplicate(reader->arena, anchor);
     node->is_reset =
         text_equal(tag, "!reset") || (node->kind != NODE_SCALAR && text_equal(tag, "!override"));
     if (node->kind != NODE_SCALAR)

@@ -216,7 +216,7 @@ bool job_is_before(const struct job *one, const struct job *other)
 int job_read(struct arena *arena, const struct inventory *inventory, const char *path,
              struct job **jobs)
 {
-    struct job job = {.path = text_copy(arena, path, strlen(path))};
+    struct job job = {.path = text_duplicate(arena, path)};
     int file = open(path, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
 
     /* After these errors it may still be a job's file, so fail rather than call devices free. */

@@ -28,11 +28,11 @@ struct isolation {
 
 static const char *supported_vendors(struct arena *arena)
 {
-    const char *names = NULL;
+    const char *names = "";
 
     FOR_EACH_VENDOR (vendor)
         if (vendor->node_map)
-            names = names ? text_join(arena, names, ", ", vendor->name) : vendor->name;
+            names = text_append(arena, names, ", ", vendor->name);
     return names;
 }
 
