@@ -1,9 +1,9 @@
-/* The variables to give a child. */
+/* visshim_variables_*(): lists of environment variables to give a child process. */
 #include <string.h>
 
 #include "api/api.h"
 
-/* It lets vLLM unpickle whatever reaches its sockets, so it is passed on but never switched on. */
+/* With this, vLLM unpickles whatever reaches its sockets. So we pass it on, but never set it. */
 #define INSECURE_SERIALIZATION "VLLM_ALLOW_INSECURE_SERIALIZATION"
 
 /* What a training worker gets on every platform, before the vendor's own variables. */
@@ -16,8 +16,8 @@ struct visshim_variables {
     struct edit *edits;
 };
 
-/* Gives the caller what was @p made, or NULL if @p status is an error. */
-static int hand_over(visshim_variables **handle, visshim_variables *made, int status)
+/* Moves @p made into a new handle. If @p status is an error, frees it and gives NULL instead. */
+static int make_list(visshim_variables **handle, visshim_variables *made, int status)
 {
     if (!handle)
         status = -EINVAL;
@@ -50,7 +50,7 @@ int visshim_variables_for_mask(visshim_variables **variables, const char *vendor
 
         variables_set_upper(&list.arena, &list.edits, &now, &typed, ALIASES_ALL);
     }
-    return hand_over(variables, &list, status);
+    return make_list(variables, &list, status);
 }
 
 static int set_devices(visshim_variables *list, const struct session *session, const int *logical,
@@ -61,7 +61,7 @@ static int set_devices(visshim_variables *list, const struct session *session, c
     const char *text = "";
     struct mask picked;
 
-    /* MetaX's "S0", or a mask that was not read, leaves devices that no entry stands for. */
+    /* With a late mask, or MetaX's "S0" for several devices, a device has no entry to pass on. */
     if (session->late ||
         (layers->devices.limits && session->numbering.count > layers->devices.count))
         return -ENODATA;
@@ -94,7 +94,7 @@ int visshim_variables_for_devices(visshim_variables **variables, visshim_platfor
         status = visshim_device_count(platform);
     if (status >= 0)
         status = set_devices(&list, session_of(platform), logical, count);
-    return hand_over(variables, &list, status);
+    return make_list(variables, &list, status);
 }
 
 static bool inherit(visshim_variables *list, const char *name)
@@ -106,7 +106,7 @@ static bool inherit(visshim_variables *list, const char *name)
     return value != NULL;
 }
 
-/* @p settings is in the form of `struct framework`'s custom_variables. */
+/* Adds each `NAME=value` of @p settings. With `NAME?=value`, an inherited value wins. */
 static void set_listed(visshim_variables *list, const char *settings)
 {
     while (settings && *(settings += strspn(settings, " "))) {
@@ -132,7 +132,7 @@ int visshim_variables_for_purpose(visshim_variables **variables, const char *ven
     int status = vendors_look_up(vendor, &entry);
 
     if (status < 0)
-        return hand_over(variables, &list, status);
+        return make_list(variables, &list, status);
 
     const char *own = entry->framework.custom_variables;
     if (purpose == VISSHIM_PURPOSE_CUSTOM)
@@ -143,7 +143,7 @@ int visshim_variables_for_purpose(visshim_variables **variables, const char *ven
         variables_set_ray_flags(&list.arena, &list.edits, entry);
     else
         status = -EINVAL;
-    return hand_over(variables, &list, status);
+    return make_list(variables, &list, status);
 }
 
 void visshim_variables_free(visshim_variables *variables)

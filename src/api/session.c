@@ -1,12 +1,13 @@
+/* Starts a vendor's runtime once for the process, and keeps its plan, count and findings. */
 #include <stdatomic.h>
 
 #include "api/api.h"
 #include "core/bind/finding_calls.h"
 #include "probe/prediction.h"
 
-/* In the registry's order, and then the unknown vendor's. */
+/* The published session of each vendor, by vendor_index(). The last is the unknown vendor's. */
 static struct session *_Atomic sessions[VENDOR_LIMIT + 1];
-/* This library loaded the runtime, so the program cannot have started it before. */
+/* For each vendor: the API itself loaded the runtime, so the program had not started it. */
 static atomic_bool loaded_here[VENDOR_LIMIT + 1];
 
 static __thread int last_vendor_error;
@@ -21,7 +22,7 @@ struct session *session_of(const visshim_platform *platform)
     return sessions[vendor_index(platform->vendor)];
 }
 
-/* The variables of the other vendors whose runtimes are loaded are no mistake. */
+/* The other vendors whose runtimes are loaded. Their masks are not reported as mistakes. */
 static uint32_t find_neighbours(const struct locator *locator, const struct vendor *own)
 {
     uint32_t neighbours = 0;
@@ -32,9 +33,9 @@ static uint32_t find_neighbours(const struct locator *locator, const struct vend
     return neighbours;
 }
 
-/* @p is_untouched: neither the program nor the shim can have started the runtime. */
-static int make_plan(struct arena *arena, struct session *session, const char *name,
-                     uint32_t neighbours, bool is_untouched)
+/* Fills in `plan`. @p is_untouched: neither program nor shim can have started the runtime. */
+static int plan_session(struct arena *arena, struct session *session, const char *name,
+                        uint32_t neighbours, bool is_untouched)
 {
     struct edit *settings = NULL;
     char **first = NULL;
@@ -95,7 +96,7 @@ static void take_runtime_numbering(struct arena *arena, struct session *session,
 }
 
 /* Collects the findings, and returns the count of devices or the error. */
-static int conclude(struct arena *arena, struct session *session, const struct answer *answer)
+static int record_outcome(struct arena *arena, struct session *session, const struct answer *answer)
 {
     int refusal = session->runtime.api->invalid_device;
 
@@ -121,7 +122,7 @@ static int conclude(struct arena *arena, struct session *session, const struct a
     return count;
 }
 
-static int start(struct arena *arena, struct session *session, const char *name)
+static int start_runtime(struct arena *arena, struct session *session, const char *name)
 {
     SCRATCH_ARENA(scratch);
     struct runtime_handle *runtime = &session->runtime;
@@ -136,14 +137,14 @@ static int start(struct arena *arena, struct session *session, const char *name)
     bool was_loaded = !*is_ours;
     if (location.path)
         location.path = text_duplicate(arena, location.path);
-    int status = make_plan(arena, session, name, find_neighbours(&locator, session->vendor),
-                           !was_loaded && !visshim_preload_active());
+    int status = plan_session(arena, session, name, find_neighbours(&locator, session->vendor),
+                              !was_loaded && !visshim_preload_active());
     if (status < 0 || (status = arena_status(&scratch)) < 0 ||
         (status = runtime_open(arena, session->vendor, location, runtime, &session->findings)) < 0)
         return status;
 
     session->hooked = preload_has_hooked(runtime_function(runtime, runtime->api->count_function));
-    /* The shim can find out which device a UUID names, so that is for the shim to judge. */
+    /* Leave a mask with UUIDs to the shim, which can find out which device each one names. */
     if (session->hooked && session->plan.needs_uuids)
         session->plan.deferred = NULL;
     if (session->hooked)
@@ -158,10 +159,13 @@ static int start(struct arena *arena, struct session *session, const char *name)
         take_runtime_numbering(arena, session, answer.count);
     else if (numbering_make(arena, &session->plan, &answer, &session->numbering) < 0)
         return -ENOMEM;
-    return conclude(arena, session, &answer);
+    return record_outcome(arena, session, &answer);
 }
 
-/* A driver may yet come up, and CUDA's reads a new mask until one gives it a device. */
+/*
+ * Whether @p session is kept for good. After a failure we try again, since the driver may come up
+ * later. CUDA's driver also reads a new mask for as long as it has found no device.
+ */
 static bool is_final(const struct session *session)
 {
     if (session && session->status == 0 && session->runtime.api->init_is_retried)
@@ -178,7 +182,7 @@ static void start_and_publish(const visshim_platform *platform)
     if (!session)
         return;
     *session = (struct session){.vendor = platform->vendor, .starter = getpid()};
-    session->status = start(&arena, session, text_duplicate(&arena, platform->name));
+    session->status = start_runtime(&arena, session, text_duplicate(&arena, platform->name));
 
     const struct finding *failure =
         earlier ? findings_find(earlier->findings, FINDING_RUNTIME_ERROR) : NULL;
@@ -192,8 +196,8 @@ static void start_and_publish(const visshim_platform *platform)
     arena_release(&arena);
 }
 
-/* Keeps the first finding of each code, and with it @p arena. */
-static void keep(struct session *session, struct arena *arena, struct finding *finding)
+/* Stores @p finding in `later` and keeps @p arena; frees both if that code is already there. */
+static void add_later(struct session *session, struct arena *arena, struct finding *finding)
 {
     struct finding *none = NULL;
 
@@ -217,7 +221,7 @@ static void look_for_changes(struct session *session)
     else if (name)
         finding_late_mask(&arena, &finding, &session->plan, name, environment_get(environ, name),
                           "the program", session->runtime.api->count_function);
-    keep(session, &arena, finding);
+    add_later(session, &arena, finding);
 }
 
 int session_start(const visshim_platform *platform)
@@ -235,17 +239,17 @@ int session_start(const visshim_platform *platform)
     return session->status;
 }
 
-int session_fail(struct session *session, int logical, struct fault fault)
+int session_fail(struct session *session, int logical, struct call_result returned)
 {
     struct finding *finding = NULL;
     struct arena arena = {0};
 
     findings_add(&arena, &finding, FINDING_RUNTIME_ERROR,
                  text_format(&arena, "device %d cannot be used: %s", logical,
-                             runtime_fault_text(&arena, &session->runtime, fault)),
+                             runtime_error_text(&arena, &session->runtime, returned)),
                  vendor_driver_fix(&arena, session->vendor));
-    keep(session, &arena, finding);
-    last_vendor_error = fault.error;
+    add_later(session, &arena, finding);
+    last_vendor_error = returned.error;
     return -EIO;
 }
 
@@ -255,12 +259,12 @@ void session_note_bad_index(struct session *session, const char *function, int l
     struct finding *finding = NULL;
     struct arena arena = {0};
 
-    /* Advice drawn from a mask that the runtime never read would mislead. */
+    /* The runtime never read this mask, so advice that is based on it would mislead. */
     if (session->late)
         plan.layers = (struct layers){.vendor = session->vendor};
     if (plan.settings.mode != MODE_OFF)
         finding_for_call(&arena, &finding,
                          &(struct faulty_call){FINDING_BAD_ORDINAL, &plan, &session->numbering,
                                                .function = function, .number = logical});
-    keep(session, &arena, finding);
+    add_later(session, &arena, finding);
 }

@@ -1,3 +1,4 @@
+/* Reads an ELF file's headers, symbols and constants with libelf. The bytes are untrusted. */
 #include "cli/binary.h"
 
 #include <errno.h>
@@ -19,7 +20,7 @@ struct elf_reader {
     size_t size;
     Elf *elf;
     bool is_dynamic;
-    GElf_Addr init; /* What the loader calls first. */
+    GElf_Addr init; /* DT_INIT: the function that the loader calls first. */
 };
 
 struct section {
@@ -28,7 +29,7 @@ struct section {
     GElf_Addr address;
 };
 
-/* Each read_ function returns NULL, or the problem. */
+/* A read_*() function that can fail returns a phrase such as these, and NULL on success. */
 static const char cut_short[] = "it is cut short; copy or download it again";
 static const char damaged[] = "its ELF tables are damaged";
 
@@ -141,14 +142,14 @@ static const char *read_dynamic(struct elf_reader *reader, struct section table)
     return NULL;
 }
 
-static bool defines(const char *const *defined, const char *name)
+static bool has_name(const char *const *defined, const char *name)
 {
     while (*defined && !text_equal(*defined, name))
         defined++;
     return *defined != NULL;
 }
 
-/* TensorFlow and others export stubs that only forward to a runtime, which they load. */
+/* Whether the file really implements @p api. TensorFlow exports stubs that only forward to it. */
 static bool is_runtime(const struct elf_reader *reader, struct section table,
                        const struct interface *api)
 {
@@ -184,14 +185,14 @@ static void read_symbols(struct elf_reader *reader, struct section table)
         else if (name && !text_after(name, "_Z"))
             defined[count++] = name;
     }
-    /* The call is in .init, which the loader does not run in a file linked with -Wl,-init. */
+    /* The call to __gmon_start__ is in .init, which does not run if -Wl,-init replaced it. */
     binary->has_load_callback &=
         reader->init == find_section(reader, SHT_PROGBITS, ".init").address;
-    binary->is_shim = defines(defined, "visshim_preload_finding");
+    binary->is_shim = has_name(defined, "visshim_preload_finding");
     FOR_EACH_VENDOR (vendor)
         FOR_EACH (api, vendor->apis)
-            if (defines(defined, (*api)->count_function) &&
-                defines(defined, interface_second_symbol(*api)))
+            if (has_name(defined, (*api)->count_function) &&
+                has_name(defined, interface_second_symbol(*api)))
                 add_api(is_runtime(reader, table, *api) ? binary->offers : binary->names, *api);
 }
 
@@ -230,7 +231,7 @@ static void read_constants(struct elf_reader *reader)
             binary->embeds_cudart = memmem(start, constants->d_size, marker, strlen(marker));
 }
 
-static const char *read_file(struct elf_reader *reader, enum binary_depth depth)
+static const char *read_elf(struct elf_reader *reader, enum binary_depth depth)
 {
     const char *problem = read_header(reader);
 
@@ -273,7 +274,7 @@ int binary_read(struct arena *arena, char *bytes, size_t size, enum binary_depth
     if (!*problem) {
         elf_version(EV_CURRENT);
         reader.elf = elf_memory(bytes, size);
-        *problem = read_file(&reader, depth);
+        *problem = read_elf(&reader, depth);
         elf_end(reader.elf);
     }
     if (arena_status(arena) < 0)

@@ -24,8 +24,8 @@ enum {
 enum relation {
     RELATION_IS,
     RELATION_NEEDS,
-    RELATION_EMBEDS, /**< It is linked statically. */
-    RELATION_NAMES,  /**< The file holds its name, so it may load it while it runs. */
+    RELATION_EMBEDS, /**< The runtime is linked statically into the file. */
+    RELATION_NAMES,  /**< The file holds the runtime's file name, so it may dlopen it. */
 };
 
 static const char *const relation_names[] = {
@@ -44,17 +44,17 @@ struct use {
 };
 
 struct inspection {
-    const struct elf_file *file; /**< The head of a list, with the libraries that it needs. */
+    const struct elf_file *file; /**< The inspected file, then the libraries that it needs. */
     const char *libc;            /**< `glibc`, `musl` or `other`; NULL if it needs none. */
     struct use *uses;
-    /** Set if it links a vendor's lower library and not the runtime, as HSA without HIP. */
+    /** The vendor whose lower library the file uses directly, such as HSA without HIP; or NULL. */
     const struct vendor *bypassed;
     /** A `not-hooked` for each thing that would keep the shim out, and `mask-bypassed`. */
     struct finding *findings;
 };
 
-static void add_use(struct arena *arena, struct inspection *inspection, enum relation relation,
-                    const struct interface *api, const struct elf_file *library)
+static void add_runtime(struct arena *arena, struct inspection *inspection, enum relation relation,
+                        const struct interface *api, const struct elf_file *library)
 {
     struct use **end = &inspection->uses;
 
@@ -66,7 +66,7 @@ static void add_use(struct arena *arena, struct inspection *inspection, enum rel
                          library, NULL};
 }
 
-/* For a library that is not installed, its name is the only evidence. */
+/* The interface that @p soname suggests. For a missing library, the name is all that we have. */
 static const struct interface *api_called(const char *soname)
 {
     FOR_EACH_VENDOR (vendor)
@@ -86,14 +86,14 @@ static void find_uses(struct arena *arena, struct inspection *inspection)
         enum relation own = file->binary.is_program ? RELATION_EMBEDS : RELATION_IS;
 
         FOR_EACH (api, library->binary.offers)
-            add_use(arena, inspection, library == file ? own : RELATION_NEEDS, *api, library);
+            add_runtime(arena, inspection, library == file ? own : RELATION_NEEDS, *api, library);
         if (library->binary.embeds_cudart)
-            add_use(arena, inspection, RELATION_EMBEDS, &cuda_runtime_api, library);
+            add_runtime(arena, inspection, RELATION_EMBEDS, &cuda_runtime_api, library);
         if (missing)
-            add_use(arena, inspection, RELATION_NEEDS, missing, library);
+            add_runtime(arena, inspection, RELATION_NEEDS, missing, library);
     }
     FOR_EACH (api, file->binary.names)
-        add_use(arena, inspection, RELATION_NAMES, *api, file);
+        add_runtime(arena, inspection, RELATION_NAMES, *api, file);
 }
 
 static bool needs_library(const struct binary *binary, const char *file)
@@ -117,7 +117,7 @@ static const char *libc_of(const struct binary *binary)
     return needs_library(binary, "libc.so") ? "other" : NULL;
 }
 
-/* Whether the loader will put the shim into the process at all. */
+/* Adds `not-hooked` if the loader cannot preload the shim, or if the libc is not glibc. */
 static void check_preload(struct arena *arena, struct inspection *inspection)
 {
     const struct elf_file *file = inspection->file;
@@ -137,7 +137,7 @@ static void check_preload(struct arena *arena, struct inspection *inspection)
                      WITHOUT_SHIM_FIX);
 }
 
-/* The shim always finds a runtime that the program links, but may miss one that dlopen loads. */
+/* Adds `not-hooked` for a runtime inside the program, or one that the shim may miss at dlopen. */
 static void check_callback(struct arena *arena, struct inspection *inspection)
 {
     const struct binary *binary = &inspection->file->binary;
@@ -167,7 +167,7 @@ static void check_callback(struct arena *arena, struct inspection *inspection)
     }
 }
 
-/* Only the file's own needs count: its MPI library may need the lower layer just to list peers. */
+/* Finds HSA without HIP. Only direct needs count: MPI may need HSA just to list the devices. */
 static void check_lower_layer(struct arena *arena, struct inspection *inspection)
 {
     const struct binary *binary = &inspection->file->binary;
@@ -270,8 +270,7 @@ static void print_text(struct arena *arena, const struct inspection *inspection)
                 has_static_cudart(inspection) ? "yes; the shim acts on it at the driver" : "no");
     for (const struct elf_file *library = file->next; library; library = library->next)
         if (!library->path)
-            missing = text_format(arena, "%s%s%s", missing, *missing ? " " : "",
-                                  text_escape(arena, library->name));
+            missing = text_append(arena, missing, " ", text_escape(arena, library->name));
     if (*missing)
         output_item("Not found", VALUE_COLUMN, missing);
     output_item("Shim", VALUE_COLUMN,
@@ -289,7 +288,7 @@ static json_t *json_use(const struct use *use)
                      relation_names[use->relation], "path", json_text(use->library->path));
 }
 
-static void print_json(struct arena *arena, const struct inspection *inspection)
+static void print_as_json(struct arena *arena, const struct inspection *inspection)
 {
     const struct elf_file *file = inspection->file;
     json_t *runtimes = json_array();
@@ -330,7 +329,7 @@ static int inspect_main(const struct invocation *invocation)
     check_callback(arena, &inspection);
     check_lower_layer(arena, &inspection);
     if (invocation->values[FLAG_JSON])
-        print_json(arena, &inspection);
+        print_as_json(arena, &inspection);
     else
         print_text(arena, &inspection);
     return inspection.findings ? STATUS_FINDINGS : 0;

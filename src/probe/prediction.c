@@ -1,12 +1,13 @@
+/* Joins the core's plan for a mask with a probe of the runtime, as the shim does in a program. */
 #include "probe/prediction.h"
 
-static int conclude(struct arena *arena, struct prediction *prediction)
+static int number_devices(struct arena *arena, struct prediction *prediction)
 {
     const struct probe *probe = &prediction->probe;
 
     if (probe->outcome == PROBE_ANSWERED || probe->outcome == PROBE_FAILED)
         return numbering_make(arena, &prediction->plan, &probe->answer, &prediction->numbering);
-    /* A runtime that gave no answer leaves the core nothing to number. */
+    /* The runtime gave no usable answer, so there are no devices to number. */
     prediction->numbering.state = NUMBERING_BROKEN;
     findings_copy(arena, &prediction->numbering.findings, prediction->plan.findings);
     findings_copy(arena, &prediction->numbering.findings, probe->failure);
@@ -65,7 +66,7 @@ int prediction_make(struct arena *arena, const struct probe_request *request,
     }
     if (status < 0)
         return status;
-    return conclude(arena, prediction);
+    return number_devices(arena, prediction);
 }
 
 int prediction_revise(struct arena *arena, const struct probe_request *request,
@@ -80,5 +81,5 @@ int prediction_revise(struct arena *arena, const struct probe_request *request,
     int status = mask_plan_predict(arena, &inputs, &prediction->plan);
 
     prediction->numbering = (struct numbering){0};
-    return status < 0 ? status : conclude(arena, prediction);
+    return status < 0 ? status : number_devices(arena, prediction);
 }

@@ -1,3 +1,4 @@
+/* Forks a child that loads the runtime and answers in shared memory, and waits with a time-out. */
 #include "probe/probe.h"
 
 #include <errno.h>
@@ -19,7 +20,7 @@ enum {
     KILL_PATIENCE_MS = 1000,
 };
 
-/* Shared with the child. The pointers in it are to constants, which both have at one address. */
+/* Memory shared with the child. Its pointers are to constants, so they are valid in both. */
 struct reply {
     const char *stage;
     bool finished;
@@ -31,7 +32,10 @@ struct reply {
     struct device devices[MASK_ENTRY_LIMIT];
 };
 
-/* The request may come from a file or another process, and must not choose what gets loaded. */
+/*
+ * Our own environment, with the masks and device order of @p masks. The rest of @p masks is
+ * ignored: it may come from a file or another process, and must not choose what gets loaded.
+ */
 static char **child_environment(struct arena *arena, char *const *masks)
 {
     struct edit *edits = NULL;
@@ -57,19 +61,20 @@ static enum probe_outcome describe_all(struct arena *arena, const struct runtime
         return PROBE_UNREADABLE;
     }
     for (int ordinal = 0; ordinal < reply->answer.count; ordinal++) {
-        struct fault fault = runtime_describe(runtime, ordinal, &reply->devices[ordinal]);
+        struct call_result returned = runtime_describe(runtime, ordinal, &reply->devices[ordinal]);
 
-        if (fault.error) {
+        if (returned.error) {
             *cause = text_format(arena, "the runtime's device %d cannot be read: %s", ordinal,
-                                 runtime_fault_text(arena, runtime, fault));
+                                 runtime_error_text(arena, runtime, returned));
             return PROBE_UNREADABLE;
         }
     }
     return PROBE_ANSWERED;
 }
 
-static enum probe_outcome ask(struct arena *arena, const struct probe_request *request,
-                              struct site location, struct reply *reply, struct finding **failure)
+static enum probe_outcome ask_runtime(struct arena *arena, const struct probe_request *request,
+                                      struct site location, struct reply *reply,
+                                      struct finding **failure)
 {
     enum probe_outcome outcome = PROBE_ANSWERED;
     struct runtime_handle runtime;
@@ -83,10 +88,10 @@ static enum probe_outcome ask(struct arena *arena, const struct probe_request *r
     reply->stage = "counting its devices";
     reply->answer = runtime_count(&runtime);
     if (!answer_is_sound(&reply->answer)) {
-        struct fault fault = {reply->answer.error, reply->answer.function};
+        struct call_result returned = {reply->answer.error, reply->answer.function};
 
         cause = text_format(arena, "%s, so no device can be used",
-                            runtime_fault_text(arena, &runtime, fault));
+                            runtime_error_text(arena, &runtime, returned));
         outcome = PROBE_FAILED;
     } else if (request->describe) {
         reply->stage = "describing a device";
@@ -98,18 +103,18 @@ static enum probe_outcome ask(struct arena *arena, const struct probe_request *r
     return outcome;
 }
 
-static _Noreturn void run_child(struct arena *arena, const struct probe_request *request,
-                                struct site location, struct reply *reply)
+static _Noreturn void run_probe_child(struct arena *arena, const struct probe_request *request,
+                                      struct site location, struct reply *reply)
 {
     struct finding *failure = NULL;
     int null = open("/dev/null", O_RDWR);
 
-    /* The runtime prints nothing, leaves no core file, and ends when we do. */
+    /* Silence the runtime, allow no core file, and die when the parent does. */
     for (int stream = STDIN_FILENO; null >= 0 && stream <= STDERR_FILENO; stream++)
         dup2(null, stream);
     setrlimit(RLIMIT_CORE, &(struct rlimit){0});
     prctl(PR_SET_PDEATHSIG, SIGKILL);
-    reply->outcome = ask(arena, request, location, reply, &failure);
+    reply->outcome = ask_runtime(arena, request, location, reply, &failure);
     if (failure) {
         reply->code = failure->code;
         snprintf(reply->message, sizeof(reply->message), "%s", failure->message);
@@ -127,7 +132,7 @@ int64_t now_ms(void)
     return (int64_t)now.tv_sec * 1000 + now.tv_nsec / 1000000;
 }
 
-/* Where SIGCHLD is ignored, the child's end shows as ECHILD and @p status stays as it was. */
+/* Returns false on a time-out. If SIGCHLD is ignored, it returns true but leaves @p status. */
 static bool await_end(pid_t child, int timeout_ms, int *status)
 {
     int64_t deadline = now_ms() + timeout_ms;
@@ -211,7 +216,7 @@ int probe_runtime(struct arena *arena, const struct probe_request *request, stru
 
     if (child == 0) {
         environ = environment;
-        run_child(arena, request, location, reply);
+        run_probe_child(arena, request, location, reply);
     }
     if (child > 0)
         await_reply(arena, request, child, reply, probe);

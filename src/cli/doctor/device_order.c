@@ -23,7 +23,7 @@ static void add_probed(struct addresses *addresses, const struct probe *probe)
         addresses->of[addresses->count++] = pci_address_parse(probe->devices[i].pci_address);
 }
 
-/* The tool's number for the runtime's device @p physical. Parts of one card keep their order. */
+/* The number that nvidia-smi or rocm-smi gives @p physical. Partitions keep their order. */
 static int tool_number(const struct addresses *addresses, int physical)
 {
     int number = 0;
@@ -47,9 +47,10 @@ static const char *runtime_numbers(struct arena *arena, const struct addresses *
     return list;
 }
 
-/* Reports the first number in @p layers, or with no mask the first of all, that differs. */
-static void check(struct arena *arena, const struct layers *layers,
-                  const struct addresses *addresses, bool is_option, struct finding **findings)
+/* Adds `device-order` for the first visible device that has another number in the vendor's tool. */
+static void check_order(struct arena *arena, const struct layers *layers,
+                        const struct addresses *addresses, bool is_option,
+                        struct finding **findings)
 {
     const struct vendor *vendor = layers->vendor;
     const char *tool = vendor->management_tool;
@@ -100,10 +101,10 @@ void device_order_check(struct arena *arena, const struct layers *layers,
 
     if (layers->vendor->order_variable || follows_kernel(layers->vendor))
         add_probed(&addresses, unmasked);
-    check(arena, layers, &addresses, false, findings);
+    check_order(arena, layers, &addresses, false, findings);
 }
 
-/* Cards of one model are equally fast, and then stay in PCI order. */
+/* Whether the cards are of several models. CUDA keeps cards of one model in PCI order. */
 static bool has_unlike_cards(struct arena *arena, const struct gpu *gpu)
 {
     for (; gpu && gpu->next; gpu = gpu->next)
@@ -134,5 +135,5 @@ void device_order_check_launch(struct arena *arena, const struct vendor *vendor,
         if (probe_runtime(arena, &request, &probe) == 0)
             add_probed(&addresses, &probe);
     }
-    check(arena, &layers, &addresses, true, findings);
+    check_order(arena, &layers, &addresses, true, findings);
 }

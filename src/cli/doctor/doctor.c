@@ -19,10 +19,10 @@ enum {
 };
 
 enum {
-    RECALL_LIMIT = 64,
+    REUSE_LIMIT = 64,
 };
 
-/* An allocation holds on one host, and a container's environment carries that host's name. */
+/* HOSTNAME in the examined environment. An allocation is valid only on the host that made it. */
 static const char *target_host;
 
 static const char *target_host_name(struct arena *memory)
@@ -59,7 +59,7 @@ static int read_operand(struct invocation *invocation)
     return check_exclusive(invocation, FLAG_ENV_FILE, FLAG_PID);
 }
 
-/* --vendor or --assume. */
+/* Reads --vendor or --assume into @p report. Returns 0 or an exit status. */
 static int read_vendor(const struct invocation *invocation, struct report *report)
 {
     const char *name = invocation->values[FLAG_VENDOR];
@@ -89,7 +89,7 @@ static void read_own_environment(struct report *report)
     char **started_with;
 
     report->is_shimmed = dlsym(RTLD_DEFAULT, "visshim_preload_finding") != NULL;
-    /* The shim has repaired `environ` already, and not every repair leaves a note. */
+    /* The shim has already repaired `environ`. Only /proc/self/environ has every mask as typed. */
     if (report->is_shimmed && file_read_environment(report->arena, 0, &started_with) == 0)
         report->request.environment = started_with;
 }
@@ -107,7 +107,7 @@ static void detect(struct report *report)
                           rival->name, rival->name);
 }
 
-static int answer(const struct invocation *invocation, struct report *report)
+static int fill_report(const struct invocation *invocation, struct report *report)
 {
     struct arena *arena = report->arena;
     struct doctor_result *result = &report->result;
@@ -120,7 +120,7 @@ static int answer(const struct invocation *invocation, struct report *report)
     int status = doctor_result_make(arena, &report->request, &report->machine, result);
     if (status < 0 || (status = doctor_result_add_without_shim(result)) < 0)
         return command_fail(invocation, "cannot ask the runtime: %s", strerror(-status));
-    /* The findings are a prediction for the shim, which may not be there to act on them. */
+    /* A finding may say what the shim does about it. Without the shim, that has not happened. */
     for (struct finding *each = result->findings; each; each = each->next)
         if (each->action && !report->is_shimmed)
             finding_set_action(arena, each, text_join(arena, "Once preloaded, ", each->action, ""));
@@ -142,19 +142,19 @@ static bool asks_the_same(const struct report *one, const struct report *other)
            one->request.assumed_count == other->request.assumed_count;
 }
 
-/* A real driver takes seconds to start, and a sweep runs many commands under a few masks. */
-static int answer_or_recall(const struct invocation *invocation, struct report *reports, int index)
+/* Reuses the result of an equal environment: a driver takes seconds to start for each one. */
+static int fill_or_reuse(const struct invocation *invocation, struct report *reports, int index)
 {
     struct report *report = &reports[index];
 
-    for (int i = index - 1; i >= 0 && i >= index - RECALL_LIMIT; i--) {
+    for (int i = index - 1; i >= 0 && i >= index - REUSE_LIMIT; i--) {
         if (!asks_the_same(&reports[i], report))
             continue;
         report->result = reports[i].result;
         report->layers = reports[i].layers;
         return 0;
     }
-    return answer(invocation, report);
+    return fill_report(invocation, report);
 }
 
 /* Each environment of the file gets a copy of the @p blank report. */
@@ -179,7 +179,7 @@ static int examine_file(const struct invocation *invocation, const struct report
         file_case_start(report, one);
         detect(report);
         file_case_check_request(report);
-        if ((status = answer_or_recall(invocation, reports, count++)))
+        if ((status = fill_or_reuse(invocation, reports, count++)))
             return status;
     }
     for (int i = 0; i < count; i++)
@@ -196,7 +196,7 @@ static int examine_process(const struct invocation *invocation, struct report *r
     else if (running_read(invocation, pid, report))
         return STATUS_TROUBLE;
     detect(report);
-    if (answer(invocation, report))
+    if (fill_report(invocation, report))
         return STATUS_TROUBLE;
     if (pid)
         running_finish(report);

@@ -1,3 +1,4 @@
+/* `visshim list`: the devices that a program would see with the shim. */
 #include <string.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
@@ -17,7 +18,7 @@ enum {
     FLAG_JSON,
 };
 
-/* A pipe gets one line for each device, however long. */
+/* The terminal's width. It is 0 for a pipe, which gets one line for each device, however long. */
 static int table_width(void)
 {
     struct winsize size;
@@ -25,7 +26,7 @@ static int table_width(void)
     return ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) == 0 ? size.ws_col : 0;
 }
 
-static const char *distance(struct arena *arena, const struct cpus *own, const char *pci_address)
+static const char *nearness(struct arena *arena, const struct cpus *own, const char *pci_address)
 {
     struct cpus near = topology_place(arena, pci_address).numa_node;
     int count = cpus_in_common(own, &near);
@@ -56,7 +57,7 @@ static void print_brief(struct arena *arena, const struct doctor_result *result)
         line = text_format(
             arena, "%s; physical %s (%s%s%s%s)", line,
             device->physical == PHYSICAL_UNKNOWN ? "?" : text_format(arena, "%d", device->physical),
-            address, *address ? ", " : "", distance(arena, &own, address),
+            address, *address ? ", " : "", nearness(arena, &own, address),
             is_default ? ", default" : "");
     }
     /* One write, so that the lines of several ranks do not mix. */

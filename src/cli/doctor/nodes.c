@@ -10,20 +10,20 @@
 #include "cli/doctor/result.h"
 #include "probe/gpus.h"
 
-struct tally {
+struct node_tally {
     struct arena *arena;
     const struct vendor *vendor;
     struct finding **findings;
     bool may_open;
     size_t usable;
-    /* Names of nodes, each after a blank. */
+    /* The nodes that cannot be opened, and those that /dev/null replaces: " nvidia0 nvidia1". */
     const char *closed;
     const char *replaced;
 };
 
 /*
- * access() answers as open() would, device cgroup included, without waking the driver. Only
- * Landlock escapes it, and a process under that has almost always given up new privileges.
+ * The errno of opening @p path, or 0. access() gives it without waking the driver, even for a
+ * device cgroup. It misses only Landlock, which almost always comes with no_new_privs.
  */
 static int open_error(const char *path, bool may_open)
 {
@@ -57,8 +57,8 @@ static const char *permission_fix(struct arena *arena, const char *path)
                        text_shell_word(arena, group->gr_name));
 }
 
-static void deny(struct arena *arena, struct finding **findings, const char *path, int error,
-                 const char *effect)
+static void report_denied(struct arena *arena, struct finding **findings, const char *path,
+                          int error, const char *effect)
 {
     if (findings_find(*findings, FINDING_NODE_DENIED))
         return;
@@ -77,7 +77,7 @@ static const char *add_name(struct arena *arena, const char *names, const char *
     return text_join(arena, names, " ", text_escape(arena, strrchr(path, '/') + 1));
 }
 
-static void check_node(struct tally *tally, const char *path)
+static void check_node(struct node_tally *tally, const char *path)
 {
     struct arena *arena = tally->arena;
     const struct node_map *map = tally->vendor->node_map;
@@ -87,7 +87,7 @@ static void check_node(struct tally *tally, const char *path)
 
     if (device_node_is_replaced(path)) {
         tally->replaced = add_name(arena, tally->replaced, path);
-        /* Elsewhere this is a sound way to hide a device. */
+        /* For other vendors, mounting /dev/null over a node is a valid way to hide a device. */
         if (hides_all && !findings_find(*tally->findings, FINDING_NODE_DENIED))
             findings_add(arena, tally->findings, FINDING_NODE_DENIED,
                          text_format(arena, "%s is replaced by /dev/null, so %s",
@@ -100,12 +100,12 @@ static void check_node(struct tally *tally, const char *path)
     tally->usable += error == 0;
     if (error)
         tally->closed = add_name(arena, tally->closed, path);
-    /* EPERM is a cgroup at work, which is how a scheduler means to hide a device. */
+    /* Report only EACCES. EPERM comes from a cgroup, where a scheduler hides devices on purpose. */
     if (error == EACCES)
-        deny(arena, tally->findings, path, error, effect);
+        report_denied(arena, tally->findings, path, error, effect);
 }
 
-/* Render nodes have the same names whoever made the GPU, and a runtime opens only its own. */
+/* Whether @p path is a denied node of another vendor. All vendors' render nodes look alike. */
 static bool is_foreign(const struct gpu *known, const char *path)
 {
     for (const struct gpu *gpu = known; gpu; gpu = gpu->next)
@@ -133,7 +133,7 @@ static const char *add_clause(struct arena *arena, const char *text, const char 
 const char *nodes_check(struct arena *arena, const struct vendor *vendor, bool may_open,
                         struct finding **findings)
 {
-    struct tally tally = {arena, vendor, findings, may_open, 0, "", ""};
+    struct node_tally tally = {arena, vendor, findings, may_open, 0, "", ""};
     const struct gpu *known = gpus_list(arena, vendor);
     size_t count = 0;
 
@@ -141,7 +141,7 @@ const char *nodes_check(struct arena *arena, const struct vendor *vendor, bool m
         int error = text_after(*path, "/dev/") ? open_error(*path, may_open) : 0;
 
         if (error == EACCES || error == EPERM)
-            deny(arena, findings, *path, error, "the runtime can reach no device");
+            report_denied(arena, findings, *path, error, "the runtime can reach no device");
     }
     if (!vendor->detection.device_nodes)
         return NULL;

@@ -1,4 +1,4 @@
-/* The report on one environment, for people and for scripts. */
+/* Prints the report on one environment, as text or as JSON. */
 #include "cli/doctor/report.h"
 
 #include <string.h>
@@ -139,7 +139,7 @@ static void print_devices(const struct report *report)
                                              : report_devices(report, &result->without_shim));
 }
 
-/* No finding says this, since it is no fault. */
+/* This is a note and not a finding, since hiding every device may be what the user wants. */
 void report_note_no_device(struct report *report)
 {
     const struct doctor_result *result = &report->result;
@@ -171,7 +171,7 @@ void report_note_no_device(struct report *report)
     report->hides_all = true;
 }
 
-static const char *verdict(struct arena *arena, const struct report *report)
+static const char *headline(struct arena *arena, const struct report *report)
 {
     const struct doctor_result *result = &report->result;
     const char *devices = report_devices(report, &result->with_shim);
@@ -199,7 +199,7 @@ void report_print_text(const struct report *report)
     const struct finding *first = report->result.findings;
 
     output_item("", 0,
-                text_join(report->arena, verdict(report->arena, report), ".",
+                text_join(report->arena, headline(report->arena, report), ".",
                           !first        ? ""
                           : first->next ? " See the findings below."
                                         : " See the finding below."));

@@ -1,3 +1,4 @@
+/* Asks the runtime with the shim's mask, the typed mask and no mask, and compares the answers. */
 #include "cli/doctor/result.h"
 
 #include "cli/command.h"
@@ -27,8 +28,9 @@ static char *const *remove_masks(struct arena *arena, const struct mask_plan *pl
     return environment_without_masks(arena, view, vendor);
 }
 
-/* A real driver takes seconds to start, so the prediction's answer is used again where it holds. */
-static int ask(const struct doctor_result *result, char *const *environment, struct probe *probe)
+/* Probes under @p environment. A driver starts slowly, so it reuses the prediction if it can. */
+static int probe_under(const struct doctor_result *result, char *const *environment,
+                       struct probe *probe)
 {
     const struct prediction *prediction = &result->prediction;
     struct probe_request request = *result->request;
@@ -54,7 +56,7 @@ static int ask_unmasked(struct arena *arena, struct doctor_result *result)
 
     result->unmasked = prediction->probe;
     if (is_worth_asking_again(&prediction->probe))
-        status = ask(result, remove_masks(arena, &prediction->plan), &result->unmasked);
+        status = probe_under(result, remove_masks(arena, &prediction->plan), &result->unmasked);
     if (status < 0 || result->unmasked.failure || !prediction->numbering.findings)
         return status;
     return prediction_revise(arena, result->request,
@@ -62,7 +64,7 @@ static int ask_unmasked(struct arena *arena, struct doctor_result *result)
                              prediction);
 }
 
-/* Adds @p finding, in the place of one with its code if there is one. */
+/* Adds @p finding. It replaces an earlier finding with the same code. */
 static void put_finding(struct arena *arena, struct doctor_result *result, struct finding finding)
 {
     struct finding **place = &result->findings;
@@ -73,7 +75,7 @@ static void put_finding(struct arena *arena, struct doctor_result *result, struc
     *place = must_copy(arena, &finding, sizeof finding);
 }
 
-/* A runtime that has nothing even under no mask: was it given no device, or is it broken? */
+/* If the runtime has no device even with no mask, reports why: no device nodes, or a bad driver. */
 static void check_unmasked(struct arena *arena, struct doctor_result *result)
 {
     const struct plan_inputs *inputs = &result->prediction.plan.inputs;
@@ -107,7 +109,7 @@ static void check_unmasked(struct arena *arena, struct doctor_result *result)
         finding.message = text_join(arena, when, (masked ? masked : failure)->message, "");
         finding.remedy = (masked ? masked : failure)->remedy;
     }
-    /* The driver's own library is one of the things that a container is given. */
+    /* A container without GPUs also lacks the driver's libcuda, so the runtime may fail there. */
     result->lacks_devices = lacks_nodes && (!failure || (unmasked->outcome == PROBE_FAILED &&
                                                          unmasked->answer.api != vendor->apis[0]));
     if (lacks_nodes &&
@@ -131,8 +133,8 @@ static void check_unmasked(struct arena *arena, struct doctor_result *result)
     }
 }
 
-/* The index that @p device has under no mask, if exactly one device there answers to it. */
-static int identify(const struct probe *unmasked, const struct device *device)
+/* The physical index of @p device, found by PCI address and UUID; else PHYSICAL_UNKNOWN. */
+static int find_unmasked(const struct probe *unmasked, const struct device *device)
 {
     return *device->uuid || *device->pci_address
                ? probe_find_device(unmasked, device->pci_address, device->uuid)
@@ -147,7 +149,7 @@ static struct device_list devices_with_shim(struct arena *arena, const struct do
     for (int logical = 0; logical < list.count; logical++) {
         const struct device *device =
             prediction->probe.devices ? prediction_device(prediction, logical) : &undescribed;
-        int physical = identify(&result->unmasked, device);
+        int physical = find_unmasked(&result->unmasked, device);
 
         if (physical == PHYSICAL_UNKNOWN)
             physical = numbering_to_physical(&prediction->plan, &prediction->numbering, logical);
@@ -165,7 +167,7 @@ int doctor_result_add_without_shim(struct doctor_result *result)
     if (result->request->is_assumed || !is_worth_asking_again(&result->unmasked))
         return 0;
 
-    int status = ask(result, result->typed, &probe);
+    int status = probe_under(result, result->typed, &probe);
     if (status < 0)
         return status;
 
@@ -175,7 +177,7 @@ int doctor_result_add_without_shim(struct doctor_result *result)
                    result->prediction.numbering.state == NUMBERING_REFUSED;
 
     for (int logical = 0; logical < list.count; logical++) {
-        int physical = identify(&result->unmasked, &probe.devices[logical]);
+        int physical = find_unmasked(&result->unmasked, &probe.devices[logical]);
 
         list.devices[logical] = (struct visible_device){physical, &probe.devices[logical]};
         differs = differs || (physical != PHYSICAL_UNKNOWN &&
@@ -187,7 +189,7 @@ int doctor_result_add_without_shim(struct doctor_result *result)
     return 0;
 }
 
-/* The shim's advice is sometimes "run visshim doctor". Doctor knows more, and must not say that. */
+/* Copies the prediction's findings, and replaces any advice that only says "run visshim doctor". */
 static void take_findings(struct arena *arena, struct doctor_result *result)
 {
     const struct finding *failure = result->prediction.probe.failure;
@@ -204,7 +206,7 @@ static void take_findings(struct arena *arena, struct doctor_result *result)
     }
 }
 
-static void choose(struct arena *arena, struct doctor_result *result)
+static void choose_default(struct arena *arena, struct doctor_result *result)
 {
     const struct mask_plan *plan = &result->prediction.plan;
     const struct numbering *numbering = &result->prediction.numbering;
@@ -224,7 +226,7 @@ static void check_mask_order(struct arena *arena, struct doctor_result *result)
     bool is_in_order = true;
     bool is_inside = true;
 
-    /* The shim reports it for a runtime that is known to ignore the order. */
+    /* If the registry knows that the runtime ignores the order, the plan has reported that. */
     if (!wanted->limits || wanted->has_names || plan->inputs.vendor->grammar.ignores_order ||
         !settings_act(&plan->settings))
         return;
@@ -280,7 +282,7 @@ int doctor_result_make(struct arena *arena, const struct probe_request *request,
         return status;
     take_findings(arena, result);
     if (prediction->numbering.count > 0)
-        choose(arena, result);
+        choose_default(arena, result);
     check_unmasked(arena, result);
     result->with_shim = devices_with_shim(arena, result);
     check_mask_order(arena, result);

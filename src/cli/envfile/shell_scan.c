@@ -79,8 +79,8 @@ struct word *scan_word(struct shell *shell)
         start = source->at++;
         while (scan_skip_newlines(shell), !source->error && !scan_take(shell, ")"))
             scan_expect(shell, *word_read(source, WORD_ENDS)->typed);
-        reader_pass_over(source->reader, word->line,
-                         copy_between(source->reader, start, source->at), "it is in an array");
+        reader_skip(source->reader, word->line, copy_between(source->reader, start, source->at),
+                    "it is in an array");
         word->text = text_join(source->reader->arena, word->text, MARK_UNKNOWN, "");
     }
     scan_expect(shell, source->at > start);
@@ -142,7 +142,7 @@ bool scan_redirection(struct shell *shell, struct word **input)
         *input = read_document(shell);
     } else {
         source->at += strspn(sign, "<>&|");
-        /* A process substitution is read as $(...) is, from the sign before its bracket. */
+        /* Treat `<(...)` like `$(...)`, with the cursor on the `<` in place of the `$`. */
         if (source_skip_blanks(source) && text_after(source->at + strspn(source->at, "<>"), "(")) {
             source->at = strchr(source->at, '(') - 1;
             source->substitute(source);

@@ -1,7 +1,7 @@
-/* Units and drop-ins, by systemd.syntax(7) and systemd.exec(5). */
+/* Reads systemd units and drop-ins, by the rules of systemd.syntax(7) and systemd.exec(5). */
 #include "cli/envfile/reader.h"
 
-/* A line with those that continue it. */
+/* One `Key=value` line, with the lines that continue it. */
 struct directive {
     const char *key;
     const char *whole;
@@ -10,7 +10,7 @@ struct directive {
     const char *rest;  /* The text after that word. */
     int line;
     bool is_in_service;
-    bool is_reset; /* It has no value, or a later line with its key has none. */
+    bool is_reset; /* Cancelled by an empty `Key=`, on this line or a later one. */
     struct directive *next;
 };
 
@@ -49,7 +49,7 @@ static struct directive *read_directives(struct reader *reader, const char *text
     return first;
 }
 
-/* An assignment that systemd drops, with a line in its log. It changes no variable. */
+/* Adds a fault for a mask that systemd ignores, for the reason @p why. The old value stays. */
 static void add_ignored(struct reader *reader, const char *entry, int line, const char *why,
                         bool must_move)
 {
@@ -82,7 +82,7 @@ static void read_broken_words(struct reader *reader, const struct word *word, co
         add_ignored(reader, word->text, word->line, error, false);
 }
 
-static void read_environment(struct reader *reader, const struct directive *directive)
+static void read_environment_line(struct reader *reader, const struct directive *directive)
 {
     for (const struct word *word = directive->words; word; word = word->next) {
         if (!directive->is_in_service) {
@@ -98,7 +98,7 @@ static void read_environment(struct reader *reader, const struct directive *dire
     }
 }
 
-/* Wherever they stand in the unit, these take effect after Environment=. */
+/* Applies EnvironmentFile= and the like, which act after Environment= wherever they stand. */
 static void read_late_directive(struct reader *reader, const struct directive *directive)
 {
     bool unsets = text_equal(directive->key, "UnsetEnvironment");
@@ -113,7 +113,7 @@ static void read_late_directive(struct reader *reader, const struct directive *d
         return;
     for (const struct word *word = directive->words; word; word = word->next)
         if (strchr(word->text, '='))
-            reader_pass_over(reader, word->line, word->text, "it depends on the value");
+            reader_skip(reader, word->line, word->text, "it depends on the value");
         else if (unsets)
             reader_assign(reader, word->text, NULL, word->line, SYNTAX_SYSTEMD, EXPORT_NO);
         else if (!reader_find(reader, reader->now.state, word->text))
@@ -149,14 +149,14 @@ void systemd_read(struct reader *reader, const char *text)
         if (one->is_reset)
             continue;
         if (text_equal(one->key, "Environment")) {
-            read_environment(reader, one);
+            read_environment_line(reader, one);
         } else if (name_matters(one->key) && one->words) {
             add_ignored(reader, text_join(reader->arena, one->key, "=", one->words->text),
                         one->line,
                         "the line does not begin with Environment=", !one->is_in_service);
         } else if (!text_after(one->key, "Exec") &&
                    !is_one_of(one->key, "Description UnsetEnvironment")) {
-            reader_pass_over(reader, one->line, one->whole, "systemd sets no variable there");
+            reader_skip(reader, one->line, one->whole, "systemd sets no variable there");
         }
     }
     for (one = first; one; one = one->next)

@@ -8,7 +8,7 @@
 
 enum {
     ARGUMENTS_LIMIT = 4 * 1024 * 1024,
-    /* text_escape() cuts a text that is much longer. */
+    /* text_escape() shortens a long text, so a command is escaped in pieces of this many bytes. */
     ESCAPED_PIECE = 40,
 };
 
@@ -42,7 +42,7 @@ static const char *escape_whole(struct arena *arena, const char *text)
     return escaped;
 }
 
-static const char *describe(struct arena *arena, const struct holder *holder, json_t *array)
+static const char *describe_holder(struct arena *arena, const struct holder *holder, json_t *array)
 {
     const char *text = holder->user ? holder->user : "an unknown user";
     char since[sizeof ", since 2026-12-31 08:00"];
@@ -71,7 +71,7 @@ static const char *describe(struct arena *arena, const struct holder *holder, js
 
 const char *describe_job(struct arena *arena, const struct job *job, json_t *array)
 {
-    /* With hidepid, /proc shows neither pid 1 nor another user's command. */
+    /* Under hidepid, /proc hides pid 1 and other users' commands, so those only seem to be gone. */
     bool has_ended = job->pid && !job_has_command(arena, job) && access("/proc/1", F_OK) == 0;
     const struct holder holder = {
         .pid = job->pid,
@@ -81,7 +81,7 @@ const char *describe_job(struct arena *arena, const struct job *job, json_t *arr
         .left_file = has_ended ? job->path : NULL,
     };
 
-    return describe(arena, &holder, array);
+    return describe_holder(arena, &holder, array);
 }
 
 static const char *describe_process(struct arena *arena, int pid, json_t *array)
@@ -93,14 +93,14 @@ static const char *describe_process(struct arena *arena, int pid, json_t *array)
     long start = process_start(arena, pid);
 
     if (owner_read(arena, pid, &owner) != 0)
-        return describe(arena, &holder, array);
+        return describe_holder(arena, &holder, array);
     holder.user = user_name(arena, owner.uid);
     if (start >= 0 && clock_gettime(CLOCK_BOOTTIME, &uptime) == 0)
         holder.since = time(NULL) - uptime.tv_sec + start / sysconf(_SC_CLK_TCK);
     if (file_read(arena, text_format(arena, "/proc/%d/cmdline", owner.thread), ARGUMENTS_LIMIT,
                   &words) == 0)
         holder.command = command_line(arena, words.bytes, words.size);
-    return describe(arena, &holder, array);
+    return describe_holder(arena, &holder, array);
 }
 
 /* Whether @p pid is the job's command or descends from it. True where we cannot look at either. */

@@ -7,8 +7,8 @@
 #include "probe/detect.h"
 
 /*
- * Sets the variable with which the runtime numbers the devices as the inventory does. Returns
- * whether an index means another device without that.
+ * Sets CUDA_DEVICE_ORDER=PCI_BUS_ID or the like, so that the runtime numbers the devices as the
+ * inventory does. Returns whether this may change what an inherited index means.
  */
 static bool pin_numbering(struct arena *arena, const struct inventory *inventory,
                           struct edit **settings)
@@ -28,7 +28,7 @@ static bool pin_numbering(struct arena *arena, const struct inventory *inventory
     return matters && !text_equal(environment_get(environ, name), value);
 }
 
-/* Only the runtime knows what such a mask means. A child asks it for the devices' addresses. */
+/* Fills `job->wanted` by asking the runtime, for a mask with UUIDs or in another device order. */
 static struct obstacle want_by_address(struct arena *arena, const struct inventory *inventory,
                                        char *const *environment, struct job *job)
 {
@@ -78,7 +78,7 @@ static struct obstacle find_wanted(struct arena *arena, const struct inventory *
     return (struct obstacle){0};
 }
 
-/* No wait would help with these. */
+/* Fails if --gpus asks for more devices than the machine or the mask has, free or not. */
 static struct obstacle check_count(struct arena *arena, const struct inventory *inventory,
                                    const struct job *job)
 {
@@ -99,15 +99,15 @@ static struct obstacle check_count(struct arena *arena, const struct inventory *
                               job->count, inventory->count, inventory->vendor->name,
                               plural(inventory->count), advice),
         /* After a boot, the driver may be late. */
-        .may_pass = inventory->count == 0,
+        .may_retry = inventory->count == 0,
     };
 }
 
 /*
- * A script that sets the mask 0 must get the job's first device, and Ray, which sets physical
- * numbers, the device that it names. The shim can read a mask both ways if each entry that is below
- * the count stands at its own position. So the devices 1 and 2 are listed as 2,1. Where a runtime
- * cannot take that order, every later mask is counted within the job's devices.
+ * The job's mask. A script that sets the mask 0 must get the job's first device, and Ray, which
+ * sets physical indices, the device that it names. Both work if each index below the count stands
+ * at its own position, so the devices 1 and 2 are listed as 2,1. If a runtime cannot take that
+ * order, the list is sorted, and VISSHIM_MASKS=relative counts later masks within it.
  */
 static struct mask list_taken(struct arena *arena, const struct inventory *inventory,
                               const struct job *job, struct edit **settings)
@@ -138,9 +138,10 @@ static const char *join_command(struct arena *arena, char *const *words)
     return command_line(arena, line, strlen(line));
 }
 
-static struct obstacle take(const struct invocation *invocation, const struct inventory *inventory,
-                            struct expectation *expectation, struct job *own,
-                            char *const *environment)
+static struct obstacle take_devices(const struct invocation *invocation,
+                                    const struct inventory *inventory,
+                                    struct expectation *expectation, struct job *own,
+                                    char *const *environment)
 {
     struct arena *arena = invocation->arena;
     struct obstacle obstacle = check_count(arena, inventory, own);
@@ -188,7 +189,7 @@ struct obstacle hold_launch(const struct invocation *invocation, const char *typ
         return (struct obstacle){
             .status = STATUS_WRONG_COUNT,
             .reason = "--gpus finds no accelerator on this machine; visshim doctor says why",
-            .may_pass = true,
+            .may_retry = true,
         };
     if (request.list)
         launch_report(arena, launch, launch->findings);
@@ -199,7 +200,7 @@ struct obstacle hold_launch(const struct invocation *invocation, const char *typ
     obstacle = find_wanted(arena, &inventory, launch->environment,
                            pin_numbering(arena, &inventory, &settings), &own);
     if (!obstacle.status)
-        obstacle = take(invocation, &inventory, &expectation, &own, launch->environment);
+        obstacle = take_devices(invocation, &inventory, &expectation, &own, launch->environment);
     inventory_close(&inventory);
     if (obstacle.status)
         return obstacle;
@@ -212,6 +213,6 @@ struct obstacle hold_launch(const struct invocation *invocation, const char *typ
     /* --wait was for the queue, so only --expect asks the runtime. It gets one try. */
     expectation.asked = expectation.count >= 0;
     obstacle = launch_try(arena, request, &expectation, launch);
-    obstacle.may_pass = false;
+    obstacle.may_retry = false;
     return obstacle;
 }

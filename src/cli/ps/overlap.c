@@ -1,8 +1,8 @@
-/* Devices that more than one job or user is on. */
+/* Finds the devices that several jobs or users share. */
 #include "cli/ps/processes.h"
 
-/* A cgroup is the kernel's word. A process can lose or change the variable that names its job. */
-static bool are_strangers(const struct client *one, const struct client *other)
+/* Trusts the cgroup first, since a process can lose or change the variable that names its job. */
+static bool in_different_jobs(const struct client *one, const struct client *other)
 {
     if (one->owner.uid != other->owner.uid)
         return true;
@@ -11,7 +11,7 @@ static bool are_strangers(const struct client *one, const struct client *other)
     return one->knows_job && other->knows_job && !text_equal(one->job, other->job);
 }
 
-/* Vendors write an address in either case, and its domain with four digits or eight. */
+/* Compares addresses as numbers: vendors differ in letter case, and in the digits of the domain. */
 static bool is_same_device(const struct overlap *overlap, const char *vendor,
                            const struct record_device *device)
 {
@@ -37,7 +37,7 @@ static void add_use(struct arena *arena, struct overlap **link, size_t client_co
     }
 
     struct overlap *overlap = *link;
-    /* Numbers differ only for a device that the kernel does not list for us. */
+    /* Two clients can give it different indices only if the kernel does not list it for us. */
     if (overlap->device.physical != device->physical) {
         overlap->has_two_numbers |= overlap->device.physical >= 0 && device->physical >= 0;
         overlap->device.physical = -1;
@@ -46,8 +46,8 @@ static void add_use(struct arena *arena, struct overlap **link, size_t client_co
         overlap->clients[overlap->count++] = client;
 }
 
-/* Sets `is_certain`, and returns whether there are strangers among the clients. */
-static bool judge(struct overlap *overlap)
+/* Sets `is_certain`, and returns whether the clients belong to different jobs or users. */
+static bool check_shared(struct overlap *overlap)
 {
     const struct record_device *device = &overlap->device;
     bool is_shared = false;
@@ -57,7 +57,7 @@ static bool judge(struct overlap *overlap)
             const struct client *one = overlap->clients[i];
             const struct client *other = overlap->clients[j];
 
-            if (!are_strangers(one, other))
+            if (!in_different_jobs(one, other))
                 continue;
 
             bool is_one_scope = text_equal(one->scope, other->scope);
@@ -85,7 +85,7 @@ struct overlap *overlaps_find(struct arena *arena, const struct process_table *p
             if (client->used.items[i].pci_address || client->used.items[i].physical >= 0)
                 add_use(arena, &overlaps, count, client, &client->used.items[i]);
     for (struct overlap **link = &overlaps; *link;) {
-        if (judge(*link))
+        if (check_shared(*link))
             link = &(*link)->next;
         else
             *link = (*link)->next;
@@ -114,7 +114,7 @@ const char *overlap_clients(struct arena *arena, const struct overlap *overlap, 
     for (int i = 0; i < overlap->count; i++) {
         const struct client *client = overlap->clients[i];
 
-        if (!pid || (own && are_strangers(own, client)))
+        if (!pid || (own && in_different_jobs(own, client)))
             text = text_format(arena, "%s%s%d (%s%s%s)", text, *text ? ", " : "", client->owner.pid,
                                user_name(arena, client->owner.uid), client->job ? ", job " : "",
                                client->job ? client->job : "");
