@@ -91,6 +91,6 @@ int visshim_finding(visshim_platform *platform, int index, const char **code, co
     const struct finding *finding = own_finding(session_of(platform), index - preloaded);
     *code = finding ? finding_name(finding->code) : NULL;
     *message = finding ? finding->message : NULL;
-    *fix = finding ? finding->remedy.advice : NULL; /* A session keeps each fix as text. */
+    *fix = finding ? finding->fix.advice : NULL; /* A session keeps each fix as text. */
     return finding ? 0 : -ENOENT;
 }

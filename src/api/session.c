@@ -104,7 +104,7 @@ static int record_outcome(struct arena *arena, struct session *session, const st
     for (const struct finding *at = session->numbering.findings; at; at = at->next)
         if (!session->hooked || at->code == FINDING_UNKNOWN_VENDOR)
             findings_add(arena, &session->findings, at->code, at->message,
-                         fix_text(arena, &at->remedy));
+                         fix_text(arena, &at->fix));
     if (session->numbering.state == NUMBERING_REFUSED ||
         (session->hooked && answer->error == refusal)) {
         session->vendor_error = refusal;
@@ -152,7 +152,7 @@ static int start_runtime(struct arena *arena, struct session *session, const cha
     else if (!findings_refuse(session->plan.findings))
         answer = redirect_and_count(runtime, &session->plan);
 
-    if (was_loaded && answer.api && answer_is_sound(&answer) &&
+    if (was_loaded && answer.api && answer_is_valid(&answer) &&
         (session->hooked
              ? preload_has_found(FINDING_LATE_MASK)
              : answer.missed_view && counts_an_earlier_mask(arena, session, answer.count)))

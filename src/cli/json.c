@@ -72,7 +72,7 @@ json_t *json_findings(const struct finding *findings)
     for (const struct finding *finding = findings; finding; finding = finding->next)
         json_array_append_new(array, json_pack("{ss so so sb}", "code", finding_name(finding->code),
                                                "message", json_text(finding->message), "fix",
-                                               json_text(fix_text(json_arena, &finding->remedy)),
+                                               json_text(fix_text(json_arena, &finding->fix)),
                                                "refuses", finding->refuses));
     return array;
 }

@@ -53,7 +53,7 @@ void output_verdict(const struct finding *findings)
     putchar('\n');
     output_heading(findings ? "Findings" : "No findings.");
     for (const struct finding *finding = findings; finding; finding = finding->next) {
-        const char *fix = fix_text(&arena, &finding->remedy);
+        const char *fix = fix_text(&arena, &finding->fix);
 
         printf("  %s%s\n", finding_name(finding->code),
                finding->refuses ? " (every device is refused)" : "");
@@ -71,7 +71,7 @@ void output_findings(const struct finding *findings)
     struct arena arena = {0};
 
     for (const struct finding *finding = findings; finding; finding = finding->next) {
-        const char *fix = fix_text(&arena, &finding->remedy);
+        const char *fix = fix_text(&arena, &finding->fix);
 
         fprintf(stderr, "visshim: %s: %s\n", finding_name(finding->code), finding->message);
         if (*fix)

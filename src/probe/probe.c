@@ -87,7 +87,7 @@ static enum probe_outcome ask_runtime(struct arena *arena, const struct probe_re
 
     reply->stage = "counting its devices";
     reply->answer = runtime_count(&runtime);
-    if (!answer_is_sound(&reply->answer)) {
+    if (!answer_is_valid(&reply->answer)) {
         struct call_result returned = {reply->answer.error, reply->answer.function};
 
         cause = text_format(arena, "%s, so no device can be used",
@@ -118,7 +118,7 @@ static _Noreturn void run_probe_child(struct arena *arena, const struct probe_re
     if (failure) {
         reply->code = failure->code;
         snprintf(reply->message, sizeof(reply->message), "%s", failure->message);
-        snprintf(reply->fix, sizeof(reply->fix), "%s", fix_text(arena, &failure->remedy));
+        snprintf(reply->fix, sizeof(reply->fix), "%s", fix_text(arena, &failure->fix));
     }
     reply->finished = true;
     _exit(0);

@@ -64,7 +64,7 @@ static void check_shape(struct file_environment *environment)
     for (const struct file_finding *one = environment->findings; one; one = one->next) {
         REQUIRE(one->line > 0);
         check_printable(one->finding.message);
-        check_printable(one->finding.remedy.advice);
+        check_printable(one->finding.fix.advice);
     }
 }
 

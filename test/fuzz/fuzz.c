@@ -78,13 +78,13 @@ void check_findings(const struct finding *findings)
     struct arena texts = {0};
 
     for (; findings; findings = findings->next) {
-        const char *fix = fix_text(&texts, &findings->remedy);
+        const char *fix = fix_text(&texts, &findings->fix);
         const char *special = strpbrk(fix, "#$`\"'\\;&|<>()[]{}*?~!");
 
         REQUIRE(is_printable_line(findings->message));
         REQUIRE(is_printable_line(fix));
         REQUIRE(!special || (*special == '#' && special > fix && special[-1] == ' ') ||
-                (findings->remedy.edits && text_after(special, "; export ")));
+                (findings->fix.edits && text_after(special, "; export ")));
     }
     arena_release(&texts);
 }

@@ -55,7 +55,7 @@ void expect_mention(const struct finding *findings, enum finding_code code, cons
 {
     const struct finding *finding = findings_find(findings, code);
     const char *text =
-        finding ? text_format(arena, "%s; %s", finding->message, fix_text(arena, &finding->remedy))
+        finding ? text_format(arena, "%s; %s", finding->message, fix_text(arena, &finding->fix))
                 : "absent";
 
     cr_expect(strstr(text, words), "no <%s> in %s: %s", words, finding_name(code), text);

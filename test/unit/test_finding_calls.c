@@ -7,7 +7,7 @@ static struct finding *findings;
 static void expect_one_line(void)
 {
     cr_assert(findings && !findings->next);
-    const char *fix = fix_text(arena, &findings->remedy);
+    const char *fix = fix_text(arena, &findings->fix);
 
     cr_expect(is_one_line(findings->message) && is_one_line(fix) && *fix);
 }

@@ -95,7 +95,7 @@ Test(tiles, a_selector_is_reported_only_where_it_loses_devices)
         struct mask_plan plan =
             plan_for(with(ENVIRONMENT(MASK "=2,3"), SELECTOR, row->selector), &bare_machine);
 
-        EXPECT_TEXT(plan.findings ? fix_text(arena, &plan.findings->remedy) : NULL, row->fix,
+        EXPECT_TEXT(plan.findings ? fix_text(arena, &plan.findings->fix) : NULL, row->fix,
                     row->selector);
     }
 }

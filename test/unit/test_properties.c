@@ -206,8 +206,8 @@ static void run_in_any_mode(void)
 
     for (struct finding *finding = process->numbering.findings; finding; finding = finding->next)
         cr_assert(*finding->message && is_one_line(finding->message) &&
-                      *fix_text(arena, &finding->remedy) &&
-                      is_one_line(fix_text(arena, &finding->remedy)),
+                      *fix_text(arena, &finding->fix) &&
+                      is_one_line(fix_text(arena, &finding->fix)),
                   "%s", subject);
     if (text_equal(mode, "warn") || text_equal(mode, "off"))
         cr_assert(text_equal(entries_of(process->view), subject) &&
@@ -222,7 +222,7 @@ Test(properties, every_finding_is_one_printable_line_with_a_fix_and_warn_changes
 
 static const struct finding *first_with_edits(const struct finding *finding)
 {
-    while (finding && !finding->remedy.edits)
+    while (finding && !finding->fix.edits)
         finding = finding->next;
     return finding;
 }
@@ -241,7 +241,7 @@ static void apply_each_fix(void)
          finding = first_with_edits(finding->next)) {
         struct process after = start;
 
-        after.environment = environment_edit(arena, start.environment, finding->remedy.edits);
+        after.environment = environment_edit(arena, start.environment, finding->fix.edits);
         process_run(&after);
 
         const struct finding *left = first_with_edits(after.numbering.findings);
@@ -249,7 +249,7 @@ static void apply_each_fix(void)
         if (left && left->code == FINDING_WRONG_VARIABLE && finding->code != left->code)
             continue;
         cr_expect_null(left, "%s: %s; %s leaves %s", start.vendor, entries_of(start.environment),
-                       fix_text(arena, &finding->remedy), left ? left->message : "");
+                       fix_text(arena, &finding->fix), left ? left->message : "");
     }
 }
 

@@ -89,7 +89,7 @@ static void check_order(struct arena *arena, const struct layers *layers,
                         &(struct finding){.code = FINDING_DEVICE_ORDER,
                                           .variable = layers_variable(layers),
                                           .message = message,
-                                          .remedy = fix});
+                                          .fix = fix});
         return;
     }
 }

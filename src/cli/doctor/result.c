@@ -98,7 +98,7 @@ static void check_unmasked(struct arena *arena, struct doctor_result *result)
                                     "with no mask. The fault is in the driver or the runtime"
                                   : "the runtime finds no device, even with no mask, so a program "
                                     "fails or runs on the CPU",
-        .remedy.advice = vendor_driver_fix(arena, vendor),
+        .fix.advice = vendor_driver_fix(arena, vendor),
     };
 
     if (failure) {
@@ -107,7 +107,7 @@ static void check_unmasked(struct arena *arena, struct doctor_result *result)
 
         finding.code = failure->code;
         finding.message = text_join(arena, when, (masked ? masked : failure)->message, "");
-        finding.remedy = (masked ? masked : failure)->remedy;
+        finding.fix = (masked ? masked : failure)->fix;
     }
     /* A container without GPUs also lacks the driver's libcuda, so the runtime may fail there. */
     result->lacks_devices = lacks_nodes && (!failure || (unmasked->outcome == PROBE_FAILED &&
@@ -122,8 +122,8 @@ static void check_unmasked(struct arena *arena, struct doctor_result *result)
                         "it, as in a container that was started without its GPUs",
                         finding.message, vendor->name);
         if (unmasked->outcome == PROBE_UNLOADABLE)
-            advice = text_join(arena, advice, ". Otherwise, ", finding.remedy.advice);
-        finding.remedy.advice = advice;
+            advice = text_join(arena, advice, ". Otherwise, ", finding.fix.advice);
+        finding.fix.advice = advice;
     }
     put_finding(arena, result, finding);
     result->has_idle_nodes = has_idle_nodes;
@@ -245,10 +245,10 @@ static void check_mask_order(struct arena *arena, struct doctor_result *result)
         .message = text_format(arena, "the runtime does not obey %s. It shows physical %s",
                                layers_describe(arena, &plan->layers),
                                devices_physical_list(arena, visible)),
-        .remedy = fix_set(arena, "VISSHIM_RENUMBER", "always"),
+        .fix = fix_set(arena, "VISSHIM_RENUMBER", "always"),
     };
     if (plan->inputs.vendor->driver_is_verified)
-        finding.remedy = fix_advice(
+        finding.fix = fix_advice(
             "visshim platform --all  # set VISSHIM_VENDOR if the driver is another vendor's");
     findings_append(arena, &result->findings, &finding);
 }

@@ -74,7 +74,7 @@ struct file_finding *fault_make(struct reader *reader, enum finding_code code, i
 
     fault->line = line;
     fault->finding = (struct finding){
-        .code = code, .variable = variable, .message = message, .remedy.advice = advice};
+        .code = code, .variable = variable, .message = message, .fix.advice = advice};
     return fault;
 }
 
@@ -100,7 +100,7 @@ void fault_syntax(struct reader *reader, struct assignment *assignment, const ch
 
 void fault_move(struct reader *reader, const struct assignment *assignment, const char *place)
 {
-    struct fix *fix = assignment->fault ? &assignment->fault->finding.remedy : NULL;
+    struct fix *fix = assignment->fault ? &assignment->fault->finding.fix : NULL;
 
     if (fix)
         fix->advice = text_format(reader->arena, "%s; %s: %s",
@@ -160,7 +160,7 @@ static const struct assignment *find_blamed(const struct file_environment *envir
 {
     const struct assignment *place = envfile_assignment(environment, finding->variable);
 
-    for (const struct edit *edit = finding->remedy.edits; edit && !place; edit = edit->next)
+    for (const struct edit *edit = finding->fix.edits; edit && !place; edit = edit->next)
         place = envfile_assignment(environment, edit->name);
     return place;
 }
@@ -195,7 +195,7 @@ void envfile_add_finding(struct arena *arena, struct file_environment *environme
 {
     struct file_finding **findings = &environment->findings;
     const struct assignment *place = find_blamed(environment, finding);
-    const char *edits = write_edits(arena, environment, place, finding->remedy.edits);
+    const char *edits = write_edits(arena, environment, place, finding->fix.edits);
 
     /* If the line already has a fault, that is the cause, so drop this finding about its value. */
     for (; *findings; findings = &(*findings)->next)
@@ -213,8 +213,7 @@ void envfile_add_finding(struct arena *arena, struct file_environment *environme
     if (!edits || environment->is_snapshot)
         return;
     /* Put the caveat in the message. Most formats would take a # comment as part of the value. */
-    if (finding->remedy.caveat)
-        copy->message =
-            text_join(arena, copy->message, ". About the fix: ", finding->remedy.caveat);
-    copy->remedy = (struct fix){.advice = edits};
+    if (finding->fix.caveat)
+        copy->message = text_join(arena, copy->message, ". About the fix: ", finding->fix.caveat);
+    copy->fix = (struct fix){.advice = edits};
 }

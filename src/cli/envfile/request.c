@@ -62,7 +62,7 @@ static void add_finding(struct arena *arena, struct file_environment *environmen
                         const char *advice)
 {
     struct finding finding = {
-        .code = code, .variable = variable, .message = message, .remedy.advice = advice};
+        .code = code, .variable = variable, .message = message, .fix.advice = advice};
 
     fault_add(arena, environment, &(struct file_finding){finding, .line = line});
 }

@@ -135,7 +135,7 @@ static void run_input(const struct wrapper_call *call)
     if (!input && !reader->now.scope.is_container)
         doubt(call, "it runs the commands that it reads");
     if (input && loss->finding && call->wrapper->drops)
-        loss->finding->finding.remedy.advice = text_format(
+        loss->finding->finding.fix.advice = text_format(
             reader->arena, "above line %d: %s", input->line,
             fix_setting(reader->arena, loss->masks[0]->name, loss->masks[0]->value, SYNTAX_SHELL));
 }

@@ -11,7 +11,7 @@ void launch_print_findings(struct arena *arena, const struct finding *findings)
 
     for (const struct finding *finding = findings; finding; finding = finding->next) {
         struct log_entry entry = {finding_name(finding->code), finding->message,
-                                  fix_text(arena, &finding->remedy)};
+                                  fix_text(arena, &finding->fix)};
 
         if (!log_to_file(arena, &logger, &entry))
             log_to_stderr(arena, &logger, &entry);
@@ -74,7 +74,7 @@ static bool vendor_matters(struct arena *arena, char *const *environment)
     FOR_EACH_VENDOR (vendor) {
         inputs.vendor = vendor;
         if (mask_plan_predict(arena, &inputs, &plan) < 0 || plan.settings.vendor ||
-            findings_refuse(plan.findings) || plan.counted.count || plan.needs_uuids ||
+            findings_refuse(plan.findings) || plan.relative_devices.count || plan.needs_uuids ||
             launch_narrows(&plan) || findings_refuse(plan.deferred) ||
             (plan.is_narrowed && vendor_has_devices(vendor, &this_machine)))
             return true;

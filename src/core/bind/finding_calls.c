@@ -21,7 +21,7 @@ static void describe_bad_ordinal(struct arena *arena, const struct faulty_call *
                               ? text_format(arena, "%s(%d) failed", call->function, call->number)
                               : text_join(arena, call->chooser->source,
                                           " names a device that the program does not have", "");
-    const char **fix = &finding->remedy.advice;
+    const char **fix = &finding->fix.advice;
 
     finding->message = text_format(arena, "%s: %s %s %s", failure, mask ? mask : "the runtime",
                                    mask ? "leaves" : "has", range_of(arena, count));
@@ -47,12 +47,11 @@ static void describe_unbound_thread(struct arena *arena, const struct faulty_cal
     const char *cause = "Another thread had set a different device, but visshim cannot tell "
                         "whether that was meant for this one";
 
-    finding->remedy.advice =
-        "select a device in that thread, or set VISSHIM_DEVICE to its number, to "
-        "follow for the main thread's latest device, or to off if all is well";
+    finding->fix.advice = "select a device in that thread, or set VISSHIM_DEVICE to its number, to "
+                          "follow for the main thread's latest device, or to off if all is well";
     if (call->number != CHOICE_NONE) {
         cause = text_format(arena, "VISSHIM_MODE=warn does not move it to device %d", call->number);
-        finding->remedy.advice = "select a device in that thread, or unset VISSHIM_MODE";
+        finding->fix.advice = "select a device in that thread, or unset VISSHIM_MODE";
     }
     finding->message =
         text_format(arena, "a thread called %s without selecting a device, so it %s. %s",
@@ -67,7 +66,7 @@ static void describe_thread_moved(struct arena *arena, const struct faulty_call 
                     "thread %d called %s without selecting a device. Another worker had "
                     "selected device %d, so visshim put this thread there too",
                     call->thread_id, call->function, call->number);
-    finding->remedy.advice =
+    finding->fix.advice =
         text_format(arena,
                     "select a device in that thread, or set VISSHIM_DEVICE to %d to "
                     "confirm this, or to off to prevent it",
@@ -93,7 +92,7 @@ static void describe_stray_context(struct arena *arena, const struct faulty_call
         is_named ? chooser->source : chooser->rank_source, is_named ? "is to use" : "has selected",
         own, call->library ? text_escape(arena, call->library) : "the program", call->number,
         physical < 0 ? "" : text_format(arena, " (physical %d)", physical), call->function);
-    finding->remedy.advice =
+    finding->fix.advice =
         text_format(arena,
                     "make the code use the current device in place of device %d, or, if it is "
                     "written for device 0, start it with `visshim run --visible %s`",
@@ -123,13 +122,13 @@ void finding_for_call(struct arena *arena, struct finding **findings,
             arena, call->function,
             " was called in a forked child, whose parent had already started the runtime. ",
             "The child keeps the parent's mask, and its calls may fail or hang");
-        finding.remedy.advice =
+        finding.fix.advice =
             "fork before the first runtime call, or start children with exec (Python's \"spawn\")";
         break;
     case FINDING_BAD_SETTING:
         finding.message = "VISSHIM_DEVICE=\"rank\" needs a local rank, but no launcher has set one "
                           "(such as LOCAL_RANK or SLURM_LOCALID), so the setting has no effect";
-        finding.remedy.advice = "set LOCAL_RANK to the number of each process on its node";
+        finding.fix.advice = "set LOCAL_RANK to the number of each process on its node";
         break;
     default:
         finding_runtime_error(arena, findings, call->plan, "binding a thread to its device",

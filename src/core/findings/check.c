@@ -17,7 +17,7 @@ struct check check_of(struct arena *arena, const struct mask_plan *plan, struct 
 struct finding *check_report(const struct check *check, enum finding_code code,
                              const char *variable, struct fix fix, const char *format, ...)
 {
-    struct finding finding = {.code = code, .variable = variable, .remedy = fix};
+    struct finding finding = {.code = code, .variable = variable, .fix = fix};
     va_list arguments;
 
     va_start(arguments, format);

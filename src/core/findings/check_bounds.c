@@ -148,7 +148,7 @@ struct mask check_request(const struct check *check, const struct mask_request *
     bool waits_for_count = !is_limit && (given->has_names || (wanted->limits && !asked->option));
     struct mask numbers = bounds_as_numbers(arena, given, check->machine);
     int inside =
-        waits_for_count ? count_inside(wanted, given) : mask_count_before_doubt(wanted, &numbers);
+        waits_for_count ? count_inside(wanted, given) : mask_count_before_missing(wanted, &numbers);
     int device_count = check->machine->device_count;
     if (inside >= 0 && device_count && mask_to_physical(wanted, inside) >= device_count)
         return *wanted;

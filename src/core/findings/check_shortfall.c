@@ -211,7 +211,7 @@ void check_shortfall(const struct check *check, int count, int known)
     /* On a machine with no device at all, the mask is not to blame. */
     bool is_short = count < devices->count && known != 0;
 
-    if (!count && (layers->empty_alias || findings_explain(*check->findings, FINDING_NO_DEVICE)))
+    if (!count && (layers->empty_alias || findings_find_cause(*check->findings, FINDING_NO_DEVICE)))
         return;
     if (is_another_vendors_mask(check, count))
         return;

@@ -19,7 +19,7 @@ static void report_repairable(const struct check *check, const char *name, const
                                  code == FINDING_MASK_DUPLICATE
                                      ? "names a device twice, so the runtime may show too few"
                                      : "is not a plain list, so the runtime may misread it");
-    struct finding finding = {code, name, fact, .remedy = meant_fix(check)};
+    struct finding finding = {code, name, fact, .fix = meant_fix(check)};
 
     /* A parent may have made the repair, so report it as done in every VISSHIM_MODE. */
     if (was_repaired) {
@@ -29,7 +29,7 @@ static void report_repairable(const struct check *check, const char *name, const
         findings_append(arena, check->findings, &finding);
         return;
     }
-    check_add_action(check, check_report(check, code, name, finding.remedy, "%s", fact),
+    check_add_action(check, check_report(check, code, name, finding.fix, "%s", fact),
                      text_join(arena, "visshim gives the runtime ", describe_meaning(arena, mask),
                                ". The program still sees the text as typed, and PyTorch may "
                                "count its devices from that"));
@@ -104,7 +104,7 @@ static void check_double(const struct check *check, const struct mask *typed)
     struct arena *arena = check->arena;
 
     /* A UUID means the same device in both layers. */
-    if (layers->lower.has_names || !layers_doubled(&layers->lower, typed))
+    if (layers->lower.has_names || !layers_are_doubled(&layers->lower, typed))
         return;
 
     const char *name = layers->winner->name;
@@ -124,7 +124,7 @@ static void check_launchers_alias(const struct check *check, const struct mask *
     const struct variable *alias = check->layers->winner;
 
     if (alias->kind != VARIABLE_LAUNCHERS ||
-        written_holds(check->arena, check->environment, alias->name))
+        written_by_visshim(check->arena, check->environment, alias->name))
         return;
 
     struct finding *finding = check_report(
@@ -144,7 +144,7 @@ static void check_conflict(const struct check *check, const struct variable *los
 
     /* "0,1,9" over "0,1" is no conflict on a machine that has no device 9. */
     struct mask shown = layers_shown(layers);
-    int inside = mask_count_before_doubt(&shown, layers_alias(layers, loser));
+    int inside = mask_count_before_missing(&shown, layers_alias(layers, loser));
     int device_count = check->machine->device_count;
     const struct check later = check_later(check);
 

@@ -51,7 +51,8 @@ void check_wrong_variable(const struct check *check, int count)
     for (char *const *entry = check->environment; entry && *entry; entry++) {
         const char *name = entry_name(arena, *entry);
 
-        if (!is_mistaken_for_mask(check, name) || written_holds(arena, check->environment, name))
+        if (!is_mistaken_for_mask(check, name) ||
+            written_by_visshim(arena, check->environment, name))
             continue;
 
         struct mask mask = mask_parse(arena, entry_value(*entry, name), vendor);

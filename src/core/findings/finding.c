@@ -73,7 +73,7 @@ struct finding *findings_append(struct arena *arena, struct finding **findings,
 struct finding *findings_add(struct arena *arena, struct finding **findings, enum finding_code code,
                              const char *message, const char *advice)
 {
-    const struct finding finding = {.code = code, .message = message, .remedy.advice = advice};
+    const struct finding finding = {.code = code, .message = message, .fix.advice = advice};
 
     return findings_append(arena, findings, &finding);
 }
@@ -101,7 +101,7 @@ const struct finding *findings_find(const struct finding *findings, enum finding
     return findings;
 }
 
-const struct finding *findings_explain(const struct finding *findings, enum finding_code code)
+const struct finding *findings_find_cause(const struct finding *findings, enum finding_code code)
 {
     while (findings && rows[findings->code].explains != code)
         findings = findings->next;
@@ -111,7 +111,7 @@ const struct finding *findings_explain(const struct finding *findings, enum find
 void findings_drop_effects(struct finding **findings)
 {
     for (struct finding **link = findings; *link;) {
-        const struct finding *cause = findings_explain(*findings, (*link)->code);
+        const struct finding *cause = findings_find_cause(*findings, (*link)->code);
 
         if (cause && (cause->refuses || !(*link)->refuses))
             *link = (*link)->next;

@@ -91,7 +91,7 @@ struct finding {
     const char *variable; /**< The variable that holds the mistake, or NULL. */
     const char *message;  /**< The fact and its effect. */
     const char *action;   /**< The message's last sentence, if it says what visshim does. */
-    struct fix remedy;
+    struct fix fix;
     bool refuses;    /**< It is a reason why no device may be used. */
     int above_count; /**< For the `deferred` list of a plan: see plan/plan.h. */
     struct finding *next;
@@ -119,7 +119,7 @@ void findings_copy(struct arena *arena, struct finding **findings, const struct 
 const struct finding *findings_find(const struct finding *findings, enum finding_code code);
 
 /** The first of @p findings whose code is a cause of @p code (see FINDING_CODES), or NULL. */
-const struct finding *findings_explain(const struct finding *findings, enum finding_code code);
+const struct finding *findings_find_cause(const struct finding *findings, enum finding_code code);
 
 /** Removes each finding whose cause is listed too, unless it refuses and the cause does not. */
 void findings_drop_effects(struct finding **findings);

@@ -48,8 +48,8 @@ bool meant_alias_conflicts(const struct check *check, const struct layers *layer
 
     /* DeepSpeed's CUDA="0,1" beside HIP="4,6" is no conflict: it numbers those devices from 0. */
     struct mask counted = mask_first(check->arena, layers->upper.count);
-    return !mask_equal(mask, &counted) && !layers_doubled(&layers->lower, mask) &&
-           !written_holds(check->arena, check->environment, alias->name) &&
+    return !mask_equal(mask, &counted) && !layers_are_doubled(&layers->lower, mask) &&
+           !written_by_visshim(check->arena, check->environment, alias->name) &&
            !vendor_has_rival_for(check->vendor, alias->name, check->machine);
 }
 
@@ -171,8 +171,8 @@ const char *meant_within_bounds(const struct check *check, const struct mask *wa
 
     /* Those who overwrite a mask usually count from 0 within the devices that they were given. */
     *meant = mask_compose(arena, given, wanted);
-    if (plan->counted.count && plan->counted.count == wanted->count)
-        *meant = plan->counted;
+    if (plan->relative_devices.count && plan->relative_devices.count == wanted->count)
+        *meant = plan->relative_devices;
     else if (common.count && common.count == given->count)
         *meant = common;
     else if (wanted->has_names || meant->count != wanted->count)

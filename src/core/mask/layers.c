@@ -4,7 +4,7 @@
 #include "core/mask/mask.h"
 #include "util/text.h"
 
-bool layers_doubled(const struct mask *lower, const struct mask *upper)
+bool layers_are_doubled(const struct mask *lower, const struct mask *upper)
 {
     bool is_identity = true;     /* lower is 0,1,2..., so positions and numbers are equal. */
     bool may_be_indices = false; /* A number in lower is also a position, as the 1 in 1,5 is. */
@@ -90,7 +90,7 @@ struct layers layers_read(struct arena *arena, const struct vendor *vendor,
         layers_alias(&layers, layers.winner + 1)->count)
         layers.empty_alias = layers.winner++;
     layers.upper = *layers_alias(&layers, layers.winner);
-    if (layers_doubled(&layers.lower, &layers.upper))
+    if (layers_are_doubled(&layers.lower, &layers.upper))
         layers.upper = layers_undouble(arena, &layers.lower, &layers.upper);
     layers.devices = mask_compose(arena, &layers.lower, &layers.upper);
     return layers;

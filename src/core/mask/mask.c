@@ -274,7 +274,7 @@ enum mask_relation mask_compare(const struct mask *inner, const struct mask *out
     return whole;
 }
 
-int mask_count_before_doubt(const struct mask *inner, const struct mask *outer)
+int mask_count_before_missing(const struct mask *inner, const struct mask *outer)
 {
     int count = 0;
 

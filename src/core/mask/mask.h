@@ -121,7 +121,7 @@ enum mask_relation mask_compare(const struct mask *inner, const struct mask *out
  * How many entries of @p inner come before its first one outside @p outer, if that index is so high
  * that the machine may not have it: 2 for `0,1,9` and `0,1`. Otherwise -1.
  */
-int mask_count_before_doubt(const struct mask *inner, const struct mask *outer);
+int mask_count_before_missing(const struct mask *inner, const struct mask *outer);
 
 /** The logical index of @p physical, or -ENOENT if the mask hides that device. */
 int mask_to_logical(const struct mask *mask, int physical);
@@ -165,7 +165,7 @@ const char *layers_variable(const struct layers *layers);
 struct mask layers_shown(const struct layers *layers);
 
 /** Whether @p upper repeats physical numbers of @p lower, as HIP="4,6" does with ROCR="4,6". */
-bool layers_doubled(const struct mask *lower, const struct mask *upper);
+bool layers_are_doubled(const struct mask *lower, const struct mask *upper);
 
 /** The indices into @p lower that such a doubled @p upper means: `0,1` in that example. */
 struct mask layers_undouble(struct arena *arena, const struct mask *lower,

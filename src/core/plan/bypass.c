@@ -41,7 +41,7 @@ static void add_bypassed(struct arena *arena, struct finding **findings,
 
     findings_append(arena, findings,
                     &(struct finding){FINDING_MASK_BYPASSED, .message = message,
-                                      .remedy = fix_for(arena, layers)});
+                                      .fix = fix_for(arena, layers)});
 }
 
 void bypass_check_count(struct arena *arena, struct finding **findings,
@@ -73,7 +73,7 @@ static const char *undouble_sibling(struct arena *arena, const struct mask_plan 
         return NULL;
 
     struct mask typed = mask_parse(arena, environment_get(plan->inputs.environment, name), vendor);
-    if (!layers_doubled(lower, &typed))
+    if (!layers_are_doubled(lower, &typed))
         return NULL;
 
     struct mask meant = layers_undouble(arena, lower, &typed);

@@ -178,10 +178,10 @@ static void check_masks(const struct draft *draft)
             add_finding(draft, at);
 
     /* Later masks are positions in these devices, so write the devices as physical numbers. */
-    if (plan.counted.count) {
+    if (plan.relative_devices.count) {
         struct layers typed = layers_read(draft->arena, inputs.vendor, inputs.environment);
 
-        write_devices(draft, &typed, &plan.counted, ALIASES_IN_USE);
+        write_devices(draft, &typed, &plan.relative_devices, ALIASES_IN_USE);
     }
     if (launch_narrows(&plan) && bounds_compare(draft->arena, &plan.bounds, &plan.layers.devices,
                                                 inputs.machine) == MASK_INSIDE)

@@ -149,7 +149,7 @@ static bool was_misread(const struct mask_plan *plan)
                                               findings_find(plan->findings, FINDING_ALIAS_OBEYED));
 }
 
-bool answer_is_sound(const struct answer *answer)
+bool answer_is_valid(const struct answer *answer)
 {
     return answer->error ? answer->error == answer->api->no_device
                          : answer->count >= 0 && answer->count <= COUNT_LIMIT;
@@ -161,7 +161,7 @@ static void check_answer(const struct check *check, const struct answer *answer,
     const struct mask_plan *plan = check->plan;
     bool reports = plan->settings.mode != MODE_OFF;
 
-    if (!answer_is_sound(answer)) {
+    if (!answer_is_valid(answer)) {
         numbering->state = NUMBERING_BROKEN;
         /* NVIDIA's driver gives this error for a repeated device, or a bad CUDA_DEVICE_ORDER. */
         bool is_explained = answer->error == answer->api->invalid_device &&
@@ -218,7 +218,7 @@ int numbering_make(struct arena *arena, const struct mask_plan *plan, const stru
 bool numbering_explains_no_device(const struct mask_plan *plan, const struct numbering *numbering)
 {
     return !numbering->count && (findings_find(numbering->findings, FINDING_NO_DEVICE) ||
-                                 findings_explain(numbering->findings, FINDING_NO_DEVICE) ||
+                                 findings_find_cause(numbering->findings, FINDING_NO_DEVICE) ||
                                  !layers_are_readable(&plan->layers));
 }
 

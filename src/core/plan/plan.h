@@ -68,7 +68,7 @@ struct mask_plan {
     struct layers layers;
     struct bounds bounds;
     /** If VISSHIM_MASKS=auto read the mask as positions in the allocation: the physical devices. */
-    struct mask counted;
+    struct mask relative_devices;
     /** It must compare a UUID with a number. Make it again with the machine's `device_uuids`. */
     bool needs_uuids;
     /** The edits from the real environment to the one that the runtime reads. None under warn. */
@@ -116,7 +116,7 @@ struct answer {
 };
 
 /** Whether @p answer is a possible count, or "no device". */
-bool answer_is_sound(const struct answer *answer);
+bool answer_is_valid(const struct answer *answer);
 
 enum numbering_state {
     NUMBERING_NATIVE,     /**< The runtime's ordinals are the logical ones. */
@@ -160,7 +160,7 @@ static inline int numbering_to_logical(const struct numbering *numbering, int or
 }
 
 /** numbering_to_logical() for a result: a hidden device is @p if_hidden; a negative one is kept. */
-static inline int numbering_show(const struct numbering *numbering, int ordinal, int if_hidden)
+static inline int numbering_to_result(const struct numbering *numbering, int ordinal, int if_hidden)
 {
     if (ordinal < 0)
         return ordinal;

@@ -157,7 +157,7 @@ struct layers relative_resolve(const struct check *check, struct mask_plan *plan
     struct layers physical = make_physical(arena, changed, base);
     struct mask_request asked = check_request_of(arena, &changed);
     if (is_auto) {
-        asked.devices = plan->counted = physical.devices;
+        asked.devices = plan->relative_devices = physical.devices;
         report_relative(check, &asked);
     } else if (mask_highest(&numbers) >= base->devices.count) {
         asked.devices = numbers;

@@ -37,7 +37,7 @@ static void report_value(const struct settings_source *source, const char *name,
 
     findings_append(arena, source->findings,
                     &(struct finding){FINDING_BAD_SETTING, name, message,
-                                      .remedy = fix_set(arena, name, suggestion)});
+                                      .fix = fix_set(arena, name, suggestion)});
 }
 
 /* The index of the setting's value in @p keywords. @p other is what else is valid: "an index". */

@@ -123,7 +123,7 @@ static const struct written_note *find_note(struct arena *arena, char *const *en
     return note;
 }
 
-bool written_holds(struct arena *arena, char *const *environment, const char *name)
+bool written_by_visshim(struct arena *arena, char *const *environment, const char *name)
 {
     const struct written_note *note = find_note(arena, environment, name);
 
@@ -146,7 +146,7 @@ static struct mask find_others_mask(struct arena *arena, const struct vendor *ve
         struct mask mask = mask_parse(arena, environment_get(environment, variable->name), vendor);
 
         if (mask.limits && variable->kind == VARIABLE_READ &&
-            !written_holds(arena, environment, variable->name))
+            !written_by_visshim(arena, environment, variable->name))
             return mask;
     }
     return (struct mask){0};

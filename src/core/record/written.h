@@ -44,7 +44,7 @@ void written_forget(struct arena *arena, struct edit **edits, char *const *envir
                     const char *name);
 
 /** Whether @p name holds a mask that visshim chose, and not one that somebody else typed. */
-bool written_holds(struct arena *arena, char *const *environment, const char *name);
+bool written_by_visshim(struct arena *arena, char *const *environment, const char *name);
 
 /** What @p name held before its spelling was corrected; or, if it was not, what it holds now. */
 const char *written_typed(struct arena *arena, char *const *environment, const char *name);

@@ -143,7 +143,7 @@ intptr_t intercept_plain(uintptr_t a0, uintptr_t a1, uintptr_t a2, uintptr_t a3,
     intptr_t result = ((short_function)hook->real)(a[0], a[1], a[2], a[3], a[4], a[5]);
     *ordinal = logical;
     if (hook->gives_ordinal && (int)result == 0 && a[0])
-        *(int *)a[0] = numbering_show(&state->numbering, *(int *)a[0], 0);
+        *(int *)a[0] = numbering_to_result(&state->numbering, *(int *)a[0], 0);
     if ((int)result != 0 || hook->is_watched)
         note_plain_result(hook, a, (int)result);
     thread_leave();

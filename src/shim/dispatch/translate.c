@@ -118,7 +118,7 @@ static size_t show_list(const struct numbering *numbering, int *list, size_t len
     size_t shown = 0;
 
     for (size_t i = 0; i < length; i++) {
-        int index = numbering_show(numbering, list[i], NO_DEVICE_ORDINAL);
+        int index = numbering_to_result(numbering, list[i], NO_DEVICE_ORDINAL);
 
         list[i] = NO_DEVICE_ORDINAL;
         if (index != NO_DEVICE_ORDINAL)
@@ -187,7 +187,7 @@ static void show_attribute(const struct translation *call, const struct ordinal 
     if (attribute->is_list)
         show_list(numbering, buffer, size / sizeof(int));
     else if (!attribute->type_number || location_is_device(call, ordinal, attribute->type_number))
-        *buffer = numbering_show(numbering, *buffer, NO_DEVICE_ORDINAL);
+        *buffer = numbering_to_result(numbering, *buffer, NO_DEVICE_ORDINAL);
 }
 
 static void show_attributes(const struct translation *call, const struct ordinal *ordinal,
@@ -225,7 +225,7 @@ static int show_result(const struct ordinal *ordinal, const struct numbering *nu
         *result = NO_DEVICE_ORDINAL;
         return -ENODEV;
     }
-    *result = numbering_show(numbering, *result, 0);
+    *result = numbering_to_result(numbering, *result, 0);
     return 0;
 }
 
@@ -255,7 +255,7 @@ int translate_out(struct translation *call, const struct function *function,
 
     FOR_EACH_ORDINAL (ordinal, function) {
         if (ordinal->carrier == CARRIES_RETURN)
-            *result = numbering_show(numbering, (int)*result, 0);
+            *result = numbering_to_result(numbering, (int)*result, 0);
         else if (succeeded && status == 0)
             status = show_output(call, ordinal, numbering,
                                  call->originals[ordinal - function->ordinals]);

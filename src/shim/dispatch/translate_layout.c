@@ -104,7 +104,7 @@ static int renumber(const struct numbering *numbering, enum direction direction,
                     int if_hidden)
 {
     return direction == TO_RUNTIME ? numbering_to_ordinal(numbering, index)
-                                   : numbering_show(numbering, index, if_hidden);
+                                   : numbering_to_result(numbering, index, if_hidden);
 }
 
 /** Returns 0, which the runtime rejects, if a device is hidden or its new number is above 31. */

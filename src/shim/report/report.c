@@ -71,7 +71,7 @@ static const struct record_finding *record_if_new(const struct finding *finding)
         *fresh = (struct record_finding){
             .code = code,
             .message = text_duplicate(&lasting, finding->message),
-            .fix = text_duplicate(&lasting, fix_text(&lasting, &finding->remedy)),
+            .fix = text_duplicate(&lasting, fix_text(&lasting, &finding->fix)),
             .refuses = finding->refuses,
         };
         *link = fresh;

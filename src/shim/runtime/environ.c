@@ -78,7 +78,7 @@ __attribute__((noinline)) static bool is_in_registry(const char *name)
     return false;
 }
 
-bool variable_is_mask(const char *name)
+bool variable_decides_devices(const char *name)
 {
     uint32_t bit;
     const _Atomic uint32_t *word = filter_place(name, &bit);

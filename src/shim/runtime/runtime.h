@@ -93,7 +93,7 @@ bool environ_equals(char *const *copy);
 uintptr_t environ_digest(void);
 
 /** Whether some vendor reads the variable @p name as a mask, or as its device order. */
-bool variable_is_mask(const char *name);
+bool variable_decides_devices(const char *name);
 
 /** How often setenv(), putenv(), unsetenv() or clearenv() has changed a mask. */
 extern _Atomic uint32_t environ_mask_changes;

@@ -117,7 +117,7 @@ void start_library(struct call *call, struct runtime_plan *planned, int init_err
     /* The program has not initialised the runtime yet. Level Zero's error is then "no device". */
     bool is_early = !init_error && answer.error && answer.error == api->not_initialised;
     /* The driver may still start later, or get another mask, so the next call counts again. */
-    bool will_retry = !answer_is_sound(&answer) || (answer.error && api->init_is_retried);
+    bool will_retry = !answer_is_valid(&answer) || (answer.error && api->init_is_retried);
     int failure = answer.error ? answer.error : -1;
 
     if (is_early || (will_retry && atomic_exchange(&library->failure, failure) == failure)) {

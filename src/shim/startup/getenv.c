@@ -16,7 +16,7 @@ static void report_plan(struct library *library)
 
 static char *get_from_view(struct library *library, const char *name)
 {
-    if (library->abandoned || !variable_is_mask(name))
+    if (library->abandoned || !variable_decides_devices(name))
         return getenv(name);
     environ_lock();
 

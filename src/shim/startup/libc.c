@@ -47,7 +47,7 @@ static int hook_setenv(const char *name, const char *value, int overwrite)
     environ_lock();
 
     int result = REAL(setenv, SETENV)(name, value, overwrite);
-    return finish_change(result, result == 0 && variable_is_mask(name));
+    return finish_change(result, result == 0 && variable_decides_devices(name));
 }
 
 static int hook_putenv(char *entry)
@@ -57,7 +57,8 @@ static int hook_putenv(char *entry)
     environ_lock();
 
     int result = REAL(putenv, PUTENV)(entry);
-    return finish_change(result, result == 0 && variable_is_mask(entry_name(&arena, entry)));
+    return finish_change(result,
+                         result == 0 && variable_decides_devices(entry_name(&arena, entry)));
 }
 
 static int hook_unsetenv(const char *name)
@@ -65,7 +66,7 @@ static int hook_unsetenv(const char *name)
     environ_lock();
 
     int result = REAL(unsetenv, UNSETENV)(name);
-    return finish_change(result, result == 0 && variable_is_mask(name));
+    return finish_change(result, result == 0 && variable_decides_devices(name));
 }
 
 static int hook_clearenv(void)
