@@ -60,7 +60,12 @@ class Environment:
         return replace(self, masks=masks, repairs=repairs).changed(*steps)
 
     def differs_from(self, reading):
-        return self._entries() != reading.lists
+        """A second alias with the same list says nothing new."""
+        now, then = (
+            {(name == ROCR, tuple(entries), is_uuid) for name, (entries, is_uuid) in lists.items()}
+            for lists in (self._entries(), reading.lists)
+        )
+        return now != then
 
     def _entries(self):
         return {name: (mask.entries, mask.is_uuid) for name, mask in self._lists().items()}
