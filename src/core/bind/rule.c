@@ -225,15 +225,20 @@ static void note_move(const struct bind_facts *facts, int logical, bool is_selec
 {
     struct bind_process *process = &decision->process;
     bool is_main = facts->kind == THREAD_MAIN;
+    struct device_set *selected =
+        is_main ? &process->selected_by_main : &process->selected_by_workers;
+    /* A thread that drops the context which it selected is back on the default, as if it chose 0.
+     */
+    bool drops_selection = facts->api->contexts && logical == CHOICE_NONE &&
+                           !decision->thread.pushes && decision->thread.state == BIND_OWN &&
+                           is_only(*selected, decision->thread.logical);
 
     if (is_main && facts->chooser->policy == DEVICE_FOLLOW)
         process->selected_by_main = set_of(logical);
-    if (facts->kind == THREAD_INTERNAL || !is_selection)
+    if (facts->kind == THREAD_INTERNAL || !(is_selection || drops_selection))
         return;
-    /* A thread that drops its context is back on the default, so that counts as selecting 0. */
     if (facts->chooser->policy != DEVICE_FOLLOW)
-        set_add(is_main ? &process->selected_by_main : &process->selected_by_workers,
-                logical < 0 ? 0 : logical);
+        set_add(selected, logical < 0 ? 0 : logical);
     if (logical > 0 && logical == facts->chooser->rank) {
         process->has_selected_rank = true;
         note_stray_rank(decision);

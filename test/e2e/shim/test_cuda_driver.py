@@ -83,6 +83,8 @@ def test_only_the_program_initialises_the_driver(scenario):
     Scenario("a worker does", "cu-set:1 pthread [ cu-push:0 cu-pop ?=cu-alloc ] "
              "pthread [ ?=cu-alloc ]", "error 201 | error 201", "6 | 6"),
     Scenario("own unset", "cu-set:1 cu-unset ?=cu-current", "none"),
+    Scenario("a worker after a destroy", "cu-create:1 cu-destroy pthread [ ?=cu-current ]", "none"),
+    Scenario("a worker after a pop", "cu-create:1 cu-pop pthread [ ?=cu-current ]", "none"),
     Scenario("destroyed", "cu-create:1 cu-destroy ?=cu-current ?=live", "none | -"),
     Scenario("release", "cu-set:1 pthread [ ?=cu-alloc ] pool [ cu-alloc ] cu-release:1 ?=live "
              "?=references:6", "error 201 | - | 0", "6 | - | 0"),
