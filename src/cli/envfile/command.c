@@ -8,7 +8,8 @@ static const char uses_no_gpu[] =
     "touch chmod chown tar gzip gunzip unzip rsync scp curl wget git date hostname whoami id uname "
     "nproc df du free lscpu grep sed awk cut tr head tail sort uniq wc seq expr bc dirname "
     "basename realpath readlink mktemp printenv ldd module ml spack conda mamba micromamba pip "
-    "pip3 apt apt-get dnf yum systemctl modprobe scontrol squeue sacct sinfo nvidia-smi rocm-smi "
+    "pip3 apt apt-get dnf yum systemctl modprobe sysctl mount umount pkill killall shutdown "
+    "poweroff reboot scontrol squeue sacct sinfo nvidia-smi rocm-smi "
     "amd-smi npu-smi xpu-smi nvcc hipcc deactivate";
 
 /* Reports a mask typed as an argument: `nohup NAME=1 app`, `app NAME=1`. The fix moves it. */

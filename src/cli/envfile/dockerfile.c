@@ -68,6 +68,7 @@ static void read_env(struct reader *reader, const struct instruction *instructio
         if (strchr(word->text, '=')) {
             last = reader_set_entry(reader, word->text, word->line, SYNTAX_DOCKERFILE);
             word = fault_check_split(reader, last, word);
+            fault_check_swallowed(reader, last);
         } else if (find_mask_name(instruction->text)) {
             reader_unread(reader, word->line, "it is not NAME=value");
             return;
@@ -77,6 +78,11 @@ static void read_env(struct reader *reader, const struct instruction *instructio
 
 static void report_build_only(struct reader *reader, struct assignment *mask, const char *keyword)
 {
+    /* `RUN NAME=0 pip install ...` is meant for the build alone. */
+    if (mask->command) {
+        mask->is_used = true;
+        return;
+    }
     mask->unknown = NULL;
     mask->fault = fault_make(
         reader, FINDING_NOT_EXPORTED, mask->line, mask->name,

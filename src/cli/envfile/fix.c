@@ -140,6 +140,13 @@ const struct word *fault_check_split(struct reader *reader, struct assignment *a
     return last;
 }
 
+void fault_check_swallowed(struct reader *reader, const struct assignment *assignment)
+{
+    if (!text_after(assignment->name, "VISSHIM_"))
+        reader_skip(reader, assignment->line, assignment->text,
+                    "it is within the value of another variable");
+}
+
 const struct word *word_assign(struct reader *reader, const struct word *word, enum syntax syntax)
 {
     return fault_check_split(reader, reader_set_entry(reader, word->text, word->line, syntax),

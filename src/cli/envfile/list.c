@@ -61,8 +61,8 @@ static const char *read_value(struct reader *reader, const char *name, const cha
                         "text as it is typed, and the runtime may then see other devices, or none.",
                         line, change);
     /* A mask may hide in the value, as in supervisord's environment=NAME="0",OTHER="1". */
-    if (!close && !is_ours)
-        reader_skip(reader, line, text, "it is within the value of another variable");
+    if (!close)
+        fault_check_swallowed(reader, made);
     return end;
 }
 

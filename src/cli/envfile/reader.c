@@ -269,6 +269,8 @@ void reader_pass_on(struct reader *reader, const char *name, const struct bindin
 {
     struct binding old = reader_get_in(reader, outer, name);
 
+    if (old.assignment)
+        old.assignment->is_passed_on = true;
     if (old.assignment && old.export != EXPORT_NO)
         reader_bind(reader, name, old.assignment, old.export);
     else if (!old.assignment)

@@ -189,6 +189,8 @@ const struct word *fault_check_split(struct reader *reader, struct assignment *a
                                      const struct word *word);
 /** Exports @p word, which is `NAME=value`, and returns the result of fault_check_split(). */
 const struct word *word_assign(struct reader *reader, const struct word *word, enum syntax syntax);
+/** Leaves the devices open if a mask is set within the value, as in `A="1 NAME=2"`. */
+void fault_check_swallowed(struct reader *reader, const struct assignment *assignment);
 
 /* names.c */
 

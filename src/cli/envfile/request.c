@@ -27,16 +27,14 @@ static void add_devices(struct reader *reader, const char *list, int count, int 
 void request_add_gpus(struct reader *reader, const char *text, int line)
 {
     const char *list = strstr(text, "device=");
+    const char *value =
+        copy_until(reader, text_unmarked(reader, list ? list + strlen("device=") : text), "\"");
+    int count = list ? mask_parse(reader->arena, value, NULL).count
+                     : text_to_index(text_after(value, "count=") ? strchr(value, '=') + 1 : value);
 
-    if (has_unknown(text))
+    if (has_unknown(text) || (count <= 0 && !strstr(text, "all") && !text_equal(value, "-1")))
         reader_doubt(reader, line, "the file does not tell which devices the container gets");
-    text = text_unmarked(reader, list ? list + strlen("device=") : text);
-    text = copy_until(reader, text, "\"");
-    if (list)
-        add_devices(reader, text, mask_parse(reader->arena, text, NULL).count, line);
-    else
-        add_devices(reader, NULL,
-                    text_to_index(text_after(text, "count=") ? strchr(text, '=') + 1 : text), line);
+    add_devices(reader, list ? value : NULL, count, line);
 }
 
 void request_add_device(struct reader *reader, const char *text, int line)
@@ -89,6 +87,12 @@ static int check_job(struct arena *arena, struct file_environment *environment,
                 "without the scheduler's mask, its cgroup decides which devices are left";
         if (has_all || mask->fault || !mask->value || (typed.limits && !typed.count))
             continue;
+
+        const char *fix = fix_removal(arena, mask);
+        /* With no mask at all, programs that were to share out the job's GPUs would collide. */
+        if (typed.limits && typed.count < request->count)
+            fix = text_format(arena, "%s; in front of the program: visshim run --gpus %d --", fix,
+                              typed.count);
         add_finding(
             arena, environment, FINDING_JOB_MASK_REPLACED, mask->line, name,
             text_format(
@@ -96,7 +100,7 @@ static int check_job(struct arena *arena, struct file_environment *environment,
                 "%s overwrites the mask that the scheduler sets for the GPUs that line %d asks "
                 "for. Those may have other numbers, so the program may use another job's GPUs",
                 text_assignment(arena, name, mask->value), request->line),
-            fix_removal(arena, mask));
+            fix);
     }
     if (!environment->is_scheduled)
         return 0;
@@ -119,12 +123,18 @@ static void check_host_numbers(struct arena *arena, struct file_environment *env
             continue;
 
         struct mask meant = mask_to_relative(arena, given, &mask);
+        const char *fix = fix_setting(arena, name, mask_text(arena, &meant),
+                                      line->is_passed_on ? SYNTAX_WORD : line->syntax);
+
+        /* The host's value may be what chooses the devices, as in `--gpus device=$NAME -e NAME`. */
+        if (line->is_passed_on)
+            fix = text_join(arena, "give the container a value of its own: -e ", fix, "");
         add_finding(arena, environment, FINDING_MASK_OUT_OF_RANGE, line->line, name,
                     text_format(arena,
                                 "%s has the host's numbers. The container gets the host's \"%s\", "
                                 "and numbers its devices from 0",
                                 text_assignment(arena, name, line->value), mask_text(arena, given)),
-                    fix_setting(arena, name, mask_text(arena, &meant), line->syntax));
+                    fix);
     }
 }
 
@@ -132,18 +142,25 @@ int envfile_check_request(struct arena *arena, struct file_environment *environm
                           const struct vendor *vendor, int host_count)
 {
     struct device_request *request = &environment->scope.request;
-    const struct assignment *chosen = NULL;
+    struct assignment *chosen = NULL;
 
     if (request->is_job)
         return check_job(arena, environment, vendor, host_count);
     if (!environment->scope.is_container || (request->vendor && request->vendor != vendor))
         return 0;
     FOR_EACH (name, vendor->container_variables)
-        if (!chosen && !request->count && !request->is_all)
-            chosen = envfile_assignment(environment, *name);
+        chosen = chosen ? chosen : envfile_assignment(environment, *name);
+    /* Docker's --gpus overrules that variable. In a pod, the cluster's set-up decides. */
+    if (chosen && request->count &&
+        (chosen->syntax == SYNTAX_YAML_PAIR || chosen->syntax == SYNTAX_JSON_PAIR))
+        chosen->unknown = "the cluster may obey it in place of the pod's request";
+    if (request->count || request->is_all)
+        chosen = NULL;
 
     struct mask given = mask_parse(arena, chosen ? chosen->value : request->devices, vendor);
     struct mask host = mask_first(arena, host_count > 0 ? host_count : 0);
+    if (chosen && given.limits && !given.count && !given.flaws)
+        chosen->unknown = "it gives the container no device, unless something else passes one in";
     if (chosen && !(given.flaws & MASK_CUT_SHORT)) {
         request->line = chosen->line;
         request->count = given.count;

@@ -272,9 +272,12 @@ void shell_forget(struct reader *reader, const struct binding *start, int line)
     for (const struct binding *change = end; change != start; change = change->earlier) {
         struct binding old = reader_use(reader, change->name);
         struct assignment *made = change->assignment;
+        /* After `if ...; then NAME=0; fi`, the next program may show that an export is missing. */
+        bool awaits_export = made && made->text && !made->is_used && !made->lacks_export &&
+                             change->export == EXPORT_NO && old.export == EXPORT_NO;
 
         if (made)
-            made->is_used = true;
+            made->is_used |= !made->lacks_export;
         if (text_equal(change->name, NAME_DOUBT)) {
             doubt = made;
             continue;
@@ -283,7 +286,8 @@ void shell_forget(struct reader *reader, const struct binding *start, int line)
             reader_assign(reader, change->name, MARK_UNKNOWN, made ? made->line : line,
                           SYNTAX_SHELL, old.export == change->export ? old.export : EXPORT_MAYBE);
         made->unknown = UNCERTAIN;
-        made->is_used = true;
+        made->is_merged = true;
+        made->is_used = !awaits_export;
     }
     if (doubt)
         reader_doubt(reader, doubt->line, doubt->unknown);

@@ -91,7 +91,11 @@ static void read_environment_line(struct reader *reader, const struct directive 
         } else if (directive->error && !word->next) {
             read_broken_words(reader, word, directive->rest, directive->error);
         } else if (is_assignment(word->text)) {
-            word = word_assign(reader, word, SYNTAX_SYSTEMD);
+            struct assignment *made =
+                reader_set_entry(reader, word->text, word->line, SYNTAX_SYSTEMD);
+
+            word = fault_check_split(reader, made, word);
+            fault_check_swallowed(reader, made);
         } else if (find_mask_name(word->text)) {
             reader_unread(reader, word->line, "it is not NAME=value");
         }

@@ -196,13 +196,15 @@ static void report_unused(struct reader *reader, const struct assignment *mask)
     } else if (mask->lacks_export) {
         code = FINDING_NOT_EXPORTED;
         why = "it is not exported";
-        fix = export;
+        fix = mask->value ? export : text_join(arena, "export ", mask->name, "");
     } else if (command) {
         why = text_format(arena,
                           command->serial < mask->serial
                               ? "it is set after %s has started, on line %d"
                               : "it ends with its subshell, before %s starts on line %d",
                           command->name, command->line);
+        if (command->environment->scope.syntax == SYNTAX_SYSTEMD)
+            export = fix_setting(arena, mask->name, mask->value, SYNTAX_SYSTEMD);
         fix = text_format(arena, "%s; above line %d: %s", fix, command->statement_line, export);
     } else if (mask->unknown && !mask->command) {
         return; /* As `export NAME=$SAVED` does, it may put back what the script started with. */
@@ -227,7 +229,8 @@ void verdict_finish(struct reader *reader)
     for (const struct assignment *mask = reader->masks; mask; mask = mask->earlier_mask) {
         bool is_repeated = mask->replacement && text_equal(mask->text, mask->replacement->text);
 
-        if (mask->is_used || !mask->text || (is_repeated && !mask->fault))
+        if (mask->is_used || !mask->text || (mask->is_merged && !mask->lacks_export) ||
+            (is_repeated && !mask->fault))
             continue;
         if (mask->fault)
             fault_add(reader->arena, reader->file->environments, mask->fault);

@@ -193,8 +193,15 @@ static void follow_docker(struct wrapper_call *call)
     const struct word *image = call->line->rest;
 
     *scope = (struct scope){scope->name, scope->line, SYNTAX_WORD, .is_container = true};
-    FOR_EACH_OPTION (option, call, "--gpus")
+    FOR_EACH_OPTION (option, call, "--gpus") {
+        const char *comma = strchr(option->value, ',');
+
         request_add_gpus(reader, option->value, option->line);
+        if (comma && is_digit(comma[1]) && !strchr(option->value, '"'))
+            reader_doubt(reader, option->line,
+                         "Docker splits --gpus at a comma, unless a list has two pairs of quotes, "
+                         "as in '\"device=2,3\"'");
+    }
     FOR_EACH_OPTION (option, call, "--device")
         request_add_device(reader, option->value, option->line);
     if (has_option(call, "--privileged"))
@@ -322,8 +329,8 @@ static const struct wrapper wrappers[] = {
     {"exec", NULL, "-a", .drops = "-c", .fix = {"env "}},
     {"timeout", NULL, "-s --signal -k --kill-after", .has_operand = true},
     {"taskset flock chrt", NULL, "-w -E", .has_operand = true},
-    {"nohup nice ionice setsid stdbuf time xargs numactl strace",
-     .with_value = "-n -c -o -e -f -I -P -N -m -C"},
+    {"setsid strace", .with_value = "-o -e -p -s -P"},
+    {"nohup nice ionice stdbuf time xargs numactl", .with_value = "-n -c -o -e -f -I -P -N -m -C"},
     {"nsys", "profile launch", "-o --output -t --trace -e -n",
      .doubts = "-e --env-var -n --inherit-environment"},
     {"conda mamba micromamba", "run", .with_value = "-n --name -p --prefix"},

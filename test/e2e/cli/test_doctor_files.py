@@ -1,5 +1,6 @@
 """doctor --env-file on scripts, units, images and manifests. test/unit/envfile has the details."""
 
+import json
 import re
 
 import pytest
@@ -97,6 +98,33 @@ def test_a_container_runtime_s_variable_is_right_in_a_service_and_narrows_it():
     service = "services: {a: {runtime: amd, environment: {AMD_VISIBLE_DEVICES: '2,3', %s}}}"
     assert Report(check(service % "", "--json")).codes == []
     assert "mask-out-of-range" in Report(check(service % "@: '2,3'", "--json")).codes
+
+
+@pytest.mark.parametrize(
+    ("text", "is_certain"),
+    [
+        ("services: {a: {runtime: amd, environment: {AMD_VISIBLE_DEVICES: none}}}", False),
+        ("services: {a: {runtime: amd, environment: {AMD_VISIBLE_DEVICES: all}}}", True),
+        (POD.replace("HIP_", "AMD_") % (1, "all"), False),
+        (POD % (1, "0"), True),
+    ],
+)
+def test_a_container_runtime_s_variable_can_leave_the_devices_open(text, is_certain):
+    assert ("No findings" in check(text).stdout) == is_certain
+
+
+@pytest.mark.parametrize(
+    ("text", "fix"),
+    [
+        ("export @=3\ndocker run --gpus device=$@ -e @ image", ": -e HIP_VISIBLE_DEVICES=0"),
+        ("#SBATCH --gres=gpu:2\nCUDA_VISIBLE_DEVICES=1 ./app &", "visshim run --gpus 1 --"),
+        ("#SBATCH --gres=gpu:2\nCUDA_VISIBLE_DEVICES=0,1 ./app", "from line 2"),
+        ("[Service]\nExecStartPre=/bin/sh -c 'export @=1'\nExecStart=/app", 'DEVICES=1"'),
+    ],
+)
+def test_a_fix_keeps_each_program_on_the_device_that_was_meant(text, fix):
+    (finding,) = json.loads(check(text, "--json").stdout)["findings"]
+    assert finding["fix"].endswith(fix)
 
 
 @pytest.mark.parametrize(

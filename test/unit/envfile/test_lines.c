@@ -50,6 +50,7 @@ Test(systemd, a_unit_is_read_by_systemd_s_rules)
         {UNIT "PrivateDevices=yes\nEnvironment=@=1", "3:1 ~2"},
         {UNIT "PrivateDevices=no\nEnvironment=@=1", "3:1"},
         {"[Container]\nImage=a\nEnvironment=@=1", "3:1 ~2"},
+        {UNIT "Environment=\"A=1 @=1\"", "~2 unread:2"},
         {UNIT "PassEnvironment=@", "2:?"},
         {UNIT "Environment=@=%i", "2:?"},
         {UNIT "Environment=G=1 @=$G", "2:$G"},
@@ -70,6 +71,8 @@ Test(systemd, a_unit_is_read_by_systemd_s_rules)
 Test(dockerfile, env_lasts_and_arg_and_run_do_not)
 {
     static const struct row rows[] = {
+        {"FROM a\nENV A 1 \\\n @=1", "~2 unread:2"},
+        {"FROM a\nRUN @=0 pip install b", "none"},
         {FROM "ENV A=1 \\\n# @=0\n\n    @=\"4, 6\"", "5:4, 6"},
         {FROM "env @ 4,6", "2:4,6"},
         {FROM "ENV @ 4 # one", "2:4 # one"},
