@@ -54,7 +54,8 @@ Test(finding_calls, a_mask_has_changed_only_if_its_meaning_has)
 {
     static const char *const rows[][3] = {
         {HIP, "4,6", NULL}, {HIP, "4, 6", NULL}, {"HOME", "/", NULL}, {ASCEND, "1", NULL},
-        {HIP, "6,4", HIP},  {HIP, NULL, HIP},    {HIP, "", HIP},      {ROCR, "1", ROCR},
+        {HIP, "6,4", HIP},  {HIP, NULL, HIP},    {HIP, "", HIP},      {CUDA, "4,6", NULL},
+        {CUDA, "4", CUDA},  {ROCR, "4,6", ROCR}, {ROCR, "1", ROCR},
     };
     struct process *process = RUN(.environment = ENVIRONMENT(HIP "=4,6"));
 

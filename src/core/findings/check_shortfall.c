@@ -49,7 +49,7 @@ static void report_missing_name(const struct check *check, int count)
                                   text_escape(arena, layers->devices.entries[count].name), "");
     struct fix fix = fix_advice("run visshim list without the mask, and copy a UUID from there");
 
-    if (!mask_equal(&corrected, list)) {
+    if (corrected.has_names && !mask_equal(&corrected, list)) {
         cause = text_format(arena, "A UUID must begin with \"%s\"", vendor->grammar.uuid_prefix);
         fix = meant_fix(check);
     } else if (vendor->lower_variable && !layers->lower.limits) {

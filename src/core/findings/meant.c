@@ -168,9 +168,11 @@ const char *meant_within_bounds(const struct check *check, const struct mask *wa
     struct arena *arena = check->arena;
     const struct mask *given = &plan->bounds.given.devices;
     struct mask common = mask_intersect(arena, wanted, given);
+    bool is_nested = plan->bounds.kind == BOUNDS_ALLOCATED && plan->settings.masks == MASKS_AUTO &&
+                     wanted->limits;
 
     /* Those who overwrite a mask usually count from 0 within the devices that they were given. */
-    *meant = mask_compose(arena, given, wanted);
+    *meant = mask_compose(arena, is_nested ? &plan->bounds.inner.devices : given, wanted);
     if (plan->relative_devices.count && plan->relative_devices.count == wanted->count)
         *meant = plan->relative_devices;
     else if (common.count && common.count == given->count)

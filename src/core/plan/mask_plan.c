@@ -98,6 +98,27 @@ int mask_plan_predict(struct arena *arena, const struct plan_inputs *typed, stru
     return mask_plan_make(arena, &inputs, plan);
 }
 
+bool mask_plan_is_misread(const struct mask_plan *plan)
+{
+    const struct layers *layers = &plan->layers;
+
+    return !settings_act(&plan->settings) && (layers->upper.flaws || layers->lower.flaws ||
+                                              findings_find(plan->findings, FINDING_DOUBLE_MASK) ||
+                                              findings_find(plan->findings, FINDING_ALIAS_OBEYED));
+}
+
+/* Whether some alias in @p environment holds @p mask. */
+static bool is_in_an_alias(struct arena *arena, const struct vendor *vendor,
+                           char *const *environment, const struct mask *mask)
+{
+    struct layers layers = layers_read(arena, vendor, environment);
+
+    FOR_EACH_VARIABLE (alias, vendor)
+        if (mask_equal(layers_alias(&layers, alias), mask))
+            return true;
+    return false;
+}
+
 const char *mask_plan_changed_variable(struct arena *arena, const struct mask_plan *plan,
                                        char *const *environment)
 {
@@ -112,7 +133,12 @@ const char *mask_plan_changed_variable(struct arena *arena, const struct mask_pl
 
         struct mask planned = mask_parse(arena, before, vendor);
         struct mask current = mask_parse(arena, now, vendor);
-        if (!mask_equal(&planned, &current))
+        /* To add or remove CUDA="4,6" beside HIP="4,6" changes nothing. */
+        bool is_copy =
+            !text_equal(name, vendor->lower_variable) && planned.limits != current.limits &&
+            (current.limits ? is_in_an_alias(arena, vendor, plan->inputs.environment, &current)
+                            : is_in_an_alias(arena, vendor, environment, &planned));
+        if (!is_copy && !mask_equal(&planned, &current))
             return name;
     }
     return NULL;

@@ -139,16 +139,6 @@ static void check_real_mask(const struct check *check, int count)
                                      name));
 }
 
-/* Under `warn`, the runtime reads "0-3" as typed and shows one device. One finding is enough. */
-static bool was_misread(const struct mask_plan *plan)
-{
-    const struct layers *layers = &plan->layers;
-
-    return !settings_act(&plan->settings) && (layers->upper.flaws || layers->lower.flaws ||
-                                              findings_find(plan->findings, FINDING_DOUBLE_MASK) ||
-                                              findings_find(plan->findings, FINDING_ALIAS_OBEYED));
-}
-
 bool answer_is_valid(const struct answer *answer)
 {
     return answer->error ? answer->error == answer->api->no_device
@@ -165,7 +155,7 @@ static void check_answer(const struct check *check, const struct answer *answer,
         numbering->state = NUMBERING_BROKEN;
         /* NVIDIA's driver gives this error for a repeated device, or a bad CUDA_DEVICE_ORDER. */
         bool is_explained = answer->error == answer->api->invalid_device &&
-                            (plan->stops_runtime || was_misread(plan));
+                            (plan->stops_runtime || mask_plan_is_misread(plan));
 
         if (reports && !is_explained)
             finding_runtime_error(check->arena, check->findings, plan, answer->function,
@@ -174,7 +164,7 @@ static void check_answer(const struct check *check, const struct answer *answer,
     }
     numbering->count = numbering->runtime_count = answer->error ? 0 : answer->count;
 
-    bool checks_count = reports && !was_misread(plan);
+    bool checks_count = reports && !mask_plan_is_misread(plan);
     if (checks_count && plan->layers.devices.limits)
         check_obedience(check, answer, numbering);
     if (answer->is_hooked && answer->missed_view && numbering->state != NUMBERING_TRANSLATED)

@@ -98,6 +98,9 @@ int mask_plan_make(struct arena *arena, const struct plan_inputs *inputs, struct
  */
 int mask_plan_predict(struct arena *arena, const struct plan_inputs *typed, struct mask_plan *plan);
 
+/** Whether the runtime gets a mask as typed, under `warn`, that it will misread, such as "0-3". */
+bool mask_plan_is_misread(const struct mask_plan *plan);
+
 /** A variable whose mask in @p environment differs from the one in the plan's inputs, or NULL. */
 const char *mask_plan_changed_variable(struct arena *arena, const struct mask_plan *plan,
                                        char *const *environment);

@@ -84,15 +84,12 @@ static const char *ask_slice(struct arena *arena, const struct library_state *st
 /* False if the runtime may read the mask differently: under `warn`, or if it ignored the mask. */
 static bool mask_is_obeyed(const struct library_state *state)
 {
-    const struct layers *layers = &state->plan->layers;
     const struct finding *findings = state->numbering.findings;
 
     if (findings_find(findings, FINDING_MASK_IGNORED))
         return state->numbering.state == NUMBERING_TRANSLATED;
     return settings_act(&state->plan->settings) ||
-           !(layers->upper.flaws || layers->lower.flaws ||
-             findings_find(findings, FINDING_DOUBLE_MASK) ||
-             findings_find(findings, FINDING_ALIAS_CONFLICT));
+           !(mask_plan_is_misread(state->plan) || findings_find(findings, FINDING_ALIAS_CONFLICT));
 }
 
 static struct record_device describe_device(struct arena *arena, const struct call *call,

@@ -9,8 +9,8 @@
 
 #include "shim/startup/startup.h"
 
-static const char shells[][5] = {"sh",  "ash",  "bash", "dash", "zsh",
-                                 "ksh", "mksh", "csh",  "tcsh", "fish"};
+static const char shells[][6] = {"sh",  "ash",  "bash", "rbash", "dash", "zsh",
+                                 "ksh", "mksh", "csh",  "tcsh",  "fish"};
 
 /* How many words lie before and after `environ`. Both are 0 if the program has replaced it. */
 struct stack_layout {

@@ -6,7 +6,7 @@ from e2e.advice.faults import CUDA, HIP, ROCR
 from e2e.cli.doctoring import DOCTOR, Report, doctor, variables
 from fakes import cuda
 from fakes.standins import STANDINS, without_hardware
-from support.harness import HIP_JOB, VISSHIM
+from support.harness import HIP_JOB, VISSHIM, run
 
 TOPS = STANDINS["enflame"]
 
@@ -123,3 +123,17 @@ def test_ranks_share_a_lone_device_unless_a_launcher_has_masked_it(mask, codes):
 def test_a_range_set_by_the_program_is_said_to_stay_as_typed():
     result = TOPS.job(f"setenv:{TOPS.variable}=0-3 count", shim=True)
     assert "still sees the text as typed" in result.finding("mask-spelling")
+
+
+def test_a_refused_0_is_taken_to_mean_the_innermost_run_s_first_device():
+    runs = [[VISSHIM, "run", "--vendor=enflame", f"--visible={one}"] for one in ("1,2,3", "2,3")]
+    job = TOPS.command(f"setenv:{TOPS.variable}=0 count")
+    result = run([*runs[0], *runs[1], *job], TOPS.environment())
+    assert result.status == 123
+    assert f"export {TOPS.variable}=2 " in result.stderr
+
+
+def test_a_counted_mask_is_not_blamed_for_a_missing_uuid():
+    job = STANDINS["iluvatar"].command(f"setenv:{CUDA}=0 count", cuda.LIBCUDART[13])
+    result = cuda.run_on_cuda([VISSHIM, "run", *job], variables("CUDA=GPU-dead"), False)
+    assert "does not find GPU-dead" in result.finding("mask-out-of-range")

@@ -12,6 +12,7 @@ from e2e.cli import private_dev
 from e2e.cli.watching import AS_NOBODY, Listing, go_on, hip_job, ps, slot, waiting
 from e2e.launchers.private import only_child, require, unshare_command
 from fakes import cuda
+from fakes.standins import INTERFACES
 from support.cuda_job import SHARED, STATIC
 from support.harness import HIP_JOB, SHIM, SIMULATOR, VISSHIM, open_folder, run
 
@@ -71,6 +72,14 @@ def test_an_index_that_the_runtime_may_have_misread_is_not_shown(hip):
     with hip_job(hip, "alloc", env) as job:
         row = ps(job.pid).row(job.pid)
     assert (row["used"], row["used_pci_addresses"]) == ([None], ["0000:12:00.0"])
+
+
+@pytest.mark.parametrize(("mode", "used"), [("enforce", [4]), ("warn", [None])])
+def test_a_variable_that_the_runtime_ignores_names_its_devices_only_if_it_is_obeyed(mode, used):
+    ascend = INTERFACES["ascend"]
+    env = ascend.environment() | {"NPU_VISIBLE_DEVICES": "4,6", "VISSHIM_MODE": mode}
+    with waiting(ascend.command("set:0 alloc pid wait"), env) as job:
+        assert ps(job.pid).row(job.pid)["used"] == used
 
 
 def test_a_child_never_shows_its_parent_s_record(hip):
