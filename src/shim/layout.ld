@@ -15,6 +15,7 @@ SECTIONS
         *elf_object.c.o(.text* .rodata*)
         *util_arena.c.o(.text* .rodata*)
         *util_environment.c.o(.text* .rodata*)
+        *util_keywords.c.o(.text* .rodata*)
         *util_text.c.o(.text* .rodata*)
         *mask_parse.c.o(.text* .rodata*)
         *mask_mask.c.o(.text.mask_equal)
