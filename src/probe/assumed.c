@@ -53,5 +53,6 @@ struct probe probe_assumed(struct arena *arena, const struct probe_request *requ
 
     if (vendor->grammar.mask_must_ascend && !mask_ascends(&upper))
         count = 0;
-    return (struct probe){.answer = {api, api->count_function, count ? 0 : api->no_device, count}};
+    return (struct probe){
+        .answer = {api, api->count_function, count ? 0 : api->no_device, .count = count}};
 }

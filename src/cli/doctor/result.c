@@ -176,7 +176,7 @@ int doctor_result_add_without_shim(struct doctor_result *result)
                    (probe.failure != NULL) != (result->prediction.probe.failure != NULL) ||
                    result->prediction.numbering.state == NUMBERING_REFUSED;
 
-    for (int logical = 0; logical < list.count; logical++) {
+    for (int logical = 0; probe.devices && logical < list.count; logical++) {
         int physical = find_unmasked(&result->unmasked, &probe.devices[logical]);
 
         list.devices[logical] = (struct visible_device){physical, &probe.devices[logical]};
