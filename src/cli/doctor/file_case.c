@@ -135,7 +135,7 @@ static void note_request(struct report *report)
         json_add_text(report->notes,
                       "Line %d gives the container %d device%s. It numbers them from 0.",
                       request->line, request->count, plural(request->count));
-    else if (scope->is_container && !request->line)
+    else if (scope->is_container && !request->line && !report->has_unknown_devices)
         json_add_text(report->notes, "The file gives this container no device. The devices shown "
                                      "are those that it has if something else passes them in.");
 }

@@ -9,7 +9,7 @@ static const char uses_no_gpu[] =
     "nproc df du free lscpu grep sed awk cut tr head tail sort uniq wc seq expr bc dirname "
     "basename realpath readlink mktemp printenv ldd module ml spack conda mamba micromamba pip "
     "pip3 apt apt-get dnf yum systemctl modprobe sysctl mount umount pkill killall shutdown "
-    "poweroff reboot scontrol squeue sacct sinfo nvidia-smi rocm-smi "
+    "poweroff reboot scontrol squeue sacct sinfo nvidia-smi nvidia-persistenced rocm-smi "
     "amd-smi npu-smi xpu-smi nvcc hipcc deactivate";
 
 /* Reports a mask typed as an argument: `nohup NAME=1 app`, `app NAME=1`. The fix moves it. */

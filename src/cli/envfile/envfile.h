@@ -51,7 +51,7 @@ struct assignment {
     const char *command; /**< The one command that it is for, as in `NAME=1 command`. */
     bool lacks_export;   /**< A program has started while it was set and not exported. */
     bool is_used;        /**< A program or another line uses it, so it is not `mask-unused`. */
-    bool is_merged;      /**< It stands for whatever a branch, a loop or a function has left. */
+    bool may_go_unused;  /**< A branch left it, or `$(...)` reads it. It still needs its export. */
     bool is_passed_on;   /**< A wrapper passes it on by name, as in `docker run -e NAME`. */
     const struct assignment *replacement; /**< For a mask: the next line that sets or unsets it. */
     struct assignment *earlier_mask;      /**< The link of the reader's list `masks`. */

@@ -22,6 +22,8 @@ void scheduler_read_option(struct reader *reader, const char *option, const char
     if (is_one_of(option, "--gres --tres-per-task -l -R") && gpu) {
         amount = gpu + strcspn(gpu, ":=,");
         amount += *amount == ':' || *amount == '=';
+    } else if (text_equal(option, "--gres") && text_equal(value, "none")) {
+        amount = "0";
     } else if (text_after(option, "--gpus") || is_one_of(option, "-G -gpu --ntasks-per-gpu")) {
         amount = value;
     } else {

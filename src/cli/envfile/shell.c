@@ -135,8 +135,7 @@ static void run_simple_command(struct shell *shell)
         bool assigns = shell_is_assignment(source->at);
         bool is_rest =
             !has_command && last && name_matters(last->name) && continues_mask(source->at);
-        source->only_prints =
-            words && is_one_of(words->text, "echo printf") && !reader->now.is_captured;
+        source->only_prints = words && is_one_of(words->text, "echo printf");
         source->keeps_words_whole = assigns && (!words || is_one_of(words->text, DECLARATIONS));
         /* In `NAME=1 app $NAME`, the argument gets the old value of NAME. */
         if (!has_command && !assigns && !is_rest) {
@@ -390,8 +389,13 @@ static void run_statement(struct shell *shell)
 static void run_list(struct shell *shell)
 {
     while (scan_skip_newlines(shell), !shell->source.error && !strchr(");", *shell->source.at) &&
-                                          !scan_is_at(shell, "then elif else fi do done esac }"))
-        run_statement(shell);
+                                          !scan_is_at(shell, "then elif else fi do done esac }")) {
+        /* Outside any block, `exit` is sure to run, so the shell never reads what follows. */
+        if (shell->source.reader->depth == 0 && scan_is_at(shell, "exit") && !is_at_function(shell))
+            shell->source.at = strchr(shell->source.at, '\0');
+        else
+            run_statement(shell);
+    }
 }
 
 static struct shell shell_make(struct reader *reader, const char *text, int line)

@@ -286,7 +286,7 @@ void shell_forget(struct reader *reader, const struct binding *start, int line)
             reader_assign(reader, change->name, MARK_UNKNOWN, made ? made->line : line,
                           SYNTAX_SHELL, old.export == change->export ? old.export : EXPORT_MAYBE);
         made->unknown = UNCERTAIN;
-        made->is_merged = true;
+        made->may_go_unused = true;
         made->is_used = !awaits_export;
     }
     if (doubt)

@@ -171,8 +171,11 @@ void tree_read_variables(const struct tree *tree, struct node *table)
     reader_use_masks(tree->reader);
     FOR_EACH_ITEM (item, table) {
         /* `!reset` removes what a base service has set, but not what `<<` has merged in. */
-        if (item->key && item->value->is_reset && is_listed_before(tree->reader, table, item))
+        if (item->key && item->value->is_reset && is_listed_before(tree->reader, table, item)) {
+            item->key->is_read = true;
             continue;
+        }
+
         struct assignment *made =
             item->key ? read_map_item(tree, item) : read_list_item(tree, item->value);
 

@@ -229,7 +229,7 @@ void verdict_finish(struct reader *reader)
     for (const struct assignment *mask = reader->masks; mask; mask = mask->earlier_mask) {
         bool is_repeated = mask->replacement && text_equal(mask->text, mask->replacement->text);
 
-        if (mask->is_used || !mask->text || (mask->is_merged && !mask->lacks_export) ||
+        if (mask->is_used || !mask->text || (mask->may_go_unused && !mask->lacks_export) ||
             (is_repeated && !mask->fault))
             continue;
         if (mask->fault)

@@ -157,7 +157,9 @@ static const char *expand_variable(struct source *source)
     const char *value = found ? found->text : unknown_value(reader, name);
 
     source->at = start + length;
-    if (found && !source->only_prints)
+    if (found && reader->now.is_captured)
+        found->may_go_unused = true;
+    else if (found && !source->only_prints)
         found->is_used = true;
     return has_braces ? expand_operator(source, name, value) : length > 0 ? value : "$";
 }

@@ -255,9 +255,13 @@ static void follow_apptainer(struct wrapper_call *call)
 
 static void follow_srun(struct wrapper_call *call)
 {
+    bool job_has_gpus = call->reader->now.scope.request.is_job;
+
     for (const struct option *option = call->parsed; option; option = option->next)
         if (!is_one_of(option->name, "--exclusive -l"))
             scheduler_read_option(call->reader, option->name, option->value, option->line);
+    if (job_has_gpus && !call->reader->now.scope.request.is_job)
+        doubt(call, "the step asks for no GPU, so its cgroup decides which devices are left");
     if (!has_option(call, "--export"))
         doubt_if_set(call, SLURM_EXPORT_VARIABLE);
     FOR_EACH_OPTION (option, call, "--export") {

@@ -100,11 +100,19 @@ static void read_tree(struct reader *reader, const char *text, bool is_json)
 {
     struct tree tree = {reader, tree_parse(reader, text, is_json ? "JSON" : "YAML"), is_json,
                         DIALECT_OTHER, NULL};
+    struct source option = source_make(reader, text, 1, DIALECT_OTHER);
 
     FOR_EACH_ITEM (item, tree.documents)
         if (!compose_read(tree, item->value))
             find_programs(&tree, item->value);
-    read_leftovers(&tree, tree.documents, "file", reader->file->environments != NULL);
+
+    bool is_known_kind = reader->file->environments != NULL;
+    read_leftovers(&tree, tree.documents, "file", is_known_kind);
+    /* A dev container or a CI job gives its options for Docker apart from its variables. */
+    if (!is_known_kind && (option.at = strstr(text, "--gpus")) && strstr(option.at, "device=")) {
+        reader_doubt(reader, source_line(&option), "a container numbers its devices from 0");
+        reader_doubt_all(reader);
+    }
 }
 
 void yaml_read(struct reader *reader, const char *text)

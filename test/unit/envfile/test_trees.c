@@ -16,6 +16,7 @@ Test(compose, each_service_is_an_environment)
         {SERVICE "\n   @: $$G", "4:$G"},
         {SERVICE " {@: 1}", "3:1"},
         {SERVICE " {@: !reset null}", "3:-"},
+        {"x: &x {@: '1'}\n" SERVICE " {<<: *x, @: !reset null}", "1:1"},
         {SERVICE " {@: 1}\n  env_file: a", "3:1 ~4"},
         {"x-e: &e {@: '1'}\n" SERVICE " {<<: *e}\n b:\n  environment: {@: '2', <<: *e}",
          "1:1 | 6:2"},
@@ -119,6 +120,8 @@ Test(trees, a_mask_in_a_file_of_another_kind_is_found)
         {"name: job\nenvs:\n  name: x\n  @: '1'", "4:1"},
         {"{\"@\": \"1\", \"ROCR_VISIBLE_DEVICES\": null}", "1:1 1:ROCR_VISIBLE_DEVICES=-"},
         {"[{\"Config\": {\"Env\": [\"A=1\", \"@=1\"]}}]", "1:1"},
+        {"{\"containerEnv\": {\"@\": \"2\"},\n\"runArgs\": [\"--gpus\", \"device=2\"]}", "1:2 ~2"},
+        {"{\"containerEnv\": {\"@\": \"2\"},\n\"runArgs\": [\"--gpus\", \"all\"]}", "1:2"},
         {"variable: @\nto: 1", "none unread:1"},
     };
     expect_rows(NULL, rows, LENGTH(rows));
