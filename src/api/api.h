@@ -67,5 +67,5 @@ bool preload_has_found(enum finding_code code);
  * redirect.c: as runtime_count(), but getenv() and `environ` show the planned mask to the runtime's
  * libraries. The answer has `missed_view` set if they never called the redirected getenv().
  */
-struct answer redirect_and_count(const struct runtime_handle *runtime,
-                                 const struct mask_plan *plan);
+struct count_result redirect_and_count(const struct runtime_handle *runtime,
+                                       const struct mask_plan *plan);

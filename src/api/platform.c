@@ -32,7 +32,7 @@ int visshim_platform_open(visshim_platform **platform, const char *vendor)
     if (!platform)
         return -EINVAL;
     *platform = NULL;
-    if (vendor && text_means(vendor, "cpu"))
+    if (vendor && text_equal_loosely(vendor, "cpu"))
         return -ENOENT;
 
     int status = find_runtime(vendor, &entry);

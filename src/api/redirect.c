@@ -128,13 +128,13 @@ static bool escapes_redirection(const struct runtime_handle *runtime, const stru
  * Counts with the whole process's `environ` set to @p view, for a driver that reads its mask while
  * it loads. The old `environ` comes back, unless another thread has changed the environment.
  */
-static struct answer count_under(const struct runtime_handle *runtime, char **view)
+static struct count_result count_under(const struct runtime_handle *runtime, char **view)
 {
     SCRATCH_ARENA(arena);
     char **untouched = environment_edit(&arena, view, NULL);
     size_t size = environment_length(view) * sizeof *view;
     char **real = __atomic_exchange_n(&environ, view, __ATOMIC_ACQ_REL);
-    struct answer answer = runtime_count(runtime);
+    struct count_result answer = runtime_count(runtime);
 
     if (!untouched || memcmp(untouched, view, size) == 0)
         __atomic_compare_exchange_n(&environ, &view, real, false, __ATOMIC_ACQ_REL,
@@ -143,7 +143,8 @@ static struct answer count_under(const struct runtime_handle *runtime, char **vi
     return answer;
 }
 
-struct answer redirect_and_count(const struct runtime_handle *runtime, const struct mask_plan *plan)
+struct count_result redirect_and_count(const struct runtime_handle *runtime,
+                                       const struct mask_plan *plan)
 {
     const struct vendor *vendor = plan->inputs.vendor;
     char **_Atomic *view = &views[vendor_index(vendor)];
@@ -168,7 +169,7 @@ struct answer redirect_and_count(const struct runtime_handle *runtime, const str
     shown = plan->view;
     was_asked = false;
 
-    struct answer answer = runtime_count(runtime);
+    struct count_result answer = runtime_count(runtime);
     shown = NULL;
     answer.missed_view = !was_asked;
     return answer;

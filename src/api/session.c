@@ -96,7 +96,8 @@ static void take_runtime_numbering(struct arena *arena, struct session *session,
 }
 
 /* Collects the findings, and returns the count of devices or the error. */
-static int record_outcome(struct arena *arena, struct session *session, const struct answer *answer)
+static int record_outcome(struct arena *arena, struct session *session,
+                          const struct count_result *answer)
 {
     int refusal = session->runtime.api->invalid_device;
 
@@ -129,7 +130,7 @@ static int start_runtime(struct arena *arena, struct session *session, const cha
     struct locator locator = locator_make(&scratch);
     struct site location = locate_named(&locator, session->vendor);
     atomic_bool *is_ours = &loaded_here[vendor_index(session->vendor)];
-    struct answer answer = {0};
+    struct count_result answer = {0};
 
     if (location.path && location.place != PLACE_LOADED)
         *is_ours = true;

@@ -63,7 +63,7 @@ static int take_device(visshim_state *state, const struct runtime_handle *runtim
     state->target = (uintptr_t)state->ordinal;
     if (runtime->api->selection_is_counted) {
         state->get_device = runtime_function(runtime, runtime->api->get_function);
-        state->release = query_function_with(runtime->queried, ROLE_RELEASE);
+        state->release = query_function_with(runtime->target, ROLE_RELEASE);
     }
     /* Always take a reference, so that the device stays open when another state is freed. */
     return state->get_device ? select_counted(state, true) : visshim_state_bind(state);

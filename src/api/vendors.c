@@ -6,9 +6,9 @@ int vendors_look_up(const char *name, const struct vendor **vendor)
 {
     if (!name)
         return -EINVAL;
-    if (text_means(name, cpu_vendor.name))
+    if (text_equal_loosely(name, cpu_vendor.name))
         *vendor = &cpu_vendor;
-    else if (text_means(name, unknown_vendor.name))
+    else if (text_equal_loosely(name, unknown_vendor.name))
         *vendor = &unknown_vendor;
     else
         *vendor = vendor_find(name);

@@ -76,7 +76,7 @@ int command_read_seconds(const struct invocation *invocation, const char *source
 
     double seconds = strtod(typed, &end);
     if (!(seconds >= 0.001 && seconds <= SECONDS_LIMIT) ||
-        !(text_means(end, "") || text_means(end, "s")))
+        !(text_equal_loosely(end, "") || text_equal_loosely(end, "s")))
         return command_fail(invocation, "%s takes seconds, above 0 and up to %d, not \"%s\"",
                             source, SECONDS_LIMIT, text_escape(invocation->arena, typed));
     *milliseconds = (int)(seconds * 1000);

@@ -68,9 +68,9 @@ static void print_platform(struct arena *arena, json_t *platform)
 /* `cpu` and `unknown` are not vendors, but the output uses those names, so --vendor takes them. */
 static const char *named_vendor(const struct invocation *invocation, const char *typed)
 {
-    if (text_means(typed, cpu_vendor.name))
+    if (text_equal_loosely(typed, cpu_vendor.name))
         return cpu_vendor.name;
-    if (text_means(typed, unknown_vendor.name))
+    if (text_equal_loosely(typed, unknown_vendor.name))
         return unknown_vendor.name;
 
     const struct vendor *vendor = command_vendor(invocation, typed);

@@ -59,7 +59,7 @@ int runtime_open(struct arena *arena, const struct vendor *vendor, struct site l
 
     /* Lazy binding would turn a missing symbol into an exit from the middle of a call. */
     runtime->library = dlopen(location.path, RTLD_NOW | RTLD_LOCAL);
-    runtime->queried = (struct queried){location.api, runtime->library, look_up_symbol};
+    runtime->target = (struct query_target){location.api, runtime->library, look_up_symbol};
 
     const char *cause = runtime->library ? NULL : dlerror();
 
@@ -75,11 +75,11 @@ int runtime_open(struct arena *arena, const struct vendor *vendor, struct site l
     return -ELIBBAD;
 }
 
-struct answer runtime_count(const struct runtime_handle *runtime)
+struct count_result runtime_count(const struct runtime_handle *runtime)
 {
-    struct answer answer = {.api = runtime->api};
+    struct count_result answer = {.api = runtime->api};
 
-    if ((answer.error = query_start(runtime->queried, &answer.count, &answer.function)))
+    if ((answer.error = query_start(runtime->target, &answer.count, &answer.function)))
         answer.count = 0;
     return answer;
 }
@@ -155,7 +155,7 @@ static struct call_result describe_handle(const struct runtime_handle *runtime, 
     struct handle_pci_properties pci = {.structure_type = STRUCTURE_PCI_PROPERTIES};
     void *handle = NULL;
     int count;
-    int error = query_handles(runtime->queried, &count, ordinal, &handle, &properties);
+    int error = query_handles(runtime->target, &count, ordinal, &handle, &properties);
 
     if (error || !handle)
         return (struct call_result){error ? error : runtime->api->no_device, calls->devices};
@@ -179,7 +179,7 @@ struct call_result runtime_describe(const struct runtime_handle *runtime, int or
     if (!returned.error)
         returned = read_pci_address(runtime, ordinal, device);
     if (!returned.error)
-        returned = (struct call_result){query_uuid(runtime->queried, ordinal, device->uuid),
+        returned = (struct call_result){query_uuid(runtime->target, ordinal, device->uuid),
                                         runtime->api->describe.uuid};
     return returned;
 }

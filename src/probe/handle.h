@@ -27,7 +27,7 @@ struct runtime_handle {
     const struct interface *api;
     const char *path;
     void *library;
-    struct queried queried; /**< `api` and `library` again, as registry/query.h takes them. */
+    struct query_target target; /**< `api` and `library` again, as registry/query.h takes them. */
 };
 
 /**
@@ -41,7 +41,7 @@ int runtime_open(struct arena *arena, const struct vendor *vendor, struct site l
 void *runtime_function(const struct runtime_handle *runtime, const char *name);
 
 /** Initialises the runtime if need be, and counts its devices. */
-struct answer runtime_count(const struct runtime_handle *runtime);
+struct count_result runtime_count(const struct runtime_handle *runtime);
 
 struct call_result runtime_describe(const struct runtime_handle *runtime, int ordinal,
                                     struct device *device);

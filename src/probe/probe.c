@@ -25,7 +25,7 @@ struct reply {
     const char *stage;
     bool finished;
     enum probe_outcome outcome;
-    struct answer answer;
+    struct count_result answer;
     enum finding_code code;
     char message[REPLY_TEXT_SIZE];
     char fix[REPLY_TEXT_SIZE];

@@ -35,7 +35,7 @@ struct probe {
     enum probe_outcome outcome;
     const char *library; /**< The runtime's path; NULL if none was found. */
     /** For numbering_make(). Valid with PROBE_ANSWERED, PROBE_FAILED and PROBE_UNREADABLE. */
-    struct answer answer;
+    struct count_result answer;
     /** With PROBE_ANSWERED and `describe`: `answer.count` devices, by the runtime's ordinal. */
     const struct device *devices;
     /** What went wrong, ready to print; NULL with PROBE_ANSWERED. */

@@ -17,7 +17,7 @@ _Static_assert(offsetof(struct handle_properties, uuid) == 96 &&
                "ze_device_properties_t");
 
 /* Ask for the length first: some versions leave the count as it is if it is too large. */
-static int list_devices(struct queried runtime, void *driver, uint32_t *count, void **devices)
+static int list_devices(struct query_target runtime, void *driver, uint32_t *count, void **devices)
 {
     int (*list)(void *, uint32_t *, void **) =
         runtime.find(runtime.library, runtime.api->handles->devices);
@@ -27,7 +27,7 @@ static int list_devices(struct queried runtime, void *driver, uint32_t *count, v
     return error || !*count ? error : list(driver, count, devices);
 }
 
-static int list_drivers(struct queried runtime, uint32_t *count, void **drivers)
+static int list_drivers(struct query_target runtime, uint32_t *count, void **drivers)
 {
     int (*list)(uint32_t *, void **) = runtime.find(runtime.library, runtime.api->count_function);
     int error = list(count, NULL);
@@ -36,7 +36,7 @@ static int list_drivers(struct queried runtime, uint32_t *count, void **drivers)
     return error || !*count ? error : list(count, drivers);
 }
 
-int query_handles(struct queried runtime, int *count, int ordinal, void **handle,
+int query_handles(struct query_target runtime, int *count, int ordinal, void **handle,
                   struct handle_properties *properties)
 {
     int (*describe)(void *, void *) =
@@ -65,7 +65,7 @@ int query_handles(struct queried runtime, int *count, int ordinal, void **handle
     return error;
 }
 
-int query_count(struct queried runtime, int *count)
+int query_count(struct query_target runtime, int *count)
 {
     if (runtime.api->handles)
         return query_handles(runtime, count, -1, NULL, NULL);
@@ -73,7 +73,7 @@ int query_count(struct queried runtime, int *count)
 }
 
 /* Initialise only if the count needs it: after ours, the program's own aclInit() would fail. */
-int query_start(struct queried runtime, int *count, const char **function)
+int query_start(struct query_target runtime, int *count, const char **function)
 {
     const struct interface *api = runtime.api;
     int (*initialise)(uintptr_t) = runtime.find(runtime.library, api->init_function);
@@ -90,7 +90,7 @@ int query_start(struct queried runtime, int *count, const char **function)
     return error;
 }
 
-void *query_function_with(struct queried runtime, enum role role)
+void *query_function_with(struct query_target runtime, enum role role)
 {
     void *function = NULL;
 
@@ -120,7 +120,7 @@ static int call_uuid_function(const struct describing_calls *calls, void *functi
     return ((int (*)(void *, int))function)(bytes, ordinal);
 }
 
-int query_uuid(struct queried runtime, int ordinal, char text[DEVICE_UUID_SIZE])
+int query_uuid(struct query_target runtime, int ordinal, char text[DEVICE_UUID_SIZE])
 {
     const struct describing_calls *calls = &runtime.api->describe;
     void *of_card = runtime.find(runtime.library, calls->uuid);

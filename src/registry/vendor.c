@@ -9,7 +9,7 @@
 const struct vendor *vendor_find(const char *name)
 {
     FOR_EACH_VENDOR (vendor)
-        if (text_means(name, vendor->name))
+        if (text_equal_loosely(name, vendor->name))
             return vendor;
     return NULL;
 }

@@ -23,7 +23,7 @@ int keywords_find(const char *keywords, const char *typed)
     char word[KEYWORD_SIZE];
 
     for (int position = 0; next_keyword(&keywords, word); position++)
-        if (text_means(typed, word))
+        if (text_equal_loosely(typed, word))
             return position;
     return -1;
 }

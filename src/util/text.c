@@ -175,7 +175,7 @@ static const char *skip_padding(const char *text)
     return text;
 }
 
-bool text_means(const char *typed, const char *word)
+bool text_equal_loosely(const char *typed, const char *word)
 {
     const char *rest = text_after_any_case(skip_padding(typed), word);
 

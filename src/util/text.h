@@ -84,7 +84,7 @@ const char *text_after(const char *text, const char *prefix);
 const char *text_after_any_case(const char *text, const char *prefix);
 
 /** Whether @p typed is @p word, ignoring letter case and any blanks and quotes around it. */
-bool text_means(const char *typed, const char *word);
+bool text_equal_loosely(const char *typed, const char *word);
 
 /** Reads the number at *text, and advances *text. -EINVAL if there is none, or it is too large. */
 int text_read_number(const char **text);

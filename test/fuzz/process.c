@@ -131,7 +131,7 @@ static void check_devices(const struct mask_plan *plan, const struct numbering *
 static void count_devices(const struct mask_plan *plan, char *const *input)
 {
     const struct interface *api = plan->inputs.vendor->apis[0];
-    struct answer answer = {.api = api ? api : &cuda_runtime_api, .function = "count"};
+    struct count_result answer = {.api = api ? api : &cuda_runtime_api, .function = "count"};
     int given_count = number_in(input, "count");
     int error = number_in(input, "error");
     struct numbering numbering;
@@ -144,7 +144,7 @@ static void count_devices(const struct mask_plan *plan, char *const *input)
         answer.error = error;
     REQUIRE(numbering_make(arena, plan, &answer, &numbering) == 0);
     check_ordinals(&numbering);
-    if (!settings_act(&plan->settings))
+    if (!settings_enforce(&plan->settings))
         REQUIRE(!plan->view &&
                 (numbering.state == NUMBERING_NATIVE || numbering.state == NUMBERING_BROKEN));
     else if (given_count < 0)

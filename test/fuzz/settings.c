@@ -41,8 +41,8 @@ void fuzz(char *bytes, size_t size)
     check_findings(findings);
     REQUIRE(!findings_refuse(findings));
     REQUIRE(settings.mode == settings_mode(environment_masks(arena, environment)));
-    REQUIRE(settings.mode != MODE_ENFORCE || !mode || text_means(mode, "") ||
-            text_means(mode, "enforce") || findings_find(findings, FINDING_BAD_SETTING));
+    REQUIRE(settings.mode != MODE_ENFORCE || !mode || text_equal_loosely(mode, "") ||
+            text_equal_loosely(mode, "enforce") || findings_find(findings, FINDING_BAD_SETTING));
     REQUIRE(settings.device_number >= 0);
     REQUIRE((settings.device == DEVICE_RANK) == (settings.rank_variable != NULL));
     REQUIRE(!settings.logger.file || *settings.logger.file);

@@ -86,7 +86,7 @@ struct process *process_run(struct process *process)
 
     struct device_list devices = model_runtime(process, inputs.vendor);
     const struct interface *api = vendor ? vendor->apis[0] : &cuda_runtime_api;
-    struct answer answer = {.api = api, .function = api->count_function};
+    struct count_result answer = {.api = api, .function = api->count_function};
 
     if (process->runtime_error)
         answer.error = process->runtime_error;

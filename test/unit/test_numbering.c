@@ -59,7 +59,7 @@ Test(numbering, names_are_never_hidden_from_the_runtime_that_alone_can_resolve_t
 {
     struct process *process =
         RUN(.environment = ENVIRONMENT(HIP "=GPU-1a", "VISSHIM_RENUMBER=always"));
-    struct answer answer = {.api = &hip_api, .count = 1};
+    struct count_result answer = {.api = &hip_api, .count = 1};
     struct numbering numbering;
 
     EXPECT_TEXT(environment_get(process->view, HIP), "GPU-1a", "the view");
@@ -151,7 +151,7 @@ Test(numbering, the_variable_of_another_runtime_in_the_process_is_no_mistake)
 Test(numbering, no_correction_is_claimed_for_a_runtime_that_did_not_read_it)
 {
     struct process *process = RUN(.environment = ENVIRONMENT(ROCR "=1,2", HIP "=1,2"));
-    const struct answer answer = {
+    const struct count_result answer = {
         .api = &hip_api, .count = 1, .missed_view = true, .is_hooked = true};
     struct numbering missed;
 

@@ -79,9 +79,9 @@ Test(text, case_blanks_and_quotes_do_not_change_a_word)
     static const char *const different[] = {"", " ", "\"", "war", "warning", "w arn", "warn x"};
 
     FOR_EACH_ROW (typed, same)
-        cr_expect(text_means(*typed, "warn"), "%s", *typed);
+        cr_expect(text_equal_loosely(*typed, "warn"), "%s", *typed);
     FOR_EACH_ROW (typed, different)
-        cr_expect_not(text_means(*typed, "warn"), "%s", *typed);
+        cr_expect_not(text_equal_loosely(*typed, "warn"), "%s", *typed);
 }
 
 Test(text, an_index_is_decimal_and_never_wraps)

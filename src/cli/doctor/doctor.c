@@ -222,7 +222,7 @@ static int explain(const struct invocation *invocation, const char *code)
     if (command_keyword(invocation, "finding", FINDING_NAMES, code) < 0)
         return STATUS_TROUBLE;
     for (size_t i = 0; i < LENGTH(sections); i++) {
-        if (text_means(code, sections[i][0])) {
+        if (text_equal_loosely(code, sections[i][0])) {
             output_heading(sections[i][0]);
             output_item("", 2, sections[i][1]);
         }

@@ -228,7 +228,7 @@ static void check_mask_order(struct arena *arena, struct doctor_result *result)
 
     /* If the registry knows that the runtime ignores the order, the plan has reported that. */
     if (!wanted->limits || wanted->has_names || plan->inputs.vendor->grammar.ignores_order ||
-        !settings_act(&plan->settings))
+        !settings_enforce(&plan->settings))
         return;
     for (int logical = 0; logical < visible->count; logical++) {
         int place = mask_to_logical(wanted, visible->devices[logical].physical);

@@ -31,7 +31,7 @@ static struct given find_given(const struct invocation *invocation, int flag, co
         return (struct given){
             text_join(invocation->arena, "--", invocation->command->flags[flag].name, ""),
             invocation->values[flag]};
-    return (struct given){variable, typed && !text_means(typed, "") ? typed : NULL};
+    return (struct given){variable, typed && !text_equal_loosely(typed, "") ? typed : NULL};
 }
 
 void expectation_consume(struct arena *arena, struct edit **settings)

@@ -64,12 +64,13 @@ static bool enter_as_user(struct arena *arena)
 /* Why a user namespace would be denied, and what would allow it. */
 static const char *likely_denial(struct arena *arena)
 {
-    if (text_means(file_text(arena, "/proc/sys/user/max_user_namespaces"), "0"))
+    if (text_equal_loosely(file_text(arena, "/proc/sys/user/max_user_namespaces"), "0"))
         return "The sysctl user.max_user_namespaces is 0; ask the administrator to raise it";
-    if (text_means(file_text(arena, "/proc/sys/kernel/unprivileged_userns_clone"), "0"))
+    if (text_equal_loosely(file_text(arena, "/proc/sys/kernel/unprivileged_userns_clone"), "0"))
         return "The sysctl kernel.unprivileged_userns_clone is 0; ask the administrator to set it "
                "to 1";
-    if (text_means(file_text(arena, "/proc/sys/kernel/apparmor_restrict_unprivileged_userns"), "1"))
+    if (text_equal_loosely(
+            file_text(arena, "/proc/sys/kernel/apparmor_restrict_unprivileged_userns"), "1"))
         return "AppArmor allows user namespaces only to programs with a profile; install visshim's "
                ".deb, which has one, or see ISOLATION in visshim-run(1)";
     return "The usual cause is a container that forbids user namespaces; have them allowed";

@@ -104,7 +104,7 @@ static struct obstacle make_launch(struct arena *arena, const struct launch_requ
 static struct obstacle make_for_rank(struct arena *arena, struct launch_request request,
                                      struct machine *machine, struct launch *launch)
 {
-    bool closest = text_means(request.list, "closest");
+    bool closest = text_equal_loosely(request.list, "closest");
     struct finding *findings = NULL;
     struct mask chosen;
 

@@ -59,7 +59,7 @@ static const char *read_setting(const struct invocation *invocation, int flag, c
 
     char *alone[] = {(char *)text_join(arena, variable, "=", typed), NULL};
     settings_read(arena, alone, &findings);
-    if (findings || text_means(typed, ""))
+    if (findings || text_equal_loosely(typed, ""))
         return text_format(arena, "--%s \"%s\" is not %s", invocation->command->flags[flag].name,
                            text_escape(arena, typed), choices);
     edits_set(arena, settings, variable, typed);
@@ -73,7 +73,7 @@ static bool assigns_by_rank(const struct invocation *invocation)
     if (!device)
         device = environment_get(environ, "VISSHIM_DEVICE");
     return list_is_by_rank(invocation->values[FLAG_VISIBLE]) ||
-           (device && text_means(device, "rank"));
+           (device && text_equal_loosely(device, "rank"));
 }
 
 /* Without this, `--visible closets` would be refused as a bad list of devices. */
@@ -103,7 +103,7 @@ static const char *read_settings(const struct invocation *invocation, struct edi
     const char *name = invocation->values[FLAG_VENDOR];
     const struct vendor *vendor = name ? vendor_find(name) : NULL;
 
-    if (name && text_means(name, ""))
+    if (name && text_equal_loosely(name, ""))
         return "--vendor needs a name; visshim platform --all lists them";
     if (name)
         edits_set(invocation->arena, settings, "VISSHIM_VENDOR", vendor ? vendor->name : name);

@@ -9,7 +9,7 @@ static void preset_by_vendor(const struct check *check, struct chooser *chooser)
     const char *name = check->vendor->default_device_variable;
     const char *typed = name ? environment_get(check->environment, name) : NULL;
 
-    if (!typed || text_means(typed, ""))
+    if (!typed || text_equal_loosely(typed, ""))
         return;
     chooser->source = text_assignment(check->arena, name, typed);
     if (text_to_index(typed) >= 0) {
@@ -42,7 +42,7 @@ struct chooser chooser_make(struct arena *arena, const struct mask_plan *plan, i
     const struct check check = check_of(arena, plan, findings);
     struct chooser chooser = {
         .policy = settings->mode == MODE_OFF ? DEVICE_OFF : settings->device,
-        .acts = settings_act(settings),
+        .acts = settings_enforce(settings),
         .preset = CHOICE_NONE,
     };
 

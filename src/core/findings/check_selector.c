@@ -66,8 +66,8 @@ static struct selector read_selector(const struct check *check, const char *text
 
         const char *backend = strsep(&term, ":");
         bool discards = *backend == '!';
-        bool is_vendors =
-            text_means(backend, check->vendor->selector_backend) || text_equal(backend, "*");
+        bool is_vendors = text_equal_loosely(backend, check->vendor->selector_backend) ||
+                          text_equal(backend, "*");
         const char *separator = ":";
 
         if (!term || !*term || strchr(term, ':'))

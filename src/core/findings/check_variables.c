@@ -205,13 +205,13 @@ static void check_device_order(const struct check *check, struct mask_plan *plan
                      "%s is not PCI_BUS_ID or FASTEST_FIRST, so the %s runtime fails to start",
                      text_assignment(arena, name, typed), check->vendor->name);
     /* The meaning is certain if only the letter case, blanks or quotes are wrong. */
-    bool is_certain = text_means(typed, meant ? meant : "");
+    bool is_certain = text_equal_loosely(typed, meant ? meant : "");
 
     if (is_certain)
         check_add_action(check, finding,
                          meant ? text_format(arena, "visshim reads it as \"%s\"", meant)
                                : "visshim reads it as not set");
-    if (is_certain && settings_act(&plan->settings))
+    if (is_certain && settings_enforce(&plan->settings))
         edits_set(arena, &plan->view, name, meant);
     else
         plan->stops_runtime = true;

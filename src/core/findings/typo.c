@@ -66,7 +66,7 @@ static const char *correct_word(struct arena *arena, const char *word, const str
 
     if (uuid)
         return uuid;
-    if (text_means(word, "o"))
+    if (text_equal_loosely(word, "o"))
         return "0";
     if (index >= 0 && !vendor->grammar.tiles && text_equal(rest, ".0"))
         return text_format(arena, "%d", index);
@@ -96,7 +96,7 @@ struct mask typo_correct(struct arena *arena, const struct mask *mask, const str
     if (!(mask->flaws & MASK_CUT_SHORT || mask->has_names) || !typed ||
         strlen(typed) > TYPO_TEXT_LIMIT || typo_is_unexpanded(typed))
         return *mask;
-    if (text_means(typed, "cpu"))
+    if (text_equal_loosely(typed, "cpu"))
         typed = "-1";
     while (*(typed = after_separators(typed)) && *typed != '#') {
         size_t length = strcspn(typed, SEPARATORS);

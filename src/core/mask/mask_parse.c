@@ -382,7 +382,7 @@ struct mask mask_parse(struct arena *arena, const char *typed, const struct vend
     FOR_EACH (value, vendor->grammar.no_mask_values) {
         if (text_equal(typed, *value))
             return (struct mask){.typed = typed};
-        if (text_means(typed, *value))
+        if (text_equal_loosely(typed, *value))
             return (struct mask){.typed = typed, .flaws = MASK_MISSPELT};
     }
     return mask_parse_list(arena, typed, vendor);

@@ -39,12 +39,12 @@ static bool knows_every_ordinal(const struct vendor *vendor, const struct interf
 }
 
 /* NVIDIA's driver is never translated. Translating cudart alone would give a device two numbers. */
-static bool may_translate(const struct vendor *vendor, const struct answer *answer)
+static bool may_translate(const struct vendor *vendor, const struct count_result *answer)
 {
     return !vendor->driver_is_verified || (answer->api != vendor->apis[0] && !answer->has_driver);
 }
 
-static void report_ignored(const struct check *check, const struct answer *answer,
+static void report_ignored(const struct check *check, const struct count_result *answer,
                            const struct mask *list)
 {
     const char *action = "visshim applies the mask itself";
@@ -75,7 +75,7 @@ static bool shows_more(const struct vendor *vendor, const struct mask *mask, int
            !(mask->has_names && vendor->grammar.group_prefix);
 }
 
-static void check_obedience(const struct check *check, const struct answer *answer,
+static void check_obedience(const struct check *check, const struct count_result *answer,
                             struct numbering *numbering)
 {
     const struct mask_plan *plan = check->plan;
@@ -95,7 +95,7 @@ static void check_obedience(const struct check *check, const struct answer *answ
     }
     if (!hidden)
         report_ignored(check, answer, list);
-    if (settings_act(&plan->settings) && !list->has_names && !answer->api->handles &&
+    if (settings_enforce(&plan->settings) && !list->has_names && !answer->api->handles &&
         may_translate(vendor, answer))
         translate(check->arena, list, numbering);
 }
@@ -139,13 +139,13 @@ static void check_real_mask(const struct check *check, int count)
                                      name));
 }
 
-bool answer_is_valid(const struct answer *answer)
+bool answer_is_valid(const struct count_result *answer)
 {
     return answer->error ? answer->error == answer->api->no_device
                          : answer->count >= 0 && answer->count <= COUNT_LIMIT;
 }
 
-static void check_answer(const struct check *check, const struct answer *answer,
+static void check_answer(const struct check *check, const struct count_result *answer,
                          struct numbering *numbering)
 {
     const struct mask_plan *plan = check->plan;
@@ -189,8 +189,8 @@ static void check_answer(const struct check *check, const struct answer *answer,
         finding_order_ignored(check, check_describe_masks(check), &plan->layers.upper, NULL);
 }
 
-int numbering_make(struct arena *arena, const struct mask_plan *plan, const struct answer *answer,
-                   struct numbering *numbering)
+int numbering_make(struct arena *arena, const struct mask_plan *plan,
+                   const struct count_result *answer, struct numbering *numbering)
 {
     const struct check check = check_of(arena, plan, &numbering->findings);
 

@@ -106,7 +106,7 @@ const char *mask_plan_changed_variable(struct arena *arena, const struct mask_pl
                                        char *const *environment);
 
 /** The result of asking the runtime for its device count, under the plan's view. */
-struct answer {
+struct count_result {
     const struct interface *api;
     const char *function; /**< The call that gave the error: the count or the initialisation. */
     int error;            /**< The vendor's code; 0 for success. */
@@ -119,7 +119,7 @@ struct answer {
 };
 
 /** Whether @p answer is a possible count, or "no device". */
-bool answer_is_valid(const struct answer *answer);
+bool answer_is_valid(const struct count_result *answer);
 
 enum numbering_state {
     NUMBERING_NATIVE,     /**< The runtime's ordinals are the logical ones. */
@@ -140,8 +140,8 @@ struct numbering {
 };
 
 /** @p answer may be NULL if the plan refuses. Returns 0 or -ENOMEM. */
-int numbering_make(struct arena *arena, const struct mask_plan *plan, const struct answer *answer,
-                   struct numbering *numbering);
+int numbering_make(struct arena *arena, const struct mask_plan *plan,
+                   const struct count_result *answer, struct numbering *numbering);
 
 /** Whether there is no device, and a finding has said why. Calls that then fail need no other. */
 bool numbering_explains_no_device(const struct mask_plan *plan, const struct numbering *numbering);

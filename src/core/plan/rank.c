@@ -29,7 +29,7 @@ const struct launcher *launcher_find(char *const *environment)
     for (size_t i = 0; i < LENGTH(launchers); i++) {
         const char *typed = environment_get(environment, launchers[i].rank_variable);
 
-        if (typed && !text_means(typed, ""))
+        if (typed && !text_equal_loosely(typed, ""))
             return &launchers[i];
     }
     return NULL;
@@ -144,7 +144,7 @@ void narrow_to_rank(struct arena *arena, struct mask_plan *plan)
     struct layers *layers = &plan->layers;
     int device_count = plan->inputs.machine->device_count;
 
-    if (plan->settings.device != DEVICE_RANK || !settings_act(&plan->settings) ||
+    if (plan->settings.device != DEVICE_RANK || !settings_enforce(&plan->settings) ||
         !vendor_has_handles(plan->inputs.vendor) || is_built_in_graphics(plan) ||
         (layers->devices.limits && !layers->devices.count))
         return;

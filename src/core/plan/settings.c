@@ -23,7 +23,7 @@ static const char *get_setting(char *const *environment, const char *name)
 {
     const char *typed = environment_get(environment, name);
 
-    return typed && !text_means(typed, "") ? typed : NULL;
+    return typed && !text_equal_loosely(typed, "") ? typed : NULL;
 }
 
 /* Adds `bad-setting`: "NAME is not @p expected, so visshim uses @p fallback". */

@@ -124,7 +124,7 @@ static void enter_opencl(struct arena *arena, const struct call *call, const str
         report_findings(&plan->settings, findings);
     } else if (call->api->reads_mask_at_load && findings_refuse(plan->findings)) {
         /* No other call of an OpenCL program is hooked, so a refusal must end it here. */
-        numbering_make(arena, plan, &(struct answer){.api = call->api}, &state.numbering);
+        numbering_make(arena, plan, &(struct count_result){.api = call->api}, &state.numbering);
         start_exit_if_refused(call, &state);
     }
 }

@@ -88,7 +88,7 @@ static bool mask_is_obeyed(const struct library_state *state)
 
     if (findings_find(findings, FINDING_MASK_IGNORED))
         return state->numbering.state == NUMBERING_TRANSLATED;
-    return settings_act(&state->plan->settings) ||
+    return settings_enforce(&state->plan->settings) ||
            !(mask_plan_is_misread(state->plan) || findings_find(findings, FINDING_ALIAS_CONFLICT));
 }
 

@@ -32,10 +32,10 @@ void start_note_passive(const struct call *call)
         note_initialiser(runtime, call);
 }
 
-static struct answer count_devices(const struct call *call, int init_error)
+static struct count_result count_devices(const struct call *call, int init_error)
 {
     const struct interface *api = call->api;
-    struct answer answer = {.api = api, .function = call->hook->name, .error = init_error};
+    struct count_result answer = {.api = api, .function = call->hook->name, .error = init_error};
 
     if (!init_error || init_error == api->already_initialised) {
         answer.function = api->count_function;
@@ -52,7 +52,7 @@ static void state_free(const struct library_state *state)
 
 /* Takes over the reference to @p planned. NULL without memory. */
 static struct library_state *state_new(const struct call *call, struct runtime_plan *planned,
-                                       const struct answer *answer)
+                                       const struct count_result *answer)
 {
     struct arena arena = {0};
     struct library_state *state = arena_alloc(&arena, sizeof *state);
@@ -112,8 +112,8 @@ void start_library(struct call *call, struct runtime_plan *planned, int init_err
     const struct interface *api = call->api;
     struct library *library = call->library;
     bool is_refused = findings_refuse(planned->plan.findings);
-    struct answer answer =
-        is_refused ? (struct answer){.api = api} : count_devices(call, init_error);
+    struct count_result answer =
+        is_refused ? (struct count_result){.api = api} : count_devices(call, init_error);
     /* The program has not initialised the runtime yet. Level Zero's error is then "no device". */
     bool is_early = !init_error && answer.error && answer.error == api->not_initialised;
     /* The driver may still start later, or get another mask, so the next call counts again. */
