@@ -185,6 +185,10 @@ static int exit_with_landing(void)
 static void forks(void)
 {
     hip = hip_open(RUNTIME);
+#ifdef __SANITIZE_THREAD__
+    /* A fork inside this sanitizer's pthread_once() hangs the child, so start the runtime first. */
+    landing(&hip);
+#endif
     const pthread_t churners[] = {thread_start(churn, NULL), thread_start(churn, NULL)};
 
     for (int i = 0; i < rounds; i++) {
