@@ -113,6 +113,12 @@ def test_a_container_runtime_s_variable_can_leave_the_devices_open(text, is_cert
     assert ("No findings" in check(text).stdout) == is_certain
 
 
+@pytest.mark.parametrize(("mask", "is_shown"), [("'1'", True), ("$GPU", False)])
+def test_a_note_speaks_of_the_devices_shown_only_if_some_are(mask, is_shown):
+    report = check("services: {a: {environment: {@: %s}}}".replace("%s", mask), "--json")
+    assert ("The devices shown" in report.stdout) == is_shown
+
+
 @pytest.mark.parametrize(
     ("text", "fix"),
     [

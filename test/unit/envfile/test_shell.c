@@ -145,6 +145,7 @@ Test(shell, a_mask_that_no_program_gets_is_a_fault)
         {SH "export @=2\n[ $X ] || exit\nif b; then exit; fi\n(exit)\nsudo a",
          "2:2 | !mask-lost:6"},
         {SH "@=1 strace -f a\n@=2 setsid -f a", "2:1 | 3:2"},
+        {SH "export @=3\nsudo nvidia-persistenced\na", "2:3"},
         {SH "export @=3\na\nsudo shutdown -h now", "2:3"},
         {SH "@=1\nexport @\na", "2:1"},
         {SH "set -a\n@=1\na", "3:1"},
