@@ -96,8 +96,8 @@ In a script, these are followed:
 - *exec*, *nohup*, *nice*, *time*, *timeout*, *taskset*, *numactl*, *conda run* and the like, which pass the environment on.
 
 Within a branch, a loop or a function, commands get their verdicts as usual. After it, what it has set
-is unknown. Nothing is read after an *exit* that is outside any block. In the other formats, stages, ARG, anchors, merges, *extends*, and ConfigMaps in the same
-file are followed.
+is unknown. Nothing is read after an *exit* that is outside any block. In the other formats, stages,
+ARG, anchors, merges, *extends*, and ConfigMaps in the same file are followed.
 
 The report says "Not fully checked", names the line and lists no devices in these cases:
 

@@ -153,7 +153,7 @@ static int start_runtime(struct arena *arena, struct session *session, const cha
     else if (!findings_refuse(session->plan.findings))
         answer = redirect_and_count(runtime, &session->plan);
 
-    if (was_loaded && answer.api && answer_is_valid(&answer) &&
+    if (was_loaded && answer.api && count_is_valid(&answer) &&
         (session->hooked
              ? preload_has_found(FINDING_LATE_MASK)
              : answer.missed_view && counts_an_earlier_mask(arena, session, answer.count)))

@@ -87,7 +87,7 @@ static enum probe_outcome ask_runtime(struct arena *arena, const struct probe_re
 
     reply->stage = "counting its devices";
     reply->answer = runtime_count(&runtime);
-    if (!answer_is_valid(&reply->answer)) {
+    if (!count_is_valid(&reply->answer)) {
         struct call_result returned = {reply->answer.error, reply->answer.function};
 
         cause = text_format(arena, "%s, so no device can be used",

@@ -6,8 +6,7 @@
 
 #include "util/text.h"
 
-/** The position of @p typed in @p keywords, from 0, or -1. It compares with text_equal_loosely().
- */
+/** The position of @p typed in @p keywords, from 0, or -1. See text_equal_loosely(). */
 int keywords_find(const char *keywords, const char *typed);
 
 /** The word at @p position, or NULL past the last. */

@@ -144,7 +144,7 @@ static void count_devices(const struct mask_plan *plan, char *const *input)
         answer.error = error;
     REQUIRE(numbering_make(arena, plan, &answer, &numbering) == 0);
     check_ordinals(&numbering);
-    if (!settings_enforce(&plan->settings))
+    if (!settings_may_act(&plan->settings))
         REQUIRE(!plan->view &&
                 (numbering.state == NUMBERING_NATIVE || numbering.state == NUMBERING_BROKEN));
     else if (given_count < 0)

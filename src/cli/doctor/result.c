@@ -171,12 +171,13 @@ int doctor_result_add_without_shim(struct doctor_result *result)
     if (status < 0)
         return status;
 
-    struct device_list list = devices_make(result->arena, probe.devices ? probe.answer.count : 0);
-    bool differs = list.count != with_shim->count ||
+    int count = probe.devices ? probe.answer.count : 0;
+    struct device_list list = devices_make(result->arena, count);
+    bool differs = count != with_shim->count ||
                    (probe.failure != NULL) != (result->prediction.probe.failure != NULL) ||
                    result->prediction.numbering.state == NUMBERING_REFUSED;
 
-    for (int logical = 0; probe.devices && logical < list.count; logical++) {
+    for (int logical = 0; logical < count; logical++) {
         int physical = find_unmasked(&result->unmasked, &probe.devices[logical]);
 
         list.devices[logical] = (struct visible_device){physical, &probe.devices[logical]};
@@ -228,7 +229,7 @@ static void check_mask_order(struct arena *arena, struct doctor_result *result)
 
     /* If the registry knows that the runtime ignores the order, the plan has reported that. */
     if (!wanted->limits || wanted->has_names || plan->inputs.vendor->grammar.ignores_order ||
-        !settings_enforce(&plan->settings))
+        !settings_may_act(&plan->settings))
         return;
     for (int logical = 0; logical < visible->count; logical++) {
         int place = mask_to_logical(wanted, visible->devices[logical].physical);

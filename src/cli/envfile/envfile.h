@@ -51,8 +51,12 @@ struct assignment {
     const char *command; /**< The one command that it is for, as in `NAME=1 command`. */
     bool lacks_export;   /**< A program has started while it was set and not exported. */
     bool is_used;        /**< A program or another line uses it, so it is not `mask-unused`. */
-    bool may_go_unused;  /**< A branch left it, or `$(...)` reads it. It still needs its export. */
-    bool is_passed_on;   /**< A wrapper passes it on by name, as in `docker run -e NAME`. */
+    /**
+     * Report it only if `lacks_export`, and never as `mask-unused`. This is for a value that an
+     * `if` or a loop may have set, and for one that is only read, as in `N=$(echo $NAME | wc -c)`.
+     */
+    bool may_go_unused;
+    bool is_passed_on; /**< A wrapper passes it on by name, as in `docker run -e NAME`. */
     const struct assignment *replacement; /**< For a mask: the next line that sets or unsets it. */
     struct assignment *earlier_mask;      /**< The link of the reader's list `masks`. */
 };

@@ -108,7 +108,7 @@ static void read_tree(struct reader *reader, const char *text, bool is_json)
 
     bool is_known_kind = reader->file->environments != NULL;
     read_leftovers(&tree, tree.documents, "file", is_known_kind);
-    /* A dev container or a CI job gives its options for Docker apart from its variables. */
+    /* In devcontainer.json, "runArgs": ["--gpus", "device=2"] makes GPU 2 the mask's device 0. */
     if (!is_known_kind && (option.at = strstr(text, "--gpus")) && strstr(option.at, "device=")) {
         reader_doubt(reader, source_line(&option), "a container numbers its devices from 0");
         reader_doubt_all(reader);

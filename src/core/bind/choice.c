@@ -42,7 +42,7 @@ struct chooser chooser_make(struct arena *arena, const struct mask_plan *plan, i
     const struct check check = check_of(arena, plan, findings);
     struct chooser chooser = {
         .policy = settings->mode == MODE_OFF ? DEVICE_OFF : settings->device,
-        .acts = settings_enforce(settings),
+        .acts = settings_may_act(settings),
         .preset = CHOICE_NONE,
     };
 

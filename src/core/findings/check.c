@@ -33,7 +33,7 @@ void check_add_action(const struct check *check, struct finding *finding, const 
 {
     if (!finding || finding->refuses)
         return;
-    if (settings_enforce(&check->plan->settings))
+    if (settings_may_act(&check->plan->settings))
         finding_set_action(check->arena, finding, action);
     else
         finding->message =
@@ -46,7 +46,7 @@ void check_refuse(const struct check *check, struct finding *finding)
         return;
     finding->refuses = false;
     check_add_action(check, finding, "visshim refuses every device");
-    finding->refuses = settings_enforce(&check->plan->settings);
+    finding->refuses = settings_may_act(&check->plan->settings);
 }
 
 const char *check_describe_masks(const struct check *check)

@@ -88,7 +88,7 @@ static struct finding *report_outside(const struct check *check, const struct ma
             fix.caveat = "where the mask is set";
     } else if (asked->option || !relative_would_help(plan, &asked->devices)) {
         fix = check_add_caveat(arena, fix, how_to_lift);
-    } else if (plan->settings.masks == MASKS_AUTO && settings_enforce(&plan->settings)) {
+    } else if (plan->settings.masks == MASKS_AUTO && settings_may_act(&plan->settings)) {
         remark = ". It cannot be counted within that, because a small number could then mean two "
                  "different devices";
         fix = fix_set(arena, "VISSHIM_MASKS", "relative");
@@ -124,7 +124,7 @@ struct mask check_request(const struct check *check, const struct mask_request *
     struct arena *arena = check->arena;
     const struct check later = check_later(check);
     bool is_limit = bounds->kind != BOUNDS_INHERITED;
-    bool acts = is_limit && settings_enforce(&check->plan->settings);
+    bool acts = is_limit && settings_may_act(&check->plan->settings);
     enum mask_relation relation = bounds_compare(arena, bounds, wanted, check->machine);
 
     /*

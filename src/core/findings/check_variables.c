@@ -211,7 +211,7 @@ static void check_device_order(const struct check *check, struct mask_plan *plan
         check_add_action(check, finding,
                          meant ? text_format(arena, "visshim reads it as \"%s\"", meant)
                                : "visshim reads it as not set");
-    if (is_certain && settings_enforce(&plan->settings))
+    if (is_certain && settings_may_act(&plan->settings))
         edits_set(arena, &plan->view, name, meant);
     else
         plan->stops_runtime = true;

@@ -288,7 +288,7 @@ static struct fix as_fix(struct meant meant)
     if (meant.advice)
         return fix_advice(meant.advice);
     /* written_update() removes a mask that visshim wrote, so the user need not unset it. */
-    if (settings_enforce(&meant.check->plan->settings))
+    if (settings_may_act(&meant.check->plan->settings))
         environment = environment_edit(arena, environment, written_update(arena, environment));
     assign_masks(&meant);
     FOR_EACH_MASK_NAME (name, vendor) {

@@ -39,7 +39,7 @@ static bool hides_mask(const struct mask_plan *plan)
 {
     const struct mask *upper = &plan->layers.upper;
 
-    return settings_enforce(&plan->settings) && plan->settings.always_renumber && upper->limits &&
+    return settings_may_act(&plan->settings) && plan->settings.always_renumber && upper->limits &&
            !upper->has_names && !vendor_has_handles(plan->inputs.vendor) &&
            !plan->inputs.vendor->driver_is_verified && !plan->layers.empty_alias;
 }
@@ -51,7 +51,7 @@ int mask_plan_make(struct arena *arena, const struct plan_inputs *inputs, struct
 
     /* The program may have set a mask since start-up, which overrules one that visshim wrote. */
     struct edit *updates =
-        settings_enforce(&plan->settings) ? written_update(arena, inputs->environment) : NULL;
+        settings_may_act(&plan->settings) ? written_update(arena, inputs->environment) : NULL;
     char *const *environment =
         updates ? environment_edit(arena, inputs->environment, updates) : inputs->environment;
     plan->layers = layers_read(arena, inputs->vendor, environment);
@@ -81,7 +81,7 @@ int mask_plan_make(struct arena *arena, const struct plan_inputs *inputs, struct
     check_selector(&check);
     /* Decide again, because check_bounds() may have replaced the mask with the allocation. */
     plan->hides_mask = hides_mask(plan);
-    if (settings_enforce(&plan->settings))
+    if (settings_may_act(&plan->settings))
         make_view(arena, plan);
     return arena_status(arena);
 }
@@ -102,7 +102,7 @@ bool mask_plan_is_misread(const struct mask_plan *plan)
 {
     const struct layers *layers = &plan->layers;
 
-    return !settings_enforce(&plan->settings) &&
+    return !settings_may_act(&plan->settings) &&
            (layers->upper.flaws || layers->lower.flaws ||
             findings_find(plan->findings, FINDING_DOUBLE_MASK) ||
             findings_find(plan->findings, FINDING_ALIAS_OBEYED));

@@ -95,7 +95,7 @@ static void check_obedience(const struct check *check, const struct count_result
     }
     if (!hidden)
         report_ignored(check, answer, list);
-    if (settings_enforce(&plan->settings) && !list->has_names && !answer->api->handles &&
+    if (settings_may_act(&plan->settings) && !list->has_names && !answer->api->handles &&
         may_translate(vendor, answer))
         translate(check->arena, list, numbering);
 }
@@ -139,7 +139,7 @@ static void check_real_mask(const struct check *check, int count)
                                      name));
 }
 
-bool answer_is_valid(const struct count_result *answer)
+bool count_is_valid(const struct count_result *answer)
 {
     return answer->error ? answer->error == answer->api->no_device
                          : answer->count >= 0 && answer->count <= COUNT_LIMIT;
@@ -151,7 +151,7 @@ static void check_answer(const struct check *check, const struct count_result *a
     const struct mask_plan *plan = check->plan;
     bool reports = plan->settings.mode != MODE_OFF;
 
-    if (!answer_is_valid(answer)) {
+    if (!count_is_valid(answer)) {
         numbering->state = NUMBERING_BROKEN;
         /* NVIDIA's driver gives this error for a repeated device, or a bad CUDA_DEVICE_ORDER. */
         bool is_explained = answer->error == answer->api->invalid_device &&

@@ -119,7 +119,7 @@ struct count_result {
 };
 
 /** Whether @p answer is a possible count, or "no device". */
-bool answer_is_valid(const struct count_result *answer);
+bool count_is_valid(const struct count_result *answer);
 
 enum numbering_state {
     NUMBERING_NATIVE,     /**< The runtime's ordinals are the logical ones. */

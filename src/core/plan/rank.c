@@ -144,7 +144,7 @@ void narrow_to_rank(struct arena *arena, struct mask_plan *plan)
     struct layers *layers = &plan->layers;
     int device_count = plan->inputs.machine->device_count;
 
-    if (plan->settings.device != DEVICE_RANK || !settings_enforce(&plan->settings) ||
+    if (plan->settings.device != DEVICE_RANK || !settings_may_act(&plan->settings) ||
         !vendor_has_handles(plan->inputs.vendor) || is_built_in_graphics(plan) ||
         (layers->devices.limits && !layers->devices.count))
         return;

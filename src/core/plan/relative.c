@@ -9,7 +9,7 @@
 /* The devices in which a mask's numbers would be positions, or NULL if masks are physical. */
 static const struct layers *find_base(const struct mask_plan *plan)
 {
-    if (plan->bounds.kind != BOUNDS_ALLOCATED || !settings_enforce(&plan->settings) ||
+    if (plan->bounds.kind != BOUNDS_ALLOCATED || !settings_may_act(&plan->settings) ||
         plan->settings.masks == MASKS_PHYSICAL)
         return NULL;
     return plan->settings.masks == MASKS_AUTO ? &plan->bounds.inner : &plan->bounds.given;

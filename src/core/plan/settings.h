@@ -73,7 +73,7 @@ enum mode settings_mode(char *const *environment);
 const struct vendor *settings_vendor(char *const *environment);
 
 /** Whether the mode lets visshim change what a runtime does. */
-static inline bool settings_enforce(const struct settings *settings)
+static inline bool settings_may_act(const struct settings *settings)
 {
     return settings->mode == MODE_ENFORCE || settings->mode == MODE_STRICT;
 }

@@ -38,7 +38,7 @@ static int error_for_no_device(const struct call *call)
     if (numbering->state == NUMBERING_TRANSLATED)
         return call->api->no_device;
     return call->function->role == ROLE_USES && call->api->crashes_without_device &&
-                   settings_enforce(&call->state->plan->settings)
+                   settings_may_act(&call->state->plan->settings)
                ? call->api->no_device
                : 0;
 }

@@ -20,8 +20,8 @@ struct own_calls device_find_calls(const struct library *library)
         .set_device = library_function(library, api->set_function),
         .get_device =
             library_function(library, contexts ? contexts->get_device : api->get_function),
-        .take_error = (uintptr_t)query_function_with(library_queried(library), ROLE_TAKE_ERROR),
-        .peek_error = (uintptr_t)query_function_with(library_queried(library), ROLE_PEEK_ERROR),
+        .take_error = (uintptr_t)query_function_with(library_target(library), ROLE_TAKE_ERROR),
+        .peek_error = (uintptr_t)query_function_with(library_target(library), ROLE_PEEK_ERROR),
         .pci_address = library_function(library, api->describe.pci_address),
         .set_device_opens =
             api->selection_is_counted || library_function(library, api->selection_opens_since),

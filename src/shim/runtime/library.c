@@ -83,7 +83,7 @@ static void *find_function(const void *library, const char *name)
     return (void *)library_function(library, name);
 }
 
-struct query_target library_queried(const struct library *library)
+struct query_target library_target(const struct library *library)
 {
     return (struct query_target){library->api, library, find_function};
 }

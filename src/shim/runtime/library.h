@@ -91,4 +91,4 @@ void library_remove(struct library *library);
 uintptr_t library_function(const struct library *library, const char *name);
 
 /** The library in the form that the functions of registry/query.h take. */
-struct query_target library_queried(const struct library *library);
+struct query_target library_target(const struct library *library);

@@ -75,7 +75,7 @@ static const char *ask_slice(struct arena *arena, const struct library_state *st
     FOR_EACH_LIBRARY (library)
         if (library->runtime == state->runtime &&
             library_function(library, library->api->describe.slice_uuid) &&
-            query_uuid(library_queried(library), ordinal, uuid) == 0 && *uuid)
+            query_uuid(library_target(library), ordinal, uuid) == 0 && *uuid)
             name = uuid;
     return name && text_after(name, vendor->grammar.slice_prefix) ? text_duplicate(arena, name)
                                                                   : NULL;
@@ -88,7 +88,7 @@ static bool mask_is_obeyed(const struct library_state *state)
 
     if (findings_find(findings, FINDING_MASK_IGNORED))
         return state->numbering.state == NUMBERING_TRANSLATED;
-    return settings_enforce(&state->plan->settings) ||
+    return settings_may_act(&state->plan->settings) ||
            !(mask_plan_is_misread(state->plan) || findings_find(findings, FINDING_ALIAS_CONFLICT));
 }
 

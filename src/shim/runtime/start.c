@@ -39,7 +39,7 @@ static struct count_result count_devices(const struct call *call, int init_error
 
     if (!init_error || init_error == api->already_initialised) {
         answer.function = api->count_function;
-        answer.error = query_count(library_queried(call->library), &answer.count);
+        answer.error = query_count(library_target(call->library), &answer.count);
     }
     return answer;
 }
@@ -117,7 +117,7 @@ void start_library(struct call *call, struct runtime_plan *planned, int init_err
     /* The program has not initialised the runtime yet. Level Zero's error is then "no device". */
     bool is_early = !init_error && answer.error && answer.error == api->not_initialised;
     /* The driver may still start later, or get another mask, so the next call counts again. */
-    bool will_retry = !answer_is_valid(&answer) || (answer.error && api->init_is_retried);
+    bool will_retry = !count_is_valid(&answer) || (answer.error && api->init_is_retried);
     int failure = answer.error ? answer.error : -1;
 
     if (is_early || (will_retry && atomic_exchange(&library->failure, failure) == failure)) {

@@ -33,7 +33,7 @@ static int count_devices(const struct library *library)
 {
     const char *function;
     int count = 0;
-    int error = query_start(library_queried(library), &count, &function);
+    int error = query_start(library_target(library), &count, &function);
 
     return error || count > MASK_ENTRY_LIMIT ? 0 : count;
 }
@@ -43,7 +43,7 @@ static void read_uuids(struct uuid_listing *listing, const struct library *libra
     int count = library_function(library, library->api->describe.uuid) ? count_devices(library) : 0;
 
     for (int physical = 0; physical < count; physical++) {
-        if (query_uuid(library_queried(library), physical, listing->texts[physical]) != 0)
+        if (query_uuid(library_target(library), physical, listing->texts[physical]) != 0)
             return;
         listing->uuids[physical] = listing->texts[physical];
     }
